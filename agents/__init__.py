@@ -1,0 +1,21 @@
+"""Whoever plays Cubist or judges play: agents, learners, the arena and studies."""
+
+from typing import TYPE_CHECKING
+
+from cubist_env.lazy import lazy_exports
+
+# numba's cache remembers module names, so kernels compiled under another would poison it.
+if __name__ != "cubist_agents":
+    raise ImportError(f"import this package as `cubist_agents`, not `{__name__}`")
+
+if TYPE_CHECKING:
+    from .registry import make
+
+__all__ = ["make"]
+
+__getattr__, __dir__ = lazy_exports(
+    __name__,
+    {
+        "make": ".registry",
+    },
+)

@@ -1,0 +1,1 @@
+"""The `cubist` command: a file for each subcommand, parsing and printing only."""

@@ -1,0 +1,46 @@
+"""The options that several commands share. A command gives the default: `seed: Seed = 0`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+_RULES = "Deck and rules"
+
+DeckName = Annotated[
+    str,
+    typer.Option(
+        "--deck", metavar="DECK", help="A deck file or a shipped deck.", rich_help_panel=_RULES
+    ),
+]
+Neighbours = Annotated[
+    Literal["all", "any"],
+    typer.Option(
+        "--neighbours",
+        case_sensitive=False,
+        help="Must a die on the table suit all the columns that it touches, or any one?",
+        rich_help_panel=_RULES,
+    ),
+]
+Mirrors = Annotated[
+    bool,
+    typer.Option(
+        "--mirrors/--no-mirrors",
+        help="Does a mirror image count as a card's shape?",
+        rich_help_panel=_RULES,
+    ),
+]
+Players = Annotated[int, typer.Option("--players", min=2, max=4, help="Seats at the table.")]
+Seed = Annotated[
+    int,
+    typer.Option(
+        "--seed", min=0, max=2**63 - 1, metavar="N", help="The same seed gives the same result."
+    ),
+]
+Workers = Annotated[
+    int | None,
+    typer.Option("--workers", min=1, help="Processes that play games.", show_default="one a core"),
+]
+Cluster = Annotated[
+    str | None,
+    typer.Option("--cluster", metavar="ADDRESS", help="Play on this Dask scheduler's workers."),
+]

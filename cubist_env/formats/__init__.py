@@ -1,0 +1,1 @@
+"""What Cubist reads and writes: notation, positions, records and decks."""

@@ -1,0 +1,93 @@
+"""The three kinds of card, and the height maps that they show."""
+
+from dataclasses import dataclass
+
+Cell = tuple[int, int]
+Heights = tuple[tuple[int, ...], ...]  # rows from the top; 0 is an empty cell
+
+FORMAT = "cubist-deck/1"
+EFFECTS = ("gain", "choose", "remove", "move", "adjust", "copy")
+PLAYER_COUNTS = (2, 3, 4)
+SIDE = 4  # of the cube that every shape and plan fits in
+MAX_CARDS = 64  # of each kind
+MIN_ARTISTS = 4
+MAX_SCULPTURE_DICE = 12
+MAX_POINTS = 50
+
+
+@dataclass(frozen=True)
+class Sculpture:
+    id: str
+    shape: Heights
+    points: int
+    bonus: tuple[tuple[int, ...], ...] = ()  # the faces that each bonus die may show
+
+    @property
+    def dice(self) -> int:
+        return count_dice(self.shape)
+
+
+@dataclass(frozen=True)
+class Artist:
+    id: str
+    name: str
+    cost: int
+    effect: str
+    value: int = 0  # of the die that `gain` brings
+    step: int = 0  # by which `adjust` changes a die
+
+
+@dataclass(frozen=True)
+class Museum:
+    id: str
+    players: int
+    plan: Heights
+    cornerstone: Cell
+
+    @property
+    def dice(self) -> int:
+        return count_dice(self.plan)
+
+
+def sculptures_needed(players: int) -> int:
+    """Three on display, and one to replace each that can be taken before the game ends."""
+    return 3 + 4 * players
+
+
+def count_dice(heights: Heights) -> int:
+    return sum(map(sum, heights))
+
+
+def columns(heights: Heights) -> dict[Cell, int]:
+    """The height of each column, by its cell (x, y)."""
+    return {(x, y): h for y, row in enumerate(heights) for x, h in enumerate(row) if h}
+
+
+def to_heights(built: dict[Cell, int], *, shift: bool = True) -> Heights:
+    """The smallest map of these columns. Without `shift` each keeps its cell."""
+    xs, ys = zip(*built, strict=True)
+    left, top = (min(xs), min(ys)) if shift else (0, 0)
+    return tuple(
+        tuple(built.get((x, y), 0) for x in range(left, max(xs) + 1))
+        for y in range(top, max(ys) + 1)
+    )
+
+
+def beside(cell: Cell) -> tuple[Cell, ...]:
+    x, y = cell
+    return (x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)
+
+
+def is_connected(built: dict[Cell, int]) -> bool:
+    unreached = set(built)
+    frontier = [unreached.pop()] if unreached else []
+    while frontier:
+        found = unreached.intersection(beside(frontier.pop()))
+        unreached -= found
+        frontier.extend(found)
+    return not unreached
+
+
+def map_rows(heights: Heights) -> list[str]:
+    """A height map as a deck file spells it."""
+    return ["".join(str(height or ".") for height in row) for row in heights]

@@ -1,0 +1,139 @@
+"""A whole deck, and its identity."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, is_dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from ...errors import CubistError
+from ..files import quote, read_text, suggest, write_atomic
+from .cards import FORMAT, PLAYER_COUNTS, Artist, Museum, Sculpture, map_rows, sculptures_needed
+from .generating import plausible_cards, wild_cards
+from .reading import parse_toml, read_deck
+from .writing import to_toml
+
+MAX_BYTES = 1_000_000
+SHIPPED = tuple(sorted(path.stem for path in Path(__file__).parent.glob("*.toml")))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Deck:
+    """The cards of a game, each kind sorted by id. However it is made, a deck is valid."""
+
+    name: str
+    sculptures: tuple[Sculpture, ...]
+    artists: tuple[Artist, ...]
+    museums: tuple[Museum, ...]
+
+    def __post_init__(self) -> None:
+        given = {field: _plain(value) for field, value in vars(self).items()}
+        vars(self).update(zip(given, read_deck(given, f"deck {quote(self.name)}"), strict=True))
+
+    @staticmethod
+    def load(source: str | os.PathLike[str]) -> "Deck":
+        """The deck in a TOML file, or the shipped deck of that name."""
+        if not isinstance(source, str | os.PathLike):
+            raise CubistError(f"a deck is loaded from a path or a name, not {quote(source)}")
+        if isinstance(source, str) and source.strip().lower() in SHIPPED:
+            return _shipped(source.strip().lower())
+        if not os.path.exists(source):
+            shipped, hint = ", ".join(SHIPPED), suggest(os.fspath(source), SHIPPED)
+            raise CubistError(f"{source}: no such file, nor a shipped deck ({shipped}){hint}")
+        return Deck.from_dict(parse_toml(read_text(source, MAX_BYTES), str(source)), str(source))
+
+    @staticmethod
+    def standard() -> "Deck":
+        return _shipped("standard")
+
+    @staticmethod
+    def generate(seed: int, wild: bool = False) -> "Deck":
+        """A random deck for 2, 3 and 4 players: a plausible one, or if `wild` any valid one."""
+        name = f"{'wild' if wild else 'generated'}-{seed}"
+        return Deck(name, *(wild_cards if wild else plausible_cards)(Random(name)))
+
+    @staticmethod
+    def from_dict(data: Any, where: str = "deck") -> "Deck":
+        """Read what `to_dict` returns. `where` names the source in an error."""
+        return Deck(*read_deck(data, where))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The deck as its file spells it, in plain JSON types."""
+        return {
+            "format": FORMAT,
+            "name": self.name,
+            "sculptures": [
+                vars(card) | {"shape": map_rows(card.shape), "bonus": list(map(list, card.bonus))}
+                for card in self.sculptures
+            ],
+            "artists": [
+                {field: value for field, value in vars(card).items() if value}
+                for card in self.artists
+            ],
+            "museums": [
+                vars(card) | {"plan": map_rows(card.plan), "cornerstone": list(card.cornerstone)}
+                for card in self.museums
+            ],
+        }
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomic(path, to_toml(self.to_dict()))
+
+    @cached_property
+    def label(self) -> str:
+        """What a position calls this deck: a shipped name, or else `name@hash` of the cards."""
+        if self.name in SHIPPED and self == _shipped(self.name):
+            return self.name
+        return f"{self.name}@{self._digest[:8]}"
+
+    @cached_property
+    def player_counts(self) -> tuple[int, ...]:
+        """The table sizes that this deck has the cards for."""
+        return tuple(players for players in PLAYER_COUNTS if not self._lacks(players))
+
+    def check_players(self, players: int) -> None:
+        if players not in PLAYER_COUNTS:
+            raise CubistError(f"Cubist is for 2, 3 or 4 players, not {quote(players)}")
+        if players not in self.player_counts:
+            lacks = " and ".join(self._lacks(players))
+            raise CubistError(f"for {players} players, the deck {quote(self.name)} needs {lacks}")
+
+    def _lacks(self, players: int) -> list[str]:
+        lacks = []
+        if len(self.sculptures) < sculptures_needed(players):
+            lacks.append(f"{sculptures_needed(players)} sculptures (it has {len(self.sculptures)})")
+        if all(museum.players != players for museum in self.museums):
+            lacks.append(f"a museum with players = {players}")
+        return lacks
+
+    @cached_property
+    def _digest(self) -> str:
+        data = self.to_dict()
+        cards = json.dumps(
+            [data["sculptures"], data["artists"], data["museums"]], ensure_ascii=False
+        )
+        return hashlib.sha256(cards.casefold().encode()).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Deck) and (self.name, self._digest) == (other.name, other._digest)
+
+    def __hash__(self) -> int:
+        return hash(self._digest)
+
+    def __repr__(self) -> str:
+        return f"<Deck {self.label}>"
+
+
+@cache
+def _shipped(name: str) -> Deck:
+    return Deck.load(Path(__file__).with_name(f"{name}.toml"))
+
+
+def _plain(value: Any) -> Any:
+    """Cards as the tables of a file, so that one reader checks decks of every origin."""
+    if isinstance(value, list | tuple):
+        return [vars(card) if is_dataclass(card) else card for card in value]
+    return value

@@ -1,0 +1,53 @@
+"""A deck as TOML, with comments that teach the format."""
+
+import json
+from typing import Any
+
+_COMMENTS = {
+    "sculptures": """\
+# Sculptures: at most 64, and at least 11, 15 or 19 for 2, 3 or 4 players.
+#   shape   a height map of 1 to 12 dice, joined edge to edge, at most 4 x 4 and 4 high.
+#           One string a row; a digit is the height of a column and "." an empty cell.
+#   points  0 to 50.
+#   bonus   up to two dice, each a list of the faces that it may show:
+#           [[3, 6]] is one die that may be a 3 or a 6, and [[3], [6]] is two dice.""",
+    "artists": """\
+# Artists: 4 to 64.
+#   cost    1 to 4 equal dice.
+#   effect  gain    take a die of the card's `value` (1 to 6)
+#           choose  take a die of any value
+#           remove  take the top die off one of your columns
+#           move    move the top die of one of your columns
+#           adjust  turn a top die or a bonus die up or down by the card's `step` (1 to 5)
+#           copy    an opponent loses a stored die, and you gain one like it""",
+    "museums": """\
+# Museums: at most 64, and at least one for each number of players (2, 3 or 4) that will play.
+#   plan         a height map of at least 2 dice.
+#   cornerstone  the cell [X, Y] of the first die: X along a row, Y down the rows, both from 0.""",
+}
+
+
+def to_toml(deck: dict[str, Any]) -> str:
+    """The text of a deck file, from `Deck.to_dict()`."""
+    lines = [
+        "# A Cubist deck. Every card has an id of its own.",
+        "# `cubist deck check FILE` lists its faults, and `cubist deck show FILE` draws it.",
+        "",
+        _pair("format", deck["format"]),
+        _pair("name", deck["name"]),
+    ]
+    for kind, comment in _COMMENTS.items():
+        lines += ["", comment, f"{kind} = [", *_aligned(deck[kind]), "]"]
+    return "\n".join(lines) + "\n"
+
+
+def _pair(key: str, value: Any) -> str:
+    # For printable text, numbers and lists of them, JSON is TOML.
+    return f"{key} = {json.dumps(value, ensure_ascii=False)}"
+
+
+def _aligned(cards: list[dict[str, Any]]) -> list[str]:
+    rows = [[_pair(key, value) + "," for key, value in card.items()] for card in cards]
+    widths = [max(len(row[column]) for row in rows) for column in range(3)]
+    padded = ([*map(str.ljust, row, widths), *row[3:]] for row in rows)
+    return ["  { " + " ".join(row).rstrip(",") + " }," for row in padded]

@@ -1,0 +1,132 @@
+"""Reading and writing users' files, and quoting their text in messages."""
+
+import codecs
+import difflib
+import json
+import os
+import re
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from ..errors import CubistError
+
+MAX_DEPTH = 32
+
+# UTF-32 comes first because its little-endian mark begins with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
+
+
+def read_text(path: str | os.PathLike[str], limit: int) -> str:
+    """A UTF-8, -16 or -32 file of at most `limit` bytes, with no BOM and plain newlines."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except (OSError, ValueError) as error:
+        raise CubistError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+    if len(data) > limit:
+        raise CubistError(f"{path}: the file is over the limit of {limit:,} bytes")
+    try:
+        text = data.decode(_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise CubistError(f"{path}, line {line}: not Unicode text; save it as UTF-8") from None
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return encoding
+    # Our formats all begin with ASCII, so an early zero byte means UTF-16 without its mark.
+    if data[:2].count(0) == 1:
+        return "utf-16-be" if data[0] == 0 else "utf-16-le"
+    return "utf-8"
+
+
+def check_depth(skeleton: str, where: str) -> None:
+    """Refuse absurd nesting before a parser meets it. `skeleton` has its strings taken out."""
+    depth = 0
+    for bracket in re.finditer(r"[\[\]{}]", skeleton):
+        depth += 1 if bracket[0] in "[{" else -1
+        if depth > MAX_DEPTH:
+            raise CubistError(f"{where}: nested more than {MAX_DEPTH} deep")
+
+
+def parse_json(text: str, where: str) -> Any:
+    """Strict JSON. `where` names the file, or the file and line, in an error."""
+    if text.count("[") + text.count("{") > MAX_DEPTH:
+        check_depth(_JSON_STRING.sub("", text), where)
+    try:
+        return json.loads(text, object_pairs_hook=_object, parse_constant=_refuse_constant)
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text.rstrip() else ""
+        problem = f"not valid JSON: {error.msg} ({line}column {error.colno})"
+    except CubistError as error:
+        problem = str(error)
+    except ValueError:
+        problem = "a number is too long"
+    raise CubistError(f"{where}: {problem}")
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise CubistError(f"the key {quote(key)} appears twice")
+        found[key] = value
+    return found
+
+
+def _refuse_constant(name: str) -> None:
+    raise CubistError(f"not valid JSON: {name} is not a number")
+
+
+def write_atomic(path: str | os.PathLike[str], data: str | bytes) -> None:
+    """Replace a file whole or not at all, making its folder if need be. Text is UTF-8."""
+    content = data.encode() if isinstance(data, str) else data
+    if os.path.exists(path) and not os.path.isfile(path):
+        Path(path).write_bytes(content)  # a pipe or device must be written to, not replaced
+        return
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{secrets.token_hex(6)}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with open(draft, "xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with whatever could steer a terminal written as an escape."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def quote(value: object) -> str:
+    """A user's value, short enough for a message."""
+    try:
+        text = printable(repr(value))
+    except (ValueError, RecursionError):
+        return "a huge value"
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The end of an error message that offers the nearest choice, or "" if none is near."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(str(word)[:100].lower(), by_lower, n=1)
+    return f"; did you mean {quote(by_lower[near[0]])}?" if near else ""
