@@ -1,0 +1,1 @@
+"""Judging play: matches, sequential tests and tournaments, with intervals."""

@@ -1,0 +1,107 @@
+"""Intervals over seed blocks.
+
+Games that share a seed are not independent, so every function here takes one number a seed.
+Each also adds a few imaginary blocks at the two extremes, after Agresti and Coull, so that ten
+wins from ten, or a hundred equal blocks, never look like certainty.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import stdtrit
+
+LEVEL = 0.95
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A measured value and its confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def interval(self) -> list[float]:
+        return [self.low, self.high]
+
+    def excludes(self, value: float) -> bool:
+        return not self.low <= value <= self.high
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"value": self.value, "interval": self.interval}
+
+    def __format__(self, spec: str) -> str:
+        """`f"{estimate:.1%}"` is `52.0% (48.9% to 55.1%)`."""
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
+
+
+def normal_quantile(level: float = LEVEL) -> float:
+    """How many standard errors a two-sided interval reaches: 1.96 at 95%."""
+    return NormalDist().inv_cdf((1 + level) / 2)
+
+
+def student_quantile(blocks: float, level: float = LEVEL) -> float:
+    """The same, when the standard error was itself estimated from so many blocks."""
+    return float(stdtrit(max(blocks - 1, 1), (1 + level) / 2))
+
+
+def padded_moments(
+    count: ArrayLike, total: ArrayLike, squares: ArrayLike, level: float = LEVEL
+) -> tuple[Floats, Floats, Floats]:
+    """Count, mean and variance of shares once imaginary blocks are added at 0 and at 1.
+
+    It takes the count, the sum and the sum of squares, or running arrays of them.
+    """
+    pad = normal_quantile(level) ** 2 / 2
+    blocks = np.asarray(count, float) + 2 * pad
+    centre = (np.asarray(total, float) + pad) / blocks
+    return blocks, centre, (np.asarray(squares, float) + pad) / blocks - centre**2
+
+
+def share(wins: ArrayLike, games: ArrayLike = 1, level: float = LEVEL) -> Estimate:
+    """The share `sum(wins) / sum(games)`, from the wins and the games of each block.
+
+    Blocks may differ in size or be empty, and wins may be fractions. Luck-adjusted wins may
+    also lie outside 0 to `games`: the value is then left as it is, to keep it unbiased.
+    """
+    won, played = np.broadcast_arrays(np.asarray(wins, float), np.asarray(games, float))
+    won, played = won[played > 0], played[played > 0]
+    if not won.size:
+        return Estimate(0.5, 0.0, 1.0)
+    value = float(won.sum() / played.sum())
+    # Each block's pull on the ratio. With equal sizes this is just the block's own share.
+    pulls = value + (won - value * played) / played.mean()
+    blocks, centre, variance = padded_moments(pulls.size, pulls.sum(), pulls @ pulls, level)
+    reach = student_quantile(float(blocks), level) * math.sqrt(variance / blocks)
+    low, high = float(centre - reach), float(centre + reach)
+    return Estimate(value, min(max(low, 0.0), value), max(min(high, 1.0), value))
+
+
+def difference(first: ArrayLike, second: ArrayLike, level: float = LEVEL) -> Estimate:
+    """`first - second`, for two shares from 0 to 1 that were measured on the same seeds."""
+    halved = share((1 + np.asarray(first, float) - np.asarray(second, float)) / 2, level=level)
+    return Estimate(2 * halved.value - 1, 2 * halved.low - 1, 2 * halved.high - 1)
+
+
+def mean(values: ArrayLike, level: float = LEVEL, unit: float = 1.0) -> Estimate:
+    """The mean of a quantity with no fixed range, such as a score, from one value a block.
+
+    `unit` is the least amount by which two values differ. It sets the imaginary blocks.
+    """
+    seen = np.asarray(values, float).ravel()
+    if not seen.size:
+        raise ValueError("a mean needs at least one value")
+    value = float(seen.mean())
+    squares = float(((seen - value) ** 2).sum()) + (normal_quantile(level) * unit) ** 2
+    error = math.sqrt(squares / max(seen.size - 1, 1) / seen.size)
+    reach = student_quantile(seen.size, level) * error
+    return Estimate(value, value - reach, value + reach)
