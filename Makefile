@@ -1,0 +1,46 @@
+# Each target sets up what it needs in .venv, at the versions in constraints.txt.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: help demo test lint bench
+
+help:
+	@echo "make demo    train a policy for two minutes, then evaluate it"
+	@echo "make test    run the tests"
+	@echo "make lint    check style, types and the direction of imports"
+	@echo "make bench   measure speed against other environments"
+
+demo: $(VENV)/.has-train
+	$(BIN)/python train.py --minutes 2 --out $(DEMO)
+	$(BIN)/python evaluate.py $(DEMO)/policy.safetensors random
+	$(BIN)/python evaluate.py $(DEMO)/policy.safetensors greedy
+	$(BIN)/python evaluate.py $(DEMO)/policy.safetensors planner
+
+test: $(VENV)/.has-dev
+	$(BIN)/python -m pytest --numprocesses 2 $(PYTEST_ARGS)
+
+lint: $(VENV)/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks.run
+
+EXTRAS_train := train
+EXTRAS_dev := dev,train,web,cluster,export
+EXTRAS_bench := bench,train
+
+$(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing cubist-env[$(EXTRAS_$*)] into $(VENV)"
+	$(INSTALL) ".[$(EXTRAS_$*)]"
+	@touch $@
+
+$(BIN)/python:
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11))" || \
+		{ echo "Cubist needs Python 3.11 or later: try make PYTHON=python3.11"; exit 1; }
+	$(PYTHON) -m venv $(VENV)
