@@ -10,6 +10,8 @@ import typer
 from cubist_env.errors import CubistError
 from cubist_env.formats.files import printable
 
+from . import deck
+
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
@@ -18,6 +20,7 @@ app = typer.Typer(
 )
 
 # The commands, in the order that --help shows them.
+app.add_typer(deck.app, name="deck")
 
 
 def _show_version(asked: bool) -> None:

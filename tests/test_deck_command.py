@@ -1,0 +1,62 @@
+"""`cubist deck new`, `check` and `show`."""
+
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+
+from cubist_agents.cli.main import main
+from cubist_env import Deck
+
+
+@pytest.fixture
+def deck_command(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*args):
+        with pytest.raises(SystemExit) as ended:
+            main(["deck", *args])
+        return ended.value.code, "".join(capsys.readouterr())
+
+    return run
+
+
+def test_a_new_deck_has_the_standard_cards_and_its_own_name(deck_command):
+    assert deck_command("new", "mine.toml")[0] == 0
+    assert Deck.load("mine.toml") == replace(Deck.standard(), name="mine")
+    status, said = deck_command("check", "mine.toml")
+    assert status == 0
+    assert "is valid. Sculptures: 23, artists: 25, museums: 9, players: 2, 3, 4." in said
+
+
+@pytest.mark.parametrize("args", [("new", "mine.toml"), ("show", "--svg", "mine.toml")])
+def test_a_deck_file_is_never_overwritten(deck_command, tmp_path, args):
+    (tmp_path / "mine.toml").write_text("an evening of typing")
+    assert deck_command(*args)[0] == 2
+    assert (tmp_path / "mine.toml").read_text() == "an evening of typing"
+
+
+def test_check_lists_each_fault_on_a_line_that_cannot_steer_the_terminal(deck_command, tmp_path):
+    deck_command("new", "mine.toml")
+    text = (tmp_path / "mine.toml").read_text()
+    text = text.replace("points = 2", '"\\u001b[2J" = 2', 1).replace("cost = 2", "cost = 9", 1)
+    (tmp_path / "mine.toml").write_text(text)
+    status, said = deck_command("check", "mine.toml")
+    assert (status, said.splitlines()[0]) == (2, "error: mine.toml: 3 faults")
+    assert len(said.splitlines()) == 4
+    assert "\x1b" not in said
+
+
+def test_check_says_what_a_larger_table_would_need(deck_command):
+    replace(Deck.standard(), sculptures=Deck.standard().sculptures[:15]).save("small.toml")
+    assert "for 4 players, the deck 'standard' needs 19" in deck_command("check", "small.toml")[1]
+
+
+def test_show_draws_every_sculpture_as_text_and_as_svg(deck_command):
+    text = deck_command("show")[1]
+    deck_command("show", "standard", "--svg", "cards.svg")
+    picture = " ".join(ElementTree.parse("cards.svg").getroot().itertext())
+    for card in Deck.standard().sculptures:
+        assert card.id in text.lower()
+        assert card.id in picture.lower()
+    assert "\x1b" not in text
