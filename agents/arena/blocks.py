@@ -81,6 +81,7 @@ def run_blocks(
     if not 1 <= workers <= MAX_WORKERS:
         raise CubistError(f"workers must be 1 to {MAX_WORKERS}, not {workers}")
     if executor is not None:
+        workers = getattr(executor, "workers", workers)  # a cluster knows its own size
         yield from _in_order(executor, work, tasks, ahead=max(4 * workers, 64))
         return
     tasks = iter(tasks)

@@ -29,6 +29,11 @@ class Estimate:
     low: float
     high: float
 
+    @staticmethod
+    def within(value: float, low: float, high: float) -> Estimate:
+        """A share: its interval stops at 0 and 1, and holds the value."""
+        return Estimate(value, min(max(low, 0.0), value), max(min(high, 1.0), value))
+
     @property
     def interval(self) -> list[float]:
         return [self.low, self.high]
@@ -78,12 +83,18 @@ def share(wins: ArrayLike, games: ArrayLike = 1, level: float = LEVEL) -> Estima
     if not won.size:
         return Estimate(0.5, 0.0, 1.0)
     value = float(won.sum() / played.sum())
-    # Each block's pull on the ratio. With equal sizes this is just the block's own share.
-    pulls = value + (won - value * played) / played.mean()
-    blocks, centre, variance = padded_moments(pulls.size, pulls.sum(), pulls @ pulls, level)
-    reach = student_quantile(float(blocks), level) * math.sqrt(variance / blocks)
-    low, high = float(centre - reach), float(centre + reach)
-    return Estimate(value, min(max(low, 0.0), value), max(min(high, 1.0), value))
+    # Each block's pull on the ratio. With equal sizes it is the block's share, less the value.
+    pulls = (won - value * played) / played.mean()
+    return share_interval(value, pulls.size, float(pulls @ pulls), level)
+
+
+def share_interval(value: float, blocks: int, squares: float, level: float = LEVEL) -> Estimate:
+    """The same from sums: `squares` adds up each block's squared distance from `value`."""
+    count, centre, variance = padded_moments(
+        blocks, blocks * value, squares + blocks * value**2, level
+    )
+    reach = student_quantile(float(count), level) * math.sqrt(variance / count)
+    return Estimate.within(value, float(centre - reach), float(centre + reach))
 
 
 def difference(first: ArrayLike, second: ArrayLike, level: float = LEVEL) -> Estimate:
@@ -101,7 +112,13 @@ def mean(values: ArrayLike, level: float = LEVEL, unit: float = 1.0) -> Estimate
     if not seen.size:
         raise ValueError("a mean needs at least one value")
     value = float(seen.mean())
-    squares = float(((seen - value) ** 2).sum()) + (normal_quantile(level) * unit) ** 2
-    error = math.sqrt(squares / max(seen.size - 1, 1) / seen.size)
-    reach = student_quantile(seen.size, level) * error
+    return mean_interval(value, seen.size, float(((seen - value) ** 2).sum()), level, unit)
+
+
+def mean_interval(
+    value: float, blocks: int, squares: float, level: float = LEVEL, unit: float = 1.0
+) -> Estimate:
+    """The same from sums: `squares` adds up each block's squared distance from `value`."""
+    padded = squares + (normal_quantile(level) * unit) ** 2
+    reach = student_quantile(blocks, level) * math.sqrt(padded / max(blocks - 1, 1) / blocks)
     return Estimate(value, value - reach, value + reach)

@@ -1,0 +1,81 @@
+"""A Dask cluster as an Executor."""
+
+from __future__ import annotations
+
+import logging
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, Future
+from contextlib import contextmanager
+from functools import partial
+from importlib.metadata import PackageNotFoundError, version
+from typing import Any, TypeVar
+
+from cubist_env.errors import CubistError
+from cubist_env.formats.files import quote
+
+from ..extras import require
+
+Result = TypeVar("Result")
+
+CONNECT_TIME = 3  # seconds
+ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-f:]+\]):(?P<port>\d{1,5})", re.ASCII)
+
+
+class Cluster(Executor):
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._executor = client.get_executor(pure=False)
+
+    @property
+    def workers(self) -> int:
+        """How many tasks it can run at once, just now."""
+        return sum(self._client.nthreads().values())
+
+    def submit(self, work: Callable[..., Result], /, *args: Any, **options: Any) -> Future[Result]:
+        # Wrapped, because Dask searches arguments for tasks of its own and rebuilds them.
+        return self._executor.submit(partial(work, *args, **options))
+
+
+@contextmanager
+def connect(address: str | None) -> Iterator[Cluster | None]:
+    """An Executor on the workers of the scheduler at `address`, or None for no address."""
+    if address is None:
+        yield None
+        return
+    address = address.strip().lower()
+    parts = ADDRESS.fullmatch(address)
+    if parts is None or not 0 < int(parts["port"]) < 65536:
+        raise CubistError(f"{quote(address)} is not a scheduler's address, like tcp://HOST:8786")
+    require("cluster")
+    from distributed import Client, KilledWorker
+    from distributed.comm import CommClosedError
+
+    try:
+        client = Client(address, timeout=CONNECT_TIME, set_as_default=False)
+    except (OSError, RuntimeError, TypeError) as error:
+        raise CubistError(f"{address}: no Dask scheduler answers there ({error})") from None
+    with client:
+        cluster = Cluster(client)
+        _check_installs(client, address)
+        if not cluster.workers:
+            logging.getLogger(__name__).warning("%s has no workers yet: waiting for one", address)
+        try:
+            yield cluster
+        except KilledWorker as error:
+            raise CubistError(f"{address}: a block of games kept killing its worker") from error
+        except (CancelledError, CommClosedError) as error:
+            raise CubistError(f"{address}: the scheduler went away during the run") from error
+
+
+def _check_installs(client: Any, address: str) -> None:
+    """Another version could play other games from the same seeds."""
+    ours = version("cubist-env")
+    try:
+        found = {"the scheduler": client.run_on_scheduler(version, "cubist-env")}
+        found |= client.run(version, "cubist-env", on_error="ignore")
+    except PackageNotFoundError:
+        raise CubistError(f"{address}: the scheduler needs cubist-env {ours} installed") from None
+    for where, theirs in found.items():
+        if theirs != ours:
+            raise CubistError(f"{address}: {where} has cubist-env {theirs}, and we have {ours}")
