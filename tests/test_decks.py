@@ -196,7 +196,7 @@ def test_wild_decks_reach_the_limits_of_the_rules():
 
 
 def test_awkward_names_survive_saving(tmp_path):
-    deck = replace(Deck.standard(), name='a "b" \\ #[[ é 🎲')
+    deck = replace(Deck.standard(), name='a "b" \\ #[[ é 👩\u200d🎨')
     deck.save(tmp_path / "deck.toml")
     assert Deck.load(tmp_path / "deck.toml").name == deck.name
 

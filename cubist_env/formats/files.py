@@ -33,11 +33,16 @@ def read_text(path: str | os.PathLike[str], limit: int) -> str:
         raise CubistError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     if len(data) > limit:
         raise CubistError(f"{path}: the file is over the limit of {limit:,} bytes")
+    return decode_text(data, str(path))
+
+
+def decode_text(data: bytes, where: str) -> str:
+    """The text of a file's bytes, as `read_text` gives it. `where` names the file in an error."""
     try:
         text = data.decode(_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise CubistError(f"{path}, line {line}: not Unicode text; save it as UTF-8") from None
+        raise CubistError(f"{where}, line {line}: not Unicode text; save it as UTF-8") from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

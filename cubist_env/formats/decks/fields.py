@@ -32,7 +32,7 @@ def text(raw: Any) -> str:
     clean = " ".join(raw.split())
     if not 1 <= len(clean) <= MAX_TEXT:
         raise CubistError(f"must have 1 to {MAX_TEXT} characters, not {len(clean)}")
-    if not clean.isprintable():
+    if not re.sub("[\u200c\u200d]", "", clean).isprintable():  # emoji and Persian need joiners
         raise CubistError(f"{quote(clean)} has a character that cannot be printed")
     return unicodedata.normalize("NFC", clean)
 
