@@ -93,8 +93,13 @@ def share_interval(value: float, blocks: int, squares: float, level: float = LEV
     count, centre, variance = padded_moments(
         blocks, blocks * value, squares + blocks * value**2, level
     )
-    reach = student_quantile(float(count), level) * math.sqrt(variance / count)
-    return Estimate.within(value, float(centre - reach), float(centre + reach))
+    quantile = student_quantile(float(count), level)
+    padded = quantile * math.sqrt(variance / count)
+    # The imaginary blocks also pull toward a half, too far if the real ones hardly vary. So the
+    # interval takes in the plain one as well.
+    plain = quantile * math.sqrt(max(squares, 0)) / max(blocks, 1)
+    low, high = min(centre - padded, value - plain), max(centre + padded, value + plain)
+    return Estimate.within(value, float(low), float(high))
 
 
 def difference(first: ArrayLike, second: ArrayLike, level: float = LEVEL) -> Estimate:
