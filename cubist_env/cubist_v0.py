@@ -1,0 +1,28 @@
+"""PettingZoo's entry point: `cubist_v0.env(players=3)`."""
+
+import numpy as np
+import pettingzoo
+from numpy.typing import NDArray
+
+from .encoding.move_features import MOVE
+from .encoding.observation import OBSERVATION
+from .envs.aec import CubistAEC
+from .errors import CubistError
+
+__all__ = ["env", "raw_env", "split"]
+
+# The env makes the wrappers' checks itself, so there is nothing to wrap it in.
+env = raw_env = CubistAEC
+
+
+def split(encoded: NDArray[np.int8]) -> dict[str, NDArray[np.int8]]:
+    """The named fields of observations or of move features, with any leading axes kept."""
+    for fields in (OBSERVATION, MOVE):
+        if np.shape(encoded)[-1:] == (fields.size,):
+            return fields.split(encoded)
+    sizes = f"{OBSERVATION.size} or {MOVE.size}"
+    raise CubistError(f"expected a last axis of {sizes}, not the shape {np.shape(encoded)}")
+
+
+if hasattr(pettingzoo, "register"):
+    pettingzoo.register("aec", "cubist_v0", entry_point="cubist_env.cubist_v0:env")

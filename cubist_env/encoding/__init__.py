@@ -1,0 +1,1 @@
+"""What a learner sees: observations, masks, move features and rewards."""

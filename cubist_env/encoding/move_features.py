@@ -1,0 +1,168 @@
+"""A row of features for each unmasked move: what it is, and what it would leave.
+
+The move is made without its luck, so a row never shows a roll or a draw that has not happened.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..rules.actions import BID, KIND_OF, MOVE_SET, OTHER_OF, USE, VALUE_OF, move_count, pop_move
+from ..rules.artists import high_enough
+from ..rules.bits import count
+from ..rules.hand import faces_in, faces_with, total
+from ..rules.jit import entry, kernel, small_kernel
+from ..rules.legal import offer_moves
+from ..rules.memory import clear, copy, scratch, view, word
+from ..rules.moves import make_move
+from ..rules.scoring import share_of_win
+from ..rules.shapes import is_live
+from ..rules.state import ARTIST_SLOTS, CARDS, MAX_BONUS, NONE, ROOMS, STATE, Array, Cards, State
+from .fields import Field, Fields
+from .projects import OUTLOOK, PROJECT, rank_projects, survey_projects
+
+# No position has more moves than this. With B bonus dice, T in the tray and so at most 20 - B - T
+# columns, there are at most 5 builds a column and 12 more, 6 B fixes, 1 + T (T + 1) / 2 ends,
+# 42 museum moves, 24 bids and 12 others: 199.
+MAX_MOVES = 200
+
+MOVE = Fields(
+    Field("kind", (), 13, "1 + the kind of move, in the order of the actions; 0 in an unused row"),
+    Field("action", (2,), 127, "the action is the first number plus 128 × the second"),
+    Field("effect", (), 6, "for a bid, a use or its finish, the effect, as in the observation"),
+    Field("value", (), 6, "the move's V"),
+    Field("outbids", (), 1, "whether an opponent loses a bid"),
+    Field("result", (), 1, "if the game ends, 1 for a share of the win and -1 for none", -1),
+    Field("points", (), 50, "the points gained"),
+    Field("returned", (), 20, "the dice that go back to the supply"),
+    Field("bonus_spent", (), 8, "the fall in the number of bonus dice", -2),
+    Field("held", (), 20, "the dice then in the tray, or after `end` in the storeroom"),
+    Field("held_faces", (), 6, "their different values"),
+    Field("held_middle", (), 40, "their steps from 1 or 6, whichever is nearer, summed"),
+    Field("salvage", (), 20, "the dice then in salvage"),
+    Field("bonus_dice", (), 8, "the bonus dice then in hand"),
+    Field("bonus_faces", (), 48, "their faces, summed"),
+    Field("museum_fits", (), 8, "how many of them could then go in the museum"),
+    Field("bids", (), 4, "the artists that then hold the mover's dice"),
+    Field("can_bid", (), 4, "the artists that held dice and salvage could then pay for"),
+    Field("can_salvage", (), 2, "the workrooms that, abandoned, would pay for an artist with them"),
+    Field("dead_dice", (), 20, "the dice then in workrooms that fit no card"),
+    Field("room_dice", (2,), 20, "the dice in the first project's workroom, and in the other"),
+    *(
+        replace(field, name=f"{rank}_{field.name}", meaning=f"the {rank} project: see below")
+        for rank in ("first", "second", "third", "fourth")
+        for field in PROJECT.fields
+    ),
+)
+_MOVE = MOVE.record
+_PLAIN = MOVE.size - 4 * PROJECT.size
+_ROW = np.dtype([("plain", "i1", _PLAIN), ("projects", "i1", (4, PROJECT.size))])
+
+
+@small_kernel
+def held_dice(state: State, seat: int) -> Array:
+    return state.tray if seat == state.current else state.seats[seat].storeroom
+
+
+@kernel
+def middleness(counts: Array) -> int:
+    """Middle values have more neighbours, and more room on both sides, than 1 and 6."""
+    return counts[2] + counts[5] + 2 * (counts[3] + counts[4])
+
+
+@kernel
+def museum_fits(state: State, seat: int) -> int:
+    dice = 0
+    for die in range(MAX_BONUS):
+        dice += state.seats[seat].bonus[die] & state.museum.faces != 0
+    return dice
+
+
+@kernel
+def dead_dice(state: State, seat: int) -> int:
+    dice = 0
+    for index in range(ROOMS):
+        room = state.seats[seat].rooms[index]
+        dice += 0 if is_live(room) else room.dice
+    return dice
+
+
+@kernel
+def artists_afforded(state: State, cards: Cards, seat: int, means: int) -> int:
+    """The artists on which a seat could bid, with these counts of dice read as one `word`."""
+    artists = 0
+    for slot in range(ARTIST_SLOTS):
+        cost = cards.artists[max(state.artists[slot].card, 0)].cost
+        artists += faces_with(means, cost) & high_enough(state, seat, slot) != 0
+    return artists
+
+
+@kernel
+def _describe_holdings(state: State, cards: Cards, seat: int, row: Array) -> None:
+    player, held = state.seats[seat], held_dice(state, seat)
+    row.held, row.held_faces, row.held_middle = total(held), count(faces_in(held)), middleness(held)
+    row.salvage = total(state.salvage)
+    row.bonus_dice, row.bonus_faces = player.bonus_dice, total(player.showing)
+    row.museum_fits, row.dead_dice = museum_fits(state, seat), dead_dice(state, seat)
+    for slot in range(ARTIST_SLOTS):
+        row.bids += state.artists[slot].bidder == seat
+    means = word(held, 0) + word(state.salvage, 0)
+    row.can_bid = artists_afforded(state, cards, seat, means)
+    for index in range(ROOMS):
+        room, salvage = player.rooms[index], 0
+        for value in range(1, 7):
+            dice = count(room.bottoms[value]) + count(room.tops[value] & room.layers[1])
+            salvage += dice << 8 * value
+        row.can_salvage += artists_afforded(state, cards, seat, means + salvage) > row.can_bid
+
+
+@kernel
+def _describe_change(before: State, after: State, cards: Cards, action: int, row: Array) -> None:
+    kind, seat = KIND_OF[action], before.current
+    row.kind, row.value = kind + 1, VALUE_OF[action]
+    row.action[0], row.action[1] = action & 127, action >> 7
+    slot = OTHER_OF[action] if kind in (BID, USE) else before.pending
+    if slot != NONE:
+        row.effect = 1 + cards.artists[before.artists[slot].card].effect
+    for other in range(before.players if kind == BID else 0):
+        row.outbids |= other != seat and after.seats[other].supply > before.seats[other].supply
+    if after.over:
+        row.result = 1 if share_of_win(after, seat) else -1
+    was, now = before.seats[seat], after.seats[seat]
+    row.points, row.returned = now.points - was.points, max(now.supply - was.supply, 0)
+    row.bonus_spent = was.bonus_dice - now.bonus_dice
+
+
+@kernel
+def describe_moves(state: State, cards: Cards, moves: Array, book: Array, rows: Array) -> int:
+    """Write a row for each move in a set, lowest action first, and empty it. Gives the count."""
+    seat, number = state.current, min(move_count(moves), MAX_MOVES)
+    after, outlook = scratch(STATE), scratch(OUTLOOK)
+    for other in range(state.players):
+        if other != seat:
+            survey_projects(state, cards, other, book, outlook.seats[other])
+    for index in range(number):
+        action, row = pop_move(moves), view(rows[index], _MOVE)
+        copy(after, state)
+        make_move(after, cards, action)
+        clear(row)
+        _describe_change(state, after, cards, action, row)
+        _describe_holdings(after, cards, seat, row)
+        survey_projects(after, cards, seat, book, outlook.seats[seat])
+        main = rank_projects(after, outlook, seat, view(rows[index], _ROW).projects)
+        rooms = after.seats[seat].rooms
+        row.room_dice[0], row.room_dice[1] = rooms[main].dice, rooms[1 - main].dice
+    return number
+
+
+@entry
+def describe_games(
+    states: Array, decks: Array, games: Array, sensible: bool, book: Array, features: Array
+) -> None:
+    """Write the movers' rows. `features` starts as zeros."""
+    moves = scratch(MOVE_SET)
+    for index in range(len(games)):
+        state = view(states[games[index]], STATE)
+        cards = view(decks[state.deck], CARDS)
+        offer_moves(state, cards, sensible, moves)
+        describe_moves(state, cards, moves, book, features[index])

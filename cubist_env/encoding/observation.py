@@ -1,0 +1,133 @@
+"""The observation and the mask."""
+
+from ..rules.actions import ACTIONS, MoveSet
+from ..rules.artists import seat_after
+from ..rules.bits import count, shift_down
+from ..rules.jit import small_kernel
+from ..rules.memory import clear, copy, spread, view
+from ..rules.shapes import ROW
+from ..rules.state import (
+    ARTIST_SLOTS,
+    NONE,
+    ROOMS,
+    SCULPTURE_SLOTS,
+    SIZE_CLASSES,
+    Array,
+    Cards,
+    State,
+)
+from .fields import Field, Fields
+
+OBSERVATION = Fields(
+    Field("workrooms", (4, 2, 4, 4, 4), 6, "by seat, workroom, Y, X and level: the die's value"),
+    Field("museum_levels", (4, 4, 4), 15, "by seat, Y and X: 2^level, summed over the seat's dice"),
+    Field("bonus", (4, 8), 126, "by seat and bonus die: 2^face, summed over its faces"),
+    Field("showing", (4, 6), 8, "by seat and value: the bonus dice that can show it"),
+    Field("storeroom", (4, 6), 2, "by seat and value: the dice stored"),
+    Field("missing", (4, 2, 3), 12, "by seat, workroom and slot: dice to go; -1 if no fit", -1),
+    Field("seated", (4,), 1, "by seat: whether anyone sits there"),
+    Field("supply", (4,), 20, "by seat"),
+    Field("sculptures", (4,), 5, "by seat: the cards won"),
+    Field("museum_dice", (4,), 20, "by seat"),
+    Field("points", (4, 2), 127, "by seat: the score is the first number plus 128 × the second"),
+    Field("museum_plan", (4, 4), 4, "by Y and X: the finished height"),
+    Field("museum_heights", (4, 4), 4, "by Y and X: the height so far"),
+    Field("museum_values", (4, 4), 6, "by Y and X: the value of the column's dice"),
+    Field("museum_missing", (), 63, "the dice that would finish the museum"),
+    Field("card_shapes", (3, 4, 4), 4, "by slot, Y and X: the height"),
+    Field("card_bonus", (3, 2, 6), 1, "by slot, bonus die and face: whether it can show it"),
+    Field("card_points", (3,), 50, "by slot"),
+    Field("artist_effect", (4,), 6, "by slot: 1 to 6 for gain, choose, remove, move, adjust, copy"),
+    Field("artist_amount", (4,), 6, "by slot: the card's `value` or `step`"),
+    Field("artist_cost", (4,), 4, "by slot"),
+    Field("artist_bidder", (4,), 4, "by slot: 1 + the seat whose dice are on it"),
+    Field("artist_bid", (4,), 6, "by slot: the value of those dice"),
+    Field("artist_ready", (4,), 1, "by slot: whether the turn of the bid has ended"),
+    Field("tray", (6,), 20, "by value: the mover's dice"),
+    Field("salvage", (6,), 20, "by value: the mover's dice"),
+    Field("mover", (), 3, "the seat to move"),
+    Field("rolled", (), 1, "whether this turn's roll has been made"),
+    Field("over", (), 1, "whether the game has ended"),
+    Field("pending", (), 4, "1 + the slot of the pending artist"),
+    Field("lifted", (), 6, "the value of the die that Pascin has lifted"),
+    Field("lifted_from", (3,), 3, "its workroom, X and Y", -1),
+    Field("turn", (3,), 127, "the turns ended so far, in base 128, lowest digit first"),
+    Field("any_neighbour", (), 1, 'whether `neighbours="any"`'),
+    Field("mirrors", (), 1, "whether `mirrors=True`"),
+    Field("pile_sculptures", (5,), 64, "cards to come of up to 4 dice, of 5, 6, 7, and of more"),
+    Field("pile_artists", (6,), 64, "by effect: cards to come"),
+    Field("pile_discards", (), 64, "the artists discarded"),
+)
+_SEEN = OBSERVATION.record
+
+
+@small_kernel
+def _show_player(seen: State, place: int, player: State) -> None:
+    for room in range(ROOMS):
+        copy(seen.workrooms[place, room], player.rooms[room].columns)
+        copy(seen.missing[place, room], player.rooms[room].missing)
+    copy(seen.museum_levels[place], player.museum_levels)
+    copy(seen.bonus[place], player.bonus)
+    copy(seen.showing[place], player.showing[1:])
+    copy(seen.storeroom[place], player.storeroom[1:])
+    seen.seated[place] = 1
+    seen.supply[place] = player.supply
+    seen.sculptures[place] = player.sculptures
+    seen.museum_dice[place] = player.museum_dice
+    seen.points[place, 0], seen.points[place, 1] = player.points & 127, player.points >> 7
+
+
+@small_kernel
+def _show_cards(seen: State, state: State, cards: Cards, behind: int) -> None:
+    copy(seen.museum_plan, cards.museums[state.museum.card].plan)
+    copy(seen.museum_heights, state.museum.heights)
+    copy(seen.museum_values, state.museum.values)
+    seen.museum_missing = state.museum.missing
+    for slot in range(SCULPTURE_SLOTS):
+        if state.sculptures[slot] != NONE:
+            card = cards.sculptures[state.sculptures[slot]]
+            copy(seen.card_shapes[slot], card.shape)
+            copy(seen.card_bonus[slot], card.bonus_faces)
+            seen.card_points[slot] = card.points
+    for slot in range(ARTIST_SLOTS):
+        artist = state.artists[slot]
+        if artist.card != NONE:
+            seen.artist_effect[slot] = 1 + cards.artists[artist.card].effect
+            seen.artist_amount[slot] = cards.artists[artist.card].amount
+            seen.artist_cost[slot] = cards.artists[artist.card].cost
+        bidder = 1 + seat_after(state, artist.bidder, behind)
+        seen.artist_bidder[slot] = bidder * (artist.bidder != NONE)
+        seen.artist_bid[slot], seen.artist_ready[slot] = artist.value, artist.ready
+    for size in range(SIZE_CLASSES):
+        seen.pile_sculptures[size] = count(state.sculpture_pile & cards.of_size[size])
+    for effect in range(6):
+        seen.pile_artists[effect] = count(state.artist_pile & cards.with_effect[effect])
+    seen.pile_discards = count(state.artist_discard)
+
+
+@small_kernel
+def observe(state: State, cards: Cards, seat: int, observation: Array) -> None:
+    """Write what a seat sees. In it that seat is number 0, and the next to play number 1."""
+    seen = view(observation, _SEEN)
+    clear(seen)
+    behind = state.players - seat
+    for place in range(state.players):
+        _show_player(seen, place, state.seats[seat_after(state, seat, place)])
+    _show_cards(seen, state, cards, behind)
+    copy(seen.tray, state.tray[1:])
+    copy(seen.salvage, state.salvage[1:])
+    seen.mover = seat_after(state, state.current, behind)
+    seen.rolled, seen.over, seen.pending = state.rolled, state.over, state.pending + 1
+    if state.lifted:
+        seen.lifted, seen.lifted_from[0] = state.lifted, state.lifted_room
+        seen.lifted_from[1] = state.lifted_cell % ROW - 1
+        seen.lifted_from[2] = state.lifted_cell // ROW - 1
+    for digit in range(3):
+        seen.turn[digit] = state.turn >> 7 * digit & 127
+    seen.any_neighbour, seen.mirrors = cards.any_neighbour, cards.mirrors
+
+
+@small_kernel
+def write_mask(moves: MoveSet, mask: Array) -> None:
+    for first in range(0, ACTIONS, 32):
+        spread(mask, first, shift_down(moves.words[first >> 6], first & 63))

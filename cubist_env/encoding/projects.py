@@ -1,0 +1,104 @@
+"""A player's projects: each is a workroom and a card on display that it can still become."""
+
+import numpy as np
+
+from ..rules.jit import kernel, small_kernel
+from ..rules.memory import clear, copy, scratch, view
+from ..rules.state import NONE, ROOMS, SCULPTURE_SLOTS, SEATS, Array, Cards, State, layout
+from .fields import Field, Fields
+from .recipes import FAR, HAND, read_hand, room_key, shortfall
+
+PROJECT = Fields(
+    Field("promise", (), 127, "a rough worth of the project, by which they are ranked"),
+    Field("points", (), 50, "the card's points"),
+    Field("bonus", (), 2, "the card's bonus dice"),
+    Field("missing", (), 12, "the dice still to be placed"),
+    Field("unaided", (), FAR, "how many of those the tray or storeroom lacks, values considered"),
+    Field("short", (), FAR, "the same, after spending bonus dice"),
+    Field("faces", (), 6, "the faces that would bring `short` down"),
+    Field("ways", (), 24, "the different sets of dice that finish it, `short` being what it is"),
+    Field("odds", (), 36, "about how many of the 36 rolls would finish it"),
+    Field("rival", (), FAR, "the least `short` of any opponent for the same card"),
+)
+_PROJECT = PROJECT.record
+_PAIRS = ROOMS * SCULPTURE_SLOTS
+
+# A seat's projects, by workroom and then slot. The last is always empty.
+PROSPECTS = layout(projects=(_PROJECT, _PAIRS + 1))
+OUTLOOK = layout(seats=(PROSPECTS, SEATS))
+
+_NEARNESS = 6 * 0.6 ** np.arange(FAR + 1)
+
+
+@small_kernel
+def _assess(project: Array, card: Cards, missing: int, lack: tuple[int, int, int, int]) -> None:
+    unaided, short, faces, ways = lack
+    if short == FAR:
+        return
+    project.points, project.bonus, project.missing = card.points, card.bonus_dice, missing
+    project.unaided, project.short, project.faces = unaided, short, faces
+    project.ways = min(ways, 24)
+    if short <= 1:
+        project.odds = 36 - short * (6 - faces) ** 2
+    elif short == 2:
+        project.odds = min(2 * ways, faces * faces)
+    worth = card.points + 2 + card.bonus_dice - 0.9 * (unaided - short) - 0.1 * missing
+    ease = 0.7 + 0.06 * faces if short else 1.0
+    project.promise = min(max(worth * ease * _NEARNESS[short], 0) + 1, 127)
+
+
+@kernel
+def survey_projects(state: State, cards: Cards, seat: int, book: Array, prospects: Array) -> None:
+    hand = scratch(HAND)
+    read_hand(state, seat, hand)
+    clear(prospects)
+    for pair in range(_PAIRS + 1):
+        prospects.projects[pair].unaided = prospects.projects[pair].short = FAR
+    for index in range(ROOMS):
+        room = state.seats[seat].rooms[index]
+        key = room_key(room)
+        for slot in range(SCULPTURE_SLOTS):
+            if room.missing[slot] != NONE:
+                card = cards.sculptures[state.sculptures[slot]]
+                lack = shortfall(room, key, card, cards.any_neighbour, hand, book)
+                project = prospects.projects[index * SCULPTURE_SLOTS + slot]
+                _assess(project, card, room.missing[slot], lack)
+
+
+@small_kernel
+def _best(prospects: Array, room: int, passed_over: int) -> int:
+    """The slot of a workroom's most promising project, leaving one slot aside."""
+    best, promise = NONE, 0
+    for slot in range(SCULPTURE_SLOTS):
+        project = prospects.projects[room * SCULPTURE_SLOTS + slot]
+        if slot != passed_over and project.promise > promise:
+            best, promise = slot, project.promise
+    return best
+
+
+@kernel
+def rank_projects(state: State, outlook: Array, seat: int, ranked: Array) -> int:
+    """Fill four rows with a seat's main projects, and give the workroom of the first.
+
+    They are the best of all, the other workroom's best for another card, and then the next best
+    of each of those workrooms.
+    """
+    prospects = outlook.seats[seat]
+    main = 0
+    for pair in range(_PAIRS):
+        if prospects.projects[pair].promise > prospects.projects[main].promise:
+            main = pair
+    room, slot = divmod(main, SCULPTURE_SLOTS)
+    second = _best(prospects, 1 - room, slot)
+    slots = slot, second, _best(prospects, room, slot), _best(prospects, 1 - room, second)
+    for rank in range(4):
+        project, chosen = view(ranked[rank], _PROJECT), slots[rank]
+        pair = (room + rank) % ROOMS * SCULPTURE_SLOTS + chosen
+        copy(project, prospects.projects[_PAIRS if chosen == NONE else pair])
+        project.rival = FAR
+        for other in range(state.players if project.promise else 0):
+            if other != seat:
+                theirs = outlook.seats[other].projects
+                nearest = min(theirs[chosen].short, theirs[SCULPTURE_SLOTS + chosen].short)
+                project.rival = min(project.rival, nearest)
+    return room

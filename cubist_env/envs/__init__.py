@@ -1,0 +1,1 @@
+"""The AEC env and the batch."""

@@ -1,0 +1,207 @@
+"""The PettingZoo AEC env. It makes the checks of PettingZoo's wrappers itself, far faster."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy import empty, int8
+from pettingzoo import AECEnv
+
+from ..arguments import DeckLike
+from ..encoding.observation import OBSERVATION
+from ..encoding.rewards import forfeit_payoff
+from ..errors import CubistError, IllegalMove
+from ..formats.files import quote
+from ..formats.notation import Move
+from ..game import ONLY_ROW, Game
+from ..rules.actions import ACTIONS
+from .options import RENDER_MODES, Options, check_render_mode, render
+from .stepping import CUT_OFF, OVER, REFUSED, SCORED, step_game
+from .tables import Tables
+
+_SIZE, _INT8 = OBSERVATION.size, np.dtype(int8)
+
+
+class CubistAEC(AECEnv):
+    """Cubist for agents `player_0`, `player_1` and so on. One moves several times in a row."""
+
+    metadata = {
+        "name": "cubist_v0",
+        "render_modes": RENDER_MODES,
+        "render_fps": 2,
+        "is_parallelizable": False,
+    }
+
+    def __init__(
+        self,
+        players: int = 2,
+        *,
+        deck: DeckLike = None,
+        neighbours: str = "all",
+        mirrors: bool = False,
+        reward: str = "win",
+        max_rounds: int | None = 60,
+        mask: str = "legal",
+        move_features: bool = False,
+        on_illegal: str = "raise",
+        render_mode: str | None = None,
+    ) -> None:
+        super().__init__()
+        self._options = Options.read(reward, max_rounds, mask, move_features, on_illegal)
+        self._tables = Tables(1, [players], [deck], neighbours, mirrors, self._options.rounds)
+        self.render_mode = check_render_mode(render_mode)
+        self.possible_agents = [f"player_{seat}" for seat in range(players)]
+        self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents}
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                self._options.spaces() | {"action_mask": spaces.Box(0, 1, (ACTIONS,), int8)}
+            )
+            for agent in self.possible_agents
+        }
+        self._game: Game | None = None
+        self._live = False  # whether the game is in play
+        self._ready: Any = None  # what the mover sees, made by `step` and handed out once
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        return self.action_spaces[agent]
+
+    @property
+    def game(self) -> Game:
+        """The game in play. Read it or copy it; moves go through `step`."""
+        if self._game is None:
+            raise CubistError("call reset() first")
+        return self._game
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Deal a game, or start from `options["position"]`, a `Game` or its `to_dict()`."""
+        self._tables.reset(None if seed is None else [seed], (options or {}).get("position"))
+        self._game = self._tables.game(0)
+        self._live, self._ready, self._paid = True, None, False
+        self._moves_made = 0
+        self._standings = self._current_standings()
+        self.agents = self.possible_agents.copy()
+        self.agent_selection = self.agents[self._game.current_player]
+        self._skip_agent_selection = None
+        self.rewards = dict.fromkeys(self.agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
+        self.terminations = dict.fromkeys(self.agents, False)
+        self.truncations = dict.fromkeys(self.agents, False)
+        self.infos = {agent: {} for agent in self.agents}
+        if self.render_mode == "human":
+            self.render()
+
+    def _current_standings(self) -> Any:
+        self._tables.states[:] = self.game._states
+        return self._tables.standings(ONLY_ROW, self._options.per_point)[0]
+
+    def step(self, action: Any) -> None:
+        if not self._live:
+            return self._step_after_the_end(action)
+        game: Any = self._game
+        if len(game._history) != self._moves_made:
+            raise CubistError("env.game was played on directly; use step(), or play on a copy")
+        try:
+            number = action if type(action) is int and 0 <= action < ACTIONS else _number(action)
+        except IllegalMove as error:
+            return self._refuse(error)
+        seen, mask = empty(_SIZE, _INT8), empty(ACTIONS, _INT8)
+        status = step_game(game._states, game._decks, number, self._options.sensible, seen, mask)
+        if status == REFUSED:
+            return self._refuse(game._refusal(Move.parse(number)))
+        game._history.append(number)
+        self._moves_made += 1
+        self._ready = {"observation": seen, "action_mask": mask}
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self.agent_selection = self.possible_agents[status & 3]
+        if status >= SCORED or self._paid:
+            before, self._standings = self._standings, self._current_standings()
+            self._pay((self._standings - before).tolist())
+            if status & (OVER | CUT_OFF):
+                self._stop(self.terminations if status & OVER else self.truncations)
+        if self.render_mode == "human":
+            self.render()
+
+    def _pay(self, rewards: list[float]) -> None:
+        self.rewards = dict(zip(self.agents, rewards, strict=True))
+        self._accumulate_rewards()
+        self._paid = any(rewards)  # then the next step has rewards to clear
+
+    def _stop(self, flags: dict[str, bool]) -> None:
+        flags.update(dict.fromkeys(self.agents, True))
+        self._live, self._ready = False, None
+
+    def _refuse(self, error: IllegalMove) -> None:
+        if not self._options.forfeit:
+            raise error
+        self._options.note_forfeits(1)
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._pay(forfeit_payoff(len(self.agents), self.game.current_player))
+        self.infos[self.agent_selection] = {"forfeit": str(error)}
+        self._stop(self.terminations)
+
+    def _step_after_the_end(self, action: Any) -> None:
+        if self._game is None or not self.agents:
+            raise CubistError("no game is in play: call reset() before step()")
+        if action is not None:
+            raise IllegalMove(
+                f"the game has ended, so the only action is None, not {quote(action)}"
+            )
+        self._was_dead_step(action)
+
+    def observe(self, agent: str) -> dict[str, Any]:
+        view = self._ready
+        if view is not None and agent == self.agent_selection:
+            self._ready = None
+        else:
+            if agent not in self.possible_agents:
+                raise CubistError(f"{quote(agent)} is not one of {', '.join(self.possible_agents)}")
+            seat = self.possible_agents.index(agent)
+            seen, mask = self.game._present(seat, self._options.sensible)
+            view = {"observation": seen, "action_mask": mask * int8(self._live)}
+        if self._options.move_features:
+            self._tables.states[:] = self.game._states
+            features = self._tables.move_features(ONLY_ROW, self._options.sensible)[0]
+            view["move_features"] = features * int8(self._live and agent == self.agent_selection)
+        return view
+
+    def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._game is None:
+            raise CubistError("call reset() before last()")
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Any:
+        if self._game is None:
+            raise CubistError("call reset() before agent_iter()")
+        return self._agents_in_order(max_iter)
+
+    def _agents_in_order(self, max_iter: int) -> Iterator[str]:
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            game, moves, agents = self._game, self._moves_made, len(self.agents)
+            yield self.agent_selection
+            stood_still = self._live and moves == self._moves_made and agents == len(self.agents)
+            if stood_still and game is self._game and max_iter:
+                raise CubistError("call step() or reset() in a loop over agent_iter()")
+
+    def render(self) -> Any:
+        return render(self.game, self.render_mode)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+
+def _number(action: Any) -> int:
+    if isinstance(action, np.integer) and 0 <= (number := int(action)) < ACTIONS:
+        return number
+    return int(Move.parse(action))

@@ -1,0 +1,157 @@
+"""`BatchEnv`: many games, each at its own mover."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arguments import DeckLike, whole_number
+from ..encoding.move_features import MAX_MOVES, MOVE, describe_games
+from ..encoding.observation import OBSERVATION
+from ..encoding.recipes import recipe_book
+from ..encoding.rewards import forfeit_payoff
+from ..errors import CubistError
+from ..game import Game
+from ..rules.actions import ACTIONS
+from ..rules.state import STATE, Array
+from .options import Options
+from .stepping import step_batch
+from .tables import Positions, Seeds, Tables
+from .threads import share_rows
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A row for each game. Where a game has just stopped, the first four show the next one."""
+
+    observation: NDArray[np.int8]  # (games, size), from the mover's seat
+    action_mask: NDArray[np.int8]  # (games, 672)
+    move_features: NDArray[np.int8] | None  # (games, 200, features)
+    player: NDArray[np.int64]  # (games,): the seat to move
+    rewards: NDArray[np.float32]  # (games, players), by seat
+    terminated: NDArray[np.bool_]  # (games,)
+    truncated: NDArray[np.bool_]
+    forfeited: NDArray[np.bool_]  # terminated by an illegal action
+
+
+class BatchEnv:
+    """Steps many games in one call. `players` and `deck` may be lists, which rows take in turn."""
+
+    def __init__(
+        self,
+        num_games: int,
+        players: int | Sequence[int] = 2,
+        *,
+        deck: DeckLike | Sequence[DeckLike] = None,
+        neighbours: str = "all",
+        mirrors: bool = False,
+        reward: str = "win",
+        max_rounds: int | None = 60,
+        mask: str = "legal",
+        move_features: bool = False,
+        on_illegal: str = "raise",
+        threads: int = 1,
+    ) -> None:
+        self._options = Options.read(reward, max_rounds, mask, move_features, on_illegal)
+        self._threads = whole_number("threads", threads, 1, 1024)
+        self._tables = Tables(num_games, players, deck, neighbours, mirrors, self._options.rounds)
+        self._finished = np.zeros(self._tables.states.shape, np.uint8)
+
+    def __len__(self) -> int:
+        return len(self._tables.rows)
+
+    @property
+    def seeds(self) -> NDArray[np.int64]:
+        """For each row, the seed with which a `Game` has the luck of the game now in play."""
+        return self._tables.fields["seed"].copy()
+
+    def reset(self, seed: Seeds = None, positions: Positions = None) -> Step:
+        """Start every game, from a deal or from the given positions: one, or one a row.
+
+        `seed` is one number, from which each row gets a series of its own, or a number a row.
+        """
+        tables = self._tables
+        tables.reset(seed, positions)
+        self._finished = np.zeros(tables.states.shape, np.uint8)
+        movers = tables.fields["current"].astype(np.int64)
+        seen, masks = tables.present(tables.rows, movers, self._options.sensible)
+        rewards = np.zeros((len(self), tables.seats), np.float32)
+        flags = np.zeros((3, len(self)), bool)
+        return Step(seen, masks, self._move_features(), movers, rewards, *flags)
+
+    def step(self, actions: Any) -> Step:
+        """Play one action in each game. If one is refused, no game changes."""
+        tables, options, games = self._tables, self._options, len(self)
+        actions, illegal, forfeits = tables.check_actions(actions, options.forfeit)
+        rewards = np.zeros((games, tables.seats), np.float32)
+        if forfeits:
+            options.note_forfeits(forfeits)
+            for row, state in zip(illegal.nonzero()[0], tables.fields[illegal], strict=True):
+                players = int(state["players"])
+                rewards[row, :players] = forfeit_payoff(players, state["current"])
+        seen, masks = (
+            np.empty((games, OBSERVATION.size), np.int8),
+            np.empty((games, ACTIONS), np.int8),
+        )
+        movers, (terminated, truncated) = np.empty(games, np.int64), np.zeros((2, games), bool)
+        arrays = tables.states, tables.decks, tables.series, tables.dealt, tables.offered
+        arguments = (
+            (*arrays, self._finished),
+            (options.sensible, options.per_point, options.rounds),
+            actions,
+            illegal,
+            (seen, masks, movers, rewards, terminated, truncated),
+        )
+        share_rows(lambda first, stop: step_batch(first, stop, *arguments), games, self._threads)
+        features = self._move_features()
+        return Step(seen, masks, features, movers, rewards, terminated, truncated, illegal)
+
+    def _move_features(self) -> Array:
+        if not self._options.move_features:
+            return None
+        tables, features = self._tables, np.zeros((len(self), MAX_MOVES, MOVE.size), np.int8)
+
+        def describe(first: int, stop: int) -> None:
+            rows, run = tables.rows[first:stop], features[first:stop]
+            sensible = self._options.sensible
+            describe_games(tables.states, tables.decks, rows, sensible, recipe_book(), run)
+
+        share_rows(describe, len(self), self._threads)
+        return features
+
+    def game(self, row: int) -> Game:
+        """A copy of the game in a row, with the same luck."""
+        if not self._tables.seeded:
+            raise CubistError("call reset() before game()")
+        return self._tables.game(self._tables.row_number(row))
+
+    def _stopped(self, rows: Any) -> Array:
+        """Row numbers from numbers or flags. Each must have had a game stop since the reset."""
+        try:
+            numbers = np.atleast_1d(self._tables.rows[rows]).ravel()
+        except IndexError as error:
+            raise CubistError(f"rows must be row numbers or a flag a row: {error}") from None
+        waiting = numbers[self._finished.view(STATE)["players"][numbers, 0] == 0]
+        if len(waiting):
+            raise CubistError(f"no game has finished in row {waiting[0]}")
+        return numbers
+
+    def last_game(self, row: int) -> Game:
+        """The game that stopped last in a row, as it stood then."""
+        (row,) = self._stopped(self._tables.row_number(row))
+        return self._tables.game(row, self._finished)
+
+    def last_scores(self, rows: Any) -> NDArray[np.int64]:
+        """(rows, players): the scores of the game that stopped last in each of these rows."""
+        seats = self._finished.view(STATE)["seats"]["points"][self._stopped(rows), 0]
+        return seats[:, : self._tables.seats].astype(np.int64)
+
+    def last_observations(self, rows: Any) -> NDArray[np.int8]:
+        """(rows, players, size): what each seat saw at the end of those games."""
+        rows = self._stopped(rows)
+        seen = np.zeros((len(rows), self._tables.seats, OBSERVATION.size), np.int8)
+        where, seats = (self._tables.fields["players"][rows, None] > range(seen.shape[1])).nonzero()
+        seen[where, seats] = self._tables.present(rows[where], seats, False, self._finished)[0]
+        return seen

@@ -1,0 +1,299 @@
+"""`Game`: the plain Python face of the rules."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arguments import DeckLike, as_deck, as_seed, one_of, whole_number
+from .encoding.entries import deal_games, present_games
+from .encoding.observation import OBSERVATION
+from .errors import IllegalMove
+from .formats.decks import Deck
+from .formats.files import parse_json, quote, read_text, write_atomic
+from .formats.json_fields import Node
+from .formats.notation import MOVES, Move
+from .formats.outcomes import Outcome, name_outcome, number_outcome, possible_outcomes
+from .formats.packing import check_rule_options, members_of, pack_deck
+from .formats.position_reader import MAX_BYTES, read_position
+from .formats.positions import Position, write_position
+from .rules.actions import ACTIONS, KINDS
+from .rules.entries import ILLEGAL, apply_outcome, judge_move, leading_seats, try_move
+from .rules.faults import LEGAL, REASONS
+from .rules.state import POSITION_START, SEATS, STATE, Array
+
+if TYPE_CHECKING:
+    from .record import Record
+
+MoveLike: TypeAlias = Move | str | SupportsIndex
+
+MASKS = ("legal", "sensible")
+ONLY_ROW = np.zeros(1, np.int64)
+_CURRENT, _OVER, _PLAYERS = (STATE.fields[name][1] for name in ("current", "over", "players"))  # type: ignore[index]
+
+
+class Game:
+    """A game of Cubist. Its rolls and draws are a function of `seed`; None picks a fresh one."""
+
+    def __init__(
+        self,
+        players: int = 2,
+        seed: int | None = None,
+        *,
+        deck: DeckLike = None,
+        neighbours: str = "all",
+        mirrors: bool = False,
+    ) -> None:
+        check_rule_options(neighbours, mirrors)
+        deck = as_deck(deck)
+        deck.check_players(whole_number("players", players, 2, SEATS))
+        states = np.zeros((1, STATE.itemsize), np.uint8)
+        states[0, _PLAYERS] = players
+        series = np.array([as_seed(seed)], np.int64)
+        decks = pack_deck(deck, neighbours, bool(mirrors))
+        deal_games(states, decks, ONLY_ROW, series, ONLY_ROW.copy(), 0)
+        self._begin(states, deck, neighbours, bool(mirrors), decks)
+
+    def _begin(
+        self, states: Array, deck: Deck, neighbours: str, mirrors: bool, decks: Array = None
+    ) -> "Game":
+        self._states, self._deck, self._rules = states, deck, (neighbours, mirrors)
+        self._decks = pack_deck(deck, neighbours, mirrors) if decks is None else decks
+        self._copies = 0
+        # Replaying these from the first state gives the record, so play need not keep the luck.
+        self._first = states.tobytes()
+        self._history: list[int | tuple[int, tuple[Outcome, ...]]] = []
+        return self
+
+    def _at(self, states: Array) -> "Game":
+        """A game with the same deck and rules, which starts from another state."""
+        return Game.__new__(Game)._begin(states, self._deck, *self._rules, self._decks)
+
+    @property
+    def _state(self) -> Any:
+        return self._states.view(STATE)[0, 0]
+
+    @property
+    def players(self) -> int:
+        return self._states.item(_PLAYERS)
+
+    @property
+    def deck(self) -> Deck:
+        return self._deck
+
+    @property
+    def neighbours(self) -> str:
+        return self._rules[0]
+
+    @property
+    def mirrors(self) -> bool:
+        return self._rules[1]
+
+    @property
+    def turn(self) -> int:
+        """The number of turns that have ended."""
+        return int(self._state["turn"])
+
+    @property
+    def current_player(self) -> int:
+        return self._states.item(_CURRENT)
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self._states.item(_OVER))
+
+    @property
+    def scores(self) -> list[int]:
+        return self._state["seats"]["points"][: self.players].tolist()
+
+    @property
+    def winners(self) -> list[int]:
+        """The seats that won or drew. It is empty until the game ends."""
+        return members_of(leading_seats(self._states)) if self.is_over else []
+
+    def _present(self, seat: int, sensible: bool) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
+        seen, mask = np.empty((1, OBSERVATION.size), np.int8), np.empty((1, ACTIONS), np.int8)
+        present_games(self._states, self._decks, ONLY_ROW, ONLY_ROW + seat, sensible, seen, mask)
+        return seen[0], mask[0]
+
+    def observe(self, seat: int | None = None) -> NDArray[np.int8]:
+        """The envs' observation for a seat, by default the one to move."""
+        seat = self.current_player if seat is None else seat
+        return self._present(whole_number("seat", seat, 0, self.players - 1), False)[0]
+
+    def legal_moves(self, mask: str = "legal") -> list[Move]:
+        """The legal moves in action order. `mask="sensible"` leaves out those that waste dice."""
+        _, offered = self._present(self.current_player, one_of("mask", mask, MASKS) == "sensible")
+        return [MOVES[action] for action in offered.nonzero()[0].tolist()]
+
+    def why_not(self, move: MoveLike) -> str | None:
+        """The rule that a move breaks, or None if it is legal."""
+        move = Move.parse(move)
+        reason, detail, finish = judge_move(self._states, self._decks, int(move))
+        if reason == LEGAL:
+            return None
+        words = str(move).split()
+        return REASONS[reason].format(
+            detail=detail,
+            finish=KINDS[finish],
+            kind=move.kind,
+            value=move.value,
+            room=move.room,
+            cell="{},{}".format(*move.cell or (0, 0)),
+            other=words[1] if move.kind == "fix" else words[-1].lstrip("+"),
+        )
+
+    def _refusal(self, move: Move) -> IllegalMove:
+        return IllegalMove(f"{move}: {self.why_not(move)}")
+
+    def _try(self, move: Move, given: Sequence[Any]) -> tuple[Array, list[Outcome], int, int]:
+        """A move and the given luck on a copy of the state, and the chance that is then due."""
+        if isinstance(given, str) or not isinstance(given, Sequence):
+            raise IllegalMove(f"given must be a list of rolls and cards, not {quote(given)}")
+        states, outcomes = self._states.copy(), []
+        chance, seeded = try_move(states, self._decks, int(move))
+        if chance == ILLEGAL:
+            raise self._refusal(move)
+        for dictated in given:
+            if not chance:
+                raise IllegalMove(f"{move}: no roll or draw is left for {quote(dictated)}")
+            outcome = number_outcome(states, self._deck, chance, dictated)
+            outcomes.append(name_outcome(self._deck, chance, outcome))
+            chance, seeded = apply_outcome(states, self._decks, chance, outcome)
+        return states, outcomes, chance, seeded
+
+    def play(self, move: MoveLike, given: Sequence[Any] = ()) -> tuple[Outcome, ...]:
+        """Make a move, and return the draws and the roll that it brought.
+
+        `given` dictates the first of those, or all. An `IllegalMove` changes nothing.
+        """
+        move = Move.parse(move)
+        states, outcomes, chance, seeded = self._try(move, given)
+        self._history.append((int(move), tuple(outcomes)) if outcomes else int(move))
+        while chance:
+            outcomes.append(name_outcome(self._deck, chance, seeded))
+            chance, seeded = apply_outcome(states, self._decks, chance, seeded)
+        self._states[...] = states
+        return tuple(outcomes)
+
+    def chances(self, move: MoveLike, given: Sequence[Any] = ()) -> list[tuple[Outcome, float]]:
+        """The move's next roll or draw after those given, with probabilities; empty if none."""
+        states, _, chance, _ = self._try(Move.parse(move), given)
+        return possible_outcomes(states, self._deck, chance) if chance else []
+
+    def turns(self, mask: str = "legal") -> Iterator[tuple[Move, ...]]:
+        """Yield lines of play up to the turn's end or the next roll or draw, lazily.
+
+        There is one line for each position that they can lead to.
+        """
+        seen = set()
+
+        def extend(game: Game, line: tuple[Move, ...]) -> Iterator[tuple[Move, ...]]:
+            for move in game.legal_moves(mask):
+                states, _, chance, _ = game._try(move, ())
+                after = self._at(states)
+                if (key := after.key()) in seen:
+                    continue
+                seen.add(key)
+                if chance or move.kind == "end" or after.is_over:
+                    yield (*line, move)
+                else:
+                    yield from extend(after, (*line, move))
+
+        return extend(self._at(self._states.copy()), ())
+
+    def key(self) -> bytes:
+        """A digest that is equal for equal positions, whatever their luck."""
+        digest = hashlib.blake2b(self._states[0, POSITION_START:], digest_size=16)
+        digest.update(f"{self._deck.label} {self._rules}".encode())
+        return digest.digest()
+
+    def copy(self, seed: int | None = None) -> "Game":
+        """The same position with luck of its own, and a record that starts here."""
+        if seed is None:
+            # A one-way hash, so that the copy does not lead back to this game's dice.
+            source = f"{self._states[0, :8].tobytes().hex()} {self._copies}".encode()
+            seed = int.from_bytes(hashlib.blake2b(source, digest_size=8).digest(), "little")
+            self._copies += 1
+        return self._at(_reseeded(self._states.copy(), seed))
+
+    def __copy__(self) -> "Game":
+        return self.copy()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
+        twin = Game.__new__(Game)
+        vars(twin).update(vars(self), _states=self._states.copy(), _history=self._history.copy())
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_decks": None}
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+        self._states = np.array(self._states)  # pickles may hand over read-only memory
+        self._decks = pack_deck(self._deck, *self._rules)
+
+    def to_dict(self) -> Position:
+        """The position, in plain JSON types. It holds nothing of the luck to come."""
+        return write_position(self._states, self._deck, *self._rules)
+
+    @staticmethod
+    def from_dict(position: Position, seed: int | None = None, *, deck: DeckLike = None) -> "Game":
+        """A game at any sound position, reachable or not. `deck` is needed unless it is shipped."""
+        return Game._read(Node(position, "position"), seed, deck)
+
+    @staticmethod
+    def _read(node: Node, seed: int | None, deck: DeckLike) -> "Game":
+        states, *rules = read_position(node, None if deck is None else as_deck(deck))
+        return Game.__new__(Game)._begin(_reseeded(states, seed), *rules)  # type: ignore[arg-type]
+
+    @staticmethod
+    def load(
+        path: str | os.PathLike[str], seed: int | None = None, *, deck: DeckLike = None
+    ) -> "Game":
+        """The game at the position in a JSON file."""
+        position = parse_json(read_text(path, MAX_BYTES), str(path))
+        return Game._read(Node(position, str(path)), seed, deck)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the position as a JSON file."""
+        write_atomic(path, json.dumps(self.to_dict(), indent=1) + "\n")
+
+    def record(
+        self, names: Sequence[str] | None = None, notes: dict[str, Any] | None = None
+    ) -> "Record":
+        """The moves made so far, with their rolls and draws."""
+        from .record import Record
+
+        game = self._at(np.frombuffer(self._first, np.uint8).reshape(1, -1).copy())
+        start, moves = game.to_dict(), []
+        for entry in self._history:
+            action, given = entry if isinstance(entry, tuple) else (entry, ())
+            moves.append((MOVES[action], game.play(action, given)))
+        named = None if names is None else tuple(names)
+        return Record(start, self._deck, tuple(moves), named, notes or {})
+
+    def __str__(self) -> str:
+        from .render import text
+
+        return text.draw(self.to_dict(), self._deck)
+
+    def _repr_svg_(self) -> str:
+        from .render import svg
+
+        return svg.draw(self.to_dict(), self._deck)
+
+    def __repr__(self) -> str:
+        stage = "over" if self.is_over else f"seat {self.current_player} to move"
+        return f"<Game turn {self.turn}, {stage}, scores {self.scores}>"
+
+
+def _reseeded(states: Array, seed: int | None) -> Array:
+    header = states[0, :POSITION_START].view(np.int64)
+    header[:] = 0
+    header[0] = as_seed(seed)
+    return states

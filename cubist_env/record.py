@@ -1,0 +1,120 @@
+"""`Record`: a game as a start and a list of moves, stored as JSON Lines."""
+
+import copy
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from .errors import CubistError, IllegalMove
+from .formats.decks import SHIPPED, Deck
+from .formats.files import parse_json, read_text, write_atomic
+from .formats.json_fields import Node
+from .formats.notation import Move
+from .formats.outcomes import Outcome
+from .formats.positions import Position
+from .game import Game
+
+FORMAT = "cubist-record/1"
+MAX_BYTES = 8_000_000
+MAX_MOVES = 100_000
+
+
+@dataclass(frozen=True, repr=False)
+class Record:
+    """A game. It holds the rolls and draws themselves, so it needs no seed to be replayed."""
+
+    start: Position
+    deck: Deck
+    moves: tuple[tuple[Move, tuple[Outcome, ...]], ...]
+    names: tuple[str, ...] | None = None
+    notes: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.names is not None:
+            players = len(self.start["players"])
+            for name in Node(self.names, "names").items(players, players):
+                name.text()
+
+    def games(self) -> Iterator[Game]:
+        """Yield the game before each move, and then the game after the last."""
+        game = Game.from_dict(self.start, 0, deck=self.deck)
+        for move, outcomes in self.moves:
+            yield copy.deepcopy(game)
+            game.play(move, outcomes)
+        yield game
+
+    def replay(self) -> Game:
+        """The game after the last move."""
+        game = Game.from_dict(self.start, 0, deck=self.deck)
+        for move, outcomes in self.moves:
+            game.play(move, outcomes)
+        return game
+
+    def dumps(self) -> str:
+        header: dict[str, Any] = {"format": FORMAT, "names": self.names, "notes": self.notes}
+        if self.deck.label not in SHIPPED:
+            header["deck"] = self.deck.to_dict()
+        lines = [header | {"start": self.start}]
+        lines += [
+            {"move": str(move)} | ({"luck": luck} if luck else {}) for move, luck in self.moves
+        ]
+        return "".join(json.dumps(line, allow_nan=False) + "\n" for line in lines)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomic(path, self.dumps())
+
+    def save_gif(self, path: str | os.PathLike[str]) -> None:
+        from .render import pixels
+
+        pixels.save_gif([game.to_dict() for game in self.games()], self.deck, path, self.names)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Record":
+        return Record.loads(read_text(path, MAX_BYTES), str(path))
+
+    @staticmethod
+    def loads(text: str, source: str = "record") -> "Record":
+        """Read a record, and check every move of it. `source` names it in an error."""
+        if len(text) > MAX_BYTES:
+            raise CubistError(f"{source}: a record is at most {MAX_BYTES:,} bytes")
+        numbered = enumerate(text.lstrip("\ufeff").split("\n"), 1)
+        lines = [(line, f"{source}, line {number}") for number, line in numbered if line.strip()]
+        if not lines:
+            raise CubistError(f"{source}: the record is empty")
+        if len(lines) > MAX_MOVES + 1:
+            raise CubistError(f"{source}: a record has at most {MAX_MOVES:,} moves")
+        nodes = (Node(parse_json(line, where), where) for line, where in lines)
+        game, names, notes = _read_header(next(nodes), lines[0][1])
+        start = game.to_dict()
+        return Record(start, game.deck, tuple(_play(game, node) for node in nodes), names, notes)
+
+    def __repr__(self) -> str:
+        return f"<Record of {len(self.moves)} moves>"
+
+
+def _read_header(node: Node, where: str) -> tuple[Game, tuple[str, ...] | None, dict[str, Any]]:
+    node.check_format(FORMAT)
+    given = node.fields("format", "start", optional=("deck", "names", "notes"))
+    given = {key: part for key, part in given.items() if part.value is not None or key == "start"}
+    deck = Deck.from_dict(given["deck"].value, f"{where}: deck") if "deck" in given else None
+    game, names = Game._read(given["start"], 0, deck), None
+    if "names" in given:
+        names = tuple(name.text() for name in given["names"].items(game.players, game.players))
+    if "notes" in given and not isinstance(given["notes"].value, dict):
+        given["notes"].refuse("expected an object")
+    return game, names, given["notes"].value if "notes" in given else {}
+
+
+def _play(game: Game, node: Node) -> tuple[Move, tuple[Outcome, ...]]:
+    given = node.fields("move", optional=["luck"])
+    luck = [outcome.value for outcome in given["luck"].items(0, 5)] if "luck" in given else []
+    try:
+        move = Move.parse(given["move"].text())
+        outcomes = game.play(move, luck)
+    except IllegalMove as error:
+        node.refuse(str(error))
+    if len(outcomes) > len(luck):
+        node.refuse(f"{move}: a roll or a draw is missing from its 'luck'")
+    return move, outcomes

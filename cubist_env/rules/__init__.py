@@ -1,0 +1,1 @@
+"""The rules of Cubist, as numba kernels over one fixed-size record."""

@@ -1,0 +1,68 @@
+"""The calls from Python into the rules for one game. `states` and `decks` each have one row."""
+
+from .actions import MOVE_SET, is_offered
+from .chance import NOTHING, chance_due, fit_all_rooms, resolve, seeded_outcome
+from .faults import fault, finishing_kind
+from .invariants import breach, dice_in_play, points_held
+from .jit import entry, kernel
+from .legal import offer_moves
+from .memory import scratch, view
+from .moves import make_move
+from .museum import survey_museum
+from .scoring import leaders
+from .state import CARDS, DICE, NONE, STATE, Array, State
+
+ILLEGAL = -1
+
+
+@kernel
+def _next_chance(state: State) -> tuple[int, int]:
+    chance = chance_due(state)
+    return chance, seeded_outcome(state, chance) if chance != NOTHING else 0
+
+
+@entry
+def try_move(states: Array, decks: Array, action: int) -> tuple[int, int]:
+    """Make a move if it is legal. Gives ILLEGAL, or the chance now due and the seed's outcome."""
+    state, cards, moves = view(states, STATE), view(decks, CARDS), scratch(MOVE_SET)
+    offer_moves(state, cards, False, moves)
+    if not is_offered(moves, action):
+        return ILLEGAL, 0
+    make_move(state, cards, action)
+    return _next_chance(state)
+
+
+@entry
+def apply_outcome(states: Array, decks: Array, chance: int, outcome: int) -> tuple[int, int]:
+    state = view(states, STATE)
+    resolve(state, view(decks, CARDS), chance, outcome)
+    return _next_chance(state)
+
+
+@entry
+def leading_seats(states: Array) -> int:
+    return leaders(view(states, STATE))
+
+
+@entry
+def judge_move(states: Array, decks: Array, action: int) -> tuple[int, int, int]:
+    """A move's fault and its detail, and the kind of move that a pending artist waits for."""
+    state, cards = view(states, STATE), view(decks, CARDS)
+    reason, detail = fault(state, cards, action)
+    return reason, detail, finishing_kind(state, cards) if state.pending != NONE else NONE
+
+
+@entry
+def work_out_the_rest(states: Array, decks: Array) -> None:
+    """Fill in what a written position leaves unsaid."""
+    state, cards = view(states, STATE), view(decks, CARDS)
+    for seat in range(state.players):
+        state.seats[seat].supply = max(DICE - dice_in_play(state, cards, seat), NONE)
+        state.seats[seat].points = points_held(state, cards, seat)
+    survey_museum(state, cards)
+    fit_all_rooms(state, cards)
+
+
+@entry
+def check_invariants(states: Array, decks: Array) -> tuple[int, int]:
+    return breach(view(states, STATE), view(decks, CARDS))

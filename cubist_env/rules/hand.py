@@ -1,0 +1,110 @@
+"""The dice that a player can spend: tray, salvage and bonus dice."""
+
+import numpy as np
+
+from .bits import has, only, shift_down
+from .jit import kernel, small_kernel
+from .memory import word
+from .state import ALL_FACES, MAX_BONUS, Array, Player, State
+
+_EACH_BYTE = 0x0101010101010101
+
+
+def face_list(faces: int) -> list[int]:
+    return [value for value in range(1, 7) if faces >> value & 1]
+
+
+# Bonus dice are spent fewest faces first, then by their faces compared as lists.
+_SPENDING_ORDER = sorted(range(0, 128, 2), key=lambda f: (f.bit_count(), face_list(f)))
+_RANK = np.zeros(128, np.int8)
+_RANK[_SPENDING_ORDER] = range(64)
+
+
+@small_kernel
+def total(counts: Array) -> int:
+    """The number of dice in a tray, a storeroom or salvage."""
+    return shift_down(word(counts, 0) * _EACH_BYTE, 56)
+
+
+@small_kernel
+def faces_with(packed_counts: int, least: int) -> int:
+    """The values of which there are `least` or more, from counts read as one `word`."""
+    enough = shift_down(packed_counts + (128 - least) * _EACH_BYTE, 7) & _EACH_BYTE
+    return shift_down(enough * 0x0102040810204080, 56) & ALL_FACES
+
+
+@small_kernel
+def faces_in(counts: Array) -> int:
+    return faces_with(word(counts, 0), 1)
+
+
+@small_kernel
+def means_to_bid(state: State, player: Player) -> int:
+    """How many dice of each value could pay an artist, for `faces_with`."""
+    return word(state.salvage, 0) + word(state.tray, 0) + word(player.showing, 0)
+
+
+@kernel
+def add_bonus(player: Player, faces: int) -> None:
+    index = player.bonus_dice
+    while index > 0 and _RANK[player.bonus[index - 1]] > _RANK[faces]:
+        player.bonus[index] = player.bonus[index - 1]
+        index -= 1
+    player.bonus[index] = faces
+    player.bonus_dice += 1
+    for value in range(1, 7):
+        player.showing[value] += has(faces, value)
+
+
+@kernel
+def drop_bonus(player: Player, index: int) -> None:
+    for value in range(1, 7):
+        player.showing[value] -= has(player.bonus[index], value)
+    for later in range(index, MAX_BONUS - 1):
+        player.bonus[later] = player.bonus[later + 1]
+    player.bonus[MAX_BONUS - 1] = 0
+    player.bonus_dice -= 1
+
+
+@kernel
+def spend_bonus(player: Player, value: int) -> None:
+    """Spend the first bonus die that can show the value."""
+    index = 0
+    while not has(player.bonus[index], value):
+        index += 1
+    drop_bonus(player, index)
+
+
+@small_kernel
+def spend(state: State, player: Player, value: int) -> None:
+    if state.tray[value]:
+        state.tray[value] -= 1
+    else:
+        spend_bonus(player, value)
+
+
+@small_kernel
+def gain(state: State, player: Player, value: int) -> None:
+    player.supply -= 1
+    state.tray[value] += 1
+
+
+@small_kernel
+def has_choice(faces: int) -> bool:
+    return faces & (faces - 1) != 0
+
+
+@kernel
+def fixable_faces(player: Player, index: int) -> int:
+    """The faces that a bonus die shares with a different die, both having several."""
+    faces, shared = player.bonus[index], 0
+    for other in range(player.bonus_dice):
+        if player.bonus[other] != faces and has_choice(player.bonus[other]):
+            shared |= player.bonus[other]
+    return faces & shared if has_choice(faces) else 0
+
+
+@kernel
+def fix_bonus(player: Player, index: int, value: int) -> None:
+    drop_bonus(player, index)
+    add_bonus(player, only(value))

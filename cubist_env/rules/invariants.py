@@ -1,0 +1,147 @@
+"""What holds in every position. Tests check games with this, and the reader checks positions."""
+
+from .actions import ACTIONS, MOVE_SET, is_offered, move_count
+from .bits import count, members, only
+from .faults import LEGAL, fault
+from .hand import total
+from .jit import kernel
+from .legal import offer_moves
+from .memory import scratch
+from .shapes import CELL_OF, FIRST_COLUMN, FIRST_ROW, HEIGHT, SQUARES, is_connected
+from .state import (
+    ARTIST_SLOTS,
+    DICE,
+    MUSEUM_POINTS,
+    NONE,
+    ROOMS,
+    SCULPTURE_SLOTS,
+    SCULPTURES_TO_END,
+    Cards,
+    State,
+)
+
+BREACHES = (
+    "",
+    "players[{detail}]: a player has 20 dice, no more and no fewer",
+    "players[{detail}]: the score is not that of the player's cards and museum dice",
+    "players[{detail}].workrooms: a sculpture's columns must be joined edge to edge",
+    "players[{detail}].workrooms: a sculpture's least X and least Y must be 0",
+    "museum.columns: the columns must be joined edge to edge",
+    "sculptures: each card must be in exactly one place",
+    "artists: each card must be in exactly one place",
+    "over: a game is over exactly when a player has five sculptures or the museum is finished",
+    "the game is not over, but no move is legal (is the roll still to be made?)",
+    "the mask and the rules disagree about action {detail}",
+    "the sensible mask is empty, or offers the illegal action {detail}",
+)
+(
+    SOUND,
+    _DICE,
+    _SCORE,
+    _SPLIT_ROOM,
+    _ADRIFT,
+    _SPLIT_MUSEUM,
+    _SCULPTURES,
+    _ARTISTS,
+    _ENDING,
+    _STUCK,
+    _MASK,
+    _SENSIBLE,
+) = range(len(BREACHES))
+
+
+@kernel
+def dice_in_play(state: State, cards: Cards, seat: int) -> int:
+    """A player's dice that are not in the supply."""
+    player = state.seats[seat]
+    dice = total(player.storeroom) + player.bonus_dice
+    for square in range(SQUARES):
+        dice += count(player.museum_levels[square])
+    for room in range(ROOMS):
+        for level in range(HEIGHT):
+            dice += count(player.rooms[room].layers[level])
+    for slot in range(ARTIST_SLOTS):
+        if state.artists[slot].bidder == seat:
+            dice += cards.artists[state.artists[slot].card].cost
+    if seat == state.current:
+        dice += total(state.tray) + total(state.salvage) + (state.lifted > 0)
+    return dice
+
+
+@kernel
+def points_held(state: State, cards: Cards, seat: int) -> int:
+    points = MUSEUM_POINTS * state.seats[seat].museum_dice
+    for card in members(state.seats[seat].won):
+        points += cards.sculptures[card].points
+    return points
+
+
+@kernel
+def _player_breach(state: State, cards: Cards, seat: int) -> int:
+    player = state.seats[seat]
+    if player.supply < 0 or player.supply + dice_in_play(state, cards, seat) != DICE:
+        return _DICE
+    if player.points != points_held(state, cards, seat):
+        return _SCORE
+    for room in range(ROOMS):
+        built = player.rooms[room].layers[0]
+        if not is_connected(built):
+            return _SPLIT_ROOM
+        if built and not (built & FIRST_COLUMN and built & FIRST_ROW):
+            return _ADRIFT
+    return SOUND
+
+
+@kernel
+def _cards_breach(state: State, cards: Cards) -> int:
+    seen, number = state.sculpture_pile, count(state.sculpture_pile)
+    for seat in range(state.players):
+        seen |= state.seats[seat].won
+        number += state.seats[seat].sculptures
+    for slot in range(SCULPTURE_SLOTS):
+        if state.sculptures[slot] != NONE:
+            seen |= only(state.sculptures[slot])
+            number += 1
+    if seen != cards.all_sculptures or number != count(seen):
+        return _SCULPTURES
+    seen = state.artist_pile | state.artist_discard
+    number = count(state.artist_pile) + count(state.artist_discard) + ARTIST_SLOTS
+    for slot in range(ARTIST_SLOTS):
+        seen |= only(state.artists[slot].card)
+    return _ARTISTS if seen != cards.all_artists or number != count(seen) else SOUND
+
+
+@kernel
+def _moves_breach(state: State, cards: Cards) -> tuple[int, int]:
+    legal, sensible = scratch(MOVE_SET), scratch(MOVE_SET)
+    offer_moves(state, cards, False, legal)
+    offer_moves(state, cards, True, sensible)
+    for action in range(ACTIONS):
+        if is_offered(legal, action) != (fault(state, cards, action)[0] == LEGAL):
+            return _MASK, action
+        if is_offered(sensible, action) and not is_offered(legal, action):
+            return _SENSIBLE, action
+    if not state.over and move_count(sensible) == 0:
+        return (_SENSIBLE if move_count(legal) else _STUCK), NONE
+    return SOUND, 0
+
+
+@kernel
+def breach(state: State, cards: Cards) -> tuple[int, int]:
+    """The first invariant that a state breaks, which is SOUND if there is none, and its detail."""
+    ended = state.museum.missing == 0
+    for seat in range(state.players):
+        if _player_breach(state, cards, seat) != SOUND:
+            return _player_breach(state, cards, seat), seat
+        ended |= state.seats[seat].sculptures >= SCULPTURES_TO_END
+    built = 0
+    for square in range(SQUARES):
+        if state.museum.heights[square]:
+            built |= only(CELL_OF[square])
+    if not is_connected(built):
+        return _SPLIT_MUSEUM, 0
+    if _cards_breach(state, cards) != SOUND:
+        return _cards_breach(state, cards), 0
+    if ended != (state.over != 0):
+        return _ENDING, 0
+    return _moves_breach(state, cards)

@@ -1,0 +1,156 @@
+"""Sixteen int32 or float32 numbers that kernels work on at once.
+
+Short loops are beyond the compiler's own vectoriser. Lanes take `+ - * & | ~ >>`, with a plain
+number on the right standing for sixteen of it, and run on whatever vectors a processor has.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from .memory import span
+
+LANES = 16
+_INDEX = ir.IntType(32)
+
+
+class _Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"lanes({dtype})")
+
+
+@register_model(_Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Lanes) -> None:
+        element = manager.lookup(kind.dtype).get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, LANES))
+
+
+_INTEGERS, _FLOATS = _Lanes(types.int32), _Lanes(types.float32)
+
+
+def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, LANES)(order))
+
+
+def _operands(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    """The arguments as vectors of the result's type."""
+    lanes, vectors = signature.return_type, []
+    for kind, value in zip(signature.args, args, strict=True):
+        if not isinstance(kind, _Lanes):
+            number = context.cast(builder, value, kind, lanes.dtype)
+            first = builder.insert_element(context.get_value_type(lanes)(None), number, _INDEX(0))
+            value = _shuffled(builder, first, [0] * LANES)
+        vectors.append(value)
+    return vectors
+
+
+def _generator(build: Callable[..., Any]) -> Callable[..., Any]:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return build(builder, *_operands(context, builder, signature, args))
+
+    return generate
+
+
+def _define(operation: Any, on_integers: str, on_floats: str = "") -> None:
+    def build(builder: Any, a: Any, b: Any) -> Any:
+        return getattr(builder, on_integers if a.type.element == _INDEX else on_floats)(a, b)
+
+    type_callable(operation)(lambda _: lambda a, b: a if isinstance(a, _Lanes) else None)
+    for right in (_Lanes, types.Number):
+        lower_builtin(operation, _Lanes, right)(_generator(build))
+
+
+_define(operator.add, "add", "fadd")
+_define(operator.sub, "sub", "fsub")
+_define(operator.mul, "mul", "fmul")
+_define(operator.and_, "and_")
+_define(operator.or_, "or_")
+_define(operator.rshift, "lshr")
+type_callable(operator.invert)(lambda _: lambda a: a if isinstance(a, _Lanes) else None)
+lower_builtin(operator.invert, _Lanes)(_generator(lambda builder, a: builder.not_(a)))
+
+
+def _above(builder: Any, a: Any, b: Any) -> Any:
+    compare = builder.icmp_signed if a.type.element == _INDEX else builder.fcmp_ordered
+    return compare(">", a, b)
+
+
+def _fused(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    kind = ir.FunctionType(a.type, [a.type] * 3)
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
+    return builder.call(function, [a, b, c])
+
+
+_same = _generator(lambda builder, a: a)
+_choice = _generator(lambda builder, a, b, x, y: builder.select(_above(builder, a, b), x, y))
+
+integers = intrinsic(lambda typing, number: (_INTEGERS(number), _same))
+floats = intrinsic(lambda typing, number: (_FLOATS(number), _same))
+where_above = intrinsic(lambda typing, a, b, then, otherwise: (a(a, b, then, otherwise), _choice))
+multiply_add = intrinsic(lambda typing, a, b, c: (a(a, b, c), _generator(_fused)))
+
+
+def _reduction(combine: Callable[..., Any]) -> Any:
+    """Halves are combined in a fixed order, so a sum is the same on every processor."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = args[0]
+        for half in (8, 4, 2, 1):
+            other = _shuffled(builder, vector, [lane ^ half for lane in range(LANES)])
+            vector = combine(builder, vector, other)
+        return builder.extract_element(vector, _INDEX(0))
+
+    return intrinsic(lambda typing, lanes: (lanes.dtype(lanes), generate))
+
+
+union = _reduction(lambda builder, a, b: builder.or_(a, b))
+least = _reduction(lambda builder, a, b: builder.select(_above(builder, a, b), b, a))
+added = _reduction(
+    lambda builder, a, b: (builder.add if a.type.element == _INDEX else builder.fadd)(a, b)
+)
+
+
+def _address(context: Any, builder: Any, array: Any, args: Any) -> Any:
+    vector = context.get_value_type(_Lanes(array.dtype))
+    first = builder.bitcast(span(context, builder, array, args[0])[0], vector.element.as_pointer())
+    return builder.bitcast(builder.gep(first, [args[1]]), vector.as_pointer())
+
+
+@intrinsic
+def load(typing: Any, array: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_address(context, builder, array, args), align=4)
+
+    return _Lanes(array.dtype)(array, types.int64), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, array, args), align=4)
+
+    return types.none(array, types.int64, lanes), generate
+
+
+@intrinsic
+def rotated(typing: Any, lanes: Any, places: Any) -> Any:
+    """Each number moved up by so many lanes, and round from the last lane to the first."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector, places = args
+        for step in (1, 2, 4, 8):
+            moved = _shuffled(builder, vector, [(lane - step) % LANES for lane in range(LANES)])
+            wanted = builder.icmp_unsigned(
+                "!=", builder.and_(places, places.type(step)), places.type(0)
+            )
+            vector = builder.select(wanted, moved, vector)
+        return vector
+
+    return lanes(lanes, types.int64), generate
