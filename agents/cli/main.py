@@ -10,7 +10,7 @@ import typer
 from cubist_env.errors import CubistError
 from cubist_env.formats.files import printable
 
-from . import deck
+from . import deck, study
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 
 # The commands, in the order that --help shows them.
+app.command()(study.study)
 app.add_typer(deck.app, name="deck")
 
 

@@ -1,0 +1,138 @@
+"""cubist study"""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from cubist_env.errors import CubistError
+from cubist_env.formats.files import printable
+
+from . import judging
+from .judging import MaxRounds, MoveTime, Out, StartTime
+from .options import Cluster, DeckName, Mirrors, Neighbours, Seed, Workers
+
+if TYPE_CHECKING:
+    from ..study import Study
+
+HEADLINES = ("agent_wins", "seat_wins", "game", "points", "luck")
+DIFFERENCES_SHOWN = 20
+_COMPARISON = "Compare, on the same seeds"
+_FOR_RECORDS_TOO = {"records", "out", "appraised", "workers", "cluster"}
+
+
+def study(
+    context: typer.Context,
+    agents: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[A [B [C [D]]]]", help=judging.AGENTS, show_default="champion"),
+    ] = None,
+    games: Annotated[int, typer.Option(min=1, help="For each side of a comparison.")] = 1000,
+    players: Annotated[
+        int | None,
+        typer.Option(min=2, max=4, help="Seats, if one agent takes them all.", show_default="2"),
+    ] = None,
+    out: Out = None,
+    records: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Study these records, and play nothing.")
+    ] = None,
+    appraised: Annotated[
+        int, typer.Option(min=0, help="Games in which worth and luck are also estimated.")
+    ] = 200,
+    against: Annotated[
+        str | None, typer.Option(metavar="DECK", help="Another deck.", rich_help_panel=_COMPARISON)
+    ] = None,
+    against_neighbours: Annotated[
+        Literal["all", "any"] | None,
+        typer.Option(
+            case_sensitive=False, help="Another placing rule.", rich_help_panel=_COMPARISON
+        ),
+    ] = None,
+    against_mirrors: Annotated[
+        bool | None,
+        typer.Option(
+            "--against-mirrors/--against-no-mirrors",
+            help="Another rule on mirror images.",
+            rich_help_panel=_COMPARISON,
+        ),
+    ] = None,
+    seed: Seed = 0,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    deck: DeckName = "standard",
+    neighbours: Neighbours = "all",
+    mirrors: Mirrors = False,
+    max_rounds: MaxRounds = 60,
+    move_time: MoveTime = 10,
+    start_time: StartTime = 30,
+) -> None:
+    """Report on how a deck plays, or on what a change to it does.
+
+    One agent takes every seat. Several take one each.
+    """
+    from ..arena.cluster import connect
+    from ..study import study_games, study_records
+
+    if records is not None:
+        _refuse_options_of_play(context)
+    changes = {"deck": against, "neighbours": against_neighbours, "mirrors": against_mirrors}
+    with connect(cluster) as executor, judging.progress_bar() as show:
+        run: dict[str, Any] = {
+            "out": out or Path("runs", time.strftime("study-%Y%m%d-%H%M%S")),
+            "appraised": appraised,
+            "workers": workers,
+            "executor": executor,
+            "progress": show,
+        }
+        if records is not None:
+            result = study_records(records, **run)
+        else:
+            result = study_games(
+                agents or ["champion"],
+                games=games,
+                players=players,
+                against={key: value for key, value in changes.items() if value is not None} or None,
+                seed=seed,
+                deck=deck,
+                neighbours=neighbours,
+                mirrors=mirrors,
+                max_rounds=max_rounds,
+                move_time=move_time,
+                start_time=start_time,
+                **run,
+            )
+    _print_study(result)
+
+
+def _refuse_options_of_play(context: typer.Context) -> None:
+    for option in context.command.params:
+        given = context.params[str(option.name)] not in (option.default, ())
+        if given and option.name not in _FOR_RECORDS_TOO:
+            name = "an agent" if option.name == "agents" else option.opts[0]
+            raise CubistError(f"--records reads games that are over, so it does not take {name}")
+
+
+def _print_study(result: Study) -> None:
+    from ..study.findings import describe, show_difference, verdict
+    from ..study.measures import MEASURES
+
+    print(printable(result.setting))
+    for variant, figures in result.by_variant:
+        rows = [
+            (describe(*key), format(figure, MEASURES[key[0]].spec))
+            for key, figure in figures.items()
+            if key[0] in HEADLINES
+        ]
+        print()
+        judging.print_table([(variant, "value (95% interval)"), *rows])
+        print("", *map(printable, verdict(figures)), sep="\n")
+    if result.against:
+        print(f"\n{len(result.flagged)} of {len(result.differences)} figures differ.")
+    if result.flagged:
+        changes = map(show_difference, result.flagged[:DIFFERENCES_SHOWN])
+        print()
+        judging.print_table([("the surest", "base", "against", "change (corrected)"), *changes])
+    print(f"\nReport: {printable(str(result.report))}")

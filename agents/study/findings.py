@@ -1,0 +1,81 @@
+"""The result of a study, and the verdict that it gives on a deck."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..arena.statistics import Estimate
+from .logs import FIFTH_SCULPTURE, MUSEUM
+from .measures import MEASURES, Key
+from .tally import Difference
+
+RARE, CERTAIN = 0.1, 0.9  # a sculpture taken less or more often than this is no real choice
+FAIR_ENDING = 0.2
+
+
+@dataclass(frozen=True)
+class Study:
+    """What a study found. A figure's key is its measure and its subject: `("claimed", "gate")`."""
+
+    setting: str  # who played what, in words
+    variants: tuple[str, ...]  # the deck and rules, then those of the comparison if there is one
+    games: int  # of each variant
+    appraised: int  # those of them that the model figures come from
+    figures: dict[Key, Estimate]
+    against: dict[Key, Estimate]  # the same figures in the comparison
+    differences: list[Difference]  # all that could be tested, the surest first
+    report: Path
+
+    @property
+    def flagged(self) -> list[Difference]:
+        """The differences that survive the correction for many comparisons."""
+        return [difference for difference in self.differences if difference.flagged]
+
+    @property
+    def by_variant(self) -> list[tuple[str, dict[Key, Estimate]]]:
+        return list(zip(self.variants, (self.figures, self.against), strict=False))
+
+
+def subjects(figures: dict[Key, Estimate], measure: str) -> dict[str, Estimate]:
+    return {subject: figure for (name, subject), figure in figures.items() if name == measure}
+
+
+def describe(measure: str, subject: str) -> str:
+    return f"{MEASURES[measure].topic}, {subject}: {MEASURES[measure].title}"
+
+
+def show_difference(difference: Difference) -> tuple[str, str, str, str]:
+    """What changed, from what, to what, and by how much."""
+    spec = MEASURES[difference.measure].spec
+    return (
+        describe(difference.measure, difference.subject),
+        format(difference.base.value, spec),
+        format(difference.against.value, spec),
+        format(difference.change, "+" + spec.lstrip("+")),
+    )
+
+
+def verdict(figures: dict[Key, Estimate]) -> list[str]:
+    """The marks of a good deck that one study can judge, each with the figure behind it."""
+    claimed = subjects(figures, "claimed")
+    lines = []
+    for ending in (FIFTH_SCULPTURE, MUSEUM):
+        figure = figures["ending", ending]
+        lines.append(
+            f"{_mark(figure, FAIR_ENDING, 1)}: at least {FAIR_ENDING:.0%} of games end by the "
+            f"{ending}: {figure:.1%}"
+        )
+    ranked = sorted(claimed, key=lambda card: claimed[card].value)
+    for card in ranked:
+        figure = claimed[card]
+        if card in (ranked[0], ranked[-1]) or not RARE <= figure.value <= CERTAIN:
+            lines.append(
+                f"{_mark(figure, RARE, CERTAIN)}: every sculpture is taken {RARE:.0%} to "
+                f"{CERTAIN:.0%} of the times that it is dealt: {card} {figure:.1%}"
+            )
+    return lines
+
+
+def _mark(figure: Estimate, least: float, most: float) -> str:
+    if least <= figure.low and figure.high <= most:
+        return "Met"
+    return "Missed" if figure.high < least or figure.low > most else "Unsettled"

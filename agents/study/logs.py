@@ -1,0 +1,247 @@
+"""A record replayed into rows: the game, its players, its turns and each card that was dealt."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from cubist_env import Game, Move, Record
+from cubist_env.rules.state import MUSEUM_POINTS, NONE, SCULPTURES_TO_END, State
+
+FIFTH_SCULPTURE, MUSEUM, CUT_OFF = ENDINGS = ("fifth sculpture", "museum", "cut off")
+
+
+@dataclass
+class GameRow:
+    seed: int | None
+    players: int
+    museum: str
+    ending: str
+    last_seat: int
+    turns: int
+    rounds: int
+
+
+@dataclass
+class PlayerRow:
+    seat: int
+    agent: str | None
+    win_share: float
+    score: int
+    card_points: int
+    sculptures: int
+    museum_dice: int
+    bonus_left: int
+    luck: float | None = None
+
+
+@dataclass
+class TurnRow:
+    turn: int
+    round: int
+    seat: int
+    sculptures_before: int
+    roll_1: int | None = None
+    roll_2: int | None = None
+    moves: int = 0
+    built: int = 0
+    completed: int = 0
+    abandoned: int = 0
+    bids: int = 0
+    uses: int = 0
+    bonus_build: int = 0
+    bonus_museum: int = 0
+    bonus_bid: int = 0
+    score: int = 0
+    passed: bool = False  # False for the turn in which the game stops
+    stored_1: int | None = None
+    stored_2: int | None = None
+    played_1: bool | None = None
+    played_2: bool | None = None
+    worth_1: float | None = None
+    worth_2: float | None = None
+    storeroom_worth: float | None = None
+
+    @property
+    def stored(self) -> list[int]:
+        return [value for value in (self.stored_1, self.stored_2) if value]
+
+
+@dataclass
+class Showing:
+    """A card's time on display."""
+
+    kind: str
+    card: str
+    name: str
+    dealt_turn: int
+    left_turn: int | None = None
+    fate: str = "stayed"  # or claimed, used or cleared
+    seat: int | None = None
+    abandoned: int = 0
+    bids: int = 0
+    outbids: int = 0
+    worth: float | None = None
+
+
+class GameLog:
+    def __init__(self, record: Record, seed: int | None = None) -> None:
+        self.turns: list[TurnRow] = []
+        self.cards: list[Showing] = []
+        # The moments that can be appraised: before a claim or a use, and after storing.
+        self.takings: list[tuple[Showing, Game, Move]] = []
+        self.stores: list[tuple[TurnRow, Game]] = []
+        self.luck_squares: dict[str, float] = {}  # of the rolls and of the draws, once appraised
+
+        games = list(record.games())
+        self._deck, first = record.deck, games[0]._state
+        self._sculptures = [self._deal_sculpture(first, slot) for slot in range(3)]
+        self._artists = [self._deal_artist(first, slot) for slot in range(4)]
+        self._aims: dict[tuple[int, str | None], Showing] = {}
+        self._played: Counter[int | None] = Counter()
+        opening = record.start["tray"]
+        self._begin_turn(first, opening if first["turn"] == 0 and len(opening) == 2 else None)
+        for (before, after), (move, outcomes) in zip(pairwise(games), record.moves, strict=True):
+            self._follow(before, move, outcomes, after)
+        if self.turns[-1].moves:
+            self._close_turn(games[-1]._state)
+        elif len(self.turns) > 1:
+            self.turns.pop()
+        self.players = _players(games[-1], record.names)
+        self.game = self._summary(games[-1], seed)
+
+    def _follow(self, game: Game, move: Move, outcomes: tuple[Any, ...], then: Game) -> None:
+        before, after, turn = game._state, then._state, self.turns[-1]
+        turn.moves += 1
+        if move.kind in ("build", "museum", "bid"):
+            held = (state["seats"]["bonus_dice"][turn.seat] for state in (before, after))
+            vars(turn)[f"bonus_{move.kind}"] += int(next(held) - next(held))
+        if move.kind == "build":
+            turn.built += 1
+            self._played[move.value] += not before["lifted"]
+            self._aim(after, turn.seat, move)
+        elif move.kind == "complete":
+            self._complete(game, move, after)
+        elif move.kind == "abandon":
+            turn.abandoned += 1
+            aim = self._aims.pop((turn.seat, move.room), None)
+            if aim and _room(before, turn.seat, move)["dice"] >= 2:
+                aim.abandoned += 1
+        elif move.kind == "bid":
+            self._bid(before, move)
+        elif move.kind == "use":
+            turn.uses += 1
+            self._take(self._artists[move.slot or 0], "used", game, move)
+        elif move.kind == "end":
+            self._close_turn(after)
+            self._store(then)
+            self._begin_turn(after, None)
+
+        if outcomes and isinstance(outcomes[0], str) and move.kind != "complete":
+            self._replace_artists(before, move, after)
+        if outcomes and not isinstance(outcomes[-1], str):
+            self.turns[-1].roll_1, self.turns[-1].roll_2 = outcomes[-1]
+
+    def _begin_turn(self, state: State, roll: list[int] | None) -> None:
+        turn, seat = int(state["turn"]), int(state["current"])
+        won = int(state["seats"]["sculptures"][seat])
+        self.turns.append(TurnRow(turn, turn // int(state["players"]) + 1, seat, won, *roll or ()))
+        self._played.clear()
+
+    def _close_turn(self, state: State) -> None:
+        turn, players = self.turns[-1], int(state["players"])
+        turn.score = int(state["seats"]["points"][turn.seat])
+        if len(self.turns) > players:
+            earlier = self.turns[-1 - players]
+            for number, value in enumerate(earlier.stored, 1):
+                vars(earlier)[f"played_{number}"] = self._played[value] > 0
+                self._played[value] -= 1
+
+    def _store(self, game: Game) -> None:
+        turn = self.turns[-1]
+        counts = game._state["seats"]["storeroom"][turn.seat].tolist()
+        stored = [value for value, dice in enumerate(counts) for _ in range(dice)]
+        turn.passed = True
+        turn.stored_1, turn.stored_2, *_ = *stored, None, None
+        if stored:
+            self.stores.append((turn, game))
+
+    def _aim(self, state: State, seat: int, move: Move) -> None:
+        """A workroom is meant for the card that it lacks the fewest dice of, the richer if two."""
+        missing, shown = _room(state, seat, move)["missing"].tolist(), state["sculptures"].tolist()
+        fits = [
+            (missing[slot], -self._deck.sculptures[card].points, slot)
+            for slot, card in enumerate(shown)
+            if missing[slot] != NONE
+        ]
+        if fits and (showing := self._sculptures[min(fits)[2]]):
+            self._aims[seat, move.room] = showing
+
+    def _complete(self, game: Game, move: Move, after: State) -> None:
+        turn, slot = self.turns[-1], move.slot or 0
+        turn.completed += 1
+        self._aims.pop((turn.seat, move.room), None)
+        if showing := self._sculptures[slot]:
+            self._take(showing, "claimed", game, move)
+        self._sculptures[slot] = self._deal_sculpture(after, slot)
+
+    def _bid(self, before: State, move: Move) -> None:
+        artist, showing = before["artists"][move.slot], self._artists[move.slot or 0]
+        self.turns[-1].bids += 1
+        self._played[move.value] += self._deck.artists[artist["card"]].cost
+        showing.bids += 1
+        showing.outbids += int(artist["bidder"] != NONE)
+
+    def _take(self, showing: Showing, fate: str, game: Game, move: Move) -> None:
+        showing.fate, showing.seat, showing.left_turn = fate, game.current_player, game.turn
+        self.takings.append((showing, game, move))
+
+    def _replace_artists(self, before: State, move: Move, after: State) -> None:
+        used = move.slot if move.kind == "use" else before["pending"]
+        for slot, showing in enumerate(self._artists):
+            if move.kind == "bid":
+                showing.fate, showing.left_turn = "cleared", int(before["turn"])
+            if move.kind == "bid" or slot == used:
+                self._artists[slot] = self._deal_artist(after, slot)
+
+    def _deal_sculpture(self, state: State, slot: int) -> Showing | None:
+        if state["sculptures"][slot] == NONE:
+            return None
+        card = self._deck.sculptures[state["sculptures"][slot]]
+        self.cards.append(Showing("sculpture", card.id, card.id, int(state["turn"])))
+        return self.cards[-1]
+
+    def _deal_artist(self, state: State, slot: int) -> Showing:
+        artist = state["artists"][slot]
+        card, bids = self._deck.artists[artist["card"]], int(artist["bidder"] != NONE)
+        self.cards.append(Showing("artist", card.id, card.name, int(state["turn"]), bids=bids))
+        return self.cards[-1]
+
+    def _summary(self, end: Game, seed: int | None) -> GameRow:
+        fifth = any(player.sculptures == SCULPTURES_TO_END for player in self.players)
+        ending = CUT_OFF if not end.is_over else FIFTH_SCULPTURE if fifth else MUSEUM
+        museum, last = self._deck.museums[end._state["museum"]["card"]].id, self.turns[-1]
+        return GameRow(seed, end.players, museum, ending, last.seat, last.turn + 1, last.round)
+
+
+def _room(state: State, seat: int, move: Move) -> Any:
+    return state["seats"]["rooms"][seat, "AB".index(str(move.room))]
+
+
+def _players(end: Game, names: tuple[str, ...] | None) -> list[PlayerRow]:
+    leaders, rows = end.leaders(), []
+    for seat, score in enumerate(end.scores):
+        player = end._state["seats"][seat]
+        rows.append(
+            PlayerRow(
+                seat=seat,
+                agent=names[seat] if names else None,
+                win_share=(seat in leaders) / len(leaders),
+                score=score,
+                card_points=score - MUSEUM_POINTS * int(player["museum_dice"]),
+                sculptures=int(player["sculptures"]),
+                museum_dice=int(player["museum_dice"]),
+                bonus_left=int(player["bonus_dice"]),
+            )
+        )
+    return rows

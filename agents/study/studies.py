@@ -1,0 +1,172 @@
+"""Studies of a deck: of games that agents play now, or of a folder of records."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cubist_env import Record
+from cubist_env.errors import CubistError
+from cubist_env.formats.files import quote, read_text, suggest
+from cubist_env.record import MAX_BYTES
+
+from ..arena.blocks import run_blocks, split
+from ..arena.entrants import MAX_GAMES, Agents, Conditions, check_count, enter, try_bots
+from ..arena.evaluation import JUDGE, Progress
+from ..arena.tables import Table, warm
+from ..registry import make
+from .blocks import Appraiser, PlayedBlock, ReadBlock, name_variant, run, setting_of
+from .findings import Study
+from .report import report
+from .tables import REPORT, new_folder
+from .tally import Tally
+
+GAMES, APPRAISED = 1000, 200
+RECORDS_A_BLOCK = 48  # a whole number of rotations at any table
+_VARIABLE = ("deck", "neighbours", "mirrors")
+
+Folder = str | os.PathLike[str]
+
+
+def study_games(
+    agents: Agents = ("champion",),
+    *,
+    out: Folder,
+    games: int = GAMES,
+    players: int | None = None,
+    against: Mapping[str, Any] | None = None,
+    appraised: int = APPRAISED,
+    workers: int | None = 1,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    **conditions: Any,
+) -> Study:
+    """Play games, and write a report and tables into `out`.
+
+    One agent takes all the seats. Several take one each, and move round the table on each seed.
+    `against` gives another `deck`, `neighbours` or `mirrors` to play on the same seeds. The first
+    `appraised` games are also judged by the champion's network. The conditions are `seed`, `deck`,
+    `neighbours`, `mirrors`, `max_rounds`, `move_time` and `start_time`.
+    """
+    entrants = enter(agents)
+    if len(entrants) == 1:
+        entrants *= check_count("players", 2 if players is None else players, 2, 4)
+    if not 2 <= len(entrants) <= 4 or players not in (None, len(entrants)):
+        table = "a table of 2 to 4" if players is None else f"{players} players"
+        raise CubistError(f"give one agent, or one a seat: not {len(entrants)} for {table}")
+    variants = [Conditions.checked(len(entrants), **conditions)]
+    if against is not None:
+        for key in set(against) - set(_VARIABLE):
+            hint = suggest(key, _VARIABLE)
+            raise CubistError(f"against takes {', '.join(_VARIABLE)}, not {quote(key)}{hint}")
+        variants.append(Conditions.checked(len(entrants), **conditions | dict(against)))
+    if variants[0].independent:
+        raise CubistError("a study is played on known seeds, so it cannot be independent")
+    try_bots(entrants, variants[0])
+
+    # Copies of one agent would play the same game in every rotation.
+    rotations = len(entrants) if len(set(entrants)) > 1 else 1
+    seeds = -(-check_count("games", games, 1, MAX_GAMES) // rotations)
+    appraiser = _appraiser(appraised)
+    blocks = (
+        PlayedBlock(tuple(entrants), tuple(variants), rotations, appraiser, numbers)
+        for numbers in split(seeds, smallest=32)
+    )
+    names = ", ".join(entrant.name for entrant in dict.fromkeys(entrants))
+    plan = _Plan(
+        f"{len(entrants)} players ({names}), seed {variants[0].seed}",
+        tuple(name_variant(v.deck.label, v.neighbours, v.mirrors) for v in variants),
+        seeds * rotations,
+        lambda: warm([Table(tuple(entrants), variants[0], appraiser.values, Path(out))]),
+    )
+    return plan.carry_out(blocks, Path(out), workers, executor, progress)
+
+
+def study_records(
+    folder: Folder,
+    *,
+    out: Folder,
+    appraised: int = APPRAISED,
+    workers: int | None = 1,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Study:
+    """The same, for the `.jsonl` records in a folder, which are all of one deck and table size.
+
+    Games that an agent forfeited are left out.
+    """
+    if not os.path.isdir(folder):
+        raise CubistError(f"{folder}: no such folder of records")
+    names = sorted(name for name in os.listdir(folder) if _is_record(name))
+    if not names:
+        raise CubistError(f"{folder}: it holds no records (files that end in .jsonl)")
+    first, appraiser = Record.load(Path(folder, names[0])), _appraiser(appraised)
+
+    def block(start: int) -> ReadBlock:
+        paths = (os.path.join(folder, name) for name in names[start : start + RECORDS_A_BLOCK])
+        files = tuple((path, read_text(path, MAX_BYTES)) for path in paths)
+        return ReadBlock(setting_of(first), appraiser, start, files)
+
+    plan = _Plan(
+        f"{len(first.start['players'])} players, from {len(names):,} records in {folder}",
+        (name_variant(first.deck.label, **first.start["rules"]),),
+        len(names),
+        lambda: appraiser.values and appraiser.values([first.replay()]),
+    )
+    blocks = map(block, range(0, len(names), RECORDS_A_BLOCK))
+    return plan.carry_out(blocks, Path(out), workers, executor, progress)
+
+
+def _is_record(name: str) -> bool:
+    return name.lower().endswith(".jsonl") and not name.startswith(".")
+
+
+def _appraiser(games: int) -> Appraiser:
+    games = check_count("appraised", games, 0, MAX_GAMES)
+    return Appraiser(make(JUDGE).values if games else None, games)
+
+
+@dataclass(frozen=True)
+class _Plan:
+    players: str
+    variants: tuple[str, ...]
+    games: int
+    warm: Callable[[], object]
+
+    def carry_out(
+        self,
+        blocks: Iterable[PlayedBlock | ReadBlock],
+        out: Path,
+        workers: int | None,
+        executor: Executor | None,
+        progress: Progress | None,
+    ) -> Study:
+        tally, games, appraised = Tally(), 0, 0
+        summaries = run_blocks(run, blocks, workers=workers, executor=executor, warm=self.warm)
+        with new_folder(out) as folder, closing(summaries):
+            for summary in summaries:
+                tally.add(summary.tally)
+                folder.add_rows(summary.lines)
+                games, appraised = games + summary.games, appraised + summary.appraised
+                if progress is not None:
+                    progress(games, self.games)
+            if not games:
+                raise CubistError("every game was forfeited, so there is nothing to study")
+            study = Study(
+                setting=f"{games:,} games of {' and of '.join(self.variants)}; {self.players}",
+                variants=self.variants,
+                games=games,
+                appraised=appraised,
+                figures=tally.figures(0),
+                against=tally.figures(1),
+                differences=tally.differences(),
+                report=out / REPORT,
+            )
+            folder.write_figures(tally)
+            if study.against:
+                folder.write_differences(study.differences)
+            folder.write(REPORT, report(study))
+        return study

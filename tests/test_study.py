@@ -1,0 +1,175 @@
+"""`cubist study`, from the command to its files."""
+
+import base64
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from cubist_agents.arena.statistics import Estimate
+from cubist_agents.cli.main import main
+from cubist_agents.study import studies, study_games, study_records
+from cubist_agents.study.findings import verdict
+from cubist_env import CubistError, Deck, Game
+
+TABLES = ("games", "players", "turns", "cards", "figures")
+
+
+def run(*args):
+    with pytest.raises(SystemExit) as ended:
+        main([str(arg) for arg in args])
+    return ended.value.code
+
+
+def with_card(name, **changes):
+    deck = Deck.standard()
+    cards = [replace(card, **changes) if card.id == name else card for card in deck.sculptures]
+    return replace(deck, sculptures=cards)
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    """A quick study. Drawing the report is the slow part, and has tests of its own."""
+    monkeypatch.setattr(studies, "report", lambda study: "")
+
+    def study(out="out", agents=("planner",), **options):
+        return study_games(agents, out=tmp_path / out, **{"games": 40, "appraised": 0} | options)
+
+    return study
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """A study by the command, of a deck whose names could do harm."""
+    folder = tmp_path_factory.mktemp("study")
+    deck = with_card("gate", id="=1+1<script>$x^$")
+    replace(deck, name="<script>").save(folder / "deck.toml")
+    options = "--games", 30, "--appraised", 2, "--workers", 1, "--deck", folder / "deck.toml"
+    assert run("study", "planner", "greedy", "--out", folder, *options) == 0
+    return folder
+
+
+def test_pandas_opens_the_tables_and_they_agree_with_the_figures(folder):
+    games, players, turns, cards, figures = (pd.read_csv(folder / f"{n}.csv") for n in TABLES)
+    value = figures.set_index(["measure", "subject"])["value"]
+    assert list(games.game) == list(range(30))
+    assert games.groupby("seed").size().eq(2).all()
+    assert len(turns) == games.turns.sum()
+    assert value["game", "rounds"] == pytest.approx(games.rounds.mean())
+    wins = players.groupby("agent").win_share.mean()
+    assert value["agent_wins"].to_dict() == pytest.approx(wins.to_dict())
+    assert value["claimed", "bench"] == (cards[cards.card == "bench"].fate == "claimed").mean()
+    assert set(cards[cards.worth.notna()].game) == set(players[players.luck.notna()].game) == {0, 1}
+    assert ((figures.low <= figures.value) & (figures.value <= figures.high)).all()
+    assert (figures.low < figures.high).all()
+
+
+def test_the_report_stands_alone_and_marks_its_correlations(folder):
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert "claimer wins (correlation)" in page
+    assert "worth of a use (model)" in page
+    assert page.count('src="data:image/svg+xml') == page.count("src=") >= 8
+    assert "href=" not in page
+
+
+def test_names_from_a_deck_stay_text(folder):
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    plots = "".join(base64.b64decode(data).decode() for data in re.findall('base64,(.*?)"', page))
+    for markup in (page, plots):
+        assert "=1+1&lt;script&gt;$x^$" in markup
+        assert "<script" not in markup
+    for name in ("cards", "figures"):
+        assert ",'=1+1" in (folder / f"{name}.csv").read_text()
+        assert ",=1+1" not in (folder / f"{name}.csv").read_text()
+
+
+def test_a_study_never_replaces_another(folder, capsys):
+    before = (folder / "games.csv").read_bytes()
+    assert run("study", "greedy", "--games", 2, "--appraised", 0, "--out", folder) == 2
+    assert "exists already" in capsys.readouterr().err
+    assert (folder / "games.csv").read_bytes() == before
+
+
+def test_a_deck_against_itself_flags_nothing(study):
+    result = study(against={"deck": Deck.standard()})
+    assert result.differences
+    assert not result.flagged
+
+
+def test_a_card_made_far_too_rich_is_found(study, tmp_path):
+    result = study(games=200, against={"deck": with_card("anvil", points=40)})
+    of_cards = [d for d in result.flagged if d.measure.startswith("claim")]
+    assert of_cards[0].subject == "anvil"
+    assert ("claim_wins", "anvil") in [(d.measure, d.subject) for d in of_cards]
+    assert pd.read_csv(tmp_path / "out" / "differences.csv").flagged.sum() == len(result.flagged)
+
+
+def test_the_command_compares_rules(tmp_path, capsys):
+    options = "--games", 40, "--appraised", 0, "--workers", 1, "--out", tmp_path
+    assert run("study", "greedy", "--against-neighbours", "any", "--against-mirrors", *options) == 0
+    assert "deck standard, neighbours any, mirrors" in capsys.readouterr().out
+    assert "What changes" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert pd.read_csv(tmp_path / "differences.csv").change.any()
+
+
+def test_a_denied_agent_never_makes_that_move(study):
+    assert (
+        study(agents=["planner,deny=artists"], games=8).figures["artist_bids", "Franz Marc"].value
+        == 0
+    )
+
+
+def test_the_result_is_the_same_on_any_executor(study, tmp_path):
+    here = study("here", players=3)
+    with ThreadPoolExecutor(2) as executor:
+        assert study("there", players=3, executor=executor).figures == here.figures
+    for name in TABLES:
+        ours, theirs = (tmp_path / out / f"{name}.csv" for out in ("here", "there"))
+        assert ours.read_bytes() == theirs.read_bytes()
+
+
+def test_the_records_of_a_match_give_the_figures_of_playing_it(study, tmp_path):
+    options = "--games", 20, "--workers", 1, "--records", tmp_path / "records"
+    assert run("evaluate", "planner", "greedy", *options) == 0
+    read = study_records(tmp_path / "records", out=tmp_path / "read", appraised=0)
+    assert read.figures == study(agents=["planner", "greedy"], games=20).figures
+
+
+def test_a_bad_record_is_named_and_leaves_no_tables(tmp_path):
+    Game(2, seed=0).record().save(tmp_path / "a.jsonl")
+    Game(3, seed=0).record().save(tmp_path / "b.jsonl")
+    with pytest.raises(CubistError, match="b.jsonl: .* 3 players, .* has 2 players"):
+        study_records(tmp_path, out=tmp_path / "out", appraised=0)
+    assert not list((tmp_path / "out").iterdir())
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["planner", "greedy", "--players", 3], "not 2 for 3 players"),
+        (["planer"], "did you mean 'planner'"),
+        (["planner", "--against", "gone.toml"], "gone.toml: no such file"),
+        (["--records", "."], "holds no records"),
+        (["--records", ".", "--mirrors"], "does not take --mirrors"),
+        (["planner", "--records", "."], "does not take an agent"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_play(args, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert run("study", *args) == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_mark_is_met_or_missed_only_if_its_whole_interval_says_so():
+    lines = verdict(
+        {
+            ("ending", "fifth sculpture"): Estimate(0.79, 0.75, 0.83),
+            ("ending", "museum"): Estimate(0.21, 0.17, 0.25),
+            ("claimed", "bench"): Estimate(0.05, 0.03, 0.08),
+            ("claimed", "gate"): Estimate(0.5, 0.4, 0.6),
+        }
+    )
+    assert [line.split(":")[0] for line in lines] == ["Met", "Unsettled", "Missed", "Met"]
