@@ -7,6 +7,7 @@ from ..rules.chance import deal, play
 from ..rules.jit import entry, kernel, small_kernel
 from ..rules.legal import offer_moves
 from ..rules.memory import copy, prefetch, scratch, view
+from ..rules.scoring import share_of_win
 from ..rules.state import CARDS, SEATS, STATE, Array, Cards, State, layout
 
 # What `step_game` adds to the number of the next mover.
@@ -133,3 +134,11 @@ def follow_lines(states: Array, decks: Array, games: Array, lines: Array, length
             play(state, view(decks[state.deck], CARDS), lines[index, move])
         if lengths[index] == 0:
             state.last_turn = state.turn
+
+
+@entry
+def write_shares(states: Array, shares: Array) -> None:
+    for row in range(len(states)):
+        state = view(states[row], STATE)
+        for seat in range(state.players):
+            shares[row, seat] = share_of_win(state, seat)

@@ -19,7 +19,7 @@ from ..formats.positions import Position
 from ..game import Game
 from ..rules.actions import ACTIONS, MOVE_SET
 from ..rules.state import SEATS, STATE, Array
-from .stepping import find_illegal
+from .stepping import find_illegal, write_shares
 
 MAX_GAMES = 1 << 22
 
@@ -158,6 +158,12 @@ class Tables:
         standings = np.zeros((len(games), self.seats))
         write_standings(self.states, games, per_point, standings)
         return standings
+
+    def shares(self) -> Array:
+        """Each seat's share of the win in every game, if it were decided now."""
+        shares = np.zeros((len(self.rows), self.seats))
+        write_shares(self.states, shares)
+        return shares
 
     def check_actions(self, actions: Any, forfeit: bool) -> tuple[Array, Array, int]:
         """The actions as int64, which are illegal, and how many. Unless `forfeit`, none may be."""

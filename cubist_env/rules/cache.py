@@ -1,7 +1,8 @@
 """Where compiled kernels are kept, and when they are stale.
 
 numba's own cache notices a change only in a function's own file. Ours files each module's kernels
-under a hash of its source and of every module of ours that it imports, however indirectly.
+under a hash of its source and of every kernel module that it imports, however indirectly. So a
+constant that a kernel reads must come from rules/, from encoding/ or from a module with kernels.
 """
 
 import hashlib
@@ -19,6 +20,7 @@ import numba
 from numba.core import caching
 
 _IMPORT = re.compile(r"^from (\.[\w.]*|cubist_\w+\.[\w.]+) import", re.MULTILINE)
+_KERNEL_PACKAGES = ("cubist_env.rules.", "cubist_env.encoding.")
 
 
 @cache
@@ -42,6 +44,8 @@ def source_stamp(module: str) -> str:
     """A hash of all that the machine code of a module's kernels depends on."""
     loaded = sys.modules[module]
     source = Path(str(loaded.__file__)).read_text(encoding="utf-8")
+    if not module.startswith(_KERNEL_PACKAGES) and "rules.jit import" not in source:
+        return ""
     imports = [resolve_name(name, loaded.__package__) for name in _IMPORT.findall(source)]
     settings = (numba.__version__, numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
     parts = (source, [source_stamp(name) for name in imports], settings)

@@ -1,0 +1,1 @@
+"""The scripted agents: `random`, `greedy`, `planner`, and the styles that it is tuned against."""

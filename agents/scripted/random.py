@@ -1,0 +1,33 @@
+"""`random`: a uniform choice among the legal moves."""
+
+from cubist_env.rules.actions import MOVE_SET, any_move, move_count
+from cubist_env.rules.bits import mix
+from cubist_env.rules.jit import entry
+from cubist_env.rules.memory import copy, scratch, view
+from cubist_env.rules.moves import make_move
+from cubist_env.rules.state import CARDS, STATE
+
+from ..builtin import Builtin
+from ..lines import LINE, Request, ends_line, offer_choices
+
+
+@entry
+def _plan(request: Request) -> None:
+    state, moves = scratch(STATE), scratch(MOVE_SET)
+    for index in range(len(request.games)):
+        copy(state, request.states[request.games[index]])
+        cards = view(request.decks[state.deck], CARDS)
+        for step in range(LINE):
+            offer_choices(state, cards, False, request.denied, moves)
+            if move_count(moves) == 0:
+                break
+            action = any_move(moves, mix(request.whims[index], step))
+            request.lines[index, step], request.lengths[index] = action, step + 1
+            make_move(state, cards, action)
+            if ends_line(state, action):
+                break
+
+
+class Random(Builtin):
+    def _fill(self, request: Request) -> None:
+        _plan(request)

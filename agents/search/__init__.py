@@ -1,0 +1,1 @@
+"""The search of a turn, and the champion that is built on it."""
