@@ -10,12 +10,16 @@ if __name__ != "cubist_agents":
 
 if TYPE_CHECKING:
     from .registry import make
+    from .study.analysis import analyse
+    from .study.review import review
 
-__all__ = ["make"]
+__all__ = ["analyse", "make", "review"]
 
 __getattr__, __dir__ = lazy_exports(
     __name__,
     {
+        "analyse": ".study.analysis",
         "make": ".registry",
+        "review": ".study.review",
     },
 )

@@ -10,7 +10,7 @@ import typer
 from cubist_env.errors import CubistError
 from cubist_env.formats.files import printable
 
-from . import deck, study
+from . import analyse, deck, play, review, study
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -20,6 +20,9 @@ app = typer.Typer(
 )
 
 # The commands, in the order that --help shows them.
+app.command()(play.play)
+app.command()(analyse.analyse)
+app.command()(review.review)
 app.command()(study.study)
 app.add_typer(deck.app, name="deck")
 

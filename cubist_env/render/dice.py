@@ -73,7 +73,7 @@ def stack(columns: Columns, spots: Iterable[Cell] = (), solid: bool = False) -> 
     cubes: list[Mark] = []
     for cell in sorted({*standing, *open_spots} or {(0, 0)}, key=lambda cell: (sum(cell), cell)):
         column = standing.get(cell, Column(cell))
-        floor.append(_tile(cell, 0, palette.mix(palette.WELL, palette.LINE, 0.35), palette.CARD))
+        floor.append(_tile(cell, 0, palette.FLOOR, palette.CARD))
         marks = [_cube(cell, level, die) for level, die in enumerate(column.dice)]
         marks += [_blank(cell, level, solid) for level in range(len(column.dice), column.height)]
         cubes.append(Group(tuple(marks), tags=_tags("column", cell)))
@@ -117,44 +117,51 @@ def plan(
 def _square(column: Column, solid: bool) -> tuple[Mark, ...]:
     inner, middle = SQUARE - 2, SQUARE / 2
     if not column.height:
-        return (Box(1, 1, inner, inner, 6, palette.mix(palette.WELL, palette.LINE, 0.35)),)
+        return (Box(1, 1, inner, inner, 6, palette.FLOOR),)
+    if solid:
+        height = Label(middle, middle + 7, str(column.height), 20, anchor="middle", bold=True)
+        return Box(1, 1, inner, inner, 2, palette.STONE, palette.shade(palette.STONE, 0.2)), height
     if not column.dice:
-        fill, ink = (palette.STONE, palette.INK) if solid else (palette.CARD, palette.MUTED)
-        height = Label(middle, middle + 7, str(column.height), 20, ink, "middle", bold=solid)
-        return Box(1, 1, inner, inner, 2, fill, palette.shade(palette.LINE, 0.2)), height
+        glass = Box(1.5, 1.5, inner - 1, inner - 1, 6, palette.GLASS, palette.GLASS_EDGE)
+        height = Label(middle, middle + 4.5, f"x{column.height}", 13, palette.MUTED, "middle")
+        return (glass, height) if column.height > 1 else (glass,)
     if column.height == 1:
         return (flat(column.dice[0], inner).at(1, 1),)
-    strip = 11
-    marks: list[Mark] = [Box(1, 1, inner, inner, 2, palette.CARD, palette.LINE)]
-    marks.append(flat(column.dice[-1], inner - strip).at(1 + strip / 2, 1))
-    step = inner / column.height
+
+    strip, step = 11, (inner - 1) / column.height
+    body, ink = palette.paint(column.dice[-1].owner)
+    marks: list[Mark] = [Box(1.5, 1.5, inner - 1, inner - 1, 4, body, palette.shade(body, 0.35))]
+    marks += _pips(column.dice[-1].value, (5, 0), (22, 0), (0, 22), ink)
     for level in range(column.height):
-        left, top = 1 + level * step, 1 + inner - strip
+        left, top = 1.5 + level * step, inner + 0.5 - strip
         if level >= len(column.dice):
-            marks.append(Box(left, top, step, strip, 1, palette.CARD, palette.MUTED, 0.6))
+            marks.append(Box(left, top, step, strip, 1, palette.GLASS, palette.GLASS_EDGE))
             continue
         die = column.dice[level]
         body, ink = palette.paint(die.owner)
-        marks.append(Box(left, top, step, strip, 1, body, palette.shade(body, 0.35), 0.6))
+        marks.append(Box(left, top, step, strip, 1, palette.shade(body, 0.14), _edge(body), 0.7))
         marks.append(Label(left + step / 2, top + 9.3, str(die.value), 10.5, ink, "middle", True))
     return tuple(marks)
+
+
+def _edge(body: str) -> str:
+    return palette.mix(body, "#ffffff" if body == palette.SEATS[3].body else "#000000", 0.45)
 
 
 def _cube(cell: Cell, level: int, die: Die) -> Group:
     """Every face shows the die's value, so a die under another can be read from the side."""
     body, pips = palette.paint(die.owner)
-    edge = palette.mix(body, "#ffffff" if body == palette.SEATS[3].body else "#000000", 0.45)
     marks: list[Mark] = []
     for corner, across, down, shadow in _faces(cell, level):
         fill = palette.shade(body, shadow)
-        marks.append(Polygon(_outline(corner, across, down), fill, edge))
+        marks.append(Polygon(_outline(corner, across, down), fill, _edge(body)))
         marks += _pips(die.value, corner, across, down, palette.mix(pips, fill, shadow * 1.5))
     return Group(tuple(marks), tags=(("level", str(level)),))
 
 
 def _blank(cell: Cell, level: int, solid: bool) -> Group:
-    body = palette.STONE if solid else "#dcebf0"
-    edge = palette.shade(palette.STONE, 0.45) if solid else "#8fa3aa"
+    body = palette.STONE if solid else palette.GLASS
+    edge = palette.shade(palette.STONE, 0.45) if solid else palette.GLASS_EDGE
     faces = (
         Polygon(_outline(*face), palette.shade(body, shadow), edge, 1 if solid else 0.22)
         for *face, shadow in _faces(cell, level)

@@ -206,5 +206,5 @@ def _frame(width: float, height: float, highlight: str | None = None) -> Mark:
 
 
 def _title(name: str, slot: int | None, length: int, size: float = 14) -> Mark:
-    number = "" if slot is None else f"{slot}  "
+    number = "" if slot is None else f"[{slot}] "
     return Label(10, 22, number + clip(name, length), size, bold=True)

@@ -19,10 +19,12 @@ SEATS = (
 )
 NEUTRAL = Paint("#fbf8f0", "#2b2722")  # the cornerstone, and dice printed on cards
 STONE = "#d8c7a5"  # the cubes of a card's shape
+GLASS, GLASS_EDGE = "#e6f1f5", "#8fa3aa"  # what the museum still lacks
 
 TABLE = "#ece5d6"
 CARD = "#fffdf8"
 WELL = "#f5f0e4"
+FLOOR = "#e8e1d1"
 LINE = "#cfc4ae"
 INK = "#2b2722"
 MUTED = "#6f6655"

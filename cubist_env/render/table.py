@@ -8,13 +8,12 @@ from typing import Any
 
 from ..formats.decks import Artist, Deck, Museum, Sculpture
 from ..formats.files import printable
+from ..rules.state import DICE, MUSEUM_POINTS
 
 Cell = tuple[int, int]
 Faces = tuple[int, ...]
 Position = Mapping[str, Any]
 
-DICE_EACH = 20
-MUSEUM_POINTS = 2
 COLOUR_NAMES = ("Blue", "Red", "Yellow", "Black")
 
 # For each effect: what it does, and the move that finishes it.
@@ -223,7 +222,7 @@ def _seat(
         bonus=tuple(map(tuple, player["bonus"])),
         sculptures=cards,
         museum_dice=museum_dice,
-        supply=DICE_EACH - in_play,
+        supply=DICE - in_play,
         score=sum(card.points for card in cards) + MUSEUM_POINTS * museum_dice,
     )
 

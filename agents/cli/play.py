@@ -1,0 +1,75 @@
+"""`cubist play`."""
+
+import contextlib
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .options import Mirrors, Neighbours
+
+
+def play(
+    seats: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SEAT]...",
+            help="Two to four seats: 'you' for a person, or an agent.",
+            show_default="you easy",
+        ),
+    ] = None,
+    agents: Annotated[
+        list[str] | None,
+        typer.Option("--agent", metavar="AGENT", help="Also offer this agent. Repeatable."),
+    ] = None,
+    decks: Annotated[
+        list[str] | None,
+        typer.Option("--deck", metavar="DECK", help="Offer this deck. The first is dealt."),
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option("--open", metavar="FILE", help="Open a record or a position.")
+    ] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="0 takes any free port.", show_default="8642 if free"),
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
+    seed: Annotated[
+        int | None,
+        typer.Option(min=0, max=2**63 - 1, metavar="N", help="Fix the rolls and draws."),
+    ] = None,
+    neighbours: Neighbours = "all",
+    mirrors: Mirrors = False,
+) -> None:
+    """Play, watch or review a game at a table in your browser."""
+    from ..extras import require
+
+    require("web")
+
+    from cubist_env import Deck
+    from cubist_env.formats.files import read_text
+
+    from ..web.house import MAX_UPLOAD, House
+    from ..web.menu import PERSON, RIVAL, Menu
+    from ..web.server import address, create_server, listen
+
+    seats = [PERSON if seat.lower() in ("you", "human") else seat for seat in seats or ()]
+    if len(seats) < 2:  # one name means a game against that agent
+        seats = [PERSON, *(seat for seat in seats if seat != PERSON), RIVAL][:2]
+    with listen(port) as listener:
+        menu = Menu([*seats, *(agents or ())], map(Deck.load, decks or ()))
+        house = House(menu, seed)
+        if file:
+            house.open(read_text(file, MAX_UPLOAD), str(file))
+        else:
+            house.deal(seats, next(iter(menu.decks.values())), neighbours, mirrors)
+        print(f"The table is at {address(listener)}  (Ctrl+C closes it)", flush=True)
+        if browser:  # some browsers do not return until they are closed
+            threading.Thread(target=webbrowser.open, args=[address(listener)], daemon=True).start()
+        try:
+            with contextlib.suppress(KeyboardInterrupt):
+                create_server(house).run([listener])
+        finally:
+            house.sitting.close()

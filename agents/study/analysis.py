@@ -1,0 +1,117 @@
+"""The best ways to play out a turn."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cubist_env import CubistError, Game, Move
+from cubist_env.arguments import as_seed, whole_number
+
+from ..arena.blocks import game_seeds
+from ..arena.statistics import Estimate, Floats, difference, share
+from ..matches import play_out
+from ..registry import make
+
+__all__ = ["Analysis", "Line", "analyse"]
+
+MAX_LINES = 100
+MAX_PLAYOUTS = 100_000
+PLAYOUT_AGENT = "champion,budget=300"
+
+
+@dataclass(frozen=True)
+class Line:
+    """Moves up to the end of the turn, or to a draw or roll that decides how it goes on."""
+
+    moves: tuple[Move, ...]
+    chance: float  # the mover's chance of winning, as the champion judges it
+    won: Estimate | None = None  # the mover's share of the playouts
+    behind: Estimate | None = None  # how far that is below the first line's, on the same luck
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "moves": [str(move) for move in self.moves],
+            "chance": self.chance,
+            "won": self.won and self.won.to_dict(),
+            "behind": self.behind and self.behind.to_dict(),
+        }
+
+
+@dataclass(frozen=True)
+class Analysis:
+    seat: int
+    lines: tuple[Line, ...]  # best first
+    playouts: int  # of each line
+
+    def to_dict(self) -> dict[str, Any]:
+        lines = [line.to_dict() for line in self.lines]
+        return {
+            "format": "cubist-analysis/1",
+            "seat": self.seat,
+            "playouts": self.playouts,
+            "lines": lines,
+        }
+
+
+def analyse(game: Game, top: int = 5, playouts: int = 0, seed: int = 0) -> Analysis:
+    """The mover's `top` best lines. The game is left as it is.
+
+    With `playouts`, each line is also played to the end that many times, all on the same rolls
+    and draws, and the lines are ordered by how often they won.
+    """
+    top = whole_number("top", top, 1, MAX_LINES)
+    playouts = whole_number("playouts", playouts, 0, MAX_PLAYOUTS)
+    seed = as_seed(seed)
+    if game.is_over:
+        raise CubistError("the game is over, so there is no turn to analyse")
+    seat = game.current_player
+    best = champion().best_turns(game, top)
+    lines = [Line(tuple(moves), float(chances[seat])) for moves, chances in best]
+    if playouts:
+        seeds = [int(each) for each in game_seeds(seed, range(playouts))]
+        wins = [_play_out(game, line.moves, seeds) for line in lines]
+        order = sorted(range(len(lines)), key=lambda i: -wins[i].mean())
+        first = wins[order[0]]
+        lines = [
+            Line(
+                lines[i].moves,
+                lines[i].chance,
+                share(wins[i]),
+                difference(first, wins[i]) if rank else None,
+            )
+            for rank, i in enumerate(order)
+        ]
+    return Analysis(seat, tuple(lines), playouts)
+
+
+def champion() -> Any:
+    """The judge of positions and turns."""
+    return make("champion")
+
+
+def _play_out(game: Game, moves: Sequence[Move], seeds: Sequence[int]) -> Floats:
+    """The mover's share of the win on each seed."""
+    # A line ends in a roll or a draw, which belongs to each seed's luck like all that follow.
+    starts: dict[Any, Game] = {}
+    rows = defaultdict(list)
+    for row, seed in enumerate(seeds):
+        after = game.copy(seed=seed)
+        for move in moves:
+            after.play(move)
+        starts.setdefault(after.key(), after)
+        rows[after.key()].append(row)
+
+    seat, agents = game.current_player, [make(PLAYOUT_AGENT)] * game.players
+    wins = np.zeros(len(seeds))
+    for key, start in starts.items():
+        if start.is_over:
+            wins[rows[key]] = (seat in start.winners) / len(start.winners)
+        else:
+            played = play_out(agents, start, [seeds[row] for row in rows[key]])
+            wins[rows[key]] = played.shares[:, seat]
+    return wins

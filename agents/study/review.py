@@ -1,0 +1,175 @@
+"""Why a game went as it did: what luck gave each seat, and what each turn cost."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from cubist_env import CubistError, Game, Move, Record
+
+from ..arena.luck import luck_along, total_luck
+from ..arena.statistics import Floats
+from .analysis import champion
+
+__all__ = ["Account", "Mistake", "Review", "Turn", "review"]
+
+MAX_MOVES = 5_000
+BLUNDER = 0.10
+# The judge cannot tell lines apart that are closer than this, so neither is called better.
+NOISE = 0.001
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A line that was played where the champion saw a better one."""
+
+    index: int  # of its first move in `record.moves`
+    played: tuple[Move, ...]
+    better: tuple[Move, ...]
+    cost: float
+
+
+@dataclass(frozen=True)
+class Turn:
+    number: int  # as `Game.turn`
+    seat: int
+    index: int  # of its first move in `record.moves`
+    moves: tuple[Move, ...]
+    luck: tuple[float, ...]  # what its roll and its draws added to each seat's chance
+    effect: tuple[float, ...]  # what its mistakes added to each seat's chance
+    mistakes: tuple[Mistake, ...]  # each roll or draw in a turn starts a new line
+
+    @property
+    def cost(self) -> float:
+        """The chance of winning that the mover gave away."""
+        return sum((mistake.cost for mistake in self.mistakes), 0.0)
+
+
+@dataclass(frozen=True)
+class Account:
+    """One seat's game, in chances of winning: `start + luck - cost + gifts + drift = end`."""
+
+    start: float
+    luck: float
+    cost: float  # of its own turns
+    gifts: float  # from the other seats' mistakes
+    drift: float  # the champion changing its mind as it sees further
+    end: float
+    turns: int
+
+
+@dataclass(frozen=True)
+class Review:
+    names: tuple[str, ...]
+    chances: Floats  # (moves + 1, players): before each move, and after the last
+    turns: tuple[Turn, ...]
+    accounts: tuple[Account, ...]  # one a seat
+
+    def costliest(self, top: int = 5) -> list[Turn]:
+        """The turns that gave away most, worst first. Turns that cost nothing are left out."""
+        return sorted((turn for turn in self.turns if turn.cost), key=lambda t: -t.cost)[:top]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": "cubist-review/1",
+            "names": list(self.names),
+            "chances": self.chances.tolist(),
+            "turns": [_turn_dict(turn) for turn in self.turns],
+            "accounts": [asdict(account) for account in self.accounts],
+        }
+
+
+def review(record: Record) -> Review:
+    """Judge every turn of a game, finished or not, by the champion's chances of winning."""
+    if len(record.moves) > MAX_MOVES:
+        raise CubistError(f"a review takes up to {MAX_MOVES:,} moves, not {len(record.moves):,}")
+    judge = champion()
+    games = list(record.games())
+    players = games[0].players
+    chances = np.asarray(judge.values(games), float)
+    moves = [move for move, _ in record.moves]
+
+    luck = np.zeros((len(moves), players))  # by the move that caused it
+    for event in luck_along(record, judge.values):
+        luck[event.move] += event.change
+
+    turns = []
+    for span in _spans([move.kind == "end" for move in moves]):
+        seat = games[span.start].current_player
+        effect, mistakes = np.zeros(players), []
+        for part in _spans([bool(record.moves[i][1]) for i in span], span.start):
+            game, played = games[part.start], tuple(moves[part.start : part.stop])
+            better = tuple(judge.best_turns(game, 1)[0][0])
+            if better == played:
+                continue
+            # Both lines are valued alike: just after their roll or draw, less its luck.
+            change = chances[part.stop] - luck[part.stop - 1] - _worth(game, better, judge)
+            if change[seat] < -NOISE:
+                effect += change
+                mistakes.append(Mistake(part.start, played, better, float(-change[seat])))
+        # The roll that opens a turn comes with the `end` of the one before.
+        own = [i for i in span if moves[i].kind != "end"] + [span.start - 1] * (span.start > 0)
+        turns.append(
+            Turn(
+                number=games[span.start].turn,
+                seat=seat,
+                index=span.start,
+                moves=tuple(moves[span.start : span.stop]),
+                luck=tuple(luck[own].sum(axis=0).tolist()),
+                effect=tuple(effect.tolist()),
+                mistakes=tuple(mistakes),
+            )
+        )
+    names = tuple(record.names or (f"Seat {seat}" for seat in range(players)))
+    accounts = (_account(seat, turns, chances, luck) for seat in range(players))
+    return Review(names, chances, tuple(turns), tuple(accounts))
+
+
+def _spans(closes: Sequence[bool], first: int = 0) -> Iterator[range]:
+    """Runs of indices from `first`. Each stops after one that closes it, or after the last."""
+    start = first
+    for index, closed in enumerate(closes, first):
+        if closed or index == first + len(closes) - 1:
+            yield range(start, index + 1)
+            start = index + 1
+
+
+def _worth(game: Game, line: Sequence[Move], judge: Any) -> Floats:
+    """Each seat's chance after a line, averaged over the roll or draw that ends it."""
+    after = game.copy(seed=0)
+    for move in line:
+        after.play(move)
+    return np.asarray(judge.values([after])[0], float) - total_luck(after.record(), judge.values)
+
+
+def _account(seat: int, turns: Sequence[Turn], chances: Floats, luck: Floats) -> Account:
+    start, end = float(chances[0, seat]), float(chances[-1, seat])
+    own = [turn for turn in turns if turn.seat == seat]
+    cost = sum((turn.cost for turn in own), 0.0)
+    gifts = sum((turn.effect[seat] for turn in turns if turn.seat != seat), 0.0)
+    given = float(luck[:, seat].sum())
+    return Account(start, given, cost, gifts, end - start - given + cost - gifts, end, len(own))
+
+
+def _turn_dict(turn: Turn) -> dict[str, Any]:
+    return {
+        "number": turn.number,
+        "seat": turn.seat,
+        "index": turn.index,
+        "moves": [str(move) for move in turn.moves],
+        "luck": list(turn.luck),
+        "effect": list(turn.effect),
+        "cost": turn.cost,
+        "mistakes": [
+            {
+                "index": mistake.index,
+                "played": [str(move) for move in mistake.played],
+                "better": [str(move) for move in mistake.better],
+                "cost": mistake.cost,
+            }
+            for mistake in turn.mistakes
+        ],
+    }

@@ -1,0 +1,80 @@
+"""The table's keeper: it starts, opens and replaces the game that is being played."""
+
+from __future__ import annotations
+
+import secrets
+import threading
+from collections.abc import Sequence
+
+from cubist_env import CubistError, Deck, Game, Record
+from cubist_env.formats.files import parse_json
+
+from ..study.review import MAX_MOVES
+from .menu import PERSON, RIVAL, Menu
+from .sitting import Sitting
+
+MAX_UPLOAD = 1_000_000
+
+
+class House:
+    sitting: Sitting
+
+    def __init__(self, menu: Menu, seed: int | None = None) -> None:
+        self.menu = menu
+        self.lock = threading.Lock()
+        self.previous: Sitting | None = None
+        # A page that acts on an older version is out of date, even after a restart.
+        self.version = secrets.randbits(40)
+        self._seed = seed
+
+    def deal(self, seats: Sequence[str], deck: Deck, neighbours: str, mirrors: bool) -> None:
+        self.menu.check(seats)
+        seed = self._next_seed()
+        game = Game(len(seats), seed=seed, deck=deck, neighbours=neighbours, mirrors=mirrors)
+        self._replace(Sitting(game.to_dict(), deck, seats, seed))
+
+    def open(self, text: str, name: str) -> None:
+        """A record opens for review. A position opens for play, with a person to move."""
+        if '"cubist-position/' in text and '"cubist-record/' not in text:
+            position = parse_json(text, name)
+            try:
+                deck = self.menu.deck(position.get("deck") if isinstance(position, dict) else None)
+                game = Game.from_dict(position, deck=deck)
+            except CubistError as error:
+                raise CubistError(f"{name}: {str(error).removeprefix('position: ')}") from None
+            seats = [PERSON if n == game.current_player else RIVAL for n in range(game.players)]
+            self._replace(Sitting(game.to_dict(), deck, seats, self._next_seed()))
+            return
+        record = Record.loads(text, name)
+        if len(record.moves) > MAX_MOVES:
+            raise CubistError(f"{name}: the table holds games of up to {MAX_MOVES:,} moves")
+        # A name in a file is only a label. It seats an agent only if that one is on the menu.
+        names = record.names or [PERSON] * len(record.start["players"])
+        seats = [name if name in self.menu.players else PERSON for name in names]
+        sitting = Sitting(record.start, record.deck, seats, self._next_seed(), record.moves, names)
+        sitting.seek(0)
+        self._replace(sitting)
+
+    def play_on(self, seats: Sequence[str]) -> None:
+        """Branch from the position on show, with fresh luck."""
+        self.menu.check(seats)
+        old = self.sitting
+        steps = old.steps[: old.shown]
+        self._replace(Sitting(old.positions[0], old.deck, seats, self._next_seed(), steps))
+
+    def go_back(self) -> None:
+        if self.previous is None:
+            raise CubistError("there is no earlier game")
+        self._replace(self.previous)
+
+    def _replace(self, sitting: Sitting) -> None:
+        self.previous = getattr(self, "sitting", None)
+        self.sitting = sitting
+        if self.previous:
+            self.previous.close()
+
+    def _next_seed(self) -> int:
+        if self._seed is None:
+            return secrets.randbits(63)
+        seed, self._seed = self._seed, (self._seed + 1) % 2**63
+        return seed

@@ -1,0 +1,46 @@
+"""The agents and decks that were named at the start: all that the page may choose from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from cubist_env import CubistError, Deck
+from cubist_env.formats.files import quote
+
+from ..registry import make
+
+PERSON = "you"
+RIVAL = "easy"
+BUILT_IN = ("easy", "medium", "hard", "champion", "ppo", "planner", "greedy", "random")
+
+
+class Menu:
+    def __init__(self, agents: Iterable[str] = (), decks: Iterable[Deck] = ()) -> None:
+        named = [spec for spec in dict.fromkeys(agents) if spec not in (PERSON, *BUILT_IN)]
+        for spec in named:
+            dismiss(make(spec))  # a wrong name should fail at the command, not at its first move
+        self.players = (PERSON, *named, *BUILT_IN)
+        self.decks = {deck.label: deck for deck in (*decks, Deck.standard())}
+
+    def check(self, seats: Sequence[str]) -> None:
+        if not 2 <= len(seats) <= 4:
+            raise CubistError(f"a table has 2 to 4 seats, not {len(seats)}")
+        for seat in seats:
+            if seat not in self.players:
+                raise CubistError(
+                    f"{quote(seat)} is not offered: name it with --agent at the start"
+                )
+
+    def deck(self, label: object) -> Deck:
+        if not isinstance(label, str) or label not in self.decks:
+            raise CubistError(
+                f"the deck {quote(label)} is not offered: name its file with --deck at the start"
+            )
+        return self.decks[label]
+
+
+def dismiss(agent: Any) -> None:
+    """End an agent's process, if it has one."""
+    if hasattr(agent, "close"):
+        agent.close()

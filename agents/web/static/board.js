@@ -1,0 +1,139 @@
+// The cards, the museum and the players.
+
+import { choose, point } from "./actions.js";
+import { $, el, fill, plural, sentence } from "./dom.js";
+import { die, drop, model, printedBonus } from "./pieces.js";
+import { choicesAt, colour, hinted, isHinted, state } from "./state.js";
+
+export function drawBoard() {
+  const { table } = state;
+  const front = table.seats[table.front];
+  fill($("#sculptures"), table.sculptures.map(sculpture));
+  fill($("#artists"), table.artists.map(artist));
+  fill($("#museum"), museum(table.museum));
+  fill($("#studio"), front.rooms.map((room) => workroom(front, room)));
+  $("#seats").dataset.count = table.seats.length;
+  fill($("#seats"), table.seats.map(seat));
+}
+
+function sculpture(card, slot) {
+  if (!card) return el("div.card.sculpture.gone");
+  const bonus = card.bonus.map((faces) => printedBonus(faces, null));
+  return marketCard(
+    "sculpture",
+    slot,
+    card,
+    el("h2", {}, name(card.name), el("span.points", { title: plural(card.points, "point") }, card.points, el("small", {}, " pts"))),
+    model(card),
+    el("footer", {}, el("span.muted", {}, bonus.length ? "bonus" : "no bonus"), bonus),
+  );
+}
+
+function artist(card, slot) {
+  const { bid, cost } = card;
+  const [choice] = choicesAt(`artist:${slot}`);
+  const dice = Array.from({ length: cost }, () => (bid ? die(bid.value, bid.owner) : el("span.die.socket")));
+  let note = `${plural(cost, "equal die", "equal dice")}`;
+  if (bid) note = bid.ready ? "ready" : "ready next turn";
+  if (card.pending) note = "in use";
+  return marketCard(
+    "artist",
+    slot,
+    card,
+    el("h2", {}, name(card.name)),
+    el("p", {}, card.text),
+    el("footer", {}, dice, choice ? el("span.go", {}, choice.pick ? "Bid" : "Use") : el("span.muted", {}, note)),
+  );
+}
+
+function marketCard(kind, slot, card, ...content) {
+  const target = `${kind}:${slot}`;
+  const [choice] = choicesAt(target);
+  const old = state.before?.[`${kind}s`][slot];
+  return el(
+    `article.card.${kind}`,
+    {
+      is: { lit: choice, hinted: choice && isHinted(target), pending: card.pending, dealt: old && old.name !== card.name },
+      "data-key": target,
+      ...(choice && { role: "button", tabindex: 0, "aria-label": sentence(choice.label) }),
+      onclick: () => point(target),
+    },
+    content,
+  );
+}
+
+function museum(card) {
+  const left = card.unbuilt ? `${card.unbuilt} to go` : "finished";
+  return [
+    el("h2", {}, name(`Museum: ${card.name}`), el("span.muted", {}, left)),
+    drop(model(card, "museum"), null, "museum"),
+    el("footer.muted", {}, "Bonus dice only, 2 points each"),
+  ];
+}
+
+function workroom(owner, room) {
+  const claims = state.table.choices.filter(({ target, room: from }) => target.startsWith("sculpture") && from === room.name);
+  const abandon = choicesAt(`abandon:${room.name}`);
+  const button = (kind, choice, text) =>
+    el(
+      `button.small${kind}`,
+      {
+        is: { hinted: hinted().includes(choice) },
+        "data-key": choice.moves[0],
+        "aria-label": sentence(choice.label),
+        onclick: () => choose(choice),
+      },
+      text,
+    );
+  return el(
+    "article.card.workroom",
+    { "--seat": colour(owner.number), is: { empty: room.empty } },
+    el(
+      "h2",
+      {},
+      name(`${owner.name}'s workroom ${room.name}`),
+      claims.map((choice) => button(".primary.claim", choice, `Claim ${state.table.sculptures[choice.target.split(":")[1]].name}`)),
+      abandon.map((choice) => button("", choice, "Abandon")),
+    ),
+    drop(model(room, room.name), owner.number, room.name),
+  );
+}
+
+function seat(seat) {
+  const { front, last } = state.table;
+  const gained = seat.score - (state.before?.seats[seat.number].score ?? seat.score);
+  const cards = seat.cards.map((card) => `${card.name} (${card.points})`).join(", ") || "no cards yet";
+  const held = (label, dice) => dice.length > 0 && el("span.held", {}, el("span.muted", {}, label), dice);
+  const dice = (values) => values.map((value) => die(value, seat.number));
+  return el(
+    "article.card.seat",
+    { "--seat": colour(seat.number), is: { moving: seat.moving, rolling: state.before && last?.rolled && seat.moving } },
+    el(
+      "h2",
+      {},
+      el("span.swatch"),
+      seat.name,
+      el("span.name.muted", { title: seat.label }, seat.label),
+      el("span.tally", { title: cards, role: "img", "aria-label": `${seat.cards.length} of 5 cards` },
+        [0, 1, 2, 3, 4].map((i) => el("i", {}, seat.cards[i]?.points))),
+      el("span.score", { is: { gained: gained > 0 }, title: `${plural(seat.score, "point")}; ${plural(seat.museum_dice, "die", "dice")} in the museum` }, seat.score),
+    ),
+    seat.number !== front && [
+      el("div.rooms", {}, seat.rooms.map((room) =>
+        el("div.room", { "data-name": room.name }, !room.empty && drop(model(room), seat.number, room.name)))),
+      el(
+        "footer",
+        {},
+        held("tray", dice([...seat.tray, ...seat.lifted])),
+        held("salvage", dice(seat.salvage)),
+        held("stored", dice(seat.storeroom)),
+        held("bonus", seat.bonus.map((faces) => printedBonus(faces, seat.number))),
+        el("span.muted.supply", {}, `supply ${seat.supply}`),
+      ),
+    ],
+  );
+}
+
+function name(text) {
+  return el("span.name", { title: text }, text);
+}

@@ -1,0 +1,50 @@
+// Building the page. A string child is always a text node, so users' text never becomes markup.
+
+export const $ = (selector, root = document) => root.querySelector(selector);
+export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+/** `el("button.primary", {onclick}, "Start")`. Missing attributes and children are left out. */
+export function el(name, attributes = {}, ...children) {
+  const [tag, ...classes] = name.split(".");
+  return dress(document.createElement(tag), classes, attributes, children);
+}
+
+export function svgEl(name, attributes = {}, ...children) {
+  const [tag, ...classes] = name.split(".");
+  return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, attributes, children);
+}
+
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat(Infinity).filter(present));
+  return node;
+}
+
+export function set(node, attributes) {
+  for (const [key, value] of Object.entries(attributes)) {
+    if (!present(value)) continue;
+    if (key.startsWith("on")) node.addEventListener(key.slice(2), value);
+    else if (key.startsWith("--")) node.style.setProperty(key, value);
+    else if (key === "is") node.classList.add(...Object.keys(value).filter((name) => value[name]));
+    else node.setAttribute(key, value === true ? "" : value);
+  }
+  return node;
+}
+
+/** One of the server's drawings, which hold only shapes and numbers. */
+export function art(markup) {
+  const drawing = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
+  return set(document.adoptNode(drawing), { "--width": `${drawing.getAttribute("width")}px` });
+}
+
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const percent = (chance) => `${Math.round(chance * 100)}%`;
+export const plural = (number, one, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
+
+function dress(node, classes, attributes, children) {
+  if (classes.length) node.classList.add(...classes);
+  return fill(set(node, attributes), children);
+}
+
+function present(value) {
+  return value !== null && value !== undefined && value !== false;
+}

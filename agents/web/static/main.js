@@ -1,0 +1,46 @@
+// Wiring the page together.
+
+import { goBack, openFile, setPace, start, toggleReview } from "./actions.js";
+import { drawBoard } from "./board.js";
+import { askNewGame, showRules } from "./dialogs.js";
+import { drawDock } from "./dock.js";
+import { $, el, fill } from "./dom.js";
+import { keepingFocus } from "./keys.js";
+import { PACES, state } from "./state.js";
+import { drawStory } from "./story.js";
+
+function draw() {
+  const { phase, round, options, version, canGoBack } = state.table;
+  Object.assign(document.body.dataset, { phase, version });
+  $("#round").textContent = [`Round ${round}`, options].filter(Boolean).join(" · ");
+  $("#review").textContent = phase === "review" ? "Back to game" : "Review";
+  $("#go-back").hidden = !canGoBack;
+  keepingFocus(() => {
+    drawBoard();
+    drawDock();
+    drawStory();
+  });
+}
+
+const on = (selector, event, action) => $(selector).addEventListener(event, action);
+
+fill($("#pace"), Object.keys(PACES).map((name) => el("option", { selected: name === state.pace }, name)));
+on("#pace", "change", (event) => setPace(event.target.value));
+on("#new-game", "click", askNewGame);
+on("#review", "click", toggleReview);
+on("#show-rules", "click", showRules);
+on("#go-back", "click", goBack);
+on("#open", "click", () => $("#file").click());
+on("#file-menu", "click", () => $("#file-menu").hidePopover());
+on("#trouble", "click", (event) => (event.target.hidden = true));
+on("#file", "change", ({ target }) => {
+  if (target.files.length) openFile(target.files[0]);
+  target.value = "";
+});
+on("body", "dragover", (event) => event.preventDefault());
+on("body", "drop", (event) => {
+  event.preventDefault();
+  if (event.dataTransfer.files.length) openFile(event.dataTransfer.files[0]);
+});
+
+start(draw);

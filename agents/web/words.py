@@ -1,0 +1,78 @@
+"""Moves in plain words, so that nobody needs the notation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from cubist_env import Game, Move
+from cubist_env.render.table import COLOUR_NAMES, Columns, Table, count, describe
+
+
+def table_of(game: Game) -> Table:
+    return describe(game.to_dict(), game.deck, COLOUR_NAMES)
+
+
+def line_in_words(game: Game, moves: Iterable[Move]) -> list[str]:
+    game = game.copy(seed=0)
+    phrases = []
+    for move in moves:
+        phrases.append(in_words(move, table_of(game)))
+        game.play(move)
+    return phrases
+
+
+def in_words(move: Move, table: Table) -> str:
+    """What a legal move does on the table as it stood before."""
+    mover = next(seat for seat in table.seats if seat.moving)
+    rooms = dict(mover.workrooms)
+    match str(move).split():
+        case ["build", value, room, _]:
+            return f"{_placing(value, move.cell, rooms[room])} in {room}"
+        case ["museum", value, _]:
+            return f"add a {value} to the museum"
+        case ["complete", room, slot]:
+            card = table.sculptures[int(slot)]
+            assert card is not None
+            return f"claim {card.name} with {room} for {count(card.points, 'point')}"
+        case ["abandon", room]:
+            return f"abandon {room}"
+        case ["bid", value, slot]:
+            artist = table.artists[int(slot)]
+            return f"bid {'-'.join([value] * artist.cost)} on {artist.name}"
+        case ["use", slot]:
+            return f"use {table.artists[int(slot)].name}"
+        case ["fix", _, value]:
+            return f"fix a bonus die as a {value}"
+        case ["gain", value]:
+            return f"take a {value}"
+        case ["remove" | "lift" as verb, room, _]:
+            return f"{verb} a {_top(move.cell, rooms[room])} from {room}"
+        case ["adjust", "bonus", value, way]:
+            return f"turn a bonus {value} {way}"
+        case ["adjust", room, _, way]:
+            return f"turn a {_top(move.cell, rooms[room])} in {room} {way}"
+        case ["copy", value, seats]:
+            victim = table.seats[(mover.number + int(seats)) % len(table.seats)]
+            return f"take {victim.name}'s {value}"
+        case ["end", *kept]:
+            return f"end the turn, keeping {' and '.join(kept)}" if kept else "end the turn"
+    raise AssertionError(f"no words for {move}")
+
+
+def _placing(value: str, cell: Any, columns: Columns) -> str:
+    if not columns:
+        return f"start with a {value}"
+    if _top(cell, columns):
+        return f"stack a {value}"
+    bottoms = {column.cell: column.dice[0].value for column in columns}
+    sides = {"right of": (-1, 0), "left of": (1, 0), "in front of": (0, -1), "behind": (0, 1)}
+    return next(
+        f"put a {value} {side} the {bottoms[near]}"
+        for side, (x, y) in sides.items()
+        if (near := (cell[0] + x, cell[1] + y)) in bottoms
+    )
+
+
+def _top(cell: Any, columns: Columns) -> int | None:
+    return next((column.dice[-1].value for column in columns if column.cell == cell), None)
