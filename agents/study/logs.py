@@ -6,6 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from cubist_env import Game, Move, Record
+from cubist_env.formats.packing import members_of
+from cubist_env.rules.entries import leading_seats
 from cubist_env.rules.state import MUSEUM_POINTS, NONE, SCULPTURES_TO_END, State
 
 FIFTH_SCULPTURE, MUSEUM, CUT_OFF = ENDINGS = ("fifth sculpture", "museum", "cut off")
@@ -229,7 +231,7 @@ def _room(state: State, seat: int, move: Move) -> Any:
 
 
 def _players(end: Game, names: tuple[str, ...] | None) -> list[PlayerRow]:
-    leaders, rows = end.leaders(), []
+    leaders, rows = members_of(leading_seats(end._states)), []
     for seat, score in enumerate(end.scores):
         player = end._state["seats"][seat]
         rows.append(

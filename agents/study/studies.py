@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from cubist_env import Record
+from cubist_env.arguments import one_of, whole_number
 from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote, read_text, suggest
+from cubist_env.formats.files import read_text
 from cubist_env.record import MAX_BYTES
 
 from ..arena.blocks import run_blocks, split
-from ..arena.entrants import MAX_GAMES, Agents, Conditions, check_count, enter, try_bots
+from ..arena.entrants import MAX_GAMES, Agents, Conditions, enter, try_bots
 from ..arena.evaluation import JUDGE, Progress
 from ..arena.tables import Table, warm
 from ..registry import make
@@ -53,15 +54,14 @@ def study_games(
     """
     entrants = enter(agents)
     if len(entrants) == 1:
-        entrants *= check_count("players", 2 if players is None else players, 2, 4)
+        entrants *= whole_number("players", 2 if players is None else players, 2, 4)
     if not 2 <= len(entrants) <= 4 or players not in (None, len(entrants)):
         table = "a table of 2 to 4" if players is None else f"{players} players"
         raise CubistError(f"give one agent, or one a seat: not {len(entrants)} for {table}")
     variants = [Conditions.checked(len(entrants), **conditions)]
     if against is not None:
-        for key in set(against) - set(_VARIABLE):
-            hint = suggest(key, _VARIABLE)
-            raise CubistError(f"against takes {', '.join(_VARIABLE)}, not {quote(key)}{hint}")
+        for key in against:
+            one_of("a key of against", key, _VARIABLE)
         variants.append(Conditions.checked(len(entrants), **conditions | dict(against)))
     if variants[0].independent:
         raise CubistError("a study is played on known seeds, so it cannot be independent")
@@ -69,7 +69,7 @@ def study_games(
 
     # Copies of one agent would play the same game in every rotation.
     rotations = len(entrants) if len(set(entrants)) > 1 else 1
-    seeds = -(-check_count("games", games, 1, MAX_GAMES) // rotations)
+    seeds = -(-whole_number("games", games, 1, MAX_GAMES) // rotations)
     appraiser = _appraiser(appraised)
     blocks = (
         PlayedBlock(tuple(entrants), tuple(variants), rotations, appraiser, numbers)
@@ -125,7 +125,7 @@ def _is_record(name: str) -> bool:
 
 
 def _appraiser(games: int) -> Appraiser:
-    games = check_count("appraised", games, 0, MAX_GAMES)
+    games = whole_number("appraised", games, 0, MAX_GAMES)
     return Appraiser(make(JUDGE).values if games else None, games)
 
 
