@@ -78,7 +78,7 @@ def _accounts(result: "Review") -> "Table":
             f"{account.start:.1%}",
             *(f"{change:+z.1%}" for change in changes),
             f"{account.end:.1%}",
-            f"{account.cost / max(account.turns, 1):.2%}",
+            f"{account.cost_a_turn:.2%}",
             printable(name),
         )
     return table

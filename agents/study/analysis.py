@@ -106,7 +106,8 @@ def _play_out(game: Game, moves: Sequence[Move], seeds: Sequence[int]) -> Floats
         starts.setdefault(after.key(), after)
         rows[after.key()].append(row)
 
-    seat, agents = game.current_player, [make(PLAYOUT_AGENT)] * game.players
+    seat = game.current_player
+    agents: list[Any] = [make(PLAYOUT_AGENT)] * game.players
     wins = np.zeros(len(seeds))
     for key, start in starts.items():
         if start.is_over:

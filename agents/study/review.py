@@ -20,6 +20,8 @@ MAX_MOVES = 5_000
 BLUNDER = 0.10
 # The judge cannot tell lines apart that are closer than this, so neither is called better.
 NOISE = 0.001
+# A seat this close to certain of its result can hardly give anything away, however it plays.
+DECIDED = 0.05
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Account:
     gifts: float  # from the other seats' mistakes
     drift: float  # the champion changing its mind as it sees further
     end: float
-    turns: int
+    cost_a_turn: float  # over the turns that it began with the game still open
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,9 @@ def _account(seat: int, turns: Sequence[Turn], chances: Floats, luck: Floats) ->
     cost = sum((turn.cost for turn in own), 0.0)
     gifts = sum((turn.effect[seat] for turn in turns if turn.seat != seat), 0.0)
     given = float(luck[:, seat].sum())
-    return Account(start, given, cost, gifts, end - start - given + cost - gifts, end, len(own))
+    drift = end - start - given + cost - gifts
+    open_costs = [turn.cost for turn in own if DECIDED < chances[turn.index, seat] < 1 - DECIDED]
+    return Account(start, given, cost, gifts, drift, end, sum(open_costs) / max(len(open_costs), 1))
 
 
 def _turn_dict(turn: Turn) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 from cubist_env.formats.files import printable
 from cubist_env.render import dice, palette
 from cubist_env.render.svg import markup
-from cubist_env.render.table import COLOUR_NAMES, Cell, Columns, Die, Seat, Table, describe
+from cubist_env.render.table import COLOUR_NAMES, Cell, Column, Columns, Die, Seat, Table, describe
 
 from .choices import choices
 from .house import MAX_UPLOAD, House
@@ -47,6 +47,10 @@ def menu_view(menu: Menu) -> Json:
             key: {value: markup(dice.flat(Die(value, owner), 40)) for value in range(1, 7)}
             for key, owner in owners.items()
         },
+        "cubes": [
+            {v: markup(dice.stack((Column((0, 0), (Die(v, seat),)),))) for v in range(1, 7)}
+            for seat in range(4)
+        ],
         "maxUpload": MAX_UPLOAD,
     }
 

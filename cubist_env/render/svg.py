@@ -44,7 +44,7 @@ def markup(picture: Picture, title: str = "") -> str:
 
 def _sheet(sheet: Sheet) -> str:
     ground = Box(0, 0, sheet.width, sheet.height, 0, palette.TABLE)
-    marks = (ground, *(picture.at(x, y) for x, y, picture in sheet.pictures))
+    marks: tuple[Mark, ...] = (ground, *(picture.at(x, y) for x, y, picture in sheet.pictures))
     return markup(Picture(sheet.width, sheet.height, marks), sheet.title)
 
 

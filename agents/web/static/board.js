@@ -12,6 +12,8 @@ export function drawBoard() {
   fill($("#artists"), table.artists.map(artist));
   fill($("#museum"), museum(table.museum));
   fill($("#studio"), front.rooms.map((room) => workroom(front, room)));
+  const score = (seat) => el("span", { "--seat": colour(seat.number) }, el("span.swatch"), seat.score);
+  fill($("#scores"), table.seats.map(score));
   $("#seats").dataset.count = table.seats.length;
   fill($("#seats"), table.seats.map(seat));
 }
@@ -73,6 +75,7 @@ function museum(card) {
 
 function workroom(owner, room) {
   const claims = state.table.choices.filter(({ target, room: from }) => target.startsWith("sculpture") && from === room.name);
+  const first = room.empty && choicesAt(`${room.name}:0,0`)[0];
   const abandon = choicesAt(`abandon:${room.name}`);
   const button = (kind, choice, text) =>
     el(
@@ -87,15 +90,22 @@ function workroom(owner, room) {
     );
   return el(
     "article.card.workroom",
-    { "--seat": colour(owner.number), is: { empty: room.empty } },
+    {
+      "--seat": colour(owner.number),
+      is: { open: first },
+      // An empty workroom has one place, so a click anywhere in it will do.
+      onclick: first && (({ target }) => target.closest("g") || choose(first)),
+    },
     el(
       "h2",
       {},
-      name(`${owner.name}'s workroom ${room.name}`),
+      el("span.swatch", { title: owner.name }),
+      el("span.name", {}, el("span.wide", {}, "Workroom "), room.name),
       claims.map((choice) => button(".primary.claim", choice, `Claim ${state.table.sculptures[choice.target.split(":")[1]].name}`)),
       abandon.map((choice) => button("", choice, "Abandon")),
     ),
     drop(model(room, room.name), owner.number, room.name),
+    room.empty && el("footer.muted", {}, "Any die can start a sculpture"),
   );
 }
 

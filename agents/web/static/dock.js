@@ -34,7 +34,7 @@ function prompt(seat) {
   if (hint) return `Hint, for a ${percent(hint.chance)} chance to win: ${hint.words.join(", then ")}.`;
   if (table.task) return table.task;
   if (picked) {
-    if (choicesWith(picked.pick).length) return `Choose a green place for the ${picked.value}.`;
+    if (choicesWith(picked.pick).length) return `Choose a lit place for the ${picked.value}.`;
     return `This ${picked.value} has nowhere to go now.`;
   }
   const people = seats.filter(({ player }) => player === state.menu.person).length;

@@ -1,7 +1,7 @@
 // Dice and sculptures, as things to look at and to point at.
 
 import { pick, point } from "./actions.js";
-import { $, $$, art, el, sentence, set } from "./dom.js";
+import { $, $$, art, el, sentence, set, svgEl } from "./dom.js";
 import { choicesAt, choicesWith, isHinted, state } from "./state.js";
 
 export function die(value, owner) {
@@ -56,6 +56,14 @@ export function drop(node, seat, place) {
   return node;
 }
 
+/** The die in hand as it would stand on a spot. The middle of a cube is its floor's far corner. */
+function preview(spot, value) {
+  const cube = art(state.menu.cubes[state.table.front][value]);
+  const { x, y } = spot.firstChild.points[0];
+  const [left, top] = [x - cube.getAttribute("width") / 2, y - cube.getAttribute("height") / 2];
+  spot.append(svgEl("g.preview", { transform: `translate(${left} ${top})` }, $("[data-level]", cube).closest("[transform]")));
+}
+
 function wire(node, plan, place, cell) {
   const target = `${place}:${cell}`;
   const [choice] = choicesAt(target);
@@ -71,6 +79,7 @@ function wire(node, plan, place, cell) {
     });
   }
   if (!lit) return;
+  if (choice?.pick) preview($(`.stack [data-spot="${cell}"]`, node), choice.value);
   set($(`[data-spot="${cell}"]`, plan), {
     role: "button",
     tabindex: 0,

@@ -5,7 +5,7 @@ import { drawReview } from "./review.js";
 import { colour, state } from "./state.js";
 
 const FIRST_STEPS = [
-  "Pick a die, then a green place in a workroom.",
+  "Pick a die, then a lit place in a workroom.",
   "Equal dice stack. Side by side they differ by one.",
   "Build a card's shape and claim its points and bonus dice.",
   "Five cards, or a finished museum, end the game.",
