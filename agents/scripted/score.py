@@ -57,6 +57,7 @@ WEIGHTS = layout(
     same_card="f8",  # the share for a second workroom that aims at the same card
     fallback="f8",  # the share for a workroom's other cards
     idle=("f8", 3),  # a workroom of 0, 1 or 2 dice, which may fit a card to come
+    progress="f8",  # a die in a workroom that has a project
     middle="f8",  # a workroom that stands on a 3 or a 4
     deny="f8",  # taking a card from under a rival
     stored="f8",  # a die kept
@@ -155,6 +156,8 @@ def _projects(state: State, cards: Cards, w: Weights, backdrop: Backdrop) -> tup
         _survey_room(state, cards, w, backdrop, index, chances)
         room = state.seats[state.current].rooms[index]
         extras += w.idle[room.dice] if room.dice < 3 else 0.0
+        worth = chances.worth[index]
+        extras += w.progress * room.dice * (worth[0] + worth[1] + worth[2] > 0)
         extras += w.middle * (room.bottoms[3] | room.bottoms[4] != 0)
     best, both, wanted = 0.0, 0.0, 0
     for first in range(SCULPTURE_SLOTS):
