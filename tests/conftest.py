@@ -12,3 +12,25 @@ def cubist(capsys):
         return ending.value.code, "".join(capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def wait_for_exit():
+    """Fail unless the processes with these ids end."""
+    import time
+
+    import psutil
+
+    def running(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    def wait(pids):
+        pids, deadline = list(pids), time.monotonic() + 60
+        while any(map(running, pids)):
+            assert time.monotonic() < deadline, "a process was left behind"
+            time.sleep(0.01)
+
+    return wait

@@ -14,13 +14,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cubist_env import Game, Record
+from cubist_env.formats.outcomes import Outcome
 
 from .statistics import Floats
 
 #: From positions to an array (positions, players) of each seat's chance of winning.
 Values = Callable[[Sequence[Game]], ArrayLike]
-
-Outcome = tuple[int, int] | str
 
 
 @dataclass(frozen=True)

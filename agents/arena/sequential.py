@@ -66,7 +66,7 @@ class SequentialTest:
             return self.verdict
         count = self.blocks + np.arange(1, seen.size + 1)
         total, squares = self._total + seen.cumsum(), self._squares + (seen**2).cumsum()
-        # Kelly's stake, from the blocks before each one. It makes the test about as quick as Wald's.
+        # Kelly's stake, from the blocks before each. It makes the test about as quick as Wald's.
         variance = padded_moments(count - 1, total - seen, squares - seen**2)[2]
         kelly = self.margin / (variance + self.margin**2)
         ahead = self.fair + self.margin

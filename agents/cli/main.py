@@ -10,7 +10,7 @@ import typer
 from cubist_env.errors import CubistError
 from cubist_env.formats.files import printable
 
-from . import analyse, deck, play, review, study
+from . import analyse, check_bot, compare, deck, evaluate, play, review, study, tournament
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -20,6 +20,10 @@ app = typer.Typer(
 )
 
 # The commands, in the order that --help shows them.
+app.command()(evaluate.evaluate)
+app.command()(compare.compare)
+app.command()(tournament.tournament)
+app.command()(check_bot.check_bot)
 app.command()(play.play)
 app.command()(analyse.analyse)
 app.command()(review.review)

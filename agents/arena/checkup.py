@@ -1,0 +1,146 @@
+"""Trying a user's bot at every table size and in every kind of position."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, cast
+
+from cubist_env import Deck, Game, Move
+from cubist_env.errors import CubistError
+
+from ..builtin import Builtin
+from ..outside.bots import Bot
+from ..outside.process import Fault
+from ..outside.protocol import Clock, Connection
+from ..registry import make
+from .entrants import Conditions, enter
+from .referee import Forfeit, Referee
+
+ROUNDS = 20
+SURVEYED_GAMES = 12
+
+ADVICE = {
+    "timeout": "End each answer with a newline and flush it. If it was thinking, allow more time.",
+    "crash": "Its stderr should say why.",
+    "exit": "It must keep answering until its input closes.",
+    "flood": "Log less.",
+    "bad reply": "Write one JSON line for `start`, one for `move` and none for `end`. "
+    "Anything else belongs on stderr.",
+    "illegal move": "Choose from the legal moves that it is given.",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    passed: bool
+    detail: str = ""
+    forfeit: Forfeit | None = None  # a failure without one would lose no game
+
+
+class _Timed(Connection):
+    def __init__(self, bot: Bot, clock: Clock) -> None:
+        super().__init__(bot, clock)
+        self.times: list[float] = []
+        self.launches = 0
+
+    def launch(self) -> None:
+        self.launches += 1
+        super().launch()
+
+    def move(self, game: Game) -> Move:
+        began = time.perf_counter()
+        move = super().move(game)
+        self.times.append(time.perf_counter() - began)
+        return move
+
+
+def check_bot(agent: Any, deck: Deck, **given: Any) -> Iterator[Finding]:
+    """Findings as they are made, up to the first that would forfeit a game."""
+    (entrant,) = enter([agent])
+    if not isinstance(entrant.player, Bot):
+        raise CubistError(
+            f"{entrant.name} is built in; give module:Class, file.py:Class or cmd:..."
+        )
+    sizes = [players for players in (2, 3, 4) if _seats(deck, players)]
+    conditions = Conditions.checked(sizes[0], deck, **given)
+    with closing(_Timed(entrant.player, conditions.clock)) as bot:
+        games = []
+        for number, players in enumerate([*sizes, sizes[0]]):
+            repeat = number == len(sizes)
+            referee = _play(bot, entrant.name, 0 if repeat else number, players, conditions)
+            check = "plays the same again" if repeat else f"plays a game of {players}"
+            if referee.forfeits:
+                yield _failure(check, referee.forfeits[0])
+                return
+            games.append(referee.record().moves)
+            if repeat and games[0] != games[-1]:
+                yield Finding(
+                    check, False, "Results will not repeat. Seed it with what it is given."
+                )
+            else:
+                yield Finding(check, True)
+        if bot.launches > 1:
+            detail = "It had to be restarted. It should neither answer `end` nor exit after it."
+            yield Finding("plays game after game", False, detail)
+        for kind, game in _rare_positions(sizes[-1], conditions).items():
+            try:
+                bot.start(game, game.current_player, salt=0)
+                bot.move(game)
+            except Fault as fault:
+                facts = (fault.cause, fault.detail, game.to_dict(), bot.recover(fault))
+                yield _failure(
+                    f"moves {kind}", Forfeit(entrant.name, 0, game.current_player, *facts)
+                )
+                return
+            yield Finding(f"moves {kind}", True)
+        slowest, usual = max(bot.times), sum(bot.times) / len(bot.times)
+        detail = f"{usual * 1000:.1f} ms a move, and {slowest * 1000:.1f} ms at most"
+        yield Finding("uses under half its time", slowest < conditions.move_time / 2, detail)
+        left = bot.close()
+        yield Finding("exits when its input closes", left, "" if left else "It had to be killed.")
+
+
+def _seats(deck: Deck, players: int) -> bool:
+    try:
+        deck.check_players(players)
+    except CubistError:
+        return False
+    return True
+
+
+def _failure(check: str, forfeit: Forfeit) -> Finding:
+    return Finding(check, False, ADVICE[forfeit.cause], forfeit)
+
+
+def _play(bot: Connection, name: str, number: int, players: int, conditions: Conditions) -> Referee:
+    seat = number % players
+    seats: list[Builtin | Connection] = [cast(Builtin, make("greedy"))] * players
+    names = ["greedy"] * players
+    seats[seat], names[seat] = bot, name
+    referee = Referee(Game(players, seed=number, **conditions.rules), number, names, seats)
+    referee.play(number, ROUNDS)
+    return referee
+
+
+def _rare_positions(players: int, conditions: Conditions) -> dict[str, Game]:
+    """Positions in which `end` is not legal. A few games of a bot's own may never meet them."""
+    found: dict[str, Game] = {}
+    for seed in range(SURVEYED_GAMES):
+        game = Game(players, seed=seed, **conditions.rules)
+        choose = random.Random(seed).choice
+        while not game.is_over and game.turn < ROUNDS * players:
+            moves = game.legal_moves()
+            kinds = {move.kind for move in moves}
+            if "end" not in kinds:
+                finishing = game.to_dict()["pending"] is not None
+                kind = f"when it must {moves[0].kind}" if finishing else "before a delayed roll"
+                found.setdefault(kind, game.copy())
+            # Hoarding dice and hiring artists is what leads to such positions.
+            eager = [move for move in moves if move.kind in ("use", "bid", "build")]
+            game.play(choose(eager or [move for move in moves if move.kind == "end"] or moves))
+    return dict(sorted(found.items()))

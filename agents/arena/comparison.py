@@ -1,0 +1,98 @@
+"""Is the new agent better than the old? A match that stops as soon as it can tell."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from cubist_env.arguments import whole_number
+
+from .entrants import MAX_GAMES, Conditions
+from .evaluation import Folder, rate_fields, set_table
+from .luck import Values
+from .referee import Forfeit
+from .sequential import SequentialTest, Verdict, watched_share
+from .statistics import Estimate
+from .tables import Results, play_blocks
+
+FORMAT = "cubist-comparison/1"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    verdict: Verdict
+    new: str
+    old: str
+    players: int
+    margin: float
+    error: float
+    win_rate: Estimate  # the new agent's, with an interval that allows for the early stop
+    adjusted: Estimate | None
+    games: int
+    cut_off: int
+    forfeits: tuple[Forfeit, ...]
+    conditions: Conditions
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = ("verdict", "new", "old", "players", "margin", "error", "games", "cut_off")
+        return {
+            "format": FORMAT,
+            **{name: getattr(self, name) for name in plain},
+            **rate_fields(self.win_rate, self.adjusted),
+            "conditions": self.conditions.to_dict(),
+            "forfeits": [asdict(forfeit) for forfeit in self.forfeits],
+        }
+
+
+def compare(
+    new: Any,
+    old: Any,
+    *,
+    players: int = 2,
+    margin: float = 0.05,
+    error: float = 0.05,
+    max_games: int = 100_000,
+    adjust_luck: bool | Values = False,
+    records: Folder | None = None,
+    workers: int | None = 1,
+    executor: Executor | None = None,
+    progress: Callable[[int, float], object] | None = None,
+    **conditions: Any,
+) -> Comparison:
+    """Seat `new` against `old` in all other seats, until it is shown better or not.
+
+    If `new` wins only its fair share, 1 / players, the chance of "better" is at most `error`.
+    If it wins `margin` more than that, so is the chance of "not better". `progress` is called
+    with the games so far and the evidence, from -1 (not better) to 1 (better).
+    """
+    players = whole_number("players", players, 2, 4)
+    max_games = whole_number("max_games", max_games, 1, MAX_GAMES)
+    test = SequentialTest(1 / players, margin, error)
+    table = set_table([new] + [old] * (players - 1), adjust_luck, records, conditions)
+    parts = []
+    with closing(play_blocks([table], table.blocks(max_games), workers, executor)) as playing:
+        for part in playing:
+            parts.append(part)
+            if test.add((part.shares - part.luck)[..., 0].mean(axis=1)) != "undecided":
+                break
+            if progress is not None:
+                progress(test.blocks * players, test.evidence)
+    results = Results.joined(parts, seeds=test.blocks)
+    shares, luck = results.shares[..., 0].mean(axis=1), results.luck[..., 0].mean(axis=1)
+    return Comparison(
+        verdict=test.verdict,
+        new=table.entrants[0].name,
+        old=table.entrants[1].name,
+        players=players,
+        margin=margin,
+        error=error,
+        win_rate=watched_share(shares),
+        adjusted=None if table.values is None else watched_share(shares - luck),
+        games=results.cut_off.size,
+        cut_off=int(results.cut_off.sum()),
+        forfeits=tuple(results.forfeits),
+        conditions=table.conditions,
+    )

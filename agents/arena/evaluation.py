@@ -1,0 +1,154 @@
+"""A match of a fixed number of games: how often does each agent win?"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cubist_env.arguments import whole_number
+from cubist_env.errors import CubistError
+
+from ..registry import make
+from . import statistics
+from .entrants import MAX_GAMES, Agents, Conditions, enter, try_bots
+from .luck import Values
+from .referee import Forfeit
+from .statistics import Estimate
+from .tables import Results, Table, play_blocks, seatings
+
+FORMAT = "cubist-evaluation/1"
+JUDGE = "champion"
+
+#: Called with the games played so far and the games in all.
+Progress = Callable[[int, int], object]
+Folder = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One agent's results. A win that is shared counts in part."""
+
+    name: str
+    win_rate: Estimate
+    adjusted: Estimate | None  # the win rate less luck, if that was asked for
+    score: Estimate
+    by_seat: tuple[Estimate, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {"name": self.name, **rate_fields(self.win_rate, self.adjusted)}
+        return found | {
+            "mean_score": self.score.value,
+            "score_interval": self.score.interval,
+            "by_seat": [rate_fields(rate) for rate in self.by_seat],
+        }
+
+
+def rate_fields(plain: Estimate, adjusted: Estimate | None = None) -> dict[str, Any]:
+    found = {"win_rate": plain.value, "interval": plain.interval}
+    if adjusted is not None:
+        found |= {"adjusted": adjusted.value, "adjusted_interval": adjusted.interval}
+    return found
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    agents: tuple[Standing, ...]  # in the order given
+    games: int
+    cut_off: int  # games that reached the round limit, and were decided by score
+    forfeits: tuple[Forfeit, ...]
+    conditions: Conditions
+    opponent: str | None = None  # if each agent played `games` against this one, not each other
+
+    @staticmethod
+    def side_by_side(matches: Sequence[Evaluation]) -> Evaluation:
+        """The first agents of matches against one opponent."""
+        return replace(
+            matches[0],
+            agents=tuple(match.agents[0] for match in matches),
+            cut_off=sum(match.cut_off for match in matches),
+            forfeits=tuple(forfeit for match in matches for forfeit in match.forfeits),
+            opponent=matches[0].agents[1].name,
+        )
+
+    @staticmethod
+    def of(table: Table, results: Results) -> Evaluation:
+        seated = seatings(table.players, range(len(results.shares)))
+        standings = []
+        for index, entrant in enumerate(table.entrants):
+            shares = results.shares[..., index]
+            adjusted = (shares - results.luck[..., index]).mean(axis=1)
+            seats = np.moveaxis(seated == index, -1, 0)
+            standings.append(
+                Standing(
+                    entrant.name,
+                    statistics.share(shares.mean(axis=1)),
+                    None if table.values is None else statistics.share(adjusted),
+                    statistics.mean(results.scores[..., index].mean(axis=1)),
+                    tuple(statistics.share(shares[there]) for there in seats),
+                )
+            )
+        games, cut_off = results.cut_off.size, int(results.cut_off.sum())
+        return Evaluation(tuple(standings), games, cut_off, (*results.forfeits,), table.conditions)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "agents": [standing.to_dict() for standing in self.agents],
+            **({"opponent": self.opponent} if self.opponent else {}),
+            "games": self.games,
+            "cut_off": self.cut_off,
+            "conditions": self.conditions.to_dict(),
+            "forfeits": [asdict(forfeit) for forfeit in self.forfeits],
+        }
+
+
+def check_records(folder: Folder | None) -> None:
+    if folder is not None and any(Path(folder).glob("*game-*.jsonl")):
+        raise CubistError(f"{folder}: it already holds records; choose another folder")
+
+
+def set_table(
+    agents: Agents, adjust_luck: bool | Values, records: Folder | None, conditions: dict[str, Any]
+) -> Table:
+    entrants = tuple(enter(agents))
+    if not 2 <= len(entrants) <= 4:
+        raise CubistError(f"a table takes 2 to 4 agents, one a seat, not {len(entrants)}")
+    checked = Conditions.checked(len(entrants), **conditions)
+    values = adjust_luck if callable(adjust_luck) else make(JUDGE).values if adjust_luck else None
+    check_records(records)
+    try_bots(entrants, checked)
+    return Table(entrants, checked, values, None if records is None else Path(records))
+
+
+def evaluate(
+    agents: Agents,
+    *,
+    games: int = 1000,
+    adjust_luck: bool | Values = False,
+    records: Folder | None = None,
+    workers: int | None = 1,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    **conditions: Any,
+) -> Evaluation:
+    """Play 2 to 4 agents against each other, one a seat, rotated through the seats on each seed.
+
+    `games` is rounded up to a whole number of rotations. `adjust_luck` may be a value function
+    of your own. The conditions are `seed`, `deck`, `neighbours`, `mirrors`, `max_rounds`,
+    `independent`, `move_time` and `start_time`.
+    """
+    games = whole_number("games", games, 1, MAX_GAMES)
+    table = set_table(agents, adjust_luck, records, conditions)
+    blocks = list(table.blocks(games))
+    parts = []
+    for index, results in enumerate(play_blocks([table], blocks, workers, executor)):
+        parts.append(results)
+        if progress is not None:
+            progress(blocks[index].games.stop, blocks[-1].games.stop)
+    return Evaluation.of(table, Results.joined(parts))

@@ -1,0 +1,198 @@
+"""A tournament's result, and its forms: rows of text, JSON, CSV and a page."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cubist_env.formats.files import write_atomic
+
+from .. import reports
+from . import statistics
+from .entrants import Conditions
+from .evaluation import rate_fields
+from .ratings import fit_ratings
+from .referee import Forfeit, first_of_each_kind
+from .statistics import Estimate
+from .tables import Results
+
+FORMAT = "cubist-tournament/1"
+ANCHOR = "planner"
+RESULTS = "results.json"
+CROSS_TABLE = (
+    "Of the games that the row's or the column's agent won when they met, the row's share."
+)
+
+Rows = list[list[str]]
+
+
+@dataclass(frozen=True)
+class Rated:
+    name: str
+    rating: Estimate
+    win_rate: Estimate
+    games: int
+    forfeits: int
+    against: dict[str, Estimate]  # see CROSS_TABLE
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "rating": self.rating.value,
+            "rating_interval": self.rating.interval,
+            **rate_fields(self.win_rate),
+            "games": self.games,
+            "forfeits": self.forfeits,
+            "against": {name: rate_fields(rate) for name, rate in self.against.items()},
+        }
+
+
+@dataclass(frozen=True)
+class Ladder:
+    agents: tuple[Rated, ...]  # best first
+    players: int
+    tables: tuple[tuple[str, ...], ...]
+    games: int
+    cut_off: int
+    forfeits: tuple[Forfeit, ...]
+    conditions: Conditions
+    resumed: int = field(default=0, compare=False)  # games that were found already played
+
+    @staticmethod
+    def of(
+        names: Sequence[str],
+        tables: Sequence[Sequence[int]],
+        results: Sequence[Results],
+        conditions: Conditions,
+        resumed: int = 0,
+    ) -> Ladder:
+        wins = [part.shares.sum(axis=1) for part in results]
+        seeds, players = wins[0].shape
+        ratings = fit_ratings(tables, wins, [name.lower() for name in names].index(ANCHOR))
+        # beat[a, b]: on each seed, the games that a won at tables where b sat too.
+        beat = np.zeros((len(names), len(names), seeds))
+        for table, won in zip(tables, wins, strict=True):
+            for seat, agent in enumerate(table):
+                beat[agent, list(set(table))] += won[:, seat]
+        forfeits = tuple(forfeit for part in results for forfeit in part.forfeits)
+        order = sorted(range(len(names)), key=lambda agent: -ratings[agent].value)
+        rated = []
+        for a in order:
+            played = players * sum(table.count(a) for table in tables)
+            against = {
+                names[b]: statistics.share(beat[a, b], beat[a, b] + beat[b, a])
+                for b in order
+                if b != a
+            }
+            win_rate = statistics.share(beat[a, a], played)
+            lost = sum(forfeit.agent == names[a] for forfeit in forfeits)
+            rated.append(Rated(names[a], ratings[a], win_rate, played * seeds, lost, against))
+        return Ladder(
+            agents=tuple(rated),
+            players=players,
+            tables=tuple(tuple(names[agent] for agent in table) for table in tables),
+            games=len(tables) * seeds * players,
+            cut_off=sum(int(part.cut_off.sum()) for part in results),
+            forfeits=forfeits,
+            conditions=conditions,
+            resumed=resumed,
+        )
+
+    def rating_rows(self) -> Rows:
+        """The header, then a row for each agent."""
+        rows = [["agent", "rating (95% interval)", "share of wins (95% interval)", "games"]]
+        for place, agent in enumerate(self.agents, 1):
+            fixed = agent.rating.low == agent.rating.high
+            rating = f"{agent.rating.value:.0f} (fixed)" if fixed else f"{agent.rating:.0f}"
+            rows.append(
+                [f"{place}. {agent.name}", rating, f"{agent.win_rate:.1%}", f"{agent.games:,}"]
+            )
+        return rows
+
+    def cross_rows(self, intervals: bool = False) -> Rows:
+        rows = [["agent", *(f"vs {place}" for place in range(1, len(self.agents) + 1))]]
+        for place, agent in enumerate(self.agents, 1):
+            rates = [agent.against.get(rival.name) for rival in self.agents]
+            cells = [f"{rate if intervals else rate.value:.0%}" if rate else "" for rate in rates]
+            rows.append([f"{place}. {agent.name}", *cells])
+        return rows
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "agents": [agent.to_dict() for agent in self.agents],
+            "players": self.players,
+            "tables": [list(table) for table in self.tables],
+            "games": self.games,
+            "cut_off": self.cut_off,
+            "conditions": self.conditions.to_dict(),
+            "forfeits": [asdict(forfeit) for forfeit in self.forfeits],
+        }
+
+    def to_csv(self) -> str:
+        header = ["name", "rating", "rating_low", "rating_high", "win_rate", "win_rate_low"]
+        header += ["win_rate_high", "games", "forfeits", *(f"vs {a.name}" for a in self.agents)]
+        rows = []
+        for agent in self.agents:
+            rates = [agent.against.get(rival.name) for rival in self.agents]
+            rows.append(
+                [agent.name, agent.rating.value, *agent.rating.interval]
+                + [agent.win_rate.value, *agent.win_rate.interval, agent.games, agent.forfeits]
+                + [rate and rate.value for rate in rates]
+            )
+        return reports.csv_text(header, rows)
+
+    def to_html(self) -> str:
+        tag, names = reports.tag, [agent.name for agent in self.agents]
+        ratings, cross = self.rating_rows(), self.cross_rows(intervals=True)
+        anchor = next(a.rating.value for a in self.agents if a.name.lower() == ANCHOR)
+        parts = [
+            tag("p", self.conditions.describe(self.games, self.players), ". "),
+            tag("p", f"{self.cut_off:,} were cut off at the round limit and decided by score."),
+            tag("h2", "Ratings"),
+            reports.table(ratings[0], ratings[1:]),
+            reports.interval_plot(
+                names, [a.rating for a in self.agents], "Rating and 95% interval", reference=anchor
+            ),
+            tag("h2", "Cross-table"),
+            tag("p", CROSS_TABLE),
+            self._cross_plot(),
+            reports.table(cross[0], cross[1:]),
+        ]
+        if self.forfeits:
+            parts.append(tag("h2", "Forfeits"))
+        for forfeit, count in first_of_each_kind(self.forfeits):
+            parts += [tag("p", forfeit.describe(count)), tag("pre", json.dumps(forfeit.position))]
+            if forfeit.stderr:
+                parts += [tag("p", "The end of its stderr:"), tag("pre", forfeit.stderr)]
+        return reports.page("Cubist tournament", *parts)
+
+    def _cross_plot(self) -> reports.Html:
+        names = [agent.name for agent in self.agents]
+        axes = reports.new_plot(3 + 0.55 * len(names), 0.8 + 0.45 * len(names))
+        rates = np.full((len(names), len(names)), np.nan)
+        for row, agent in enumerate(self.agents):
+            for name, rate in agent.against.items():
+                rates[row, names.index(name)] = rate.value
+                ink = "white" if abs(rate.value - 0.5) > 0.3 else "black"
+                axes.text(
+                    names.index(name), row, f"{rate.value:.0%}", color=ink, ha="center", va="center"
+                )
+        places = np.arange(len(names))
+        axes.pcolormesh(places, places, rates, cmap="RdBu", vmin=0, vmax=1)
+        axes.invert_yaxis()
+        axes.set_xticks(places, [f"vs {place + 1}" for place in places])
+        axes.set_yticks(places, [f"{n}. {reports.label(name)}" for n, name in enumerate(names, 1)])
+        return reports.plot(axes, CROSS_TABLE)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write results.csv, report.html and, last of all, results.json."""
+        write_atomic(Path(folder, "results.csv"), self.to_csv())
+        write_atomic(Path(folder, "report.html"), self.to_html())
+        write_atomic(Path(folder, RESULTS), json.dumps(self.to_dict(), indent=2) + "\n")

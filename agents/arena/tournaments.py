@@ -1,0 +1,118 @@
+"""All against all: every table that the agents can fill, on the same seeds."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from contextlib import closing
+from importlib.metadata import version
+from itertools import combinations, combinations_with_replacement
+from pathlib import Path
+from typing import Any
+
+from cubist_env.arguments import whole_number
+from cubist_env.errors import CubistError
+from cubist_env.formats.files import quote
+
+from .entrants import MAX_GAMES, Agents, Conditions, Entrant, enter, try_bots
+from .evaluation import Folder, Progress, check_records
+from .journal import Journal, fingerprint
+from .ladder import ANCHOR, Ladder
+from .tables import Results, Table, play_blocks
+
+MAX_TABLES = 2000
+
+
+def lineups(agents: int, players: int) -> list[tuple[int, ...]]:
+    """Who meets at each table. With fewer agents than seats, some sit more than once."""
+    if agents >= players:
+        return list(combinations(range(agents), players))
+    filled = combinations_with_replacement(range(agents), players)
+    return [lineup for lineup in filled if len(set(lineup)) == agents]
+
+
+def tournament(
+    agents: Agents,
+    *,
+    players: int = 2,
+    games: int = 200,
+    out: Folder | None = None,
+    records: Folder | None = None,
+    workers: int | None = 1,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    **conditions: Any,
+) -> Ladder:
+    """Play `games` at each table, and rate the agents. `planner` joins if it is not among them.
+
+    Results are saved in the folder `out` as they come, and what is already there is not played
+    again. The other arguments are those of `evaluate`.
+    """
+    players = whole_number("players", players, 2, 4)
+    entrants = _field(enter(agents), players)
+    met = lineups(len(entrants), players)
+    games = whole_number("games at each table", games, 1, MAX_GAMES // len(met))
+    checked = Conditions.checked(players, **conditions)
+    tables = [
+        Table(
+            tuple(entrants[index] for index in lineup),
+            checked,
+            records=None if records is None else Path(records),
+            label=f"table-{number:03}-",
+        )
+        for number, lineup in enumerate(met)
+    ]
+    names = [entrant.name for entrant in entrants]
+    journal = None
+    if out is not None:
+        settings = {"version": version("cubist-env"), "agents": names, "players": players}
+        files = {"files": [fingerprint(entrant) for entrant in entrants]}
+        journal = Journal(Path(out), settings | checked.to_dict() | files)
+    if journal is None or not journal.is_resumed:
+        check_records(records)
+    try_bots(entrants, checked)
+    if journal is not None:
+        journal.begin()
+
+    blocks = [block for table in tables for block in table.blocks(games)]
+    saved = [None if journal is None else journal.load(block) for block in blocks]
+    missing = [block for block, results in zip(blocks, saved, strict=True) if results is None]
+    total = sum(len(block.games) for block in blocks)
+    done = resumed = total - sum(len(block.games) for block in missing)
+    parts: dict[str, list[Results]] = {table.label: [] for table in tables}
+    with closing(play_blocks(tables, missing, workers, executor)) as playing:
+        for block, results in zip(blocks, saved, strict=True):
+            if results is None:
+                results = next(playing)
+                if journal is not None:
+                    journal.save(block, results)
+                done += len(block.games)
+                if progress is not None:
+                    progress(done, total)
+            parts[block.table.label].append(results)
+    ladder = Ladder.of(
+        names, met, [Results.joined(part) for part in parts.values()], checked, resumed
+    )
+    if out is not None:
+        ladder.save(out)
+    return ladder
+
+
+def _field(entrants: Sequence[Entrant], players: int) -> list[Entrant]:
+    field = list(entrants)
+    names = Counter(entrant.name.lower() for entrant in field)
+    if ANCHOR not in names:
+        field += enter([ANCHOR])
+    for name, count in Counter(entrant.name for entrant in field).items():
+        if count > 1:
+            raise CubistError(f"two agents are named {quote(name)}; enter each once")
+    if len(field) < 2:
+        raise CubistError(f"a tournament needs an agent besides {ANCHOR}")
+    if (tables := math.comb(len(field), players)) > MAX_TABLES:
+        raise CubistError(
+            f"{len(field)} agents at {players} seats make {tables:,} tables; "
+            f"the limit is {MAX_TABLES:,}"
+        )
+    return field

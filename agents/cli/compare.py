@@ -1,0 +1,87 @@
+"""cubist compare"""
+
+from typing import Annotated
+
+import typer
+
+from cubist_env.formats.files import printable
+
+from . import judging
+from .judging import AdjustLuck, Independent, JsonFile, MaxRounds, MoveTime, Records, StartTime
+from .options import Cluster, DeckName, Mirrors, Neighbours, Players, Seed, Workers
+
+STATUS = {"better": 0, "not better": 1, "undecided": 3}  # 2 is for errors
+
+
+def compare(
+    new: Annotated[str, typer.Argument(metavar="NEW", help=judging.AGENTS)],
+    old: Annotated[str, typer.Argument(metavar="OLD", help="It takes all the other seats.")],
+    margin: Annotated[
+        float, typer.Option(help="The gain in share of wins that must not be missed.")
+    ] = 0.05,
+    error: Annotated[float, typer.Option(help="The chance of each kind of wrong verdict.")] = 0.05,
+    max_games: Annotated[int, typer.Option(min=1, help="Then it stops undecided.")] = 100_000,
+    players: Players = 2,
+    seed: Seed = 0,
+    adjust_luck: AdjustLuck = False,
+    json: JsonFile = None,
+    records: Records = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    deck: DeckName = "standard",
+    neighbours: Neighbours = "all",
+    mirrors: Mirrors = False,
+    max_rounds: MaxRounds = 60,
+    move_time: MoveTime = 10,
+    start_time: StartTime = 30,
+    independent: Independent = False,
+) -> None:
+    """Play until NEW is shown to be better than OLD, or not.
+
+    The exit status is 0 for better, 1 for not better, 2 for an error and 3 for undecided.
+    """
+    from ..arena import comparison
+    from ..arena.cluster import connect
+
+    with connect(cluster) as executor, judging.progress_bar() as show:
+        result = comparison.compare(
+            new,
+            old,
+            players=players,
+            margin=margin,
+            error=error,
+            max_games=max_games,
+            seed=seed,
+            adjust_luck=adjust_luck,
+            records=records,
+            workers=workers,
+            executor=executor,
+            progress=lambda games, lean: show(
+                abs(lean),
+                1,
+                f"{games:,} games, leaning to {'better' if lean > 0 else 'not better'}",
+            ),
+            deck=deck,
+            neighbours=neighbours,
+            mirrors=mirrors,
+            max_rounds=max_rounds,
+            move_time=move_time,
+            start_time=start_time,
+            independent=independent,
+        )
+    fair = 1 / players
+    print(printable(result.conditions.describe(result.games, players)))
+    print(printable(f"{result.new} won {result.win_rate:.1%} against {result.old}."))
+    if result.adjusted:
+        print(f"Adjusted for luck: {result.adjusted:.1%}.")
+    judging.print_incidents(result.cut_off, result.forfeits, result.conditions.deck)
+    print(
+        {
+            "better": f"\nBETTER: it wins more than its fair {fair:.1%}, at an error of {error:g}.",
+            "not better": f"\nNOT BETTER: it wins less than {fair + margin:.1%}, "
+            f"at an error of {error:g}.",
+            "undecided": "\nUNDECIDED: raise --max-games or --margin.",
+        }[result.verdict]
+    )
+    judging.write_json(json, result.to_dict())
+    raise typer.Exit(STATUS[result.verdict])

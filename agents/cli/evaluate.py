@@ -1,0 +1,99 @@
+"""cubist evaluate"""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cubist_env.formats.files import printable
+
+from . import judging
+from .judging import AdjustLuck, Independent, JsonFile, MaxRounds, MoveTime, Records, StartTime
+from .options import Cluster, DeckName, Mirrors, Neighbours, Seed, Workers
+
+if TYPE_CHECKING:
+    from ..arena.evaluation import Evaluation
+
+BASELINE = "planner"
+BUILT_IN = ("random", "greedy", "ppo", "champion")
+GAMES, OVERVIEW_GAMES = 1000, 200
+
+
+def evaluate(
+    agents: Annotated[
+        list[str] | None, typer.Argument(metavar="[A B [C D]]", help=judging.AGENTS)
+    ] = None,
+    games: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            help="Rounded up, so that each seed is played in every seat.",
+            show_default=f"{GAMES}, or {OVERVIEW_GAMES} with no agents",
+        ),
+    ] = None,
+    seed: Seed = 0,
+    adjust_luck: AdjustLuck = False,
+    json: JsonFile = None,
+    records: Records = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
+    deck: DeckName = "standard",
+    neighbours: Neighbours = "all",
+    mirrors: Mirrors = False,
+    max_rounds: MaxRounds = 60,
+    move_time: MoveTime = 10,
+    start_time: StartTime = 30,
+    independent: Independent = False,
+) -> None:
+    """Play agents against each other, one a seat, and show how often each wins.
+
+    One agent alone plays planner. With none, each of the built-in agents does.
+    """
+    from ..arena import evaluation
+    from ..arena.cluster import connect
+
+    with connect(cluster) as executor, judging.progress_bar() as show:
+        play = partial(
+            evaluation.evaluate,
+            games=games or (GAMES if agents else OVERVIEW_GAMES),
+            seed=seed,
+            adjust_luck=adjust_luck,
+            workers=workers,
+            executor=executor,
+            progress=show,
+            deck=deck,
+            neighbours=neighbours,
+            mirrors=mirrors,
+            max_rounds=max_rounds,
+            move_time=move_time,
+            start_time=start_time,
+            independent=independent,
+        )
+        if agents:
+            result = play(agents if len(agents) > 1 else [*agents, BASELINE], records=records)
+        else:
+            matches = [
+                play([name, BASELINE], records=records and records / name) for name in BUILT_IN
+            ]
+            result = evaluation.Evaluation.side_by_side(matches)
+    print_evaluation(result)
+    judging.write_json(json, result.to_dict())
+
+
+def print_evaluation(result: Evaluation) -> None:
+    seats = range(len(result.agents[0].by_seat))
+    rival = f"Each against {result.opponent}: " if result.opponent else ""
+    print(printable(rival + result.conditions.describe(result.games, len(seats))), end="\n\n")
+    header = ["agent", "share of wins (95% interval)"]
+    if result.agents[0].adjusted:
+        header.append("adjusted for luck")
+    rows = [[*header, "mean score", *(f"seat {seat}" for seat in seats)]]
+    for agent in result.agents:
+        rates = [f"{rate:.1%}" for rate in (agent.win_rate, agent.adjusted) if rate]
+        by_seat = [f"{rate.value:.0%}" for rate in agent.by_seat]
+        rows.append([agent.name, *rates, f"{agent.score.value:.1f}", *by_seat])
+    judging.print_table(rows)
+    print()
+    judging.print_incidents(result.cut_off, result.forfeits, result.conditions.deck)

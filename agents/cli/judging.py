@@ -1,0 +1,129 @@
+"""What the commands that judge agents share: their options, and how they print."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cubist_env.errors import CubistError
+from cubist_env.formats.files import printable, write_atomic
+
+if TYPE_CHECKING:
+    from cubist_env import Deck
+
+    from ..arena.referee import Forfeit
+
+AGENTS = "A built-in name, a weights file, module:Class, file.py:Class or cmd:PROGRAM."
+STDERR_LINES = 12
+_BOTS = "Your own bots"
+
+
+def _writable(path: Path | None) -> Path | None:
+    """Refuse a path that cannot be written now, and not after the games."""
+    if path is not None and not path.exists():
+        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        if not folder.is_dir() or not os.access(folder, os.W_OK):
+            raise CubistError(f"{path}: {folder} is not a folder that can be written to")
+    return path
+
+
+def _path(name: str, text: str, folder: bool = False) -> Any:
+    kind = (
+        {"metavar": "DIR", "file_okay": False} if folder else {"metavar": "FILE", "dir_okay": False}
+    )
+    return typer.Option(name, help=text, writable=True, readable=False, callback=_writable, **kind)  # type: ignore[call-overload]
+
+
+JsonFile = Annotated[Path | None, _path("--json", "Also write the results here, replacing it.")]
+Records = Annotated[Path | None, _path("--records", "Keep each game's record here.", folder=True)]
+Out = Annotated[
+    Path | None, _path("--out", "Keep the run here. Default: under runs/.", folder=True)
+]
+MaxRounds = Annotated[
+    int, typer.Option("--max-rounds", min=1, help="Then a game is cut off, and decided by score.")
+]
+AdjustLuck = Annotated[
+    bool, typer.Option("--adjust-luck", help="Also subtract the luck of each roll and draw.")
+]
+MoveTime = Annotated[
+    float,
+    typer.Option("--move-time", metavar="SECONDS", help="For each move.", rich_help_panel=_BOTS),
+]
+StartTime = Annotated[
+    float,
+    typer.Option(
+        "--start-time", metavar="SECONDS", help="To get ready for a game.", rich_help_panel=_BOTS
+    ),
+]
+Independent = Annotated[
+    bool,
+    typer.Option(
+        "--independent", help="Give each game a secret seed of its own.", rich_help_panel=_BOTS
+    ),
+]
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[..., None]]:
+    """A function of (done, total, text) that draws a bar on stderr, if that is a terminal."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True)
+    columns = progress.BarColumn(), "{task.description}", progress.TimeElapsedColumn()
+    with progress.Progress(
+        *columns,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task("starting", total=None)
+
+        def show(done: float, total: float, text: str = "") -> None:
+            text = text or f"{done:,} of {total:,} games"
+            bar.update(task, completed=done, total=total, description=text)
+
+        yield show
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """The first row is the header. Nothing is wrapped or cut, so that a log keeps every figure."""
+    from rich.cells import cell_len
+
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    for row in cells:
+        pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        rest = (pad + cell for pad, cell in zip(pads[1:], row[1:], strict=True))
+        print("  ".join([row[0] + pads[0], *rest]).rstrip())
+
+
+def print_incidents(cut_off: int, forfeits: Sequence[Forfeit], deck: Deck) -> None:
+    from ..arena.referee import first_of_each_kind
+
+    print(f"Games cut off at the round limit and decided by score: {cut_off:,}")
+    for forfeit, count in first_of_each_kind(forfeits):
+        print(f"\n{printable(forfeit.describe(count))}")
+        print_scene(forfeit, deck)
+
+
+def print_scene(forfeit: Forfeit, deck: Deck) -> None:
+    """The position in which a bot failed, and its last words."""
+    from cubist_env.render.text import draw
+
+    if lines := forfeit.stderr.splitlines()[-STDERR_LINES:]:
+        print("The end of its stderr:", *(f"  | {printable(line)}" for line in lines), sep="\n")
+    print("The position:", draw(forfeit.position, deck), sep="\n")
+
+
+def write_json(path: Path | None, data: dict[str, Any]) -> None:
+    if path is not None:
+        write_atomic(path, json.dumps(data, indent=2) + "\n")

@@ -1,0 +1,85 @@
+"""Finding a user's Python class, and making a bot from it."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib
+import importlib.util
+import inspect
+import os
+import sys
+import traceback
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from cubist_env.errors import CubistError
+from cubist_env.formats.files import quote, suggest
+
+
+def find_class(spec: str) -> Any:
+    """What `module:Class` or `path/to/file.py:Class` names."""
+    home, name = spec.strip().rsplit(":", 1)
+    is_file = home.lower().endswith(".py")
+    if is_file and not os.path.isfile(home):
+        hint = suggest(home, map(str, Path(home).parent.glob("*.py")))
+        raise CubistError(f"{spec}: there is no file {quote(home)}{hint}")
+    try:
+        found: Any = _import_file(Path(home).resolve()) if is_file else _import_module(home)
+    except Exception as error:
+        raise CubistError(f"{spec}: importing it failed: {describe(error)}") from error
+    for part in name.split("."):
+        if not hasattr(found, part):
+            raise CubistError(f"{spec}: {home} has no {quote(part)}{suggest(part, dir(found))}")
+        found = getattr(found, part)
+    if not hasattr(found, "act") and (inspect.isclass(found) or not callable(found)):
+        raise CubistError(f"{spec}: {name} has no method act(game)")
+    return found
+
+
+def _import_module(name: str) -> ModuleType:
+    # The `cubist` command, unlike `python -m`, does not look in the current folder by itself.
+    if os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    return importlib.import_module(name)
+
+
+def _import_file(path: Path) -> ModuleType:
+    # Named by the whole path, so that old/bot.py and new/bot.py can meet.
+    name = "cubist_bot_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    found = importlib.util.spec_from_file_location(name, path)
+    if found is None or found.loader is None:
+        raise ImportError("its name must end in .py")
+    if str(path.parent) not in sys.path:
+        sys.path.insert(0, str(path.parent))
+    module = sys.modules[name] = importlib.util.module_from_spec(found)
+    found.loader.exec_module(module)
+    cloudpickle.register_pickle_by_value(module)
+    return module
+
+
+def make_anew(maker: Any, seed: int) -> Any:
+    """Call a class or a function, with `seed=` if it takes one. A ready agent is left as it is."""
+    if hasattr(maker, "act") and not inspect.isclass(maker):
+        return maker
+    try:
+        takes_seed = "seed" in inspect.signature(maker).parameters
+    except ValueError:  # a compiled class may have no signature
+        takes_seed = False
+    return maker(seed=seed) if takes_seed else maker()
+
+
+def describe(error: BaseException) -> str:
+    """An exception in a user's code, with the line that raised it."""
+    text = f"{type(error).__name__}: {error}"
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith(("<", os.path.dirname(__file__)))
+        and "importlib" not in frame.filename
+    ]
+    if not frames:
+        return text
+    return f"{text} ({os.path.basename(frames[-1].filename)}, line {frames[-1].lineno})"

@@ -1,0 +1,97 @@
+"""Runs a Python bot in a process of its own, where it speaks the protocol like any program.
+
+There it can be stopped if it hangs, can exit without harm, and has no seed to find.
+"""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import pickle
+import random
+import sys
+import traceback
+from collections.abc import Callable
+from typing import Any, TextIO
+
+import numpy as np
+
+import cubist_env
+from cubist_env.errors import CubistError
+
+from .classes import describe, find_class, make_anew
+
+Message = dict[str, Any]
+
+
+class Host:
+    """Answers each message, or returns None where the protocol wants no answer."""
+
+    def load(self, message: Message) -> Message:
+        sys.path += [folder for folder in message["path"] if folder not in sys.path]
+        self.maker: Callable[[], Any]
+        try:
+            if "spec" in message:
+                found = find_class(message["spec"])
+                self.maker = lambda: found
+            else:
+                self.maker = lambda: pickle.loads(base64.b64decode(message["pickle"]))
+        except CubistError as error:
+            return {"refused": str(error)}
+        return {"ready": True}
+
+    def start(self, message: Message) -> Message:
+        self.deck = cubist_env.Deck.from_dict(message["deck"])
+        # Load the engine now, so that the first move is not charged for it.
+        trial = cubist_env.Game(message["players"], deck=self.deck)
+        trial = cubist_env.Game.from_dict(trial.to_dict(), deck=self.deck)
+        trial.copy().play(trial.legal_moves()[0])
+        salt = message["salt"]
+        self.luck = random.Random(f"luck {salt}")
+        random.seed(salt)
+        np.random.seed(salt)
+        self.bot = make_anew(self.maker(), salt)
+        return {"ready": True}
+
+    def move(self, message: Message) -> Message:
+        seed = self.luck.getrandbits(63)
+        move = self.bot.act(
+            cubist_env.Game.from_dict(message["position"], seed=seed, deck=self.deck)
+        )
+        try:
+            return {"move": str(cubist_env.Move.parse(move))}
+        except CubistError:
+            return {"move": str(move)[:200]}
+
+    def end(self, message: Message) -> None:
+        self.bot = None
+
+
+def _take_streams() -> tuple[TextIO, TextIO]:
+    """Keep stdin and stdout for the protocol. What the bot prints goes to stderr."""
+    requests = open(os.dup(0), encoding="utf-8")  # noqa: SIM115
+    replies = open(os.dup(1), "w", encoding="utf-8")  # noqa: SIM115
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return requests, replies
+
+
+def main() -> None:
+    requests, replies = _take_streams()
+    host = Host()
+    for line in requests:
+        message = json.loads(line)
+        try:
+            reply = getattr(host, message["type"])(message)
+        except Exception as error:
+            traceback.print_exc()
+            reply = {"error": describe(error)[:500]}
+        if reply is not None:
+            sys.stderr.flush()
+            print(json.dumps(reply), file=replies, flush=True)
+
+
+if __name__ == "__main__":
+    main()

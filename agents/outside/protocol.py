@@ -1,0 +1,177 @@
+"""Our side of the bot protocol, which docs/bots.md describes."""
+
+from __future__ import annotations
+
+import json
+import weakref
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from cubist_env.errors import CubistError
+from cubist_env.formats.files import parse_json, quote
+
+from .bots import Bot
+from .process import GRACE, Child, Fault
+
+if TYPE_CHECKING:
+    from cubist_env import Game, Move
+
+FORMAT = "cubist-bot/1"
+MOVE_TIME = 10.0
+START_TIME = 30.0
+MAX_TIME = 86_400.0
+SALTS = 2**31  # a salt fits a signed 32-bit integer, and so any language
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Seconds allowed for each move, and for getting ready before each game."""
+
+    move_time: float = MOVE_TIME
+    start_time: float = START_TIME
+
+    def __post_init__(self) -> None:
+        for name, seconds in vars(self).items():
+            if not isinstance(seconds, int | float) or not 0 < seconds <= MAX_TIME:
+                raise CubistError(
+                    f"the {name.replace('_', ' ')} must be above 0 and at most {MAX_TIME:,.0f} "
+                    f"seconds, not {quote(seconds)}"
+                )
+
+
+def read_reply(line: bytes, key: str) -> Any:
+    """The value of `key` in a bot's answer."""
+    text = line.decode(errors="replace").lstrip("\ufeff").strip()
+    try:
+        reply = parse_json(text, "reply")
+    except CubistError:
+        reply = None
+    if not isinstance(reply, dict):
+        raise Fault("bad reply", f"{quote(text)} is not a JSON object")
+    if reply.get("format", FORMAT) != FORMAT:
+        raise Fault("bad reply", f"it speaks {quote(reply['format'])}, not {FORMAT}")
+    if isinstance(reply.get("error"), str):
+        raise Fault("crash", reply["error"][:500])
+    if key not in reply:
+        raise Fault("bad reply", f'{quote(text)} has no "{key}"')
+    return reply[key]
+
+
+class Connection:
+    """One running bot, which plays game after game. After a `Fault`, call `recover`."""
+
+    def __init__(self, bot: Bot, clock: Clock) -> None:
+        self.bot, self.clock = bot, clock
+        self._child: Child | None = None
+
+    def launch(self) -> None:
+        """Start the process. A Python class that cannot be found is the user's error."""
+        self._child = Child(self.bot.command)
+        if self.bot.python is not None:
+            line = self._ask({"type": "load", **self.bot.python}, self.clock.start_time)
+            if line.startswith(b'{"refused"'):
+                raise CubistError(read_reply(line, "refused"))
+            read_reply(line, "ready")
+
+    def start(self, game: Game, seat: int, salt: int) -> None:
+        message = {
+            "type": "start",
+            "format": FORMAT,
+            "players": game.players,
+            "seat": seat,
+            "salt": salt % SALTS,
+            "move_time": self.clock.move_time,
+            "deck": game.deck.to_dict(),
+        }
+        if self._child is not None:
+            try:
+                return self._get_ready(message)
+            except Fault:
+                self.close(0)  # what it did after its last game is not held against this one
+        self.launch()
+        self._get_ready(message)
+
+    def _get_ready(self, message: dict[str, Any]) -> None:
+        ready = read_reply(self._ask(message, self.clock.start_time), "ready")
+        if ready is not True:
+            raise Fault("bad reply", f'"ready" is {quote(ready)}, not true')
+
+    def move(self, game: Game) -> Move:
+        """The bot's move, which is legal."""
+        from cubist_env import Move
+
+        message = {
+            "type": "move",
+            "position": game.to_dict(),
+            "legal": [str(move) for move in game.legal_moves()],
+            "sensible": [str(move) for move in game.legal_moves(mask="sensible")],
+        }
+        text = read_reply(self._ask(message, self.clock.move_time), "move")
+        if not isinstance(text, str):
+            raise Fault("bad reply", f'"move" is {quote(text)}, not a string such as "end"')
+        try:
+            move = Move.parse(text)
+        except CubistError as error:
+            raise Fault("illegal move", str(error)) from None
+        if reason := game.why_not(move):
+            raise Fault("illegal move", f"{move}: {reason}")
+        return move
+
+    def end(self, game: Game, shares: list[float]) -> None:
+        if self._child is not None:
+            result = {"position": game.to_dict(), "scores": list(game.scores), "shares": shares}
+            self._child.send(json.dumps({"type": "end", **result}))
+
+    def _ask(self, message: dict[str, Any], seconds: float) -> bytes:
+        assert self._child is not None
+        self._child.send(json.dumps(message))
+        return self._child.receive(seconds)
+
+    def recover(self, fault: Fault) -> str:
+        """Get ready for another game, and return the end of the bot's stderr."""
+        child = self._child
+        if child is None:
+            return ""
+        if self.bot.is_python and fault.cause in ("crash", "illegal move"):
+            return child.take_stderr()  # the host is slow to start, and may well be unharmed
+        self.close(0)
+        return child.take_stderr()
+
+    def close(self, patience: float = GRACE) -> bool:
+        """Stop the bot. True if it left by itself when its input closed."""
+        child, self._child = self._child, None
+        return child is None or child.stop(patience)
+
+
+class ProgramAgent:
+    """A `cmd:` bot as an ordinary agent. Its process ends with `close`, or with the agent."""
+
+    def __init__(self, bot: Bot, seed: int = 0) -> None:
+        self.bot, self._seed = bot, seed
+        self._connection = Connection(bot, Clock())
+        self._table: object = None
+        self._turn = 0
+        weakref.finalize(self, self._connection.close)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ProgramAgent, (self.bot, self._seed)
+
+    def act(self, game: Game) -> Move:
+        table = (game.players, game.current_player, game.deck)
+        try:
+            if table != self._table or game.turn < self._turn:
+                self._connection.start(game, game.current_player, self._seed)
+                self._seed += 1
+            self._table, self._turn = table, game.turn
+            return self._connection.move(game)
+        except Fault as fault:
+            stderr = self._connection.recover(fault).rstrip()
+            self._table = None
+            name = " ".join(self.bot.words)
+            raise CubistError(
+                f"cmd:{name}: {fault.cause}: {fault.detail}\n{stderr}".strip()
+            ) from None
+
+    def close(self) -> None:
+        self._connection.close()
+        self._table = None
