@@ -26,7 +26,7 @@ body { font: 16px/1.5 system-ui, sans-serif; color: #1d232a; background: #fff;
 h2 { margin-top: 2.5rem }
 img { max-width: 100% }
 pre { background: #f4f5f7; padding: .75rem; overflow-x: auto; font-size: 13px }
-.wide { overflow-x: auto }
+.wide { overflow-x: auto; margin: 1rem 0 }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: 15px }
 th, td { padding: .3rem .8rem; border-bottom: 1px solid #d9dde2; text-align: right }
 th:first-child, td:first-child { text-align: left }

@@ -124,6 +124,14 @@ def test_a_bot_that_was_edited_is_not_resumed(tmp_path):
         tournament(field, games=2, out=tmp_path / "run")
 
 
+def test_agents_that_never_win_have_no_share_against_each_other():
+    quitter = f"cmd:{sys.executable} -S -c pass"
+    ladder = tournament({"a": quitter, "b": quitter}, players=3, games=3)
+    assert [list(agent.against) for agent in ladder.agents[1:]] == [["planner"], ["planner"]]
+    assert [agent.forfeits for agent in ladder.agents] == [0, 3, 3]
+    assert "First in table 0, game 0, seat 0: it exited" in ladder.to_html()
+
+
 def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
     name = "=<script>$^$"
     ladder = tournament({name: make("greedy")}, games=4, out=tmp_path)

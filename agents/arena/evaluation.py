@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -120,7 +120,9 @@ def set_table(
     if not 2 <= len(entrants) <= 4:
         raise CubistError(f"a table takes 2 to 4 agents, one a seat, not {len(entrants)}")
     checked = Conditions.checked(len(entrants), **conditions)
-    values = adjust_luck if callable(adjust_luck) else make(JUDGE).values if adjust_luck else None
+    values = adjust_luck if callable(adjust_luck) else None
+    if adjust_luck and values is None:
+        values = cast(Any, make(JUDGE)).values
     check_records(records)
     try_bots(entrants, checked)
     return Table(entrants, checked, values, None if records is None else Path(records))

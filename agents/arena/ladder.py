@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cubist_env.formats.files import write_atomic
+from cubist_env.render.text import draw
 
 from .. import reports
 from . import statistics
@@ -39,7 +40,7 @@ class Rated:
     win_rate: Estimate
     games: int
     forfeits: int
-    against: dict[str, Estimate]  # see CROSS_TABLE
+    against: dict[str, Estimate]  # see CROSS_TABLE; a rival is left out if neither won a game
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -80,7 +81,11 @@ class Ladder:
         for table, won in zip(tables, wins, strict=True):
             for seat, agent in enumerate(table):
                 beat[agent, list(set(table))] += won[:, seat]
-        forfeits = tuple(forfeit for part in results for forfeit in part.forfeits)
+        forfeits = tuple(
+            replace(forfeit, table=number)
+            for number, part in enumerate(results)
+            for forfeit in part.forfeits
+        )
         order = sorted(range(len(names)), key=lambda agent: -ratings[agent].value)
         rated = []
         for a in order:
@@ -88,7 +93,7 @@ class Ladder:
             against = {
                 names[b]: statistics.share(beat[a, b], beat[a, b] + beat[b, a])
                 for b in order
-                if b != a
+                if b != a and (beat[a, b].any() or beat[b, a].any())
             }
             win_rate = statistics.share(beat[a, a], played)
             lost = sum(forfeit.agent == names[a] for forfeit in forfeits)
@@ -120,6 +125,9 @@ class Ladder:
         for place, agent in enumerate(self.agents, 1):
             rates = [agent.against.get(rival.name) for rival in self.agents]
             cells = [f"{rate if intervals else rate.value:.0%}" if rate else "" for rate in rates]
+            cells = [
+                cell.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}") for cell in cells
+            ]
             rows.append([f"{place}. {agent.name}", *cells])
         return rows
 
@@ -153,8 +161,8 @@ class Ladder:
         ratings, cross = self.rating_rows(), self.cross_rows(intervals=True)
         anchor = next(a.rating.value for a in self.agents if a.name.lower() == ANCHOR)
         parts = [
-            tag("p", self.conditions.describe(self.games, self.players), ". "),
-            tag("p", f"{self.cut_off:,} were cut off at the round limit and decided by score."),
+            tag("p", self.conditions.describe(self.games, self.players)),
+            tag("p", f"Games cut off at the round limit and decided by score: {self.cut_off:,}"),
             tag("h2", "Ratings"),
             reports.table(ratings[0], ratings[1:]),
             reports.interval_plot(
@@ -168,7 +176,10 @@ class Ladder:
         if self.forfeits:
             parts.append(tag("h2", "Forfeits"))
         for forfeit, count in first_of_each_kind(self.forfeits):
-            parts += [tag("p", forfeit.describe(count)), tag("pre", json.dumps(forfeit.position))]
+            parts += [
+                tag("p", forfeit.describe(count)),
+                tag("pre", draw(forfeit.position, self.conditions.deck)),
+            ]
             if forfeit.stderr:
                 parts += [tag("p", "The end of its stderr:"), tag("pre", forfeit.stderr)]
         return reports.page("Cubist tournament", *parts)

@@ -34,11 +34,14 @@ class Forfeit:
     detail: str
     position: dict[str, Any]
     stderr: str  # the end of it
+    table: int | None = None  # in a tournament
 
     def describe(self, count: int) -> str:
         """As the first of `count` of its kind."""
         games, first = ("1 game", "In") if count == 1 else (f"{count:,} games", "First in")
         where = f"game {self.game}, seat {self.seat}"
+        if self.table is not None:
+            where = f"table {self.table}, {where}"
         return f"{self.agent} forfeited {games} ({self.cause}). {first} {where}: {self.detail}"
 
 

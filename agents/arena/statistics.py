@@ -98,8 +98,8 @@ def share_interval(value: float, blocks: int, squares: float, level: float = LEV
     # The imaginary blocks also pull toward a half, too far if the real ones hardly vary. So the
     # interval takes in the plain one as well.
     plain = quantile * math.sqrt(max(squares, 0)) / max(blocks, 1)
-    low, high = min(centre - padded, value - plain), max(centre + padded, value + plain)
-    return Estimate.within(value, float(low), float(high))
+    low, high = float(centre - padded), float(centre + padded)
+    return Estimate.within(value, min(low, value - plain), max(high, value + plain))
 
 
 def difference(first: ArrayLike, second: ArrayLike, level: float = LEVEL) -> Estimate:

@@ -34,10 +34,16 @@ def _writable(path: Path | None) -> Path | None:
 
 
 def _path(name: str, text: str, folder: bool = False) -> Any:
-    kind = (
-        {"metavar": "DIR", "file_okay": False} if folder else {"metavar": "FILE", "dir_okay": False}
+    return typer.Option(
+        name,
+        metavar="DIR" if folder else "FILE",
+        help=text,
+        file_okay=not folder,
+        dir_okay=folder,
+        writable=True,
+        readable=False,
+        callback=_writable,
     )
-    return typer.Option(name, help=text, writable=True, readable=False, callback=_writable, **kind)  # type: ignore[call-overload]
 
 
 JsonFile = Annotated[Path | None, _path("--json", "Also write the results here, replacing it.")]

@@ -78,6 +78,13 @@ def _take_streams() -> tuple[TextIO, TextIO]:
     return requests, replies
 
 
+def _print_bots_traceback(error: Exception) -> None:
+    frames = error.__traceback__
+    while frames is not None and frames.tb_frame.f_code.co_filename == __file__:
+        frames = frames.tb_next
+    traceback.print_exception(type(error), error, frames)
+
+
 def main() -> None:
     requests, replies = _take_streams()
     host = Host()
@@ -86,7 +93,7 @@ def main() -> None:
         try:
             reply = getattr(host, message["type"])(message)
         except Exception as error:
-            traceback.print_exc()
+            _print_bots_traceback(error)
             reply = {"error": describe(error)[:500]}
         if reply is not None:
             sys.stderr.flush()
