@@ -1,24 +1,18 @@
 """`cubist deck new`, `check` and `show`."""
 
 from dataclasses import replace
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
 
-from cubist_agents.cli.main import main
 from cubist_env import Deck
 
 
 @pytest.fixture
-def deck_command(capsys, tmp_path, monkeypatch):
+def deck_command(cubist, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-    def run(*args):
-        with pytest.raises(SystemExit) as ended:
-            main(["deck", *args])
-        return ended.value.code, "".join(capsys.readouterr())
-
-    return run
+    return partial(cubist, "deck")
 
 
 def test_a_new_deck_has_the_standard_cards_and_its_own_name(deck_command):

@@ -17,12 +17,6 @@ from cubist_env import CubistError, Deck, Game
 TABLES = ("games", "players", "turns", "cards", "figures")
 
 
-def run(*args):
-    with pytest.raises(SystemExit) as ended:
-        main([str(arg) for arg in args])
-    return ended.value.code
-
-
 def with_card(name, **changes):
     deck = Deck.standard()
     cards = [replace(card, **changes) if card.id == name else card for card in deck.sculptures]
@@ -47,7 +41,8 @@ def folder(tmp_path_factory):
     deck = with_card("gate", id="=1+1<script>$x^$")
     replace(deck, name="<script>").save(folder / "deck.toml")
     options = "--games", 30, "--appraised", 2, "--workers", 1, "--deck", folder / "deck.toml"
-    assert run("study", "planner", "greedy", "--out", folder, *options) == 0
+    with pytest.raises(SystemExit, match="0"):
+        main(["study", "planner", "greedy", "--out", str(folder), *map(str, options)])
     return folder
 
 
@@ -85,10 +80,10 @@ def test_names_from_a_deck_stay_text(folder):
         assert ",=1+1" not in (folder / f"{name}.csv").read_text()
 
 
-def test_a_study_never_replaces_another(folder, capsys):
+def test_a_study_never_replaces_another(folder, cubist):
     before = (folder / "games.csv").read_bytes()
-    assert run("study", "greedy", "--games", 2, "--appraised", 0, "--out", folder) == 2
-    assert "exists already" in capsys.readouterr().err
+    status, said = cubist("study greedy --games 2 --appraised 0 --out", folder)
+    assert (status, "exists already" in said) == (2, True)
     assert (folder / "games.csv").read_bytes() == before
 
 
@@ -106,10 +101,10 @@ def test_a_card_made_far_too_rich_is_found(study, tmp_path):
     assert pd.read_csv(tmp_path / "out" / "differences.csv").flagged.sum() == len(result.flagged)
 
 
-def test_the_command_compares_rules(tmp_path, capsys):
-    options = "--games", 40, "--appraised", 0, "--workers", 1, "--out", tmp_path
-    assert run("study", "greedy", "--against-neighbours", "any", "--against-mirrors", *options) == 0
-    assert "deck standard, neighbours any, mirrors" in capsys.readouterr().out
+def test_the_command_compares_rules(tmp_path, cubist):
+    study = "study greedy --games 40 --appraised 0 --workers 1"
+    _, said = cubist(f"{study} --against-neighbours any --against-mirrors --out", tmp_path)
+    assert "deck standard, neighbours any, mirrors" in said
     assert "What changes" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert pd.read_csv(tmp_path / "differences.csv").change.any()
 
@@ -130,9 +125,8 @@ def test_the_result_is_the_same_on_any_executor(study, tmp_path):
         assert ours.read_bytes() == theirs.read_bytes()
 
 
-def test_the_records_of_a_match_give_the_figures_of_playing_it(study, tmp_path):
-    options = "--games", 20, "--workers", 1, "--records", tmp_path / "records"
-    assert run("evaluate", "planner", "greedy", *options) == 0
+def test_the_records_of_a_match_give_the_figures_of_playing_it(study, cubist, tmp_path):
+    cubist("evaluate planner greedy --games 20 --workers 1 --records", tmp_path / "records")
     read = study_records(tmp_path / "records", out=tmp_path / "read", appraised=0)
     assert read.figures == study(agents=["planner", "greedy"], games=20).figures
 
@@ -156,10 +150,11 @@ def test_a_bad_record_is_named_and_leaves_no_tables(tmp_path):
         (["planner", "--records", "."], "does not take an agent"),
     ],
 )
-def test_a_mistake_is_refused_before_any_play(args, message, tmp_path, monkeypatch, capsys):
+def test_a_mistake_is_refused_before_any_play(args, message, tmp_path, monkeypatch, cubist):
     monkeypatch.chdir(tmp_path)
-    assert run("study", *args) == 2
-    assert message in capsys.readouterr().err
+    status, said = cubist("study", *args)
+    assert status == 2
+    assert message in said
     assert not list(tmp_path.iterdir())
 
 
