@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from cubist_env.arguments import as_seed, one_of
 from cubist_env.envs.batch import BatchEnv
 from cubist_env.envs.tables import stir
+from cubist_env.envs.threads import share_rows
 from cubist_env.errors import CubistError
 from cubist_env.formats.notation import MOVES, Move
 from cubist_env.game import Game
@@ -57,11 +58,17 @@ class Builtin:
     def _fill(self, request: Request) -> None:
         raise NotImplementedError
 
-    def plan(self, states: Array, decks: Array, games: Array, whims: Array) -> tuple[Array, Array]:
-        """A line for the mover of each of these games, and its length."""
+    def request(self, states: Array, decks: Array, games: Array, whims: Array) -> Request:
         lines, lengths = np.empty((len(games), LINE), np.int16), np.zeros(len(games), np.int64)
-        self._fill(Request(states, decks, self._denied, games, whims, lines, lengths))
-        return lines, lengths
+        return Request(states, decks, self._denied, games, whims, lines, lengths)
+
+    def plan(
+        self, states: Array, decks: Array, games: Array, whims: Array, threads: int = 1
+    ) -> tuple[Array, Array]:
+        """A line for the mover of each of these games, and its length."""
+        request = self.request(states, decks, games, whims)
+        share_rows(lambda *run: self._fill(request.part(*run)), len(games), threads, least=4)
+        return request.lines, request.lengths
 
     @overload
     def act(self, game: Game) -> Move: ...
@@ -71,14 +78,14 @@ class Builtin:
     def act(self, game: Game | BatchEnv) -> Move | NDArray[np.int64]:
         """The move to make in a game, or an action for each game of a batch."""
         if isinstance(game, Game):
-            return MOVES[self._next_actions(game._states, game._decks)[0]]
+            return MOVES[self._next_actions(game._states, game._decks, 1)[0]]
         if not isinstance(game, BatchEnv):
             raise CubistError(f"an agent acts in a Game or a BatchEnv, not a {type(game).__name__}")
         if not game._tables.seeded:
             raise CubistError("call the batch's reset() before act()")
-        return self._next_actions(game._tables.states, game._tables.decks)
+        return self._next_actions(game._tables.states, game._tables.decks, game._threads)
 
-    def _next_actions(self, states: Array, decks: Array) -> Array:
+    def _next_actions(self, states: Array, decks: Array, threads: int) -> Array:
         """Go on with the last lines wherever the games have followed them."""
         memory = self._memory
         if memory is None or len(memory.rows) != len(states):
@@ -86,7 +93,7 @@ class Builtin:
         stale = (states[:, POSITION_START:] != memory.expected[:, POSITION_START:]).any(axis=1)
         stale |= (memory.played >= memory.lengths) | (memory.decks is not decks)
         if len(games := stale.nonzero()[0]):
-            lines, lengths = self.plan(states, decks, games, memory.whims[games])
+            lines, lengths = self.plan(states, decks, games, memory.whims[games], threads)
             if not lengths.all():
                 raise CubistError("there is no move to make: the game is over")
             memory.lines[games], memory.lengths[games], memory.played[games] = lines, lengths, 0

@@ -33,6 +33,9 @@ class Request(NamedTuple):
     lines: Array
     lengths: Array
 
+    def part(self, first: int, stop: int) -> "Request":
+        return Request(*self[:3], *(rows[first:stop] for rows in self[3:]))
+
 
 @kernel
 def offer_choices(

@@ -1,9 +1,7 @@
 """`make`: from a name to an agent."""
 
 import os
-from collections.abc import Callable
 from importlib import import_module
-from pathlib import Path
 from typing import Any, Protocol
 
 from cubist_env.arguments import one_of, whole_number
@@ -11,10 +9,24 @@ from cubist_env.errors import CubistError
 from cubist_env.formats.files import quote, suggest
 from cubist_env.game import Game
 
+from .extras import require
+from .models.weights import Weights
 from .scripted.planner import Planner, style_weights
 from .scripted.random import Random
+from .trained import TEMPERS, from_weights, shipped_weights
 
 MAX_BUDGET = 10_000_000
+MAX_PLANNER_BUDGET = 100_000
+
+# Each scripted player's weights, and its budget of positions.
+_PLANNERS = {
+    "greedy": ("planner", 0),
+    "planner": ("planner", 500),
+    "first-planner": ("first-planner", 500),
+    "stronger-planner": ("stronger-planner", 500),
+    "museum-planner": ("museum-planner", 1500),
+}
+NAMES = ("random", *_PLANNERS, "ppo", *TEMPERS)
 
 
 class Agent(Protocol):
@@ -22,46 +34,53 @@ class Agent(Protocol):
         """A `Move`, its notation or its action."""
 
 
-def _planner(style: str, usual: int) -> Callable[..., Agent]:
-    def make(name: str, seed: int | None, deny: list[str], budget: int = usual) -> Agent:
-        whole_number("a planner's budget", budget, 0, 100_000)
-        return Planner(name, seed, deny, style_weights(style), budget)
-
-    return make
-
-
-def _trained(*arguments: Any, **options: Any) -> Agent:
-    from .models import load
-
-    return load(*arguments, **options)
-
-
-_MAKERS: dict[str, Callable[..., Agent]] = {
-    "random": Random,
-    "greedy": _planner("planner", 0),
-    "planner": _planner("planner", 500),
-    "first-planner": _planner("first-planner", 500),
-    "stronger-planner": _planner("stronger-planner", 500),
-    "museum-planner": _planner("museum-planner", 1500),
-}
-NAMES = tuple(_MAKERS)
-
-
 def make(name: str | os.PathLike[str], seed: int | None = 0) -> Agent:
-    """An agent from a built-in name, a weights file, `module:Class`, `bot.py:Class` or `cmd:...`."""
+    """An agent from a built-in name, a weights file, `module:Class`, `bot.py:Class` or `cmd:...`.
+
+    A name or a weights file can be followed by options: `champion,budget=300,deny=artists`.
+    `sb3:model.zip` unpickles a MaskablePPO model, which can run any code in the file.
+    """
+    if not isinstance(name, str | os.PathLike):
+        raise CubistError(f"an agent is made from a name or a path, not {quote(name)}")
     spec = os.fspath(name).strip()
-    base, *options = (part.strip().lower() for part in spec.split(","))
-    if base in _MAKERS:
-        return _MAKERS[base](spec, seed, **_options(options))
-    if ":" in spec and not Path(spec).exists():
+    base, *options = [spec] if os.path.isfile(spec) else map(str.strip, spec.split(","))
+    if base.lower() in NAMES:
+        return _built_in(base.lower(), spec, seed, **_read(options))
+    if spec.startswith("sb3:"):
+        require("train")
+        return import_module(".learning.sb3_agent", __package__).load(spec.removeprefix("sb3:"))
+    if os.path.isdir(base):
+        base = os.path.join(base, "policy.safetensors")
+    if base.endswith(".py"):
+        raise CubistError(f"{base}: name the bot's class too, as {base}:MyBot")
+    if os.path.exists(base) or (base.endswith((".safetensors", ".zip")) and base[:4] != "cmd:"):
+        return from_weights(Weights.load(base), spec, seed, **_read(options))
+    if ":" in spec:
         return import_module(".outside", __package__).load(spec, seed)
-    raise CubistError(f"there is no agent {quote(spec)}{suggest(base, NAMES)}")
+    hint = suggest(base, NAMES) or f"; the built-in ones are {', '.join(NAMES)}"
+    raise CubistError(f"there is no agent or file {quote(base)}{hint}")
 
 
-def _options(options: list[str]) -> dict[str, Any]:
+def _built_in(
+    base: str, name: str, seed: int | None, deny: list[str], budget: int | None = None
+) -> Agent:
+    if base in TEMPERS:
+        return from_weights(shipped_weights(base), name, seed, deny, budget, TEMPERS[base])
+    if budget is not None and base in ("random", "greedy", "ppo"):
+        raise CubistError(f"{base} does not search, so it takes no budget")
+    if base == "ppo":
+        return from_weights(shipped_weights(base), name, seed, deny)
+    if base == "random":
+        return Random(name, seed, deny)
+    style, usual = _PLANNERS[base]
+    budget = whole_number("a planner's budget", budget or usual, 0, MAX_PLANNER_BUDGET)
+    return Planner(name, seed, deny, style_weights(style), budget)
+
+
+def _read(options: list[str]) -> dict[str, Any]:
     found: dict[str, Any] = {"deny": []}
     for option in options:
-        key, _, value = (part.strip() for part in option.partition("="))
+        key, _, value = (part.strip() for part in option.lower().partition("="))
         if one_of("an agent's option", key, ("budget", "deny")) == "deny":
             found["deny"].append(value)
         else:

@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from .arguments import DeckLike, as_deck, as_seed, one_of, whole_number
 from .encoding.entries import deal_games, present_games
+from .encoding.move_features import MAX_MOVES, MOVE, describe_games
 from .encoding.observation import OBSERVATION
+from .encoding.recipes import recipe_book
 from .errors import IllegalMove
 from .formats.decks import Deck
 from .formats.files import parse_json, quote, read_text, write_atomic
@@ -120,6 +122,11 @@ class Game:
         present_games(self._states, self._decks, ONLY_ROW, ONLY_ROW + seat, sensible, seen, mask)
         return seen[0], mask[0]
 
+    def _move_features(self, sensible: bool) -> NDArray[np.int8]:
+        features = np.zeros((1, MAX_MOVES, MOVE.size), np.int8)
+        describe_games(self._states, self._decks, ONLY_ROW, sensible, recipe_book(), features)
+        return features[0]
+
     def observe(self, seat: int | None = None) -> NDArray[np.int8]:
         """The envs' observation for a seat, by default the one to move."""
         seat = self.current_player if seat is None else seat
@@ -132,7 +139,10 @@ class Game:
 
     def why_not(self, move: MoveLike) -> str | None:
         """The rule that a move breaks, or None if it is legal."""
-        move = Move.parse(move)
+        try:
+            move = Move.parse(move)
+        except IllegalMove as error:
+            return str(error)
         reason, detail, finish = judge_move(self._states, self._decks, int(move))
         if reason == LEGAL:
             return None

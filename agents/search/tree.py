@@ -86,7 +86,7 @@ def _priority(tree: Tree, place: int) -> float:
 
 
 @small_kernel
-def _push(tree: Tree, waiting: int, node: int) -> None:
+def push(tree: Tree, waiting: int, node: int) -> None:
     place, priority = waiting, view(tree.nodes[node], NODE).priority
     while place and _priority(tree, place - 1 >> 1) < priority:
         tree.frontier[place] = tree.frontier[place - 1 >> 1]
@@ -95,7 +95,7 @@ def _push(tree: Tree, waiting: int, node: int) -> None:
 
 
 @small_kernel
-def _pop(tree: Tree, waiting: int) -> int:
+def pop(tree: Tree, waiting: int) -> int:
     best, last = tree.frontier[0], waiting - 1
     place, child, priority = 0, 1, _priority(tree, last)
     while child < last:
@@ -146,7 +146,7 @@ def explore(
     _assess(tree, 0, cards, weights, backdrop)
     tree.frontier[0], size, waiting = 0, 1, 1
     while waiting and (size < budget or size == 1):
-        parent = _pop(tree, waiting)
+        parent = pop(tree, waiting)
         waiting -= 1
         offer_choices(view(tree.states[parent], STATE), cards, sensible, denied, moves)
         for _ in range(min(move_count(moves), _SPARE - 1)):
@@ -160,7 +160,7 @@ def explore(
                 node.parent, node.action = parent, action
                 node.depth = view(tree.nodes[parent], NODE).depth + 1
                 if _assess(tree, size, cards, weights, backdrop):
-                    _push(tree, waiting, size)
+                    push(tree, waiting, size)
                     waiting += 1
                 size += 1
     return size

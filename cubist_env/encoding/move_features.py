@@ -19,6 +19,7 @@ from ..rules.scoring import share_of_win
 from ..rules.shapes import is_live
 from ..rules.state import ARTIST_SLOTS, CARDS, MAX_BONUS, NONE, ROOMS, STATE, Array, Cards, State
 from .fields import Field, Fields
+from .holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
 from .projects import OUTLOOK, PROJECT, rank_projects, survey_projects
 
 # No position has more moves than this. With B bonus dice, T in the tray and so at most 20 - B - T
@@ -48,65 +49,41 @@ MOVE = Fields(
     Field("can_salvage", (), 2, "the workrooms that, abandoned, would pay for an artist with them"),
     Field("dead_dice", (), 20, "the dice then in workrooms that fit no card"),
     Field("room_dice", (2,), 20, "the dice in the first project's workroom, and in the other"),
+    Field("new_bids", (), 4, "the mover's bids that cannot be used in this turn"),
+    Field("supply", (), 6, "the mover's supply then, up to 6"),
+    Field("sculptures", (), 5, "the mover's cards then"),
+    Field("lead", (), 30, "the mover's points then, less the best opponent's, within 30", -30),
+    Field("museum_missing", (), 12, "the dice that would then finish the museum, up to 12"),
+    Field("museum_faces", (), 6, "the values that could then go in it"),
+    Field("rival_sculptures", (), 4, "the most cards that an opponent has"),
+    Field("rival_bonus", (), 8, "the most bonus dice that an opponent has"),
+    Field("rival_fits", (), 8, "the most that an opponent could then put in the museum"),
+    Field("rival_bids", (), 4, "the artists that then hold opponents' dice"),
+    Field("rivals", (), 3, "the number of opponents"),
     *(
         replace(field, name=f"{rank}_{field.name}", meaning=f"the {rank} project: see below")
-        for rank in ("first", "second", "third", "fourth")
+        for rank in ("first", "second", "third")
         for field in PROJECT.fields
     ),
 )
 _MOVE = MOVE.record
-_PLAIN = MOVE.size - 4 * PROJECT.size
-_ROW = np.dtype([("plain", "i1", _PLAIN), ("projects", "i1", (4, PROJECT.size))])
-
-
-@small_kernel
-def held_dice(state: State, seat: int) -> Array:
-    return state.tray if seat == state.current else state.seats[seat].storeroom
-
-
-@kernel
-def middleness(counts: Array) -> int:
-    """Middle values have more neighbours, and more room on both sides, than 1 and 6."""
-    return counts[2] + counts[5] + 2 * (counts[3] + counts[4])
-
-
-@kernel
-def museum_fits(state: State, seat: int) -> int:
-    dice = 0
-    for die in range(MAX_BONUS):
-        dice += state.seats[seat].bonus[die] & state.museum.faces != 0
-    return dice
-
-
-@kernel
-def dead_dice(state: State, seat: int) -> int:
-    dice = 0
-    for index in range(ROOMS):
-        room = state.seats[seat].rooms[index]
-        dice += 0 if is_live(room) else room.dice
-    return dice
-
-
-@kernel
-def artists_afforded(state: State, cards: Cards, seat: int, means: int) -> int:
-    """The artists on which a seat could bid, with these counts of dice read as one `word`."""
-    artists = 0
-    for slot in range(ARTIST_SLOTS):
-        cost = cards.artists[max(state.artists[slot].card, 0)].cost
-        artists += faces_with(means, cost) & high_enough(state, seat, slot) != 0
-    return artists
+_PLAIN = MOVE.size - 3 * PROJECT.size
+_ROW = np.dtype([("plain", "i1", _PLAIN), ("projects", "i1", (3, PROJECT.size))])
 
 
 @kernel
 def _describe_holdings(state: State, cards: Cards, seat: int, row: Array) -> None:
-    player, held = state.seats[seat], held_dice(state, seat)
-    row.held, row.held_faces, row.held_middle = total(held), count(faces_in(held)), middleness(held)
+    player = state.seats[seat]
+    held, row.held, row.held_faces, row.held_middle = held_dice(state, seat)
     row.salvage = total(state.salvage)
     row.bonus_dice, row.bonus_faces = player.bonus_dice, total(player.showing)
     row.museum_fits, row.dead_dice = museum_fits(state, seat), dead_dice(state, seat)
     for slot in range(ARTIST_SLOTS):
-        row.bids += state.artists[slot].bidder == seat
-    means = word(held, 0) + word(state.salvage, 0)
+        artist = state.artists[slot]
+        row.bids += artist.bidder == seat
+        row.new_bids += artist.bidder == seat and not artist.ready
+        row.rival_bids += artist.bidder not in (seat, NONE)
+    means = held + word(state.salvage, 0)
     row.can_bid = artists_afforded(state, cards, seat, means)
     for index in range(ROOMS):
         room, salvage = player.rooms[index], 0
@@ -114,6 +91,18 @@ def _describe_holdings(state: State, cards: Cards, seat: int, row: Array) -> Non
             dice = count(room.bottoms[value]) + count(room.tops[value] & room.layers[1])
             salvage += dice << 8 * value
         row.can_salvage += artists_afforded(state, cards, seat, means + salvage) > row.can_bid
+
+
+@kernel
+def _describe_race(state: State, seat: int, row: Array) -> None:
+    row.supply, row.sculptures = min(state.seats[seat].supply, 6), state.seats[seat].sculptures
+    row.lead, row.rivals = min(max(lead_of(state, seat), -30), 30), state.players - 1
+    row.museum_missing, row.museum_faces = min(state.museum.missing, 12), count(state.museum.faces)
+    for other in range(state.players):
+        if other != seat:
+            row.rival_sculptures = max(row.rival_sculptures, state.seats[other].sculptures)
+            row.rival_bonus = max(row.rival_bonus, state.seats[other].bonus_dice)
+            row.rival_fits = max(row.rival_fits, museum_fits(state, other))
 
 
 @kernel
@@ -138,6 +127,7 @@ def describe_moves(state: State, cards: Cards, moves: Array, book: Array, rows: 
     """Write a row for each move in a set, lowest action first, and empty it. Gives the count."""
     seat, number = state.current, min(move_count(moves), MAX_MOVES)
     after, outlook = scratch(STATE), scratch(OUTLOOK)
+    clear(outlook)
     for other in range(state.players):
         if other != seat:
             survey_projects(state, cards, other, book, outlook.seats[other])
@@ -148,6 +138,7 @@ def describe_moves(state: State, cards: Cards, moves: Array, book: Array, rows: 
         clear(row)
         _describe_change(state, after, cards, action, row)
         _describe_holdings(after, cards, seat, row)
+        _describe_race(after, seat, row)
         survey_projects(after, cards, seat, book, outlook.seats[seat])
         main = rank_projects(after, outlook, seat, view(rows[index], _ROW).projects)
         rooms = after.seats[seat].rooms

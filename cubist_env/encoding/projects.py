@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from ..rules.bits import mix
 from ..rules.jit import kernel, small_kernel
-from ..rules.memory import clear, copy, scratch, view
+from ..rules.memory import clear, copy, scratch, view, word
 from ..rules.state import NONE, ROOMS, SCULPTURE_SLOTS, SEATS, Array, Cards, State, layout
 from .fields import Field, Fields
 from .recipes import FAR, HAND, read_hand, room_key, shortfall
@@ -13,7 +14,7 @@ PROJECT = Fields(
     Field("points", (), 50, "the card's points"),
     Field("bonus", (), 2, "the card's bonus dice"),
     Field("missing", (), 12, "the dice still to be placed"),
-    Field("unaided", (), FAR, "how many of those the tray or storeroom lacks, values considered"),
+    Field("unaided", (), FAR, "how many of those the dice in hand lack, values considered"),
     Field("short", (), FAR, "the same, after spending bonus dice"),
     Field("faces", (), 6, "the faces that would bring `short` down"),
     Field("ways", (), 24, "the different sets of dice that finish it, `short` being what it is"),
@@ -23,8 +24,8 @@ PROJECT = Fields(
 _PROJECT = PROJECT.record
 _PAIRS = ROOMS * SCULPTURE_SLOTS
 
-# A seat's projects, by workroom and then slot. The last is always empty.
-PROSPECTS = layout(projects=(_PROJECT, _PAIRS + 1))
+# A seat's projects, by workroom and then slot, and an empty one. `key` hashes what they rest on.
+PROSPECTS = layout(key="i8", projects=(_PROJECT, _PAIRS + 1))
 OUTLOOK = layout(seats=(PROSPECTS, SEATS))
 
 _NEARNESS = 6 * 0.6 ** np.arange(FAR + 1)
@@ -49,18 +50,25 @@ def _assess(project: Array, card: Cards, missing: int, lack: tuple[int, int, int
 
 @kernel
 def survey_projects(state: State, cards: Cards, seat: int, book: Array, prospects: Array) -> None:
-    hand = scratch(HAND)
-    read_hand(state, seat, hand)
+    """Bring a seat's projects up to date. `prospects` is cleared, or from the same deck."""
+    hand, player = scratch(HAND), state.seats[seat]
+    read_hand(state, cards, seat, hand)
+    keys = room_key(player.rooms[0]), room_key(player.rooms[1])
+    display = state.sculptures[0] + (state.sculptures[1] << 8) + (state.sculptures[2] << 16)
+    dice = mix(hand.dice | hand.cover[hand.sets - 1] << 32, word(player.bonus, 0))
+    key = mix(mix(mix(keys[0], 0), keys[1]), mix(dice, display))
+    if key == prospects.key:
+        return
     clear(prospects)
+    prospects.key = key
     for pair in range(_PAIRS + 1):
         prospects.projects[pair].unaided = prospects.projects[pair].short = FAR
     for index in range(ROOMS):
-        room = state.seats[seat].rooms[index]
-        key = room_key(room)
+        room = player.rooms[index]
         for slot in range(SCULPTURE_SLOTS):
             if room.missing[slot] != NONE:
                 card = cards.sculptures[state.sculptures[slot]]
-                lack = shortfall(room, key, card, cards.any_neighbour, hand, book)
+                lack = shortfall(room, keys[index], card, cards.any_neighbour, hand, book)
                 project = prospects.projects[index * SCULPTURE_SLOTS + slot]
                 _assess(project, card, room.missing[slot], lack)
 
@@ -78,7 +86,7 @@ def _best(prospects: Array, room: int, passed_over: int) -> int:
 
 @kernel
 def rank_projects(state: State, outlook: Array, seat: int, ranked: Array) -> int:
-    """Fill four rows with a seat's main projects, and give the workroom of the first.
+    """Fill up to four rows with a seat's main projects, and give the workroom of the first.
 
     They are the best of all, the other workroom's best for another card, and then the next best
     of each of those workrooms.
@@ -91,7 +99,7 @@ def rank_projects(state: State, outlook: Array, seat: int, ranked: Array) -> int
     room, slot = divmod(main, SCULPTURE_SLOTS)
     second = _best(prospects, 1 - room, slot)
     slots = slot, second, _best(prospects, room, slot), _best(prospects, 1 - room, second)
-    for rank in range(4):
+    for rank in range(len(ranked)):
         project, chosen = view(ranked[rank], _PROJECT), slots[rank]
         pair = (room + rank) % ROOMS * SCULPTURE_SLOTS + chosen
         copy(project, prospects.projects[_PAIRS if chosen == NONE else pair])

@@ -13,7 +13,7 @@ from ..rules.jit import kernel, small_kernel
 from ..rules.lanes import LANES, added, integers, least, load, union, where_above
 from ..rules.memory import scratch, view, word
 from ..rules.shapes import HEIGHT, beside, height_at, table_spots
-from ..rules.state import Array, Cards, Player, Room, State, layout
+from ..rules.state import ARTIST_SLOTS, CHOOSES, GAINS, Array, Cards, Player, Room, State, layout
 from ..rules.workrooms import top_die
 
 FAR = 9  # stands for this many dice or more, and for never
@@ -114,21 +114,27 @@ def _write_page(room: Room, card: Cards, any_neighbour: int, page: Array) -> Non
 
 
 @kernel
-def read_hand(state: State, seat: int, hand: Array) -> None:
-    """The dice that a seat holds for building: tray or storeroom, and bonus dice."""
+def read_hand(state: State, cards: Cards, seat: int, hand: Array) -> None:
+    """The dice that a seat has for building. An artist that gives a die counts as that die."""
     player: Player = state.seats[seat]
     moving = seat == state.current
-    hand.dice = 0
+    hand.dice = wild = 0
     for value in range(1, 7):
         dice = player.storeroom[value] + moving * (state.tray[value] + (state.lifted == value))
-        hand.dice += min(dice, 15) << 5 * (value - 1)
+        hand.dice += min(dice, 11) << 5 * (value - 1)
+    for slot in range(ARTIST_SLOTS):
+        if state.artists[slot].bidder == seat or (moving and slot == state.pending):
+            card = cards.artists[state.artists[slot].card]
+            wild += card.effect == CHOOSES
+            if card.effect == GAINS:
+                hand.dice += only(5 * (card.amount - 1))
     uncovered = only(63)
     for die in range(player.bonus_dice):
         for faces in members(uncovered):
             uncovered |= only(faces & ~(player.bonus[die] >> 1))
     hand.sets = 0
     for faces in members(uncovered):
-        cover = 0
+        cover = wild
         for die in range(player.bonus_dice):
             cover += faces & player.bonus[die] >> 1 != 0
         hand.faces[hand.sets], hand.cover[hand.sets] = _COUNTS_OF[faces], cover

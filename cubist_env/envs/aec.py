@@ -163,8 +163,7 @@ class CubistAEC(AECEnv):
             seen, mask = self.game._present(seat, self._options.sensible)
             view = {"observation": seen, "action_mask": mask * int8(self._live)}
         if self._options.move_features:
-            self._tables.states[:] = self.game._states
-            features = self._tables.move_features(ONLY_ROW, self._options.sensible)[0]
+            features = self.game._move_features(self._options.sensible)
             view["move_features"] = features * int8(self._live and agent == self.agent_selection)
         return view
 

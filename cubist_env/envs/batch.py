@@ -111,15 +111,7 @@ class BatchEnv:
     def _move_features(self) -> Array:
         if not self._options.move_features:
             return None
-        tables, features = self._tables, np.zeros((len(self), MAX_MOVES, MOVE.size), np.int8)
-
-        def describe(first: int, stop: int) -> None:
-            rows, run = tables.rows[first:stop], features[first:stop]
-            sensible = self._options.sensible
-            describe_games(tables.states, tables.decks, rows, sensible, recipe_book(), run)
-
-        share_rows(describe, len(self), self._threads)
-        return features
+        return self._tables.move_features(self._tables.rows, self._options.sensible, self._threads)
 
     def game(self, row: int) -> Game:
         """A copy of the game in a row, with the same luck."""

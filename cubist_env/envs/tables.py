@@ -20,6 +20,7 @@ from ..game import Game
 from ..rules.actions import ACTIONS, MOVE_SET
 from ..rules.state import SEATS, STATE, Array
 from .stepping import find_illegal, write_shares
+from .threads import share_rows
 
 MAX_GAMES = 1 << 22
 
@@ -149,9 +150,14 @@ class Tables:
         present_games(states, self.decks, games, seats.astype(np.int64), sensible, seen, masks)
         return seen, masks
 
-    def move_features(self, games: Array, sensible: bool) -> Array:
+    def move_features(self, games: Array, sensible: bool, threads: int = 1) -> Array:
         features = np.zeros((len(games), MAX_MOVES, MOVE.size), np.int8)
-        describe_games(self.states, self.decks, games, sensible, recipe_book(), features)
+
+        def describe(first: int, stop: int) -> None:
+            rows, run = games[first:stop], features[first:stop]
+            describe_games(self.states, self.decks, rows, sensible, recipe_book(), run)
+
+        share_rows(describe, len(games), threads, least=32)
         return features
 
     def standings(self, games: Array, per_point: float) -> Array:
@@ -165,7 +171,9 @@ class Tables:
         write_shares(self.states, shares)
         return shares
 
-    def check_actions(self, actions: Any, forfeit: bool) -> tuple[Array, Array, int]:
+    def check_actions(
+        self, actions: Any, forfeit: bool, ignored: Array = None
+    ) -> tuple[Array, Array, int]:
         """The actions as int64, which are illegal, and how many. Unless `forfeit`, none may be."""
         if not self.seeded:
             raise CubistError("call reset() before step()")
@@ -175,6 +183,9 @@ class Tables:
             raise IllegalMove(f"expected {len(self.rows)} whole-number actions, not {found}")
         actions, illegal = given.astype(np.int64), np.empty(len(given), bool)
         number = find_illegal(self.states, self.decks, self.offered, actions, illegal)
+        if ignored is not None:
+            illegal &= ~ignored
+            number = int(illegal.sum())
         if number and not forfeit:
             row = int(illegal.argmax())
             place = f"row {row}: " if len(given) > 1 else ""

@@ -5,9 +5,6 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 
-# Below this many rows a thread, waking it costs more than it saves.
-_LEAST_ROWS = 128
-
 
 @cache
 def _pool(helpers: int, process: int) -> ThreadPoolExecutor:
@@ -15,9 +12,12 @@ def _pool(helpers: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(helpers, "cubist")
 
 
-def share_rows(work: Callable[[int, int], None], rows: int, threads: int) -> None:
-    """Call `work(first, stop)` on runs that cover the rows, the first run on this thread."""
-    runs = max(min(threads, rows // _LEAST_ROWS), 1)
+def share_rows(work: Callable[[int, int], None], rows: int, threads: int, least: int = 128) -> None:
+    """Call `work(first, stop)` on runs that cover the rows, the first run on this thread.
+
+    For fewer than `least` rows, waking a thread costs more than it saves.
+    """
+    runs = max(min(threads, rows // least), 1)
     if runs == 1:
         return work(0, rows)
     edges = [rows * run // runs for run in range(runs + 1)]

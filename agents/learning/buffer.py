@@ -1,0 +1,54 @@
+"""Positions stored by their moves in use, at a twentieth of the size of whole observations."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.buffers import (
+    MaskableDictRolloutBuffer,
+    MaskableDictRolloutBufferSamples,
+)
+from stable_baselines3.common.buffers import DictRolloutBuffer
+from torch import Tensor
+
+from .policy import pack_moves
+
+
+class PackedMoves:
+    def __init__(self, parts: Sequence[dict[str, Tensor]], device: torch.device) -> None:
+        self._rows = torch.cat([part["rows"] for part in parts]).to(device)
+        self._counts = torch.cat([part["counts"] for part in parts]).to(device)
+        self._starts = self._counts.cumsum(0) - self._counts
+
+    def take(self, positions: Tensor) -> dict[str, Tensor]:
+        counts = self._counts[positions]
+        shifts = self._starts[positions] - (counts.cumsum(0) - counts)
+        rows = shifts.repeat_interleave(counts)
+        rows += torch.arange(len(rows), device=rows.device)
+        return {"rows": self._rows.index_select(0, rows), "counts": counts}
+
+
+class PackedRolloutBuffer(MaskableDictRolloutBuffer):
+    """For `MoveScorerPolicy` alone. It keeps no masks, since the rows are the unmasked moves."""
+
+    def __init__(self, size: int, _: spaces.Dict, *args: Any, **options: Any) -> None:
+        super().__init__(size, spaces.Dict(), *args, **options)
+
+    def reset(self) -> None:
+        self._parts: list[dict[str, Tensor]] = []
+        DictRolloutBuffer.reset(self)
+
+    def add(self, obs: Any, *args: Any, action_masks: Any = None) -> None:  # type: ignore[override]
+        self._parts.append(pack_moves(torch.from_numpy(obs["move_features"])))
+        DictRolloutBuffer.add(self, {}, *args)
+
+    def get(self, batch_size: int | None = None) -> Iterator[Any]:  # type: ignore[override]
+        moves = PackedMoves(self._parts, self.device)
+        names = "actions", "values", "log_probs", "advantages", "returns"
+        columns = [self.to_torch(getattr(self, name).ravel()) for name in names]
+        order = self.to_torch(np.random.permutation(len(columns[0])))
+        for batch in order.split(batch_size or len(order)):
+            parts: list[Any] = [moves.take(batch), *(column[batch] for column in columns), None]
+            yield MaskableDictRolloutBufferSamples(*parts)

@@ -1,0 +1,50 @@
+"""Teaching a move scorer to imitate a built-in agent, as a start for PPO."""
+
+from collections import deque
+
+import numpy as np
+import torch
+
+from cubist_env.envs.batch import BatchEnv
+
+from ..builtin import Builtin
+from .buffer import PackedMoves
+from .policy import MoveScorerPolicy, Scored, pack_moves
+
+GAMES = 512
+STEPS, BATCH, REMEMBERED = 16, 512, 24
+BATCHES = 32
+OWN_MOVES = 0.1  # so that the pupil also learns what to do after its own mistakes
+
+
+class Lessons:
+    def __init__(self, teacher: Builtin, batch: BatchEnv, seed: int) -> None:
+        self._teacher, self._batch, self._step = teacher, batch, batch.reset(seed)
+        self._moves: deque[dict[str, torch.Tensor]] = deque(maxlen=STEPS * REMEMBERED)
+        self._answers: deque[torch.Tensor] = deque(maxlen=STEPS * REMEMBERED)
+
+    def give(self, policy: MoveScorerPolicy) -> float:
+        """Watch the teacher for a while, then learn from recent games. Gives the mean loss."""
+        for _ in range(STEPS):
+            self._watch(policy)
+        moves = PackedMoves(self._moves, policy.device)
+        answers, total = torch.cat(list(self._answers)).to(policy.device), 0.0
+        for _ in range(BATCHES):
+            chosen = torch.randint(len(answers), (BATCH,), device=policy.device)
+            loss = -Scored(policy.scorer, moves.take(chosen)).log_chance_of(answers[chosen]).mean()
+            policy.optimizer.zero_grad()
+            loss.backward()
+            policy.optimizer.step()
+            total += loss.item()
+        return total / BATCHES
+
+    @torch.no_grad()
+    def _watch(self, policy: MoveScorerPolicy) -> None:
+        features = torch.from_numpy(self._step.move_features)
+        actions = self._teacher.act(self._batch)
+        self._moves.append(pack_moves(features))
+        self._answers.append(torch.tensor(actions))
+        own = np.random.permutation(len(actions))[: int(OWN_MOVES * len(actions))]
+        observations = {"move_features": features[own].to(policy.device)}
+        actions[own] = Scored(policy.scorer, observations).choose(False)[0].cpu().numpy()
+        self._step = self._batch.step(actions)

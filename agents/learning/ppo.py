@@ -1,0 +1,142 @@
+"""The `ppo` learner: imitation for a start, then MaskablePPO against a league."""
+
+from typing import Any
+
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.logger import Logger
+
+from cubist_env.envs.batch import BatchEnv
+from cubist_env.errors import CubistError
+
+from ..builtin import Builtin
+from ..models.weights import Weights
+from ..registry import make
+from . import cloning
+from .buffer import PackedRolloutBuffer
+from .config import TrainConfig
+from .layers import hidden_widths, load_weights, to_weights
+from .league import League
+from .learner import Learner, Tensors
+from .policy import WIDTHS, MoveScorerPolicy
+from .vec_env import CubistVecEnv
+
+GAMES, STEPS = 512, 32
+HYPERPARAMETERS: dict[str, Any] = {
+    "batch_size": 1024,
+    "n_epochs": 2,
+    "gamma": 1.0,
+    "gae_lambda": 0.85,
+    "ent_coef": 0.003,
+    "max_grad_norm": 1.0,
+}
+RATE, CLONING_RATE = 6e-4, 3e-3
+CLONING_SHARE = 0.3
+DECKS, ROUNDS_A_DECK = 20, 40
+MAX_ROUNDS = 30
+
+
+class PPOLearner(Learner):
+    def __init__(self, config: TrainConfig) -> None:
+        super().__init__(config)
+        start = self.starting_weights("policy")
+        widths = hidden_widths(start) if start else [config.width or WIDTHS[0], *WIDTHS[1:]]
+        self._teacher = None if start or config.teacher is None else make(config.teacher)
+        if self._teacher and not isinstance(self._teacher, Builtin):
+            raise CubistError(f"a teacher is a built-in agent or weights, unlike {config.teacher}")
+        self._fixed = [make(name) for name in config.opponents]
+        self._lessons: cloning.Lessons | None = None
+        self._rate, self._dealt = RATE, False
+        self._env = self._new_env(self._fixed or ["greedy"])
+        self._model = MaskablePPO(
+            MoveScorerPolicy,
+            self._env,
+            learning_rate=lambda _: self._rate,
+            n_steps=min(STEPS, max((config.steps or 1 << 30) // GAMES, 2)),
+            rollout_buffer_class=PackedRolloutBuffer,
+            policy_kwargs={"net_arch": widths, "optimizer_kwargs": {"eps": 1e-5, "fused": True}},
+            seed=self.seed_for("model") % 2**32,
+            device=config.device,
+            **HYPERPARAMETERS,
+        )
+        self._model.set_logger(Logger(None, []))
+        self._policy: Any = self._model.policy
+        self.module, self.optimizer = self._policy.scorer, self._policy.optimizer
+        if start:
+            load_weights(self.module, start)
+        self._league: League | None = None
+
+    def _table(self) -> dict[str, Any]:
+        config = self.config
+        return {
+            "players": config.players,
+            "deck": self.decks(DECKS),
+            "neighbours": config.neighbours,
+            "mirrors": config.mirrors,
+            "max_rounds": MAX_ROUNDS,
+            "mask": "sensible",
+            "move_features": True,
+            "threads": self.threads,
+        }
+
+    def _new_env(self, opponents: Any) -> CubistVecEnv:
+        return CubistVecEnv(GAMES, opponents=opponents, on_illegal="raise", **self._table())
+
+    def advance(self, progress: float) -> tuple[int, dict[str, float]]:
+        self.rounds += 1
+        new_decks = self.config.generated_decks > 0 and self.rounds % ROUNDS_A_DECK == 0
+        taught = CLONING_SHARE if self._teacher else 0.0
+        if progress < taught:
+            return self._imitate(progress / taught, new_decks)
+        self._lessons = None
+        self._rate = RATE * max(1 - (progress - taught) / (1 - taught), 0.03)
+        return self._reinforce(new_decks)
+
+    def _imitate(self, progress: float, new_decks: bool) -> tuple[int, dict[str, float]]:
+        assert isinstance(self._teacher, Builtin)
+        if self._lessons is None or new_decks:
+            batch = BatchEnv(cloning.GAMES, **self._table())
+            self._lessons = cloning.Lessons(self._teacher, batch, self.seed_for("lessons"))
+        self.set_rate(CLONING_RATE * max(1 - progress, 0.1))
+        return cloning.GAMES * cloning.STEPS, {"cloning_loss": self._lessons.give(self._policy)}
+
+    def _reinforce(self, new_decks: bool) -> tuple[int, dict[str, float]]:
+        if not self._fixed and self._league is None:
+            self._league = League(self.weights())
+        if new_decks or not self._dealt:
+            self._env = self._new_env(self._league.members() if self._league else self._fixed)
+            self._env.seed(self.seed_for("games"))
+            self._model.set_env(self._env)
+            self._dealt = True
+        if self._league:
+            self._league.enrol(self.weights(), self.rounds)
+            self._env._games.pool = self._league.members()
+            self._env._games.chances = self._league.chances()
+        shares: list[float] = []
+
+        def note_endings(variables: dict[str, Any], _: Any) -> bool:
+            for row in variables["dones"].nonzero()[0]:
+                info = variables["infos"][row]
+                shares.append(info["share"])
+                if self._league:
+                    self._league.note(info["opponents"], info["share"])
+            return True
+
+        steps = GAMES * self._model.n_steps
+        self._model.learn(steps, note_endings, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        logged = self._model.logger.name_to_value
+        figures = {name.removeprefix("train/"): float(value) for name, value in logged.items()}
+        return steps, figures | ({"share_in_training": sum(shares) / len(shares)} if shares else {})
+
+    def weights(self) -> Weights:
+        return to_weights("policy", self.module)
+
+    def state(self) -> tuple[Tensors, dict[str, Any]]:
+        tensors, notes = super().state()
+        return tensors | (self._league.state() if self._league else {}), notes
+
+    def restore(self, tensors: Tensors, notes: dict[str, Any]) -> None:
+        super().restore(tensors, notes)
+        self._model.set_random_seed(self.seed_for("model") % 2**32)
+        if "league/edge" in tensors:
+            self._league = League(self.weights())
+            self._league.restore(tensors)

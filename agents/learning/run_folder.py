@@ -1,0 +1,94 @@
+"""A run's folder: its config, weights, checkpoint and learning curve."""
+
+import io
+import json
+import os
+from dataclasses import asdict, astuple, dataclass, field, fields
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+
+from cubist_env.errors import CubistError
+from cubist_env.formats.files import write_atomic
+
+from ..models.weights import read_stamped
+from ..reports import csv_text, label, new_plot
+from .learner import Learner
+
+FORMAT = "cubist-checkpoint/1"
+CONFIG, CHECKPOINT = "config.json", "checkpoint.safetensors"
+LAST, BEST = "policy.safetensors", "best.safetensors"
+
+
+@dataclass
+class Point:
+    """A measurement on the learning curve."""
+
+    minutes: float
+    steps: int
+    games: int
+    win_rate: float
+    low: float
+    high: float
+
+
+@dataclass
+class History:
+    seconds: float = 0.0
+    steps: int = 0
+    curve: list[Point] = field(default_factory=list)
+
+
+def new_folder(out: str | os.PathLike[str] | None) -> Path:
+    """Make the folder for a new run. One that holds anything is never used."""
+    if out is None:
+        for number in count(1):
+            try:
+                os.makedirs(folder := Path("runs", f"run-{number}"))
+            except FileExistsError:
+                continue
+            return folder
+    folder = Path(out or ".")
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        hint = ", or add --resume to go on with the run in it" * (folder / CONFIG).exists()
+        raise CubistError(f"{folder}: this is not an empty folder; choose another{hint}")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def save_checkpoint(folder: Path, learner: Learner, history: History) -> None:
+    tensors, notes = learner.state()
+    stamp = {"format": FORMAT, "learner": json.dumps(notes), "history": json.dumps(asdict(history))}
+    write_atomic(folder / CHECKPOINT, safetensors.numpy.save(tensors, stamp))
+    learner.weights().save(folder / LAST)
+
+
+def load_checkpoint(folder: Path, learner: Learner) -> History:
+    path = folder / CHECKPOINT
+    if not path.exists():  # the run stopped before its first one
+        return History()
+    stamp, tensors = read_stamped(path, FORMAT)
+    try:
+        learner.restore(tensors, json.loads(stamp["learner"]))
+        saved = json.loads(stamp["history"])
+        curve = [Point(**point) for point in saved["curve"]]
+        return History(float(saved["seconds"]), int(saved["steps"]), curve)
+    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        cause = str(error).splitlines()[-1].strip()
+        raise CubistError(f"{path}: it does not fit the run's {CONFIG} ({cause})") from None
+
+
+def save_curve(folder: Path, curve: list[Point], opponent: str, even: float) -> None:
+    header = [column.name for column in fields(Point)]
+    write_atomic(folder / "curve.csv", csv_text(header, map(astuple, curve)))
+    axes: Any = new_plot()
+    minutes, _, _, rates, lows, highs = zip(*map(astuple, curve), strict=True)
+    axes.fill_between(minutes, lows, highs, alpha=0.2, label="95% interval")
+    axes.plot(minutes, rates, marker="o")
+    axes.axhline(even, color="grey", linestyle=":", label="an even share")
+    axes.set(xlabel="minutes", ylabel=f"share of wins against {label(opponent)}", ylim=(0, 1))
+    axes.legend(loc="lower right")
+    axes.figure.savefig(picture := io.BytesIO(), format="png", dpi=100)
+    write_atomic(folder / "curve.png", picture.getvalue())

@@ -1,0 +1,52 @@
+"""Any MaskablePPO model as an agent."""
+
+import os
+import zipfile
+from typing import Any
+
+from gymnasium import spaces
+from sb3_contrib import MaskablePPO
+
+from cubist_env.encoding.move_features import MAX_MOVES, MOVE
+from cubist_env.encoding.observation import OBSERVATION
+from cubist_env.errors import CubistError
+from cubist_env.formats.files import quote
+from cubist_env.formats.notation import MOVES, Move
+from cubist_env.game import Game
+from cubist_env.rules.actions import ACTIONS
+
+_SHAPES = {"observation": (OBSERVATION.size,), "move_features": (MAX_MOVES, MOVE.size)}
+
+
+class ModelAgent:
+    """Plays the most likely sensible move of a model that was trained on the one-seat env."""
+
+    def __init__(self, model: Any) -> None:
+        space = model.observation_space
+        self._model, self._with_features = model, isinstance(space, spaces.Dict)
+        parts = space.spaces if self._with_features else {"observation": space}
+        shapes = {name: part.shape for name, part in parts.items()}
+        wanted = _SHAPES if self._with_features else {"observation": _SHAPES["observation"]}
+        if shapes != wanted or model.action_space != spaces.Discrete(ACTIONS):
+            raise CubistError("the model was not trained on Cubist-v0: its spaces are different")
+
+    def act(self, game: Game) -> Move:
+        seen, mask = game._present(game.current_player, True)
+        observation: Any = seen
+        if self._with_features:
+            observation = {"observation": seen, "move_features": game._move_features(True)}
+        action, _ = self._model.predict(observation, deterministic=True, action_masks=mask != 0)
+        return MOVES[int(action)]
+
+
+def load(path: str) -> ModelAgent:
+    """Unpickle a saved model, which runs whatever code is in the file."""
+    if not (os.path.isfile(path) and zipfile.is_zipfile(path)):
+        cause = "not a zip file as SB3 writes" if os.path.exists(path) else "no such file"
+        raise CubistError(f"{path}: {cause}")
+    try:
+        return ModelAgent(MaskablePPO.load(path, device="cpu", n_steps=1, batch_size=2))
+    except CubistError as error:
+        raise CubistError(f"{path}: {error}") from None
+    except Exception as error:  # a pickle can raise anything
+        raise CubistError(f"{path}: not a MaskablePPO model ({quote(error)})") from None

@@ -1,0 +1,163 @@
+"""A training run, from top to bottom."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from filelock import FileLock, Timeout
+from torch.utils.tensorboard import SummaryWriter
+
+from cubist_env.errors import CubistError
+from cubist_env.formats.files import quote
+
+from ..arena.blocks import scramble
+from ..arena.statistics import Estimate, share
+from ..solo.games import SoloGames
+from ..trained import from_weights
+from . import run_folder
+from .config import TrainConfig
+from .learner import Learner
+from .ppo import PPOLearner
+from .run_folder import BEST, CONFIG, LAST, History, Point
+from .value import ValueLearner
+
+CHECKS = 12  # points on the learning curve
+CHECK_BUDGET = 300
+CHECKPOINT_SECONDS = 20
+
+Report = Callable[[float, History], None]
+
+
+def train(
+    config: TrainConfig, *, executor: Executor | None = None, report: Report | None = None
+) -> Path:
+    """Train in a new folder, and return the path of the last weights.
+
+    `executor` plays the value method's games. `report` is told the progress, from 0 to 1.
+    """
+    with _learner(config, executor) as learner:
+        folder = run_folder.new_folder(config.out)
+        with _claimed(folder):
+            if (folder / CONFIG).exists():
+                raise CubistError(f"{folder}: another run has just taken this folder")
+            config.save(folder / CONFIG)
+            return _run(folder, learner, History(), report)
+
+
+def resume(
+    out: str | os.PathLike[str],
+    *,
+    minutes: float | None = None,
+    steps: int | None = None,
+    executor: Executor | None = None,
+    report: Report | None = None,
+) -> Path:
+    """Go on with a run from its last checkpoint. `minutes` or `steps` sets a new total."""
+    folder = Path(out)
+    if not (folder / CONFIG).is_file():
+        raise CubistError(f"{folder}: there is no run to resume, since it has no {CONFIG}")
+    config = TrainConfig.load(folder / CONFIG)
+    if minutes is not None or steps is not None:
+        config = replace(config, minutes=minutes, steps=steps)
+    with _claimed(folder), _learner(config, executor) as learner:
+        history = run_folder.load_checkpoint(folder, learner)
+        config.save(folder / CONFIG)
+        return _run(folder, learner, history, report)
+
+
+def yardstick(config: TrainConfig) -> str:
+    """The opponent that the learning curve is measured against."""
+    return config.opponents[0] if config.opponents else "planner"
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[None]:
+    try:
+        claim = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise CubistError(f"{folder}: another process is training in this folder") from None
+    with claim:
+        yield
+
+
+@contextmanager
+def _learner(config: TrainConfig, executor: Executor | None) -> Iterator[Learner]:
+    try:
+        torch.zeros(1, device=config.device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).split(". ")[0][:200]
+        raise CubistError(f"the device {quote(config.device)} cannot be used: {cause}") from None
+    if executor and config.method == "ppo":
+        raise CubistError("only the value method can send its games elsewhere")
+    learner = PPOLearner(config) if config.method == "ppo" else ValueLearner(config, executor)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(learner.torch_threads)
+    try:
+        yield learner
+    finally:
+        learner.close()
+        torch.set_num_threads(threads)
+
+
+def _run(folder: Path, learner: Learner, history: History, report: Report | None) -> Path:
+    config = learner.config
+
+    def progress() -> float:
+        done = history.steps / config.steps if config.steps else history.seconds / 60
+        return min(done / (config.minutes or 1), 1)
+
+    _measure(learner, games=1)  # so that compiling is not charged to the run
+    began = time.monotonic() - history.seconds
+    saved, checks = history.seconds, int(progress() * CHECKS)
+    with closing(SummaryWriter(str(folder / "tensorboard"), purge_step=history.steps + 1)) as board:
+        try:
+            while progress() < 1:
+                if report:
+                    report(progress(), history)
+                steps, figures = learner.advance(progress())
+                history.steps += steps
+                history.seconds = time.monotonic() - began
+                if checking := int(progress() * CHECKS) > checks:
+                    checks = int(progress() * CHECKS)
+                    figures["win_rate"] = _check(folder, learner, history)
+                for name, value in figures.items():
+                    board.add_scalar(name, value, history.steps)
+                if checking or history.seconds > saved + CHECKPOINT_SECONDS:
+                    run_folder.save_checkpoint(folder, learner, history)
+                    board.flush()
+                    saved = history.seconds
+        except KeyboardInterrupt:
+            with suppress(OSError):
+                run_folder.save_checkpoint(folder, learner, history)
+            raise
+    if report:
+        report(1.0, history)
+    return folder / LAST
+
+
+def _check(folder: Path, learner: Learner, history: History) -> float:
+    """Add a point to the curve, and keep the weights if they are the best so far."""
+    config = learner.config
+    rate = _measure(learner, config.check_games)
+    if all(rate.value >= point.win_rate for point in history.curve):
+        learner.weights().save(folder / BEST)
+    history.curve.append(Point(history.seconds / 60, history.steps, config.check_games, rate.value, rate.low, rate.high))
+    even = float(np.mean([1 / players for players in config.players]))
+    run_folder.save_curve(folder, history.curve, yardstick(config), even)
+    return rate.value
+
+
+def _measure(learner: Learner, games: int) -> Estimate:
+    """The share of wins against the yardstick, on the same seeds at every check."""
+    config, weights = learner.config, learner.weights()
+    agent = from_weights(weights, "learner", budget=CHECK_BUDGET if weights.kind == "value" else None)
+    rules = {"deck": config.deck, "neighbours": config.neighbours, "mirrors": config.mirrors}
+    table = SoloGames(games, config.players, yardstick(config), threads=learner.threads, **rules)
+    table.reset(scramble("check", config.seed))
+    return share(table.play_out(agent))

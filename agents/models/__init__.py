@@ -1,0 +1,1 @@
+"""The shipped weights, and networks that play without torch."""

@@ -1,0 +1,71 @@
+"""A move scorer as an agent: it makes the sensible move whose features score highest."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cubist_env.encoding.move_features import MAX_MOVES, MOVE, describe_moves
+from cubist_env.encoding.recipes import recipe_book
+from cubist_env.rules.actions import KINDS, MOVE_SET, move_count, pop_move
+from cubist_env.rules.jit import entry, kernel
+from cubist_env.rules.memory import copy, scratch, view
+from cubist_env.rules.moves import make_move
+from cubist_env.rules.state import CARDS, EFFECTS, STATE, Array, Cards, State, layout
+
+from ..builtin import Builtin
+from ..lines import LINE, Request, ends_line, offer_choices
+from .network import NUMBERS, Network, run_to_score
+
+# The network's input is a row with its first four numbers replaced by two one-hot codes.
+KIND, EFFECT, FIRST_NUMBER = 0, 3, 4
+KIND_CODES, EFFECT_CODES = len(KINDS), len(EFFECTS) + 1
+CODES = KIND_CODES + EFFECT_CODES
+INPUTS = CODES + MOVE.size - FIRST_NUMBER
+
+_MOVE = MOVE.record
+_ROWS = layout(rows=("i1", MAX_MOVES, MOVE.size))
+
+
+@kernel
+def _best_move(state: State, cards: Cards, moves: Array, network: Network, book: Array) -> int:
+    if move_count(moves) == 1:
+        return pop_move(moves)
+    rows, numbers = scratch(_ROWS).rows, scratch(NUMBERS).values
+    best, best_score = 0, -np.inf
+    for index in range(describe_moves(state, cards, moves, book, rows)):
+        for code in range(CODES):
+            numbers[code] = 0
+        numbers[rows[index, KIND] - 1] = numbers[KIND_CODES + rows[index, EFFECT]] = 1
+        for place in range(CODES, INPUTS):
+            numbers[place] = rows[index, place - CODES + FIRST_NUMBER]
+        score = run_to_score(network, 0, numbers)
+        if score > best_score:
+            best, best_score = index, score
+    chosen = view(rows[best], _MOVE)
+    return chosen.action[0] + 128 * chosen.action[1]
+
+
+@entry
+def _plan(request: Request, network: Network, book: Array) -> None:
+    state, moves = scratch(STATE), scratch(MOVE_SET)
+    for index in range(len(request.games)):
+        copy(state, request.states[request.games[index]])
+        cards = view(request.decks[state.deck], CARDS)
+        for step in range(LINE):
+            offer_choices(state, cards, True, request.denied, moves)
+            if move_count(moves) == 0:
+                break
+            action = _best_move(state, cards, moves, network, book)
+            request.lines[index, step], request.lengths[index] = action, step + 1
+            make_move(state, cards, action)
+            if ends_line(state, action):
+                break
+
+
+class Policy(Builtin):
+    def __init__(self, name: str, seed: int | None, deny: Iterable[str], network: Network) -> None:
+        super().__init__(name, seed, deny)
+        self._network = network
+
+    def _fill(self, request: Request) -> None:
+        _plan(request, self._network, recipe_book())

@@ -1,0 +1,1 @@
+"""One seat against bots: the Gymnasium env and its vector form."""

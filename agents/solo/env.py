@@ -1,0 +1,81 @@
+"""The one-seat Gymnasium env, `Cubist-v0`."""
+
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from cubist_env.arguments import whole_number
+from cubist_env.envs.options import RENDER_MODES, check_render_mode, render
+from cubist_env.errors import CubistError, IllegalMove
+from cubist_env.formats.notation import Move
+from cubist_env.game import ONLY_ROW, Game
+from cubist_env.rules.actions import ACTIONS
+
+from .games import Opponents, SoloGames, row_of
+
+
+class CubistEnv(gymnasium.Env[Any, Any]):
+    """One seat against bots. A step is one move, and then the bots' turns if it was `end`."""
+
+    metadata = {"render_modes": RENDER_MODES, "render_fps": 2}
+
+    def __init__(
+        self,
+        players: int = 2,
+        opponents: Opponents = "greedy",
+        *,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.render_mode = check_render_mode(render_mode)
+        self._games = SoloGames(1, whole_number("players", players, 2, 4), opponents, **options)
+        self.observation_space = self._games.observation_space()
+        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self._mask: NDArray[np.int8] | None = None
+
+    @property
+    def game(self) -> Game:
+        """A copy of the game in play, with the same luck."""
+        self.action_masks()
+        return self._games.tables.game(0)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        if self._mask is None:
+            raise CubistError("call reset() first")
+        return self._mask != 0
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Deal a game, or start from `options["position"]`, a `Game` or its `to_dict()`."""
+        seed = None if seed is None else whole_number("seed", seed, 0)
+        super().reset(seed=seed)
+        self._games.reset(None if seed is None else [seed], (options or {}).get("position"))
+        return self._view()
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._mask is None or self._games.stopped[0]:
+            raise CubistError("no game is in play: call reset() before step()")
+        try:
+            number = int(Move.parse(action))
+        except IllegalMove:
+            if not self._games.options.forfeit:
+                raise
+            number = -1
+        rewards, terminated, truncated = self._games.step([number])
+        observation, info = self._view()
+        if self._games.stopped[0]:
+            info |= self._games.endings(ONLY_ROW)[0]
+        return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
+
+    def _view(self) -> tuple[Any, dict[str, Any]]:
+        observations, masks = self._games.view(ONLY_ROW)
+        self._mask = masks[0].copy()
+        if self.render_mode == "human":
+            self.render()
+        return row_of(observations, 0), {"action_mask": masks[0], "seat": int(self._games.seats[0])}
+
+    def render(self) -> Any:
+        return render(self.game, self.render_mode)

@@ -1,0 +1,78 @@
+"""The vector form of the one-seat env, which `gymnasium.make_vec` gives."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from cubist_env.envs.options import RENDER_MODES, check_render_mode, render
+from cubist_env.envs.tables import Seeds
+from cubist_env.errors import CubistError
+from cubist_env.rules.actions import ACTIONS
+
+from .games import Opponents, SoloGames, seeds_by_row
+
+
+class CubistVectorEnv(VectorEnv[Any, Any, Any]):
+    """A game that ends is dealt anew by the next step, which ignores that row's action."""
+
+    metadata = {
+        "render_modes": RENDER_MODES,
+        "render_fps": 2,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        players: int | Sequence[int] = 2,
+        opponents: Opponents = "greedy",
+        *,
+        render_mode: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.render_mode = check_render_mode(render_mode)
+        self._games = SoloGames(num_envs, players, opponents, **options)
+        self.num_envs = num_envs
+        self.single_observation_space = self._games.observation_space()
+        self.single_action_space = Discrete(ACTIONS)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        self._masks: NDArray[np.bool_] | None = None
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        if self._masks is None:
+            raise CubistError("call reset() first")
+        return self._masks.copy()
+
+    def reset(
+        self, *, seed: Seeds = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """`options["position"]` is one position to start from, or one a row."""
+        self._games.reset(seeds_by_row(seed, self.num_envs), (options or {}).get("position"))
+        return self._view()
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        waiting = self._games.stopped.nonzero()[0]
+        rewards, terminated, truncated = self._games.step(actions)
+        self._games.restart(waiting)
+        observations, infos = self._view()
+        ended = self._games.stopped.nonzero()[0]
+        for row, ending in zip(ended, self._games.endings(ended), strict=True):
+            self._add_info(infos, ending, row)
+        return observations, rewards, terminated, truncated, infos
+
+    def _view(self) -> tuple[Any, dict[str, Any]]:
+        observations, masks = self._games.view(self._games.tables.rows)
+        self._masks = masks != 0
+        infos = {"action_mask": masks, "seat": self._games.seats.copy()}
+        return observations, infos | {f"_{key}": np.ones(self.num_envs, bool) for key in infos}
+
+    def render(self) -> Any:
+        self.action_masks()
+        tables = self._games.tables
+        return tuple(render(tables.game(row), self.render_mode) for row in tables.rows)
