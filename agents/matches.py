@@ -37,7 +37,9 @@ class Played:
         while (running := tables.running()).any():
             for seat, agent in enumerate(agents):
                 if len(games := (running & (fields["current"] == seat)).nonzero()[0]):
-                    lines, lengths = agent.plan(tables.states, tables.decks, games, whims[seat][games])
+                    lines, lengths = agent.plan(
+                        tables.states, tables.decks, games, whims[seat][games]
+                    )
                     follow_lines(tables.states, tables.decks, games, lines, lengths)
                     whims[seat][games] += 1
                     self._lines.append((games, lines[:, : lengths.max()].copy(), lengths))

@@ -10,10 +10,9 @@ from cubist_env.formats.files import quote, suggest
 from cubist_env.game import Game
 
 from .extras import require
-from .models.weights import Weights
 from .scripted.planner import Planner, style_weights
 from .scripted.random import Random
-from .trained import TEMPERS, from_weights, shipped_weights
+from .trained import TEMPERS, find_weights, from_weights, shipped_weights
 
 MAX_BUDGET = 10_000_000
 MAX_PLANNER_BUDGET = 100_000
@@ -49,12 +48,10 @@ def make(name: str | os.PathLike[str], seed: int | None = 0) -> Agent:
     if spec.startswith("sb3:"):
         require("train")
         return import_module(".learning.sb3_agent", __package__).load(spec.removeprefix("sb3:"))
-    if os.path.isdir(base):
-        base = os.path.join(base, "policy.safetensors")
     if base.endswith(".py"):
         raise CubistError(f"{base}: name the bot's class too, as {base}:MyBot")
     if os.path.exists(base) or (base.endswith((".safetensors", ".zip")) and base[:4] != "cmd:"):
-        return from_weights(Weights.load(base), spec, seed, **_read(options))
+        return from_weights(find_weights(base), spec, seed, **_read(options))
     if ":" in spec:
         return import_module(".outside", __package__).load(spec, seed)
     hint = suggest(base, NAMES) or f"; the built-in ones are {', '.join(NAMES)}"

@@ -1,5 +1,6 @@
 """Agents from weights: the shipped ones, and a user's own."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
@@ -26,6 +27,13 @@ TEMPERS = {
 @cache
 def shipped_weights(name: str) -> Weights:
     return Weights.load(SHIPPED / f"{'champion' if name in TEMPERS else name}.safetensors")
+
+
+def find_weights(name: str) -> Weights:
+    """The weights of a shipped agent, of a file, or the last of a run's folder."""
+    if name.strip().lower() in ("ppo", *TEMPERS):
+        return shipped_weights(name.strip().lower())
+    return Weights.load(os.path.join(name, "policy.safetensors") if os.path.isdir(name) else name)
 
 
 def from_weights(

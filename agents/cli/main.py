@@ -10,7 +10,19 @@ import typer
 from cubist_env.errors import CubistError
 from cubist_env.formats.files import printable
 
-from . import analyse, check_bot, compare, deck, evaluate, play, review, study, tournament
+from . import (
+    analyse,
+    check_bot,
+    compare,
+    deck,
+    evaluate,
+    export,
+    play,
+    review,
+    study,
+    tournament,
+    train,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -20,6 +32,7 @@ app = typer.Typer(
 )
 
 # The commands, in the order that --help shows them.
+app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)
 app.command()(tournament.tournament)
@@ -28,6 +41,7 @@ app.command()(play.play)
 app.command()(analyse.analyse)
 app.command()(review.review)
 app.command()(study.study)
+app.command()(export.export)
 app.add_typer(deck.app, name="deck")
 
 

@@ -84,7 +84,9 @@ class TrainConfig:
         root = Node(parse_json(read_text(path, MAX_BYTES), str(path)), str(path))
         root.check_format(FORMAT)
         names = [each.name for each in fields(TrainConfig) if each.name != "out"]
-        given = {name: node.value for name, node in root.fields("format", "deck", optional=names).items()}
+        given = {
+            name: node.value for name, node in root.fields("format", "deck", optional=names).items()
+        }
         del given["format"]
         given["deck"] = Deck.from_dict(given["deck"], f"{path}: deck")
         try:

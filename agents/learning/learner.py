@@ -12,7 +12,7 @@ from cubist_env.formats.decks import Deck
 
 from ..arena.blocks import cores, scramble
 from ..models.weights import Weights
-from ..trained import TEMPERS, shipped_weights
+from ..trained import find_weights
 from .config import TrainConfig
 
 Tensors = dict[str, Any]
@@ -35,6 +35,9 @@ class Learner:
 
     def weights(self) -> Weights:
         raise NotImplementedError
+
+    def warm_up(self) -> None:
+        """Call each kernel that `advance` needs and a measurement does not."""
 
     def close(self) -> None:
         """Stop whatever runs in the background."""
@@ -74,15 +77,19 @@ class Learner:
         if self.config.start is None:
             return None
         name = str(self.config.start)
-        weights = shipped_weights(name) if name in ("ppo", *TEMPERS) else Weights.load(name)
+        weights = find_weights(name)
         if weights.kind != kind:
-            raise CubistError(f"{name}: this method needs {kind} weights, not {weights.kind} weights")
+            raise CubistError(
+                f"{name}: this method needs {kind} weights, not {weights.kind} weights"
+            )
         return weights
 
 
 def under(prefix: str, tensors: Tensors) -> Tensors:
     start = prefix + "/"
-    return {name.removeprefix(start): part for name, part in tensors.items() if name.startswith(start)}
+    return {
+        name.removeprefix(start): part for name, part in tensors.items() if name.startswith(start)
+    }
 
 
 def _as_torch(arrays: Tensors) -> Tensors:

@@ -45,7 +45,9 @@ class MoveScorer(nn.Module):
         super().__init__()
         scale = torch.cat([torch.ones(CODES), input_scale(MOVE)[FIRST_NUMBER:]])
         self.register_buffer("input_scale", scale)
-        pairs = torch.cartesian_prod(torch.arange(KIND_CODES), KIND_CODES + torch.arange(EFFECT_CODES))
+        pairs = torch.cartesian_prod(
+            torch.arange(KIND_CODES), KIND_CODES + torch.arange(EFFECT_CODES)
+        )
         self.register_buffer("codes", torch.eye(CODES)[pairs].sum(1), persistent=False)
         self.layers = dense_layers([INPUTS, *widths, 1])
         self.critic = dense_layers([INPUTS, 128, 64, 1])
@@ -61,18 +63,24 @@ class Scored:
     """The moves of a batch of positions, as tables with a row a position and a column a move."""
 
     def __init__(self, scorer: MoveScorer, observations: Any, masks: Any = None) -> None:
-        packed = observations if "rows" in observations else pack_moves(observations["move_features"])
+        packed = (
+            observations if "rows" in observations else pack_moves(observations["move_features"])
+        )
         rows, counts = packed["rows"], packed["counts"]
         self._scorer, self._inputs = scorer, scorer.inputs(rows)
         self._where = games, _ = _places(counts)
         actions = rows[:, 1].long() + 128 * rows[:, 2].long()
         scores = run_to_score(scorer.layers, self._inputs).float()
         if masks is not None:
-            allowed = torch.as_tensor(masks, device=rows.device).reshape(-1, ACTIONS)[games, actions]
+            allowed = torch.as_tensor(masks, device=rows.device).reshape(-1, ACTIONS)[
+                games, actions
+            ]
             scores = scores.masked_fill(allowed == 0, _NEVER)
         shape = len(counts), max(int(counts.max()), 1)
         self.actions = actions.new_full(shape, ACTIONS).index_put_(self._where, actions)
-        self.log_chances = scores.new_full(shape, _NEVER).index_put(self._where, scores).log_softmax(1)
+        self.log_chances = (
+            scores.new_full(shape, _NEVER).index_put(self._where, scores).log_softmax(1)
+        )
 
     def values(self) -> Tensor:
         """The critic reads the features that the policy expects to bring about."""
@@ -151,7 +159,9 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
         logits = logits.scatter(1, scored.actions, scored.log_chances)[:, :ACTIONS]
         return self.action_dist.proba_distribution(logits)
 
-    def _predict(self, observation: Any, deterministic: bool = False, action_masks: Any = None) -> Tensor:  # type: ignore[override]
+    def _predict(
+        self, observation: Any, deterministic: bool = False, action_masks: Any = None
+    ) -> Tensor:  # type: ignore[override]
         return Scored(self.scorer, observation, action_masks).choose(deterministic)[0]
 
 

@@ -81,6 +81,11 @@ class PPOLearner(Learner):
     def _new_env(self, opponents: Any) -> CubistVecEnv:
         return CubistVecEnv(GAMES, opponents=opponents, on_illegal="raise", **self._table())
 
+    def warm_up(self) -> None:
+        batch = BatchEnv(1, move_features=True)
+        batch.reset(0)
+        batch.step((self._teacher or make("greedy")).seeded(0).act(batch))  # type: ignore[attr-defined]
+
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self.rounds += 1
         new_decks = self.config.generated_decks > 0 and self.rounds % ROUNDS_A_DECK == 0

@@ -36,6 +36,10 @@ class Point:
 
 @dataclass
 class History:
+    """How a run has gone so far."""
+
+    folder: Path
+    opponent: str  # whom the curve is measured against
     seconds: float = 0.0
     steps: int = 0
     curve: list[Point] = field(default_factory=list)
@@ -58,29 +62,32 @@ def new_folder(out: str | os.PathLike[str] | None) -> Path:
     return folder
 
 
-def save_checkpoint(folder: Path, learner: Learner, history: History) -> None:
-    tensors, notes = learner.state()
-    stamp = {"format": FORMAT, "learner": json.dumps(notes), "history": json.dumps(asdict(history))}
+def save_checkpoint(learner: Learner, history: History) -> None:
+    folder, (tensors, notes) = history.folder, learner.state()
+    curve = [asdict(point) for point in history.curve]
+    done = {"seconds": history.seconds, "steps": history.steps, "curve": curve}
+    stamp = {"format": FORMAT, "learner": json.dumps(notes), "history": json.dumps(done)}
     write_atomic(folder / CHECKPOINT, safetensors.numpy.save(tensors, stamp))
     learner.weights().save(folder / LAST)
 
 
-def load_checkpoint(folder: Path, learner: Learner) -> History:
-    path = folder / CHECKPOINT
+def load_checkpoint(learner: Learner, history: History) -> None:
+    path = history.folder / CHECKPOINT
     if not path.exists():  # the run stopped before its first one
-        return History()
+        return
     stamp, tensors = read_stamped(path, FORMAT)
     try:
         learner.restore(tensors, json.loads(stamp["learner"]))
         saved = json.loads(stamp["history"])
-        curve = [Point(**point) for point in saved["curve"]]
-        return History(float(saved["seconds"]), int(saved["steps"]), curve)
+        history.curve = [Point(**point) for point in saved["curve"]]
+        history.seconds, history.steps = float(saved["seconds"]), int(saved["steps"])
     except (KeyError, TypeError, ValueError, RuntimeError) as error:
         cause = str(error).splitlines()[-1].strip()
         raise CubistError(f"{path}: it does not fit the run's {CONFIG} ({cause})") from None
 
 
-def save_curve(folder: Path, curve: list[Point], opponent: str, even: float) -> None:
+def save_curve(history: History, even: float) -> None:
+    folder, curve, opponent = history.folder, history.curve, history.opponent
     header = [column.name for column in fields(Point)]
     write_atomic(folder / "curve.csv", csv_text(header, map(astuple, curve)))
     axes: Any = new_plot()

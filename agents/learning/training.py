@@ -47,7 +47,7 @@ def train(
             if (folder / CONFIG).exists():
                 raise CubistError(f"{folder}: another run has just taken this folder")
             config.save(folder / CONFIG)
-            return _run(folder, learner, History(), report)
+            return _run(learner, History(folder, yardstick(config)), report)
 
 
 def resume(
@@ -66,9 +66,10 @@ def resume(
     if minutes is not None or steps is not None:
         config = replace(config, minutes=minutes, steps=steps)
     with _claimed(folder), _learner(config, executor) as learner:
-        history = run_folder.load_checkpoint(folder, learner)
+        history = History(folder, yardstick(config))
+        run_folder.load_checkpoint(learner, history)
         config.save(folder / CONFIG)
-        return _run(folder, learner, history, report)
+        return _run(learner, history, report)
 
 
 def yardstick(config: TrainConfig) -> str:
@@ -105,14 +106,16 @@ def _learner(config: TrainConfig, executor: Executor | None) -> Iterator[Learner
         torch.set_num_threads(threads)
 
 
-def _run(folder: Path, learner: Learner, history: History, report: Report | None) -> Path:
-    config = learner.config
+def _run(learner: Learner, history: History, report: Report | None) -> Path:
+    config, folder = learner.config, history.folder
 
     def progress() -> float:
         done = history.steps / config.steps if config.steps else history.seconds / 60
         return min(done / (config.minutes or 1), 1)
 
-    _measure(learner, games=1)  # so that compiling is not charged to the run
+    # Compiling is not charged to the run.
+    learner.warm_up()
+    _measure(learner, games=1)
     began = time.monotonic() - history.seconds
     saved, checks = history.seconds, int(progress() * CHECKS)
     with closing(SummaryWriter(str(folder / "tensorboard"), purge_step=history.steps + 1)) as board:
@@ -125,38 +128,44 @@ def _run(folder: Path, learner: Learner, history: History, report: Report | None
                 history.seconds = time.monotonic() - began
                 if checking := int(progress() * CHECKS) > checks:
                     checks = int(progress() * CHECKS)
-                    figures["win_rate"] = _check(folder, learner, history)
+                    figures["win_rate"] = _check(learner, history)
                 for name, value in figures.items():
                     board.add_scalar(name, value, history.steps)
                 if checking or history.seconds > saved + CHECKPOINT_SECONDS:
-                    run_folder.save_checkpoint(folder, learner, history)
+                    run_folder.save_checkpoint(learner, history)
                     board.flush()
                     saved = history.seconds
         except KeyboardInterrupt:
             with suppress(OSError):
-                run_folder.save_checkpoint(folder, learner, history)
+                run_folder.save_checkpoint(learner, history)
             raise
     if report:
         report(1.0, history)
     return folder / LAST
 
 
-def _check(folder: Path, learner: Learner, history: History) -> float:
+def _check(learner: Learner, history: History) -> float:
     """Add a point to the curve, and keep the weights if they are the best so far."""
     config = learner.config
     rate = _measure(learner, config.check_games)
     if all(rate.value >= point.win_rate for point in history.curve):
-        learner.weights().save(folder / BEST)
-    history.curve.append(Point(history.seconds / 60, history.steps, config.check_games, rate.value, rate.low, rate.high))
+        learner.weights().save(history.folder / BEST)
+    history.curve.append(
+        Point(
+            history.seconds / 60, history.steps, config.check_games, rate.value, rate.low, rate.high
+        )
+    )
     even = float(np.mean([1 / players for players in config.players]))
-    run_folder.save_curve(folder, history.curve, yardstick(config), even)
+    run_folder.save_curve(history, even)
     return rate.value
 
 
 def _measure(learner: Learner, games: int) -> Estimate:
     """The share of wins against the yardstick, on the same seeds at every check."""
     config, weights = learner.config, learner.weights()
-    agent = from_weights(weights, "learner", budget=CHECK_BUDGET if weights.kind == "value" else None)
+    agent = from_weights(
+        weights, "learner", budget=CHECK_BUDGET if weights.kind == "value" else None
+    )
     rules = {"deck": config.deck, "neighbours": config.neighbours, "mirrors": config.mirrors}
     table = SoloGames(games, config.players, yardstick(config), threads=learner.threads, **rules)
     table.reset(scramble("check", config.seed))

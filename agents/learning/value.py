@@ -110,7 +110,9 @@ class ValueLearner(Learner):
         memories = [memory for memory in self._memories.values() if memory.added]
         self.set_rate(RATE * max(1 - progress, 0.02) * min(self.rounds / 3, 1))
         batches = max(examples * REUSE // (BATCH * len(memories)), 1)
-        return examples, {"value_loss": sum(self._learn(memories) for _ in range(batches)) / batches}
+        return examples, {
+            "value_loss": sum(self._learn(memories) for _ in range(batches)) / batches
+        }
 
     def _learn(self, memories: list[_Memory]) -> float:
         losses = []

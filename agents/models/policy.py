@@ -27,18 +27,36 @@ _ROWS = layout(rows=("i1", MAX_MOVES, MOVE.size))
 
 
 @kernel
+def _score(network: Network, row: Array) -> float:
+    numbers = scratch(NUMBERS).values
+    for code in range(CODES):
+        numbers[code] = 0
+    numbers[row[KIND] - 1] = numbers[KIND_CODES + row[EFFECT]] = 1
+    for place in range(CODES, INPUTS):
+        numbers[place] = row[place - CODES + FIRST_NUMBER]
+    return run_to_score(network, 0, numbers)
+
+
+@entry
+def _score_rows(network: Network, rows: Array, scores: Array) -> None:
+    for index in range(len(rows)):
+        scores[index] = _score(network, rows[index])
+
+
+def score_moves(network: Network, rows: Array) -> Array:
+    """The score of each row in use of a position's move features."""
+    _score_rows(network, rows, scores := np.empty(len(rows)))
+    return scores
+
+
+@kernel
 def _best_move(state: State, cards: Cards, moves: Array, network: Network, book: Array) -> int:
     if move_count(moves) == 1:
         return pop_move(moves)
-    rows, numbers = scratch(_ROWS).rows, scratch(NUMBERS).values
+    rows = scratch(_ROWS).rows
     best, best_score = 0, -np.inf
     for index in range(describe_moves(state, cards, moves, book, rows)):
-        for code in range(CODES):
-            numbers[code] = 0
-        numbers[rows[index, KIND] - 1] = numbers[KIND_CODES + rows[index, EFFECT]] = 1
-        for place in range(CODES, INPUTS):
-            numbers[place] = rows[index, place - CODES + FIRST_NUMBER]
-        score = run_to_score(network, 0, numbers)
+        score = _score(network, rows[index])
         if score > best_score:
             best, best_score = index, score
     chosen = view(rows[best], _MOVE)

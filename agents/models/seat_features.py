@@ -17,7 +17,7 @@ from cubist_env.rules.artists import seat_after
 from cubist_env.rules.bits import count
 from cubist_env.rules.hand import faces_in, total
 from cubist_env.rules.jit import kernel, small_kernel
-from cubist_env.rules.memory import clear, view, word
+from cubist_env.rules.memory import clear, view
 from cubist_env.rules.state import (
     ARTIST_SLOTS,
     MUSEUM_POINTS,
@@ -74,7 +74,9 @@ SEAT = Fields(
     ),
 )
 _SEAT, _PROJECT = SEAT.record, PROJECT.record
-_ROW = np.dtype([("plain", "i1", SEAT.size - 4 * PROJECT.size), ("projects", "i1", (4, PROJECT.size))])
+_ROW = np.dtype(
+    [("plain", "i1", SEAT.size - 4 * PROJECT.size), ("projects", "i1", (4, PROJECT.size))]
+)
 
 
 @small_kernel

@@ -6,13 +6,17 @@ softmax over the seats gives the chances. So one set of weights serves every tab
 
 from math import exp, log
 
+import numpy as np
+
 from cubist_env.encoding.projects import OUTLOOK, survey_projects
+from cubist_env.encoding.recipes import recipe_book
+from cubist_env.game import Game
 from cubist_env.rules.bits import mix
-from cubist_env.rules.jit import kernel
+from cubist_env.rules.jit import entry, kernel
 from cubist_env.rules.lanes import LANES, floats, load, store, where_above
-from cubist_env.rules.memory import clear, copy, scratch, word
+from cubist_env.rules.memory import clear, copy, scratch, view, word
 from cubist_env.rules.scoring import share_of_win
-from cubist_env.rules.state import SEATS, Array, Cards, State, layout
+from cubist_env.rules.state import CARDS, SEATS, STATE, Array, Cards, State, layout
 
 from .network import BLOCK, NUMBERS, Network, dense, run_to_score
 from .seat_features import SEAT, describe_seat
@@ -54,7 +58,13 @@ def _run_tower(network: Network, features: Array, recall: Array, summary: Array)
 
 @kernel
 def appraise(
-    state: State, cards: Cards, network: Network, book: Array, recall: Array, seat: int, verdict: Array
+    state: State,
+    cards: Cards,
+    network: Network,
+    book: Array,
+    recall: Array,
+    seat: int,
+    verdict: Array,
 ) -> None:
     """Write every seat's features and chance, and one seat's log-odds, which never saturate."""
     if state.over:
@@ -91,3 +101,19 @@ def appraise(
     verdict.log_odds = -log(rest)
     for other in range(state.players):
         verdict.chances[other] /= 1 + rest
+
+
+@entry
+def _judge(states: Array, decks: Array, network: Network, book: Array, verdict: Array) -> None:
+    recall = scratch(RECALL)
+    forget(recall)
+    appraise(
+        view(states, STATE), view(decks, CARDS), network, book, recall, 0, view(verdict, VERDICT)
+    )
+
+
+def judge_position(network: Network, game: Game) -> tuple[Array, Array]:
+    """Each seat's features, and its chance by the network alone, with no search."""
+    verdict = np.zeros(1, VERDICT)
+    _judge(game._states, game._decks, network, recipe_book(), verdict.view(np.uint8))
+    return verdict["features"][0, : game.players], verdict["chances"][0, : game.players]

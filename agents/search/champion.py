@@ -88,7 +88,10 @@ def _look_further(request: Request, mind: Mind, search: _Search, found: int) -> 
     """Reconsider the one game that has just been weighed."""
     state = view(request.states[request.games[0]], STATE)
     cards, denied = view(request.decks[state.deck], CARDS), request.denied
-    searched, spare = (search.tree, search.options, found), (search.spare_tree, search.spare_options)
+    searched, spare = (
+        (search.tree, search.options, found),
+        (search.spare_tree, search.spare_options),
+    )
     look_ahead(state, cards, mind, denied, search.lookahead, request.whims[0], searched, spare)
     best = view(search.options[0], OPTION)
     request.lengths[0] = write_line(search.tree, best.node, best.end, denied, request.lines[0])
@@ -135,7 +138,7 @@ class Champion(Builtin):
                 _look_further(one, mind, search, found)
 
     def weigh(self, request: Request) -> Array:
-        """Plan with no lookahead. Gives the verdicts on each best option, and on each one chosen."""
+        """Plan with no lookahead. Gives the verdicts on the best options and on those chosen."""
         verdicts = _verdicts(len(request.games))
         _weigh_turns(request, *self._prepare(self._temper.budget), verdicts)
         return verdicts.view(VERDICT)[..., 0]

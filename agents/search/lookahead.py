@@ -61,7 +61,10 @@ def _play_on(
     _play_line(state, cards, lines.first, length, next_turn, roll)
     while not state.over:
         if state.current == seat:
-            if list_options(state, cards, mind, denied, OWN_BUDGET, OWN_SHORTLIST, tree, options) == 0:
+            if (
+                list_options(state, cards, mind, denied, OWN_BUDGET, OWN_SHORTLIST, tree, options)
+                == 0
+            ):
                 break
             best = view(options[0], OPTION)
             if state.turn == next_turn:
@@ -69,7 +72,9 @@ def _play_on(
             length = write_line(tree, best.node, best.end, denied, lines.later)
         else:
             style, free = view(mind.weights[state.players], WEIGHTS), lines.nothing_denied[:]
-            node = best_node(tree, explore(state, cards, style, True, free, RIVAL_BUDGET, tree), True)
+            node = best_node(
+                tree, explore(state, cards, style, True, free, RIVAL_BUDGET, tree), True
+            )
             if node == NONE:
                 break
             length = write_line(tree, node, view(tree.nodes[node], NODE).end, free, lines.later)

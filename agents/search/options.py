@@ -2,7 +2,15 @@
 
 from typing import NamedTuple
 
-from cubist_env.rules.actions import END, FIRST_END, KIND_OF, MOVE_SET, is_offered, move_count, pop_move
+from cubist_env.rules.actions import (
+    END,
+    FIRST_END,
+    KIND_OF,
+    MOVE_SET,
+    is_offered,
+    move_count,
+    pop_move,
+)
 from cubist_env.rules.jit import kernel
 from cubist_env.rules.memory import copy, scratch, view
 from cubist_env.rules.moves import make_move
@@ -68,7 +76,7 @@ def list_options(
     tree: Tree,
     options: Array,
 ) -> int:
-    """Search the turn and weigh the most promising endings. Gives their number; the best is first."""
+    """Search the turn and weigh its most promising endings. Gives their number, best first."""
     style = view(mind.weights[root.players], WEIGHTS)
     size = explore(root, cards, style, mind.sensible, denied, budget, tree)
     recall, moves = scratch(RECALL), scratch(MOVE_SET)

@@ -10,7 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from cubist_env.encoding.recipes import room_key
-from cubist_env.rules.actions import END, FIRST_END, KIND_OF, MOVE_SET, is_offered, move_count, pop_move
+from cubist_env.rules.actions import (
+    END,
+    FIRST_END,
+    KIND_OF,
+    MOVE_SET,
+    is_offered,
+    move_count,
+    pop_move,
+)
 from cubist_env.rules.bits import mix
 from cubist_env.rules.chance import roll_is_due
 from cubist_env.rules.jit import kernel, small_kernel

@@ -53,5 +53,3 @@ def lead_of(state: State, seat: int) -> int:
     for other in range(state.players):
         best = max(best, state.seats[other].points if other != seat else 0)
     return state.seats[seat].points - best
-
-

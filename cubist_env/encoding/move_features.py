@@ -8,16 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..rules.actions import BID, KIND_OF, MOVE_SET, OTHER_OF, USE, VALUE_OF, move_count, pop_move
-from ..rules.artists import high_enough
 from ..rules.bits import count
-from ..rules.hand import faces_in, faces_with, total
-from ..rules.jit import entry, kernel, small_kernel
+from ..rules.hand import total
+from ..rules.jit import entry, kernel
 from ..rules.legal import offer_moves
 from ..rules.memory import clear, copy, scratch, view, word
 from ..rules.moves import make_move
 from ..rules.scoring import share_of_win
-from ..rules.shapes import is_live
-from ..rules.state import ARTIST_SLOTS, CARDS, MAX_BONUS, NONE, ROOMS, STATE, Array, Cards, State
+from ..rules.state import ARTIST_SLOTS, CARDS, NONE, ROOMS, STATE, Array, Cards, State
 from .fields import Field, Fields
 from .holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
 from .projects import OUTLOOK, PROJECT, rank_projects, survey_projects

@@ -8,9 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arguments import DeckLike, whole_number
-from ..encoding.move_features import MAX_MOVES, MOVE, describe_games
 from ..encoding.observation import OBSERVATION
-from ..encoding.recipes import recipe_book
 from ..encoding.rewards import forfeit_payoff
 from ..errors import CubistError
 from ..game import Game
