@@ -110,7 +110,7 @@ def test_records_are_never_overwritten(tmp_path):
     ("agents", "options", "message"),
     [
         (["planer", "greedy"], {}, "did you mean 'planner'"),
-        (["bot.py", "greedy"], {}, "write a class as bot.py:Class"),
+        (["bot.py", "greedy"], {}, "name the bot's class"),
         (["greedy"] * 5, {}, "2 to 4 agents"),
         ("greedy", {}, "a list of agents"),
         (["greedy", 7], {}, "no method act"),

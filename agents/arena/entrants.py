@@ -47,10 +47,6 @@ def enter(agents: Agents) -> list[Entrant]:
 def _entrant(agent: Any) -> Entrant:
     if isinstance(agent, str | os.PathLike):
         name = os.fsdecode(agent).strip()
-        if name.lower().endswith((".py", ".js")) and not is_bot(name):
-            raise CubistError(
-                f"{name}: write a class as bot.py:Class, a program as 'cmd:node bot.js'"
-            )
         return Entrant(name, Bot.named(name) if is_bot(name) else _entrant(make(name)).player)
     if isinstance(agent, ProgramAgent):
         return Entrant("cmd:" + " ".join(agent.bot.words), agent.bot)

@@ -16,6 +16,7 @@ from . import (
     compare,
     deck,
     evaluate,
+    exploit,
     export,
     play,
     review,
@@ -37,6 +38,7 @@ app.command()(evaluate.evaluate)
 app.command()(compare.compare)
 app.command()(tournament.tournament)
 app.command()(check_bot.check_bot)
+app.command()(exploit.exploit)
 app.command()(play.play)
 app.command()(analyse.analyse)
 app.command()(review.review)

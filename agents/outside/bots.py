@@ -23,6 +23,8 @@ CLASS_SPEC = re.compile(r"(?P<home>.+\.py|[\w.]+):(?P<name>[\w.]+)", re.IGNORECA
 def is_bot(spec: str) -> bool:
     """Is this `cmd:...`, `module:Class` or `file.py:Class`?"""
     spec = spec.strip()
+    if spec.startswith("sb3:") or os.path.isfile(spec):
+        return False
     return spec.lower().startswith(PREFIX) or CLASS_SPEC.fullmatch(spec) is not None
 
 
