@@ -60,7 +60,10 @@ def tag(name: str, *content: object) -> Html:
 
 
 def _escape(content: object) -> str:
-    return content if isinstance(content, Html) else html.escape(str(content))
+    if isinstance(content, Html):
+        return content
+    # JSON and file names can hold half a surrogate pair, which no file can.
+    return html.escape(str(content).encode(errors="backslashreplace").decode())
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Html:
@@ -117,7 +120,7 @@ def plot(axes: Axes, description: str) -> Html:
 
 def image(svg: str, description: str) -> Html:
     data = base64.b64encode(svg.encode()).decode()
-    return Html(f'<img alt="{html.escape(description)}" src="data:image/svg+xml;base64,{data}">')
+    return Html(f'<img alt="{_escape(description)}" src="data:image/svg+xml;base64,{data}">')
 
 
 def interval_plot(

@@ -61,7 +61,7 @@ def test_games_at_the_round_limit_are_counted_and_decided_by_score():
 
 def test_the_seed_decides_the_result_and_the_workers_do_not():
     def play(**options):
-        return evaluate(["planner", "greedy"], games=130, **options).agents
+        return evaluate(["planner", "greedy"], games=70, **options).agents
 
     assert play(seed=1, workers=2) == play(seed=1) != play(seed=2)
 

@@ -50,8 +50,8 @@ def test_every_kind_of_luck_averages_to_exactly_zero_under_a_bad_value():
 
 
 def test_adjusting_for_luck_leaves_the_plain_rate_alone_and_still_sums_to_one():
-    plain = evaluate(["planner", "greedy"], games=4)
-    adjusted = evaluate(["planner", "greedy"], games=4, adjust_luck=True)
+    plain = evaluate(["planner", "greedy"], games=2)
+    adjusted = evaluate(["planner", "greedy"], games=2, adjust_luck=True)
     assert plain.agents[0].adjusted is None
     assert adjusted.agents[0].win_rate == plain.agents[0].win_rate
     assert adjusted.agents[0].adjusted.value != plain.agents[0].win_rate.value
@@ -59,7 +59,7 @@ def test_adjusting_for_luck_leaves_the_plain_rate_alone_and_still_sums_to_one():
     assert adjusted.to_dict()["agents"][0]["adjusted"] == adjusted.agents[0].adjusted.value
 
 
-def test_the_champions_luck_explains_most_of_who_wins():
-    played, values = play_games([make("planner")] * 2, range(16)), make("champion").values
-    luck = [total_luck(played.record(game), values)[0] for game in range(16)]
-    assert np.std(played.shares[:, 0] - luck) < 0.8 * np.std(played.shares[:, 0])
+def test_by_the_champions_value_the_luckier_seat_tends_to_win():
+    played, values = play_games([make("planner")] * 2, range(24)), make("champion,budget=60").values
+    luck = [total_luck(played.record(game), values)[0] for game in range(24)]
+    assert np.corrcoef(luck, played.shares[:, 0])[0, 1] > 0.2

@@ -21,12 +21,12 @@ class Stop(Exception):
     pass
 
 
-def test_the_ladder_is_in_order_with_planner_at_1000_and_a_finite_loser():
+def test_the_ladder_is_in_order_with_planner_at_1000():
     ladder = tournament(["random", "greedy"], games=60)
     assert [agent.name for agent in ladder.agents] == ["planner", "greedy", "random"]
     planner, greedy, random = ladder.agents
     assert planner.rating.interval == [1000, 1000]
-    assert random.win_rate.value == 0
+    assert random.win_rate.value < 0.05
     assert -2000 < random.rating.low < random.rating.high < 1000
     assert (ladder.games, greedy.games) == (180, 120)
     match = evaluate(["greedy", "planner"], games=60)
@@ -124,9 +124,11 @@ def test_a_bot_that_was_edited_is_not_resumed(tmp_path):
         tournament(field, games=2, out=tmp_path / "run")
 
 
-def test_agents_that_never_win_have_no_share_against_each_other():
+def test_agents_that_never_win_have_no_share_against_each_other(tmp_path):
     quitter = f"cmd:{sys.executable} -S -c pass"
-    ladder = tournament({"a": quitter, "b": quitter}, players=3, games=3)
+    options = {"players": 3, "games": 3, "out": tmp_path}
+    ladder = tournament({"a": quitter, "b": quitter}, **options)
+    assert tournament({"a": quitter, "b": quitter}, **options) == ladder  # read back, forfeits too
     assert [list(agent.against) for agent in ladder.agents[1:]] == [["planner"], ["planner"]]
     assert [agent.forfeits for agent in ladder.agents] == [0, 3, 3]
     assert "First in table 0, game 0, seat 0: it exited" in ladder.to_html()

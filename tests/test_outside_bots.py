@@ -189,6 +189,20 @@ class Peeker:
         return "end"
 
 
+def test_refereed_games_are_the_games_that_compiled_play_gives():
+    class Wrapped:
+        agent = make("greedy")
+
+        def act(self, game):
+            return int(self.agent.act(game))
+
+    refereed, compiled = (
+        evaluate([bot, "random", "planner"], games=3) for bot in (Wrapped, "greedy")
+    )
+    for ours, theirs in zip(refereed.agents, compiled.agents, strict=True):
+        assert (ours.by_seat, ours.score) == (theirs.by_seat, theirs.score)
+
+
 def test_a_python_bot_cannot_see_the_roll_to_come(tmp_path):
     bot = Peeker(tmp_path / "log")
     evaluate([bot, make("greedy")], games=2, max_rounds=20, records=tmp_path / "games")
@@ -219,7 +233,7 @@ def test_make_gives_an_ordinary_agent_for_each_kind_of_bot(program, tmp_path, mo
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
     game = Game(seed=0)
-    for spec in ("bot_here:Starter", "bot_here.py:Starter", program()):
+    for spec in ("bot_here:Starter", "bot_here.py:Starter", program(), program() + " a,b.py"):
         assert make(spec).act(game) in game.legal_moves()
     with pytest.raises(CubistError, match="(?s)crash: it exited with status 1.*ZeroDivisionError"):
         make(program(move="1 / 0")).act(game)

@@ -22,6 +22,10 @@ def test_csv_keeps_numbers_commas_and_gaps():
     assert list(csv.reader(io.StringIO(text)))[1] == ["-1.5", 'x,"y"', "", "\\t=1\\n"]
 
 
+def test_a_page_can_be_saved_whatever_its_text():
+    assert b"<p>\\ud800</p>" in reports.page("title", reports.tag("p", "\ud800")).encode()
+
+
 def test_users_text_stays_text_in_a_page_and_its_plots():
     plot = reports.interval_plot([NASTY], [Estimate(0.5, 0.4, 0.6)], NASTY, percent=True)
     page = reports.page(NASTY, NASTY, reports.table([NASTY], [[NASTY]]), plot)

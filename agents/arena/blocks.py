@@ -119,7 +119,7 @@ def process_pool(workers: int) -> Iterator[Executor]:
     pool = _Pool(workers, context, _start_worker, (lifeline,))
     try:
         # A worker reads these as it imports numpy, before any initializer could set them.
-        with _environment(ONE_THREAD):
+        with _environment(ONE_THREAD), _interrupts_held():
             started = [pool.submit(int) for _ in range(workers)]
         for future in started:
             future.result()
@@ -147,6 +147,19 @@ def _environment(settings: dict[str, str]) -> Iterator[None]:
                 del os.environ[name]
             else:
                 os.environ[name] = value
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers inherit this, so Ctrl-C while they are starting prints no tracebacks."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 # A worker holds this between tasks. One that left halfway through sending a result would leave

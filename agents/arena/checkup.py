@@ -17,7 +17,7 @@ from ..outside.bots import Bot
 from ..outside.process import Fault
 from ..outside.protocol import Clock, Connection
 from ..registry import make
-from .entrants import Conditions, enter
+from .entrants import Conditions, enter, try_bots
 from .referee import Forfeit, Referee
 
 ROUNDS = 20
@@ -68,6 +68,7 @@ def check_bot(agent: Any, deck: Deck, **given: Any) -> Iterator[Finding]:
         )
     sizes = [players for players in (2, 3, 4) if _seats(deck, players)]
     conditions = Conditions.checked(sizes[0], deck, **given)
+    try_bots([entrant], conditions)
     with closing(_Timed(entrant.player, conditions.clock)) as bot:
         games = []
         for number, players in enumerate([*sizes, sizes[0]]):

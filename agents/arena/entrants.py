@@ -15,6 +15,7 @@ from cubist_env.formats.files import quote
 
 from ..builtin import Builtin
 from ..outside.bots import Bot, is_bot
+from ..outside.host import load_engine
 from ..outside.process import Fault
 from ..outside.protocol import MOVE_TIME, START_TIME, Clock, Connection, ProgramAgent
 from ..registry import make
@@ -102,5 +103,6 @@ def try_bots(entrants: Iterable[Entrant], conditions: Conditions) -> None:
     """Find a mistyped class now, and not an hour into a tournament. Faults wait for the games."""
     for entrant in dict.fromkeys(entrants):
         if isinstance(entrant.player, Bot) and entrant.player.is_python:
+            load_engine()  # compiled here, and not on the bot's clock
             with closing(Connection(entrant.player, conditions.clock)) as bot, suppress(Fault):
                 bot.launch()

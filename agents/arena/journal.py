@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from cubist_env import Game
 from cubist_env.errors import CubistError
 from cubist_env.formats.files import parse_json, quote, read_text, write_atomic
 
@@ -90,6 +91,7 @@ class Journal:
                 texts = (forfeit.agent, forfeit.cause, forfeit.detail, forfeit.stderr)
                 if forfeit.game not in block.games or not all(isinstance(t, str) for t in texts):
                     raise ValueError("a forfeit is malformed")
+                Game.from_dict(forfeit.position, deck=table.conditions.deck)
                 results.forfeits.append(forfeit)
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise CubistError(f"{path}: damaged ({error}); delete it to play it again") from None

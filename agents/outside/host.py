@@ -13,6 +13,7 @@ import random
 import sys
 import traceback
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TextIO
 
 import numpy as np
@@ -23,6 +24,15 @@ from cubist_env.errors import CubistError
 from .classes import describe, find_class, make_anew
 
 Message = dict[str, Any]
+
+
+@cache
+def load_engine() -> None:
+    """Load, or compile, what a `Game` calls."""
+    game = cubist_env.Game.from_dict(cubist_env.Game().to_dict())
+    game.why_not("end")
+    game.play("end")
+    game.legal_moves()
 
 
 class Host:
@@ -43,10 +53,7 @@ class Host:
 
     def start(self, message: Message) -> Message:
         self.deck = cubist_env.Deck.from_dict(message["deck"])
-        # Load the engine now, so that the first move is not charged for it.
-        trial = cubist_env.Game(message["players"], deck=self.deck)
-        trial = cubist_env.Game.from_dict(trial.to_dict(), deck=self.deck)
-        trial.copy().play(trial.legal_moves()[0])
+        load_engine()  # or the first move would be charged for it
         salt = message["salt"]
         self.luck = random.Random(f"luck {salt}")
         random.seed(salt)
