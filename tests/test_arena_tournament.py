@@ -21,6 +21,13 @@ class Stop(Exception):
     pass
 
 
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """A finished run of greedy against planner, as version 0.1.0 saved it."""
+    monkeypatch.setattr("cubist_agents.arena.tournaments.version", lambda _: "0.1.0")
+    return shutil.copytree(SAMPLES / "tournament-1", tmp_path / "run")
+
+
 def test_the_ladder_is_in_order_with_planner_at_1000():
     ladder = tournament(["random", "greedy"], games=60)
     assert [agent.name for agent in ladder.agents] == ["planner", "greedy", "random"]
@@ -88,8 +95,7 @@ def test_a_finished_run_is_played_afresh_unless_its_folder_is_named(cubist, tmp_
     assert len(list(tmp_path.glob("runs/*/report.html"))) == 2
 
 
-def test_a_saved_run_of_the_first_format_is_read_without_playing(tmp_path):
-    folder = shutil.copytree(SAMPLES / "tournament-1", tmp_path / "run")
+def test_a_saved_run_of_the_first_format_is_read_without_playing(folder):
     expected = json.loads((folder / "results.json").read_text())
     ladder = tournament(["greedy"], games=8, out=folder)
     assert ladder.resumed == 8
@@ -100,16 +106,14 @@ def test_a_saved_run_of_the_first_format_is_read_without_playing(tmp_path):
 @pytest.mark.parametrize(
     "damage", ["", "[]", '{"format": "cubist-journal/1"}', ("[[[", "[[[9"), ("[]", "[{}]")]
 )
-def test_a_damaged_block_is_named(tmp_path, damage):
-    folder = shutil.copytree(SAMPLES / "tournament-1", tmp_path / "run")
+def test_a_damaged_block_is_named(folder, damage):
     (block,) = (folder / "blocks").iterdir()
     block.write_text(damage if isinstance(damage, str) else block.read_text().replace(*damage))
     with pytest.raises(CubistError, match=block.name):
         tournament(["greedy"], games=8, out=folder)
 
 
-def test_another_tournaments_folder_is_refused(tmp_path):
-    folder = shutil.copytree(SAMPLES / "tournament-1", tmp_path / "run")
+def test_another_tournaments_folder_is_refused(folder):
     with pytest.raises(CubistError, match="seed was 0 and is now 1"):
         tournament(["greedy"], games=8, out=folder, seed=1)
 
