@@ -51,6 +51,7 @@ def play(
     from cubist_env import Deck
     from cubist_env.formats.files import read_text
 
+    from ..web.advice import warm_up
     from ..web.house import MAX_UPLOAD, House
     from ..web.menu import PERSON, RIVAL, Menu
     from ..web.server import address, create_server, listen
@@ -65,6 +66,7 @@ def play(
             house.open(read_text(file, MAX_UPLOAD), str(file))
         else:
             house.deal(seats, next(iter(menu.decks.values())), neighbours, mirrors)
+        warm_up()
         print(f"The table is at {address(listener)}  (Ctrl+C closes it)", flush=True)
         if browser:  # some browsers do not return until they are closed
             threading.Thread(target=webbrowser.open, args=[address(listener)], daemon=True).start()

@@ -46,7 +46,7 @@ def review(
         verdict = ", a blunder" if turn.cost >= study.BLUNDER else ""
         console.print(f"Turn {turn.number}, seat {turn.seat}: cost {turn.cost:.1%}{verdict}")
         for mistake in turn.mistakes:
-            console.print(f"  played  {_line(mistake.played)}\n  better  {_line(mistake.better)}")
+            print(f"  played  {_line(mistake.played)}\n  better  {_line(mistake.better)}")
     if json_file:
         write_atomic(json_file, json.dumps(result.to_dict(), indent=2) + "\n")
 

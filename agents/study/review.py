@@ -26,7 +26,7 @@ DECIDED = 0.05
 
 @dataclass(frozen=True)
 class Mistake:
-    """A line that was played where the champion saw a better one."""
+    """A line that was played and a better one, from the move where they part."""
 
     index: int  # of its first move in `record.moves`
     played: tuple[Move, ...]
@@ -111,7 +111,7 @@ def review(record: Record) -> Review:
             change = chances[part.stop] - luck[part.stop - 1] - _worth(game, better, judge)
             if change[seat] < -NOISE:
                 effect += change
-                mistakes.append(Mistake(part.start, played, better, float(-change[seat])))
+                mistakes.append(_mistake(part.start, played, better, float(-change[seat])))
         # The roll that opens a turn comes with the `end` of the one before.
         own = [i for i in span if moves[i].kind != "end"] + [span.start - 1] * (span.start > 0)
         turns.append(
@@ -137,6 +137,14 @@ def _spans(closes: Sequence[bool], first: int = 0) -> Iterator[range]:
         if closed or index == first + len(closes) - 1:
             yield range(start, index + 1)
             start = index + 1
+
+
+def _mistake(
+    index: int, played: tuple[Move, ...], better: tuple[Move, ...], cost: float
+) -> Mistake:
+    while len(played) > 1 and len(better) > 1 and played[0] == better[0]:
+        index, played, better = index + 1, played[1:], better[1:]
+    return Mistake(index, played, better, cost)
 
 
 def _worth(game: Game, line: Sequence[Move], judge: Any) -> Floats:

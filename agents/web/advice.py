@@ -7,11 +7,20 @@ from typing import Any
 
 from cubist_env import Game, Record
 
-from ..study.analysis import analyse
+from ..registry import make
+from ..study.analysis import analyse, champion
 from ..study.review import BLUNDER, review
 from .words import line_in_words
 
 COSTLIEST = 6
+
+
+def warm_up() -> None:
+    """Load or compile the search now, so that the page never waits for it."""
+    game = Game(2, seed=0)
+    hint_view(game)
+    for agent in (champion(), make("planner")):
+        agent.act(game)
 
 
 def hint_view(game: Game) -> dict[str, Any]:

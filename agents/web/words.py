@@ -49,9 +49,10 @@ def in_words(move: Move, table: Table) -> str:
         case ["remove" | "lift" as verb, room, _]:
             return f"{verb} a {_top(move.cell, rooms[room])} from {room}"
         case ["adjust", "bonus", value, way]:
-            return f"turn a bonus {value} {way}"
+            return f"turn a bonus {value} into a {_adjusted(int(value), way, table)}"
         case ["adjust", room, _, way]:
-            return f"turn a {_top(move.cell, rooms[room])} in {room} {way}"
+            top = _top(move.cell, rooms[room])
+            return f"turn a {top} in {room} into a {_adjusted(top, way, table)}"
         case ["copy", value, seats]:
             victim = table.seats[(mover.number + int(seats)) % len(table.seats)]
             return f"take {victim.name}'s {value}"
@@ -74,5 +75,11 @@ def _placing(value: str, cell: Any, columns: Columns) -> str:
     )
 
 
-def _top(cell: Any, columns: Columns) -> int | None:
-    return next((column.dice[-1].value for column in columns if column.cell == cell), None)
+def _adjusted(value: int, way: str, table: Table) -> int:
+    step = next(artist.step for artist in table.artists if artist.pending)
+    return value + step if way == "up" else value - step
+
+
+def _top(cell: Any, columns: Columns) -> int:
+    """The value of a column's top die, or 0 where there is no column."""
+    return next((column.dice[-1].value for column in columns if column.cell == cell), 0)

@@ -70,6 +70,7 @@ class ArtistCard:
     name: str
     cost: int
     effect: str
+    step: int
     text: str
     bid: Bid | None = None
     pending: bool = False
@@ -163,7 +164,9 @@ def artist_card(
 ) -> ArtistCard:
     text = EFFECTS[card.effect][0].format(value=card.value, step=card.step)
     placed = Bid(bid["player"], bid["value"], bid["ready"]) if bid else None
-    return ArtistCard(printable(card.name), card.cost, card.effect, text, placed, pending)
+    return ArtistCard(
+        printable(card.name), card.cost, card.effect, card.step, text, placed, pending
+    )
 
 
 def museum_card(card: Museum, built: Mapping[str, Any] | None = None) -> MuseumCard:

@@ -40,7 +40,10 @@ export async function point(target) {
   if (answer) update({ notice: sentence(answer.reason) });
 }
 
-export const ask = (target) => update({ asking: state.asking === target ? null : target, notice: null });
+export function ask(target) {
+  update({ asking: state.asking === target ? null : target, picked: null, notice: null });
+}
+
 export const choose = (choice) => act("play", { moves: choice.moves });
 export const undo = () => state.table.canUndo && act("undo");
 export const goBack = () => act("go-back", {}, { review: null });
@@ -99,9 +102,10 @@ export function setPace(pace) {
 export const stepAgent = () => act("step");
 
 function show(table, changes = {}) {
-  const { hint, table: before } = state;
+  const { hint, table: old } = state;
+  const before = old?.shown === table.shown - 1 && old.seats.length === table.seats.length ? old : null;
   // A hint lasts for as long as it is followed.
-  const followed = table.length === before?.length + 1 && table.last.move === hint?.moves[0];
+  const followed = before && table.last.move === hint?.moves[0];
   const rest = followed && hint.moves.length > 1 && { ...hint, moves: hint.moves.slice(1), words: hint.words.slice(1) };
   Object.assign(state, { table, before, hint: rest || null, asking: null, notice: null, stalled: false }, changes);
   state.picked = hintedDie() ?? liftedDie();

@@ -10,7 +10,7 @@ const fields = form.elements;
 let fresh;
 
 export const askNewGame = () => ask("New game", true);
-export const askPlayOn = () => ask("Play from here, with new luck", false);
+export const askPlayOn = () => ask("Play on, with new luck", false);
 export const showRules = () => $("#rules").showModal();
 
 function ask(title, isFresh) {

@@ -2,10 +2,12 @@
 
 import { ask, askHint, choose, stepAgent, toggleReview, undo } from "./actions.js";
 import { askNewGame } from "./dialogs.js";
-import { $, el, fill, percent, sentence } from "./dom.js";
+import { $, el, fill, odds, sentence } from "./dom.js";
 import { bonusDie, die, pickableDie } from "./pieces.js";
 import { reviewControls } from "./review.js";
 import { choicesAt, choicesWith, colour, hinted, state } from "./state.js";
+
+const PLACES = { A: "in A", B: "in B", museum: "in the museum", artist: "on an artist" };
 
 export function drawDock() {
   const { table } = state;
@@ -16,9 +18,11 @@ export function drawDock() {
   fill(
     dock,
     el("div.talk", {}, el("p", { id: "prompt", is: { notice: state.notice, tip: state.hint } }, text), options(seat)),
+    el("span.muted.supply", { title: "Dice that are not in play" }, `supply ${seat.supply}`),
     hand(seat),
     el("div.buttons", {}, buttons(seat)),
   );
+  document.documentElement.style.setProperty("--dock", `${dock.offsetHeight}px`);
   if ($("#spoken").textContent !== text) $("#spoken").textContent = text;
 }
 
@@ -31,11 +35,12 @@ function prompt(seat) {
   if (phase === "review") return `${told ?? "The start."} ${last?.kind === "end" || !seats.some((s) => s.moving) ? `${table.status}.` : ""}`;
   if (phase === "agent") return last && seats[last.seat].moving ? told : `${table.status}…`;
   if (asking) return asking === "end" ? "Which dice do you keep?" : "Which one?";
-  if (hint) return `Hint, for a ${percent(hint.chance)} chance to win: ${hint.words.join(", then ")}.`;
+  if (hint) return `Hint (chance to win ${odds(hint.chance)}): ${hint.words.join(", then ")}.`;
   if (table.task) return table.task;
   if (picked) {
-    if (choicesWith(picked.pick).length) return `Choose a lit place for the ${picked.value}.`;
-    return `This ${picked.value} has nowhere to go now.`;
+    const places = new Set(choicesWith(picked.pick).map(({ target }) => PLACES[target.split(":")[0]]).filter(Boolean));
+    if (!places.size) return `This ${picked.value} has nowhere to go now.`;
+    return `The ${picked.value} can go ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(places)}. Choose a lit place.`;
   }
   const people = seats.filter(({ player }) => player === state.menu.person).length;
   const turn = people > 1 ? `${seat.name}'s turn.` : "Your turn.";
@@ -71,15 +76,15 @@ function hand(seat) {
     (dice.length > 0 || always) &&
     el(`div.group.${label}`, {}, el("span.muted", {}, label.replace("-", " ")), el("div", {}, dice.length ? dice : el("span.die.socket")));
   const singles = (place) => seat[place].map((value, i) => show(`${place}:${i}`, value));
+  const faces = [seat.tray, seat.storeroom, seat.salvage, seat.bonus].flat(2);
   return el(
     "div.hand",
-    { is: { rolling: state.before && last?.rolled && seat.moving } },
+    { is: { rolling: state.before && last?.rolled && seat.moving, crowded: faces.length > 6 } },
     group("lifted", singles("lifted")),
     group("tray", singles("tray"), seat.moving),
     group("stored", seat.storeroom.map((value) => die(value, seat.number)), !seat.moving),
     group("bonus-dice", seat.bonus.map((faces, i) => bonusDie(faces, seat.number, (value) => show(`bonus:${i}:${value}`, value)))),
     group("salvage", singles("salvage")),
-    el("div.group.supply", {}, el("span.muted", {}, "supply"), el("div", {}, seat.supply)),
   );
 }
 

@@ -30,14 +30,20 @@ export function set(node, attributes) {
   return node;
 }
 
+const drawings = new Map();
+
 /** One of the server's drawings, which hold only shapes and numbers. */
 export function art(markup) {
-  const drawing = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
-  return set(document.adoptNode(drawing), { "--width": `${drawing.getAttribute("width")}px` });
+  if (drawings.size > 200) drawings.clear();
+  if (!drawings.has(markup)) drawings.set(markup, new DOMParser().parseFromString(markup, "image/svg+xml"));
+  const drawing = document.importNode(drawings.get(markup).documentElement, true);
+  return set(drawing, { "--width": `${drawing.getAttribute("width")}px` });
 }
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const percent = (chance) => `${Math.round(chance * 100)}%`;
+/** A chance of winning, which is not rounded to certainty. */
+export const odds = (chance) => (chance > 0.99 && chance < 1 ? ">99%" : chance > 0 && chance < 0.01 ? "<1%" : percent(chance));
 export const plural = (number, one, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
 
 function dress(node, classes, attributes, children) {

@@ -13,7 +13,7 @@ function draw() {
   const { phase, round, options, version, canGoBack } = state.table;
   Object.assign(document.body.dataset, { phase, version });
   $("#round").textContent = [`Round ${round}`, options].filter(Boolean).join(" · ");
-  $("#review").textContent = phase === "review" ? "Back to game" : "Review";
+  $("#review").textContent = phase === "review" ? "Resume" : "Review";
   $("#go-back").hidden = !canGoBack;
   keepingFocus(() => {
     drawBoard();

@@ -47,9 +47,9 @@ export function model(drawing, place) {
 
 /** Let the die that has just been placed drop onto its column. */
 export function drop(node, seat, place) {
-  const { last, shown } = state.table;
+  const { last } = state.table;
   const mine = last?.place === place && (place === "museum" || last.seat === seat);
-  if (state.before?.shown === shown - 1 && mine && last.cell) {
+  if (state.before && mine && last.cell) {
     $$(`.stack [data-column="${last.cell}"] [data-level]`, node).at(-1)?.classList.add("dropping");
     $(`.plan [data-column="${last.cell}"]`, node)?.classList.add("appearing");
   }

@@ -2,7 +2,7 @@
 
 import { seek, stepBy } from "./actions.js";
 import { askPlayOn } from "./dialogs.js";
-import { $, $$, el, fill, percent, set, svgEl } from "./dom.js";
+import { $, $$, el, fill, odds, percent, set, svgEl } from "./dom.js";
 import { colour, state } from "./state.js";
 
 const WIDTH = 320;
@@ -18,7 +18,7 @@ export function reviewControls() {
     el("span.counter", {}, `${shown} / ${length}`),
     button("forward", "One move on", "›", () => stepBy(1), shown === length),
     button("last", "The end", "»", () => seek(length), shown === length),
-    el("button.primary", { "data-key": "play-on", onclick: askPlayOn, disabled: !seats.some((seat) => seat.moving) }, "Play from here"),
+    el("button.primary", { "data-key": "play-on", title: "Play on from this position", onclick: askPlayOn, disabled: !seats.some((seat) => seat.moving) }, "Play on"),
   ];
 }
 
@@ -32,7 +32,7 @@ export function drawReview(body) {
   built = review;
   set($(".cursor", body), { x1: x(table.shown), x2: x(table.shown) });
   $(".graph input", body).value = table.shown;
-  $$(".now", body).forEach((cell, seat) => (cell.textContent = percent(review.chances[table.shown][seat])));
+  $$(".now", body).forEach((cell, seat) => (cell.textContent = odds(review.chances[table.shown][seat])));
   $$(".slip", body).forEach((slip, i) => slip.classList.toggle("current", review.costliest[i].index === table.shown));
 }
 

@@ -7,7 +7,7 @@ const pace = localStorage.getItem("pace");
 export const state = {
   menu: null,
   table: null,
-  before: null, // the table that this one replaced, while the change is being animated
+  before: null, // the table one move earlier, while that move is being animated
   picked: null, // {pick, value}: the die in hand
   asking: null, // a target with several choices, which the prompt then lists
   notice: null,

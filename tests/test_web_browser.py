@@ -1,0 +1,295 @@
+"""The table in real Chromium, played by pointing and by keyboard."""
+
+import json
+import shutil
+import threading
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from puzzles import MARKUP, deck_with_markup, played, puzzle, race
+
+import cubist_agents
+from cubist_agents.web.advice import warm_up
+from cubist_agents.web.house import House
+from cubist_agents.web.menu import Menu
+from cubist_agents.web.server import address, create_server, listen
+from cubist_env import Deck, Game, Record
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
+LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 740}
+ROW = {"0,0": [3], "1,0": [4]}
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
+
+
+class Table:
+    def __init__(self, house, page):
+        self.house, self.page = house, page
+
+    @property
+    def game(self):
+        return self.house.sitting.game
+
+    @property
+    def moves(self):
+        return [str(move) for move, _ in self.house.sitting.steps]
+
+    @property
+    def prompt(self):
+        return self.page.locator("#prompt")
+
+    def open(self, content):
+        text = json.dumps(content) if isinstance(content, dict) else content
+        file = {"name": "game.json", "mimeType": "text/plain", "buffer": text.encode()}
+        self.page.set_input_files("#file", file)
+        self.settle()
+
+    def click(self, *keys):
+        """A real press of the mouse in the middle of each thing, whatever lies on top of it."""
+        for key in keys:
+            self.page.mouse.click(*self.page.evaluate(MIDDLE, f'[data-key="{key}"]'))
+            self.settle()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.settle()
+
+    def settle(self):
+        self.page.wait_for_function("() => document.body.ariaBusy !== 'true'", polling=5)
+
+    def make(self, move):
+        """Point the way that a player would to make one of the moves of a usual turn."""
+        mover = self.game.to_dict()
+        tray, bonus = mover["tray"], mover["players"][mover["current"]]["bonus"]
+        place = move.cell and f"{move.room or 'museum'}:{move.cell[0]},{move.cell[1]}"
+        if move.kind in ("build", "museum", "bid", "fix") and not mover["pending"]:
+            if move.kind == "bid" and move.value in mover["salvage"]:
+                self.click(f"salvage:{mover['salvage'].index(move.value)}")
+            elif move.kind in ("build", "bid") and move.value in tray:
+                self.click(f"tray:{tray.index(move.value)}")
+            else:
+                first = next(i for i, faces in enumerate(bonus) if move.value in faces)
+                self.click(
+                    f"bonus:{str(move).split()[1] if move.kind == 'fix' else first}:{move.value}"
+                )
+        if move.kind == "end":
+            direct = self.page.evaluate(DIRECT_END)
+            kept = " and ".join(str(move).split()[1:])
+            if direct == "End the turn" + (kept and f", keeping {kept}"):
+                return self.click("ending")
+            self.click("keep" if direct else "ending", str(move))
+        elif move.kind == "adjust":
+            first = move.value and next(i for i, faces in enumerate(bonus) if move.value in faces)
+            self.click(place or f"bonus:{first}:{move.value}", str(move))
+        else:
+            self.click(
+                place or (f"artist:{move.slot}" if move.kind in ("bid", "use") else str(move))
+            )
+
+
+MIDDLE = """selector => {
+  const node = document.querySelector(selector);
+  if (!node) throw new Error(`no ${selector}`);
+  node.scrollIntoView({block: 'nearest'});
+  const box = node.getBoundingClientRect();
+  return [box.x + box.width / 2, box.y + box.height / 2];
+}"""
+DIRECT_END = "() => document.querySelector('[data-key=ending]').ariaLabel"
+
+
+@pytest.fixture(scope="module")
+def served():
+    warm_up()
+    house = House(Menu(decks=[deck_with_markup()]), seed=11)
+    house.deal(["you", "you"], Deck.standard(), "all", False)
+    server = create_server(house)
+    with listen(0) as listener, sync_playwright() as playwright:
+        home = address(listener)
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        try:
+            quiet = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"]
+            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
+            page = browser.new_page(viewport=LAPTOP, reduced_motion="reduce")
+            page.add_init_script("localStorage.pace ??= 'instant'")
+            faults = []
+            page.on("pageerror", lambda error: faults.append(error))
+            page.on("dialog", lambda dialog: faults.append(dialog.message))
+            page.on("request", lambda sent: sent.url.startswith(home) or faults.append(sent.url))
+            page.goto(home)
+            page.wait_for_selector("#prompt")
+            yield Table(house, page), faults
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+@pytest.fixture
+def table(served):
+    table, faults = served
+    table.page.set_viewport_size(LAPTOP)
+    table.page.select_option("#pace", "paused", force=True)
+    table.page.evaluate("() => document.activeElement.blur()")
+    yield table
+    assert not faults
+
+
+def test_a_whole_game_is_played_by_clicks(table):
+    page, mind = table.page, cubist_agents.make("planner")
+    page.click("#new-game")
+    page.select_option("[name=seat1]", "planner")
+    page.select_option("[name=deck]", "standard")
+    page.click("#setup .primary")
+    table.settle()
+    page.select_option("#pace", "instant")
+    while not table.game.is_over:
+        move, made = mind.act(table.game.copy()), len(table.moves)
+        table.make(move)
+        page.wait_for_function("() => document.body.dataset.phase !== 'agent'", polling=5)
+        assert table.moves[made] == str(move)
+    assert table.game.turn > 12
+    assert page.locator(".score").all_inner_texts() == [str(score) for score in table.game.scores]
+    expect(table.prompt).to_contain_text(f"with {max(table.game.scores)} points")
+
+    page.click("#files")
+    with page.expect_download() as saved:
+        page.click("text=Save the record")
+    assert Record.load(saved.value.path()).replay().key() == table.game.key()
+
+
+@pytest.mark.parametrize(
+    ("artist", "clicks", "moves"),
+    [
+        ("boccioni-4", [], []),
+        ("malevich-1", [], []),
+        ("marc-1", ["gain 6"], ["gain 6"]),
+        ("gris-1", ["A:1,0"], ["remove A 1,0"]),
+        ("pascin-1", ["A:1,0", "A:0,-1"], ["lift A 1,0", "build 4 A 0,-1"]),
+        ("fresnaye-1", ["A:0,0", "adjust A 0,0 down"], ["adjust A 0,0 down"]),
+        ("popova-1", ["bonus:0:5", "adjust bonus 5 up"], ["adjust bonus 5 up"]),
+        ("rozanova-1", ["copy 2 +1"], ["copy 2 +1"]),
+    ],
+)
+def test_each_artist_is_used_by_pointing(table, artist, clicks, moves):
+    table.open(puzzle(a=ROW, bonus=[[2, 5]], stored=[2], artist=artist))
+    table.click("artist:0", *clicks)
+    assert table.moves == ["use 0", *moves]
+    after = table.game.to_dict()
+    assert (after["pending"], after["artists"]["discard"]) == (None, [artist])
+    assert table.page.locator(".tray button.die").count() == len(after["tray"])
+
+
+def test_a_picked_die_lights_its_places_and_the_others_say_why_not(table):
+    table.open(puzzle(tray=[3, 6], a={"0,0": [3], "1,0": [2]}, b={"0,0": [6]}))
+    table.click("tray:0")
+    lit = table.page.locator(".plan [role=button]").evaluate_all(
+        "all => all.map(n => n.dataset.key)"
+    )
+    assert sorted(lit) == ["A:0,0", "A:1,-1", "A:1,1", "A:2,0"]
+    table.page.locator('.workroom .plan [data-spot="0,1"]').first.click()
+    expect(table.prompt).to_contain_text("A 3 cannot stand beside a 3")
+    table.page.locator('.workroom .stack [data-spot="2,0"]').click()
+    table.settle()
+    assert table.moves == ["build 3 A 2,0"]
+
+
+def test_salvage_bids_the_museum_and_fixing_are_reached_on_a_phone(table):
+    table.page.set_viewport_size(PHONE)
+    table.open(puzzle(tray=[1, 2, 3, 5, 6], a=ROW, bonus=[[3, 5], [3, 6]]))
+    table.click("abandon A", "salvage:0", "artist:1", "bonus:1:3", "fix 1 3")
+    table.click("bonus:0:3", "museum:0,0", "ending", "end 2 6")
+    assert table.moves == ["abandon A", "bid 3 1", "fix 1 3", "museum 3 0,0", "end 2 6"]
+    assert table.page.evaluate("() => document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_a_turn_is_played_by_keyboard(table):
+    table.open(puzzle(tray=[2, 3, 6], a={"0,0": [3], "1,0": [2]}))
+    table.press("6", "Enter", "u", "2", "Escape", "2", *["ArrowRight"] * 2, "Enter")
+    table.press("3", *["ArrowRight"] * 2, "Enter", "Enter", "e")
+    assert table.moves == ["build 2 A 1,0", "build 3 A 2,0", "complete A 1", "end 6"]
+
+
+def test_a_hint_is_told_shown_and_played(table):
+    table.open(race())
+    table.click("hint")
+    expect(table.prompt).to_contain_text("claim bench")
+    expect(table.page.locator(".plan .hinted[role=button]")).to_have_count(1)
+    for _ in range(5):
+        if not table.game.is_over:
+            table.click("hint")
+    assert list(table.game.winners) == [0]
+
+
+def test_a_reload_loses_nothing(table):
+    table.open(puzzle(tray=[3, 4]))
+    table.click("tray:0", "B:0,0")
+    before = table.page.inner_text("main")
+    table.page.reload()
+    table.page.wait_for_selector("#prompt")
+    assert table.page.inner_text("main") == before
+    table.click("undo")
+    assert table.moves == []
+
+
+def test_a_new_game_can_have_more_seats_and_the_old_one_can_be_had_back(table):
+    table.open(puzzle(tray=[3, 4]))
+    table.page.click("#new-game")
+    table.page.select_option("[name=count]", "4")
+    table.page.select_option("[name=seat2]", "you")
+    table.page.check("[name=mirrors]")
+    table.page.click("#setup .primary")
+    expect(table.page.locator(".seat .name")).to_have_text(["you", "easy", "you", "easy"])
+    assert table.game.mirrors
+    table.page.click("#files")
+    table.page.click("#go-back")
+    expect(table.page.locator(".seat")).to_have_count(2)
+    assert table.game.to_dict() == puzzle(tray=[3, 4])
+
+
+def test_a_paused_agent_moves_one_step_at_a_time(table):
+    table.open(puzzle())
+    table.click("ending", "step")
+    assert len(table.moves) == 2
+    expect(table.page.locator(".log li").first).to_contain_text("Red")
+
+
+def test_a_record_is_stepped_through_and_played_on_from_its_blunder(table):
+    page, game = table.page, Game.from_dict(race(), seed=1)
+    for move in ("build 6 B 0,0", "abandon A", "end", "build 5 A 1,0", "complete A 2"):
+        game.play(move)
+    table.open(game.record().dumps())
+    expect(page.locator(".graph polyline")).to_have_count(2)
+    table.press("End", "ArrowLeft")
+    expect(table.prompt).to_contain_text("Red: stack a 5 in A")
+    table.click("back")
+    expect(page.locator(".counter")).to_have_text("3 / 5")
+    page.click(".slip")
+    expect(page.locator(".slip.current")).to_contain_text("blunder")
+    expect(page.locator(".slip.current")).to_contain_text("claim bench")
+    page.set_viewport_size(PHONE)
+    assert page.evaluate("() => document.documentElement.scrollWidth") == PHONE["width"]
+    table.click("play-on")
+    page.click("#setup .primary")
+    table.settle()
+    table.click("tray:0", "A:3,0", "sculpture:0")
+    expect(table.prompt).to_contain_text("Blue wins")
+
+
+def test_markup_in_names_is_shown_as_text(table):
+    deck = deck_with_markup()
+    game = Game.from_dict(puzzle(display=[MARKUP, "podium", "twins"], deck=deck), deck=deck)
+    table.open(game.record(names=[MARKUP, "<b>"]).dumps())
+    for place in (".sculpture .name", ".seat .name"):
+        expect(table.page.locator(place).first).to_have_text(MARKUP)
+    expect(table.page.locator(".artist .name").first).to_have_text("<img src=x>&")
+    assert table.page.locator("main script, main img").count() == 0
+
+
+def test_a_bad_file_is_explained_and_the_rules_are_a_click_away(table):
+    table.open(played().dumps().replace("build", "bild", 1))
+    expect(table.page.locator("#trouble")).to_contain_text("game.json, line")
+    table.page.click("#trouble")
+    table.page.click("#show-rules")
+    expect(table.page.get_by_role("dialog")).to_contain_text("Placing a die")
+    table.press("Escape")

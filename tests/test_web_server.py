@@ -1,0 +1,280 @@
+"""The table's server, and the command that starts it."""
+
+import json
+import socket
+import webbrowser
+
+import pytest
+import uvicorn
+from fastapi.testclient import TestClient
+from puzzles import deck_with_markup, played, puzzle
+
+from cubist_agents.cli.main import main
+from cubist_agents.web import server
+from cubist_agents.web.app import create_app
+from cubist_agents.web.choices import choices
+from cubist_agents.web.house import MAX_UPLOAD, House
+from cubist_agents.web.menu import Menu
+from cubist_agents.web.words import line_in_words, table_of
+from cubist_env import Deck, Game, Move, Record
+
+
+class Client(TestClient):
+    def __init__(self, seats=("you", "planner"), agents=()):
+        self.house = House(Menu(agents), seed=5)
+        self.house.deal(seats, Deck.standard(), "all", False)
+        super().__init__(create_app(self.house), base_url="http://127.0.0.1:8642")
+
+    def act(self, path, **body):
+        return self.post(f"/api/{path}", json={"version": self.house.version, **body})
+
+    def open(self, content):
+        content = json.dumps(content) if isinstance(content, dict) else content
+        return self.post("/api/open?name=mine.json", content=content)
+
+    @property
+    def position(self):
+        return self.get("/api/position").json()
+
+
+@pytest.fixture(scope="module")
+def shared():
+    return Client()
+
+
+@pytest.fixture
+def client(shared):
+    shared.act("deal", seats=["you", "planner"], deck="standard")
+    return shared
+
+
+def error(response, status=400):
+    assert response.status_code == status
+    return response.json()["error"]
+
+
+def test_the_choices_are_exactly_the_legal_moves():
+    kinds = set()
+    for record in (played(2), played(4), played(3, agent="random", moves=300)):
+        for game in record.games():
+            offered = choices(game, table_of(game))
+            assert {choice.moves[-1] for choice in offered} == set(map(str, game.legal_moves()))
+            kinds |= {choice.moves[-1].split()[0] for choice in offered}
+    assert kinds >= {"build", "museum", "bid", "use", "complete", "abandon", "end"}
+
+
+def test_the_bonus_die_that_was_picked_is_the_one_spent():
+    game = Game.from_dict(puzzle(bonus=[[3, 4], [3, 6]]))
+    ways = {c.pick: c.moves for c in choices(game, table_of(game)) if c.target == "museum:0,0"}
+    assert ways == {"bonus:0:3": ("museum 3 0,0",), "bonus:1:3": ("fix 1 3", "museum 3 0,0")}
+
+
+def test_moves_are_put_in_plain_words():
+    game = Game.from_dict(puzzle(tray=[1, 1, 2, 3, 3, 6], a={"0,0": [3], "1,0": [2]}))
+    moves = ["build 2 A 1,0", "build 3 A 2,0", "bid 1 0", "build 6 B 0,0", "complete A 1", "end 3"]
+    assert line_in_words(game, map(Move.parse, moves)) == [
+        "stack a 2 in A",
+        "put a 3 right of the 2 in A",
+        "bid 1-1 on Franz Marc",
+        "start with a 6 in B",
+        "claim podium with A for 2 points",
+        "end the turn, keeping 3",
+    ]
+
+
+def test_undo_goes_back_to_the_roll_and_no_further(client):
+    start = client.position
+    client.act("play", moves=[f"build {start['tray'][0]} A 0,0"])
+    assert client.act("undo").json()["canUndo"] is False
+    assert client.position == start
+    client.act("play", moves=["end"])
+    assert "last roll or draw" in error(client.act("undo"))
+
+
+def test_undo_does_not_reroll_what_is_to_come():
+    rolls = []
+    for dither in (False, True):
+        client = Client()
+        if dither:
+            client.act("play", moves=[f"build {client.position['tray'][0]} A 0,0"])
+            client.act("undo")
+        client.act("play", moves=["end"])
+        rolls.append(client.position)
+    assert rolls[0] == rolls[1]
+
+
+def test_a_refused_move_says_why_and_changes_nothing(client):
+    client.open(puzzle(tray=[2, 4]))
+    before = client.position
+    refused = client.act("play", moves=["build 2 A 0,0", "build 4 A 1,0"])
+    assert "a 4 cannot stand beside a 2" in error(refused)
+    assert "before its roll" in error(client.act("play", moves=["end", "end"]))
+    assert "not a move" in error(client.act("play", moves=["fly"]))
+    assert "body.moves" in error(client.act("play", moves=7))
+    assert client.position == before
+
+
+def test_people_and_agents_move_only_in_their_own_turns(client):
+    assert "not an agent's move" in error(client.act("step"))
+    client.act("play", moves=["end"])
+    assert "not a person's move" in error(client.act("play", moves=["end"]))
+    assert client.act("step").json()["length"] == 2
+
+
+def test_a_window_that_is_out_of_date_cannot_move(client):
+    stale = client.post("/api/play", json={"version": client.house.version - 1, "moves": ["end"]})
+    assert "another window" in error(stale, 409)
+    assert stale.json()["table"]["length"] == 0
+
+
+def test_a_failing_bot_is_reported_and_the_game_survives(tmp_path):
+    (tmp_path / "clumsy.py").write_text("class Bot:\n    def act(self, game):\n        1 / 0\n")
+    spec = f"{tmp_path / 'clumsy.py'}:Bot"
+    client = Client([spec, "you"], [spec])
+    assert "could not move: division by zero" in error(client.act("step"))
+    assert client.act("play-on", seats=["planner", "you"]).status_code == 200
+    assert client.act("step").json()["length"] == 1
+
+
+def test_only_the_agents_and_decks_named_at_the_start_can_be_chosen(client, tmp_path):
+    mark, bot, deck = tmp_path / "ran", tmp_path / "bot.py", tmp_path / "deck.toml"
+    bot.write_text(f"open({str(mark)!r}, 'w')\nclass Bot: pass\n")
+    Deck.generate(1).save(deck)
+    for spec in (f"{bot}:Bot", f"cmd:touch {mark}", "champion,budget=9"):
+        assert "not offered" in error(client.act("deal", seats=["you", spec], deck="standard"))
+        assert "not offered" in error(client.act("play-on", seats=["you", spec]))
+        record = Game(2, seed=1).record(names=[spec, spec])
+        assert [seat["player"] for seat in client.open(record.dumps()).json()["seats"]] == [
+            "you"
+        ] * 2
+    assert "not offered" in error(client.act("deal", seats=["you", "you"], deck=str(deck)))
+    assert "not offered" in error(client.open(puzzle() | {"deck": str(deck)}))
+    by_path = Game(2, seed=1).record().dumps().replace('"standard"', json.dumps(str(deck)))
+    assert error(client.open(by_path)).startswith("mine.json")
+    assert not mark.exists()
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "example.test"},
+        {"host": "127.0.0.1.example.test:8642"},
+        {"origin": "http://example.test"},
+        {"origin": "http://127.0.0.1:9999"},
+        {"origin": "null"},
+        {"sec-fetch-site": "cross-site"},
+    ],
+)
+def test_other_hosts_and_origins_are_refused(client, headers):
+    version = client.house.version
+    assert error(client.get("/api/record", headers=headers), 403)
+    move = {"version": version, "moves": ["end"]}
+    assert error(client.post("/api/play", json=move, headers=headers), 403)
+    assert client.house.version == version
+
+
+def test_the_page_may_load_only_its_own_files(client):
+    page = client.get("/", headers={"host": "localhost:8642", "sec-fetch-site": "cross-site"})
+    assert "<title>Cubist</title>" in page.text
+    assert page.headers["content-security-policy"].startswith("default-src 'self';")
+
+
+def test_an_upload_past_the_limit_is_refused(client):
+    full = json.dumps(puzzle()).ljust(MAX_UPLOAD)
+    assert client.open(full).status_code == 200
+    assert "at most 1,000,000 bytes" in error(client.open(full + " "), 413)
+    assert "state its length" in error(client.open(iter([b"{}"])), 411)
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"\xff\xd8\xff", b"[1]", b'["cubist-position/1"]', puzzle(tray=[9])]
+)
+def test_a_bad_upload_is_named_and_loses_nothing(client, content):
+    before = client.position
+    assert error(client.open(content)).startswith("mine.json")
+    assert client.position == before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_open_as_windows_saves_them(client, encoding):
+    for text in (played().dumps(), json.dumps(played().start, indent=1)):
+        assert client.open(text.replace("\n", "\r\n").encode(encoding)).status_code == 200
+        assert client.position == played().start
+
+
+def test_a_record_brings_its_own_deck_and_is_saved_as_it_was(client):
+    record = played(deck=deck_with_markup(), moves=12)
+    assert client.open(record.dumps()).json()["phase"] == "review"
+    assert client.get("/api/record").text == record.dumps()
+
+
+def test_playing_on_keeps_the_moves_so_far_and_the_old_game(client):
+    client.open(played().dumps())
+    client.act("seek", index=9)
+    assert "positions 0 to" in error(client.act("seek", index=-1))
+    assert "has 2 seats" in error(client.act("play-on", seats=["you"] * 3))
+    assert client.act("play-on", seats=["you", "you"]).json()["phase"] == "person"
+    assert Record.loads(client.get("/api/record").text).moves == played().moves[:9]
+    assert client.act("go-back").json()["length"] == len(played().moves)
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """What `cubist play` would have served, in place of serving it."""
+    seen = {}
+
+    def run(self, sockets):
+        seen["address"] = sockets[0].getsockname()
+        client = TestClient(self.config.app, base_url="http://localhost")
+        seen.update(menu=client.get("/api/menu").json(), table=client.get("/api/table").json())
+
+    monkeypatch.setattr(uvicorn.Server, "run", run)
+    monkeypatch.setattr(webbrowser, "open", lambda url: seen.update(opened=url))
+    return seen
+
+
+def test_the_command_seats_its_players_on_loopback(started, tmp_path, capsys):
+    Deck.generate(1).save(tmp_path / "mine.toml")
+    seats = ["planner", "You", "champion,budget=300"]
+    with pytest.raises(SystemExit, match="0"):
+        main(["play", *seats, "--deck", str(tmp_path / "mine.toml"), "--port", "0", "--no-browser"])
+    host, port = started["address"]
+    assert host == "127.0.0.1"
+    assert f"http://127.0.0.1:{port}/" in capsys.readouterr().out
+    assert [seat["player"] for seat in started["table"]["seats"]] == [s.lower() for s in seats]
+    assert started["menu"]["decks"] == [started["table"]["deck"], "standard"]
+    assert "opened" not in started
+
+
+def test_the_command_opens_a_record_in_the_browser(started, tmp_path):
+    played().save(tmp_path / "game.jsonl")
+    with pytest.raises(SystemExit, match="0"):
+        main(["play", "--open", str(tmp_path / "game.jsonl"), "--port", "0"])
+    assert started["table"]["phase"] == "review"
+    assert started["opened"] == f"http://127.0.0.1:{started['address'][1]}/"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["plannr"], "did you mean 'planner'"),
+        (["you"] * 5, "2 to 4 seats"),
+        (["--open", "no"], "no"),
+    ],
+)
+def test_the_command_refuses_bad_arguments_before_serving(started, arguments, cause, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["play", "--port", "0", *arguments])
+    assert cause in capsys.readouterr().err
+    assert not started
+
+
+def test_a_taken_port_is_an_error_only_if_it_was_asked_for(monkeypatch, capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with pytest.raises(SystemExit, match="2"):
+            main(["play", "--port", str(port)])
+        assert f"cannot listen on port {port}" in capsys.readouterr().err
+        monkeypatch.setattr(server, "PORT", port)
+        with server.listen(None) as other:
+            assert other.getsockname()[1] != port
