@@ -94,7 +94,7 @@ def test_a_deck_against_itself_flags_nothing(study):
 
 
 def test_a_card_made_far_too_rich_is_found(study, tmp_path):
-    result = study(games=200, against={"deck": with_card("anvil", points=40)})
+    result = study(games=120, against={"deck": with_card("anvil", points=40)})
     of_cards = [d for d in result.flagged if d.measure.startswith("claim")]
     assert of_cards[0].subject == "anvil"
     assert ("claim_wins", "anvil") in [(d.measure, d.subject) for d in of_cards]
@@ -103,7 +103,7 @@ def test_a_card_made_far_too_rich_is_found(study, tmp_path):
 
 def test_the_command_compares_rules(tmp_path, cubist):
     study = "study greedy --games 40 --appraised 0 --workers 1"
-    _, said = cubist(f"{study} --against-neighbours any --against-mirrors --out", tmp_path)
+    _, said = cubist(f"{study} --against neighbours=any --against mirrors=True --out", tmp_path)
     assert "deck standard, neighbours any, mirrors" in said
     assert "What changes" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert pd.read_csv(tmp_path / "differences.csv").change.any()
@@ -131,6 +131,20 @@ def test_the_records_of_a_match_give_the_figures_of_playing_it(study, cubist, tm
     assert read.figures == study(agents=["planner", "greedy"], games=20).figures
 
 
+def test_a_forfeit_stops_a_study_and_a_forfeited_record_is_left_out(study, tmp_path):
+    (tmp_path / "bot.py").write_text("class Cheat:\n    def act(self, game): return 'use 0'")
+    with pytest.raises(CubistError, match="cannot go on.*Cheat"):
+        study(agents=[f"{tmp_path / 'bot.py'}:Cheat", "greedy"], games=2)
+    Game(2, seed=0).record().save(tmp_path / "a.jsonl")
+    Game(2, seed=1).record(notes={"forfeits": [{"seat": 0}]}).save(tmp_path / "b.jsonl")
+    assert study_records(tmp_path, out=tmp_path / "out", appraised=0).games == 1
+
+
+def test_both_endings_are_common_with_the_balanced_deck(study):
+    figures = study(agents=["champion,budget=300"], deck="balanced", games=80).figures
+    assert min(figures["ending", way].low for way in ("museum", "fifth sculpture")) > 0.2
+
+
 def test_a_bad_record_is_named_and_leaves_no_tables(tmp_path):
     Game(2, seed=0).record().save(tmp_path / "a.jsonl")
     Game(3, seed=0).record().save(tmp_path / "b.jsonl")
@@ -145,6 +159,8 @@ def test_a_bad_record_is_named_and_leaves_no_tables(tmp_path):
         (["planner", "greedy", "--players", 3], "not 2 for 3 players"),
         (["planer"], "did you mean 'planner'"),
         (["planner", "--against", "gone.toml"], "gone.toml: no such file"),
+        (["planner", "--against", "neighbors=any"], "did you mean 'neighbours'"),
+        (["planner", "--against", "neighbours=some"], "'all' or 'any'"),
         (["--records", "."], "holds no records"),
         (["--records", ".", "--mirrors"], "does not take --mirrors"),
         (["planner", "--records", "."], "does not take an agent"),

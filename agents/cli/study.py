@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -18,9 +18,8 @@ from .options import Cluster, DeckName, Mirrors, Neighbours, Seed, Workers
 if TYPE_CHECKING:
     from ..study import Study
 
-HEADLINES = ("agent_wins", "seat_wins", "game", "points", "luck")
+HEADLINES = ("agent_wins", "seat_wins", "game", "points", "luck_explains")
 DIFFERENCES_SHOWN = 20
-_COMPARISON = "Compare, on the same seeds"
 _FOR_RECORDS_TOO = {"records", "out", "appraised", "workers", "cluster"}
 
 
@@ -30,7 +29,7 @@ def study(
         list[str] | None,
         typer.Argument(metavar="[A [B [C [D]]]]", help=judging.AGENTS, show_default="champion"),
     ] = None,
-    games: Annotated[int, typer.Option(min=1, help="For each side of a comparison.")] = 1000,
+    games: Annotated[int, typer.Option(min=1, help="For each side of a comparison.")] = 500,
     players: Annotated[
         int | None,
         typer.Option(min=2, max=4, help="Seats, if one agent takes them all.", show_default="2"),
@@ -43,20 +42,11 @@ def study(
         int, typer.Option(min=0, help="Games in which worth and luck are also estimated.")
     ] = 200,
     against: Annotated[
-        str | None, typer.Option(metavar="DECK", help="Another deck.", rich_help_panel=_COMPARISON)
-    ] = None,
-    against_neighbours: Annotated[
-        Literal["all", "any"] | None,
+        list[str] | None,
         typer.Option(
-            case_sensitive=False, help="Another placing rule.", rich_help_panel=_COMPARISON
-        ),
-    ] = None,
-    against_mirrors: Annotated[
-        bool | None,
-        typer.Option(
-            "--against-mirrors/--against-no-mirrors",
-            help="Another rule on mirror images.",
-            rich_help_panel=_COMPARISON,
+            metavar="CHANGE",
+            help="Compare on the same seeds with another deck, with neighbours=any or with "
+            "mirrors=true. Repeat it to change more than one.",
         ),
     ] = None,
     seed: Seed = 0,
@@ -78,7 +68,6 @@ def study(
 
     if records is not None:
         _refuse_options_of_play(context)
-    changes = {"deck": against, "neighbours": against_neighbours, "mirrors": against_mirrors}
     with connect(cluster) as executor, judging.progress_bar() as show:
         run: dict[str, Any] = {
             "out": out or Path("runs", time.strftime("study-%Y%m%d-%H%M%S")),
@@ -94,7 +83,7 @@ def study(
                 agents or ["champion"],
                 games=games,
                 players=players,
-                against={key: value for key, value in changes.items() if value is not None} or None,
+                against=dict(map(_change, against)) if against else None,
                 seed=seed,
                 deck=deck,
                 neighbours=neighbours,
@@ -105,6 +94,17 @@ def study(
                 **run,
             )
     _print_study(result)
+
+
+def _change(text: str) -> tuple[str, Any]:
+    from cubist_env.arguments import one_of
+
+    if "=" not in text or Path(text).exists():
+        return "deck", text
+    key, _, value = (part.strip().lower() for part in text.partition("="))
+    if one_of("a rule option", key, ("neighbours", "mirrors")) == "mirrors":
+        return key, one_of("mirrors", value, ("true", "false")) == "true"
+    return key, value
 
 
 def _refuse_options_of_play(context: typer.Context) -> None:

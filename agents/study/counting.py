@@ -116,10 +116,10 @@ def _count_storeroom(turn: TurnRow, counts: Counts) -> None:
 
 def _count_luck(log: GameLog, counts: Counts) -> None:
     luckiest = max(log.players, key=lambda player: player.luck or 0)
-    counts.add("luck", "games won by the luckiest player", luckiest.win_share)
+    counts.add("luck_wins", "the result", luckiest.win_share)
     fair = 1 / len(log.players)
     variance = sum((player.win_share - fair) ** 2 for player in log.players)
     left = sum((player.win_share - fair - (player.luck or 0)) ** 2 for player in log.players)
-    counts.add("luck", "variance of the result that luck explains", variance - left, variance)
+    counts.add("luck_explains", "the result", variance - left, variance)
     rolls, both = log.luck_squares["rolls"], sum(log.luck_squares.values())
-    counts.add("luck", "part of that luck that is dice, not cards", rolls, both)
+    counts.add("luck_in_rolls", "the result", rolls, both)

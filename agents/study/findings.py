@@ -55,7 +55,10 @@ def show_difference(difference: Difference) -> tuple[str, str, str, str]:
 
 
 def verdict(figures: dict[Key, Estimate]) -> list[str]:
-    """The marks of a good deck that one study can judge, each with the figure behind it."""
+    """The marks of a good deck that one study can judge, each with the figure behind it.
+
+    Of the sculptures it names the least and the most taken, and any other that is out of range.
+    """
     claimed = subjects(figures, "claimed")
     lines = []
     for ending in (FIFTH_SCULPTURE, MUSEUM):
@@ -69,8 +72,8 @@ def verdict(figures: dict[Key, Estimate]) -> list[str]:
         figure = claimed[card]
         if card in (ranked[0], ranked[-1]) or not RARE <= figure.value <= CERTAIN:
             lines.append(
-                f"{_mark(figure, RARE, CERTAIN)}: every sculpture is taken {RARE:.0%} to "
-                f"{CERTAIN:.0%} of the times that it is dealt: {card} {figure:.1%}"
+                f"{_mark(figure, RARE, CERTAIN)}: {card} is taken {RARE:.0%} to {CERTAIN:.0%} "
+                f"of the times that it is dealt: {figure:.1%}"
             )
     return lines
 

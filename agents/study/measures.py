@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["share", "mean", "worth"]
+Kind = Literal["share", "mean", "worth", "explained"]
 
 Key = tuple[str, str]  # a measure's name, and the seat, card or other subject that it is of
 
@@ -31,7 +31,7 @@ class Measure:
     @property
     def spec(self) -> str:
         """The format of its values."""
-        return {"share": ".1%", "mean": ".2f", "worth": "+.1%"}[self.kind]
+        return {"mean": ".2f", "worth": "+.1%"}.get(self.kind, ".1%")
 
 
 def _worth(topic: str, heading: str, when: str, without: str) -> Measure:
@@ -128,14 +128,23 @@ MEASURES: dict[str, Measure] = {
     "stored_worth": _worth("Stored dice", "worth", "after the turn", "without that die"),
     "storeroom": Measure("Storerooms", "turns", "share", "The turns that end with this stored."),
     "storeroom_worth": _worth("Storerooms", "worth", "after the turn", "with nothing stored"),
-    "luck": Measure(
+    "luck_wins": Measure(
         "Luck",
+        "luckiest wins",
         "share",
-        "share",
-        "A roll's or a draw's luck is the chance of winning after it, less the mean over all "
-        "that could have come. The variance explained is that of the result which goes when each "
-        "player's total luck is subtracted. The model misses some luck, and the opening deal and "
-        "first roll are not counted, so it is a lower bound.",
+        "The games won by the player with the most luck. A roll's or a draw's luck is the chance "
+        "of winning after it, less the mean of that chance over all that could have come.",
+    ),
+    "luck_explains": Measure(
+        "Luck",
+        "variance explained",
+        "explained",
+        "How much of the variance of the result goes when each player's luck is subtracted. The "
+        "network misses some luck, and the opening deal and roll are not counted, so it is a "
+        "lower bound. Between copies of one agent, the rest is luck too.",
+    ),
+    "luck_in_rolls": Measure(
+        "Luck", "in rolls", "share", "The part of luck's variance that is dice rather than cards."
     ),
 }
 

@@ -75,7 +75,7 @@ def _topic(topic: str, figures: dict[Key, Estimate]) -> Iterator[Html]:
         return
     for name in _PLOTTED:
         if name in columns:
-            yield _dots(name, columns[name])
+            yield dot_plot(name, columns[name])
     rows = dict.fromkeys(subject for column in columns.values() for subject in column)
     yield table(
         ["", *(MEASURES[name].title for name in columns)],
@@ -92,10 +92,10 @@ def _cell(name: str, figure: Estimate | None) -> Html:
     if figure is None:
         return Html("")
     value, _, interval = format(figure, MEASURES[name].spec).partition(" ")
-    return tag("span", value, " ", tag("small", interval.replace(" ", "\xa0")))
+    return tag("span", value, Html("<br>"), tag("small", interval.replace(" ", "\xa0")))
 
 
-def _dots(name: str, column: dict[str, Estimate]) -> Html:
+def dot_plot(name: str, column: dict[str, Estimate]) -> Html:
     measure, names = MEASURES[name], list(column)
     if measure.topic in _RANKED_TOPICS:
         names.sort(key=lambda subject: -column[subject].value)

@@ -16,16 +16,16 @@ from cubist_env.record import MAX_BYTES
 
 from ..arena.blocks import run_blocks, split
 from ..arena.entrants import MAX_GAMES, Agents, Conditions, enter, try_bots
-from ..arena.evaluation import JUDGE, Progress
+from ..arena.evaluation import Progress
 from ..arena.tables import Table, warm
-from ..registry import make
+from .analysis import champion
 from .blocks import Appraiser, PlayedBlock, ReadBlock, name_variant, run, setting_of
 from .findings import Study
 from .report import report
 from .tables import REPORT, new_folder
 from .tally import Tally
 
-GAMES, APPRAISED = 1000, 200
+GAMES, APPRAISED = 500, 200
 RECORDS_A_BLOCK = 48  # a whole number of rotations at any table
 _VARIABLE = ("deck", "neighbours", "mirrors")
 
@@ -126,7 +126,7 @@ def _is_record(name: str) -> bool:
 
 def _appraiser(games: int) -> Appraiser:
     games = whole_number("appraised", games, 0, MAX_GAMES)
-    return Appraiser(make(JUDGE).values if games else None, games)
+    return Appraiser(champion().values if games else None, games)
 
 
 @dataclass(frozen=True)

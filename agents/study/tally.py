@@ -5,6 +5,7 @@ independent, so the unit is the seed. Only sums and sums of products are kept, w
 study's memory does not depend on its length.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,14 +14,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arena.statistics import LEVEL, Estimate, Floats, mean_interval, share_interval
-from .measures import MEASURES, Key
+from .measures import MEASURES, Key, Kind
 
 FEWEST_SEEDS = 30  # on each side of a comparison: with fewer, the normal tail is not to be trusted
 
 # A seed's row has an amount, its events and whether it had any, for each of two variants, and a 1.
 _AMOUNT, _EVENTS, _SEEN, _PER_VARIANT = 0, 1, 2, 3
 _ONE = 2 * _PER_VARIANT
-_UNITS = {"share": 1.0, "mean": 1.0, "worth": 0.05}  # the least spread that we will believe
+# For each kind of figure: the least spread that we will believe, and the values that it can take.
+_UNITS = {"share": 1.0, "mean": 1.0, "worth": 0.05, "explained": 1.0}
+_RANGES = {"mean": (0.0, math.inf), "worth": (-1.0, 1.0), "explained": (-math.inf, 1.0)}
 
 
 class Counts(dict[Key, list[float]]):
@@ -80,10 +83,7 @@ class Tally:
             if seeds := self._total(key, variant, _SEEN):
                 value, weights = self._ratio(key, variant)
                 squares, kind = self._squares(key, weights, seeds), MEASURES[key[0]].kind
-                if kind == "share":
-                    found[key] = share_interval(value, int(seeds), squares)
-                else:
-                    found[key] = mean_interval(value, int(seeds), squares, unit=_UNITS[kind])
+                found[key] = _estimate(kind, value, int(seeds), squares)
         return found
 
     def events(self, key: Key, variant: int = 0) -> float:
@@ -126,6 +126,14 @@ class Tally:
 
     def _squares(self, key: Key, weights: Floats, seeds: float) -> float:
         return max(float(seeds**2 * weights @ self._products[key] @ weights), 0.0)
+
+
+def _estimate(kind: Kind, value: float, seeds: int, squares: float) -> Estimate:
+    if kind == "share":
+        return share_interval(value, seeds, squares)
+    low, high = mean_interval(value, seeds, squares, unit=_UNITS[kind]).interval
+    least, most = _RANGES[kind]
+    return Estimate(value, max(low, least), min(high, most))
 
 
 def _report_order(key: Key) -> tuple[int, str, str]:
