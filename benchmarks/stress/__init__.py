@@ -1,0 +1,1 @@
+"""Long runs that try to break things. `make stress` runs them all."""
