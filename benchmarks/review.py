@@ -40,9 +40,12 @@ def throw_away_the_tray(game: Game, move: Move) -> str | None:
     return "end" if usable and not game.why_not("end") else None
 
 
-def plant(blunder: Blunder, seed: int) -> tuple[Record, int] | None:
-    """A game between planners with one move replaced, and the turn in which that happened."""
-    bot: Any = make(RIVAL)
+BLUNDERS = scrap_a_finished_sculpture, abandon_three_dice_or_more, throw_away_the_tray
+
+
+def plant(blunder: Blunder, player: str, seed: int) -> tuple[Record, int] | None:
+    """A game between equals with one move replaced, and the turn in which that happened."""
+    bot: Any = make(player)
     good = play_games([bot, bot], [seed]).record(0)
     places = [
         (game, bad)
@@ -61,60 +64,56 @@ def plant(blunder: Blunder, seed: int) -> tuple[Record, int] | None:
     return game.record(), before.turn
 
 
-def planted_blunders(games: int, seed: int) -> None:
-    print("| blunder | games | the costliest turn | in the top three | a guess | median cost |")
+def planted_blunders(player: str, games: int, seed: int) -> None:
     sizes = []
-    for number, blunder in enumerate(
-        (scrap_a_finished_sculpture, abandon_three_dice_or_more, throw_away_the_tray)
-    ):
+    for number, blunder in enumerate(BLUNDERS):
         ranks, costs, turns = [], [], []
         for each in game_seeds(seed, range(number * games, (number + 1) * games)):
-            if planted := plant(blunder, each):
-                whole = review(planted[0])
-                judged = whole.turns
-                sizes.append(np.abs([whole.accounts[0].luck, whole.accounts[0].drift]))
-                cost = next(turn.cost for turn in judged if turn.number == planted[1])
-                ranks.append(sum(turn.cost >= cost for turn in judged))  # ties count against it
+            if planted := plant(blunder, player, each):
+                judged = review(planted[0])
+                cost = next(turn.cost for turn in judged.turns if turn.number == planted[1])
+                ranks.append(sum(turn.cost >= cost for turn in judged.turns))  # a tie is a miss
                 costs.append(cost)
-                turns.append(len(judged))
+                turns.append(len(judged.turns))
+                sizes.append(np.abs([judged.accounts[0].luck, judged.accounts[0].drift]))
         first, three = (share(np.array(ranks) <= top) for top in (1, 3))
         print(
-            f"| {blunder.__name__.replace('_', ' ')} | {len(ranks)} | {first:.0%} | {three:.0%} "
-            f"| {np.mean(1 / np.array(turns)):.0%} | {np.median(costs):.1%} |",
+            f"| `{player}` | {blunder.__name__.replace('_', ' ')} | {len(ranks)} | {first:.0%} "
+            f"| {three:.0%} | {np.mean(1 / np.array(turns)):.0%} | {np.median(costs):.0%} |",
             flush=True,
         )
     luck, drift = np.median(sizes, axis=0)
-    print(f"Median size over a game: luck {luck:.0%}, drift {drift:.0%}")
+    print(f"Median size over a game of {player}: luck {luck:.0%}, drift {drift:.0%}")
 
 
-def cost_by_agent(names: list[str], reviewed: int, played: int, seed: int) -> None:
-    print(f"| agent | cost a turn ({2 * reviewed} games) | wins ({2 * played} games) |")
-    rival: Any = make(RIVAL)
-    for name in names:
-        agent: Any = make(name)
-        seeds = game_seeds(seed + 1, range(max(played, reviewed)))
-        matches = play_games([agent, rival], seeds), play_games([rival, agent], seeds)
-        wins = share(matches[0].shares[:, 0] + matches[1].shares[:, 1], 2)
-        costs = [
-            [
-                review(match.record(i)).accounts[seat].cost_a_turn
-                for seat, match in enumerate(matches)
-            ]
-            for i in range(reviewed)
-        ]
-        print(
-            f"| {name} | {mean(np.mean(costs, axis=1), unit=0.001):.2%} | {wins:.1%} |", flush=True
-        )
+def costs_of(name: str, reviewed: int, played: int, seed: int) -> None:
+    agents: list[Any] = [make(name), make(RIVAL)]
+    seeds = game_seeds(seed, range(max(played, reviewed)))
+    matches = play_games(agents, seeds), play_games(agents[::-1], seeds)
+    wins = share(matches[0].shares[:, 0] + matches[1].shares[:, 1], 2)
+    relative, plain = np.zeros((2, reviewed, 2))
+    for block, seat in np.ndindex(reviewed, 2):
+        judged = review(matches[seat].record(block))
+        relative[block, seat] = judged.accounts[seat].relative_cost
+        plain[block, seat] = np.mean([turn.cost for turn in judged.turns if turn.seat == seat])
+    costs = (f"{mean(each.mean(axis=1), unit=0.001):.1%}" for each in (relative, plain))
+    print(f"| `{name}` | {wins:.1%} | {' | '.join(costs)} |", flush=True)
 
 
 def measure(
-    planted: int = 60, reviewed: int = 20, played: int = 100, agents: str = AGENTS, seed: int = 2014
+    planted: int = 40, reviewed: int = 25, played: int = 150, agents: str = AGENTS, seed: int = 2014
 ) -> None:
     """`planted` games for each blunder; `reviewed` and `played` seeds, in both seats, an agent."""
     if planted:
-        planted_blunders(planted, seed)
+        print(
+            "| players | blunder | games | costliest | in the top three | a guess | median cost |"
+        )
+        for player in (RIVAL, "hard"):
+            planted_blunders(player, planted, seed)
     if reviewed:
-        cost_by_agent(agents.split(","), reviewed, played, seed)
+        print(f"| agent | wins against `{RIVAL}` | relative cost | plain cost a turn |")
+        for name in agents.split(","):
+            costs_of(name, reviewed, played, seed + 1)
     print(f"{process_time():.0f} core-seconds")
 
 

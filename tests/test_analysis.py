@@ -92,6 +92,16 @@ def test_a_review_covers_every_move_and_its_accounts_balance(players):
     )
 
 
+def test_relative_cost_is_the_share_of_its_chance_that_a_seat_gave_away():
+    game = Game.from_dict(puzzle(a={"0,0": [4, 4], "1,0": [5, 5]}), seed=1)
+    game.play("abandon A")
+    game.play("end")
+    careless, waiting = review(game.record()).accounts
+    assert careless.cost > 0.05
+    assert careless.relative_cost == pytest.approx(careless.cost / careless.start)
+    assert waiting.relative_cost == 0
+
+
 def test_a_roll_counts_as_the_luck_of_the_turn_that_it_opens():
     position = race() | {"current": 1, "turn": 11, "tray": []}
     position["players"][1] |= {"storeroom": []}

@@ -8,6 +8,7 @@ import pytest
 import uvicorn
 from fastapi.testclient import TestClient
 from puzzles import deck_with_markup, played, puzzle
+from test_rule_cases import CASES
 
 from cubist_agents.cli.main import main
 from cubist_agents.web import server
@@ -55,12 +56,12 @@ def error(response, status=400):
 
 def test_the_choices_are_exactly_the_legal_moves():
     kinds = set()
-    for record in (played(2), played(4), played(3, agent="random", moves=300)):
-        for game in record.games():
-            offered = choices(game, table_of(game))
-            assert {choice.moves[-1] for choice in offered} == set(map(str, game.legal_moves()))
-            kinds |= {choice.moves[-1].split()[0] for choice in offered}
-    assert kinds >= {"build", "museum", "bid", "use", "complete", "abandon", "end"}
+    for case in CASES:
+        game = Game.from_dict(case["position"])
+        offered = {choice.moves[-1] for choice in choices(game, table_of(game))}
+        assert sorted(offered) == case["legal"]
+        kinds |= {move.split()[0] for move in offered}
+    assert len(kinds) == 13
 
 
 def test_the_bonus_die_that_was_picked_is_the_one_spent():
@@ -242,7 +243,7 @@ def test_the_command_seats_its_players_on_loopback(started, tmp_path, capsys):
     assert host == "127.0.0.1"
     assert f"http://127.0.0.1:{port}/" in capsys.readouterr().out
     assert [seat["player"] for seat in started["table"]["seats"]] == [s.lower() for s in seats]
-    assert started["menu"]["decks"] == [started["table"]["deck"], "standard"]
+    assert started["menu"]["decks"][:2] == [started["table"]["deck"], "standard"]
     assert "opened" not in started
 
 
@@ -252,6 +253,13 @@ def test_the_command_opens_a_record_in_the_browser(started, tmp_path):
         main(["play", "--open", str(tmp_path / "game.jsonl"), "--port", "0"])
     assert started["table"]["phase"] == "review"
     assert started["opened"] == f"http://127.0.0.1:{started['address'][1]}/"
+
+
+def test_the_command_plays_on_from_a_position_with_the_seats_given(started, tmp_path, cubist):
+    Game.from_dict(puzzle()).save(tmp_path / "position.json")
+    assert cubist("play greedy you --port 0 --open", tmp_path / "position.json")[0] == 0
+    assert [seat["player"] for seat in started["table"]["seats"]] == ["greedy", "you"]
+    assert started["table"]["round"] == 6
 
 
 @pytest.mark.parametrize(

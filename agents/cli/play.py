@@ -56,6 +56,7 @@ def play(
     from ..web.menu import PERSON, RIVAL, Menu
     from ..web.server import address, create_server, listen
 
+    named = bool(seats)
     seats = [PERSON if seat.lower() in ("you", "human") else seat for seat in seats or ()]
     if len(seats) < 2:  # one name means a game against that agent
         seats = [PERSON, *(seat for seat in seats if seat != PERSON), RIVAL][:2]
@@ -64,6 +65,8 @@ def play(
         house = House(menu, seed)
         if file:
             house.open(read_text(file, MAX_UPLOAD), str(file))
+            if named and house.sitting.phase != "review":
+                house.play_on(seats)
         else:
             house.deal(seats, next(iter(menu.decks.values())), neighbours, mirrors)
         warm_up()

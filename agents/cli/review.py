@@ -69,7 +69,7 @@ def _turns(result: "Review") -> "Table":
 def _accounts(result: "Review") -> "Table":
     from cubist_env.formats.files import printable
 
-    table = _table("seat", "start", "luck", "own turns", "gifts", "drift", "end", "cost a turn")
+    table = _table("seat", "start", "luck", "own turns", "gifts", "drift", "end", "relative cost")
     table.add_column("player", overflow="fold")
     for seat, (name, account) in enumerate(zip(result.names, result.accounts, strict=True)):
         changes = account.luck, -account.cost, account.gifts, account.drift
@@ -78,7 +78,7 @@ def _accounts(result: "Review") -> "Table":
             f"{account.start:.1%}",
             *(f"{change:+z.1%}" for change in changes),
             f"{account.end:.1%}",
-            f"{account.cost_a_turn:.2%}",
+            f"{account.relative_cost:.1%}",
             printable(name),
         )
     return table

@@ -20,8 +20,8 @@ MAX_MOVES = 5_000
 BLUNDER = 0.10
 # The judge cannot tell lines apart that are closer than this, so neither is called better.
 NOISE = 0.001
-# A seat this close to certain of its result can hardly give anything away, however it plays.
-DECIDED = 0.05
+# This close to a certain result, a turn says nothing about how well a seat plays.
+DECIDED = 0.02
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Account:
     gifts: float  # from the other seats' mistakes
     drift: float  # the champion changing its mind as it sees further
     end: float
-    cost_a_turn: float  # over the turns that it began with the game still open
+    relative_cost: float  # the share of its chance that a turn gave away, on average
 
 
 @dataclass(frozen=True)
@@ -162,8 +162,9 @@ def _account(seat: int, turns: Sequence[Turn], chances: Floats, luck: Floats) ->
     gifts = sum((turn.effect[seat] for turn in turns if turn.seat != seat), 0.0)
     given = float(luck[:, seat].sum())
     drift = end - start - given + cost - gifts
-    open_costs = [turn.cost for turn in own if DECIDED < chances[turn.index, seat] < 1 - DECIDED]
-    return Account(start, given, cost, gifts, drift, end, sum(open_costs) / max(len(open_costs), 1))
+    stakes = [(turn.cost, float(chances[turn.index, seat])) for turn in own]
+    shares = [min(cost / chance, 1) for cost, chance in stakes if DECIDED < chance < 1 - DECIDED]
+    return Account(start, given, cost, gifts, drift, end, sum(shares) / max(len(shares), 1))
 
 
 def _turn_dict(turn: Turn) -> dict[str, Any]:

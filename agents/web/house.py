@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from cubist_env import CubistError, Deck, Game, Record
 from cubist_env.formats.files import parse_json
+from cubist_env.formats.json_fields import Node
 
 from ..study.review import MAX_MOVES
 from .menu import PERSON, RIVAL, Menu
@@ -35,16 +36,20 @@ class House:
 
     def open(self, text: str, name: str) -> None:
         """A record opens for review. A position opens for play, with a person to move."""
-        if '"cubist-position/' in text and '"cubist-record/' not in text:
-            position = parse_json(text, name)
-            try:
-                deck = self.menu.deck(position.get("deck") if isinstance(position, dict) else None)
-                game = Game.from_dict(position, deck=deck)
-            except CubistError as error:
-                raise CubistError(f"{name}: {str(error).removeprefix('position: ')}") from None
-            seats = [PERSON if n == game.current_player else RIVAL for n in range(game.players)]
-            self._replace(Sitting(game.to_dict(), deck, seats, self._next_seed()))
-            return
+        if '"cubist-record/' in text.lower():
+            self._open_record(text, name)
+        else:
+            self._open_position(text, name)
+
+    def _open_position(self, text: str, name: str) -> None:
+        position = parse_json(text, name)
+        label = position.get("deck") if isinstance(position, dict) else None
+        deck = self.menu.deck(label, f"{name}: ") if isinstance(label, str) else None
+        game = Game._read(Node(position, name), 0, deck)
+        seats = [PERSON if n == game.current_player else RIVAL for n in range(game.players)]
+        self._replace(Sitting(game.to_dict(), game.deck, seats, self._next_seed()))
+
+    def _open_record(self, text: str, name: str) -> None:
         record = Record.loads(text, name)
         if len(record.moves) > MAX_MOVES:
             raise CubistError(f"{name}: the table holds games of up to {MAX_MOVES:,} moves")

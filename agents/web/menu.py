@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cubist_env import CubistError, Deck
+from cubist_env.formats.decks import SHIPPED
 from cubist_env.formats.files import quote
 
 from ..registry import make
@@ -21,7 +22,9 @@ class Menu:
         for spec in named:
             dismiss(make(spec))  # a wrong name should fail at the command, not at its first move
         self.players = (PERSON, *named, *BUILT_IN)
-        self.decks = {deck.label: deck for deck in (*decks, Deck.standard())}
+        self.decks = {
+            deck.label: deck for deck in (*decks, *map(Deck.load, ("standard", *SHIPPED)))
+        }
 
     def check(self, seats: Sequence[str]) -> None:
         if not 2 <= len(seats) <= 4:
@@ -32,12 +35,13 @@ class Menu:
                     f"{quote(seat)} is not offered: name it with --agent at the start"
                 )
 
-    def deck(self, label: object) -> Deck:
-        if not isinstance(label, str) or label not in self.decks:
-            raise CubistError(
-                f"the deck {quote(label)} is not offered: name its file with --deck at the start"
-            )
-        return self.decks[label]
+    def deck(self, label: str, where: str = "") -> Deck:
+        for offered, deck in self.decks.items():
+            if offered.lower() == label.strip().lower():
+                return deck
+        raise CubistError(
+            f"{where}the deck {quote(label)} is not offered: name its file with --deck at the start"
+        )
 
 
 def dismiss(agent: Any) -> None:

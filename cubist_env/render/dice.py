@@ -163,7 +163,7 @@ def _blank(cell: Cell, level: int, solid: bool) -> Group:
     body = palette.STONE if solid else palette.GLASS
     edge = palette.shade(palette.STONE, 0.45) if solid else palette.GLASS_EDGE
     faces = (
-        Polygon(_outline(*face), palette.shade(body, shadow), edge, 1 if solid else 0.22)
+        Polygon(_outline(*face), palette.shade(body, shadow), edge, 1 if solid else 0.15)
         for *face, shadow in _faces(cell, level)
     )
     return Group(tuple(faces), tags=(("unbuilt", str(level)),))
