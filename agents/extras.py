@@ -9,6 +9,7 @@ _MODULES = {
     "web": ("fastapi", "uvicorn"),
     "cluster": ("distributed",),
     "export": ("onnx", "onnxruntime"),
+    "openspiel": ("pyspiel",),
     "bench": ("pyspiel", "pgx", "pygame"),
 }
 
