@@ -5,13 +5,16 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: help demo test lint bench
+.PHONY: help demo test lint bench stress test-trainers test-install
 
 help:
 	@echo "make demo    train a policy for two minutes, then evaluate it"
 	@echo "make test    run the tests"
 	@echo "make lint    check style, types and the direction of imports"
 	@echo "make bench   measure speed against other environments"
+	@echo "make test-trainers   test TorchRL, Tianshou and OpenSpiel, in $(VENV)-trainers"
+	@echo "make test-install    install into fresh environments, and test those"
+	@echo "make stress          check 100 million moves, fuzz for an hour, and kill runs"
 
 demo: $(VENV)/.has-train
 	$(BIN)/python train.py --minutes 2 --out $(DEMO)
@@ -30,6 +33,22 @@ lint: $(VENV)/.has-dev
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m benchmarks.run
+
+test-install: $(VENV)/.has-dev
+	$(BIN)/python -m pytest -m install tests/test_install.py $(PYTEST_ARGS)
+
+# Tianshou needs an older pandas and filelock than we pin, so these get an environment of their own.
+test-trainers: | $(BIN)/python
+	$(BIN)/python -m venv $(VENV)-trainers
+	grep -Ev '^(pandas|filelock)==' constraints.txt > $(VENV)-trainers/constraints.txt
+	$(VENV)-trainers/bin/python -m pip install --quiet -c $(VENV)-trainers/constraints.txt \
+		-r examples/requirements.txt --editable ".[train,openspiel]" pytest
+	$(VENV)-trainers/bin/python -m pytest -m trainers tests/test_examples.py tests/test_openspiel.py
+
+stress: $(VENV)/.has-train
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m benchmarks.stress.invariants
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m benchmarks.stress.fuzz
+	$(BIN)/python -m benchmarks.stress.kills
 
 EXTRAS_train := train
 EXTRAS_dev := dev,train,web,cluster,export

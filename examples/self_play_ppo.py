@@ -1,0 +1,117 @@
+"""Self-play PPO on `BatchEnv`, in CleanRL's manner: python examples/self_play_ppo.py
+
+One network plays every seat, and each seat has a trajectory of its own.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+import typer
+from torch import nn
+from torch.distributions import Categorical
+
+from cubist_env import BatchEnv, cubist_v0
+
+ROLLOUT, EPOCHS, MINIBATCH = 32, 2, 512
+GAMMA, LAMBDA, CLIP, ENTROPY = 0.995, 0.9, 0.2, 0.01
+
+
+def mlp(inputs: int) -> nn.Module:
+    return nn.Sequential(
+        nn.Linear(inputs, 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 1)
+    )
+
+
+class Agent(nn.Module):
+    """The actor scores each move from its row of features, which learns far sooner than 672
+    outputs would. The critic values the observation."""
+
+    def __init__(self, observation_size: int, feature_size: int) -> None:
+        super().__init__()
+        self.actor, self.critic = mlp(feature_size), mlp(observation_size)
+
+    def forward(self, observation: torch.Tensor, features: torch.Tensor):
+        used = features[:, :, 0] != 0
+        used = used[:, : used.sum(1).max()]  # the unmasked moves come first
+        logits = torch.full(used.shape, -1e9)
+        rows = features[:, : used.shape[1]][used].clamp(max=16)
+        logits[used] = self.actor(rows / 4).squeeze(1)
+        return Categorical(logits=logits), self.critic(observation.clamp(max=16) / 8).squeeze(1)
+
+
+def advantages(players, values, rewards, ended):
+    """GAE along each seat's own moves. A seat is also paid what arrives on others' turns, such as
+    its loss. `players` and `values` have one step more than the others, to bootstrap from."""
+    steps, games, seats = rewards.shape
+    rows, result = np.arange(games), np.zeros((steps, games), np.float32)
+    # The game is zero-sum, so the seats that are waiting share the opposite of the mover's value.
+    next_value = np.repeat(-values[-1][:, None] / (seats - 1), seats, axis=1)
+    next_value[rows, players[-1]] = values[-1]
+    next_advantage, owed = np.zeros((2, games, seats))
+    for t in reversed(range(steps)):
+        next_value[ended[t]] = next_advantage[ended[t]] = owed[ended[t]] = 0
+        owed += rewards[t]
+        mover = rows, players[t]
+        delta = owed[mover] + GAMMA * next_value[mover] - values[t]
+        result[t] = delta + GAMMA * LAMBDA * next_advantage[mover]
+        next_value[mover], next_advantage[mover], owed[mover] = values[t], result[t], 0
+    return result
+
+
+def main(
+    steps: int = 1_000_000,
+    games: int = 128,
+    players: int = 2,
+    seed: int = 0,
+    out: Path = Path("self_play.pt"),
+) -> None:
+    torch.manual_seed(seed)
+    env = BatchEnv(games, players, reward="score", mask="sensible", move_features=True)
+    step = env.reset(seed)
+    agent = Agent(step.observation.shape[-1], step.move_features.shape[-1])
+    optimizer = torch.optim.Adam(agent.parameters(), 2e-3)
+
+    for done in range(0, steps, games * ROLLOUT):
+        seen, movers, values, rewards, ended, scores = [], [], [], [], [], []
+        for t in range(ROLLOUT + 1):
+            inputs = torch.from_numpy(step.observation), torch.from_numpy(step.move_features)
+            with torch.no_grad():
+                policy, value = agent(*inputs)
+            movers.append(step.player)
+            values.append(value.numpy())
+            if t == ROLLOUT:
+                break
+            choice = policy.sample()
+            seen.append((*inputs, choice, policy.log_prob(choice)))
+            row = step.move_features[np.arange(games), choice.numpy()]
+            step = env.step(cubist_v0.split(row)["action"] @ [1, 128])
+            rewards.append(step.rewards)
+            ended.append(step.terminated | step.truncated)  # a game that is cut off pays nothing
+            scores += env.last_scores(ended[-1]).ravel().tolist()
+
+        advantage = torch.from_numpy(advantages(*map(np.array, (movers, values, rewards, ended))))
+        target = (advantage + torch.from_numpy(np.array(values[:-1]))).ravel()
+        advantage = ((advantage - advantage.mean()) / (advantage.std() + 1e-8)).ravel()
+        observation, features, choice, old_log_prob = map(torch.cat, zip(*seen, strict=True))
+        for _ in range(EPOCHS):
+            for part in torch.randperm(len(choice)).split(MINIBATCH):
+                policy, value = agent(observation[part], features[part])
+                ratio = (policy.log_prob(choice[part]) - old_log_prob[part]).exp()
+                clipped = ratio.clamp(1 - CLIP, 1 + CLIP)
+                gain = torch.min(ratio * advantage[part], clipped * advantage[part])
+                loss = (
+                    0.5 * (value - target[part]) ** 2 - gain - ENTROPY * policy.entropy()
+                ).mean()
+                optimizer.zero_grad()
+                loss.backward()
+                nn.utils.clip_grad_norm_(agent.parameters(), 0.5)
+                optimizer.step()
+        if scores:
+            ends = f"{len(scores) // players} games ended, with {np.mean(scores):.1f} points a seat"
+            print(f"{done + games * ROLLOUT:,} steps: {ends}")
+    torch.save(agent.state_dict(), out)
+
+
+if __name__ == "__main__":
+    typer.run(main)
