@@ -81,8 +81,7 @@ class Builtin:
             return MOVES[self._next_actions(game._states, game._decks, 1)[0]]
         if not isinstance(game, BatchEnv):
             raise CubistError(f"an agent acts in a Game or a BatchEnv, not a {type(game).__name__}")
-        if not game._tables.seeded:
-            raise CubistError("call the batch's reset() before act()")
+        game._tables.require_reset()
         return self._next_actions(game._tables.states, game._tables.decks, game._threads)
 
     def _next_actions(self, states: Array, decks: Array, threads: int) -> Array:

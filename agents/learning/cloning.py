@@ -44,7 +44,7 @@ class Lessons:
         actions = self._teacher.act(self._batch)
         self._moves.append(pack_moves(features))
         self._answers.append(torch.tensor(actions))
-        own = np.random.permutation(len(actions))[: int(OWN_MOVES * len(actions))]
+        own = np.random.permutation(len(actions))[: 1 + int(OWN_MOVES * len(actions))]
         observations = {"move_features": features[own].to(policy.device)}
         actions[own] = Scored(policy.scorer, observations).choose(False)[0].cpu().numpy()
         self._step = self._batch.step(actions)

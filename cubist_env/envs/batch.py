@@ -15,7 +15,7 @@ from ..game import Game
 from ..rules.actions import ACTIONS
 from ..rules.state import STATE, Array
 from .options import Options
-from .stepping import step_batch
+from .stepping import play_at_random, step_batch
 from .tables import Positions, Seeds, Tables
 from .threads import share_rows
 
@@ -70,9 +70,28 @@ class BatchEnv:
 
         `seed` is one number, from which each row gets a series of its own, or a number a row.
         """
+        self._tables.reset(seed, positions)
+        self._finished = np.zeros(self._tables.states.shape, np.uint8)
+        return self._present()
+
+    def play_randomly(self, moves: int) -> Step:
+        """Make so many random moves from the mask in every game, with no observations between.
+
+        It spreads a new batch over all stages of play. The step that it gives has no rewards.
+        """
+        self._tables.require_reset()
+        arguments = *self._kernel_arguments(), whole_number("moves", moves, 0, 1 << 40)
+        share_rows(lambda *run: play_at_random(*run, *arguments), len(self), self._threads)
+        self._tables.offered[:] = 0
+        return self._present()
+
+    def _kernel_arguments(self) -> tuple[tuple[Array, ...], tuple[bool, float, int]]:
+        tables, options = self._tables, self._options
+        arrays = tables.states, tables.decks, tables.series, tables.dealt, tables.offered
+        return (*arrays, self._finished), (options.sensible, options.per_point, options.rounds)
+
+    def _present(self) -> Step:
         tables = self._tables
-        tables.reset(seed, positions)
-        self._finished = np.zeros(tables.states.shape, np.uint8)
         movers = tables.fields["current"].astype(np.int64)
         seen, masks = tables.present(tables.rows, movers, self._options.sensible)
         rewards = np.zeros((len(self), tables.seats), np.float32)
@@ -94,15 +113,9 @@ class BatchEnv:
             np.empty((games, ACTIONS), np.int8),
         )
         movers, (terminated, truncated) = np.empty(games, np.int64), np.zeros((2, games), bool)
-        arrays = tables.states, tables.decks, tables.series, tables.dealt, tables.offered
-        arguments = (
-            (*arrays, self._finished),
-            (options.sensible, options.per_point, options.rounds),
-            actions,
-            illegal,
-            (seen, masks, movers, rewards, terminated, truncated),
-        )
-        share_rows(lambda first, stop: step_batch(first, stop, *arguments), games, self._threads)
+        outputs = seen, masks, movers, rewards, terminated, truncated
+        arguments = *self._kernel_arguments(), actions, illegal, outputs
+        share_rows(lambda *run: step_batch(*run, *arguments), games, self._threads)
         features = self._move_features()
         return Step(seen, masks, features, movers, rewards, terminated, truncated, illegal)
 
@@ -113,8 +126,7 @@ class BatchEnv:
 
     def game(self, row: int) -> Game:
         """A copy of the game in a row, with the same luck."""
-        if not self._tables.seeded:
-            raise CubistError("call reset() before game()")
+        self._tables.require_reset()
         return self._tables.game(self._tables.row_number(row))
 
     def _stopped(self, rows: Any) -> Array:

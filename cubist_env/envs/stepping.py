@@ -2,7 +2,8 @@
 
 from ..encoding.entries import game_seed, present
 from ..encoding.rewards import standing
-from ..rules.actions import ACTIONS, MOVE_SET, MoveSet, is_offered, move_count
+from ..rules.actions import ACTIONS, MOVE_SET, MoveSet, any_move, is_offered, move_count
+from ..rules.bits import mix
 from ..rules.chance import deal, play
 from ..rules.jit import entry, kernel, small_kernel
 from ..rules.legal import offer_moves
@@ -123,6 +124,28 @@ def step_batch(
             dealt[row] += 1
             present(state, cards, state.current, sensible, moves, observations[row], masks[row])
         movers[row] = state.current
+
+
+@entry
+def play_at_random(
+    first: int, stop: int, tables: tuple[Array, ...], options: tuple[bool, float, int], count: int
+) -> None:
+    """Make so many uniformly chosen moves in each of a run of rows, dealing anew as needed."""
+    states, decks, series, dealt, _, finished = tables
+    sensible, _, rounds = options
+    moves = scratch(MOVE_SET)
+    for row in range(first, stop):
+        state = view(states[row], STATE)
+        cards, whim = view(decks[state.deck], CARDS), mix(mix(state.seed, -1), state.turn)
+        for move in range(count):
+            offer_moves(state, cards, sensible, moves)
+            stuck = move_count(moves) == 0
+            if not stuck:
+                play(state, cards, any_move(moves, mix(whim, move)))
+            if stuck or _has_stopped(state):
+                copy(finished[row], state)
+                deal(state, cards, game_seed(series[row], dealt[row]), rounds * state.players)
+                dealt[row] += 1
 
 
 @entry

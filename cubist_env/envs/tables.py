@@ -100,6 +100,10 @@ class Tables:
             fields["last_turn"] = fields["turn"] + self.rounds * fields["players"].astype(np.int64)
         self.offered[:] = 0
 
+    def require_reset(self) -> None:
+        if not self.seeded:
+            raise CubistError("no game is in play: call reset() first")
+
     def _series(self, seed: Seeds) -> Array:
         if isinstance(seed, Sequence | np.ndarray) and np.ndim(seed):
             if len(seed) != len(self.rows):
@@ -175,9 +179,11 @@ class Tables:
         self, actions: Any, forfeit: bool, ignored: Array = None
     ) -> tuple[Array, Array, int]:
         """The actions as int64, which are illegal, and how many. Unless `forfeit`, none may be."""
-        if not self.seeded:
-            raise CubistError("call reset() before step()")
-        given = np.asarray(actions)
+        self.require_reset()
+        try:
+            given = np.asarray(actions)
+        except ValueError:  # ragged
+            given = np.array(None)
         if given.shape != self.rows.shape or given.dtype.kind not in "iu":
             found = f"{given.dtype} of shape {given.shape}" if given.ndim else quote(actions)
             raise IllegalMove(f"expected {len(self.rows)} whole-number actions, not {found}")

@@ -1,0 +1,53 @@
+"""Positions and games that tests share."""
+
+import random
+
+from cubist_agents import make
+from cubist_env import Game
+
+
+def position(players=2, *, A=None, B=None, bonus=(), shown=None, artists=None, **changes):
+    """A fresh table with the mover's pieces, the cards on display and any top-level keys set."""
+    rules = {key: changes.pop(key) for key in ("neighbours", "mirrors") if key in changes}
+    table = Game(players, seed=0, **rules).to_dict() | {"tray": []} | changes
+    table["players"][0] |= {"workrooms": {"A": A or {}, "B": B or {}}, "bonus": list(bonus)}
+    if shown:
+        cards = table["sculptures"]["display"] + table["sculptures"]["deck"]
+        table["sculptures"] = {"display": shown, "deck": sorted(set(cards) - set(shown))}
+    if artists:
+        cards = [slot["card"] for slot in table["artists"]["display"]] + table["artists"]["deck"]
+        table["artists"]["deck"] = sorted(set(cards) - set(artists))
+        table["artists"]["display"] = [
+            {"card": card, "bid": bid and dict(zip(("player", "value", "ready"), bid, strict=True))}
+            for card, bid in artists.items()
+        ]
+    return table
+
+
+def game_at(*arguments, **options):
+    return Game.from_dict(position(*arguments, **options), seed=0)
+
+
+def award(table, seat, *cards):
+    """Give a player sculpture cards from the pile."""
+    table["players"][seat]["sculptures"] = sorted(cards)
+    table["sculptures"]["deck"] = [c for c in table["sculptures"]["deck"] if c not in cards]
+    return table
+
+
+def wander(game, seed, moves=400):
+    """Yield a game before each of its moves: mostly good ones, so that things really happen."""
+    dice, greedy = random.Random(seed), make("greedy")
+    for _ in range(moves):
+        if game.is_over:
+            return
+        roll = dice.random()
+        mask = "legal" if roll < 0.1 else "sensible"
+        move = dice.choice(game.legal_moves(mask)) if roll < 0.35 else greedy.act(game)
+        yield move
+        game.play(move)
+
+
+def any_allowed(masks, dice):
+    """A uniform choice from a mask, or from each row of masks."""
+    return (dice.random(masks.shape) * masks).argmax(-1)
