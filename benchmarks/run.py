@@ -1,0 +1,107 @@
+"""`make bench`: Cubist and its peers, taking turns in one run. Use a quiet machine."""
+
+import argparse
+import os
+import platform
+from contextlib import contextmanager
+from statistics import median
+
+from cubist_agents.extras import require
+from cubist_env.rules.state import STATE
+
+from . import stepping, waiting
+
+CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+
+# Each measure's set-up. Those that are marked get two cores, and the others one.
+MEASURES = {
+    "Cubist AEC": stepping.cubist_aec,
+    "connect_four_v3": stepping.connect_four_aec,
+    "BatchEnv(4096)": stepping.cubist_batch,
+    "OpenSpiel backgammon": stepping.open_spiel_backgammon,
+    "Pgx Connect Four": lambda: stepping.pgx_batch("connect_four"),
+    "Pgx backgammon": lambda: stepping.pgx_batch("backgammon"),
+    "BatchEnv(4096), two threads": lambda: stepping.cubist_batch(threads=2),
+    "BatchEnv(40960)": lambda: stepping.cubist_batch(40960),
+    "playouts": stepping.cubist_playouts,
+    "OpenSpiel, no observation": lambda: stepping.open_spiel_backgammon(observe=False),
+    "CubistVecEnv rollouts": lambda: waiting.rollouts(native=True),
+    "DummyVecEnv rollouts": lambda: waiting.rollouts(native=False),
+    "warm starts": lambda: waiting.starts(waiting.FIRST_STEP),
+    "imports of dependencies": lambda: waiting.starts(waiting.DEPENDENCIES),
+    **{
+        f"games of {name}": lambda name=name, games=games: waiting.matches(name, games)
+        for name, games in {
+            "random": 256,
+            "greedy": 256,
+            "planner": 64,
+            "ppo": 64,
+            "easy": 64,
+            "medium": 64,
+            "hard": 16,
+            "champion": 1,
+        }.items()
+    },
+}
+RATIOS = [
+    ("Cubist AEC", "connect_four_v3"),
+    ("BatchEnv(4096)", "OpenSpiel backgammon"),
+    ("BatchEnv(4096)", "Pgx Connect Four"),
+    ("BatchEnv(4096)", "Pgx backgammon"),
+    ("BatchEnv(4096), two threads", "BatchEnv(4096)"),
+    ("playouts", "OpenSpiel backgammon"),
+    ("playouts", "OpenSpiel, no observation"),
+    ("BatchEnv(4096)", "BatchEnv(40960)"),
+    ("CubistVecEnv rollouts", "DummyVecEnv rollouts"),
+    ("imports of dependencies", "warm starts"),
+]
+
+
+@contextmanager
+def cores_for(name):
+    """Threads that start in here keep to these cores, which is how JAX is held to one."""
+    if CORES:
+        os.sched_setaffinity(0, CORES[: 2 if "two threads" in name else 1])
+    yield
+    if CORES:
+        os.sched_setaffinity(0, CORES)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--seconds", type=float, default=0.3, help="for a measure in a round")
+    parser.add_argument("--only", default="", help="the measures whose names hold this text")
+    args = parser.parse_args()
+    require("bench")
+    print(platform.platform(), f"Python {platform.python_version()}", f"{os.cpu_count()} cores")
+    if not CORES:
+        print("This system cannot hold a process to one core, so Pgx may use several.")
+    timers = {}
+    for name, set_up in MEASURES.items():
+        if args.only in name:
+            with cores_for(name):
+                timers[name] = set_up()
+    rates = {name: [] for name in timers}
+    for _ in range(args.rounds):
+        for name, timer in timers.items():
+            with cores_for(name):
+                rates[name].append(timer(args.seconds))
+
+    print(f"\nA second, as the median of {args.rounds} rounds (least to most)")
+    for name, seen in rates.items():
+        print(f"  {name:30}{median(seen):14,.1f}  ({min(seen):,.1f} to {max(seen):,.1f})")
+    print("\nRatios, as the median of those within each round")
+    for ours, theirs in RATIOS:
+        if ours in rates and theirs in rates:
+            ratio = median(a / b for a, b in zip(rates[ours], rates[theirs], strict=True))
+            print(f"  {ours + ' / ' + theirs:56}{ratio:8.2f}")
+    if not args.only:
+        print(f"\nA state is {STATE.itemsize:,} bytes.")
+        for games in (4096, 40960):
+            print(f"A batch of {games:,} peaks at {waiting.bytes_a_game(games):,.0f} bytes a game.")
+        print(f"With no cache, the first step comes after {waiting.cold_start_seconds():.1f} s.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""What people wait for: rollouts, evaluation, starting up, and memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from time import perf_counter
+
+from cubist_agents import make
+from cubist_agents.matches import play_games
+from cubist_env import BatchEnv
+
+from .stepping import timer_of
+
+FIRST_STEP = """
+from cubist_env import cubist_v0
+env = cubist_v0.env()
+env.reset(seed=0)
+env.last()
+env.step("end")
+"""
+DEPENDENCIES = "import gymnasium, numba, numpy, pettingzoo"
+
+
+def rollouts(native, games=256, steps=8):
+    """SB3's own `collect_rollouts`, with the move scorer, against `greedy`."""
+    import gymnasium
+    import torch
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy
+
+    torch.set_num_threads(1)
+    if native:
+        envs = CubistVecEnv(games, move_features=True)
+    else:
+        envs = DummyVecEnv([lambda: gymnasium.make("Cubist-v0", move_features=True)] * games)
+    model = MaskablePPO(MoveScorerPolicy, envs, n_steps=steps, seed=0)
+    _, callback = model._setup_learn(1)
+
+    def collect():
+        began = perf_counter()
+        model.collect_rollouts(envs, callback, model.rollout_buffer, steps)
+        return games * steps, perf_counter() - began
+
+    return timer_of(collect)
+
+
+def matches(name, games):
+    """Two of an agent at a table. It counts games, not steps."""
+    agents, played = [make(name)] * 2, 0
+
+    def play():
+        nonlocal played
+        began = perf_counter()
+        play_games(agents, range(played, played + games))
+        played += games
+        return games, perf_counter() - began
+
+    return timer_of(play)
+
+
+def seconds_to_run(program, **environment):
+    began = perf_counter()
+    command = [sys.executable, "-c", program]
+    subprocess.run(command, env=os.environ | environment, check=True, capture_output=True)
+    return perf_counter() - began
+
+
+def starts(program):
+    """It counts new processes that run a program."""
+    return timer_of(lambda: (1, seconds_to_run(program)))
+
+
+def cold_start_seconds():
+    with tempfile.TemporaryDirectory() as empty:
+        return seconds_to_run(FIRST_STEP, CUBIST_CACHE_DIR=empty)
+
+
+def bytes_a_game(games):
+    """The peak of all that a batch allocates, with a step in hand and the next being made."""
+    tracemalloc.start()
+    batch = BatchEnv(games)
+    step = batch.reset(seed=0)
+    for _ in range(3):
+        step = batch.step(step.action_mask.argmax(axis=1))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / games
