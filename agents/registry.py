@@ -10,8 +10,9 @@ from cubist_env.formats.files import quote, suggest
 from cubist_env.game import Game
 
 from .extras import require
-from .scripted.planner import Planner, style_weights
+from .scripted.planner import Planner
 from .scripted.random import Random
+from .search.styles import style_weights
 from .trained import TEMPERS, find_weights, from_weights, shipped_weights
 
 MAX_BUDGET = 10_000_000

@@ -15,8 +15,9 @@ import numpy as np
 
 from cubist_agents import make
 from cubist_agents.matches import play_games
-from cubist_agents.scripted.planner import STYLES_FILE, Planner, style_weights
-from cubist_agents.scripted.score import WEIGHTS
+from cubist_agents.scripted.planner import Planner
+from cubist_agents.search.score import WEIGHTS
+from cubist_agents.search.styles import STYLES_FILE, style_weights
 
 STYLES = ("first-planner", "stronger-planner", "museum-planner")
 FIRST_SEED = 1 << 40  # far from any seed that a published figure uses

@@ -54,8 +54,11 @@ class Learner:
         self.rounds = int(notes["rounds"])
         self.module.load_state_dict(_as_torch(under("module", tensors)))
         saved = self.optimizer.state_dict()
-        for index in saved["param_groups"][0]["params"]:
+        for index, part in enumerate(self.module.parameters()):
             if moments := under(f"optimizer/{index}", tensors):
+                shapes = {name: moment.shape for name, moment in moments.items()}
+                if shapes != {"step": (), "exp_avg": part.shape, "exp_avg_sq": part.shape}:
+                    raise ValueError("the optimiser's state has the wrong shape")
                 saved["state"][index] = _as_torch(moments)
         self.optimizer.load_state_dict(saved)
 

@@ -45,7 +45,7 @@ class PPOLearner(Learner):
             raise CubistError(f"a teacher is a built-in agent or weights, unlike {config.teacher}")
         self._fixed = [make(name) for name in config.opponents]
         self._lessons: cloning.Lessons | None = None
-        self._rate, self._dealt = RATE, False
+        self._rate, self._dealt, self._reinforcing = RATE, False, False
         self._env = self._new_env(self._fixed or ["greedy"])
         self._model = MaskablePPO(
             MoveScorerPolicy,
@@ -90,10 +90,11 @@ class PPOLearner(Learner):
         self.rounds += 1
         new_decks = self.config.generated_decks > 0 and self.rounds % ROUNDS_A_DECK == 0
         taught = CLONING_SHARE if self._teacher else 0.0
-        if progress < taught:
+        # A run that is resumed with a larger total does not go back to its lessons.
+        if progress < taught and not self._reinforcing:
             return self._imitate(progress / taught, new_decks)
-        self._lessons = None
-        self._rate = RATE * max(1 - (progress - taught) / (1 - taught), 0.03)
+        self._lessons, self._reinforcing = None, True
+        self._rate = RATE * min(max((1 - progress) / (1 - taught), 0.03), 1)
         return self._reinforce(new_decks)
 
     def _imitate(self, progress: float, new_decks: bool) -> tuple[int, dict[str, float]]:
@@ -137,10 +138,12 @@ class PPOLearner(Learner):
 
     def state(self) -> tuple[Tensors, dict[str, Any]]:
         tensors, notes = super().state()
+        notes["reinforcing"] = self._reinforcing
         return tensors | (self._league.state() if self._league else {}), notes
 
     def restore(self, tensors: Tensors, notes: dict[str, Any]) -> None:
         super().restore(tensors, notes)
+        self._reinforcing = bool(notes["reinforcing"])
         self._model.set_random_seed(self.seed_for("model") % 2**32)
         if "league/edge" in tensors:
             self._league = League(self.weights())

@@ -65,7 +65,13 @@ def resume(
     config = TrainConfig.load(folder / CONFIG)
     if minutes is not None or steps is not None:
         config = replace(config, minutes=minutes, steps=steps)
-    with _claimed(folder), _learner(config, executor) as learner:
+    # The checkpoint replaces the weights that the run began from, whose file may be gone.
+    begun = (
+        replace(config, start=folder / LAST)
+        if config.start and (folder / LAST).exists()
+        else config
+    )
+    with _claimed(folder), _learner(begun, executor) as learner:
         history = History(folder, yardstick(config))
         run_folder.load_checkpoint(learner, history)
         config.save(folder / CONFIG)

@@ -1,38 +1,16 @@
 """`planner` searches the whole turn for the best score; `greedy` looks one move ahead."""
 
-import json
-from collections.abc import Iterable, Mapping
-from functools import cache
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
 
-import numpy as np
-
-from cubist_env.rules.actions import FIRST_END
 from cubist_env.rules.jit import entry
 from cubist_env.rules.memory import view
-from cubist_env.rules.state import CARDS, NONE, SEATS, STATE, Array
+from cubist_env.rules.state import CARDS, NONE, STATE, Array
 
 from ..builtin import Builtin
 from ..lines import Request
+from ..search.score import WEIGHTS
+from ..search.styles import without_storing
 from ..search.tree import NODE, Tree, best_node, explore, make_tree, write_line
-from .score import WEIGHTS
-
-STYLES_FILE = Path(__file__).with_name("styles.json")
-
-
-def pack_weights(by_players: Mapping[str, Mapping[str, Any]]) -> Array:
-    """A row of weights for each number of players. A weight that is not given is 0."""
-    packed = np.zeros(SEATS + 1, WEIGHTS)
-    for players in range(2, SEATS + 1):
-        for name, weight in (by_players.get(str(players)) or by_players["any"]).items():
-            packed[name][players] = weight
-    return packed.view(np.uint8).reshape(SEATS + 1, -1)
-
-
-@cache
-def style_weights(style: str) -> Array:
-    return pack_weights(json.loads(STYLES_FILE.read_text(encoding="utf-8"))[style])
 
 
 @entry
@@ -58,13 +36,3 @@ class Planner(Builtin):
 
     def _fill(self, request: Request) -> None:
         _plan(request, self._weights, self._budget, make_tree(self._budget))
-
-
-def without_storing(weights: Array, denied: Array) -> Array:
-    """The weights for an agent that, if it is denied the storeroom, must not count on it."""
-    if np.unpackbits(denied, bitorder="little")[FIRST_END + 1]:
-        weights = weights.copy()
-        for name in WEIGHTS.names or ():
-            if name.startswith("stored"):
-                weights.view(WEIGHTS)[name] = 0
-    return weights

@@ -22,9 +22,9 @@ from ..builtin import Builtin
 from ..lines import LINE, Request
 from ..models.network import Network
 from ..models.value import VERDICT
-from ..scripted.planner import style_weights, without_storing
 from .lookahead import OWN_BUDGET, OWN_SHORTLIST, look_ahead
 from .options import OPTION, SPARE_OPTIONS, Mind, list_options
+from .styles import style_weights, without_storing
 from .tree import Tree, make_tree, write_line
 
 WIDEST_TURN = 2000  # any budget beyond this many positions goes to the lookahead

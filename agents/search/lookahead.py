@@ -18,12 +18,12 @@ from cubist_env.rules.scoring import share_of_win
 from cubist_env.rules.state import NONE, STATE, Array, Cards, State, layout
 
 from ..lines import LINE
-from ..scripted.score import WEIGHTS
 from .options import OPTION, Mind, bring_forward, list_options
+from .score import WEIGHTS
 from .tree import NODE, Tree, best_node, explore, write_line
 
 RIVAL_BUDGET, OWN_BUDGET, OWN_SHORTLIST = 30, 120, 16
-MOST_OPTIONS = 8
+MOST_OPTIONS = 5
 
 _ROLLS = np.array([6 * a + b for a, b in combinations_with_replacement(range(6), 2)])
 _CLOSE = 0.12  # in log-odds: further behind than this, an option very rarely proves best

@@ -19,7 +19,7 @@ from cubist_env.rules.state import NONE, STATE, Array, Cards, State, layout
 from ..lines import offer_choices
 from ..models.network import Network
 from ..models.value import RECALL, VERDICT, appraise, forget
-from ..scripted.score import WEIGHTS
+from .score import WEIGHTS
 from .tree import NODE, Tree, best_node, explore, pop, push
 
 OPTION = layout(merit="f8", node="i8", end="i8", verdict=VERDICT)

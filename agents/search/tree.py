@@ -27,7 +27,7 @@ from cubist_env.rules.moves import make_move
 from cubist_env.rules.state import NONE, STATE, Array, Cards, State, layout
 
 from ..lines import LINE, ends_line, offer_choices
-from ..scripted.score import BACKDROP, Weights, promise, read_backdrop, score
+from .score import BACKDROP, Weights, promise, read_backdrop, score
 
 NODE = layout(
     score="f8",

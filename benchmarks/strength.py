@@ -1,0 +1,135 @@
+"""How strong the built-in agents are: the figures of docs/agents.md.
+
+    python -m benchmarks.strength planner ppo champion unseen style levels mask calibration
+
+Its seeds and decks are ones that no tuning and no training draws.
+"""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+
+from cubist_agents import make
+from cubist_agents.arena.blocks import game_seeds
+from cubist_agents.arena.statistics import share
+from cubist_agents.matches import play_games
+from cubist_agents.trained import TEMPERS, from_weights, shipped_weights
+from cubist_env import Deck
+from cubist_env.envs.stepping import follow_lines
+from cubist_env.envs.tables import Tables
+
+SEED = 2026
+SIZES = (2, 3, 4)
+NO_LOOKAHEAD = "champion,budget=2000"
+
+
+def report(agent, opponent, players, games, decks=(None,)):
+    """One agent, rotated through the seats on each seed, with the opponent in all the others."""
+    agent, opponent = (make(each) if isinstance(each, str) else each for each in (agent, opponent))
+    each = -(-games // (players * len(decks)))
+    blocks = []
+    for number, deck in enumerate(decks):
+        seeds = game_seeds(SEED, range(number * each, (number + 1) * each))
+        tables = [
+            [agent if s == seat else opponent for s in range(players)] for seat in range(players)
+        ]
+        shares = [play_games(t, seeds, deck=deck).shares[:, seat] for seat, t in enumerate(tables)]
+        blocks += np.mean(shares, axis=0).tolist()
+    print(
+        f"{agent.name} against {opponent.name}, {players} players, {len(decks)} decks: "
+        f"{share(blocks):.1%} of {len(blocks) * players:,} games",
+        flush=True,
+    )
+
+
+def planner(games):
+    for opponent in ("greedy", "first-planner", "stronger-planner", "museum-planner"):
+        for players in SIZES:
+            report("planner", opponent, players, games // 6)
+    for players in SIZES:
+        played = play_games(
+            [make("greedy")] * players, game_seeds(SEED, range(games)), max_rounds=25
+        )
+        print(
+            f"{players} of greedy finish in 25 rounds: {share(~played.truncated):.1%} of {games:,}"
+        )
+
+
+def ppo(games):
+    for players in SIZES:
+        report("ppo", "planner", players, games)
+
+
+def champion(games):
+    for players in SIZES:
+        report("champion", "planner", players, games)
+
+
+def budgets(games):
+    for name in ("champion,budget=300", NO_LOOKAHEAD):
+        report(name, "planner", 2, games)
+
+
+def unseen(games):
+    decks = [Deck.generate(number) for number in range(10)]
+    for name in (NO_LOOKAHEAD, "ppo"):
+        for players in SIZES:
+            report(name, "planner", players, games if name != "ppo" else games // 4, decks)
+
+
+def style(games):
+    for name in (NO_LOOKAHEAD, "ppo"):
+        for players in SIZES:
+            report(name, "museum-planner", players, games // 6)
+
+
+def levels(games):
+    for name in ("easy", "medium", "hard"):
+        report(name, "planner", 2, games // 2)
+    for pair in (("medium", "easy"), ("hard", "medium")):
+        report(*pair, 2, games // 2)
+
+
+def mask(games):
+    """The champion's turn search over every legal move, against itself under the sensible mask."""
+    temper = replace(TEMPERS["champion"], budget=2000, sensible=False)
+    report(
+        from_weights(shipped_weights("champion"), "unmasked", temper=temper),
+        NO_LOOKAHEAD,
+        2,
+        games // 2,
+    )
+
+
+def calibration(games):
+    """Every seat's value at every search of self-play, against how those games ended."""
+    agent = make("champion,budget=300")
+    for players in SIZES:
+        tables = Tables(games, players, None, "all", False, 60)
+        tables.reset(game_seeds(SEED, range(games)))
+        rows, values = [], []
+        while len(running := tables.running().nonzero()[0]):
+            request = agent.request(tables.states, tables.decks, running, running)
+            values.append(agent.weigh(request)["chances"][:, 0, :players])
+            rows.append(running)
+            follow_lines(tables.states, tables.decks, running, request.lines, request.lengths)
+        rows, values = np.concatenate(rows), np.concatenate(values)
+        results, tenths = tables.shares()[rows], np.minimum(values * 10, 9).astype(int)
+        gaps = [(results - values)[tenths == tenth].mean() for tenth in range(10)]
+        listed = " ".join(f"{100 * gap:+.1f}" for gap in gaps)
+        print(f"{players} players, {games:,} games, wins less value by tenth: {listed}", flush=True)
+
+
+PARTS = {
+    part.__name__: part
+    for part in (planner, ppo, champion, budgets, unseen, style, levels, mask, calibration)
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=PARTS)
+    parser.add_argument("--games", type=int, default=4000)
+    args = parser.parse_args()
+    for name in args.parts:
+        PARTS[name](args.games)
