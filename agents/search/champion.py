@@ -34,7 +34,7 @@ WIDEST_TURN = 2000  # any budget beyond this many positions goes to the lookahea
 class Temper:
     """How a champion plays."""
 
-    budget: int = 40_000  # positions a search
+    budget: int = 12_000  # positions a search
     noise: float = 0.0  # its misjudgement of each plan, in log-odds
     prior: float = 0.01
     sensible: bool = True

@@ -22,11 +22,11 @@ from .options import OPTION, Mind, bring_forward, list_options
 from .score import WEIGHTS
 from .tree import NODE, Tree, best_node, explore, write_line
 
-RIVAL_BUDGET, OWN_BUDGET, OWN_SHORTLIST = 30, 120, 16
+RIVAL_BUDGET, OWN_BUDGET, OWN_SHORTLIST = 20, 80, 10
 MOST_OPTIONS = 5
 
 _ROLLS = np.array([6 * a + b for a, b in combinations_with_replacement(range(6), 2)])
-_CLOSE = 0.12  # in log-odds: further behind than this, an option very rarely proves best
+_CLOSE = 0.08  # in log-odds: about two points of winning chance in an even game
 _TRUST = 0.6  # the lookahead's share of the final merit
 _LINES = layout(first=("i2", LINE), later=("i2", LINE), nothing_denied=("u1", 96))
 
