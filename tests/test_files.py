@@ -32,11 +32,12 @@ def test_an_unreadable_file_is_refused_by_name(tmp_path):
     [
         ("[" * 100_000, "nested more than 32 deep"),
         ('{"a": 1, "a": 2}', "the key 'a' appears twice"),
-        ("[NaN]", "NaN is not a number"),
+        ("[NaN]", "'NaN' is not a finite number"),
+        ("[-1e999]", "'-1e999' is not a finite number"),
         ("9" * 5000, "a number is too long"),
         ('{\n"a" 1}', "line 2, column 5"),
     ],
-    ids=["deep", "twice", "nan", "long", "syntax"],
+    ids=["deep", "twice", "nan", "infinite", "long", "syntax"],
 )
 def test_bad_json_is_refused_with_its_cause(text, cause):
     with pytest.raises(CubistError, match=f"^here: .*{re.escape(cause)}"):

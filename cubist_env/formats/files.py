@@ -3,6 +3,7 @@
 import codecs
 import difflib
 import json
+import math
 import os
 import re
 import secrets
@@ -70,7 +71,9 @@ def parse_json(text: str, where: str) -> Any:
     if text.count("[") + text.count("{") > MAX_DEPTH:
         check_depth(_JSON_STRING.sub("", text), where)
     try:
-        return json.loads(text, object_pairs_hook=_object, parse_constant=_refuse_constant)
+        return json.loads(
+            text, object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite
+        )
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text.rstrip() else ""
         problem = f"not valid JSON: {error.msg} ({line}column {error.colno})"
@@ -90,8 +93,10 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def _refuse_constant(name: str) -> None:
-    raise CubistError(f"not valid JSON: {name} is not a number")
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise CubistError(f"{quote(text)} is not a finite number")
+    return number
 
 
 def write_atomic(path: str | os.PathLike[str], data: str | bytes) -> None:
