@@ -1,7 +1,7 @@
 """`cubist train`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
@@ -9,9 +9,7 @@ from cubist_env.errors import CubistError
 from cubist_env.formats.files import printable
 
 from .options import Cluster, DeckName, Mirrors, Neighbours, Seed
-
-if TYPE_CHECKING:
-    from ..learning.run_folder import History
+from .training_bar import TrainingBar
 
 # All else about a resumed run is in its folder.
 _WITH_RESUME = {"resume", "out", "minutes", "steps", "cluster"}
@@ -79,7 +77,7 @@ def train(
             "teacher": None if teacher.strip().lower() == "none" else teacher,
         }
         config = learning.TrainConfig(**settings)
-    with connect(cluster) as executor, _Bar() as bar:
+    with connect(cluster) as executor, TrainingBar() as bar:
         try:
             if resume:
                 path = learning.resume(
@@ -103,43 +101,3 @@ def _check_resume(context: typer.Context, out: Path | None) -> None:
         if source and source.name == "COMMANDLINE":
             flag = "--" + name.replace("_", "-")
             raise CubistError(f"a resumed run keeps its settings, so it takes no {flag}")
-
-
-class _Bar:
-    """A progress bar, with a line for each point of the learning curve."""
-
-    def __init__(self) -> None:
-        from rich import progress
-
-        self._progress = progress.Progress(
-            progress.BarColumn(),
-            progress.TaskProgressColumn(),
-            progress.TimeRemainingColumn(),
-            progress.TextColumn("{task.description}", markup=False),
-            transient=True,
-        )
-        self._task = self._progress.add_task("starting", total=1)
-        self._points = 0
-        self.folder: Path | None = None
-
-    def __enter__(self) -> "_Bar":
-        self._progress.start()
-        return self
-
-    def __exit__(self, *_: Any) -> None:
-        self._progress.stop()
-
-    def print(self, text: str) -> None:
-        self._progress.console.print(printable(text), markup=False, highlight=False, soft_wrap=True)
-
-    def show(self, progress: float, history: "History") -> None:
-        self.folder, status = history.folder, f"{history.steps:,} steps"
-        for point in history.curve[self._points :]:
-            self.print(
-                f"{point.minutes:6.1f} min {point.steps:>12,} steps   wins {point.win_rate:4.0%} "
-                f"({point.low:.0%} to {point.high:.0%}) of {point.games} against {history.opponent}"
-            )
-        self._points = len(history.curve)
-        if history.curve:
-            status += f", wins {history.curve[-1].win_rate:.0%}"
-        self._progress.update(self._task, completed=progress, description=printable(status))
