@@ -20,7 +20,7 @@ TEMPERS = {
     "champion": Temper(),
     "hard": Temper(budget=600),
     "medium": Temper(budget=100, noise=0.1),
-    "easy": Temper(budget=40, noise=0.2),
+    "easy": Temper(budget=50, noise=0.17),
 }
 
 
