@@ -34,3 +34,18 @@ def wait_for_exit():
             time.sleep(0.01)
 
     return wait
+
+
+@pytest.fixture
+def frozen():
+    """Compare lines with a file in tests/frozen. With CUBIST_REFREEZE=1, rewrite the file."""
+    import os
+    from pathlib import Path
+
+    def check(name, lines):
+        path, lines = Path(__file__).with_name("frozen") / name, list(lines)
+        if os.environ.get("CUBIST_REFREEZE") == "1":
+            path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+        assert lines == path.read_text(encoding="utf-8").splitlines(), f"{name} has changed"
+
+    return check
