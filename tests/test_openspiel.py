@@ -1,6 +1,8 @@
 """The game as OpenSpiel sees it. Run by `make test-trainers`."""
 
+import re
 from importlib import import_module
+from pathlib import Path
 from random import Random
 
 import pytest
@@ -91,3 +93,9 @@ def test_the_search_enters_the_arena(pyspiel):
 
     result = evaluate(["cubist_agents.openspiel:MCTSBot", "greedy"], games=2, max_rounds=1)
     assert (result.games, list(result.forfeits)) == (2, [])
+
+
+def test_the_manuals_example_runs(capsys):
+    page = (Path(__file__).parent.parent / "docs" / "trainers.md").read_text(encoding="utf-8")
+    exec(re.search(r"^```py\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[1], {})
+    assert capsys.readouterr().out.startswith("[(")
