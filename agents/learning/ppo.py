@@ -1,6 +1,6 @@
 """The `ppo` learner: imitation for a start, then MaskablePPO against a league."""
 
-from typing import Any
+from typing import Any, cast
 
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
@@ -59,7 +59,7 @@ class PPOLearner(Learner):
             **HYPERPARAMETERS,
         )
         self._model.set_logger(Logger(None, []))
-        self._policy: Any = self._model.policy
+        self._policy = cast(MoveScorerPolicy, self._model.policy)
         self.module, self.optimizer = self._policy.scorer, self._policy.optimizer
         if start:
             load_weights(self.module, start)

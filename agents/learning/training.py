@@ -7,6 +7,7 @@ from concurrent.futures import Executor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -172,7 +173,11 @@ def _measure(learner: Learner, games: int) -> Estimate:
     agent = from_weights(
         weights, "learner", budget=CHECK_BUDGET if weights.kind == "value" else None
     )
-    rules = {"deck": config.deck, "neighbours": config.neighbours, "mirrors": config.mirrors}
+    rules: dict[str, Any] = {
+        "deck": config.deck,
+        "neighbours": config.neighbours,
+        "mirrors": config.mirrors,
+    }
     table = SoloGames(games, config.players, yardstick(config), threads=learner.threads, **rules)
     table.reset(scramble("check", config.seed))
     return share(table.play_out(agent))

@@ -33,7 +33,7 @@ class CubistVecEnv(VecEnv):
         self._games = SoloGames(num_envs, players, opponents, **options)
         self.num_envs = num_envs
         super().__init__(num_envs, self._games.observation_space(), Discrete(ACTIONS))
-        self.metadata = {"render_modes": RENDER_MODES, "render_fps": 2}
+        self.metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # type: ignore[dict-item]
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, int)
         self._masks = np.zeros((num_envs, ACTIONS), bool)
         self._started = time.time()

@@ -62,8 +62,8 @@ def dense(network: Network, layer: int, inputs: Array, outputs: Array) -> None:
         a, b = load(weights, at), load(weights, at + LANES)
         c, d = load(weights, at + 2 * LANES), load(weights, at + 3 * LANES)
         for place in range(number):
-            index = np.uint32(active[place])
-            value, at = floats(inputs[index]), block + np.int64(index) * BLOCK
+            unsigned = np.uint32(active[place])  # spares the check for a negative index
+            value, at = floats(inputs[unsigned]), block + np.int64(unsigned) * BLOCK
             a = multiply_add(load(weights, at), value, a)
             b = multiply_add(load(weights, at + LANES), value, b)
             c = multiply_add(load(weights, at + 2 * LANES), value, c)

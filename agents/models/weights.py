@@ -35,7 +35,7 @@ class Weights:
 
     def layers(self) -> list[tuple[Array, Array]]:
         """Each layer's weight and bias, with the input scale folded into the first."""
-        layers = []
+        layers: list[tuple[Array, Array]] = []
         while f"layers.{len(layers)}.weight" in self.tensors:
             name = f"layers.{len(layers)}"
             scale = 1 if layers else self.tensors["input_scale"]

@@ -62,7 +62,7 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
         self._games.restart(waiting)
         observations, infos = self._view()
         ended = self._games.stopped.nonzero()[0]
-        for row, ending in zip(ended, self._games.endings(ended), strict=True):
+        for row, ending in zip(ended.tolist(), self._games.endings(ended), strict=True):
             self._add_info(infos, ending, row)
         return observations, rewards, terminated, truncated, infos
 
@@ -75,4 +75,4 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
     def render(self) -> Any:
         self.action_masks()
         tables = self._games.tables
-        return tuple(render(tables.game(row), self.render_mode) for row in tables.rows)
+        return tuple(render(tables.game(row), self.render_mode) for row in range(self.num_envs))

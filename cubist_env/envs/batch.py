@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,7 @@ class BatchEnv:
         """
         self._tables.require_reset()
         arguments = *self._kernel_arguments(), whole_number("moves", moves, 0, 1 << 40)
-        share_rows(lambda *run: play_at_random(*run, *arguments), len(self), self._threads)
+        share_rows(partial(play_at_random, *arguments), len(self), self._threads)
         self._tables.offered[:] = 0
         return self._present()
 
@@ -115,7 +116,7 @@ class BatchEnv:
         movers, (terminated, truncated) = np.empty(games, np.int64), np.zeros((2, games), bool)
         outputs = seen, masks, movers, rewards, terminated, truncated
         arguments = *self._kernel_arguments(), actions, illegal, outputs
-        share_rows(lambda *run: step_batch(*run, *arguments), games, self._threads)
+        share_rows(partial(step_batch, *arguments), games, self._threads)
         features = self._move_features()
         return Step(seen, masks, features, movers, rewards, terminated, truncated, illegal)
 

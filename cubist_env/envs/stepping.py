@@ -88,13 +88,13 @@ def _pay(state: State, mover: int, gained: int, per_point: float, rewards: Array
 
 @entry
 def step_batch(
-    first: int,
-    stop: int,
     tables: tuple[Array, ...],
     options: tuple[bool, float, int],
     actions: Array,
     illegal: Array,
     step: tuple[Array, ...],
+    first: int,
+    stop: int,
 ) -> None:
     """Play a move in each of a run of rows, deal anew where a game stops, and present them all."""
     states, decks, series, dealt, offered, finished = tables
@@ -128,7 +128,7 @@ def step_batch(
 
 @entry
 def play_at_random(
-    first: int, stop: int, tables: tuple[Array, ...], options: tuple[bool, float, int], count: int
+    tables: tuple[Array, ...], options: tuple[bool, float, int], count: int, first: int, stop: int
 ) -> None:
     """Make so many uniformly chosen moves in each of a run of rows, dealing anew as needed."""
     states, decks, series, dealt, _, finished = tables

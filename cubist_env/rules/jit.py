@@ -1,4 +1,4 @@
-"""The two decorators that compile: `kernel` for helpers, `entry` for what Python calls.
+"""The decorators that compile: `kernel` for helpers, `entry` for what Python calls.
 
 Kernels allocate nothing and count no references. They do not check bounds either, so whatever
 calls an entry validates its arguments first.
@@ -11,7 +11,7 @@ from contextlib import nullcontext
 from functools import cache
 from typing import Any, TypeVar, cast
 
-from numba import types
+from numba import extending, types
 from numba.core.registry import CPUDispatcher
 
 from .cache import KernelCache, cache_folder
@@ -33,6 +33,8 @@ class _Kernel(CPUDispatcher):
 
 
 class _Entry(CPUDispatcher):
+    _cache: Any
+
     def compile(self, sig: Any) -> Any:
         folder = cache_folder()
         if folder and self._cache.is_filled():
@@ -55,10 +57,15 @@ def _announce() -> None:
 
 
 def _compiled(kind: type[CPUDispatcher], function: F, **options: bool) -> F:
-    dispatcher = kind(function, locals={}, targetoptions=_OPTIONS | options)
+    dispatcher: Any = kind(function, locals={}, targetoptions=_OPTIONS | options)
     if cache_folder():
         dispatcher._cache = KernelCache(function)
     return cast(F, dispatcher)
+
+
+def intrinsic(definition: Callable[..., Any]) -> Any:
+    """numba's own. Callers leave out the first argument, which its annotations do not allow for."""
+    return extending.intrinsic(definition)
 
 
 def kernel(function: F) -> F:
