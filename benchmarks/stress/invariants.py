@@ -20,6 +20,7 @@ from cubist_env import Deck, Game, Move
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.observation import OBSERVATION
 from cubist_env.envs.tables import Tables
+from cubist_env.formats.packing import pack_deck
 from cubist_env.rules.actions import ACTIONS, KINDS, MOVE_SET, any_move, is_offered
 from cubist_env.rules.bits import mix
 from cubist_env.rules.chance import play
@@ -191,6 +192,7 @@ def run(
     for tenth in range(1, 11):
         while walk.moves < moves * tenth // 10:
             walk.play_batch()
+            pack_deck.cache_clear()  # it fills to 128 decks, which a short run would see as growth
         memory.append(process.memory_info().rss / 1e6)
         times = f"{time.monotonic() - began:.0f} s, {time.process_time():.0f} s of CPU"
         print(f"{walk.moves:>13,} moves: {memory[-1]:.1f} MB resident, {times}", flush=True)
