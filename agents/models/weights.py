@@ -13,7 +13,7 @@ import numpy as np
 import safetensors.numpy
 
 from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote, write_atomic
+from cubist_env.formats.files import quote, read_bytes, write_atomic
 from cubist_env.rules.state import Array
 
 from .network import MAX_WIDTH, Network, pack_network
@@ -87,13 +87,7 @@ class Weights:
 
 def read_stamped(path: str | os.PathLike[str], expected: str) -> tuple[dict[str, str], Any]:
     """The stamp and the tensors of a safetensors file in one of our formats."""
-    try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise CubistError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-    if len(data) > MAX_BYTES:
-        raise CubistError(f"{path}: the file is over the limit of {MAX_BYTES:,} bytes")
+    data = read_bytes(path, MAX_BYTES)
     if data.startswith(b"PK"):
         raise CubistError(
             f"{path}: this is a zip file, as SB3 and torch write, and opening one can run any "

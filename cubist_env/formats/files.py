@@ -25,8 +25,8 @@ _MARKS = (
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
 
 
-def read_text(path: str | os.PathLike[str], limit: int) -> str:
-    """A UTF-8, -16 or -32 file of at most `limit` bytes, with no BOM and plain newlines."""
+def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
+    """A file of at most `limit` bytes."""
     try:
         with open(path, "rb") as file:
             data = file.read(limit + 1)
@@ -34,7 +34,12 @@ def read_text(path: str | os.PathLike[str], limit: int) -> str:
         raise CubistError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     if len(data) > limit:
         raise CubistError(f"{path}: the file is over the limit of {limit:,} bytes")
-    return decode_text(data, str(path))
+    return data
+
+
+def read_text(path: str | os.PathLike[str], limit: int) -> str:
+    """A UTF-8, -16 or -32 file of at most `limit` bytes, with no BOM and plain newlines."""
+    return decode_text(read_bytes(path, limit), str(path))
 
 
 def decode_text(data: bytes, where: str) -> str:

@@ -30,7 +30,7 @@ _FORMS = {
 }
 
 
-@dataclass(frozen=True, slots=True, repr=False)
+@dataclass(frozen=True, order=True, slots=True, repr=False)
 class Move:
     """One of the 672 moves. `str(move)` is its notation and `int(move)` its action.
 
