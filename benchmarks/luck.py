@@ -3,8 +3,8 @@
     python benchmarks/luck.py planner ppo --games 1000
 
 The saving is the variance of one independent game, over a method's variance for each game played.
-Its interval is a bootstrap over seeds. The same games are also adjusted with a value function that
-is deliberately wrong, which must widen the estimate without moving it.
+Its interval is a bootstrap over seeds. --wrong adjusts with a value function that is
+deliberately wrong, which must widen the estimate without moving it.
 """
 
 import argparse
@@ -46,12 +46,10 @@ def main():
     parser.add_argument("agents", nargs="*", default=["planner", "ppo"])
     parser.add_argument("--games", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--wrong", action="store_true", help="try the wrong value function too")
+    parser.add_argument("--wrong", action="store_true", help="adjust with a wrong value function")
     args = parser.parse_args()
     entrants = tuple(enter(args.agents))
-    methods = {"shared seeds": None, "less luck": make("champion").values}
-    if args.wrong:
-        methods["less wrong luck"] = wrong
+    methods = {"shared seeds": None, "less luck": wrong if args.wrong else make("champion").values}
     rng = np.random.default_rng(0)
     for name, values in methods.items():
         plain, luck, seconds = play(entrants, args.games, args.seed, values)
