@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import Any, Protocol
 
-from cubist_env.arguments import one_of, whole_number
+from cubist_env.arguments import as_seed, one_of, whole_number
 from cubist_env.errors import CubistError
 from cubist_env.formats.files import quote, suggest
 from cubist_env.game import Game
@@ -43,6 +43,10 @@ def make(name: str | os.PathLike[str], seed: int | None = 0) -> Agent:
     if not isinstance(name, str | os.PathLike):
         raise CubistError(f"an agent is made from a name or a path, not {quote(name)}")
     spec = os.fspath(name).strip()
+    if isinstance(name, os.PathLike) and not spec.endswith(".py"):
+        return from_weights(find_weights(name), spec, seed)
+    if spec.lower().startswith("cmd:"):
+        return _outside(spec, seed)
     base, *options = [spec] if os.path.isfile(spec) else map(str.strip, spec.split(","))
     if base.lower() in NAMES:
         return _built_in(base.lower(), spec, seed, **_read(options))
@@ -51,12 +55,16 @@ def make(name: str | os.PathLike[str], seed: int | None = 0) -> Agent:
         return import_module(".learning.sb3_agent", __package__).load(spec.removeprefix("sb3:"))
     if base.endswith(".py"):
         raise CubistError(f"{base}: name the bot's class too, as {base}:MyBot")
-    if os.path.exists(base) or (base.endswith((".safetensors", ".zip")) and base[:4] != "cmd:"):
+    if os.path.exists(base) or base.endswith((".safetensors", ".zip")):
         return from_weights(find_weights(base), spec, seed, **_read(options))
     if ":" in spec:
-        return import_module(".outside", __package__).load(spec, seed)
+        return _outside(spec, seed)
     hint = suggest(base, NAMES) or f"; the built-in ones are {', '.join(NAMES)}"
     raise CubistError(f"there is no agent or file {quote(base)}{hint}")
+
+
+def _outside(spec: str, seed: int | None) -> Agent:
+    return import_module(".outside", __package__).load(spec, as_seed(seed))
 
 
 def _built_in(

@@ -29,9 +29,9 @@ def shipped_weights(name: str) -> Weights:
     return Weights.load(SHIPPED / f"{'champion' if name in TEMPERS else name}.safetensors")
 
 
-def find_weights(name: str) -> Weights:
+def find_weights(name: str | os.PathLike[str]) -> Weights:
     """The weights of a shipped agent, of a file, or the last of a run's folder."""
-    if name.strip().lower() in ("ppo", *TEMPERS):
+    if isinstance(name, str) and name.strip().lower() in ("ppo", *TEMPERS):
         return shipped_weights(name.strip().lower())
     return Weights.load(os.path.join(name, "policy.safetensors") if os.path.isdir(name) else name)
 

@@ -284,8 +284,8 @@ class Game:
         for entry in self._history:
             action, given = entry if isinstance(entry, tuple) else (entry, ())
             moves.append((MOVES[action], game.play(action, given)))
-        named = None if names is None else tuple(names)
-        return Record(start, self._deck, tuple(moves), named, notes or {})
+        named: Any = names if names is None or isinstance(names, str) else tuple(names)
+        return Record(start, self._deck, tuple(moves), named, {} if notes is None else notes)
 
     def __str__(self) -> str:
         from .render import text

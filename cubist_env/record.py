@@ -36,6 +36,10 @@ class Record:
             players = len(self.start["players"])
             for name in Node(self.names, "names").items(players, players):
                 name.text()
+        try:
+            json.dumps({**self.notes}, allow_nan=False)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise CubistError(f"notes must be a dict of plain JSON types: {error}") from None
 
     def games(self) -> Iterator[Game]:
         """Yield the game before each move, and then the game after the last."""

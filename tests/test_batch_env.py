@@ -40,7 +40,9 @@ def test_a_row_plays_the_games_that_the_aec_env_and_game_play(players):
         if game.is_over:
             assert batch.last_scores([0]).tolist() == [game.scores]
             assert batch.last_game(0).key() == game.key()
-            assert (batch.last_observations([0])[0] == list(map(game.observe, range(players)))).all()
+            assert (
+                batch.last_observations([0])[0] == list(map(game.observe, range(players)))
+            ).all()
             finished += 1
             env.reset()
             game = Game(players, seed=batch.seeds[0])
@@ -86,7 +88,9 @@ def test_one_illegal_action_changes_no_game(bad):
     assert [batch.game(row).key() for row in range(3)] == keys
 
 
-@pytest.mark.parametrize("actions", [[END], [END, 0.5], None, [[END, END]], [END, [END]], ["end", "end"]])
+@pytest.mark.parametrize(
+    "actions", [[END], [END, 0.5], None, [[END, END]], [END, [END]], ["end", "end"]]
+)
 def test_actions_of_the_wrong_shape_or_type_never_reach_a_kernel(actions):
     batch = BatchEnv(2)
     batch.reset(seed=0)
@@ -118,7 +122,9 @@ def test_a_puzzle_that_leaves_a_player_no_move_is_truncated():
     plan = {"id": "vast", "players": 2, "plan": ["4444", "4444"], "cornerstone": [0, 0]}
     deck = Deck.from_dict(Deck.standard().to_dict() | {"name": "vast", "museums": [plan]})
     table = Game(seed=0, deck=deck).to_dict()
-    columns = {f"{n % 4},{n // 4}": {"value": 1 + n % 4 + n // 4, "owners": [1] * 4} for n in range(5)}
+    columns = {
+        f"{n % 4},{n // 4}": {"value": 1 + n % 4 + n // 4, "owners": [1] * 4} for n in range(5)
+    }
     columns["0,0"]["owners"][0] = None
     table["museum"]["columns"] = columns
     batch = BatchEnv(1, deck=deck)
@@ -164,3 +170,9 @@ def test_random_play_leaves_sound_games_and_forgets_the_old_masks():
     assert (step.observation == [game.observe() for game in games]).all()
     assert batch.last_game(0).turn == 20
     assert not batch._tables.offered.any()
+
+
+def test_copies_of_the_games_that_a_batch_hands_out_differ_in_their_luck():
+    batch = BatchEnv(1)
+    batch.reset(seed=0)
+    assert len({batch.game(0).copy().play("end") for _ in range(30)}) > 8

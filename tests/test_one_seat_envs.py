@@ -1,3 +1,6 @@
+import shlex
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
@@ -5,12 +8,12 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
 from stable_baselines3.common.vec_env import DummyVecEnv
-from tables import any_allowed
+from tables import any_allowed, award, position
 
 from cubist_agents import make
 from cubist_agents.learning import CubistVecEnv
 from cubist_agents.matches import play_games
-from cubist_env import CubistError, IllegalMove, Move
+from cubist_env import CubistError, Game, IllegalMove, Move
 
 ID = "cubist_env:Cubist-v0"
 OPTIONS = {"players": 3, "opponents": {"greedy": 2, "random": 1}, "max_rounds": 7}
@@ -57,7 +60,12 @@ def test_the_vector_form_plays_the_games_of_a_row_of_single_envs():
     plain = gymnasium.make_vec(ID, 4, vectorization_mode="sync", **OPTIONS)
     assert native.metadata["autoreset_mode"] == AutoresetMode.NEXT_STEP
     assert type(native).__name__ == "CubistVectorEnv"
-    ours, theirs, dice, ended = native.reset(seed=5), plain.reset(seed=5), np.random.default_rng(0), 0
+    ours, theirs, dice, ended = (
+        native.reset(seed=5),
+        plain.reset(seed=5),
+        np.random.default_rng(0),
+        0,
+    )
     for _ in range(120):
         assert all(np.allclose(a, b) for a, b in zip(ours[:-1], theirs[:-1], strict=True))
         assert ours[-1].keys() == theirs[-1].keys()
@@ -136,3 +144,17 @@ def test_a_pool_is_drawn_by_its_weights():
 def test_a_bad_pool_is_refused(opponents):
     with pytest.raises(CubistError):
         gymnasium.make(ID, opponents=opponents)
+
+
+def test_a_position_that_ends_before_the_learner_moves_is_not_swapped_for_another():
+    table = position(A={"0,0": [1, 1], "1,0": [2, 2]}, shown=["twins", "gate", "wave"])
+    award(table, 0, "bench", "anvil", "podium", "corner")
+    with pytest.raises(CubistError, match="ends before"):
+        gymnasium.make(ID, seat=1).reset(options={"position": table})
+
+
+def test_a_program_whose_command_ends_in_py_is_run_as_a_program(tmp_path):
+    (tmp_path / "quitter.py").write_text("")
+    with pytest.raises(CubistError) as refusal:
+        make(f"cmd:{shlex.join([sys.executable, str(tmp_path / 'quitter.py')])}", None).act(Game())
+    assert "exit" in str(refusal.value)

@@ -39,7 +39,11 @@ def changed(path, value):
         (["rolled"], False, "no move is legal"),
         (["salvage"], [1] * 21, "salvage: expected 0 to 20"),
         (["pending"], {"slot": 4}, "pending.slot"),
-        (["players", 1, "workrooms"], {"A": LINE, "B": LINE}, r"players\[1\]: a player has 20 dice"),
+        (
+            ["players", 1, "workrooms"],
+            {"A": LINE, "B": LINE},
+            r"players\[1\]: a player has 20 dice",
+        ),
         (["players", 0, "workrooms", "A"], {"0,0": [1], "2,0": [2]}, "joined edge to edge"),
         (["players", 0, "workrooms", "A"], {"1,0": [1]}, "least X and least Y"),
         (["players", 0, "workrooms", "A"], {"4,0": [1]}, "each from 0 to 3"),
@@ -60,7 +64,9 @@ def test_a_bad_position_is_refused_with_its_place_and_cause(path, value, message
 
 
 def test_a_position_that_play_could_never_reach_is_accepted():
-    table = award(position(A={"0,0": [1, 6, 2], "1,0": [1]}, bonus=[[1]] * 8, tray=[6] * 7), 0, "swan")
+    table = award(
+        position(A={"0,0": [1, 6, 2], "1,0": [1]}, bonus=[[1]] * 8, tray=[6] * 7), 0, "swan"
+    )
     assert Game.from_dict(table).to_dict() == table
 
 
@@ -125,3 +131,12 @@ def test_the_stored_samples_open():
     assert record.replay().is_over
     stored = json.loads((SAMPLES / "position-1.json").read_text())
     assert Game.load(SAMPLES / "position-1.json").to_dict() == stored
+
+
+@pytest.mark.parametrize(
+    "extras",
+    [{"notes": "x"}, {"notes": [1]}, {"notes": {"a": {1}}}, {"names": "me"}, {"names": ["a"]}],
+)
+def test_a_record_that_could_not_be_read_back_is_never_made(extras):
+    with pytest.raises(CubistError, match=next(iter(extras))):
+        Game(seed=0).record(**extras)

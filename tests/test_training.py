@@ -12,9 +12,19 @@ from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from tables import wander
 
 from cubist_agents import make
-from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, resume, save_policy, train
-from cubist_agents.learning import cloning, ppo, value
+from cubist_agents.learning import (
+    CubistVecEnv,
+    MoveScorerPolicy,
+    TrainConfig,
+    cloning,
+    ppo,
+    resume,
+    save_policy,
+    train,
+    value,
+)
 from cubist_agents.learning.buffer import PackedRolloutBuffer
+from cubist_agents.learning.learner import Learner
 from cubist_agents.learning.run_folder import FORMAT
 from cubist_agents.matches import play_games
 from cubist_agents.models.value import judge_position
@@ -50,7 +60,10 @@ def checkpoint(folder):
 def test_a_saved_policy_chooses_the_moves_that_it_chose_with_torch(tmp_path):
     envs = CubistVecEnv(8, opponents="greedy", move_features=True, max_rounds=3)
     model = MaskablePPO(MoveScorerPolicy, envs, n_steps=16, n_epochs=1, seed=0)
-    model.learn(256, MaskableEvalCallback(CubistVecEnv(1, move_features=True), eval_freq=30, n_eval_episodes=1))
+    model.learn(
+        256,
+        MaskableEvalCallback(CubistVecEnv(1, move_features=True), eval_freq=30, n_eval_episodes=1),
+    )
     save_policy(model, tmp_path / "policy.safetensors")
     model.save(tmp_path / "model.zip")
     without, with_torch = make(tmp_path / "policy.safetensors"), make(f"sb3:{tmp_path}/model.zip")
@@ -83,7 +96,12 @@ def test_the_policy_honours_a_narrower_mask_and_its_distribution_agrees_with_it(
 def test_the_packed_buffer_gives_the_policy_what_it_saw():
     envs = CubistVecEnv(6, move_features=True)
     model = MaskablePPO(
-        MoveScorerPolicy, envs, learning_rate=0, n_steps=10, batch_size=20, n_epochs=1,
+        MoveScorerPolicy,
+        envs,
+        learning_rate=0,
+        n_steps=10,
+        batch_size=20,
+        n_epochs=1,
         rollout_buffer_class=PackedRolloutBuffer,
     ).learn(60)
     for batch in model.rollout_buffer.get(20):
@@ -109,7 +127,13 @@ def test_the_command_leaves_a_whole_run_and_never_overwrites_one(cubist, tmp_pat
     status, text = cubist(command, tmp_path / "run")
     assert status == 0 and "of 4 against planner" in text
     names = {path.name for path in (tmp_path / "run").iterdir()}
-    assert names >= {"policy.safetensors", "best.safetensors", "config.json", "curve.png", "curve.csv"}
+    assert names >= {
+        "policy.safetensors",
+        "best.safetensors",
+        "config.json",
+        "curve.png",
+        "curve.csv",
+    }
     assert list((tmp_path / "run" / "tensorboard").glob("events.*"))
     before = (tmp_path / "run" / "policy.safetensors").read_bytes()
     status, text = cubist(command, tmp_path / "run")
@@ -127,6 +151,8 @@ def test_the_command_leaves_a_whole_run_and_never_overwrites_one(cubist, tmp_pat
         ("--opponents planer", "did you mean 'planner'"),
         ("--device abacus", "the device 'abacus' cannot be used"),
         ("--method value --start ppo", "needs value weights"),
+        ("--start ppo --width 32", "only one of them"),
+        ("--method value --teacher greedy", "takes no teacher"),
         ("--resume", "no run to resume"),
         ("--resume --seed 4", "takes no --seed"),
     ],
@@ -202,3 +228,9 @@ def test_the_stored_sample_of_a_run_resumes(method, tmp_path):
     steps = checkpoint(tmp_path / "run")[0]["steps"]
     resume(tmp_path / "run", steps=steps + 1)
     assert checkpoint(tmp_path / "run")[0]["steps"] > steps
+
+
+def test_a_small_share_of_generated_decks_is_not_rounded_away():
+    learner = Learner(TrainConfig(generated_decks=0.1))
+    decks = [deck for number in range(100) for deck in learner.decks(4, number)]
+    assert 28 < sum(deck.name != "standard" for deck in decks) < 52

@@ -79,3 +79,9 @@ def test_an_export_reproduces_its_test_vectors_under_onnxruntime(name, cubist, t
     for vector in vectors:
         (output,) = session.run(None, {"features": np.array(vector["features"], np.int8)})
         assert output == pytest.approx(np.array(vector["output"]), abs=1e-3)
+
+
+def test_a_path_is_never_taken_for_a_built_in_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(CubistError, match="No such file"):
+        make(Path("ppo"))

@@ -42,8 +42,10 @@ class Lessons:
     def _watch(self, policy: MoveScorerPolicy) -> None:
         features = torch.from_numpy(self._step.move_features)
         actions = self._teacher.act(self._batch)
-        self._moves.append(pack_moves(features))
-        self._answers.append(torch.tensor(actions))
+        # A move that the mask hides has no row, and so cannot be taught.
+        shown = torch.from_numpy(self._step.action_mask[np.arange(len(actions)), actions] != 0)
+        self._moves.append(pack_moves(features if shown.all() else features[shown]))
+        self._answers.append(torch.tensor(actions)[shown])
         own = np.random.permutation(len(actions))[: 1 + int(OWN_MOVES * len(actions))]
         observations = {"move_features": features[own].to(policy.device)}
         actions[own] = Scored(policy.scorer, observations).choose(False)[0].cpu().numpy()

@@ -15,6 +15,8 @@ from cubist_env.formats.files import parse_json, quote, read_text, write_atomic
 from cubist_env.formats.json_fields import Node
 from cubist_env.formats.packing import check_rule_options
 
+from ..registry import NAMES
+
 FORMAT = "cubist-run/1"
 MAX_BYTES = 2_000_000
 DEFAULT_MINUTES = 10.0
@@ -61,6 +63,10 @@ class TrainConfig:
             raise CubistError("players must name at least one table size")
         if self.opponents and self.method == "value":
             raise CubistError("the value method learns by self-play, so it takes no opponents")
+        if self.method == "value" and self.teacher not in (None, TrainConfig.teacher):
+            raise CubistError("the value method learns by self-play, so it takes no teacher")
+        if self.start and self.width is not None:
+            raise CubistError("a run takes its width from its start, so give only one of them")
         share = self.generated_decks
         if not isinstance(share, Real) or not 0 <= float(share) <= 1:
             raise CubistError(f"generated_decks must be from 0 to 1, not {quote(share)}")
@@ -68,7 +74,7 @@ class TrainConfig:
         for size in self.players:
             deck.check_players(size)
         check_rule_options(self.neighbours, self.mirrors)
-        self.seed, self.device = whole_number("seed", self.seed, 0), _name("device", self.device)
+        self.seed, self.device = whole_number("seed", self.seed, 0), str(self.device)
         self.check_games = whole_number("check_games", self.check_games, 1, 1_000_000)
         for name, least in (("width", 16), ("workers", 1)):
             if getattr(self, name) is not None:
@@ -102,4 +108,7 @@ def _listed(value: Any) -> list[Any]:
 def _name(what: str, value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
         raise CubistError(f"{what} must be a name or a path, not {quote(value)}")
-    return os.fspath(value)
+    name = os.fspath(value)
+    # A path is kept whole, so that the run can be resumed from any folder.
+    is_path = isinstance(value, os.PathLike) or (name not in NAMES and os.path.exists(name))
+    return os.path.abspath(name) if is_path else name

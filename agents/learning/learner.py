@@ -72,7 +72,9 @@ class Learner:
 
     def decks(self, count: int, *purpose: object) -> list[Deck]:
         """Decks for games to take in turn, with the config's share of them newly generated."""
-        generated = round(count * self.config.generated_decks)
+        # Rounded at random, so that over many calls the share is exact.
+        rounding = self.seed_for(*purpose, "rounding") / 2**63
+        generated = min(int(count * self.config.generated_decks + rounding), count)
         fresh = [Deck.generate(self.seed_for(*purpose, number)) for number in range(generated)]
         return fresh + [as_deck(self.config.deck)] * (count - generated)
 

@@ -12,10 +12,12 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
+from cubist_env.arguments import whole_number
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.errors import CubistError
 from cubist_env.rules.actions import ACTIONS
 
+from ..models.network import MAX_WIDTH
 from ..models.policy import CODES, EFFECT, EFFECT_CODES, FIRST_NUMBER, INPUTS, KIND, KIND_CODES
 from .layers import dense_layers, input_scale, run_to_score, to_weights
 
@@ -129,6 +131,8 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
             raise CubistError("MoveScorerPolicy needs an env made with move_features=True")
         if isinstance(net_arch, dict) or not net_arch:
             raise CubistError("net_arch is a list of hidden widths, such as [128, 64]")
+        for width in net_arch:
+            whole_number("a width in net_arch", width, 2, MAX_WIDTH)
         options["features_extractor_class"] = _NoExtractor
         super().__init__(observation_space, action_space, lr_schedule, list(net_arch), **options)
 

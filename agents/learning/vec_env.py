@@ -43,6 +43,8 @@ class CubistVecEnv(VecEnv):
 
     def reset(self) -> Any:
         positions = [options["position"] for options in self._options if "position" in options]
+        if 0 < len(positions) < self.num_envs:
+            raise CubistError("give a position in the options of every env, or of none")
         self._games.reset(None if self._seeds[0] is None else self._seeds, positions or None)  # type: ignore[arg-type]
         self._reset_seeds()
         self._reset_options()

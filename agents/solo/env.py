@@ -38,7 +38,6 @@ class CubistEnv(gymnasium.Env[Any, Any]):
     @property
     def game(self) -> Game:
         """A copy of the game in play, with the same luck."""
-        self.action_masks()
         return self._games.tables.game(0)
 
     def action_masks(self) -> NDArray[np.bool_]:
@@ -59,15 +58,15 @@ class CubistEnv(gymnasium.Env[Any, Any]):
         if self._mask is None or self._games.stopped[0]:
             raise CubistError("no game is in play: call reset() before step()")
         try:
-            number = int(Move.parse(action))
-        except IllegalMove:
+            number, unread = int(Move.parse(action)), {}
+        except IllegalMove as error:
             if not self._games.options.forfeit:
                 raise
-            number = -1
+            number, unread = -1, {"forfeit": str(error)}
         rewards, terminated, truncated = self._games.step([number])
         observation, info = self._view()
         if self._games.stopped[0]:
-            info |= self._games.endings(ONLY_ROW)[0]
+            info |= self._games.endings(ONLY_ROW)[0] | unread
         return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
 
     def _view(self) -> tuple[Any, dict[str, Any]]:

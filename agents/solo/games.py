@@ -88,7 +88,11 @@ class SoloGames:
     def reset(self, seed: Seeds, positions: Positions = None) -> None:
         """From a given position, the learner takes the mover's seat unless its own is fixed."""
         self.tables.reset(seed, positions)
-        self.restart(self._begin(self.tables.rows, at_mover=positions is not None))
+        ended = self._begin(self.tables.rows, at_mover=positions is not None)
+        if positions is not None and len(ended):
+            self.stopped[:] = True
+            raise CubistError("from this position, the game ends before the learner's seat moves")
+        self.restart(ended)
 
     def restart(self, games: Array) -> None:
         while len(games):
@@ -207,6 +211,6 @@ def row_of(observations: Any, row: int) -> Any:
 
 def seeds_by_row(seed: Seeds, count: int) -> Seeds:
     """Gymnasium and SB3 give the env in row N the seed plus N."""
-    if seed is None or isinstance(seed, Sequence):
+    if seed is None or isinstance(seed, Sequence | np.ndarray):
         return seed
     return range(whole_number("seed", seed, 0), int(seed) + count)

@@ -73,6 +73,5 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
         return observations, infos | {f"_{key}": np.ones(self.num_envs, bool) for key in infos}
 
     def render(self) -> Any:
-        self.action_masks()
         tables = self._games.tables
         return tuple(render(tables.game(row), self.render_mode) for row in range(self.num_envs))

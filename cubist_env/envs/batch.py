@@ -127,7 +127,6 @@ class BatchEnv:
 
     def game(self, row: int) -> Game:
         """A copy of the game in a row, with the same luck."""
-        self._tables.require_reset()
         return self._tables.game(self._tables.row_number(row))
 
     def _stopped(self, rows: Any) -> Array:

@@ -74,7 +74,7 @@ class Tables:
         self.series, self.dealt = np.zeros((2, len(self.rows)), np.int64)
         # Moves known to be legal, which spare most actions a second look.
         self.offered = np.zeros((len(self.rows), MOVE_SET.itemsize), np.uint8)
-        self.seeded = False
+        self.seeded, self._handed_out = False, 0
 
     @property
     def fields(self) -> Array:
@@ -91,6 +91,7 @@ class Tables:
                 self._checked(starts[0], row)
         if seed is not None or not self.seeded:
             self.series[:], self.dealt[:], self.seeded = self._series(seed), 0, True
+            self._handed_out = 0
         self.deal(self.rows)
         if placed:
             seeds, decks = self.fields["seed"].copy(), self.fields["deck"].copy()
@@ -135,10 +136,15 @@ class Tables:
 
     def game(self, row: int, states: Array = None) -> Game:
         """A row's game, with the row's luck."""
+        self.require_reset()
         state = (self.states if states is None else states)[row : row + 1].copy()
         fields = state.view(STATE)[0, 0]
         deck, fields["deck"] = self.deck_list[fields["deck"]], 0
-        return Game.__new__(Game)._begin(state, deck, *self.rules)
+        game = Game.__new__(Game)._begin(state, deck, *self.rules)
+        # Or the copies of two games that were handed out in turn would have the same luck.
+        self._handed_out += 1
+        game._copies = self._handed_out << 32
+        return game
 
     def running(self) -> Array:
         fields = self.fields
