@@ -234,7 +234,7 @@ def test_make_gives_an_ordinary_agent_for_each_kind_of_bot(program, tmp_path, mo
     monkeypatch.setattr(sys, "path", sys.path.copy())
     game = Game(seed=0)
     for spec in ("bot_here:Starter", "bot_here.py:Starter", program(), program() + " a,b.py"):
-        assert make(spec).act(game) in game.legal_moves()
+        assert make(spec, seed=None).act(game) in game.legal_moves()
     with pytest.raises(CubistError, match="(?s)crash: it exited with status 1.*ZeroDivisionError"):
         make(program(move="1 / 0")).act(game)
 

@@ -49,7 +49,7 @@ def evaluate(
 ) -> None:
     """Play agents against each other, one a seat, and show how often each wins.
 
-    One agent alone plays planner. With none, each of the built-in agents does.
+    One agent alone plays planner. With none, random, greedy, ppo and champion each do.
     """
     from ..arena import evaluation
     from ..arena.cluster import connect

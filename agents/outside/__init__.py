@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from cubist_env.arguments import as_seed
+
 from .bots import Bot, is_bot
 from .classes import find_class, make_anew
 from .protocol import ProgramAgent
@@ -11,7 +13,7 @@ from .protocol import ProgramAgent
 __all__ = ["is_bot", "load"]
 
 
-def load(spec: str, seed: int = 0) -> Any:
+def load(spec: str, seed: int | None = 0) -> Any:
     """An agent for use in this process, from `module:Class`, `file.py:Class` or `cmd:...`."""
-    bot = Bot.named(spec)
+    bot, seed = Bot.named(spec), as_seed(seed)
     return make_anew(find_class(spec), seed) if bot.is_python else ProgramAgent(bot, seed)
