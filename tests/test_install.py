@@ -77,7 +77,8 @@ def build_wheel(folder):
 def base(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     if request.param == "newest":
-        return Environment(folder, f"git+{ROOT.resolve().as_uri()}", [])
+        url = ROOT.resolve().as_uri().replace("file://", "git+file://localhost")  # as old pips need
+        return Environment(folder, url, [])
     groups = [PROJECT["dependencies"], *map(PROJECT["optional-dependencies"].get, EXTRAS)]
     pins = [stated.split(",")[0].replace(">=", "==") for group in groups for stated in group]
     return Environment(folder, build_wheel(tmp_path_factory.mktemp("source")).as_uri(), pins)
