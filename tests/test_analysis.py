@@ -10,7 +10,7 @@ from puzzles import played, puzzle, race
 from cubist_agents import analyse, make, review
 from cubist_agents.arena.luck import total_luck
 from cubist_agents.study import review as reviews
-from cubist_env import CubistError, Game
+from cubist_env import CubistError, Deck, Game
 
 SAMPLES = Path(__file__).parent / "samples"
 
@@ -144,6 +144,15 @@ def test_the_analyse_command_prints_and_saves_its_lines(tmp_path, cubist):
     saved = json.loads((tmp_path / "out").read_text())
     assert saved["lines"][0]["moves"][-1] == "complete A 0"
     assert keys(saved) == keys(json.loads((SAMPLES / "analysis-1.json").read_text()))
+
+
+def test_the_analyse_command_needs_to_be_told_only_of_an_unshipped_deck(tmp_path, cubist):
+    Game(2, seed=1, deck="balanced").save(tmp_path / "shipped.json")
+    assert cubist("analyse", tmp_path / "shipped.json")[0] == 0
+    Deck.generate(1).save(tmp_path / "mine.toml")
+    Game(2, seed=1, deck=tmp_path / "mine.toml").save(tmp_path / "mine.json")
+    assert cubist("analyse", tmp_path / "mine.json")[0] == 2
+    assert cubist("analyse --deck", tmp_path / "mine.toml", tmp_path / "mine.json")[0] == 0
 
 
 def test_the_review_command_prints_and_saves_the_blunder(tmp_path, cubist):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .options import DeckName, Seed
+from .options import Seed
 
 
 def analyse(
@@ -19,7 +19,10 @@ def analyse(
         ),
     ] = 0,
     seed: Seed = 0,
-    deck: DeckName = "standard",
+    deck: Annotated[
+        str | None,
+        typer.Option("--deck", metavar="DECK", help="The position's deck, unless it is shipped."),
+    ] = None,
     json_file: Annotated[
         Path | None, typer.Option("--json", metavar="FILE", help="Also write the result here.")
     ] = None,
