@@ -10,7 +10,7 @@ from cubist_agents.arena.statistics import Estimate
 from cubist_agents.study.report import dot_plot
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
-PICTURES = {"sculptures": "claim_worth", "artists": "artist_used", "museum": "museum_by_round"}
+PICTURES = {"sculptures": "claim_worth", "artists": "artist_used", "museum": "museum_by_cards"}
 
 
 def draw(study: Path) -> None:
