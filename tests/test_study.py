@@ -141,7 +141,7 @@ def test_a_forfeit_stops_a_study_and_a_forfeited_record_is_left_out(study, tmp_p
 
 
 def test_both_endings_are_common_with_the_balanced_deck(study):
-    figures = study(agents=["champion,budget=300"], deck="balanced", games=80).figures
+    figures = study(agents=["champion,budget=300"], deck="balanced", games=240).figures
     assert min(figures["ending", way].low for way in ("museum", "fifth sculpture")) > 0.2
 
 
