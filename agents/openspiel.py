@@ -66,7 +66,8 @@ class _SpielGame(pyspiel.Game):
         self.turns = given["players"] * whole_number("max_rounds", given["max_rounds"], 1, 100_000)
         deck = self.model.deck
         # A chance action is a place in this list. Piles may share an id, and then share its place.
-        cards = [card.id for card in (*deck.sculptures, *deck.artists, *deck.museums)]
+        piles: tuple[Any, ...] = deck.sculptures, deck.artists, deck.museums
+        cards = [card.id for pile in piles for card in pile]
         self.outcomes = list(
             dict.fromkeys([*combinations_with_replacement(_FACES, 2), *_FACES, *cards])
         )

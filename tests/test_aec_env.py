@@ -19,7 +19,11 @@ def started(seed=0, **options):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(
     "options",
-    [{}, {"players": 3, "mask": "sensible", "reward": "score"}, {"players": 4, "move_features": True}],
+    [
+        {},
+        {"players": 3, "mask": "sensible", "reward": "score"},
+        {"players": 4, "move_features": True},
+    ],
 )
 def test_pettingzoos_own_tests_pass(options):
     api_test(cubist_v0.env(**options), num_cycles=600)

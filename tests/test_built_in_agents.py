@@ -88,7 +88,9 @@ def test_a_denied_kind_of_move_is_never_made(agent, denied, kind):
 
 
 @pytest.mark.parametrize("name", ["greedy", "planner", "champion"])
-@pytest.mark.parametrize(("rival", "ends"), [(["fountain"], True), (["fountain", "citadel"], False)])
+@pytest.mark.parametrize(
+    ("rival", "ends"), [(["fountain"], True), (["fountain", "citadel"], False)]
+)
 def test_an_agent_ends_the_game_only_if_that_wins_it(name, rival, ends):
     table = position(A=TWINS, shown=["twins", "gate", "wave"])
     award(award(table, 0, "bench", "anvil", "podium", "corner"), 1, *rival)
@@ -100,8 +102,13 @@ def test_an_agent_ends_the_game_only_if_that_wins_it(name, rival, ends):
 
 def test_the_planner_finds_a_line_through_an_artist_that_greedy_steps_would_not():
     artists = {"popova-1": (0, 3, True), "gris-1": None, "marc-1": None, "pascin-1": None}
-    table = position(A={"0,0": [1, 1], "1,0": [2]}, tray=[3], artists=artists, shown=["twins", "cross", "bench"])
-    game, planner = Game.from_dict(award(table, 0, "swan", "anvil", "podium", "corner")), make("planner")
+    table = position(
+        A={"0,0": [1, 1], "1,0": [2]}, tray=[3], artists=artists, shown=["twins", "cross", "bench"]
+    )
+    game, planner = (
+        Game.from_dict(award(table, 0, "swan", "anvil", "podium", "corner")),
+        make("planner"),
+    )
     while game.current_player == 0 and not game.is_over:
         game.play(planner.act(game))
     assert game.winners == [0]
@@ -112,7 +119,7 @@ def test_random_is_uniform_and_follows_its_seed():
     agent = make("random", seed=1)
     moves = [agent.act(game) for _ in range(1600)]
     assert set(moves) == set(game.legal_moves())
-    assert 150 < min(Counter(moves).values())
+    assert min(Counter(moves).values()) > 150
     assert moves[0] == make("random", seed=1).act(game)
     assert len({make("random", seed).act(game) for seed in range(20)}) > 3
 

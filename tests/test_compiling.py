@@ -21,7 +21,9 @@ from .helper import bonus
 def answer(number):
     return number + bonus()
 """
-PROGRAM = "from toy.main import answer; import numba; print(answer(1), repr(numba.config.CACHE_DIR))"
+PROGRAM = (
+    "from toy.main import answer; import numba; print(answer(1), repr(numba.config.CACHE_DIR))"
+)
 
 
 @pytest.fixture

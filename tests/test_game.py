@@ -19,7 +19,13 @@ def test_every_action_has_a_notation_that_reads_back():
     moves = [Move.parse(action) for action in range(672)]
     assert [int(Move.parse(str(move))) for move in moves] == list(range(672))
     kinds = Counter(move.kind for move in moves)
-    assert [kinds[kind] for kind in ("build", "museum", "adjust", "fix", "end")] == [300, 96, 76, 48, 28]
+    assert [kinds[kind] for kind in ("build", "museum", "adjust", "fix", "end")] == [
+        300,
+        96,
+        76,
+        48,
+        28,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -47,7 +53,14 @@ def test_what_is_no_move_is_refused(move, words):
 
 @pytest.mark.parametrize(
     "options",
-    [{"players": 5}, {"players": "2"}, {"seed": -1}, {"seed": 0.5}, {"neighbours": "some"}, {"mirrors": 1}],
+    [
+        {"players": 5},
+        {"players": "2"},
+        {"seed": -1},
+        {"seed": 0.5},
+        {"neighbours": "some"},
+        {"mirrors": 1},
+    ],
 )
 def test_bad_arguments_are_named(options):
     with pytest.raises(CubistError, match=next(iter(options))):
@@ -61,7 +74,9 @@ def test_games_with_one_seed_share_their_luck_whatever_is_played():
             pass
         outcomes = [outcome for _, luck in game.record().moves for outcome in luck]
         names = {card.id for card in game.deck.sculptures}
-        return [o for o in outcomes if isinstance(o, tuple)][:20], [o for o in outcomes if o in names][:2]
+        return [o for o in outcomes if isinstance(o, tuple)][:20], [
+            o for o in outcomes if o in names
+        ][:2]
 
     assert luck(1) == luck(2)
     assert [len(part) for part in luck(1)] == [20, 2]
@@ -75,7 +90,10 @@ def test_rolls_and_draws_are_uniform():
     chances = dict(Game(seed=0).chances("end"))
     assert len(first_cards) == 23
     assert chisquare(list(first_cards.values())).pvalue > 0.001
-    assert chisquare([dice[roll] for roll in chances], [2800 * p for p in chances.values()]).pvalue > 0.001
+    assert (
+        chisquare([dice[roll] for roll in chances], [2800 * p for p in chances.values()]).pvalue
+        > 0.001
+    )
 
 
 def test_a_copy_has_luck_of_its_own_and_deepcopy_and_pickle_keep_it():
@@ -99,7 +117,9 @@ def test_a_copy_holds_no_trace_of_the_seed():
 def test_luck_can_be_listed_and_dictated_one_step_at_a_time():
     game = game_at(A={"0,0": [1, 1], "1,0": [2, 2]}, shown=["twins", "gate", "wave"])
     assert game.chances("abandon A") == []
-    assert game.chances("complete A 0") == [(c, 1 / 20) for c in game.to_dict()["sculptures"]["deck"]]
+    assert game.chances("complete A 0") == [
+        (c, 1 / 20) for c in game.to_dict()["sculptures"]["deck"]
+    ]
     assert game.chances("complete A 0", ["swan"]) == []
     assert game.play("complete A 0", ["swan"]) == ("swan",)
     assert game.play("end", [[6, 1]]) == ((1, 6),)
@@ -107,7 +127,9 @@ def test_luck_can_be_listed_and_dictated_one_step_at_a_time():
     assert game.record().replay().key() == game.key()
 
 
-@pytest.mark.parametrize("given", [["swan"], [(0, 1)], [(1, 2), (1, 2)], [(1.0, 2)], "12", [None], 3])
+@pytest.mark.parametrize(
+    "given", [["swan"], [(0, 1)], [(1, 2), (1, 2)], [(1.0, 2)], "12", [None], 3]
+)
 def test_impossible_luck_is_refused_and_changes_nothing(given):
     game = Game(seed=0)
     key = game.key()

@@ -234,3 +234,9 @@ def test_a_small_share_of_generated_decks_is_not_rounded_away():
     learner = Learner(TrainConfig(generated_decks=0.1))
     decks = [deck for number in range(100) for deck in learner.decks(4, number)]
     assert 28 < sum(deck.name != "standard" for deck in decks) < 52
+
+
+def test_a_run_killed_before_its_config_does_not_block_its_folder(tmp_path):
+    (tmp_path / ".lock").touch()
+    (tmp_path / ".0123456789ab.tmp").touch()
+    assert train(config(tmp_path, steps=1)).exists()

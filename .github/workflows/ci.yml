@@ -13,8 +13,6 @@ jobs:
     runs-on: ubuntu-latest
     container: python:3.11-bookworm # Debian, where .ci/run can install Chromium
     timeout-minutes: 30
-    env:
-      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # torch without CUDA
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run

@@ -25,7 +25,7 @@ from . import run_folder
 from .config import TrainConfig
 from .learner import Learner
 from .ppo import PPOLearner
-from .run_folder import BEST, CONFIG, LAST, History, Point
+from .run_folder import BEST, CONFIG, LAST, LOCK, History, Point
 from .value import ValueLearner
 
 CHECKS = 12  # points on the learning curve
@@ -87,7 +87,7 @@ def yardstick(config: TrainConfig) -> str:
 @contextmanager
 def _claimed(folder: Path) -> Iterator[None]:
     try:
-        claim = FileLock(folder / ".lock").acquire(timeout=0)
+        claim = FileLock(folder / LOCK).acquire(timeout=0)
     except Timeout:
         raise CubistError(f"{folder}: another process is training in this folder") from None
     with claim:
