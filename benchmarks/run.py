@@ -13,7 +13,7 @@ from . import stepping, waiting
 
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
-# Each measure's set-up. Those that are marked get two cores, and the others one.
+# Each measure's set-up. Those that end "two threads" or "as train" get two cores, the rest one.
 MEASURES = {
     "Cubist AEC": stepping.cubist_aec,
     "connect_four_v3": stepping.connect_four_aec,
@@ -26,6 +26,8 @@ MEASURES = {
     "playouts": stepping.cubist_playouts,
     "OpenSpiel, no observation": lambda: stepping.open_spiel_backgammon(observe=False),
     "CubistVecEnv rollouts": lambda: waiting.rollouts(native=True),
+    "CubistVecEnv, as train": lambda: waiting.rollouts(native=True, as_train=True),
+    "DummyVecEnv, as train": lambda: waiting.rollouts(native=False, as_train=True),
     "DummyVecEnv rollouts": lambda: waiting.rollouts(native=False),
     "warm starts": lambda: waiting.starts(waiting.FIRST_STEP),
     "imports of dependencies": lambda: waiting.starts(waiting.DEPENDENCIES),
@@ -53,6 +55,7 @@ RATIOS = [
     ("playouts", "OpenSpiel, no observation"),
     ("BatchEnv(4096)", "BatchEnv(40960)"),
     ("CubistVecEnv rollouts", "DummyVecEnv rollouts"),
+    ("CubistVecEnv, as train", "DummyVecEnv, as train"),
     ("imports of dependencies", "warm starts"),
 ]
 
@@ -61,7 +64,7 @@ RATIOS = [
 def cores_for(name):
     """Threads that start in here keep to these cores, which is how JAX is held to one."""
     if CORES:
-        os.sched_setaffinity(0, CORES[: 2 if "two threads" in name else 1])
+        os.sched_setaffinity(0, CORES[: 2 if name.endswith(("two threads", "as train")) else 1])
     yield
     if CORES:
         os.sched_setaffinity(0, CORES)

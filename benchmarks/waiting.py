@@ -23,24 +23,29 @@ env.step("end")
 DEPENDENCIES = "import gymnasium, numba, numpy, pettingzoo"
 
 
-def rollouts(native, games=256, steps=8):
-    """SB3's own `collect_rollouts`, with the move scorer, against `greedy`."""
+def rollouts(native, as_train=False, steps=8):
+    """SB3's own `collect_rollouts`, with the move scorer, against `greedy`.
+
+    `as_train` takes the settings of `cubist train` on two cores, in place of SB3's plain ones.
+    """
     import gymnasium
     import torch
     from sb3_contrib import MaskablePPO
     from stable_baselines3.common.vec_env import DummyVecEnv
 
-    from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy
+    from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, ppo
 
-    torch.set_num_threads(1)
+    games, threads = (ppo.GAMES, 2) if as_train else (256, 1)
+    buffer = ppo.PackedRolloutBuffer if as_train else None
     if native:
-        envs = CubistVecEnv(games, move_features=True)
+        envs = CubistVecEnv(games, move_features=True, threads=threads)
     else:
         envs = DummyVecEnv([lambda: gymnasium.make("Cubist-v0", move_features=True)] * games)
-    model = MaskablePPO(MoveScorerPolicy, envs, n_steps=steps, seed=0)
+    model = MaskablePPO(MoveScorerPolicy, envs, n_steps=steps, rollout_buffer_class=buffer, seed=0)
     _, callback = model._setup_learn(1)
 
     def collect():
+        torch.set_num_threads(1)
         began = perf_counter()
         model.collect_rollouts(envs, callback, model.rollout_buffer, steps)
         return games * steps, perf_counter() - began

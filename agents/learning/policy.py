@@ -23,13 +23,18 @@ from .layers import dense_layers, input_scale, run_to_score, to_weights
 
 WIDTHS = (128, 64)
 _NEVER = -1e8
+_USUAL_MOVES = 24
 
 
 def pack_moves(features: Tensor) -> dict[str, Tensor]:
     """Only the rows in use, about one in twenty, and how many each position has."""
-    counts = (features[:, :, KIND] != 0).sum(1)
+    # Few positions have many moves, and looking at every row of the rest would cost the most.
+    counts = (features[:, :_USUAL_MOVES, KIND] != 0).sum(1)
+    (busy,) = (counts == _USUAL_MOVES).nonzero(as_tuple=True)
+    counts[busy] = (features[:, :, KIND][busy] != 0).sum(1)
     games, places = _places(counts)
-    return {"rows": features[games, places], "counts": counts}
+    rows = features.flatten(0, 1).index_select(0, games * features.shape[1] + places)
+    return {"rows": rows, "counts": counts}
 
 
 def _places(counts: Tensor) -> tuple[Tensor, Tensor]:
@@ -50,7 +55,7 @@ class MoveScorer(nn.Module):
         pairs = torch.cartesian_prod(
             torch.arange(KIND_CODES), KIND_CODES + torch.arange(EFFECT_CODES)
         )
-        self.register_buffer("codes", torch.eye(CODES)[pairs].sum(1), persistent=False)
+        self.register_buffer("codes", torch.eye(INPUTS)[pairs].sum(1), persistent=False)
         self.layers = dense_layers([INPUTS, *widths, 1])
         self.critic = dense_layers([INPUTS, 128, 64, 1])
         with torch.no_grad():
@@ -58,7 +63,9 @@ class MoveScorer(nn.Module):
 
     def inputs(self, rows: Tensor) -> Tensor:
         code = (rows[:, KIND].long() - 1) * EFFECT_CODES + rows[:, EFFECT].long()
-        return torch.cat([self.codes[code], rows[:, FIRST_NUMBER:]], 1) * self.input_scale
+        inputs = self.codes.index_select(0, code)
+        inputs[:, CODES:] = rows[:, FIRST_NUMBER:]
+        return inputs.mul_(self.input_scale)
 
 
 class Scored:

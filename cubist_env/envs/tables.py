@@ -1,6 +1,7 @@
 """Many games side by side: what the batch, the one-seat envs, matches and self-play share."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -76,9 +77,14 @@ class Tables:
         self.offered = np.zeros((len(self.rows), MOVE_SET.itemsize), np.uint8)
         self.seeded, self._handed_out = False, 0
 
-    @property
+    @cached_property
     def fields(self) -> Array:
+        """The states by name. Making this view takes longer than most uses of it."""
         return self.states.view(STATE)[:, 0]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy of the view would no longer follow the states."""
+        return {name: part for name, part in vars(self).items() if name != "fields"}
 
     def reset(self, seed: Seeds, positions: Positions = None) -> None:
         """Deal every row. With no seed, the rows go on with the series that they had."""
