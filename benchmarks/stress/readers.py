@@ -37,7 +37,7 @@ def sample_records(wild: bool) -> list[Record]:
             neighbours=("all", "any")[seed % 2],
             mirrors=seed >= 3,
             max_rounds=20,
-        ).record(0, names="ABCD"[: 2 + seed % 3], notes={"seed": seed})
+        ).record(0, names=list("ABCD"[: 2 + seed % 3]), notes={"seed": seed})
         for seed in range(6)
     ]
 
