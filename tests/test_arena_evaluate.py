@@ -179,3 +179,8 @@ def test_compare_stops_at_the_same_game_on_any_executor():
     assert compare(*agents, margin=0.1, max_games=200) == compare(
         *agents, margin=0.1, max_games=200, executor=Elsewhere([])
     )
+
+
+def test_compare_keeps_the_records_of_the_games_that_it_counted(tmp_path):
+    result = compare("planner", "random", margin=0.2, max_rounds=8, records=tmp_path)
+    assert len(list(tmp_path.iterdir())) == result.games < 64

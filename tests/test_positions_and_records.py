@@ -3,6 +3,7 @@ from functools import reduce
 from pathlib import Path
 
 import pytest
+from puzzles import puzzle
 from tables import award, position, wander
 
 from cubist_env import CubistError, Deck, Game, Record
@@ -32,7 +33,7 @@ def changed(path, value):
         (["deck"], "mine@12345678", "deck: .*'mine@12345678', which must be given"),
         (["tary"], [], "unknown key 'tary'; did you mean 'tray'"),
         (["tray"], [7], r"tray\[0\]: expected a number from 1 to 6"),
-        (["tray"], [1] * 8, "tray: expected 0 to 7 entries"),
+        (["tray"], [1] * 21, "tray: expected 0 to 20 entries"),
         (["current"], 2, "current: expected a number from 0 to 1"),
         (["turn"], True, "turn: expected a whole number"),
         (["over"], True, "over: a game is over exactly when"),
@@ -68,6 +69,15 @@ def test_a_position_that_play_could_never_reach_is_accepted():
         position(A={"0,0": [1, 6, 2], "1,0": [1]}, bonus=[[1]] * 8, tray=[6] * 7), 0, "swan"
     )
     assert Game.from_dict(table).to_dict() == table
+
+
+@pytest.mark.parametrize("tray", [[6] * 7, [3] * 17, [1, 2, 3, 4, 5, 6] * 2])
+def test_a_puzzle_whose_tray_grows_can_be_saved_and_read_again(tray):
+    game = Game.from_dict(puzzle(tray=tray, artist="marc-1"), seed=0)
+    game.play("use 0")
+    game.play("gain 3")
+    assert len(game.to_dict()["tray"]) == len(tray) + 1
+    assert Game.from_dict(game.to_dict()).key() == game.key()
 
 
 def test_a_position_is_not_read_against_another_deck():

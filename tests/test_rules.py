@@ -2,8 +2,6 @@ import pytest
 from tables import award, game_at, position
 
 from cubist_env import Game, IllegalMove
-from cubist_env.formats.decks import cards
-from cubist_env.rules import state
 
 FREE = {"marc-1": None, "gris-1": None, "pascin-1": None, "popova-1": None}
 CLOISTER = {"card": "cloister", "columns": {"0,0": {"value": 1, "owners": [None]}}}
@@ -190,8 +188,3 @@ def test_the_sensible_mask_hides_only_what_wastes_dice():
     assert hidden(A={"0,0": [1, 1, 1]}) == []
     watched = {"rozanova-1": (1, 2, True)} | dict(list(FREE.items())[:3])
     assert hidden(tray=[1, 4], artists=watched) == []
-
-
-def test_the_deck_reader_and_the_engine_agree_on_effects_and_limits():
-    # They are written twice so that reading a deck need not import numba.
-    assert (tuple(cards.EFFECTS), cards.MAX_CARDS) == (state.EFFECTS, state.MAX_CARDS)

@@ -81,6 +81,9 @@ def compare(
             if progress is not None:
                 progress(test.blocks * players, test.evidence)
     results = Results.joined(parts, seeds=test.blocks)
+    if table.records is not None:  # the last block may have run on past the verdict
+        for game in range(results.cut_off.size, sum(part.cut_off.size for part in parts)):
+            table.record_path(game).unlink()
     shares, luck = results.shares[..., 0].mean(axis=1), results.luck[..., 0].mean(axis=1)
     return Comparison(
         verdict=test.verdict,

@@ -21,8 +21,8 @@ from .holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fi
 from .projects import OUTLOOK, PROJECT, rank_projects, survey_projects
 
 # No position has more moves than this. With B bonus dice, T in the tray and so at most 20 - B - T
-# columns, there are at most 5 builds a column and 12 more, 6 B fixes, 1 + T (T + 1) / 2 ends,
-# 42 museum moves, 24 bids and 12 others: 199.
+# columns, there are at most 5 builds a column and 12 more, 6 B fixes, 1 + T (T + 1) / 2 ends
+# (28 from T = 7 on), 42 museum moves, 24 bids and 12 others: 199.
 MAX_MOVES = 200
 
 MOVE = Fields(

@@ -12,6 +12,8 @@ from ..rules.state import CARDS, EFFECTS, SIZE_CLASSES, Array
 from .decks import Deck, Sculpture
 from .files import quote
 
+NEIGHBOURS = ("all", "any")
+
 
 def as_set(members: Any) -> int:
     """Card numbers or faces as the bits of an int64."""
@@ -24,7 +26,7 @@ def members_of(bits: int) -> list[int]:
 
 
 def check_rule_options(neighbours: object, mirrors: object) -> None:
-    if not isinstance(neighbours, str) or neighbours not in ("all", "any"):
+    if not isinstance(neighbours, str) or neighbours not in NEIGHBOURS:
         raise CubistError(f"neighbours must be 'all' or 'any', not {quote(neighbours)}")
     if not isinstance(mirrors, bool | np.bool_):
         raise CubistError(f"mirrors must be True or False, not {quote(mirrors)}")

@@ -16,7 +16,6 @@ from ..rules.state import (
     MAX_BONUS,
     MAX_CARDS,
     MAX_POINTS,
-    MAX_TRAY,
     NONE,
     SCULPTURE_SLOTS,
     SCULPTURES_TO_END,
@@ -27,7 +26,7 @@ from ..rules.state import (
 from .decks import SHIPPED, Deck
 from .files import quote
 from .json_fields import Node
-from .packing import as_set, pack_deck
+from .packing import NEIGHBOURS, as_set, pack_deck
 from .positions import FORMAT
 
 MAX_BYTES = 1_000_000
@@ -49,7 +48,7 @@ def read_position(root: Node, deck: Deck | None) -> Parsed:
     given = root.fields(*_KEYS.split(), *_TABLE.split())
     deck = _deck(given["deck"], deck)
     rules = given["rules"].fields("neighbours", "mirrors")
-    neighbours = ("all", "any")[rules["neighbours"].choice(("all", "any"), "'all' or 'any'")]
+    neighbours = NEIGHBOURS[rules["neighbours"].choice(NEIGHBOURS, "'all' or 'any'")]
     mirrors = rules["mirrors"].flag()
     players = given["players"].items(2, SEATS)
     try:
@@ -62,7 +61,7 @@ def read_position(root: Node, deck: Deck | None) -> Parsed:
     state["players"], state["turn"] = len(players), given["turn"].number(0, MAX_TURN)
     state["current"] = given["current"].number(0, len(players) - 1)
     state["rolled"], state["over"] = given["rolled"].flag(), given["over"].flag()
-    state["tray"], state["salvage"] = _dice(given["tray"], MAX_TRAY), _dice(given["salvage"], DICE)
+    state["tray"], state["salvage"] = _dice(given["tray"], DICE), _dice(given["salvage"], DICE)
     for node, player in zip(players, state["seats"], strict=False):
         _read_player(node, player, deck)
     _read_museum(given["museum"], state, deck)

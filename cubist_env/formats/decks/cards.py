@@ -6,10 +6,8 @@ Cell = tuple[int, int]
 Heights = tuple[tuple[int, ...], ...]  # rows from the top; 0 is an empty cell
 
 FORMAT = "cubist-deck/1"
-EFFECTS = ("gain", "choose", "remove", "move", "adjust", "copy")
 PLAYER_COUNTS = (2, 3, 4)
 SIDE = 4  # of the cube that every shape and plan fits in
-MAX_CARDS = 64  # of each kind
 MIN_ARTISTS = 4
 MAX_SCULPTURE_DICE = 12
 MAX_POINTS = 50

@@ -6,9 +6,9 @@ import unicodedata
 from typing import Any
 
 from ...errors import CubistError
+from ...rules.state import EFFECTS
 from ..files import quote, suggest
 from .cards import (
-    EFFECTS,
     MAX_SCULPTURE_DICE,
     SIDE,
     Cell,

@@ -3,9 +3,8 @@
 from dataclasses import replace
 from random import Random
 
+from ...rules.state import EFFECTS, MAX_CARDS
 from .cards import (
-    EFFECTS,
-    MAX_CARDS,
     MAX_POINTS,
     MAX_SCULPTURE_DICE,
     MIN_ARTISTS,

@@ -9,11 +9,11 @@ from itertools import islice
 from typing import Any
 
 from ...errors import CubistError
+from ...rules.state import MAX_CARDS
 from ..files import MAX_DEPTH, check_depth, quote, suggest
 from . import fields
 from .cards import (
     FORMAT,
-    MAX_CARDS,
     MAX_POINTS,
     MIN_ARTISTS,
     PLAYER_COUNTS,

@@ -1,6 +1,6 @@
 """Do the arena's intervals cover the truth, and does `compare` err no more than it says?
 
-    python benchmarks/calibration.py
+    python benchmarks/intervals.py
 
 The games are simulated, so the truth is known. Each world is a way for the games of one seed to
 depend on each other.
