@@ -9,6 +9,7 @@ import pytest
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
+from scipy.special import softmax
 from tables import wander
 
 from cubist_agents import make
@@ -20,6 +21,7 @@ from cubist_agents.learning import (
     ppo,
     resume,
     save_policy,
+    sharpness,
     train,
     value,
 )
@@ -120,6 +122,34 @@ def test_the_value_network_is_the_same_in_torch_and_in_the_kernels():
             features, chances = judge_position(weights.network(), game)
         in_torch = module(torch.tensor(features)[None]).softmax(1)[0].detach().numpy()
         assert in_torch == pytest.approx(chances, abs=1e-4)
+
+
+@pytest.mark.parametrize("truth", [0.7, 1.0, 1.4])
+def test_the_sharpness_settles_where_the_chances_match_the_results(truth):
+    random, found = np.random.default_rng(0), 1.0
+    for _ in range(300):
+        scores = random.normal(size=(500, 3))
+        winners = (truth * scores + random.gumbel(size=scores.shape)).argmax(axis=1)
+        found = sharpness.refit(found, [(softmax(scores, axis=1), np.eye(3)[winners])])
+    assert found == pytest.approx(truth, abs=0.03)
+
+
+def test_sharpened_weights_give_the_chances_raised_to_that_power():
+    weights, game = shipped_weights("champion"), Game(3, seed=1)
+    plain, sharp = (
+        judge_position(each.network(), game)[1] for each in (weights, sharpness.sharpen(weights, 2))
+    )
+    assert sharp == pytest.approx(plain**2 / (plain**2).sum(), abs=1e-5)
+
+
+def test_a_resumed_value_learner_has_the_sharpened_weights_that_it_had():
+    first, second = (value.ValueLearner(config(None, method="value")) for _ in range(2))
+    first.advance(0)
+    second.restore(*first.state())
+    first.close(), second.close()
+    assert first.state()[1]["sharpness"] != 1
+    for name, tensor in first.weights().tensors.items():
+        assert (second.weights().tensors[name] == tensor).all()
 
 
 def test_the_command_leaves_a_whole_run_and_never_overwrites_one(cubist, tmp_path):

@@ -12,10 +12,11 @@ from ..models.seat_features import SEAT
 from ..models.value import SUMMARY, TOWER_LAYERS
 from ..models.weights import Weights
 from ..search.champion import Temper
-from ..search.self_play import SelfPlay
+from ..search.self_play import Examples, SelfPlay
 from .config import TrainConfig
 from .layers import hidden_widths, input_scale, load_weights, run_to_score, to_weights
 from .learner import Learner, Tensors, under
+from .sharpness import refit, sharpen
 
 WIDTHS = (256, SUMMARY, 64)
 TASKS, GAMES_A_TASK, DECKS_A_TASK = 6, 32, 4
@@ -84,11 +85,12 @@ class ValueLearner(Learner):
         self._memories = {players: _Memory(players) for players in config.players}
         self._own_pool = None if executor else ThreadPoolExecutor(self.threads)
         self._executor: Any = executor or self._own_pool
-        self._playing: deque[Future[Any]] = deque()
+        self._playing: deque[Future[Examples]] = deque()
+        self._sharpness = 1.0
         self.torch_threads = 1  # the cores are busy playing
 
     def _order_games(self) -> None:
-        config, weights = self.config, self.weights()
+        config, weights = self.config, self._plain_weights()
         leaning = 0.0 if config.start else 0.5 ** (8 * self.rounds / PRIOR_ROUNDS - 1)
         temper = Temper(BUDGET, NOISE, prior=Temper.prior + leaning)
         for task in range(TASKS):
@@ -102,17 +104,18 @@ class ValueLearner(Learner):
         self.rounds += 1
         while len(self._playing) < 2 * TASKS:
             self._order_games()
-        examples = 0
-        for _ in range(TASKS):
-            features, targets = self._playing.popleft().result()
-            self._memories[targets.shape[1]].add(features, targets)
-            examples += len(targets)
+        played = [self._playing.popleft().result() for _ in range(TASKS)]
+        for each in played:
+            self._memories[each.targets.shape[1]].add(each.features, each.targets)
+        examples = sum(len(each.targets) for each in played)
+        # The run's own deck comes last, and it is there that the chances should be right.
+        own = [(each.chances[each.on_last_deck], each.shares[each.on_last_deck]) for each in played]
+        self._sharpness = refit(self._sharpness, own)
         memories = [memory for memory in self._memories.values() if memory.added]
         self.set_rate(RATE * max(1 - progress, 0.02) * min(self.rounds / 3, 1))
         batches = max(examples * REUSE // (BATCH * len(memories)), 1)
-        return examples, {
-            "value_loss": sum(self._learn(memories) for _ in range(batches)) / batches
-        }
+        loss = sum(self._learn(memories) for _ in range(batches)) / batches
+        return examples, {"value_loss": loss, "sharpness": self._sharpness}
 
     def _learn(self, memories: list[_Memory]) -> float:
         losses = []
@@ -128,8 +131,12 @@ class ValueLearner(Learner):
                 mean.lerp_(own, max(AVERAGING, 0.2 / self.rounds))
         return loss.item()
 
-    def weights(self) -> Weights:
+    def _plain_weights(self) -> Weights:
+        """Self-play uses these, so that sharpening never feeds back into the targets."""
         return to_weights("value", self._average)
+
+    def weights(self) -> Weights:
+        return sharpen(self._plain_weights(), self._sharpness)
 
     def close(self) -> None:
         for future in self._playing:
@@ -139,9 +146,11 @@ class ValueLearner(Learner):
 
     def state(self) -> tuple[Tensors, dict[str, Any]]:
         tensors, notes = super().state()
-        return tensors | {f"average/{n}": part for n, part in self.weights().tensors.items()}, notes
+        tensors |= {f"average/{name}": part for name, part in self._plain_weights().tensors.items()}
+        return tensors, notes | {"sharpness": self._sharpness}
 
     def restore(self, tensors: Tensors, notes: dict[str, Any]) -> None:
         super().restore(tensors, notes)
+        self._sharpness = float(notes.get("sharpness", 1))
         torch.manual_seed(self.seed_for("model"))
         load_weights(self._average, Weights("value", under("average", tensors)))

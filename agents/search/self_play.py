@@ -2,19 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from cubist_env.envs.stepping import follow_lines
 from cubist_env.envs.tables import Tables, stir
 from cubist_env.formats.decks import Deck
-from cubist_env.rules.state import SEATS, Array
+from cubist_env.rules.state import Array
 
 from ..models.weights import Weights
 from .champion import Champion, Temper
 
 LAMBDA = 0.7
 MAX_ROUNDS = 30
+
+
+class Examples(NamedTuple):
+    """A row for each ending that was chosen, with a column for each seat."""
+
+    features: Array
+    targets: Array  # of TD(λ)
+    chances: Array  # as the network gave them
+    shares: Array  # of the win, when the game was over
+    on_last_deck: Array  # a flag a row
 
 
 @dataclass(frozen=True)
@@ -30,8 +41,7 @@ class SelfPlay:
     mirrors: bool
     seed: int
 
-    def __call__(self) -> tuple[Array, Array]:
-        """The features (examples, players, size) of each ending chosen, and its TD(λ) target."""
+    def __call__(self) -> Examples:
         agent = Champion("self", 0, (), self.weights.network(), self.temper)
         rules = self.decks, self.neighbours, self.mirrors, MAX_ROUNDS
         tables = Tables(self.games, self.players, *rules)
@@ -44,15 +54,17 @@ class SelfPlay:
             follow_lines(tables.states, tables.decks, games, request.lines, request.lengths)
             steps.append((games, verdicts))
 
-        returns = np.zeros((self.games, SEATS))
-        returns[:, : self.players] = tables.shares()
-        features, targets = [], []
+        shares = tables.shares()
+        on_last_deck = tables.fields["deck"] == tables.deck_list.index(self.decks[-1])
+        returns, parts = shares.copy(), []
         for games, verdicts in reversed(steps):
-            best, chosen = verdicts[:, 0], verdicts[:, 1]
+            best, chosen = verdicts["chances"][:, :, : self.players].swapaxes(0, 1)
+            features = verdicts["features"][:, 1, : self.players]
             # An ending that finishes the game has no features.
-            usable = chosen["features"][:, 0].any(axis=1)
-            features.append(chosen["features"][usable, : self.players])
-            targets.append(returns[games[usable], : self.players])
+            usable = features[:, 0].any(axis=1)
+            targets = returns[games].astype(np.float32)
+            columns = features, targets, chosen, shares[games], on_last_deck[games]
+            parts.append([column[usable] for column in columns])
             # What exploring cost is given back, so that the values are those of best play.
-            returns[games] = best["chances"] + LAMBDA * (returns[games] - chosen["chances"])
-        return np.concatenate(features), np.concatenate(targets).astype(np.float32)
+            returns[games] = best + LAMBDA * (returns[games] - chosen)
+        return Examples(*map(np.concatenate, zip(*parts, strict=True)))
