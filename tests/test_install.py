@@ -1,7 +1,7 @@
 """Fresh environments outside the checkout, at each end of the stated ranges.
 
 One gets the built wheel with the oldest releases, and the other the last commit, by a git URL,
-with the newest. Run by `make test-install`.
+with the newest, under $NEWEST_PYTHON if that is set. Run by `make test-install`.
 """
 
 import json
@@ -20,17 +20,14 @@ pytestmark = pytest.mark.install
 
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-EXTRAS = ("train", "web", "export")
+EXTRAS = ("train", "web", "export", "cluster", "openspiel")
 
 
 class Environment:
-    def __init__(self, folder, requirement, pins):
+    def __init__(self, folder, requirement, pins, python=sys.executable):
         self.folder, self.requirement = folder, requirement
-        # torch stays at its pin: any other release is a download of several gigabytes.
-        torch = re.search(r"^torch==.*", (ROOT / "constraints.txt").read_text(), re.MULTILINE)[0]
-        pins = [pin for pin in pins if not pin.startswith("torch==")]
-        (folder / "pins.txt").write_text("\n".join([torch, *pins]))
-        subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
+        (folder / "pins.txt").write_text("\n".join(pins))
+        subprocess.run([python, "-m", "venv", folder / "venv"], check=True)
         self.install()
 
     def command(self, program, *words):
@@ -78,7 +75,7 @@ def base(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     if request.param == "newest":
         url = ROOT.resolve().as_uri().replace("file://", "git+file://localhost")  # as old pips need
-        return Environment(folder, url, [])
+        return Environment(folder, url, [], os.environ.get("NEWEST_PYTHON", sys.executable))
     groups = [PROJECT["dependencies"], *map(PROJECT["optional-dependencies"].get, EXTRAS)]
     pins = [stated.split(",")[0].replace(">=", "==") for group in groups for stated in group]
     return Environment(folder, build_wheel(tmp_path_factory.mktemp("source")).as_uri(), pins)
@@ -170,6 +167,38 @@ def test_it_trains_evaluates_and_exports(full):
     assert json.loads((full.folder / "result.json").read_text())["games"] == 8
     full.cubist("export run/policy.safetensors --out policy.onnx")
     assert (full.folder / "policy.onnx").stat().st_size > 10_000
+
+
+def test_it_trains_a_value_network_and_resumes(full):
+    full.cubist("train --method value --steps 1 --check-games 2 --workers 1 --out value")
+    assert "Saved" in full.cubist("train --resume --steps 15000 --out value")
+
+
+PLAY_ON_A_CLUSTER = """
+from distributed import LocalCluster
+from cubist_agents.arena import evaluate
+from cubist_agents.arena.cluster import connect
+
+if __name__ == "__main__":
+    ports = dict.fromkeys(("dashboard_address", "worker_dashboard_address"), "127.0.0.1:0")
+    dask = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **ports)
+    with dask, connect(dask.scheduler_address) as executor:
+        there = evaluate(["ppo", "greedy"], games=128, executor=executor)
+    print("equal:", there == evaluate(["ppo", "greedy"], games=128))
+"""
+
+
+def test_it_plays_on_a_cluster(full):
+    assert "equal: True" in full.python(PLAY_ON_A_CLUSTER)
+
+
+def test_openspiel_accepts_the_game(full):
+    assert "passed" in full.python(
+        "import cubist_agents.openspiel, pyspiel\n"
+        "game = pyspiel.load_game('python_cubist(max_rounds=3)')\n"
+        "pyspiel.random_sim_test(game, num_sims=2, serialize=False, verbose=False)\n"
+        "print('passed')"
+    )
 
 
 def test_it_serves_the_table(full):
