@@ -1,11 +1,12 @@
 """How strong the built-in agents are: the figures of docs/agents.md.
 
-    python -m benchmarks.strength planner ppo champion unseen style levels mask calibration
+    python -m benchmarks.strength PART ...
 
 Its seeds and decks are ones that no tuning and no training draws.
 """
 
 import argparse
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -21,24 +22,27 @@ from cubist_env.envs.tables import Tables
 
 SEED = 2026
 SIZES = (2, 3, 4)
-NO_LOOKAHEAD = "champion,budget=2000"
+QUICK = "champion,budget=2000"  # it does not look ahead
+UNSEEN = [Deck.generate(number) for number in range(10)]
 
 
-def report(agent, opponent, players, games, decks=(None,)):
+def report(agent, opponent, players, games, decks=(None,), **rules):
     """One agent, rotated through the seats on each seed, with the opponent in all the others."""
     agent, opponent = (make(each) if isinstance(each, str) else each for each in (agent, opponent))
     each = -(-games // (players * len(decks)))
-    blocks = []
+    blocks, rounds, began = [], 0, time.process_time()
     for number, deck in enumerate(decks):
         seeds = game_seeds(SEED, range(number * each, (number + 1) * each))
         tables = [
             [agent if s == seat else opponent for s in range(players)] for seat in range(players)
         ]
-        shares = [play_games(t, seeds, deck=deck).shares[:, seat] for seat, t in enumerate(tables)]
-        blocks += np.mean(shares, axis=0).tolist()
+        played = [play_games(table, seeds, deck=deck, **rules) for table in tables]
+        blocks += np.mean([each.shares[:, s] for s, each in enumerate(played)], axis=0).tolist()
+        rounds += sum(each.turns.sum() for each in played) / players
+    milliseconds = 1000 * (time.process_time() - began) / rounds
     print(
         f"{agent.name} against {opponent.name}, {players} players, {len(decks)} decks: "
-        f"{share(blocks):.1%} of {len(blocks) * players:,} games",
+        f"{share(blocks):.1%} of {len(blocks) * players:,} games, {milliseconds:.1f} ms a round",
         flush=True,
     )
 
@@ -67,19 +71,23 @@ def champion(games):
 
 
 def budgets(games):
-    for name in ("champion,budget=300", NO_LOOKAHEAD):
-        report(name, "planner", 2, games)
+    for budget in (300, 2000, 8000):
+        report(f"champion,budget={budget}", "planner", 2, games)
 
 
 def unseen(games):
-    decks = [Deck.generate(number) for number in range(10)]
-    for name in (NO_LOOKAHEAD, "ppo"):
+    for name in (QUICK, "ppo"):
         for players in SIZES:
-            report(name, "planner", players, games if name != "ppo" else games // 4, decks)
+            report(name, "planner", players, games if name != "ppo" else games // 4, UNSEEN)
+
+
+def options(games):
+    for name in (QUICK, "ppo"):
+        report(name, "planner", 2, games // 4, neighbours="any", mirrors=True)
 
 
 def style(games):
-    for name in (NO_LOOKAHEAD, "ppo"):
+    for name in (QUICK, "ppo"):
         for players in SIZES:
             report(name, "museum-planner", players, games // 6)
 
@@ -95,18 +103,15 @@ def mask(games):
     """The champion's turn search over every legal move, against itself under the sensible mask."""
     temper = replace(TEMPERS["champion"], budget=2000, sensible=False)
     report(
-        from_weights(shipped_weights("champion"), "unmasked", temper=temper),
-        NO_LOOKAHEAD,
-        2,
-        games // 2,
+        from_weights(shipped_weights("champion"), "unmasked", temper=temper), QUICK, 2, games // 2
     )
 
 
 def calibration(games):
     """Every seat's value at every search of self-play, against how those games ended."""
     agent = make("champion,budget=300")
-    for players in SIZES:
-        tables = Tables(games, players, None, "all", False, 60)
+    for players, decks in (*((size, [None]) for size in SIZES), (2, UNSEEN)):
+        tables = Tables(games, players, decks, "all", False, 60)
         tables.reset(game_seeds(SEED, range(games)))
         rows, values = [], []
         while len(running := tables.running().nonzero()[0]):
@@ -118,12 +123,13 @@ def calibration(games):
         results, tenths = tables.shares()[rows], np.minimum(values * 10, 9).astype(int)
         gaps = [(results - values)[tenths == tenth].mean() for tenth in range(10)]
         listed = " ".join(f"{100 * gap:+.1f}" for gap in gaps)
-        print(f"{players} players, {games:,} games, wins less value by tenth: {listed}", flush=True)
+        setting = f"{players} players, {len(decks)} decks, {games:,} games"
+        print(f"{setting}, wins less value by tenth: {listed}", flush=True)
 
 
 PARTS = {
     part.__name__: part
-    for part in (planner, ppo, champion, budgets, unseen, style, levels, mask, calibration)
+    for part in (planner, ppo, champion, budgets, unseen, options, style, levels, mask, calibration)
 }
 
 if __name__ == "__main__":
@@ -131,5 +137,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--games", type=int, default=4000)
     args = parser.parse_args()
+    for name in ("ppo", "champion"):  # compiling is not timed
+        play_games([make(name), make("planner")], [0], max_rounds=2)
     for name in args.parts:
         PARTS[name](args.games)

@@ -10,7 +10,7 @@ from cubist_agents.matches import agent_seeds, play_games
 from cubist_agents.registry import NAMES
 from cubist_env import BatchEnv, CubistError, Deck, Game
 
-QUICK = [name for name in NAMES if name != "champion"] + ["champion,budget=9000"]
+QUICK = [name for name in NAMES if name != "champion"] + ["champion,budget=15000"]
 TWINS = {"0,0": [1, 1], "1,0": [2, 2]}
 
 

@@ -27,14 +27,14 @@ from .options import OPTION, SPARE_OPTIONS, Mind, list_options
 from .styles import style_weights, without_storing
 from .tree import Tree, make_tree, write_line
 
-WIDEST_TURN = 2000  # any budget beyond this many positions goes to the lookahead
+WIDEST_TURN = 8000  # any budget beyond this many positions goes to the lookahead
 
 
 @dataclass(frozen=True)
 class Temper:
     """How a champion plays."""
 
-    budget: int = 12_000  # positions a search
+    budget: int = 20_000  # positions a search
     noise: float = 0.0  # its misjudgement of each plan, in log-odds
     prior: float = 0.01
     sensible: bool = True

@@ -46,7 +46,7 @@ CHOOSERS = {
     "greedy,deny=storeroom,deny=workroom": 1,
     "ppo": 0.2,
     "easy": 0.2,
-    "champion,budget=4000": 0.002,
+    "champion,budget=14000": 0.0005,
 }
 RANDOM_LINE = 3
 GAMES, DECKS, ROUNDS = 2016, 6, 60  # in a batch

@@ -181,7 +181,7 @@ class WeightsFiles(Reader):
         if hasattr(read, "values"):
             chances = read.values([self.game])
             assert ((chances >= 0) & (chances <= 1)).all(), chances
-            read = make(f"{path},budget={random.choice((1, 50, 50, 2100))}")
+            read = make(f"{path},budget={random.choice((1, 50, 50, 8100))}")
         seeds = [random.randrange(1000)]
         assert play_out([read] * 2, self.game, seeds, max_rounds=1).record(0).moves
 
