@@ -19,7 +19,7 @@ SHIPPED = Path(__file__).with_name("models")
 TEMPERS = {
     "champion": Temper(),
     "hard": Temper(budget=600),
-    "medium": Temper(budget=100, noise=0.1),
+    "medium": Temper(budget=100, noise=0.08),
     "easy": Temper(budget=50, noise=0.17),
 }
 
