@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from cubist_env.errors import CubistError
+from cubist_env import CubistError
 
 _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),

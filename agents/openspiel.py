@@ -7,14 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from cubist_env import CubistError, Deck, Game, IllegalMove, Move
 from cubist_env.arguments import one_of, whole_number
-from cubist_env.encoding.observation import OBSERVATION
-from cubist_env.errors import CubistError, IllegalMove
-from cubist_env.formats.decks import Deck
-from cubist_env.formats.notation import Move
-from cubist_env.game import MASKS, Game
-from cubist_env.rules.actions import ACTIONS
-from cubist_env.rules.state import ARTIST_SLOTS, SCULPTURE_SLOTS, SEATS
+from cubist_env.engine import ACTIONS, ARTIST_SLOTS, MASKS, OBSERVATION, SCULPTURE_SLOTS, SEATS
 
 from .extras import require
 

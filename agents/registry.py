@@ -4,16 +4,16 @@ import os
 from importlib import import_module
 from typing import Any, Protocol
 
-from cubist_env.arguments import as_seed, one_of, whole_number
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote, suggest
-from cubist_env.game import Game
+from cubist_env import CubistError, Game
+from cubist_env.arguments import one_of, whole_number
+from cubist_env.messages import quote, suggest
+from cubist_env.seeds import as_seed
 
 from .extras import require
-from .scripted.planner import Planner
-from .scripted.random import Random
+from .players.planner import Planner
+from .players.random import Random
+from .players.trained import LEVELS, find_weights, from_weights, shipped_weights
 from .search.styles import style_weights
-from .trained import TEMPERS, find_weights, from_weights, shipped_weights
 
 MAX_BUDGET = 10_000_000
 MAX_PLANNER_BUDGET = 100_000
@@ -26,7 +26,7 @@ _PLANNERS = {
     "stronger-planner": ("stronger-planner", 500),
     "museum-planner": ("museum-planner", 1500),
 }
-NAMES = ("random", *_PLANNERS, "ppo", *TEMPERS)
+NAMES = ("random", *_PLANNERS, "ppo", *LEVELS)
 
 
 class Agent(Protocol):
@@ -70,8 +70,8 @@ def _outside(spec: str, seed: int | None) -> Agent:
 def _built_in(
     base: str, name: str, seed: int | None, deny: list[str], budget: int | None = None
 ) -> Agent:
-    if base in TEMPERS:
-        return from_weights(shipped_weights(base), name, seed, deny, budget, TEMPERS[base])
+    if base in LEVELS:
+        return from_weights(shipped_weights(base), name, seed, deny, budget, LEVELS[base])
     if budget is not None and base in ("random", "greedy", "ppo"):
         raise CubistError(f"{base} does not search, so it takes no budget")
     if base == "ppo":

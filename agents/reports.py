@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from cubist_env.formats.files import printable
+from cubist_env.messages import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -19,14 +19,15 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from cubist_agents import make
-from cubist_agents.arena.blocks import cores, game_seeds
+from cubist_agents.arena.blocks import game_seeds
+from cubist_agents.arena.pool import cores
+from cubist_agents.arena.runner import play_games
 from cubist_agents.arena.statistics import share
 from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, ppo
 from cubist_agents.learning.layers import to_weights
 from cubist_agents.learning.value import ValueLearner
-from cubist_agents.matches import play_games
+from cubist_agents.players.trained import from_weights
 from cubist_agents.reports import new_plot
-from cubist_agents.trained import from_weights
 
 LIMIT = 10  # minutes
 LOOKS = count()

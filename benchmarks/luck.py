@@ -14,8 +14,8 @@ import numpy as np
 
 from cubist_agents import make
 from cubist_agents.arena.entrants import Conditions, enter
+from cubist_agents.arena.matches import Results, Table, play_block, warm
 from cubist_agents.arena.statistics import mean, share
-from cubist_agents.arena.tables import Results, Table, play_block, warm
 
 
 def wrong(games):

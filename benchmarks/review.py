@@ -13,8 +13,8 @@ import typer
 
 from cubist_agents import make, review
 from cubist_agents.arena.blocks import game_seeds
+from cubist_agents.arena.runner import play_games
 from cubist_agents.arena.statistics import mean, share
-from cubist_agents.matches import play_games
 from cubist_env import Game, Move, Record
 
 AGENTS = "random,greedy,easy,planner,ppo,medium,hard,champion"

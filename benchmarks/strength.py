@@ -13,9 +13,9 @@ import numpy as np
 
 from cubist_agents import make
 from cubist_agents.arena.blocks import game_seeds
+from cubist_agents.arena.runner import play_games
 from cubist_agents.arena.statistics import share
-from cubist_agents.matches import play_games
-from cubist_agents.trained import TEMPERS, from_weights, shipped_weights
+from cubist_agents.players.trained import LEVELS, from_weights, shipped_weights
 from cubist_env import Deck
 from cubist_env.envs.stepping import follow_lines
 from cubist_env.envs.tables import Tables
@@ -101,9 +101,12 @@ def levels(games):
 
 def mask(games):
     """The champion's turn search over every legal move, against itself under the sensible mask."""
-    temper = replace(TEMPERS["champion"], budget=2000, sensible=False)
+    settings = replace(LEVELS["champion"], budget=2000, sensible=False)
     report(
-        from_weights(shipped_weights("champion"), "unmasked", temper=temper), QUICK, 2, games // 2
+        from_weights(shipped_weights("champion"), "unmasked", settings=settings),
+        QUICK,
+        2,
+        games // 2,
     )
 
 

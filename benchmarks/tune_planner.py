@@ -14,8 +14,8 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from cubist_agents import make
-from cubist_agents.matches import play_games
-from cubist_agents.scripted.planner import Planner
+from cubist_agents.arena.runner import play_games
+from cubist_agents.players.planner import Planner
 from cubist_agents.search.score import WEIGHTS
 from cubist_agents.search.styles import STYLES_FILE, style_weights
 

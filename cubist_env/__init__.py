@@ -14,8 +14,19 @@ if TYPE_CHECKING:
     from .formats.notation import Move
     from .game import Game
     from .record import Record
+    from .rules.options import Rules
 
-__all__ = ["BatchEnv", "CubistError", "Deck", "Game", "IllegalMove", "Move", "Record", "cubist_v0"]
+__all__ = [
+    "BatchEnv",
+    "CubistError",
+    "Deck",
+    "Game",
+    "IllegalMove",
+    "Move",
+    "Record",
+    "Rules",
+    "cubist_v0",
+]
 
 __getattr__, __dir__ = lazy_exports(
     __name__,
@@ -25,6 +36,7 @@ __getattr__, __dir__ = lazy_exports(
         "Game": ".game",
         "Move": ".formats.notation",
         "Record": ".record",
+        "Rules": ".rules.options",
         "cubist_v0": ".cubist_v0",
     },
 )

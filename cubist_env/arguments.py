@@ -1,44 +1,84 @@
-"""Checks on the arguments that the game, the envs and the agents share."""
+"""Checks on arguments. Each gives the value in its plain type, or says what to pass."""
 
-import operator
-import os
-import secrets
+import math
 from collections.abc import Collection
-from typing import Any, TypeAlias
+from numbers import Real
+from typing import Any
+
+import numpy as np
 
 from .errors import CubistError
-from .formats.decks import Deck
-from .formats.files import quote, suggest
+from .messages import quote, suggest
 
-DeckLike: TypeAlias = Deck | str | os.PathLike[str] | None
 
-SEEDS = 1 << 63
+def as_whole(value: Any) -> int | None:
+    """The one whole number that a value holds, as 2, 2.0, `np.array([2])` and a `Move` do."""
+    if type(value) is int:
+        return value
+    if hasattr(value, "item") and math.prod(getattr(value, "shape", ())) == 1:
+        value = value.item()
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else None
+    is_index = hasattr(value, "__index__") and not hasattr(value, "shape")
+    return value.__index__() if is_index and not isinstance(value, bool) else None
 
 
 def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
-    try:
-        number = operator.index(value)
-    except TypeError:
-        number = least - 1
-    if isinstance(value, bool) or number < least or (most is not None and number > most):
+    number = as_whole(value)
+    if number is None or number < least or (most is not None and number > most):
         span = f"of {least} or more" if most is None else f"from {least:,} to {most:,}"
-        raise CubistError(f"{name} must be a whole number {span}, not {quote(value)}")
+        raise CubistError(f"{name} must be a whole number {span}, not {quote(value)}".lstrip())
     return number
+
+
+def whole_numbers(name: str, values: Any, count: int | None = None) -> np.ndarray[Any, Any]:
+    """A new int64 array with one axis, from a list, an array, a tensor or a column."""
+    try:
+        given = np.asarray(values if isinstance(values, np.ndarray) else _listed(values))
+    except (TypeError, ValueError):  # ragged
+        given = np.array(None)
+    flat = given[:, 0] if given.shape[1:] == (1,) else given
+    if flat.ndim == 1 and count in (None, len(flat)):
+        if flat.dtype.kind == "i":
+            return flat.astype(np.int64)
+        numbers = [as_whole(each) for each in flat.tolist()]
+        if all(number is not None and abs(number) < 1 << 63 for number in numbers):
+            return np.array(numbers, np.int64)
+    found = f"{given.dtype} of shape {given.shape}" if given.ndim else quote(values)
+    wanted = "" if count is None else f"{count} "
+    raise CubistError(f"expected {wanted}whole-number {name}, not {found}")
+
+
+def _listed(values: Any) -> Any:
+    return values.tolist() if hasattr(values, "tolist") else values
+
+
+def real_number(name: str, value: Any, least: float, most: float = math.inf) -> float:
+    """A finite number from `least` to `most`."""
+    is_real = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_real and least <= value <= most and abs(value) < 1e300):
+        span = f"of {least:g} or more" if most == math.inf else f"from {least:g} to {most:,g}"
+        raise CubistError(f"{name} must be a number {span}, not {quote(value)}")
+    return float(value)
+
+
+def positive_number(name: str, value: Any, below: float = math.inf) -> float:
+    """A number above 0 and under `below`."""
+    is_real = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_real and 0 < value < min(below, 1e300)):
+        span = "" if below == math.inf else f" and below {below:.3g}"
+        raise CubistError(f"{name} must be a number above 0{span}, not {quote(value)}")
+    return float(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise CubistError(f"{name} must be True or False, not {quote(value)}")
+    return bool(value)
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         listed, hint = " or ".join(map(repr, choices)), suggest(str(value), choices)
         raise CubistError(f"{name} must be {listed}, not {quote(value)}{hint}")
-    return value
-
-
-def as_seed(seed: Any) -> int:
-    """A seed that fits the engine. None gives one that nobody can guess."""
-    return secrets.randbelow(SEEDS) if seed is None else whole_number("seed", seed, 0) % SEEDS
-
-
-def as_deck(deck: DeckLike) -> Deck:
-    if isinstance(deck, Deck):
-        return deck
-    return Deck.standard() if deck is None else Deck.load(deck)
+    return str(value)

@@ -9,24 +9,26 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .arguments import DeckLike, as_deck, as_seed, one_of, whole_number
+from .arguments import one_of, whole_number
 from .encoding.entries import deal_games, present_games
 from .encoding.move_features import MAX_MOVES, MOVE, describe_games
 from .encoding.observation import OBSERVATION
-from .encoding.recipes import recipe_book
+from .encoding.recipes import recipe_cache
 from .errors import IllegalMove
-from .formats.decks import Deck
-from .formats.files import parse_json, quote, read_text, write_atomic
+from .formats.decks import Deck, DeckLike, as_deck
+from .formats.files import parse_json, read_text, write_atomic
 from .formats.json_fields import Node
 from .formats.notation import MOVES, Move
 from .formats.outcomes import Outcome, name_outcome, number_outcome, possible_outcomes
 from .formats.packing import check_rule_options, members_of, pack_deck
 from .formats.position_reader import MAX_BYTES, read_position
 from .formats.positions import Position, write_position
+from .messages import quote
 from .rules.actions import ACTIONS, KINDS
 from .rules.entries import ILLEGAL, apply_outcome, judge_move, leading_seats, try_move
 from .rules.faults import LEGAL, REASONS
 from .rules.state import POSITION_START, SEATS, STATE, Array
+from .seeds import as_seed
 
 if TYPE_CHECKING:
     from .record import Record
@@ -124,7 +126,7 @@ class Game:
 
     def _move_features(self, sensible: bool) -> NDArray[np.int8]:
         features = np.zeros((1, MAX_MOVES, MOVE.size), np.int8)
-        describe_games(self._states, self._decks, ONLY_ROW, sensible, recipe_book(), features)
+        describe_games(self._states, self._decks, ONLY_ROW, sensible, recipe_cache(), features)
         return features[0]
 
     def observe(self, seat: int | None = None) -> NDArray[np.int8]:

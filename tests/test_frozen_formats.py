@@ -9,10 +9,10 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import evaluate
-from cubist_agents.export import export_network
 from cubist_agents.learning import TrainConfig
 from cubist_agents.learning.exploiting import Exploit
-from cubist_agents.models.weights import read_stamped
+from cubist_agents.networks.export import export_network
+from cubist_agents.networks.weights import read_stamped
 from cubist_env import Deck, Game, Record
 
 ROOT = Path(__file__).parent.parent

@@ -32,8 +32,8 @@ UNEXPORTED = {
     "cubist_agents.solo.env:CubistEnv": (),
     "cubist_agents.solo.vector:CubistVectorEnv": (),
     "cubist_agents.solo.games:SoloGames": ("__init__",),
-    "cubist_agents.builtin:Builtin": ("act", "seeded"),
-    "cubist_agents.search.champion:Champion": ("values", "best_turns"),
+    "cubist_agents.players.builtin:Builtin": ("act", "seeded"),
+    "cubist_agents.players.champion:Champion": ("values", "best_turns"),
 }
 # Results are made and printed by these, which users have no need to call.
 INTERNAL = {

@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from positions import game_at, wander
 from scipy.stats import chisquare
-from tables import game_at, wander
 
 from cubist_env import CubistError, Game, IllegalMove, Move
 

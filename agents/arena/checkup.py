@@ -9,13 +9,12 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, cast
 
-from cubist_env import Deck, Game, Move
-from cubist_env.errors import CubistError
+from cubist_env import CubistError, Deck, Game, Move
 
-from ..builtin import Builtin
 from ..outside.bots import Bot
 from ..outside.process import Fault
 from ..outside.protocol import Clock, Connection
+from ..players.builtin import Builtin
 from ..registry import make
 from .entrants import Conditions, enter, try_bots
 from .referee import Forfeit, Referee

@@ -11,8 +11,8 @@ from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, TypeVar
 
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote
+from cubist_env import CubistError
+from cubist_env.messages import quote
 
 from ..extras import require
 

@@ -13,10 +13,10 @@ from cubist_env.arguments import whole_number
 from .entrants import MAX_GAMES, Conditions
 from .evaluation import Folder, rate_fields, set_table
 from .luck import Values
+from .matches import Results, play_blocks
 from .referee import Forfeit
 from .sequential import SequentialTest, Verdict, watched_share
 from .statistics import Estimate
-from .tables import Results, play_blocks
 
 FORMAT = "cubist-comparison/1"
 

@@ -8,16 +8,16 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from cubist_env import Deck, Game
-from cubist_env.arguments import DeckLike, as_deck, whole_number
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote
+from cubist_env import CubistError, Deck, Game
+from cubist_env.arguments import whole_number
+from cubist_env.formats.decks import DeckLike, as_deck
+from cubist_env.messages import quote
 
-from ..builtin import Builtin
 from ..outside.bots import Bot, is_bot
 from ..outside.host import load_engine
 from ..outside.process import Fault
 from ..outside.protocol import MOVE_TIME, START_TIME, Clock, Connection, ProgramAgent
+from ..players.builtin import Builtin
 from ..registry import make
 
 MAX_GAMES = 10_000_000

@@ -11,16 +11,16 @@ from typing import Any, cast
 
 import numpy as np
 
+from cubist_env import CubistError
 from cubist_env.arguments import whole_number
-from cubist_env.errors import CubistError
 
 from ..registry import make
 from . import statistics
 from .entrants import MAX_GAMES, Agents, Conditions, enter, try_bots
 from .luck import Values
+from .matches import Results, Table, play_blocks, seatings
 from .referee import Forfeit
 from .statistics import Estimate
-from .tables import Results, Table, play_blocks, seatings
 
 FORMAT = "cubist-evaluation/1"
 JUDGE = "champion"

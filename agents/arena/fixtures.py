@@ -10,12 +10,12 @@ from typing import NamedTuple, cast
 
 from cubist_env import Game, Record
 
-from ..builtin import Builtin
-from ..matches import play_games
 from ..outside.bots import Bot
 from ..outside.protocol import Connection
+from ..players.builtin import Builtin
 from .entrants import Conditions, Entrant
 from .referee import Forfeit, Referee
+from .runner import play_games
 
 
 class Fixture(NamedTuple):

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from cubist_env import Game
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import parse_json, quote, read_text, write_atomic
+from cubist_env import CubistError, Game
+from cubist_env.formats.files import parse_json, read_text, write_atomic
+from cubist_env.messages import quote
 
 from ..outside.bots import Bot
 from .entrants import Entrant
+from .matches import Block, Results
 from .referee import Forfeit
-from .tables import Block, Results
 
 FORMAT = "cubist-journal/1"
 MAX_BYTES = 1 << 26

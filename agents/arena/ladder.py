@@ -18,10 +18,10 @@ from .. import reports
 from . import statistics
 from .entrants import Conditions
 from .evaluation import rate_fields
+from .matches import Results
 from .ratings import fit_ratings
 from .referee import Forfeit, first_of_each_kind
 from .statistics import Estimate
-from .tables import Results
 
 FORMAT = "cubist-tournament/1"
 ANCHOR = "planner"

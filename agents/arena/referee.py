@@ -10,15 +10,15 @@ from typing import Any, cast
 import numpy as np
 
 from cubist_env import Game, Record
+from cubist_env.engine import leading_seats
 from cubist_env.formats.packing import members_of
-from cubist_env.rules.entries import leading_seats
+from cubist_env.seeds import hash_seed
 
-from ..builtin import Builtin
-from ..matches import agent_seeds
 from ..outside.process import Fault
 from ..outside.protocol import Connection
+from ..players.builtin import Builtin
 from ..registry import make
-from .blocks import scramble
+from .runner import agent_seeds
 
 STAND_IN = "greedy"
 
@@ -71,7 +71,7 @@ class Referee:
                 continue
             try:
                 # Not made from the seed, so that it tells the bot nothing about the dice.
-                player.start(game, seat, salt=scramble("salt", self.number, seat))
+                player.start(game, seat, salt=hash_seed("salt", self.number, seat))
             except Fault as fault:
                 self._forfeit(seat, player, fault)
         while not self.is_decided and game.turn < max_rounds * game.players:

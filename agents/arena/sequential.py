@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote
+from cubist_env import CubistError
+from cubist_env.messages import quote
 
 from .statistics import LEVEL, Estimate, Floats, padded_moments
 

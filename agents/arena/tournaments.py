@@ -12,15 +12,15 @@ from itertools import combinations, combinations_with_replacement
 from pathlib import Path
 from typing import Any
 
+from cubist_env import CubistError
 from cubist_env.arguments import whole_number
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote
+from cubist_env.messages import quote
 
 from .entrants import MAX_GAMES, Agents, Conditions, Entrant, enter, try_bots
 from .evaluation import Folder, Progress, check_records
 from .journal import Journal, fingerprint
 from .ladder import ANCHOR, Ladder
-from .tables import Results, Table, play_blocks
+from .matches import Results, Table, play_blocks
 
 MAX_TABLES = 2000
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cubist_env.formats.files import printable
+from cubist_env.messages import printable
 
 from . import judging
 from .judging import AdjustLuck, Independent, JsonFile, MaxRounds, MoveTime, Records, StartTime

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cubist_env.errors import CubistError
+from cubist_env import CubistError
 
 app = typer.Typer(no_args_is_help=True, help="Start, check and draw a deck of your own.")
 

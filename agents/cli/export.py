@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cubist_env.formats.files import printable
+from cubist_env.messages import printable
 
 
 def export(
@@ -19,7 +19,7 @@ def export(
     from ..extras import require
 
     require("export")
-    from ..export import export_network
+    from ..networks.export import export_network
 
     model, vectors, error = export_network(weights, out or Path(f"{Path(weights).stem}.onnx"))
     print(f"Wrote {printable(str(model))} and {printable(str(vectors))}.")

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import printable, write_atomic
+from cubist_env import CubistError
+from cubist_env.formats.files import write_atomic
+from cubist_env.messages import printable
 
 if TYPE_CHECKING:
     from cubist_env import Deck

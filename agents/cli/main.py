@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import printable
+from cubist_env import CubistError
+from cubist_env.messages import printable
 
 from . import (
     analyse,

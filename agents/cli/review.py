@@ -67,7 +67,7 @@ def _turns(result: "Review") -> "Table":
 
 
 def _accounts(result: "Review") -> "Table":
-    from cubist_env.formats.files import printable
+    from cubist_env.messages import printable
 
     table = _table("seat", "start", "luck", "own turns", "gifts", "drift", "end", "relative cost")
     table.add_column("player", overflow="fold")

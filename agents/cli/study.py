@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import printable
+from cubist_env import CubistError
+from cubist_env.messages import printable
 
 from . import judging
 from .judging import MaxRounds, MoveTime, Out, StartTime

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from cubist_env.formats.files import printable
+from cubist_env.messages import printable
 
 from . import judging
 from .judging import Independent, JsonFile, MaxRounds, MoveTime, Out, Records, StartTime
@@ -36,8 +36,9 @@ def tournament(
     The run's folder gets results.json, results.csv and report.html.
     To resume a run that was stopped, give the same command again.
     """
+    from cubist_env.seeds import hash_seed
+
     from ..arena import ladder, tournaments
-    from ..arena.blocks import scramble
     from ..arena.cluster import connect
 
     conditions = {
@@ -52,7 +53,7 @@ def tournament(
     }
     if out is None:
         # A finished run is not taken up again unasked: its bots may have changed since.
-        name = f"runs/tournament-{scramble(agents, games, players, conditions) % 16**6:06x}"
+        name = f"runs/tournament-{hash_seed(agents, games, players, conditions) % 16**6:06x}"
         folders = (Path(f"{name}-{number}") for number in count(1))
         out = next(folder for folder in folders if not (folder / ladder.RESULTS).exists())
     with connect(cluster) as executor, judging.progress_bar() as show:

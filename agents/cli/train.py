@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import printable
+from cubist_env import CubistError
+from cubist_env.messages import printable
 
 from .options import Cluster, DeckName, Mirrors, Neighbours, Seed
 from .training_bar import TrainingBar

@@ -5,9 +5,9 @@ from collections import deque
 import numpy as np
 import torch
 
-from cubist_env.envs.batch import BatchEnv
+from cubist_env import BatchEnv
 
-from ..builtin import Builtin
+from ..players.builtin import Builtin
 from .buffer import PackedMoves
 from .policy import MoveScorerPolicy, Scored, pack_moves
 

@@ -8,12 +8,13 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from cubist_env.arguments import DeckLike, as_deck, one_of, whole_number
-from cubist_env.errors import CubistError
-from cubist_env.formats.decks import Deck
-from cubist_env.formats.files import parse_json, quote, read_text, write_atomic
+from cubist_env import CubistError, Deck
+from cubist_env.arguments import one_of, whole_number
+from cubist_env.formats.decks import DeckLike, as_deck
+from cubist_env.formats.files import parse_json, read_text, write_atomic
 from cubist_env.formats.json_fields import Node
 from cubist_env.formats.packing import check_rule_options
+from cubist_env.messages import quote
 
 from ..registry import NAMES
 

@@ -1,4 +1,4 @@
-"""Torch's side of the networks in models/, and the way between the two."""
+"""Torch's side of the compiled networks, and the way between the two."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cubist_env.encoding.fields import Fields
-from cubist_env.errors import CubistError
+from cubist_env import CubistError
+from cubist_env.engine import Fields
 
-from ..models.weights import Weights
+from ..networks.weights import Weights
 
 
 def input_scale(fields: Fields) -> Tensor:

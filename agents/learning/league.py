@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from cubist_env.rules.state import Array
+from cubist_env.engine import Array
 
-from ..models.weights import Weights
+from ..networks.weights import Weights
+from ..players.trained import from_weights
 from ..registry import Agent, make
-from ..trained import from_weights
 from .learner import Tensors, under
 
 # museum-planner is left out, so that there is a style that no shipped policy has met.

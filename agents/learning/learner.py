@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from cubist_env.arguments import as_deck
-from cubist_env.errors import CubistError
-from cubist_env.formats.decks import Deck
+from cubist_env import CubistError, Deck
+from cubist_env.formats.decks import as_deck
+from cubist_env.seeds import hash_seed
 
-from ..arena.blocks import cores, scramble
-from ..models.weights import Weights
-from ..trained import find_weights
+from ..arena.pool import cores
+from ..networks.weights import Weights
+from ..players.trained import find_weights
 from .config import TrainConfig
 
 Tensors = dict[str, Any]
@@ -68,7 +68,7 @@ class Learner:
 
     def seed_for(self, *purpose: object) -> int:
         """A seed that no other round of this run, and no evaluation, shares."""
-        return scramble("train", self.config.seed, self.rounds, *purpose)
+        return hash_seed("train", self.config.seed, self.rounds, *purpose)
 
     def decks(self, count: int, *purpose: object) -> list[Deck]:
         """Decks for games to take in turn, with the config's share of them newly generated."""

@@ -12,13 +12,12 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
+from cubist_env import CubistError
 from cubist_env.arguments import whole_number
-from cubist_env.encoding.move_features import MOVE
-from cubist_env.errors import CubistError
-from cubist_env.rules.actions import ACTIONS
+from cubist_env.engine import ACTIONS, MOVE
 
-from ..models.network import MAX_WIDTH
-from ..models.policy import CODES, EFFECT, EFFECT_CODES, FIRST_NUMBER, INPUTS, KIND, KIND_CODES
+from ..networks.network import MAX_WIDTH
+from ..networks.policy import CODES, EFFECT, EFFECT_CODES, FIRST_NUMBER, INPUTS, KIND, KIND_CODES
 from .layers import dense_layers, input_scale, run_to_score, to_weights
 
 WIDTHS = (128, 64)

@@ -5,11 +5,10 @@ from typing import Any, cast
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from cubist_env.envs.batch import BatchEnv
-from cubist_env.errors import CubistError
+from cubist_env import BatchEnv, CubistError
 
-from ..builtin import Builtin
-from ..models.weights import Weights
+from ..networks.weights import Weights
+from ..players.builtin import Builtin
 from ..registry import make
 from . import cloning
 from .buffer import PackedRolloutBuffer

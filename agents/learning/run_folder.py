@@ -10,10 +10,10 @@ from typing import Any
 
 import safetensors.numpy
 
-from cubist_env.errors import CubistError
+from cubist_env import CubistError
 from cubist_env.formats.files import write_atomic
 
-from ..models.weights import read_stamped
+from ..networks.weights import read_stamped
 from ..reports import csv_text, label, new_plot
 from .learner import Learner
 

@@ -7,13 +7,10 @@ from typing import Any
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 
-from cubist_env.encoding.move_features import MAX_MOVES, MOVE
-from cubist_env.encoding.observation import OBSERVATION
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote
-from cubist_env.formats.notation import MOVES, Move
-from cubist_env.game import Game
-from cubist_env.rules.actions import ACTIONS
+from cubist_env import CubistError, Game, Move
+from cubist_env.engine import ACTIONS, MAX_MOVES, MOVE, OBSERVATION
+from cubist_env.formats.notation import MOVES
+from cubist_env.messages import quote
 
 _SHAPES = {"observation": (OBSERVATION.size,), "move_features": (MAX_MOVES, MOVE.size)}
 

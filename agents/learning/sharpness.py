@@ -7,9 +7,9 @@ really ended, since TD targets lean on the network's own guesses.
 
 import numpy as np
 
-from cubist_env.rules.state import Array
+from cubist_env.engine import Array
 
-from ..models.weights import Weights
+from ..networks.weights import Weights
 
 STEP = 0.02  # of the way to each fit, so that the factor rests on about a hundred rounds
 LEAST, MOST = 0.5, 2.0

@@ -14,13 +14,13 @@ import torch
 from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote
+from cubist_env import CubistError
+from cubist_env.messages import quote
+from cubist_env.seeds import hash_seed
 
-from ..arena.blocks import scramble
 from ..arena.statistics import Estimate, share
+from ..players.trained import from_weights
 from ..solo.games import SoloGames
-from ..trained import from_weights
 from . import run_folder
 from .config import TrainConfig
 from .learner import Learner
@@ -179,5 +179,5 @@ def _measure(learner: Learner, games: int) -> Estimate:
         "mirrors": config.mirrors,
     }
     table = SoloGames(games, config.players, yardstick(config), threads=learner.threads, **rules)
-    table.reset(scramble("check", config.seed))
+    table.reset(hash_seed("check", config.seed))
     return share(table.play_out(agent))

@@ -8,11 +8,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..models.seat_features import SEAT
-from ..models.value import SUMMARY, TOWER_LAYERS
-from ..models.weights import Weights
-from ..search.champion import Temper
-from ..search.self_play import Examples, SelfPlay
+from ..arena.self_play import Examples, SelfPlay
+from ..networks.seat_features import SEAT
+from ..networks.value import SUMMARY, TOWER_LAYERS
+from ..networks.weights import Weights
+from ..players.champion import SearchSettings
 from .config import TrainConfig
 from .layers import hidden_widths, input_scale, load_weights, run_to_score, to_weights
 from .learner import Learner, Tensors, under
@@ -92,12 +92,12 @@ class ValueLearner(Learner):
     def _order_games(self) -> None:
         config, weights = self.config, self._plain_weights()
         leaning = 0.0 if config.start else 0.5 ** (8 * self.rounds / PRIOR_ROUNDS - 1)
-        temper = Temper(BUDGET, NOISE, prior=Temper.prior + leaning)
+        settings = SearchSettings(BUDGET, NOISE, prior=SearchSettings.prior + leaning)
         for task in range(TASKS):
             number = len(self._playing)
             players = config.players[(self.rounds * TASKS + task) % len(config.players)]
             rules = self.decks(DECKS_A_TASK, number), config.neighbours, config.mirrors
-            job = SelfPlay(weights, temper, GAMES_A_TASK, players, *rules, self.seed_for(number))
+            job = SelfPlay(weights, settings, GAMES_A_TASK, players, *rules, self.seed_for(number))
             self._playing.append(self._executor.submit(job))
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from cubist_env.envs.options import RENDER_MODES, check_render_mode, render
-from cubist_env.errors import CubistError
-from cubist_env.rules.actions import ACTIONS
+from cubist_env import CubistError
+from cubist_env.engine import ACTIONS, RENDER_MODES, check_render_mode, render
 
 from ..solo.games import Opponents, SoloGames, row_of
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from cubist_env.arguments import as_seed
+from cubist_env.seeds import as_seed
 
 from .bots import Bot, is_bot
 from .classes import find_class, make_anew

@@ -13,8 +13,8 @@ from typing import Any
 
 import cloudpickle
 
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote
+from cubist_env import CubistError
+from cubist_env.messages import quote
 
 PREFIX = "cmd:"
 CLASS_SPEC = re.compile(r"(?P<home>.+\.py|[\w.]+):(?P<name>[\w.]+)", re.IGNORECASE)

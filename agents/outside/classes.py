@@ -15,8 +15,8 @@ from typing import Any
 
 import cloudpickle
 
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote, suggest
+from cubist_env import CubistError
+from cubist_env.messages import quote, suggest
 
 
 def find_class(spec: str) -> Any:

@@ -19,7 +19,7 @@ from typing import Any, TextIO
 import numpy as np
 
 import cubist_env
-from cubist_env.errors import CubistError
+from cubist_env import CubistError
 
 from .classes import describe, find_class, make_anew
 

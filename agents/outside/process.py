@@ -15,7 +15,7 @@ from typing import IO, Literal
 
 import psutil
 
-from cubist_env.errors import CubistError
+from cubist_env import CubistError
 
 MAX_OUTPUT = 1 << 20  # bytes on stdout and stderr together, from one request to the next
 STDERR_KEPT = 2000

@@ -7,8 +7,9 @@ import weakref
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import parse_json, quote
+from cubist_env import CubistError
+from cubist_env.formats.files import parse_json
+from cubist_env.messages import quote
 
 from .bots import Bot
 from .process import GRACE, Child, Fault

@@ -9,16 +9,30 @@ from math import log
 
 import numpy as np
 
-from cubist_env.rules.bits import mix
-from cubist_env.rules.chance import NOTHING, ROLL, chance_due, resolve, seeded_outcome
-from cubist_env.rules.jit import kernel
-from cubist_env.rules.memory import clear, copy, scratch, view
-from cubist_env.rules.moves import make_move
-from cubist_env.rules.scoring import share_of_win
-from cubist_env.rules.state import NONE, STATE, Array, Cards, State, layout
+from cubist_env.engine import (
+    NONE,
+    NOTHING,
+    ROLL,
+    STATE,
+    Array,
+    Cards,
+    State,
+    chance_due,
+    clear,
+    copy,
+    kernel,
+    make_move,
+    mix,
+    resolve,
+    scratch,
+    seeded_outcome,
+    share_of_win,
+    untyped_layout,
+    view,
+)
 
-from ..lines import LINE
-from .options import OPTION, Mind, bring_forward, list_options
+from .endings import OPTION, Mind, bring_forward, list_options
+from .lines import LINE
 from .score import WEIGHTS
 from .tree import NODE, Tree, best_node, explore, write_line
 
@@ -28,7 +42,7 @@ MOST_OPTIONS = 5
 _ROLLS = np.array([6 * a + b for a, b in combinations_with_replacement(range(6), 2)])
 _CLOSE = 0.08  # in log-odds: about two points of winning chance in an even game
 _TRUST = 0.6  # the lookahead's share of the final merit
-_LINES = layout(first=("i2", LINE), later=("i2", LINE), nothing_denied=("u1", 96))
+_LINES = untyped_layout(first=("i2", LINE), later=("i2", LINE), nothing_denied=("u1", 96))
 
 
 @kernel
@@ -104,7 +118,7 @@ def look_ahead(
     mind: Mind,
     denied: Array,
     budget: int,
-    whim: int,
+    seed: int,
     searched: tuple[Tree, Array, int],
     spare: tuple[Tree, Array],
 ) -> int:
@@ -123,7 +137,7 @@ def look_ahead(
         for sample in range(passes * len(_ROLLS)):
             roll = _ROLLS[sample % len(_ROLLS)]
             copy(state, root)
-            state.seed, state.artist_draws = mix(whim, sample), 0
+            state.seed, state.artist_draws = mix(seed, sample), 0
             result = _play_on(state, cards, mind, denied, lines, length, roll, spare[0], spare[1])
             chance += result * (1 if roll % 7 == 0 else 2) / (36 * passes)
         ahead = log((chance + 1e-6) / (1 - chance + 1e-6))

@@ -2,15 +2,9 @@
 
 from typing import Any, TypeAlias
 
-from cubist_env.rules.actions import END_KEEPING
-from cubist_env.rules.bits import count, has, members, only
-from cubist_env.rules.chance import roll_is_due
-from cubist_env.rules.hand import faces_in, total
-from cubist_env.rules.jit import kernel, small_kernel
-from cubist_env.rules.memory import clear, scratch
-from cubist_env.rules.scoring import share_of_win
-from cubist_env.rules.state import (
+from cubist_env.engine import (
     ARTIST_SLOTS,
+    END_KEEPING,
     GAINS,
     MUSEUM_POINTS,
     NONE,
@@ -20,9 +14,21 @@ from cubist_env.rules.state import (
     Cards,
     Room,
     State,
-    layout,
+    clear,
+    count,
+    faces_in,
+    has,
+    kernel,
+    members,
+    only,
+    roll_is_due,
+    scratch,
+    share_of_win,
+    small_kernel,
+    spots,
+    total,
+    untyped_layout,
 )
-from cubist_env.rules.workrooms import spots
 
 Weights: TypeAlias = Any
 Backdrop: TypeAlias = Any
@@ -30,7 +36,7 @@ Backdrop: TypeAlias = Any
 WIN = 1000.0
 
 # `late` runs from 0 to 1 as someone nears the fifth sculpture or the museum nears its end.
-WEIGHTS = layout(
+WEIGHTS = untyped_layout(
     museum="f8",  # a die in the museum
     museum_late="f8",
     museum_lead="f8",  # more if ahead and less if behind, since it brings the end nearer
@@ -78,9 +84,11 @@ WEIGHTS = layout(
 )
 
 # What is read once, at the start of the search.
-BACKDROP = layout(late="f8", lead="f8", best_rival="i8", race=("f8", 3), prize=("f8", 3))
-_CHANCES = layout(worth=("f8", ROOMS, SCULPTURE_SLOTS), faces=("i8", ROOMS, SCULPTURE_SLOTS))
-_DIE_WORTH = layout(values=("f8", 7))
+BACKDROP = untyped_layout(late="f8", lead="f8", best_rival="i8", race=("f8", 3), prize=("f8", 3))
+_CHANCES = untyped_layout(
+    worth=("f8", ROOMS, SCULPTURE_SLOTS), faces=("i8", ROOMS, SCULPTURE_SLOTS)
+)
+_DIE_WORTH = untyped_layout(values=("f8", 7))
 
 
 @small_kernel

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cubist_env.rules.actions import FIRST_END
-from cubist_env.rules.state import SEATS, Array
+from cubist_env.engine import FIRST_END, SEATS, Array
 
 from .score import WEIGHTS
 

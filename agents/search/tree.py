@@ -9,27 +9,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubist_env.encoding.recipes import room_key
-from cubist_env.rules.actions import (
+from cubist_env.engine import (
     END,
     FIRST_END,
     KIND_OF,
     MOVE_SET,
+    NONE,
+    STATE,
+    Array,
+    Cards,
+    State,
+    clear,
+    copy,
     is_offered,
+    kernel,
+    make_move,
+    mix,
     move_count,
     pop_move,
+    roll_is_due,
+    room_key,
+    scratch,
+    small_kernel,
+    untyped_layout,
+    view,
+    word,
 )
-from cubist_env.rules.bits import mix
-from cubist_env.rules.chance import roll_is_due
-from cubist_env.rules.jit import kernel, small_kernel
-from cubist_env.rules.memory import clear, copy, scratch, view, word
-from cubist_env.rules.moves import make_move
-from cubist_env.rules.state import NONE, STATE, Array, Cards, State, layout
 
-from ..lines import LINE, ends_line, offer_choices
+from .lines import LINE, ends_line, offer_choices
 from .score import BACKDROP, Weights, promise, read_backdrop, score
 
-NODE = layout(
+NODE = untyped_layout(
     score="f8",
     priority="f8",
     parent="i4",

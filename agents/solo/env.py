@@ -6,12 +6,9 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
+from cubist_env import CubistError, Game, IllegalMove, Move
 from cubist_env.arguments import whole_number
-from cubist_env.envs.options import RENDER_MODES, check_render_mode, render
-from cubist_env.errors import CubistError, IllegalMove
-from cubist_env.formats.notation import Move
-from cubist_env.game import ONLY_ROW, Game
-from cubist_env.rules.actions import ACTIONS
+from cubist_env.engine import ACTIONS, ONLY_ROW, RENDER_MODES, check_render_mode, render
 
 from .games import Opponents, SoloGames, row_of
 

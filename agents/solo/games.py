@@ -9,17 +9,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from gymnasium import spaces
 
-from cubist_env.arguments import DeckLike, whole_number
-from cubist_env.envs.options import Options
-from cubist_env.envs.stepping import follow_lines
-from cubist_env.envs.tables import Positions, Seeds, Tables, stir
-from cubist_env.errors import CubistError
-from cubist_env.formats.files import quote
-from cubist_env.formats.notation import Move
-from cubist_env.rules.state import SEATS, Array
+from cubist_env import CubistError, Move
+from cubist_env.arguments import whole_number
+from cubist_env.engine import SEATS, Array, Options, Positions, Tables, follow_lines
+from cubist_env.formats.decks import DeckLike
+from cubist_env.messages import quote
+from cubist_env.seeds import Seeds, derive_seeds
 
-from ..builtin import Builtin, first_whims
-from ..matches import agent_seeds
+from ..arena.runner import agent_seeds
+from ..players.builtin import Builtin, first_line_seeds
 from ..registry import Agent, make
 
 Opponent: TypeAlias = Agent | str | os.PathLike[str]
@@ -77,7 +75,7 @@ class SoloGames:
         self.seats = np.zeros(count, np.int64)
         self.seated = np.zeros((count, SEATS), np.int64)  # each seat's place in the pool
         self.stopped = np.zeros(count, bool)
-        self._whims = np.zeros((count, SEATS), np.int64)
+        self._line_seeds = np.zeros((count, SEATS), np.int64)
         self._standings = np.zeros(count)
         self._objections: dict[int, str] = {}
 
@@ -103,13 +101,13 @@ class SoloGames:
         """Seat everyone and play up to the learner. Gives the games that ended before that."""
         fields = self.tables.fields
         seeds, seats = fields["seed"][games], np.arange(SEATS)
-        drawn = stir(seeds, _SEAT_SALT) % fields["players"][games]
+        drawn = derive_seeds(seeds, _SEAT_SALT) % fields["players"][games]
         free = fields["current"][games] if at_mover else drawn
         self.seats[games] = free if self._seat is None else self._seat
-        draws = stir(seeds[:, None], _POOL_SALT + seats) / 2.0**63
+        draws = derive_seeds(seeds[:, None], _POOL_SALT + seats) / 2.0**63
         self.seated[games] = self.chances.cumsum()[:-1].searchsorted(draws, side="right")
         self.seated[games, self.seats[games]] = LEARNER
-        self._whims[games] = first_whims(agent_seeds(seeds[:, None], seats))
+        self._line_seeds[games] = first_line_seeds(agent_seeds(seeds[:, None], seats))
         self.stopped[games] = False
         self._play_opponents(games)
         self._standings[games] = self._standings_now(games)
@@ -130,11 +128,11 @@ class SoloGames:
     def _play_line(self, agent: Agent, games: Array) -> None:
         tables, movers = self.tables, self.tables.fields["current"][games]
         if isinstance(agent, Builtin):
-            whims = self._whims[games, movers]
-            line = agent.plan(tables.states, tables.decks, games, whims, self._threads)
+            line_seeds = self._line_seeds[games, movers]
+            line = agent.plan(tables.states, tables.decks, games, line_seeds, self._threads)
         else:
             line = self._ask(agent, games)
-        self._whims[games, movers] += 1
+        self._line_seeds[games, movers] += 1
         follow_lines(tables.states, tables.decks, games, *line)
 
     def _ask(self, agent: Agent, rows: Array) -> tuple[Array, Array]:
@@ -142,7 +140,7 @@ class SoloGames:
         lines, lengths = np.zeros((len(rows), 1), np.int16), np.zeros(len(rows), np.int64)
         for index, row in enumerate(rows):
             game = self.tables.game(row)
-            game._copies = int(self._whims[row, game.current_player])
+            game._copies = int(self._line_seeds[row, game.current_player])
             if game.legal_moves():
                 move = agent.act(game.copy())
                 if objection := game.why_not(move):

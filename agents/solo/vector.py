@@ -9,10 +9,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from cubist_env.envs.options import RENDER_MODES, check_render_mode, render
-from cubist_env.envs.tables import Seeds
-from cubist_env.errors import CubistError
-from cubist_env.rules.actions import ACTIONS
+from cubist_env import CubistError
+from cubist_env.engine import ACTIONS, RENDER_MODES, check_render_mode, render
+from cubist_env.seeds import Seeds
 
 from .games import Opponents, SoloGames, seeds_by_row
 

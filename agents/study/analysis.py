@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from cubist_env import CubistError, Game, Move
-from cubist_env.arguments import as_seed, whole_number
+from cubist_env.arguments import whole_number
+from cubist_env.seeds import as_seed
 
 from ..arena.blocks import game_seeds
+from ..arena.runner import play_out
 from ..arena.statistics import Estimate, Floats, difference, share
-from ..matches import play_out
 from ..registry import make
 
 __all__ = ["Analysis", "Line", "analyse"]

@@ -1,6 +1,6 @@
 """From a game's rows to the events behind each measure."""
 
-from cubist_env.rules.state import MUSEUM_POINTS
+from cubist_env.engine import MUSEUM_POINTS
 
 from .logs import CUT_OFF, ENDINGS, MUSEUM, GameLog, Showing, TurnRow
 from .tally import Counts

@@ -6,9 +6,8 @@ from itertools import pairwise
 from typing import Any
 
 from cubist_env import Game, Move, Record
+from cubist_env.engine import MUSEUM_POINTS, NONE, SCULPTURES_TO_END, State, leading_seats
 from cubist_env.formats.packing import members_of
-from cubist_env.rules.entries import leading_seats
-from cubist_env.rules.state import MUSEUM_POINTS, NONE, SCULPTURES_TO_END, State
 
 FIFTH_SCULPTURE, MUSEUM, CUT_OFF = ENDINGS = ("fifth sculpture", "museum", "cut off")
 

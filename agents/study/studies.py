@@ -8,22 +8,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cubist_env import Record
+from cubist_env import CubistError, Record
 from cubist_env.arguments import one_of, whole_number
-from cubist_env.errors import CubistError
 from cubist_env.formats.files import read_text
 from cubist_env.record import MAX_BYTES
 
-from ..arena.blocks import run_blocks, split
+from ..arena.blocks import split
 from ..arena.entrants import MAX_GAMES, Agents, Conditions, enter, try_bots
 from ..arena.evaluation import Progress
-from ..arena.tables import Table, warm
+from ..arena.matches import Table, warm
+from ..arena.pool import run_blocks
 from .analysis import champion
-from .blocks import Appraiser, PlayedBlock, ReadBlock, name_variant, run, setting_of
 from .findings import Study
+from .folder import REPORT, new_folder
 from .report import report
-from .tables import REPORT, new_folder
 from .tally import Tally
+from .tasks import Appraiser, PlayedBlock, ReadBlock, name_variant, run, setting_of
 
 GAMES, APPRAISED = 500, 200
 RECORDS_A_BLOCK = 48  # a whole number of rotations at any table

@@ -7,7 +7,7 @@ from typing import Any
 
 from cubist_env import CubistError, Deck
 from cubist_env.formats.decks import SHIPPED
-from cubist_env.formats.files import quote
+from cubist_env.messages import quote
 
 from ..registry import make
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from cubist_env import CubistError, Deck, Game, Move, Record
-from cubist_env.formats.files import quote
+from cubist_env.messages import quote
 
 from ..registry import make
 from ..study.review import MAX_MOVES

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
-from cubist_env.formats.files import printable
+from cubist_env.messages import printable
 from cubist_env.render import dice, palette
 from cubist_env.render.svg import markup
 from cubist_env.render.table import COLOUR_NAMES, Cell, Column, Columns, Die, Seat, Table, describe

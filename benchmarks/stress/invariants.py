@@ -15,19 +15,19 @@ import psutil
 import typer
 
 from cubist_agents import make
-from cubist_agents.lines import LINE
+from cubist_agents.search.lines import LINE
 from cubist_env import Deck, Game, Move
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.observation import OBSERVATION
 from cubist_env.envs.tables import Tables
 from cubist_env.formats.packing import pack_deck
+from cubist_env.kernels.bits import mix
+from cubist_env.kernels.jit import entry
+from cubist_env.kernels.memory import scratch, view
 from cubist_env.rules.actions import ACTIONS, KINDS, MOVE_SET, any_move, is_offered
-from cubist_env.rules.bits import mix
 from cubist_env.rules.chance import play
 from cubist_env.rules.invariants import BREACHES, SOUND, breach
-from cubist_env.rules.jit import entry
 from cubist_env.rules.legal import offer_moves
-from cubist_env.rules.memory import scratch, view
 from cubist_env.rules.state import CARDS, STATE, Array
 
 # In a line, these stand for a move that is drawn at random when its time comes.
@@ -56,7 +56,7 @@ GROWTH = 1.05  # the most that resident memory may rise to, from its size after 
 
 @entry
 def play_checked(
-    states: Array, decks: Array, games: Array, lines: Array, lengths: Array, whim: int, made: Array
+    states: Array, decks: Array, games: Array, lines: Array, lengths: Array, seed: int, made: Array
 ) -> tuple[int, int, int]:
     """Play each game's line, counting the actions. Gives the first fault, its detail and row."""
     moves = scratch(MOVE_SET)
@@ -67,7 +67,7 @@ def play_checked(
             action = lines[index, step]
             offer_moves(state, cards, action == ANY_SENSIBLE, moves)
             if action < 0:
-                action = any_move(moves, mix(mix(whim, index), step))
+                action = any_move(moves, mix(mix(seed, index), step))
             elif not is_offered(moves, action):
                 return ILLEGAL, action, games[index]
             play(state, cards, action)
@@ -134,17 +134,20 @@ class Walk:
     def _move(self, tables: Tables, games: Array, choosers: Array) -> None:
         lines = np.full((len(games), LINE), ANY_SENSIBLE, np.int16)
         lines[choosers == 0] = ANY_LEGAL
-        lengths, whims = np.full(len(games), RANDOM_LINE), self.random.integers(1 << 62, size=2)
+        lengths, line_seeds = (
+            np.full(len(games), RANDOM_LINE),
+            self.random.integers(1 << 62, size=2),
+        )
         for chooser, agent in enumerate(self.agents, 2):
             if (own := choosers == chooser).any():
                 rows = games[own]
-                planned = agent.plan(tables.states, tables.decks, rows, whims[0] + rows)
+                planned = agent.plan(tables.states, tables.decks, rows, line_seeds[0] + rows)
                 lines[own], lengths[own] = planned
                 self.seen[f"moves by {agent.name}"] += int(lengths[own].sum())
         if not lengths.all():
             fail(tables, games[lengths.argmin()], "an agent found no move")
         arrays = tables.states, tables.decks, games, lines, lengths
-        fault, detail, row = play_checked(*arrays, whims[1], self.made)
+        fault, detail, row = play_checked(*arrays, line_seeds[1], self.made)
         if fault != SOUND:
             fail(tables, row, FAULTS[fault].format(detail=detail))
 

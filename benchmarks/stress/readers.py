@@ -11,11 +11,11 @@ from typing import Any
 import safetensors.numpy
 
 from cubist_agents import make
-from cubist_agents.matches import play_games, play_out
+from cubist_agents.arena.runner import play_games, play_out
 from cubist_agents.outside.bots import Bot
 from cubist_agents.outside.process import Fault
 from cubist_agents.outside.protocol import Clock, Connection, ProgramAgent
-from cubist_agents.trained import SHIPPED
+from cubist_agents.players.trained import SHIPPED
 from cubist_env import CubistError, Deck, Game, Move, Record
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.observation import OBSERVATION

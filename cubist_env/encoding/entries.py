@@ -1,11 +1,11 @@
 """The calls from Python that deal and show games. `games` lists rows of `states`."""
 
+from ..kernels.bits import mix, shift_down
+from ..kernels.jit import entry, kernel, small_kernel
+from ..kernels.memory import clear, scratch, view
 from ..rules.actions import MOVE_SET, MoveSet
-from ..rules.bits import mix, shift_down
 from ..rules.chance import deal
-from ..rules.jit import entry, kernel, small_kernel
 from ..rules.legal import offer_moves
-from ..rules.memory import clear, scratch, view
 from ..rules.state import CARDS, STATE, Array, Cards, State
 from .observation import observe, write_mask
 from .rewards import standing

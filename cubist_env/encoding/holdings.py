@@ -1,10 +1,10 @@
 """Small facts about a seat, which move features and the value network both read."""
 
+from ..kernels.bits import count
+from ..kernels.jit import kernel
+from ..kernels.memory import word
 from ..rules.artists import high_enough
-from ..rules.bits import count
 from ..rules.hand import faces_in, faces_with, total
-from ..rules.jit import kernel
-from ..rules.memory import word
 from ..rules.shapes import is_live
 from ..rules.state import ARTIST_SLOTS, MAX_BONUS, ROOMS, Cards, State
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..kernels.bits import count
+from ..kernels.jit import entry, kernel
+from ..kernels.memory import clear, copy, scratch, view, word
 from ..rules.actions import BID, KIND_OF, MOVE_SET, OTHER_OF, USE, VALUE_OF, move_count, pop_move
-from ..rules.bits import count
 from ..rules.hand import total
-from ..rules.jit import entry, kernel
 from ..rules.legal import offer_moves
-from ..rules.memory import clear, copy, scratch, view, word
 from ..rules.moves import make_move
 from ..rules.scoring import share_of_win
 from ..rules.state import ARTIST_SLOTS, CARDS, NONE, ROOMS, STATE, Array, Cards, State

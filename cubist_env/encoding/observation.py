@@ -1,10 +1,10 @@
 """The observation and the mask."""
 
+from ..kernels.bits import count, shift_down
+from ..kernels.jit import small_kernel
+from ..kernels.memory import clear, copy, spread, view
 from ..rules.actions import ACTIONS, MoveSet
 from ..rules.artists import seat_after
-from ..rules.bits import count, shift_down
-from ..rules.jit import small_kernel
-from ..rules.memory import clear, copy, spread, view
 from ..rules.shapes import ROW
 from ..rules.state import (
     ARTIST_SLOTS,

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..rules.bits import mix
-from ..rules.jit import kernel, small_kernel
-from ..rules.memory import clear, copy, scratch, view, word
-from ..rules.state import NONE, ROOMS, SCULPTURE_SLOTS, SEATS, Array, Cards, State, layout
+from ..kernels.bits import mix
+from ..kernels.jit import kernel, small_kernel
+from ..kernels.memory import clear, copy, scratch, view, word
+from ..rules.state import NONE, ROOMS, SCULPTURE_SLOTS, SEATS, Array, Cards, State, untyped_layout
 from .fields import Field, Fields
 from .recipes import FAR, HAND, read_hand, room_key, shortfall
 
@@ -25,8 +25,8 @@ _PROJECT = PROJECT.record
 _PAIRS = ROOMS * SCULPTURE_SLOTS
 
 # A seat's projects, by workroom and then slot, and an empty one. `key` hashes what they rest on.
-PROSPECTS = layout(key="i8", projects=(_PROJECT, _PAIRS + 1))
-OUTLOOK = layout(seats=(PROSPECTS, SEATS))
+PROSPECTS = untyped_layout(key="i8", projects=(_PROJECT, _PAIRS + 1))
+OUTLOOK = untyped_layout(seats=(PROSPECTS, SEATS))
 
 _NEARNESS = 6 * 0.6 ** np.arange(FAR + 1)
 

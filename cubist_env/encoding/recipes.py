@@ -8,33 +8,43 @@ import threading
 
 import numpy as np
 
-from ..rules.bits import count, has, lowest, members, mix, only
-from ..rules.jit import kernel, small_kernel
-from ..rules.lanes import LANES, added, integers, least, load, union, where_above
-from ..rules.memory import scratch, view, word
+from ..kernels.bits import count, has, lowest, members, mix, only
+from ..kernels.jit import kernel, small_kernel
+from ..kernels.lanes import LANES, added, integers, least, load, union, where_above
+from ..kernels.memory import scratch, view, word
 from ..rules.shapes import HEIGHT, beside, height_at, table_spots
-from ..rules.state import ARTIST_SLOTS, CHOOSES, GAINS, Array, Cards, Player, Room, State, layout
+from ..rules.state import (
+    ARTIST_SLOTS,
+    CHOOSES,
+    GAINS,
+    Array,
+    Cards,
+    Player,
+    Room,
+    State,
+    untyped_layout,
+)
 from ..rules.workrooms import top_die
 
 FAR = 9  # stands for this many dice or more, and for never
 
 _PAGES, _PAGE_LENGTH = 1 << 14, 9 * LANES
-_PAGE = layout(key="i8", length="i8", recipes=("i4", _PAGE_LENGTH))
+_PAGE = untyped_layout(key="i8", length="i8", recipes=("i4", _PAGE_LENGTH))
 _ONE_OF_EACH = sum(1 << 5 * face for face in range(6))
 _CARRIES = 16 * _ONE_OF_EACH
 _NEVER = 15 * 33  # thirty dice, to fill out the last lanes of a page
 _COUNTS_OF = np.array([sum(15 << 5 * f for f in range(6) if s >> f & 1) for s in range(64)])
 
-_WALK = layout(bottoms=("i8", 8), cells=("i8", 13), built=("i8", 13), values=("i8", 13))
+_WALK = untyped_layout(bottoms=("i8", 8), cells=("i8", 13), built=("i8", 13), values=("i8", 13))
 
 # By Hall's theorem, a hand is as short of a recipe as it is in the set of faces that it covers
 # worst. `faces` lists the sets worth trying, smallest first, and `cover` their bonus dice.
-HAND = layout(dice="i8", sets="i8", faces=("i8", 64), cover=("i8", 64))
+HAND = untyped_layout(dice="i8", sets="i8", faces=("i8", 64), cover=("i8", 64))
 
 _books = threading.local()
 
 
-def recipe_book() -> Array:
+def recipe_cache() -> Array:
     if not hasattr(_books, "book"):
         _books.book = np.zeros((_PAGES, _PAGE.itemsize), np.uint8)
     return _books.book

@@ -1,6 +1,6 @@
 """Rewards. Each is the change in a seat's standing, and standings always sum to zero."""
 
-from ..rules.jit import kernel
+from ..kernels.jit import kernel
 from ..rules.scoring import share_of_win
 from ..rules.state import State
 

@@ -8,13 +8,13 @@ from gymnasium import spaces
 from numpy import empty, int8
 from pettingzoo import AECEnv
 
-from ..arguments import DeckLike
 from ..encoding.observation import OBSERVATION
 from ..encoding.rewards import forfeit_payoff
 from ..errors import CubistError, IllegalMove
-from ..formats.files import quote
+from ..formats.decks import DeckLike
 from ..formats.notation import Move
 from ..game import ONLY_ROW, Game
+from ..messages import quote
 from ..rules.actions import ACTIONS
 from .options import RENDER_MODES, Options, check_render_mode, render
 from .stepping import CUT_OFF, OVER, REFUSED, SCORED, step_game

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import DeckLike, whole_number
+from ..arguments import whole_number
 from ..encoding.observation import OBSERVATION
 from ..encoding.rewards import forfeit_payoff
 from ..errors import CubistError
+from ..formats.decks import DeckLike
 from ..game import Game
 from ..rules.actions import ACTIONS
 from ..rules.state import STATE, Array
+from ..seeds import Seeds
 from .options import Options
 from .stepping import play_at_random, step_batch
-from .tables import Positions, Seeds, Tables
+from .tables import Positions, Tables
 from .threads import share_rows
 
 

@@ -12,8 +12,8 @@ from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import OBSERVATION
 from ..encoding.rewards import POINT_REWARD
 from ..errors import CubistError
-from ..formats.files import quote
 from ..game import MASKS, Game
+from ..messages import quote
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 

@@ -2,21 +2,21 @@
 
 from ..encoding.entries import game_seed, present
 from ..encoding.rewards import standing
+from ..kernels.bits import mix
+from ..kernels.jit import entry, kernel, small_kernel
+from ..kernels.memory import copy, prefetch, scratch, view
 from ..rules.actions import ACTIONS, MOVE_SET, MoveSet, any_move, is_offered, move_count
-from ..rules.bits import mix
 from ..rules.chance import deal, play
-from ..rules.jit import entry, kernel, small_kernel
 from ..rules.legal import offer_moves
-from ..rules.memory import copy, prefetch, scratch, view
 from ..rules.scoring import share_of_win
-from ..rules.state import CARDS, SEATS, STATE, Array, Cards, State, layout
+from ..rules.state import CARDS, SEATS, STATE, Array, Cards, State, untyped_layout
 
 # What `step_game` adds to the number of the next mover.
 SCORED, OVER, CUT_OFF = 4, 8, 16
 REFUSED = -1
 
-_STANDINGS = layout(seats=("f8", SEATS))
-_HEADER = layout(bytes=("u1", STATE.fields["seats"][1]))  # type: ignore[index]
+_STANDINGS = untyped_layout(seats=("f8", SEATS))
+_HEADER = untyped_layout(bytes=("u1", STATE.fields["seats"][1]))  # type: ignore[index]
 
 
 @kernel
@@ -136,12 +136,12 @@ def play_at_random(
     moves = scratch(MOVE_SET)
     for row in range(first, stop):
         state = view(states[row], STATE)
-        cards, whim = view(decks[state.deck], CARDS), mix(mix(state.seed, -1), state.turn)
+        cards, seed = view(decks[state.deck], CARDS), mix(mix(state.seed, -1), state.turn)
         for move in range(count):
             offer_moves(state, cards, sensible, moves)
             stuck = move_count(moves) == 0
             if not stuck:
-                play(state, cards, any_move(moves, mix(whim, move)))
+                play(state, cards, any_move(moves, mix(seed, move)))
             if stuck or _has_stopped(state):
                 copy(finished[row], state)
                 deal(state, cards, game_seed(series[row], dealt[row]), rounds * state.players)

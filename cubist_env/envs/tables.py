@@ -6,38 +6,27 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import DeckLike, as_deck, as_seed, whole_number
+from ..arguments import whole_number
 from ..encoding.entries import deal_games, present_games, write_standings
 from ..encoding.move_features import MAX_MOVES, MOVE, describe_games
 from ..encoding.observation import OBSERVATION
-from ..encoding.recipes import recipe_book
+from ..encoding.recipes import recipe_cache
 from ..errors import CubistError, IllegalMove
-from ..formats.decks import Deck
-from ..formats.files import quote
+from ..formats.decks import Deck, DeckLike, as_deck
 from ..formats.notation import Move
 from ..formats.packing import check_rule_options, pack_deck
 from ..formats.positions import Position
 from ..game import Game
+from ..messages import quote
 from ..rules.actions import ACTIONS, MOVE_SET
 from ..rules.state import SEATS, STATE, Array
+from ..seeds import Seeds, as_seed, derive_seeds
 from .stepping import find_illegal, write_shares
 from .threads import share_rows
 
 MAX_GAMES = 1 << 22
 
-Seeds = int | Sequence[int] | None
 Positions = Game | Position | Sequence[Game | Position] | None
-
-
-def stir(seeds: Array, salt: Array | int) -> Array:
-    """Unrelated seeds from seeds and a salt, by SplitMix64's finaliser."""
-    salts = np.atleast_1d(salt).astype(np.uint64)
-    x = np.atleast_1d(seeds).astype(np.uint64) ^ (salts + np.uint64(1)) * np.uint64(
-        0xD1B54A32D192ED03
-    )
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        x = (x ^ x >> np.uint64(shift)) * np.uint64(factor)
-    return (x >> np.uint64(1)).astype(np.int64)
 
 
 def _several(value: Any) -> list[Any]:
@@ -117,7 +106,7 @@ class Tables:
                 raise CubistError(f"give one seed or {len(self.rows)}, not {len(seed)}")
             return [as_seed(each) for each in seed]
         first = as_seed(seed)
-        return np.where(self.rows == 0, first, stir(np.int64(first), self.rows))
+        return np.where(self.rows == 0, first, derive_seeds(np.int64(first), self.rows))
 
     def _checked(self, start: Game | Position, row: int) -> Array:
         deck, players = self.deck_list[self.fields["deck"][row]], self.fields["players"][row]
@@ -171,7 +160,7 @@ class Tables:
 
         def describe(first: int, stop: int) -> None:
             rows, run = games[first:stop], features[first:stop]
-            describe_games(self.states, self.decks, rows, sensible, recipe_book(), run)
+            describe_games(self.states, self.decks, rows, sensible, recipe_cache(), run)
 
         share_rows(describe, len(games), threads, least=32)
         return features

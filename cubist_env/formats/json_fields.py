@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any, NoReturn
 
 from ..errors import CubistError
-from .files import quote, suggest
+from ..messages import quote, suggest
 
 
 class Node:

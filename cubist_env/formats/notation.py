@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, SupportsIndex
 
 from ..errors import IllegalMove
+from ..messages import quote, suggest
 from ..rules.actions import ACTIONS, KIND_OF, KINDS, OTHER_OF, PLACE_OF, ROOM_OF, VALUE_OF
 from ..rules.shapes import place_of
-from .files import quote, suggest
 
 MAX_LENGTH = 200
 

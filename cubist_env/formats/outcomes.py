@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..errors import IllegalMove
+from ..messages import quote
 from ..rules.chance import ROLL, SCULPTURE
 from ..rules.state import STATE, Array
 from .decks import Deck
-from .files import quote
 from .packing import members_of
 
 Outcome: TypeAlias = tuple[int, int] | str

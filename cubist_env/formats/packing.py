@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import CubistError
+from ..messages import quote
 from ..rules.shapes import HEIGHT, ROW, cell_at
 from ..rules.state import CARDS, EFFECTS, SIZE_CLASSES, Array
 from .decks import Deck, Sculpture
-from .files import quote
 
 NEIGHBOURS = ("all", "any")
 

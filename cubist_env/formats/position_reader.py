@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..messages import quote
 from ..rules.entries import check_invariants, work_out_the_rest
 from ..rules.hand import face_list
 from ..rules.invariants import BREACHES
@@ -24,7 +25,6 @@ from ..rules.state import (
     Array,
 )
 from .decks import SHIPPED, Deck
-from .files import quote
 from .json_fields import Node
 from .packing import NEIGHBOURS, as_set, pack_deck
 from .positions import FORMAT

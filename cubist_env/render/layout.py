@@ -6,7 +6,7 @@ import textwrap
 from functools import lru_cache
 
 from ..formats.decks import Artist, Deck, Museum, Sculpture
-from ..formats.files import printable
+from ..messages import printable
 from . import dice, palette
 from .picture import Box, Label, Mark, Picture, Sheet
 from .table import (

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..formats.decks import Artist, Deck, Museum, Sculpture
-from ..formats.files import printable
+from ..messages import printable
 from ..rules.state import DICE, MUSEUM_POINTS
 
 Cell = tuple[int, int]

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from rich.cells import cell_len
 
 from ..formats.decks import Deck
-from ..formats.files import printable
+from ..messages import printable
 from .table import (
     ArtistCard,
     Column,

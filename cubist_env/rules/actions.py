@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .bits import below, count, has, lowest, nth, shift_down, without_lowest
-from .jit import kernel, small_kernel
+from ..kernels.bits import below, count, has, lowest, nth, shift_down, without_lowest
+from ..kernels.jit import kernel, small_kernel
 from .shapes import CELL_OF, CELLS
-from .state import layout
+from .state import untyped_layout
 
 KINDS = (
     *("build", "museum", "adjust", "fix", "remove", "lift", "end"),
@@ -62,7 +62,7 @@ for _action in range(FIRST_END, FIRST_BID):
     END_KEEPING[_kept] = END_KEEPING[_kept[::-1]] = _action
 
 WORDS = 11
-MOVE_SET = layout(words=("i8", WORDS + 1))  # `offer` may touch one word past the last
+MOVE_SET = untyped_layout(words=("i8", WORDS + 1))  # `offer` may touch one word past the last
 MoveSet: TypeAlias = Any
 
 

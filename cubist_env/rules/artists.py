@@ -1,5 +1,8 @@
 """Bidding on artists, and their effects."""
 
+from ..kernels.bits import members, only
+from ..kernels.jit import kernel, small_kernel
+from ..kernels.memory import clear, scratch
 from .actions import (
     FIRST_ADJUST,
     FIRST_ADJUST_BONUS,
@@ -13,10 +16,7 @@ from .actions import (
     move_count,
     offer,
 )
-from .bits import members, only
 from .hand import faces_in, gain, spend
-from .jit import kernel, small_kernel
-from .memory import clear, scratch
 from .shapes import CELLS, SQUARES, squares_of
 from .state import (
     ADJUSTS,

@@ -4,9 +4,9 @@ Luck is a function of the seed: a roll depends on the seat and that seat's turn,
 pile and the number of the draw. Games with one seed share their luck whatever is played.
 """
 
-from .bits import below, count, mix, nth, only
-from .jit import kernel, small_kernel
-from .memory import clear
+from ..kernels.bits import below, count, mix, nth, only
+from ..kernels.jit import kernel, small_kernel
+from ..kernels.memory import clear
 from .moves import make_move
 from .museum import add_to_museum
 from .shapes import fit_display

@@ -1,12 +1,12 @@
 """The calls from Python into the rules for one game. `states` and `decks` each have one row."""
 
+from ..kernels.jit import entry, kernel
+from ..kernels.memory import scratch, view
 from .actions import MOVE_SET, is_offered
 from .chance import NOTHING, chance_due, fit_all_rooms, resolve, seeded_outcome
 from .faults import fault, finishing_kind
 from .invariants import breach, dice_in_play, points_held
-from .jit import entry, kernel
 from .legal import offer_moves
-from .memory import scratch, view
 from .moves import make_move
 from .museum import survey_museum
 from .scoring import leaders

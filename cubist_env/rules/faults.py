@@ -4,6 +4,8 @@ This judges one move at a time, die by die, apart from the sets that legal.py wo
 invariant checker holds the two to the same answer.
 """
 
+from ..kernels.bits import has, members, only
+from ..kernels.jit import kernel
 from .actions import (
     ABANDON,
     ADJUST,
@@ -25,9 +27,7 @@ from .actions import (
     VALUE_OF,
 )
 from .artists import seat_after
-from .bits import has, members, only
 from .hand import fixable_faces
-from .jit import kernel
 from .shapes import (
     CELL_OF,
     HEIGHT,

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from .bits import has, only, shift_down
-from .jit import kernel, small_kernel
-from .memory import word
+from ..kernels.bits import has, only, shift_down
+from ..kernels.jit import kernel, small_kernel
+from ..kernels.memory import word
 from .state import ALL_FACES, MAX_BONUS, Array, Player, State
 
 _EACH_BYTE = 0x0101010101010101

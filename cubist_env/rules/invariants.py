@@ -1,12 +1,12 @@
 """What holds in every position. Tests check games with this, and the reader checks positions."""
 
+from ..kernels.bits import count, members, only
+from ..kernels.jit import kernel
+from ..kernels.memory import scratch
 from .actions import ACTIONS, MOVE_SET, is_offered, move_count
-from .bits import count, members, only
 from .faults import LEGAL, fault
 from .hand import total
-from .jit import kernel
 from .legal import offer_moves
-from .memory import scratch
 from .shapes import CELL_OF, FIRST_COLUMN, FIRST_ROW, HEIGHT, SQUARES, is_connected
 from .state import (
     ARTIST_SLOTS,

@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from ..kernels.bits import members, only
+from ..kernels.jit import kernel, small_kernel
+from ..kernels.memory import clear, word
 from .actions import (
     FIRST_ABANDON,
     FIRST_BID,
@@ -17,10 +20,7 @@ from .actions import (
     offer,
 )
 from .artists import high_enough, offer_finishes
-from .bits import members, only
 from .hand import faces_in, faces_with, fixable_faces, means_to_bid, total
-from .jit import kernel, small_kernel
-from .memory import clear, word
 from .shapes import CELLS, EVERY_CELL, SQUARES, is_live, live_growth, squares_of
 from .state import ARTIST_SLOTS, COPIES, NONE, ROOMS, SCULPTURE_SLOTS, Cards, State
 from .workrooms import spots

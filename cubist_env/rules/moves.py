@@ -4,6 +4,9 @@ A move here involves no luck. It leaves a slot empty or the roll undone, and cha
 supplies them. A search that stops short of that step cannot see what is to come.
 """
 
+from ..kernels.bits import members, only
+from ..kernels.jit import kernel
+from ..kernels.memory import clear, copy
 from .actions import (
     ABANDON,
     ADJUST,
@@ -25,10 +28,7 @@ from .actions import (
     VALUE_OF,
 )
 from .artists import bid, dismiss_artist, seat_after, use
-from .bits import members, only
 from .hand import add_bonus, fix_bonus, gain, spend, spend_bonus, total
-from .jit import kernel
-from .memory import clear, copy
 from .museum import contribute
 from .shapes import HEIGHT, fit_display
 from .state import (

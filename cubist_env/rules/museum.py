@@ -1,12 +1,12 @@
 """The shared museum."""
 
-from .bits import only
-from .jit import kernel
-from .memory import clear, scratch
+from ..kernels.bits import only
+from ..kernels.jit import kernel
+from ..kernels.memory import clear, scratch
 from .shapes import CELL_OF, SQUARE_OF, SQUARES, beside, table_spots
-from .state import MUSEUM_POINTS, Cards, State, layout
+from .state import MUSEUM_POINTS, Cards, State, untyped_layout
 
-_SURVEY = layout(columns=("i8", 8), dead_ends=("i8", 8))  # sets of cells, by value
+_SURVEY = untyped_layout(columns=("i8", 8), dead_ends=("i8", 8))  # sets of cells, by value
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Who wins."""
 
-from .bits import count, has, only
-from .jit import kernel
+from ..kernels.bits import count, has, only
+from ..kernels.jit import kernel
 from .state import DICE, State
 
 

@@ -6,9 +6,9 @@ of them is one number. Dice come to rest on the 16 *squares* from 0,0 to 3,3.
 
 import numpy as np
 
-from .bits import has, only
-from .jit import kernel, small_kernel
-from .lanes import LANES, integers, load, union, where_above
+from ..kernels.bits import has, only
+from ..kernels.jit import kernel, small_kernel
+from ..kernels.lanes import LANES, integers, load, union, where_above
 from .state import NONE, SCULPTURE_SLOTS, Cards, Room, State
 
 ROW = 5

@@ -35,13 +35,13 @@ GAINS, CHOOSES, REMOVES, MOVES, ADJUSTS, COPIES = range(6)
 SIZE_CLASSES = 5  # sculptures of up to 4 dice, of 5, 6, 7, and of 8 or more
 
 
-def layout(**fields: Any) -> np.dtype[np.void]:
+def untyped_layout(**fields: Any) -> np.dtype[np.void]:
     """A record type. Each field is a type, or a type followed by its shape."""
     specs = {name: spec if isinstance(spec, tuple) else (spec,) for name, spec in fields.items()}
     return np.dtype([(name, spec[0], spec[1:]) for name, spec in specs.items()], align=True)
 
 
-ROOM = layout(
+ROOM = untyped_layout(
     columns=("i4", 16),  # by square: a byte for each die's value, the bottom one lowest
     layers=("i4", 4),  # by level: the cells that hold a die
     bottoms=("i4", 8),  # by value: the cells whose bottom die shows it
@@ -51,7 +51,7 @@ ROOM = layout(
     dice="i1",
 )
 
-PLAYER = layout(
+PLAYER = untyped_layout(
     won="i8",  # the set of completed sculpture cards
     storeroom=("i1", 8),  # by value: how many
     bonus=("i1", MAX_BONUS),  # each die's faces, in spending order, then zeros
@@ -65,9 +65,9 @@ PLAYER = layout(
     rooms=(ROOM, ROOMS),
 )
 
-ARTIST_SLOT = layout(card="i1", bidder="i1", value="i1", ready="i1")
+ARTIST_SLOT = untyped_layout(card="i1", bidder="i1", value="i1", ready="i1")
 
-MUSEUM = layout(
+MUSEUM = untyped_layout(
     values=("i1", 16),  # by square
     heights=("i1", 16),
     spots=("i4", 8),  # by value: the cells where it may go
@@ -76,7 +76,7 @@ MUSEUM = layout(
     faces="i1",  # the values that have a spot
 )
 
-STATE = layout(
+STATE = untyped_layout(
     # These four belong to whoever runs the game, not to the position.
     seed="i8",
     artist_draws="i8",
@@ -103,7 +103,7 @@ STATE = layout(
 )
 POSITION_START = STATE.fields["turn"][1]  # type: ignore[index]
 
-SCULPTURE_CARD = layout(
+SCULPTURE_CARD = untyped_layout(
     # A placement is a pose of the card, slid so that one of its squares lies at 0,0.
     placements=("i4", 4, MAX_PLACEMENTS),  # by level: its cells, as far as a workroom reaches
     placement_pose=("i1", MAX_PLACEMENTS),
@@ -120,10 +120,10 @@ SCULPTURE_CARD = layout(
     columns="i1",
 )
 
-ARTIST_CARD = layout(effect="i1", cost="i1", amount="i1")  # the card's `value` or `step`
-MUSEUM_CARD = layout(plan=("i1", 16), cells="i4", dice="i1", cornerstone="i1")
+ARTIST_CARD = untyped_layout(effect="i1", cost="i1", amount="i1")  # the card's `value` or `step`
+MUSEUM_CARD = untyped_layout(plan=("i1", 16), cells="i4", dice="i1", cornerstone="i1")
 
-CARDS = layout(
+CARDS = untyped_layout(
     any_neighbour="i1",
     mirrors="i1",
     all_sculptures="i8",  # sets of cards

@@ -1,9 +1,9 @@
 """Placing dice in a workroom, and taking them out again."""
 
-from .bits import has, members, only
-from .jit import kernel, small_kernel
-from .lanes import load, rotated, store
-from .memory import copy, scratch
+from ..kernels.bits import has, members, only
+from ..kernels.jit import kernel, small_kernel
+from ..kernels.lanes import load, rotated, store
+from ..kernels.memory import copy, scratch
 from .shapes import (
     FIRST_COLUMN,
     FIRST_ROW,

@@ -7,10 +7,11 @@ from dataclasses import dataclass, is_dataclass
 from functools import cache, cached_property
 from pathlib import Path
 from random import Random
-from typing import Any
+from typing import Any, TypeAlias
 
 from ...errors import CubistError
-from ..files import quote, read_text, suggest, write_atomic
+from ...messages import quote, suggest
+from ..files import read_text, write_atomic
 from .cards import FORMAT, PLAYER_COUNTS, Artist, Museum, Sculpture, map_rows, sculptures_needed
 from .generating import plausible_cards, wild_cards
 from .reading import parse_toml, read_deck
@@ -137,3 +138,12 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [vars(card) if is_dataclass(card) else card for card in value]
     return value
+
+
+DeckLike: TypeAlias = Deck | str | os.PathLike[str] | None
+
+
+def as_deck(deck: DeckLike) -> Deck:
+    if isinstance(deck, Deck):
+        return deck
+    return Deck.standard() if deck is None else Deck.load(deck)

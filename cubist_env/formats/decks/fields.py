@@ -6,8 +6,8 @@ import unicodedata
 from typing import Any
 
 from ...errors import CubistError
+from ...messages import quote, suggest
 from ...rules.state import EFFECTS
-from ..files import quote, suggest
 from .cards import (
     MAX_SCULPTURE_DICE,
     SIDE,

@@ -9,8 +9,9 @@ from itertools import islice
 from typing import Any
 
 from ...errors import CubistError
+from ...messages import quote, suggest
 from ...rules.state import MAX_CARDS
-from ..files import MAX_DEPTH, check_depth, quote, suggest
+from ..files import MAX_DEPTH, check_depth
 from . import fields
 from .cards import (
     FORMAT,

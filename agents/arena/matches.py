@@ -1,0 +1,165 @@
+"""A table of agents, and the playing of a block of seeds at it.
+
+Each seed is played once for each seat, with the agents moved one seat on each time.
+"""
+
+from __future__ import annotations
+
+import secrets
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cubist_env import Game
+from cubist_env.formats.files import write_atomic
+
+from ..outside.bots import Bot
+from ..players.builtin import Builtin
+from .blocks import game_seeds, split
+from .entrants import Conditions, Entrant
+from .fixtures import Fixture, play_fixtures
+from .luck import Values, total_luck
+from .pool import run_blocks
+from .referee import Forfeit
+from .runner import play_games
+from .statistics import Floats
+
+
+def seatings(players: int, numbers: range) -> NDArray[np.int64]:
+    """(seeds, games, seat): which entrant sits there.
+
+    The order around the table changes from seed to seed, so nobody always follows the same rival.
+    """
+    orders = [(0, *rest) for rest in permutations(range(1, players))]
+    turned = np.array([[np.roll(order, game) for game in range(players)] for order in orders])
+    return turned[np.array(numbers, int) % len(orders)]
+
+
+@dataclass
+class Results:
+    """Consecutive seeds at one table. The last axis is by entrant, not by seat."""
+
+    shares: Floats  # (seeds, games, entrants)
+    scores: Floats  # (seeds, games, entrants)
+    luck: Floats  # (seeds, games, entrants); zero unless it was asked for
+    cut_off: NDArray[np.bool_]  # (seeds, games)
+    forfeits: list[Forfeit] = field(default_factory=list)
+    records: dict[int, str] = field(default_factory=dict)  # by game number
+
+    @staticmethod
+    def blank(seeds: int, players: int) -> Results:
+        shares, scores, luck = np.zeros((3, seeds, players, players))
+        return Results(shares, scores, luck, np.zeros((seeds, players), bool))
+
+    @staticmethod
+    def joined(parts: Sequence[Results], seeds: int | None = None) -> Results:
+        """A table's blocks from its first seed on, up to `seeds` of them, without records."""
+        shares, scores, luck, cut_off = (
+            np.concatenate([getattr(part, name) for part in parts])[:seeds]
+            for name in ("shares", "scores", "luck", "cut_off")
+        )
+        forfeits = [lost for part in parts for lost in part.forfeits if lost.game < cut_off.size]
+        return Results(shares, scores, luck, cut_off, forfeits)
+
+
+@dataclass(frozen=True)
+class Table:
+    entrants: tuple[Entrant, ...]
+    conditions: Conditions
+    values: Values | None = None  # if given, luck is measured with it
+    records: Path | None = None  # if given, the games are kept there
+    label: str = ""  # begins the names of its files
+
+    @property
+    def players(self) -> int:
+        return len(self.entrants)
+
+    @property
+    def has_bots(self) -> bool:
+        return any(isinstance(entrant.player, Bot) for entrant in self.entrants)
+
+    def blocks(self, games: int) -> Iterator[Block]:
+        """At least so many games: a seed is always played in every seat."""
+        slow = self.has_bots or self.values is not None
+        seeds = -(-games // self.players)
+        return (Block(self, numbers) for numbers in split(seeds, smallest=8 if slow else 32))
+
+    def record_path(self, game: int) -> Path:
+        assert self.records is not None
+        return self.records / f"{self.label}game-{game:06}.jsonl"
+
+
+@dataclass(frozen=True)
+class Block:
+    table: Table
+    numbers: range  # of the seeds
+
+    @property
+    def games(self) -> range:
+        players = self.table.players
+        return range(self.numbers.start * players, self.numbers.stop * players)
+
+
+def play_blocks(
+    tables: Sequence[Table], blocks: Iterable[Block], workers: int | None, executor: Executor | None
+) -> Generator[Results, None, None]:
+    """The results of these tables' blocks in order. Records come back here to be written."""
+    playing = run_blocks(
+        _play, blocks, workers=workers, executor=executor, warm=lambda: warm(tables)
+    )
+    with closing(playing):
+        for paths, results in playing:
+            for game, text in results.records.items():
+                write_atomic(paths[game], text)
+            results.records.clear()
+            yield results
+
+
+def _play(block: Block) -> tuple[dict[int, Path], Results]:
+    results = play_block(block)
+    return {game: block.table.record_path(game) for game in results.records}, results
+
+
+def warm(tables: Sequence[Table]) -> None:
+    """Compile here what the workers will call, by playing one round with each agent."""
+    table = tables[0]
+    game = Game(table.players, **table.conditions.rules)
+    for entrant in dict.fromkeys(entrant for table in tables for entrant in table.entrants):
+        if isinstance(entrant.player, Builtin):
+            seats = [entrant.player] * table.players
+            record = play_games(seats, [0], max_rounds=1, **table.conditions.rules).record(0)
+            if table.values is not None or table.records is not None:
+                record.replay()
+            if any(table.has_bots for table in tables):
+                entrant.player.seeded(0).act(game.copy())
+    if table.values is not None:
+        table.values([game])
+
+
+def play_block(block: Block) -> Results:
+    table, players = block.table, block.table.players
+    results = Results.blank(len(block.numbers), players)
+    seated = seatings(players, block.numbers).reshape(-1, players).tolist()
+    if table.conditions.independent:
+        seeds = [secrets.randbits(63) for _ in block.games]
+    else:
+        seeds = game_seeds(table.conditions.seed, (game // players for game in block.games))
+    fixtures = list(map(Fixture, block.games, seeds, seated))
+    for outcome in play_fixtures(table.entrants, fixtures, table.conditions):
+        number, _, seating = outcome.fixture
+        place = divmod(number - block.games.start, players)
+        results.shares[place][seating] = outcome.shares
+        results.scores[place][seating] = outcome.scores
+        results.cut_off[place] = outcome.cut_off
+        results.forfeits += outcome.forfeits
+        if table.values is not None:
+            results.luck[place][seating] = total_luck(outcome.record(), table.values)
+        if table.records is not None:
+            results.records[number] = outcome.record().dumps()
+    return results

@@ -1,0 +1,107 @@
+"""Weights files: safetensors with a version stamp.
+
+`input_scale` multiplies the inputs. `layers.N.weight` and `layers.N.bias` are dense layers, each
+but the last followed by a ReLU. A policy's `critic` tensors are used only in training.
+"""
+
+import json
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from cubist_env import CubistError
+from cubist_env.engine import Array
+from cubist_env.formats.files import read_bytes, write_atomic
+from cubist_env.messages import quote
+
+from .network import MAX_WIDTH, Network, pack_network
+from .policy import INPUTS
+from .seat_features import SEAT
+from .value import SUMMARY, TOWER_LAYERS
+
+FORMAT = "cubist-weights/1"
+ENV = "cubist_v0"
+MAX_BYTES = 64_000_000
+
+_INPUTS = {"policy": INPUTS, "value": SEAT.size}
+
+
+@dataclass(frozen=True)
+class Weights:
+    kind: str  # "policy" or "value"
+    tensors: dict[str, Array]
+
+    def layers(self) -> list[tuple[Array, Array]]:
+        """Each layer's weight and bias, with the input scale folded into the first."""
+        layers: list[tuple[Array, Array]] = []
+        while f"layers.{len(layers)}.weight" in self.tensors:
+            name = f"layers.{len(layers)}"
+            scale = 1 if layers else self.tensors["input_scale"]
+            layers.append((self.tensors[f"{name}.weight"] * scale, self.tensors[f"{name}.bias"]))
+        return layers
+
+    def network(self) -> Network:
+        return pack_network(self.layers())
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        stamp = {"format": FORMAT, "kind": self.kind, "env": ENV}
+        write_atomic(path, safetensors.numpy.save(self.tensors, stamp))
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Weights":
+        stamp, tensors = read_stamped(path, FORMAT)
+        if stamp.get("env") != ENV:
+            raise CubistError(f"{path}: the weights are for {quote(stamp.get('env'))}, not {ENV}")
+        if stamp.get("kind") not in _INPUTS:
+            raise CubistError(f"{path}: the kind {quote(stamp.get('kind'))} is not policy or value")
+        weights = Weights(stamp["kind"], tensors)
+        if problem := weights.problem():
+            raise CubistError(f"{path}: {problem}")
+        return weights
+
+    def problem(self) -> str | None:
+        """Why kernels cannot be given these tensors, if they cannot."""
+        for name, tensor in self.tensors.items():
+            if tensor.dtype != np.float32 or not (np.abs(tensor) < 1e6).all():
+                return f"the tensor {quote(name)} must hold float32 numbers of less than a million"
+        inputs, is_value = _INPUTS[self.kind], self.kind == "value"
+        shapes: dict[str, tuple[int, ...]] = {"input_scale": (inputs,)}
+        depth = max(sum(name.startswith("layers.") for name in self.tensors) // 2, 2)
+        for layer in range(max(depth, TOWER_LAYERS + 2) if is_value else depth):
+            found = self.tensors.get(f"layers.{layer}.bias", np.zeros(2)).size
+            width = 1 if layer == depth - 1 else min(max(found, 2), MAX_WIDTH)
+            ends_tower = is_value and layer == TOWER_LAYERS - 1
+            width = SUMMARY if ends_tower else width
+            shapes |= {f"layers.{layer}.weight": (width, inputs), f"layers.{layer}.bias": (width,)}
+            inputs = 2 * width if ends_tower else width
+        for name, shape in shapes.items():
+            if name not in self.tensors:
+                return f"the tensor {name!r} is missing"
+            if self.tensors[name].shape != shape:
+                return f"the tensor {name!r} has the shape {self.tensors[name].shape}, not {shape}"
+        extra = [name for name in self.tensors if name not in shapes and "critic" not in name]
+        return f"the tensor {quote(extra[0])} is no part of the network" if extra else None
+
+
+def read_stamped(path: str | os.PathLike[str], expected: str) -> tuple[dict[str, str], Any]:
+    """The stamp and the tensors of a safetensors file in one of our formats."""
+    data = read_bytes(path, MAX_BYTES)
+    if data.startswith(b"PK"):
+        raise CubistError(
+            f"{path}: this is a zip file, as SB3 and torch write, and opening one can run any "
+            f"code in it. If it is a MaskablePPO model that you trust, name it as sb3:{path}"
+        )
+    try:
+        tensors = safetensors.numpy.load(data)
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+        cause = "is cut short or damaged" if data[8:9] == b"{" else "is not a safetensors file"
+        raise CubistError(f"{path}: the file {cause} ({quote(str(error))})") from None
+    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+    stamp = header.get("__metadata__") or {}
+    if stamp.get("format") != expected:
+        found = f"is {quote(stamp['format'])}" if "format" in stamp else "has no Cubist stamp"
+        raise CubistError(f"{path}: the file {found}, and this release reads {expected!r}")
+    return stamp, tensors

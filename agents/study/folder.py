@@ -1,0 +1,98 @@
+"""A study's folder: tidy CSV tables that are written as games come in, and its report."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+
+from cubist_env import CubistError
+
+from ..reports import csv_text
+from .logs import GameLog, GameRow, PlayerRow, Showing, TurnRow
+from .measures import MEASURES
+from .tally import Difference, Tally
+
+VARIANTS = ("base", "against")
+REPORT = "report.html"
+
+_ROW_TYPES = {"games": GameRow, "players": PlayerRow, "turns": TurnRow, "cards": Showing}
+_COLUMNS = {name: [field.name for field in fields(row)] for name, row in _ROW_TYPES.items()}
+_FILES = (*(f"{name}.csv" for name in (*_ROW_TYPES, "figures", "differences")), REPORT)
+
+
+class Rows:
+    """What each table gains from some games."""
+
+    def __init__(self) -> None:
+        self._rows: dict[str, list[Sequence[object]]] = {name: [] for name in _ROW_TYPES}
+
+    def add(self, variant: int, number: int, log: GameLog) -> None:
+        found: list[Sequence[object]] = [[log.game], log.players, log.turns, log.cards]
+        for rows, more in zip(self._rows.values(), found, strict=True):
+            rows += [(VARIANTS[variant], number, *vars(row).values()) for row in more]
+
+    def lines(self) -> dict[str, str]:
+        return {name: csv_text([], rows).removeprefix("\n") for name, rows in self._rows.items()}
+
+
+class Folder:
+    """A study's files, while they are still drafts."""
+
+    def __init__(self, drafts: Path) -> None:
+        self._drafts = drafts
+        self.add_rows(
+            {name: csv_text(["variant", "game", *_COLUMNS[name]], []) for name in _COLUMNS}
+        )
+
+    def add_rows(self, lines: dict[str, str]) -> None:
+        for name, text in lines.items():
+            self.write(f"{name}.csv", text)
+
+    def write(self, name: str, text: str) -> None:
+        with open(self._drafts / name, "a", encoding="utf-8", newline="") as file:
+            file.write(text)
+
+    def write_figures(self, tally: Tally) -> None:
+        header = ("variant", "measure", "subject", "basis", "events", "value", "low", "high")
+        rows = (
+            (variant, *key, MEASURES[key[0]].basis, tally.events(key, index), e.value, *e.interval)
+            for index, variant in enumerate(VARIANTS)
+            for key, e in tally.figures(index).items()
+        )
+        self.write("figures.csv", csv_text(header, rows))
+
+    def write_differences(self, differences: list[Difference]) -> None:
+        header = ("measure", "subject", *VARIANTS, "change", "low", "high", "flagged")
+        rows = (
+            (d.measure, d.subject, d.base.value, d.against.value)
+            + (d.change.value, *d.change.interval, d.flagged)
+            for d in differences
+        )
+        self.write("differences.csv", csv_text(header, rows))
+
+
+@contextmanager
+def new_folder(out: Path) -> Iterator[Folder]:
+    """Files appear in `out` only if the study finishes, and never replace another study's."""
+    _check_free(out)
+    out.mkdir(parents=True, exist_ok=True)
+    drafts = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=out))
+    try:
+        yield Folder(drafts)
+        _check_free(out)
+        for name in _FILES:
+            if (drafts / name).exists():
+                os.replace(drafts / name, out / name)
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
+
+
+def _check_free(out: Path) -> None:
+    if out.exists() and not out.is_dir():
+        raise CubistError(f"{out} is a file, and a study needs a folder")
+    for name in _FILES:
+        if (out / name).exists():
+            raise CubistError(f"{out / name} exists already; choose another folder")

@@ -1,0 +1,121 @@
+"""A worker's part of a study: some games, played or read, and turned into rows and sums."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from cubist_env import CubistError, Record
+
+from ..arena.blocks import game_seeds
+from ..arena.entrants import Conditions, Entrant
+from ..arena.fixtures import Fixture, play_fixtures
+from ..arena.luck import Values
+from ..arena.matches import seatings
+from .appraisal import appraise
+from .counting import count_game
+from .folder import Rows
+from .logs import GameLog
+from .tally import Counts, Tally
+
+
+class _Studied(NamedTuple):
+    variant: int
+    block: int  # games with the same one share their luck
+    number: int
+    seed: int | None
+    record: Record
+
+
+class Summary(NamedTuple):
+    games: int  # of the base variant
+    appraised: int
+    tally: Tally
+    lines: dict[str, str]  # for each table
+
+
+@dataclass(frozen=True)
+class Appraiser:
+    values: Values | None
+    games: int  # it appraises those numbered below this
+
+    def summarise(self, games: Iterable[_Studied], variants: int) -> Summary:
+        counts: dict[int, list[Counts]] = defaultdict(lambda: [Counts() for _ in range(variants)])
+        rows, studied, appraised = Rows(), 0, 0
+        for variant, block, number, seed, record in games:
+            log = GameLog(record, seed)
+            if self.values is not None and number < self.games:
+                appraise(log, record, self.values)
+                appraised += variant == 0
+            studied += variant == 0
+            count_game(log, counts[block][variant])
+            rows.add(variant, number, log)
+        return Summary(studied, appraised, Tally(counts.values()), rows.lines())
+
+
+@dataclass(frozen=True)
+class PlayedBlock:
+    entrants: tuple[Entrant, ...]
+    variants: tuple[Conditions, ...]
+    rotations: int  # games on each seed
+    appraiser: Appraiser
+    numbers: range  # of the seeds
+
+    def run(self) -> Summary:
+        return self.appraiser.summarise(self._games(), len(self.variants))
+
+    def _games(self) -> Iterator[_Studied]:
+        seeds = game_seeds(self.variants[0].seed, self.numbers)
+        seated = seatings(len(self.entrants), self.numbers).tolist()
+        fixtures = [
+            Fixture(number * self.rotations + rotation, seed, rotated[rotation])
+            for number, seed, rotated in zip(self.numbers, seeds, seated, strict=True)
+            for rotation in range(self.rotations)
+        ]
+        for variant, conditions in enumerate(self.variants):
+            outcomes = play_fixtures(self.entrants, fixtures, conditions)
+            for outcome in sorted(outcomes, key=lambda outcome: outcome.fixture.number):
+                if outcome.forfeits:
+                    raise CubistError(f"the study cannot go on: {outcome.forfeits[0].describe(1)}")
+                number, seed, _ = outcome.fixture
+                yield _Studied(variant, number // self.rotations, number, seed, outcome.record())
+
+
+@dataclass(frozen=True)
+class ReadBlock:
+    setting: str  # what every record must be a game of
+    appraiser: Appraiser
+    first: int  # the number of its first record
+    files: tuple[tuple[str, str], ...]  # each one's name and text, since a worker has no disk
+
+    def run(self) -> Summary:
+        return self.appraiser.summarise(self._games(), 1)
+
+    def _games(self) -> Iterator[_Studied]:
+        block, opening = self.first, None
+        for number, (name, text) in enumerate(self.files, self.first):
+            record = Record.loads(text, name)
+            if setting_of(record) != self.setting:
+                raise CubistError(
+                    f"{name}: a study takes one kind of game, but this has {setting_of(record)} "
+                    f"and the first record has {self.setting}"
+                )
+            # A match plays each seed once for each seat, and those games open alike.
+            if record.start != opening or number - block == len(record.start["players"]):
+                block, opening = number, record.start
+            if not record.notes.get("forfeits"):
+                yield _Studied(0, block, number, None, record)
+
+
+def run(block: PlayedBlock | ReadBlock) -> Summary:
+    return block.run()
+
+
+def name_variant(label: str, neighbours: str, mirrors: bool) -> str:
+    options = [f"neighbours {neighbours}"] * (neighbours != "all") + ["mirrors"] * mirrors
+    return ", ".join([f"deck {label}", *options])
+
+
+def setting_of(record: Record) -> str:
+    variant = name_variant(record.deck.label, **record.start["rules"])
+    return f"{len(record.start['players'])} players, {variant}"

@@ -1,0 +1,76 @@
+"""What compiled agents are built from: the kernels, their records, and the games side by side.
+
+`cubist_agents` reaches the engine's insides through this list alone. It is no part of the promise
+to users: these names may change in any release, and nothing here checks its arguments.
+"""
+
+from .encoding.fields import Field, Fields
+from .encoding.holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
+from .encoding.move_features import MAX_MOVES, MOVE, describe_moves
+from .encoding.observation import OBSERVATION
+from .encoding.projects import OUTLOOK, PROJECT, rank_projects, survey_projects
+from .encoding.recipes import recipe_cache, room_key
+from .envs.options import RENDER_MODES, Options, check_render_mode, render, round_limit
+from .envs.stepping import follow_lines
+from .envs.tables import Positions, Tables
+from .envs.threads import share_rows
+from .game import MASKS, ONLY_ROW
+from .kernels.bits import below, count, has, members, mix, only
+from .kernels.jit import entry, kernel, method, small_kernel
+from .kernels.lanes import LANES, added, floats, load, multiply_add, store, where_above
+from .kernels.memory import clear, copy, scratch, view, word
+from .kernels.structs import (
+    Bytes,
+    Codes,
+    Flags,
+    Floats,
+    Floats32,
+    Ints,
+    Matrix,
+    Vector,
+    field,
+    layout,
+)
+from .rules.actions import (
+    ACTIONS,
+    END,
+    END_KEEPING,
+    FIRST_END,
+    KIND_OF,
+    KINDS,
+    MOVE_SET,
+    WORDS,
+    MoveSet,
+    any_move,
+    is_offered,
+    move_count,
+    offer,
+    pop_move,
+)
+from .rules.artists import seat_after
+from .rules.chance import NOTHING, ROLL, chance_due, resolve, roll_is_due, seeded_outcome
+from .rules.entries import leading_seats
+from .rules.hand import faces_in, total
+from .rules.legal import offer_moves
+from .rules.moves import make_move
+from .rules.scoring import share_of_win
+from .rules.state import (
+    ARTIST_SLOTS,
+    CARDS,
+    EFFECTS,
+    GAINS,
+    MUSEUM_POINTS,
+    NONE,
+    POSITION_START,
+    ROOMS,
+    SCULPTURE_SLOTS,
+    SCULPTURES_TO_END,
+    SEATS,
+    STATE,
+    Array,
+    Cards,
+    Room,
+    State,
+    untyped_layout,
+)
+from .rules.workrooms import spots

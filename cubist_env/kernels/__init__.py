@@ -1,0 +1,1 @@
+"""How Cubist compiles: decorators, the cache and machine-level types. It knows no rule."""

@@ -1,0 +1,112 @@
+"""A hash of everything that goes into a kernel's machine code.
+
+numba builds in each global that a function names: constants, arrays and other kernels. So the hash
+follows those names to their values, and it makes no difference how they were imported. A value of
+a kind that it cannot follow is refused, so nothing is left out unnoticed.
+"""
+
+import hashlib
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib.util import find_spec
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import llvmlite
+import numba
+import numpy as np
+from numba.core.extending import _Intrinsic
+
+# Their versions stand for their code.
+_LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}
+_PLAIN = (type(None), type(...), int, float, complex, str, bytes, range, slice, np.generic)
+# These teach numba operators and methods, which a kernel uses without naming them.
+_EXTENSIONS = ("bits", "jit", "lanes", "memory")
+
+
+def fingerprint(function: Any, argument_types: tuple[Any, ...]) -> str:
+    """It differs whenever compiling the function for these types could give other code."""
+    facts = [_compiler(), *_describe((function, argument_types), (), {})]
+    return hashlib.sha256("\n".join(facts).encode()).hexdigest()[:24]
+
+
+@cache
+def _compiler() -> str:
+    settings = [vars(numba.config)[name] for name in ("BOUNDSCHECK", "OPT", "DEBUGINFO_DEFAULT")]
+    facts = [sys.version, numba.__version__, llvmlite.__version__, np.__version__, repr(settings)]
+    for name in _EXTENSIONS:
+        spec: Any = find_spec(f"{__package__}.{name}")
+        facts += _describe(spec.loader.get_code(spec.name), (), {})
+    return "\n".join(facts)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that some code names, its inner functions included."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+def _describe(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> Iterator[str]:
+    """Lines of text that say what a value is. `names` are those used by the code that holds it."""
+    if isinstance(value, _PLAIN):
+        yield repr(value)
+    elif isinstance(value, np.ndarray):
+        yield f"{value.dtype!r} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
+    elif isinstance(value, np.dtype):
+        yield _layout(value)
+    elif isinstance(value, frozenset):
+        yield repr(sorted(map(repr, value)))
+    elif isinstance(value, numba.types.Type) and not isinstance(value, numba.types.BaseTuple):
+        yield value.name
+    else:
+        yield "("
+        for part, used in _parts(value, names, seen):
+            yield from _describe(part, used, seen)
+        yield ")"
+
+
+@cache
+def _layout(dtype: np.dtype[Any]) -> str:
+    return repr(dtype.descr)
+
+
+def _parts(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> list[tuple[Any, Any]]:
+    """What a compound value is made of, each part with the names that may be looked up in it."""
+    parts: list[Any]
+    is_module = isinstance(value, ModuleType)
+    key = (id(value), names if is_module else ())
+    home = value.__name__ if is_module else getattr(value, "__module__", None) or "numpy"
+    if isinstance(value, CodeType):
+        parts = [value.co_code, value.co_names, value.co_consts, value.co_argcount]
+    elif isinstance(value, tuple | list):
+        parts = [*value, type(value)]
+    elif isinstance(value, numba.types.BaseTuple):
+        parts = [*value, getattr(value, "instance_class", None)]
+    elif key in seen:
+        parts = [seen[key]]
+    elif isinstance(value, numba.core.dispatcher.Dispatcher):
+        parts = [value.py_func, sorted(value.targetoptions.items())]
+    elif isinstance(value, _Intrinsic):
+        ours = home.startswith(f"{__package__}.")
+        parts = [home, str(value)] + ([] if ours else [value._defn])
+    elif home.partition(".")[0] in _LIBRARIES and (is_module or callable(value)):
+        parts = [home, getattr(value, "__name__", None)]
+    elif is_module:
+        seen[key] = len(seen)
+        parts = [(name, vars(value)[name]) for name in names if name in vars(value)]
+    elif isinstance(value, FunctionType):
+        seen[key] = len(seen)
+        names = tuple(dict.fromkeys(_names(value.__code__)))
+        used = [(name, value.__globals__[name]) for name in names if name in value.__globals__]
+        closure = [cell.cell_contents for cell in value.__closure__ or ()]
+        parts = [value.__code__, value.__defaults__, *closure, *used]
+    elif isinstance(value, type) and issubclass(value, tuple):
+        seen[key] = len(seen)
+        methods = [pair for pair in vars(value).items() if hasattr(pair[1], "py_func")]
+        parts = [home, value.__qualname__, getattr(value, "_fields", None), *methods]
+    else:
+        raise TypeError(f"a kernel uses {value!r}, and the cache could not tell if that changed")
+    return [(part, names) for part in parts]

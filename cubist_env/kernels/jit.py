@@ -1,0 +1,126 @@
+"""The decorators that compile: `kernel` for helpers, `entry` for what Python calls.
+
+Kernels allocate nothing and count no references. They do not check bounds either, so whatever
+calls an entry validates its arguments first.
+"""
+
+import multiprocessing
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from numba import config, extending, types
+from numba.core import codegen, compiler
+from numba.core.registry import CPUDispatcher
+
+from .cache import EntryCache, cache_folder
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = {"nopython": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+
+if vars(config)["DISABLE_JIT"]:
+    raise ImportError("Cubist's engine cannot run uncompiled: unset NUMBA_DISABLE_JIT")
+
+
+class _Unbuilt(codegen.JITCodeLibrary):
+    """LLVM's code, left as it is until an entry links it in. Only entries are ever run."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
+class _KernelCompiler(compiler.Compiler):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        target = self.state.targetctx  # a copy, for this function alone
+        self.state.library = _Unbuilt(target.codegen(), "kernel")
+        target.get_executable = lambda *_: object()  # numba only uses it as a key
+
+
+class _Kernel(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # Otherwise each integer literal and width would compile a copy of its own.
+        plain = [types.unliteral(arg) for arg in args]
+        wide = [types.int64 if isinstance(arg, types.Integer) else arg for arg in plain]
+        return super().get_call_template(wide, kws)
+
+    def add_overload(self, result: Any) -> None:
+        self.overloads[tuple(result.signature.args)] = result
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        raise TypeError(f"{self.py_func.__name__} can only be called from compiled code")
+
+
+class _Entry(CPUDispatcher):
+    _cache: Any
+
+    def compile(self, sig: Any) -> Any:
+        folder = cache_folder()
+        if folder and self._cache.path(sig).exists():
+            return super().compile(sig)
+        from filelock import FileLock
+
+        _announce()
+        # Processes that start together take turns, so all but the first find the work done.
+        with FileLock(self._cache.path(sig).with_suffix(".lock")) if folder else nullcontext():
+            return super().compile(sig)
+
+
+@cache
+def _announce() -> None:
+    if multiprocessing.parent_process() is None:
+        kept = "The result is kept." if cache_folder() else "Set CUBIST_CACHE_DIR to keep it."
+        print(f"Cubist is compiling part of its engine. {kept}", file=sys.stderr)
+
+
+def intrinsic(definition: Callable[..., Any]) -> Any:
+    """numba's own. Callers leave out the first argument, which its annotations do not allow for."""
+    return extending.intrinsic(definition)
+
+
+def _kernel(function: F, **options: bool) -> F:
+    settings = _OPTIONS | options | {"no_cpython_wrapper": True}
+    return cast(F, _Kernel(function, {}, settings, _KernelCompiler))
+
+
+def kernel(function: F) -> F:
+    """Compile a function that only other kernels call."""
+    return _kernel(function)
+
+
+def small_kernel(function: F) -> F:
+    """A `kernel` on the hottest path, which is built into its callers."""
+    return _kernel(function, forceinline=True)
+
+
+def method(function: F) -> F:
+    """A `kernel` that is a method of a NamedTuple, so that code can be handed to a kernel."""
+    _look_up_in_tuples(function.__name__)
+    return _kernel(function)
+
+
+@cache
+def _look_up_in_tuples(name: str) -> None:
+    @extending.overload_method(types.BaseNamedTuple, name, jit_options=_OPTIONS)  # type: ignore[call-arg]
+    def call(self: Any, *args: Any) -> Any:
+        compiled = getattr(self.instance_class, name)
+
+        def forward(self: Any, *args: Any) -> Any:
+            return compiled(self, *args)
+
+        return forward
+
+
+def entry(function: F) -> F:
+    """Compile a function that Python calls. Other threads run meanwhile."""
+    dispatcher = _Entry(function, {}, _OPTIONS | {"nogil": True})
+    if folder := cache_folder():
+        dispatcher._cache = EntryCache(folder, dispatcher)
+    return cast(F, dispatcher)

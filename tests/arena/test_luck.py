@@ -1,0 +1,65 @@
+import zlib
+
+import numpy as np
+import pytest
+
+from cubist_agents import make
+from cubist_agents.arena import evaluate
+from cubist_agents.arena.luck import luck_along, total_luck
+from cubist_agents.arena.runner import play_games
+from cubist_env import Game
+
+
+def nonsense(games):
+    """A deliberately bad value: noise, with a large bias toward seat 0."""
+    noise = np.array([zlib.crc32(game.key()) / 2**32 for game in games])
+    return np.stack([0.8 + 0.2 * noise, 0.2 - 0.2 * noise], axis=1)
+
+
+def dice_in_tray(games):
+    return [[sum(game.to_dict()["tray"]), 0] for game in games]
+
+
+def test_a_roll_is_lucky_by_its_distance_from_the_mean():
+    game = Game(seed=0)
+    game.play("end", [(5, 6)])
+    game.play("end", [(1, 1)])
+    found = luck_along(game.record(), dice_in_tray)
+    assert [(luck.move, luck.outcome) for luck in found] == [(0, (5, 6)), (1, (1, 1))]
+    assert [luck.change[0] for luck in found] == pytest.approx([4, -5])
+    assert total_luck(game.record(), dice_in_tray) == pytest.approx([-1, 0])
+
+
+def test_every_kind_of_luck_averages_to_exactly_zero_under_a_bad_value():
+    played, checked = play_games([make("random"), make("planner")], range(12)), set()
+    for record in map(played.record, range(12)):
+        for game, (move, outcomes) in zip(record.games(), record.moves, strict=False):
+            if not outcomes or (move.kind, len(outcomes)) in checked:
+                continue
+            checked.add((move.kind, len(outcomes)))
+            for step in range(len(outcomes)):
+                changes, odds = [], []
+                for outcome, chance in game.chances(move, outcomes[:step]):
+                    other = game.copy(seed=len(odds))  # what follows it differs each time
+                    other.play(move, (*outcomes[:step], outcome))
+                    changes.append(luck_along(other.record(), nonsense)[step].change[0])
+                    odds.append(chance)
+                assert np.dot(changes, odds) == pytest.approx(0, abs=1e-12)
+                assert len(odds) == 1 or np.ptp(changes) > 0.01
+    assert {("end", 1), ("complete", 1), ("bid", 4)} <= checked
+
+
+def test_adjusting_for_luck_leaves_the_plain_rate_alone_and_still_sums_to_one():
+    plain = evaluate(["planner", "greedy"], games=2)
+    adjusted = evaluate(["planner", "greedy"], games=2, adjust_luck=True)
+    assert plain.agents[0].adjusted is None
+    assert adjusted.agents[0].win_rate == plain.agents[0].win_rate
+    assert adjusted.agents[0].adjusted.value != plain.agents[0].win_rate.value
+    assert sum(agent.adjusted.value for agent in adjusted.agents) == pytest.approx(1, abs=1e-4)
+    assert adjusted.to_dict()["agents"][0]["adjusted"] == adjusted.agents[0].adjusted.value
+
+
+def test_by_the_champions_value_the_luckier_seat_tends_to_win():
+    played, values = play_games([make("planner")] * 2, range(24)), make("champion,budget=60").values
+    luck = [total_luck(played.record(game), values)[0] for game in range(24)]
+    assert np.corrcoef(luck, played.shares[:, 0])[0, 1] > 0.2

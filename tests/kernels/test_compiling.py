@@ -1,0 +1,112 @@
+"""The kernel cache, tried on a tiny package so that nothing slow is compiled."""
+
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+HELPER = """
+from typing import NamedTuple
+import numpy as np
+from cubist_env.kernels.jit import kernel, method
+
+TABLE = np.array([{0}])
+
+@kernel
+def bonus():
+    return {0}
+
+class Part(NamedTuple):
+    base: int
+
+    @method
+    def worth(self):
+        return self.base + {0}
+"""
+ENTRY = """
+from cubist_env.kernels.jit import entry
+from .helper import bonus
+
+@entry
+def answer(number):
+    return number + bonus()
+"""
+PROGRAM = (
+    "from toy.main import answer; import numba; print(answer(1), repr(numba.config.CACHE_DIR))"
+)
+
+
+@pytest.fixture
+def start(tmp_path):
+    (tmp_path / "toy").mkdir()
+    (tmp_path / "toy" / "main.py").write_text(ENTRY)
+    (tmp_path / "toy" / "helper.py").write_text(HELPER.format(1))
+
+    def start(cache=tmp_path / "cache", program=PROGRAM):
+        places = dict.fromkeys(("CUBIST_CACHE_DIR", "XDG_CACHE_HOME"), str(cache))
+        pipes = dict.fromkeys(("stdout", "stderr"), subprocess.PIPE)
+        command = [sys.executable, "-B", "-c", program]
+        return subprocess.Popen(command, cwd=tmp_path, env=os.environ | places, text=True, **pipes)
+
+    return start
+
+
+def finish(process):
+    output, messages = process.communicate()
+    return output.strip(), messages.count("compiling")
+
+
+def test_it_compiles_once_and_again_when_a_callee_in_another_file_changes(start, tmp_path):
+    assert finish(start()) == ("2 ''", 1)
+    assert finish(start()) == ("2 ''", 0)
+    (tmp_path / "toy" / "helper.py").write_text(HELPER.format(5))
+    assert finish(start()) == ("6 ''", 1)
+    for path in (tmp_path / "cache").rglob("*.nbc"):
+        with path.open("r+b") as file:
+            file.seek(path.stat().st_size // 8)  # where the machine code is
+            file.write(bytes(512))
+    assert finish(start())[0] == "6 ''"
+
+
+@pytest.mark.parametrize(
+    ("imports", "call"),
+    [
+        ("from . import helper", "helper.bonus()"),
+        ("import toy.helper", "toy.helper.bonus()"),
+        ("if True:\n    from .helper import (bonus as other)", "other()"),
+        ("from .helper import *", "TABLE[0]"),
+        ("from . import helper; COPIED = int(helper.TABLE[0])", "COPIED"),
+        ("from .helper import Part", "Part(0).worth()"),
+    ],
+)
+def test_stale_code_never_runs_however_it_was_imported(start, tmp_path, imports, call):
+    main = ENTRY.replace("from .helper import bonus", imports).replace("bonus()", call)
+    (tmp_path / "toy" / "main.py").write_text(main)
+    assert finish(start())[0] == "2 ''"
+    (tmp_path / "toy" / "helper.py").write_text(HELPER.format(5))
+    assert finish(start())[0] == "6 ''"
+
+
+def test_a_value_that_the_cache_cannot_follow_is_refused():
+    from cubist_env.kernels.fingerprint import fingerprint
+
+    settings = SimpleNamespace(depth=1)
+    with pytest.raises(TypeError, match="could not tell"):
+        fingerprint(lambda: settings.depth, ())
+
+
+def test_turning_numba_off_is_named_as_the_cause(start, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    assert "unset NUMBA_DISABLE_JIT" in start().communicate()[1]
+
+
+def test_processes_that_start_together_compile_once_between_them(start):
+    program = PROGRAM + "; print(sum(answer.stats.cache_misses.values()))"
+    outputs = [finish(process) for process in [start(program=program) for _ in range(2)]]
+    assert sorted(output for output, _ in outputs) == ["2 ''\n0", "2 ''\n1"]
+
+
+def test_it_runs_with_nowhere_to_keep_a_cache(start, tmp_path):
+    assert finish(start(tmp_path / "toy" / "main.py" / "not-a-folder")) == ("2 ''", 1)

@@ -1,0 +1,174 @@
+"""`analyse` and `review`, as functions and as commands."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from puzzles import played, puzzle, race
+
+from cubist_agents import analyse, make, review
+from cubist_agents.arena.luck import total_luck
+from cubist_agents.study import review as reviews
+from cubist_env import CubistError, Deck, Game
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+def thrown_away():
+    game = Game.from_dict(race(), seed=1)
+    for move in ("abandon A", "end", "build 5 A 1,0", "complete A 2"):
+        game.play(move)
+    return game.record(names=["careless", "\x1b[2J[bold]"])
+
+
+def test_a_win_in_hand_is_found_and_certain():
+    game = Game.from_dict(race())
+    best = analyse(game, top=1, playouts=8).lines[0]
+    assert game.to_dict() == race()
+    assert (best.chance, best.won.value) == (1, 1)
+    assert best.won.low < 0.8
+    for move in best.moves:
+        game.play(move)
+    assert list(game.winners) == [0]
+
+
+def test_lines_are_legal_distinct_whole_and_best_first():
+    game = Game.from_dict(puzzle(tray=[2, 3], a={"0,0": [3]}))
+    lines = analyse(game, top=6).lines
+    endings = set()
+    for line in lines:
+        after = game.copy(seed=1)
+        outcomes = [after.play(move) for move in line.moves]
+        assert outcomes[-1]
+        assert not any(outcomes[:-1])
+        endings.add(after.key())
+    assert len(endings) == 6
+    assert [line.chance for line in lines] == sorted((line.chance for line in lines), reverse=True)
+
+
+def test_playouts_order_the_lines_and_depend_on_the_seed_alone():
+    position = puzzle(tray=[2, 3], a={"0,0": [3]})
+    one, same = (analyse(Game.from_dict(position, seed=n), 2, 24, seed=4) for n in (1, 2))
+    assert one == same
+    first, second = one.lines
+    assert 0 < first.won.value < 1
+    assert first.behind is None
+    assert second.behind.value == pytest.approx(first.won.value - second.won.value)
+    assert second.behind.low < second.behind.value < second.behind.high
+    assert second.behind.value >= 0
+
+
+@pytest.mark.parametrize("bad", [{"top": 0}, {"top": 1.5}, {"playouts": -1}, {"playouts": 10**9}])
+def test_a_budget_out_of_range_is_refused(bad):
+    with pytest.raises(CubistError, match=f"{next(iter(bad))} must be a whole number"):
+        analyse(Game(2, seed=1), **bad)
+
+
+def test_a_thrown_win_is_the_costliest_turn_and_the_win_is_named():
+    result = review(thrown_away())
+    (turn,) = result.costliest()
+    assert (turn.seat, turn.number, turn.cost) == (0, 10, pytest.approx(1, abs=0.01))
+    assert str(turn.mistakes[0].better[-1]) == "complete A 0"
+    loser, winner = result.accounts
+    assert (loser.start, loser.end, winner.cost) == (1, 0, 0)
+    assert winner.gifts == pytest.approx(turn.cost)
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_review_covers_every_move_and_its_accounts_balance(players):
+    record = played(players, moves=45)
+    result = review(record)
+    assert [move for turn in result.turns for move in turn.moves] == [m for m, _ in record.moves]
+    assert result.chances.sum(axis=1) == pytest.approx(np.ones(46), abs=1e-4)
+    mistakes = [mistake for turn in result.turns for mistake in turn.mistakes]
+    assert mistakes
+    for mistake in mistakes:
+        assert record.moves[mistake.index][0] == mistake.played[0] != mistake.better[0]
+    luck = total_luck(record, make("champion").values)
+    assert [account.luck for account in result.accounts] == pytest.approx(luck)
+    assert sum(account.cost for account in result.accounts) == pytest.approx(
+        sum(account.gifts for account in result.accounts), abs=1e-4
+    )
+
+
+def test_relative_cost_is_the_share_of_its_chance_that_a_seat_gave_away():
+    game = Game.from_dict(puzzle(a={"0,0": [4, 4], "1,0": [5, 5]}), seed=1)
+    game.play("abandon A")
+    game.play("end")
+    careless, waiting = review(game.record()).accounts
+    assert careless.cost > 0.05
+    assert careless.relative_cost == pytest.approx(careless.cost / careless.start)
+    assert waiting.relative_cost == 0
+
+
+def test_a_roll_counts_as_the_luck_of_the_turn_that_it_opens():
+    position = race() | {"current": 1, "turn": 11, "tray": []}
+    position["players"][1] |= {"storeroom": []}
+    luck = {}
+    for roll in ((4, 4), (6, 6)):
+        game = Game.from_dict(position)
+        game.play("end", [roll])
+        game.play("end", [(1, 1)])
+        waiting, rolling = review(game.record()).turns
+        assert waiting.luck == (0, 0)
+        luck[roll] = rolling.luck[0]
+    assert luck[4, 4] > 0 > luck[6, 6]
+
+
+def test_a_record_without_moves_has_a_review():
+    result = review(Game(2, seed=1).record())
+    assert (result.turns, result.chances.shape) == ((), (1, 2))
+
+
+def test_an_overlong_record_is_refused(monkeypatch):
+    monkeypatch.setattr(reviews, "MAX_MOVES", 3)
+    with pytest.raises(CubistError, match="up to 3 moves, not 4"):
+        review(thrown_away())
+
+
+def keys(data):
+    """The structure of a JSON document."""
+    if isinstance(data, dict):
+        return {key: value if key == "format" else keys(value) for key, value in data.items()}
+    return [keys(data[0])] if isinstance(data, list) else None
+
+
+def test_the_analyse_command_prints_and_saves_its_lines(tmp_path, cubist):
+    Game.from_dict(race()).save(tmp_path / "race.json")
+    _, shown = cubist(
+        "analyse --top 1 --playouts 8 --json", tmp_path / "out", tmp_path / "race.json"
+    )
+    assert "Workroom A" in shown
+    assert "100.0% (" in shown
+    saved = json.loads((tmp_path / "out").read_text())
+    assert saved["lines"][0]["moves"][-1] == "complete A 0"
+    assert keys(saved) == keys(json.loads((SAMPLES / "analysis-1.json").read_text()))
+
+
+def test_the_analyse_command_needs_to_be_told_only_of_an_unshipped_deck(tmp_path, cubist):
+    Game(2, seed=1, deck="balanced").save(tmp_path / "shipped.json")
+    assert cubist("analyse", tmp_path / "shipped.json")[0] == 0
+    Deck.generate(1).save(tmp_path / "mine.toml")
+    Game(2, seed=1, deck=tmp_path / "mine.toml").save(tmp_path / "mine.json")
+    assert cubist("analyse", tmp_path / "mine.json")[0] == 2
+    assert cubist("analyse --deck", tmp_path / "mine.toml", tmp_path / "mine.json")[0] == 0
+
+
+def test_the_review_command_prints_and_saves_the_blunder(tmp_path, cubist):
+    thrown_away().save(tmp_path / "game.jsonl")
+    _, shown = cubist("review --json", tmp_path / "out", tmp_path / "game.jsonl")
+    assert "Turn 10, seat 0: cost 100.0%, a blunder\n  played  abandon A; end\n" in shown
+    assert "\x1b[2J" not in shown
+    saved = json.loads((tmp_path / "out").read_text())
+    assert saved["turns"][0]["mistakes"][0]["played"] == ["abandon A", "end"]
+    assert keys(saved) == keys(json.loads((SAMPLES / "review-1.json").read_text()))
+
+
+@pytest.mark.parametrize("command", ["analyse", "review"])
+def test_a_command_names_the_file_that_it_cannot_use(command, tmp_path, cubist):
+    thrown_away().replay().save(tmp_path / "over.json")
+    for name in ("over.json", "missing.json"):
+        status, shown = cubist(command, tmp_path / name)
+        assert status == 2
+        assert shown.startswith(f"error: {tmp_path / name}")
