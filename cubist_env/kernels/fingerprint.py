@@ -84,7 +84,7 @@ def _parts(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> list[tup
     elif isinstance(value, tuple | list):
         parts = [*value, type(value)]
     elif isinstance(value, numba.types.BaseTuple):
-        parts = [*value, getattr(value, "instance_class", None)]
+        parts = [*value, getattr(value, "instance_class", None)]  # type: ignore[misc]
     elif key in seen:
         parts = [seen[key]]
     elif isinstance(value, numba.core.dispatcher.Dispatcher):
