@@ -8,10 +8,10 @@ from pathlib import Path
 
 from cubist_env import CubistError
 
-from ..networks.policy import Policy
 from ..networks.weights import Weights
 from .builtin import Builtin
 from .champion import Champion, SearchSettings
+from .policy import Policy
 
 SHIPPED = Path(__file__).parent.with_name("networks")
 
