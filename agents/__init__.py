@@ -1,25 +1,10 @@
 """Whoever plays Cubist or judges play: agents, learners, the arena and studies."""
 
-from typing import TYPE_CHECKING
-
-from cubist_env.lazy import lazy_exports
+import lazy_loader
 
 # numba's cache remembers module names, so kernels compiled under another would poison it.
 if __name__ != "cubist_agents":
     raise ImportError(f"import this package as `cubist_agents`, not `{__name__}`")
 
-if TYPE_CHECKING:
-    from .registry import make
-    from .study.analysis import analyse
-    from .study.review import review
-
-__all__ = ["analyse", "make", "review"]
-
-__getattr__, __dir__ = lazy_exports(
-    __name__,
-    {
-        "analyse": ".study.analysis",
-        "make": ".registry",
-        "review": ".study.review",
-    },
-)
+# The public names are in __init__.pyi. Each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,16 +1,6 @@
 """Judging play: matches, sequential tests and tournaments, with intervals."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from cubist_env.lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from .comparison import compare
-    from .evaluation import evaluate
-    from .tournaments import tournament
-
-__all__ = ["compare", "evaluate", "tournament"]
-
-__getattr__, __dir__ = lazy_exports(
-    __name__, {"compare": ".comparison", "evaluate": ".evaluation", "tournament": ".tournaments"}
-)
+# The public names are in __init__.pyi. Each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,29 +1,10 @@
 """Training. This is the only part of Cubist that needs torch."""
 
-from typing import TYPE_CHECKING
-
-from cubist_env.lazy import lazy_exports
+import lazy_loader
 
 from ..extras import require
 
 require("train")
 
-if TYPE_CHECKING:
-    from .config import TrainConfig
-    from .policy import MoveScorerPolicy, save_policy
-    from .training import resume, train
-    from .vec_env import CubistVecEnv
-
-__all__ = ["CubistVecEnv", "MoveScorerPolicy", "TrainConfig", "resume", "save_policy", "train"]
-
-__getattr__, __dir__ = lazy_exports(
-    __name__,
-    {
-        "CubistVecEnv": ".vec_env",
-        "MoveScorerPolicy": ".policy",
-        "TrainConfig": ".config",
-        "resume": ".training",
-        "save_policy": ".policy",
-        "train": ".training",
-    },
-)
+# The public names are in __init__.pyi. Each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

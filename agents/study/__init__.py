@@ -1,20 +1,6 @@
 """Studies of a position, a game and a deck."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from cubist_env.lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from .findings import Study
-    from .studies import study_games, study_records
-
-__all__ = ["Study", "study_games", "study_records"]
-
-__getattr__, __dir__ = lazy_exports(
-    __name__,
-    {
-        "Study": ".findings",
-        "study_games": ".studies",
-        "study_records": ".studies",
-    },
-)
+# The public names are in __init__.pyi. Each is imported on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,5 @@
+from .registry import make
+from .study.analysis import analyse
+from .study.review import review
+
+__all__ = ["analyse", "make", "review"]

@@ -1,0 +1,5 @@
+from .comparison import compare
+from .evaluation import evaluate
+from .tournaments import tournament
+
+__all__ = ["compare", "evaluate", "tournament"]

@@ -1,0 +1,20 @@
+from . import cubist_v0
+from .envs.batch import BatchEnv
+from .errors import CubistError, IllegalMove
+from .formats.decks import Deck
+from .formats.notation import Move
+from .game import Game
+from .record import Record
+from .rules.options import Rules
+
+__all__ = [
+    "BatchEnv",
+    "CubistError",
+    "Deck",
+    "Game",
+    "IllegalMove",
+    "Move",
+    "Record",
+    "Rules",
+    "cubist_v0",
+]
