@@ -1,10 +1,22 @@
-"""Tables of named int8 fields. One drives an encoder, its space and its page of the manual."""
+"""Tables of named int8 fields. One drives an encoder, its space and its page of the manual.
 
-from dataclasses import dataclass
+A table is declared as a class, so that mypy knows the fields of the rows that an encoder writes:
+
+    class Purse:
+        coins = feature((4,), 20, "by seat")
+
+    PURSE = Fields(Purse)
+"""
+
+from dataclasses import dataclass, replace
 from math import prod
+from typing import Any, Generic, TypeVar, cast, overload
 
 import numpy as np
-from numpy.typing import NDArray
+
+from ..kernels.structs import Codes, Ints, Layout, Matrix, Vector
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -16,21 +28,38 @@ class Field:
     low: int = 0
 
 
-class Fields:
-    def __init__(self, *fields: Field) -> None:
-        self.fields = fields
-        self.record = np.dtype([(field.name, "i1", field.shape) for field in fields])
+@overload
+def feature(shape: tuple[()], high: int, meaning: str, low: int = 0) -> int: ...
+@overload
+def feature(shape: tuple[int], high: int, meaning: str, low: int = 0) -> Vector[int]: ...
+@overload
+def feature(shape: tuple[int, int], high: int, meaning: str, low: int = 0) -> Matrix[int]: ...
+@overload
+def feature(shape: tuple[int, ...], high: int, meaning: str, low: int = 0) -> Codes: ...
+def feature(shape: tuple[int, ...], high: int, meaning: str, low: int = 0) -> Any:
+    """A field, to be named after its attribute. Its type is that of its value in a row."""
+    return Field("", shape, high, meaning, low)
+
+
+class Fields(Generic[T]):
+    """The features that a class declares, in its order, and then any further fields."""
+
+    def __init__(self, row: type[T] | Field, *further: Field) -> None:
+        declared = {row.name: row} if isinstance(row, Field) else vars(row)
+        named = [replace(f, name=name) for name, f in declared.items() if isinstance(f, Field)]
+        self.fields = fields = (*named, *further)
+        self.record = cast("Layout[T]", np.dtype([(f.name, "i1", f.shape) for f in fields]))
         self.size = self.record.itemsize
         sizes = [prod(field.shape) for field in fields]
         self.low = np.repeat([field.low for field in fields], sizes).astype(np.int8)
         self.high = np.repeat([field.high for field in fields], sizes).astype(np.int8)
 
-    def split(self, encoded: NDArray[np.int8]) -> dict[str, NDArray[np.int8]]:
+    def split(self, encoded: Codes) -> dict[str, Codes]:
         """The fields by name, each in its own shape after any leading axes."""
         records = np.ascontiguousarray(encoded, np.int8).view(self.record)[..., 0]
         return {field.name: records[field.name] for field in self.fields}
 
-    def entries(self, name: str) -> NDArray[np.int64]:
+    def entries(self, name: str) -> Ints:
         """Where a field's numbers stand in the flat array, in the field's shape."""
         kind, offset = self.record.fields[name][:2]  # type: ignore[index]
         return np.arange(offset, offset + kind.itemsize).reshape(kind.shape)

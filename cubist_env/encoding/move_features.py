@@ -16,7 +16,7 @@ from ..rules.legal import offer_moves
 from ..rules.moves import make_move
 from ..rules.scoring import share_of_win
 from ..rules.state import ARTIST_SLOTS, CARDS, NONE, ROOMS, STATE, Array, Cards, State
-from .fields import Field, Fields
+from .fields import Fields, feature
 from .holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
 from .projects import OUTLOOK, PROJECT, rank_projects, survey_projects
 
@@ -25,39 +25,44 @@ from .projects import OUTLOOK, PROJECT, rank_projects, survey_projects
 # (28 from T = 7 on), 42 museum moves, 24 bids and 12 others: 199.
 MAX_MOVES = 200
 
+
+class MoveRow:
+    kind = feature((), 13, "1 + the kind of move, in the order of the actions; 0 in an unused row")
+    action = feature((2,), 127, "the action is the first number plus 128 × the second")
+    effect = feature((), 6, "for a bid, a use or its finish, the effect, as in the observation")
+    value = feature((), 6, "the move's V")
+    outbids = feature((), 1, "whether an opponent loses a bid")
+    result = feature((), 1, "if the game ends, 1 for a share of the win and -1 for none", -1)
+    points = feature((), 50, "the points gained")
+    returned = feature((), 20, "the dice that go back to the supply")
+    bonus_spent = feature((), 8, "the fall in the number of bonus dice", -2)
+    held = feature((), 20, "the dice then in the tray, or after `end` in the storeroom")
+    held_faces = feature((), 6, "their different values")
+    held_middle = feature((), 40, "their steps from 1 or 6, whichever is nearer, summed")
+    salvage = feature((), 20, "the dice then in salvage")
+    bonus_dice = feature((), 8, "the bonus dice then in hand")
+    bonus_faces = feature((), 48, "their faces, summed")
+    museum_fits = feature((), 8, "how many of them could then go in the museum")
+    bids = feature((), 4, "the artists that then hold the mover's dice")
+    can_bid = feature((), 4, "the artists that held dice and salvage could then pay for")
+    can_salvage = feature((), 2, "the workrooms that, abandoned, would pay for an artist with them")
+    dead_dice = feature((), 20, "the dice then in workrooms that fit no card")
+    room_dice = feature((2,), 20, "the dice in the first project's workroom, and in the other")
+    new_bids = feature((), 4, "the mover's bids that cannot be used in this turn")
+    supply = feature((), 6, "the mover's supply then, up to 6")
+    sculptures = feature((), 5, "the mover's cards then")
+    lead = feature((), 30, "the mover's points then, less the best opponent's, within 30", -30)
+    museum_missing = feature((), 12, "the dice that would then finish the museum, up to 12")
+    museum_faces = feature((), 6, "the values that could then go in it")
+    rival_sculptures = feature((), 4, "the most cards that an opponent has")
+    rival_bonus = feature((), 8, "the most bonus dice that an opponent has")
+    rival_fits = feature((), 8, "the most that an opponent could then put in the museum")
+    rival_bids = feature((), 4, "the artists that then hold opponents' dice")
+    rivals = feature((), 3, "the number of opponents")
+
+
 MOVE = Fields(
-    Field("kind", (), 13, "1 + the kind of move, in the order of the actions; 0 in an unused row"),
-    Field("action", (2,), 127, "the action is the first number plus 128 × the second"),
-    Field("effect", (), 6, "for a bid, a use or its finish, the effect, as in the observation"),
-    Field("value", (), 6, "the move's V"),
-    Field("outbids", (), 1, "whether an opponent loses a bid"),
-    Field("result", (), 1, "if the game ends, 1 for a share of the win and -1 for none", -1),
-    Field("points", (), 50, "the points gained"),
-    Field("returned", (), 20, "the dice that go back to the supply"),
-    Field("bonus_spent", (), 8, "the fall in the number of bonus dice", -2),
-    Field("held", (), 20, "the dice then in the tray, or after `end` in the storeroom"),
-    Field("held_faces", (), 6, "their different values"),
-    Field("held_middle", (), 40, "their steps from 1 or 6, whichever is nearer, summed"),
-    Field("salvage", (), 20, "the dice then in salvage"),
-    Field("bonus_dice", (), 8, "the bonus dice then in hand"),
-    Field("bonus_faces", (), 48, "their faces, summed"),
-    Field("museum_fits", (), 8, "how many of them could then go in the museum"),
-    Field("bids", (), 4, "the artists that then hold the mover's dice"),
-    Field("can_bid", (), 4, "the artists that held dice and salvage could then pay for"),
-    Field("can_salvage", (), 2, "the workrooms that, abandoned, would pay for an artist with them"),
-    Field("dead_dice", (), 20, "the dice then in workrooms that fit no card"),
-    Field("room_dice", (2,), 20, "the dice in the first project's workroom, and in the other"),
-    Field("new_bids", (), 4, "the mover's bids that cannot be used in this turn"),
-    Field("supply", (), 6, "the mover's supply then, up to 6"),
-    Field("sculptures", (), 5, "the mover's cards then"),
-    Field("lead", (), 30, "the mover's points then, less the best opponent's, within 30", -30),
-    Field("museum_missing", (), 12, "the dice that would then finish the museum, up to 12"),
-    Field("museum_faces", (), 6, "the values that could then go in it"),
-    Field("rival_sculptures", (), 4, "the most cards that an opponent has"),
-    Field("rival_bonus", (), 8, "the most bonus dice that an opponent has"),
-    Field("rival_fits", (), 8, "the most that an opponent could then put in the museum"),
-    Field("rival_bids", (), 4, "the artists that then hold opponents' dice"),
-    Field("rivals", (), 3, "the number of opponents"),
+    MoveRow,
     *(
         replace(field, name=f"{rank}_{field.name}", meaning=f"the {rank} project: see below")
         for rank in ("first", "second", "third")

@@ -16,48 +16,51 @@ from ..rules.state import (
     Cards,
     State,
 )
-from .fields import Field, Fields
+from .fields import Fields, feature
 
-OBSERVATION = Fields(
-    Field("workrooms", (4, 2, 4, 4, 4), 6, "by seat, workroom, Y, X and level: the die's value"),
-    Field("museum_levels", (4, 4, 4), 15, "by seat, Y and X: 2^level, summed over the seat's dice"),
-    Field("bonus", (4, 8), 126, "by seat and bonus die: 2^face, summed over its faces"),
-    Field("showing", (4, 6), 8, "by seat and value: the bonus dice that can show it"),
-    Field("storeroom", (4, 6), 2, "by seat and value: the dice stored"),
-    Field("missing", (4, 2, 3), 12, "by seat, workroom and slot: dice to go; -1 if no fit", -1),
-    Field("seated", (4,), 1, "by seat: whether anyone sits there"),
-    Field("supply", (4,), 20, "by seat"),
-    Field("sculptures", (4,), 5, "by seat: the cards won"),
-    Field("museum_dice", (4,), 20, "by seat"),
-    Field("points", (4, 2), 127, "by seat: the score is the first number plus 128 × the second"),
-    Field("museum_plan", (4, 4), 4, "by Y and X: the finished height"),
-    Field("museum_heights", (4, 4), 4, "by Y and X: the height so far"),
-    Field("museum_values", (4, 4), 6, "by Y and X: the value of the column's dice"),
-    Field("museum_missing", (), 63, "the dice that would finish the museum"),
-    Field("card_shapes", (3, 4, 4), 4, "by slot, Y and X: the height"),
-    Field("card_bonus", (3, 2, 6), 1, "by slot, bonus die and face: whether it can show it"),
-    Field("card_points", (3,), 50, "by slot"),
-    Field("artist_effect", (4,), 6, "by slot: 1 to 6 for gain, choose, remove, move, adjust, copy"),
-    Field("artist_amount", (4,), 6, "by slot: the card's `value` or `step`"),
-    Field("artist_cost", (4,), 4, "by slot"),
-    Field("artist_bidder", (4,), 4, "by slot: 1 + the seat whose dice are on it"),
-    Field("artist_bid", (4,), 6, "by slot: the value of those dice"),
-    Field("artist_ready", (4,), 1, "by slot: whether the turn of the bid has ended"),
-    Field("tray", (6,), 20, "by value: the mover's dice"),
-    Field("salvage", (6,), 20, "by value: the mover's dice"),
-    Field("mover", (), 3, "the seat to move"),
-    Field("rolled", (), 1, "whether this turn's roll has been made"),
-    Field("over", (), 1, "whether the game has ended"),
-    Field("pending", (), 4, "1 + the slot of the pending artist"),
-    Field("lifted", (), 6, "the value of the die that Pascin has lifted"),
-    Field("lifted_from", (3,), 3, "its workroom, X and Y", -1),
-    Field("turn", (3,), 127, "the turns ended so far, in base 128, lowest digit first"),
-    Field("any_neighbour", (), 1, 'whether `neighbours="any"`'),
-    Field("mirrors", (), 1, "whether `mirrors=True`"),
-    Field("pile_sculptures", (5,), 64, "cards to come of up to 4 dice, of 5, 6, 7, and of more"),
-    Field("pile_artists", (6,), 64, "by effect: cards to come"),
-    Field("pile_discards", (), 64, "the artists discarded"),
-)
+
+class Observation:
+    workrooms = feature((4, 2, 4, 4, 4), 6, "by seat, workroom, Y, X and level: the die's value")
+    museum_levels = feature((4, 4, 4), 15, "by seat, Y and X: 2^level, summed over the seat's dice")
+    bonus = feature((4, 8), 126, "by seat and bonus die: 2^face, summed over its faces")
+    showing = feature((4, 6), 8, "by seat and value: the bonus dice that can show it")
+    storeroom = feature((4, 6), 2, "by seat and value: the dice stored")
+    missing = feature((4, 2, 3), 12, "by seat, workroom and slot: dice to go; -1 if no fit", -1)
+    seated = feature((4,), 1, "by seat: whether anyone sits there")
+    supply = feature((4,), 20, "by seat")
+    sculptures = feature((4,), 5, "by seat: the cards won")
+    museum_dice = feature((4,), 20, "by seat")
+    points = feature((4, 2), 127, "by seat: the score is the first number plus 128 × the second")
+    museum_plan = feature((4, 4), 4, "by Y and X: the finished height")
+    museum_heights = feature((4, 4), 4, "by Y and X: the height so far")
+    museum_values = feature((4, 4), 6, "by Y and X: the value of the column's dice")
+    museum_missing = feature((), 63, "the dice that would finish the museum")
+    card_shapes = feature((3, 4, 4), 4, "by slot, Y and X: the height")
+    card_bonus = feature((3, 2, 6), 1, "by slot, bonus die and face: whether it can show it")
+    card_points = feature((3,), 50, "by slot")
+    artist_effect = feature((4,), 6, "by slot: 1 to 6 for gain, choose, remove, move, adjust, copy")
+    artist_amount = feature((4,), 6, "by slot: the card's `value` or `step`")
+    artist_cost = feature((4,), 4, "by slot")
+    artist_bidder = feature((4,), 4, "by slot: 1 + the seat whose dice are on it")
+    artist_bid = feature((4,), 6, "by slot: the value of those dice")
+    artist_ready = feature((4,), 1, "by slot: whether the turn of the bid has ended")
+    tray = feature((6,), 20, "by value: the mover's dice")
+    salvage = feature((6,), 20, "by value: the mover's dice")
+    mover = feature((), 3, "the seat to move")
+    rolled = feature((), 1, "whether this turn's roll has been made")
+    over = feature((), 1, "whether the game has ended")
+    pending = feature((), 4, "1 + the slot of the pending artist")
+    lifted = feature((), 6, "the value of the die that Pascin has lifted")
+    lifted_from = feature((3,), 3, "its workroom, X and Y", -1)
+    turn = feature((3,), 127, "the turns ended so far, in base 128, lowest digit first")
+    any_neighbour = feature((), 1, 'whether `neighbours="any"`')
+    mirrors = feature((), 1, "whether `mirrors=True`")
+    pile_sculptures = feature((5,), 64, "cards to come of up to 4 dice, of 5, 6, 7, and of more")
+    pile_artists = feature((6,), 64, "by effect: cards to come")
+    pile_discards = feature((), 64, "the artists discarded")
+
+
+OBSERVATION = Fields(Observation)
 _SEEN = OBSERVATION.record
 
 

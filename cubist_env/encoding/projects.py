@@ -6,21 +6,24 @@ from ..kernels.bits import mix
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import clear, copy, scratch, view, word
 from ..rules.state import NONE, ROOMS, SCULPTURE_SLOTS, SEATS, Array, Cards, State, untyped_layout
-from .fields import Field, Fields
+from .fields import Fields, feature
 from .recipes import FAR, HAND, read_hand, room_key, shortfall
 
-PROJECT = Fields(
-    Field("promise", (), 127, "a rough worth of the project, by which they are ranked"),
-    Field("points", (), 50, "the card's points"),
-    Field("bonus", (), 2, "the card's bonus dice"),
-    Field("missing", (), 12, "the dice still to be placed"),
-    Field("unaided", (), FAR, "how many of those the dice in hand lack, values considered"),
-    Field("short", (), FAR, "the same, after spending bonus dice"),
-    Field("faces", (), 6, "the faces that would bring `short` down"),
-    Field("ways", (), 24, "the different sets of dice that finish it, `short` being what it is"),
-    Field("odds", (), 36, "about how many of the 36 rolls would finish it"),
-    Field("rival", (), FAR, "the least `short` of any opponent for the same card"),
-)
+
+class Project:
+    promise = feature((), 127, "a rough worth of the project, by which they are ranked")
+    points = feature((), 50, "the card's points")
+    bonus = feature((), 2, "the card's bonus dice")
+    missing = feature((), 12, "the dice still to be placed")
+    unaided = feature((), FAR, "how many of those the dice in hand lack, values considered")
+    short = feature((), FAR, "the same, after spending bonus dice")
+    faces = feature((), 6, "the faces that would bring `short` down")
+    ways = feature((), 24, "the different sets of dice that finish it, `short` being what it is")
+    odds = feature((), 36, "about how many of the 36 rolls would finish it")
+    rival = feature((), FAR, "the least `short` of any opponent for the same card")
+
+
+PROJECT = Fields(Project)
 _PROJECT = PROJECT.record
 _PAIRS = ROOMS * SCULPTURE_SLOTS
 

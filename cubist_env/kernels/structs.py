@@ -51,6 +51,9 @@ if TYPE_CHECKING:
     class Layout(np.dtype[np.void], Generic[T]):  # type: ignore[misc]
         """numpy's type for the records that a class declares."""
 
+else:
+    Layout = np.dtype
+
 
 def field(kind: Any, *shape: int) -> Any:
     """A field of a numpy type or another record's layout, with its shape if it is an array."""

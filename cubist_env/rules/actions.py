@@ -1,14 +1,13 @@
 """The 672 action numbers, and sets of them."""
 
 from itertools import combinations_with_replacement, product
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..kernels.bits import below, count, has, lowest, nth, shift_down, without_lowest
 from ..kernels.jit import kernel, small_kernel
+from ..kernels.structs import Vector, field, layout
 from .shapes import CELL_OF, CELLS
-from .state import untyped_layout
 
 KINDS = (
     *("build", "museum", "adjust", "fix", "remove", "lift", "end"),
@@ -62,8 +61,13 @@ for _action in range(FIRST_END, FIRST_BID):
     END_KEEPING[_kept] = END_KEEPING[_kept[::-1]] = _action
 
 WORDS = 11
-MOVE_SET = untyped_layout(words=("i8", WORDS + 1))  # `offer` may touch one word past the last
-MoveSet: TypeAlias = Any
+
+
+class MoveSet:
+    words: Vector[int] = field("i8", WORDS + 1)  # `offer` may touch one word past the last
+
+
+MOVE_SET = layout(MoveSet)
 
 
 @small_kernel

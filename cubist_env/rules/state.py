@@ -8,11 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-# numba gives a record's fields as attributes, which no static type describes.
-State: TypeAlias = Any
-Player: TypeAlias = Any
-Room: TypeAlias = Any
-Cards: TypeAlias = Any
+from ..kernels.structs import Matrix, Vector, field, layout
+
 Array: TypeAlias = Any
 
 DICE = 20
@@ -41,97 +38,138 @@ def untyped_layout(**fields: Any) -> np.dtype[np.void]:
     return np.dtype([(name, spec[0], spec[1:]) for name, spec in specs.items()], align=True)
 
 
-ROOM = untyped_layout(
-    columns=("i4", 16),  # by square: a byte for each die's value, the bottom one lowest
-    layers=("i4", 4),  # by level: the cells that hold a die
-    bottoms=("i4", 8),  # by value: the cells whose bottom die shows it
-    tops=("i4", 8),
-    growth=("i4", SCULPTURE_SLOTS),  # the cells where one more die still fits the slot's card
-    missing=("i1", SCULPTURE_SLOTS),  # the dice that the card still needs; NONE if it cannot fit
-    dice="i1",
-)
+class Room:
+    columns: Vector[int] = field("i4", 16)  # by square: a byte a die, the bottom one lowest
+    layers: Vector[int] = field("i4", 4)  # by level: the cells that hold a die
+    bottoms: Vector[int] = field("i4", 8)  # by value: the cells whose bottom die shows it
+    tops: Vector[int] = field("i4", 8)
+    growth: Vector[int] = field("i4", SCULPTURE_SLOTS)  # the cells where a die still fits the card
+    missing: Vector[int] = field("i1", SCULPTURE_SLOTS)  # the dice to go; NONE if it cannot fit
+    dice: int = field("i1")
 
-PLAYER = untyped_layout(
-    won="i8",  # the set of completed sculpture cards
-    storeroom=("i1", 8),  # by value: how many
-    bonus=("i1", MAX_BONUS),  # each die's faces, in spending order, then zeros
-    showing=("i1", 8),  # by value: how many bonus dice can show it
-    museum_levels=("i1", 16),  # by square: the set of levels where this player has a die
-    points="i2",
-    supply="i1",
-    bonus_dice="i1",
-    museum_dice="i1",
-    sculptures="i1",
-    rooms=(ROOM, ROOMS),
-)
 
-ARTIST_SLOT = untyped_layout(card="i1", bidder="i1", value="i1", ready="i1")
+ROOM = layout(Room)
 
-MUSEUM = untyped_layout(
-    values=("i1", 16),  # by square
-    heights=("i1", 16),
-    spots=("i4", 8),  # by value: the cells where it may go
-    card="i1",
-    missing="i1",
-    faces="i1",  # the values that have a spot
-)
 
-STATE = untyped_layout(
+class Player:
+    won: int = field("i8")  # the set of completed sculpture cards
+    storeroom: Vector[int] = field("i1", 8)  # by value: how many
+    bonus: Vector[int] = field("i1", MAX_BONUS)  # each die's faces, in spending order, then zeros
+    showing: Vector[int] = field("i1", 8)  # by value: how many bonus dice can show it
+    museum_levels: Vector[int] = field("i1", 16)  # by square: the set of levels with an own die
+    points: int = field("i2")
+    supply: int = field("i1")
+    bonus_dice: int = field("i1")
+    museum_dice: int = field("i1")
+    sculptures: int = field("i1")
+    rooms: Vector[Room] = field(ROOM, ROOMS)
+
+
+PLAYER = layout(Player)
+
+
+class ArtistSlot:
+    card: int = field("i1")
+    bidder: int = field("i1")
+    value: int = field("i1")
+    ready: int = field("i1")
+
+
+ARTIST_SLOT = layout(ArtistSlot)
+
+
+class Museum:
+    values: Vector[int] = field("i1", 16)  # by square
+    heights: Vector[int] = field("i1", 16)
+    spots: Vector[int] = field("i4", 8)  # by value: the cells where it may go
+    card: int = field("i1")
+    missing: int = field("i1")
+    faces: int = field("i1")  # the values that have a spot
+
+
+MUSEUM = layout(Museum)
+
+
+class State:
     # These four belong to whoever runs the game, not to the position.
-    seed="i8",
-    artist_draws="i8",
-    last_turn="i8",  # the turn at which the game is cut off
-    deck="i8",  # its row among the decks of a batch
-    turn="i8",
-    sculpture_pile="i8",  # sets of cards
-    artist_pile="i8",
-    artist_discard="i8",
-    tray=("i1", 8),  # by value: how many
-    salvage=("i1", 8),
-    artists=(ARTIST_SLOT, ARTIST_SLOTS),  # a card is NONE until it is drawn
-    sculptures=("i1", SCULPTURE_SLOTS),
-    players="i1",
-    current="i1",
-    rolled="i1",
-    over="i1",
-    pending="i1",  # the slot of the artist in use, or NONE
-    lifted="i1",  # the value of the die in Pascin's hand, or 0
-    lifted_room="i1",
-    lifted_cell="i1",
-    museum=MUSEUM,
-    seats=(PLAYER, SEATS),
-)
+    seed: int = field("i8")
+    artist_draws: int = field("i8")
+    last_turn: int = field("i8")  # the turn at which the game is cut off
+    deck: int = field("i8")  # its row among the decks of a batch
+    turn: int = field("i8")
+    sculpture_pile: int = field("i8")  # sets of cards
+    artist_pile: int = field("i8")
+    artist_discard: int = field("i8")
+    tray: Vector[int] = field("i1", 8)  # by value: how many
+    salvage: Vector[int] = field("i1", 8)
+    artists: Vector[ArtistSlot] = field(ARTIST_SLOT, ARTIST_SLOTS)  # a card is NONE until drawn
+    sculptures: Vector[int] = field("i1", SCULPTURE_SLOTS)
+    players: int = field("i1")
+    current: int = field("i1")
+    rolled: int = field("i1")
+    over: int = field("i1")
+    pending: int = field("i1")  # the slot of the artist in use, or NONE
+    lifted: int = field("i1")  # the value of the die in Pascin's hand, or 0
+    lifted_room: int = field("i1")
+    lifted_cell: int = field("i1")
+    museum: Museum = field(MUSEUM)
+    seats: Vector[Player] = field(PLAYER, SEATS)
+
+
+STATE = layout(State)
 POSITION_START = STATE.fields["turn"][1]  # type: ignore[index]
 
-SCULPTURE_CARD = untyped_layout(
+
+class SculptureCard:
     # A placement is a pose of the card, slid so that one of its squares lies at 0,0.
-    placements=("i4", 4, MAX_PLACEMENTS),  # by level: its cells, as far as a workroom reaches
-    placement_pose=("i1", MAX_PLACEMENTS),
-    placement_slide=("i1", MAX_PLACEMENTS),  # in cells
-    poses=("i4", MAX_POSES, 4),  # by level: its cells
-    placement_count="i8",
-    shape_key="i8",  # equal for equal shapes under equal rules, in any deck
-    shape=("i1", 16),
-    bonus_faces=("i1", 2, 6),  # 1 where the die can show the face
-    bonus=("i1", 2),
-    bonus_dice="i1",
-    points="i1",
-    dice="i1",
-    columns="i1",
-)
+    placements: Matrix[int] = field("i4", 4, MAX_PLACEMENTS)  # by level: its cells in a workroom
+    placement_pose: Vector[int] = field("i1", MAX_PLACEMENTS)
+    placement_slide: Vector[int] = field("i1", MAX_PLACEMENTS)  # in cells
+    poses: Matrix[int] = field("i4", MAX_POSES, 4)  # by level: its cells
+    placement_count: int = field("i8")
+    shape_key: int = field("i8")  # equal for equal shapes under equal rules, in any deck
+    shape: Vector[int] = field("i1", 16)
+    bonus_faces: Matrix[int] = field("i1", 2, 6)  # 1 where the die can show the face
+    bonus: Vector[int] = field("i1", 2)
+    bonus_dice: int = field("i1")
+    points: int = field("i1")
+    dice: int = field("i1")
+    columns: int = field("i1")
 
-ARTIST_CARD = untyped_layout(effect="i1", cost="i1", amount="i1")  # the card's `value` or `step`
-MUSEUM_CARD = untyped_layout(plan=("i1", 16), cells="i4", dice="i1", cornerstone="i1")
 
-CARDS = untyped_layout(
-    any_neighbour="i1",
-    mirrors="i1",
-    all_sculptures="i8",  # sets of cards
-    all_artists="i8",
-    museums_for=("i8", SEATS + 1),  # by the number of players
-    of_size=("i8", SIZE_CLASSES),
-    with_effect=("i8", len(EFFECTS)),
-    artists=(ARTIST_CARD, MAX_CARDS),
-    museums=(MUSEUM_CARD, MAX_CARDS),
-    sculptures=(SCULPTURE_CARD, MAX_CARDS),
-)
+SCULPTURE_CARD = layout(SculptureCard)
+
+
+class ArtistCard:
+    effect: int = field("i1")
+    cost: int = field("i1")
+    amount: int = field("i1")  # the card's `value` or `step`
+
+
+ARTIST_CARD = layout(ArtistCard)
+
+
+class MuseumCard:
+    plan: Vector[int] = field("i1", 16)
+    cells: int = field("i4")
+    dice: int = field("i1")
+    cornerstone: int = field("i1")
+
+
+MUSEUM_CARD = layout(MuseumCard)
+
+
+class Cards:
+    any_neighbour: int = field("i1")
+    mirrors: int = field("i1")
+    all_sculptures: int = field("i8")  # sets of cards
+    all_artists: int = field("i8")
+    museums_for: Vector[int] = field("i8", SEATS + 1)  # by the number of players
+    of_size: Vector[int] = field("i8", SIZE_CLASSES)
+    with_effect: Vector[int] = field("i8", len(EFFECTS))
+    artists: Vector[ArtistCard] = field(ARTIST_CARD, MAX_CARDS)
+    museums: Vector[MuseumCard] = field(MUSEUM_CARD, MAX_CARDS)
+    sculptures: Vector[SculptureCard] = field(SCULPTURE_CARD, MAX_CARDS)
+
+
+CARDS = layout(Cards)
