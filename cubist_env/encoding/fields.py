@@ -35,7 +35,9 @@ def feature(shape: tuple[int], high: int, meaning: str, low: int = 0) -> Vector[
 @overload
 def feature(shape: tuple[int, int], high: int, meaning: str, low: int = 0) -> Matrix[int]: ...
 @overload
-def feature(shape: tuple[int, ...], high: int, meaning: str, low: int = 0) -> Codes: ...
+def feature(
+    shape: tuple[int, int, int, *tuple[int, ...]], high: int, meaning: str, low: int = 0
+) -> Codes: ...
 def feature(shape: tuple[int, ...], high: int, meaning: str, low: int = 0) -> Any:
     """A field, to be named after its attribute. Its type is that of its value in a row."""
     return Field("", shape, high, meaning, low)

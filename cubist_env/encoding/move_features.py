@@ -5,17 +5,26 @@ The move is made without its luck, so a row never shows a roll or a draw that ha
 
 from dataclasses import replace
 
-import numpy as np
-
 from ..kernels.bits import count
 from ..kernels.jit import entry, kernel
 from ..kernels.memory import clear, copy, scratch, view, word
-from ..rules.actions import BID, KIND_OF, MOVE_SET, OTHER_OF, USE, VALUE_OF, move_count, pop_move
+from ..kernels.structs import Bytes, Codes, Ints, Matrix, Vector, field, layout
+from ..rules.actions import (
+    BID,
+    KIND_OF,
+    MOVE_SET,
+    OTHER_OF,
+    USE,
+    VALUE_OF,
+    MoveSet,
+    move_count,
+    pop_move,
+)
 from ..rules.hand import total
 from ..rules.legal import offer_moves
 from ..rules.moves import make_move
 from ..rules.scoring import share_of_win
-from ..rules.state import ARTIST_SLOTS, CARDS, NONE, ROOMS, STATE, Array, Cards, State
+from ..rules.state import ARTIST_SLOTS, CARDS, NONE, ROOMS, STATE, Cards, State
 from .fields import Fields, feature
 from .holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
 from .projects import OUTLOOK, PROJECT, rank_projects, survey_projects
@@ -64,18 +73,24 @@ class MoveRow:
 MOVE = Fields(
     MoveRow,
     *(
-        replace(field, name=f"{rank}_{field.name}", meaning=f"the {rank} project: see below")
+        replace(part, name=f"{rank}_{part.name}", meaning=f"the {rank} project: see below")
         for rank in ("first", "second", "third")
-        for field in PROJECT.fields
+        for part in PROJECT.fields
     ),
 )
 _MOVE = MOVE.record
-_PLAIN = MOVE.size - 3 * PROJECT.size
-_ROW = np.dtype([("plain", "i1", _PLAIN), ("projects", "i1", (3, PROJECT.size))])
+
+
+class _Row:
+    plain: Vector[int] = field("i1", MOVE.size - 3 * PROJECT.size)
+    projects: Matrix[int] = field("i1", 3, PROJECT.size)
+
+
+_ROW = layout(_Row)
 
 
 @kernel
-def _describe_holdings(state: State, cards: Cards, seat: int, row: Array) -> None:
+def _describe_holdings(state: State, cards: Cards, seat: int, row: MoveRow) -> None:
     player = state.seats[seat]
     held, row.held, row.held_faces, row.held_middle = held_dice(state, seat)
     row.salvage = total(state.salvage)
@@ -97,7 +112,7 @@ def _describe_holdings(state: State, cards: Cards, seat: int, row: Array) -> Non
 
 
 @kernel
-def _describe_race(state: State, seat: int, row: Array) -> None:
+def _describe_race(state: State, seat: int, row: MoveRow) -> None:
     row.supply, row.sculptures = min(state.seats[seat].supply, 6), state.seats[seat].sculptures
     row.lead, row.rivals = min(max(lead_of(state, seat), -30), 30), state.players - 1
     row.museum_missing, row.museum_faces = min(state.museum.missing, 12), count(state.museum.faces)
@@ -109,7 +124,7 @@ def _describe_race(state: State, seat: int, row: Array) -> None:
 
 
 @kernel
-def _describe_change(before: State, after: State, cards: Cards, action: int, row: Array) -> None:
+def _describe_change(before: State, after: State, cards: Cards, action: int, row: MoveRow) -> None:
     kind, seat = KIND_OF[action], before.current
     row.kind, row.value = kind + 1, VALUE_OF[action]
     row.action[0], row.action[1] = action & 127, action >> 7
@@ -126,14 +141,16 @@ def _describe_change(before: State, after: State, cards: Cards, action: int, row
 
 
 @kernel
-def describe_moves(state: State, cards: Cards, moves: Array, book: Array, rows: Array) -> int:
+def describe_moves(
+    state: State, cards: Cards, moves: MoveSet, cache: Bytes, rows: Matrix[int]
+) -> int:
     """Write a row for each move in a set, lowest action first, and empty it. Gives the count."""
     seat, number = state.current, min(move_count(moves), MAX_MOVES)
     after, outlook = scratch(STATE), scratch(OUTLOOK)
     clear(outlook)
     for other in range(state.players):
         if other != seat:
-            survey_projects(state, cards, other, book, outlook.seats[other])
+            survey_projects(state, cards, other, cache, outlook.seats[other])
     for index in range(number):
         action, row = pop_move(moves), view(rows[index], _MOVE)
         copy(after, state)
@@ -142,7 +159,7 @@ def describe_moves(state: State, cards: Cards, moves: Array, book: Array, rows: 
         _describe_change(state, after, cards, action, row)
         _describe_holdings(after, cards, seat, row)
         _describe_race(after, seat, row)
-        survey_projects(after, cards, seat, book, outlook.seats[seat])
+        survey_projects(after, cards, seat, cache, outlook.seats[seat])
         main = rank_projects(after, outlook, seat, view(rows[index], _ROW).projects)
         rooms = after.seats[seat].rooms
         row.room_dice[0], row.room_dice[1] = rooms[main].dice, rooms[1 - main].dice
@@ -151,7 +168,7 @@ def describe_moves(state: State, cards: Cards, moves: Array, book: Array, rows: 
 
 @entry
 def describe_games(
-    states: Array, decks: Array, games: Array, sensible: bool, book: Array, features: Array
+    states: Bytes, decks: Bytes, games: Ints, sensible: bool, cache: Bytes, features: Codes
 ) -> None:
     """Write the movers' rows. `features` starts as zeros."""
     moves = scratch(MOVE_SET)
@@ -159,4 +176,4 @@ def describe_games(
         state = view(states[games[index]], STATE)
         cards = view(decks[state.deck], CARDS)
         offer_moves(state, cards, sensible, moves)
-        describe_moves(state, cards, moves, book, features[index])
+        describe_moves(state, cards, moves, cache, features[index])

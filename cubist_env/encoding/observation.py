@@ -3,6 +3,7 @@
 from ..kernels.bits import count, shift_down
 from ..kernels.jit import small_kernel
 from ..kernels.memory import clear, copy, spread, view
+from ..kernels.structs import Codes
 from ..rules.actions import ACTIONS, MoveSet
 from ..rules.artists import seat_after
 from ..rules.shapes import ROW
@@ -12,8 +13,8 @@ from ..rules.state import (
     ROOMS,
     SCULPTURE_SLOTS,
     SIZE_CLASSES,
-    Array,
     Cards,
+    Player,
     State,
 )
 from .fields import Fields, feature
@@ -65,7 +66,7 @@ _SEEN = OBSERVATION.record
 
 
 @small_kernel
-def _show_player(seen: State, place: int, player: State) -> None:
+def _show_player(seen: Observation, place: int, player: Player) -> None:
     for room in range(ROOMS):
         copy(seen.workrooms[place, room], player.rooms[room].columns)
         copy(seen.missing[place, room], player.rooms[room].missing)
@@ -81,7 +82,7 @@ def _show_player(seen: State, place: int, player: State) -> None:
 
 
 @small_kernel
-def _show_cards(seen: State, state: State, cards: Cards, behind: int) -> None:
+def _show_cards(seen: Observation, state: State, cards: Cards, behind: int) -> None:
     copy(seen.museum_plan, cards.museums[state.museum.card].plan)
     copy(seen.museum_heights, state.museum.heights)
     copy(seen.museum_values, state.museum.values)
@@ -109,7 +110,7 @@ def _show_cards(seen: State, state: State, cards: Cards, behind: int) -> None:
 
 
 @small_kernel
-def observe(state: State, cards: Cards, seat: int, observation: Array) -> None:
+def observe(state: State, cards: Cards, seat: int, observation: Codes) -> None:
     """Write what a seat sees. In it that seat is number 0, and the next to play number 1."""
     seen = view(observation, _SEEN)
     clear(seen)
@@ -131,6 +132,6 @@ def observe(state: State, cards: Cards, seat: int, observation: Array) -> None:
 
 
 @small_kernel
-def write_mask(moves: MoveSet, mask: Array) -> None:
+def write_mask(moves: MoveSet, mask: Codes) -> None:
     for first in range(0, ACTIONS, 32):
         spread(mask, first, shift_down(moves.words[first >> 6], first & 63))

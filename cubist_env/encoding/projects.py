@@ -5,7 +5,8 @@ import numpy as np
 from ..kernels.bits import mix
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import clear, copy, scratch, view, word
-from ..rules.state import NONE, ROOMS, SCULPTURE_SLOTS, SEATS, Array, Cards, State, untyped_layout
+from ..kernels.structs import Bytes, Matrix, Vector, field, layout
+from ..rules.state import NONE, ROOMS, SCULPTURE_SLOTS, SEATS, Cards, SculptureCard, State
 from .fields import Fields, feature
 from .recipes import FAR, HAND, read_hand, room_key, shortfall
 
@@ -27,15 +28,25 @@ PROJECT = Fields(Project)
 _PROJECT = PROJECT.record
 _PAIRS = ROOMS * SCULPTURE_SLOTS
 
-# A seat's projects, by workroom and then slot, and an empty one. `key` hashes what they rest on.
-PROSPECTS = untyped_layout(key="i8", projects=(_PROJECT, _PAIRS + 1))
-OUTLOOK = untyped_layout(seats=(PROSPECTS, SEATS))
+
+class SeatProjects:
+    key: int = field("i8")  # a hash of what they rest on
+    projects: Vector[Project] = field(_PROJECT, _PAIRS + 1)  # by workroom and slot; an empty one
+
+
+class Outlook:
+    seats: Vector[SeatProjects] = field(layout(SeatProjects), SEATS)
+
+
+OUTLOOK = layout(Outlook)
 
 _NEARNESS = 6 * 0.6 ** np.arange(FAR + 1)
 
 
 @small_kernel
-def _assess(project: Array, card: Cards, missing: int, lack: tuple[int, int, int, int]) -> None:
+def _assess(
+    project: Project, card: SculptureCard, missing: int, lack: tuple[int, int, int, int]
+) -> None:
     unaided, short, faces, ways = lack
     if short == FAR:
         return
@@ -52,60 +63,60 @@ def _assess(project: Array, card: Cards, missing: int, lack: tuple[int, int, int
 
 
 @kernel
-def survey_projects(state: State, cards: Cards, seat: int, book: Array, prospects: Array) -> None:
-    """Bring a seat's projects up to date. `prospects` is cleared, or from the same deck."""
+def survey_projects(state: State, cards: Cards, seat: int, cache: Bytes, own: SeatProjects) -> None:
+    """Bring a seat's projects up to date. `own` is cleared, or from the same deck."""
     hand, player = scratch(HAND), state.seats[seat]
     read_hand(state, cards, seat, hand)
     keys = room_key(player.rooms[0]), room_key(player.rooms[1])
     display = state.sculptures[0] + (state.sculptures[1] << 8) + (state.sculptures[2] << 16)
     dice = mix(hand.dice | hand.cover[hand.sets - 1] << 32, word(player.bonus, 0))
     key = mix(mix(mix(keys[0], 0), keys[1]), mix(dice, display))
-    if key == prospects.key:
+    if key == own.key:
         return
-    clear(prospects)
-    prospects.key = key
+    clear(own)
+    own.key = key
     for pair in range(_PAIRS + 1):
-        prospects.projects[pair].unaided = prospects.projects[pair].short = FAR
+        own.projects[pair].unaided = own.projects[pair].short = FAR
     for index in range(ROOMS):
         room = player.rooms[index]
         for slot in range(SCULPTURE_SLOTS):
             if room.missing[slot] != NONE:
                 card = cards.sculptures[state.sculptures[slot]]
-                lack = shortfall(room, keys[index], card, cards.any_neighbour, hand, book)
-                project = prospects.projects[index * SCULPTURE_SLOTS + slot]
+                lack = shortfall(room, keys[index], card, cards.any_neighbour, hand, cache)
+                project = own.projects[index * SCULPTURE_SLOTS + slot]
                 _assess(project, card, room.missing[slot], lack)
 
 
 @small_kernel
-def _best(prospects: Array, room: int, passed_over: int) -> int:
+def _best(own: SeatProjects, room: int, passed_over: int) -> int:
     """The slot of a workroom's most promising project, leaving one slot aside."""
     best, promise = NONE, 0
     for slot in range(SCULPTURE_SLOTS):
-        project = prospects.projects[room * SCULPTURE_SLOTS + slot]
+        project = own.projects[room * SCULPTURE_SLOTS + slot]
         if slot != passed_over and project.promise > promise:
             best, promise = slot, project.promise
     return best
 
 
 @kernel
-def rank_projects(state: State, outlook: Array, seat: int, ranked: Array) -> int:
+def rank_projects(state: State, outlook: Outlook, seat: int, ranked: Matrix[int]) -> int:
     """Fill up to four rows with a seat's main projects, and give the workroom of the first.
 
     They are the best of all, the other workroom's best for another card, and then the next best
     of each of those workrooms.
     """
-    prospects = outlook.seats[seat]
+    own = outlook.seats[seat]
     main = 0
     for pair in range(_PAIRS):
-        if prospects.projects[pair].promise > prospects.projects[main].promise:
+        if own.projects[pair].promise > own.projects[main].promise:
             main = pair
     room, slot = divmod(main, SCULPTURE_SLOTS)
-    second = _best(prospects, 1 - room, slot)
-    slots = slot, second, _best(prospects, room, slot), _best(prospects, 1 - room, second)
+    second = _best(own, 1 - room, slot)
+    slots = slot, second, _best(own, room, slot), _best(own, 1 - room, second)
     for rank in range(len(ranked)):
         project, chosen = view(ranked[rank], _PROJECT), slots[rank]
         pair = (room + rank) % ROOMS * SCULPTURE_SLOTS + chosen
-        copy(project, prospects.projects[_PAIRS if chosen == NONE else pair])
+        copy(project, own.projects[_PAIRS if chosen == NONE else pair])
         project.rival = FAR
         for other in range(state.players if project.promise else 0):
             if other != seat:

@@ -9,6 +9,7 @@ A record is declared as a class, which mypy reads, and `layout` makes numpy's ty
     SLOT = layout(Slot)
 """
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
@@ -28,6 +29,7 @@ class Vector(Protocol[T]):
     """A field with one axis."""
 
     def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[T]: ...
     @overload
     def __getitem__(self, index: int, /) -> T: ...
     @overload
@@ -61,5 +63,6 @@ def field(kind: Any, *shape: int) -> Any:
 
 
 def layout(record: type[T]) -> "Layout[T]":
+    """The fields in their order, aligned as in a C struct."""
     fields = [(name, getattr(record, name)) for name in record.__annotations__]
     return np.dtype(fields, align=True)  # type: ignore[return-value]

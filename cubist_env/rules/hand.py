@@ -5,7 +5,8 @@ import numpy as np
 from ..kernels.bits import has, only, shift_down
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import word
-from .state import ALL_FACES, MAX_BONUS, Array, Player, State
+from ..kernels.structs import Vector
+from .state import ALL_FACES, MAX_BONUS, Player, State
 
 _EACH_BYTE = 0x0101010101010101
 
@@ -21,7 +22,7 @@ _RANK[_SPENDING_ORDER] = range(64)
 
 
 @small_kernel
-def total(counts: Array) -> int:
+def total(counts: Vector[int]) -> int:
     """The number of dice in a tray, a storeroom or salvage."""
     return shift_down(word(counts, 0) * _EACH_BYTE, 56)
 
@@ -34,7 +35,7 @@ def faces_with(packed_counts: int, least: int) -> int:
 
 
 @small_kernel
-def faces_in(counts: Array) -> int:
+def faces_in(counts: Vector[int]) -> int:
     return faces_with(word(counts, 0), 1)
 
 

@@ -39,7 +39,7 @@ BREACHES = (
     _DICE,
     _SCORE,
     _SPLIT_ROOM,
-    _ADRIFT,
+    _OFF_ORIGIN,
     _SPLIT_MUSEUM,
     _SCULPTURES,
     _ARTISTS,
@@ -88,7 +88,7 @@ def _player_breach(state: State, cards: Cards, seat: int) -> int:
         if not is_connected(built):
             return _SPLIT_ROOM
         if built and not (built & FIRST_COLUMN and built & FIRST_ROW):
-            return _ADRIFT
+            return _OFF_ORIGIN
     return SOUND
 
 

@@ -3,10 +3,17 @@
 from ..kernels.bits import only
 from ..kernels.jit import kernel
 from ..kernels.memory import clear, scratch
+from ..kernels.structs import Vector, field, layout
 from .shapes import CELL_OF, SQUARE_OF, SQUARES, beside, table_spots
-from .state import MUSEUM_POINTS, Cards, State, untyped_layout
+from .state import MUSEUM_POINTS, Cards, State
 
-_SURVEY = untyped_layout(columns=("i8", 8), dead_ends=("i8", 8))  # sets of cells, by value
+
+class _Survey:
+    columns: Vector[int] = field("i8", 8)  # sets of cells, by value
+    dead_ends: Vector[int] = field("i8", 8)
+
+
+_SURVEY = layout(_Survey)
 
 
 @kernel

@@ -9,7 +9,8 @@ import numpy as np
 from ..kernels.bits import has, only
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.lanes import LANES, integers, load, union, where_above
-from .state import NONE, SCULPTURE_SLOTS, Cards, Room, State
+from ..kernels.structs import Vector
+from .state import NONE, SCULPTURE_SLOTS, Cards, Room, SculptureCard, State
 
 ROW = 5
 CELLS = 25
@@ -65,7 +66,7 @@ def table_spots(built: int, suited: int, any_neighbour: int) -> int:
 
 
 @small_kernel
-def height_at(layers: Room, cell: int) -> int:
+def height_at(layers: Vector[int], cell: int) -> int:
     height = 0
     for level in range(HEIGHT):
         height += has(layers[level], cell)
@@ -73,7 +74,7 @@ def height_at(layers: Room, cell: int) -> int:
 
 
 @small_kernel
-def _fit_card(room: Room, slot: int, card: Cards) -> None:
+def _fit_card(room: Room, slot: int, card: SculptureCard) -> None:
     """Note whether a workroom can be laid inside a card, and where it may grow and still be."""
     growth = 0
     for first in range(0, card.placement_count, LANES):
