@@ -6,21 +6,20 @@ order of the tasks. So where the work runs never changes the answer.
 
 from __future__ import annotations
 
-import multiprocessing
 import os
 import signal
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager, suppress
-from functools import partial
 from itertools import chain, islice
-from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection, Pipe, wait
+from typing import TypeVar
 
 from cubist_env import CubistError
+from cubist_env.arguments import whole_number
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -29,13 +28,15 @@ MAX_WORKERS = 1024
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+# loky replaces a worker that grows by 300 MB, as one does when an agent imports torch.
+NEVER_REPLACED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 
 def cores() -> int:
     """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return min(os.cpu_count() or 1, 61)  # Windows allows a pool no more
+    import loky
+
+    return loky.cpu_count()
 
 
 def run_blocks(
@@ -52,9 +53,7 @@ def run_blocks(
     one worker means this process, more mean a pool for the length of the call, and None means
     one a core. `warm` runs here before that pool starts, so that kernels are compiled only once.
     """
-    workers = cores() if workers is None else workers
-    if not 1 <= workers <= MAX_WORKERS:
-        raise CubistError(f"workers must be 1 to {MAX_WORKERS}, not {workers}")
+    workers = cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
     if executor is not None:
         workers = getattr(executor, "workers", workers)  # a cluster knows its own size
         yield from _in_order(executor, work, tasks, ahead=max(4 * workers, 64))
@@ -88,40 +87,52 @@ def _in_order(
 
 @contextmanager
 def process_pool(workers: int) -> Iterator[Executor]:
-    """Spawned workers of one thread each. They end with the `with` block or with this process."""
-    context = multiprocessing.get_context("spawn")
-    lifeline, held = context.Pipe(duplex=False)
-    pool = _Pool(workers, context, _start_worker, (lifeline,))
+    """New workers of one thread each. They end with the `with` block or with this process.
+
+    A worker is never replaced, so what it keeps between tasks lasts for the whole block.
+    """
+    import loky
+
+    watched, held = Pipe(duplex=False)  # the workers leave when `held` closes
+    closing = threading.Lock()
+
+    def end_workers() -> None:
+        with closing:
+            held.close()
+
+    def end_all_when_one_ends() -> None:
+        wait([process.sentinel for process in processes])
+        end_workers()
+
+    pool = loky.ProcessPoolExecutor(
+        whole_number("workers", workers, 1, MAX_WORKERS),
+        context=loky.backend.get_context("loky"),
+        initializer=_start_worker,
+        initargs=(watched,),
+        env=ONE_THREAD | NEVER_REPLACED,
+    )
     try:
-        # A worker reads these as it imports numpy, before any initializer could set them.
-        with _environment(ONE_THREAD), _interrupts_held():
-            started = [pool.submit(int) for _ in range(workers)]
-        for future in started:
-            future.result()
+        with _interrupts_held():
+            started = pool.submit(int)  # the first task starts every worker
+            # If a worker dies halfway through a result, loky waits for the rest until every
+            # writing end of that pipe is closed: ours, and the other workers'.
+            pool._result_queue._writer.close()
+            pool._call_queue._reader.close()  # or it waits to send a dead worker its task
+            processes = list(pool._processes.values())
+            threading.Thread(target=end_all_when_one_ends, daemon=True).start()
+        started.result()
         yield pool
-    except BrokenProcessPool as error:
+    except BrokenExecutor as error:
+        if "task has failed to un-serialize" in str(error):
+            cause = str(error.__cause__).strip('"\n').splitlines()[-1]
+            raise CubistError(f"a worker process could not load its task: {cause}") from error
         raise CubistError(
-            "a worker process died: it was killed, ran out of memory, or was started by a script"
-            ' that lacks `if __name__ == "__main__":`'
+            "a worker process died: it was killed, crashed or ran out of memory"
         ) from error
     finally:
-        held.close()
-        pool.shutdown(cancel_futures=True)
-        lifeline.close()
-
-
-@contextmanager
-def _environment(settings: dict[str, str]) -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in settings}
-    os.environ.update(settings)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value
+        end_workers()
+        pool.shutdown()
+        watched.close()
 
 
 @contextmanager
@@ -130,6 +141,7 @@ def _interrupts_held() -> Iterator[None]:
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
+    resource_tracker.ensure_running()  # starting it lets interrupts through again
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -137,32 +149,12 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-# A worker holds this between tasks. One that left halfway through sending a result would leave
-# the parent waiting for the other half.
-_sending = threading.Lock()
-
-
-class _Pool(ProcessPoolExecutor):
-    def submit(self, work: Callable[..., Result], /, *args: Any, **options: Any) -> Future[Result]:
-        return super().submit(_run_task, partial(work, *args, **options))
-
-
-def _run_task(task: Callable[[], Result]) -> Result:
-    _sending.release()
-    try:
-        return task()
-    finally:
-        _sending.acquire()
-
-
-def _start_worker(lifeline: Connection) -> None:
+def _start_worker(watched: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    _sending.acquire()
 
     def leave_with_parent() -> None:
         with suppress(OSError):
-            lifeline.poll(None)
-        _sending.acquire(timeout=2)
+            watched.poll(None)
         os._exit(0)
 
     threading.Thread(target=leave_with_parent, daemon=True).start()

@@ -1,14 +1,42 @@
 import os
+import signal
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
+from types import SimpleNamespace
 
+import loky
+import numpy as np
 import psutil
 import pytest
 
 from cubist_agents.arena.blocks import game_seeds, split
 from cubist_agents.arena.pool import process_pool, run_blocks
 from cubist_env.errors import CubistError
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+
+
+def script(code):
+    """Python in a process group of its own, as a shell would start it."""
+    return subprocess.Popen(
+        [sys.executable, "-c", f"from cubist_agents.arena.pool import *\n{code}"],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+
+
+def last_words(process):
+    """Its stderr, which ends only when the workers have closed it too."""
+    try:
+        return process.communicate(timeout=60)[1]
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+        raise
 
 
 def test_blocks_cover_every_seed_once_and_longer_runs_keep_the_cuts():
@@ -62,6 +90,89 @@ def test_a_dead_worker_is_a_clear_error():
         pool.submit(os._exit, 1).result()
 
 
-def test_no_workers_is_refused():
-    with pytest.raises(CubistError, match="workers must be"):
-        list(run_blocks(abs, [1], workers=0))
+@posix
+def test_a_worker_killed_halfway_through_a_result_does_not_hang_the_run():
+    run = script("""
+def die_while_sending(task):
+    if task == 0:
+        def send_half(self, data):
+            os.write(self.fileno(), (1000).to_bytes(4, "big") + bytes(500))
+            os.kill(os.getpid(), signal.SIGKILL)
+        Connection._send_bytes = send_half
+list(run_blocks(die_while_sending, range(20), workers=2))
+""")
+    assert "CubistError: a worker process died" in last_words(run).splitlines()[-1]
+
+
+def test_a_task_that_a_worker_cannot_load_names_the_cause():
+    class Unloadable:
+        def __reduce__(self):
+            return __import__, ("not_installed",)
+
+    with pytest.raises(CubistError, match="load its task: .*No module named 'not_installed'"):
+        list(run_blocks(repr, [Unloadable(), 1], workers=2))
+
+
+def test_a_lambda_can_be_sent_and_numpy_can_count_the_workers():
+    assert list(run_blocks(lambda n: -n, range(40), workers=np.int64(2))) == list(range(0, -40, -1))
+
+
+def test_a_worker_that_grows_is_kept():
+    def grow():
+        loky.process_executor._MEMORY_LEAK_CHECK_DELAY = 0
+        loky.process_executor._get_memory_usage = lambda pid, force_gc=False: 10**10
+
+    with process_pool(1) as pool:
+        worker = pool.submit(os.getpid).result()
+        pool.submit(grow).result()
+        assert pool.submit(os.getpid).result() == worker
+
+
+BUSY = """
+import time
+with process_pool(2) as pool:
+    busy = pool.submit(time.sleep, 3600)
+    print("ready", flush=True)
+    busy.result()
+"""
+
+
+@posix
+def test_workers_end_with_a_killed_parent():
+    run = script(BUSY)
+    assert run.stdout.readline() == "ready\n"
+    run.kill()
+    assert "Traceback" not in last_words(run)
+
+
+@posix
+def test_ctrl_c_is_seen_by_the_parent_alone():
+    run = script(f"signal.signal(signal.SIGINT, signal.default_int_handler){BUSY}")
+    assert run.stdout.readline() == "ready\n"
+    os.killpg(run.pid, signal.SIGINT)
+    said = last_words(run)
+    assert said.count("Traceback") == 1
+    assert said.endswith("KeyboardInterrupt\n")
+
+
+@posix
+def test_ctrl_c_cannot_reach_the_first_worker_while_it_starts():
+    run = script("""
+with process_pool(1) as pool:
+    assert signal.SIGINT in pool.submit(signal.pthread_sigmask, signal.SIG_BLOCK, []).result()
+""")
+    assert last_words(run) == ""
+
+
+def test_more_workers_than_windows_allows_is_only_a_warning(monkeypatch):
+    windows = SimpleNamespace(**vars(sys) | {"platform": "win32"})
+    monkeypatch.setattr(loky.process_executor, "sys", windows)
+    monkeypatch.setattr(loky.process_executor, "_MAX_WINDOWS_WORKERS", 2)  # fewer to start
+    with pytest.warns(UserWarning, match="On Windows"):
+        assert list(run_blocks(abs, range(100), workers=62)) == list(range(100))
+
+
+@pytest.mark.parametrize("workers", [0, 1025, 1.5, "2", True])
+def test_a_bad_number_of_workers_is_refused(workers):
+    with pytest.raises(CubistError, match="workers must be a whole number from 1 to 1,024"):
+        list(run_blocks(abs, [1], workers=workers))
