@@ -1,14 +1,20 @@
 import base64
 import csv
+import html
 import io
-import re
+from types import SimpleNamespace
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 import pytest
 
 from cubist_agents import reports
+from cubist_agents.arena import ladder
+from cubist_agents.arena.ladder import Ladder, Rated
 from cubist_agents.arena.statistics import Estimate
+from cubist_env import Deck, Game
 
+HALF = Estimate(0.5, 0.4, 0.6)
 NASTY = '<script>alert("$x^$")</script>'
 
 
@@ -22,15 +28,30 @@ def test_csv_keeps_numbers_commas_and_gaps():
     assert list(csv.reader(io.StringIO(text)))[1] == ["-1.5", 'x,"y"', "", "\\t=1\\n"]
 
 
+def tournament_page(name, stderr=""):
+    rated = Rated(name, Estimate(9, 1, 20), HALF, 2, 1, {"planner": HALF})
+    planner = Rated("planner", Estimate(0, 0, 0), HALF, 2, 0, {name: HALF})
+    forfeit = SimpleNamespace(
+        describe=lambda count: name, position=Game(2, 0).to_dict(), stderr=stderr
+    )
+    conditions = SimpleNamespace(describe=lambda games, players: name, deck=Deck.standard())
+    with patch.object(ladder, "first_of_each_kind", lambda forfeits: [(forfeit, 1)]):
+        return Ladder((rated, planner), 2, (), 2, 0, (), conditions).to_html()
+
+
 def test_a_page_can_be_saved_whatever_its_text():
-    assert b"<p>\\ud800</p>" in reports.page("title", reports.tag("p", "\ud800")).encode()
+    assert b"<pre>\\ud800</pre>" in tournament_page("mine", stderr="\ud800").encode()
 
 
-def test_users_text_stays_text_in_a_page_and_its_plots():
-    plot = reports.interval_plot([NASTY], [Estimate(0.5, 0.4, 0.6)], NASTY, percent=True)
-    page = reports.page(NASTY, NASTY, reports.table([NASTY], [[NASTY]]), plot)
+def test_users_text_stays_text_in_a_page():
+    page = tournament_page(NASTY, stderr=NASTY + "{{ 6 * 7 }}")
     assert "<script" not in page
-    assert page.count("&lt;script&gt;") == 6
-    svg = ElementTree.fromstring(base64.b64decode(re.search(r'base64,([^"]+)', page)[1]))
+    assert html.unescape(page).count(NASTY) == 5
+    assert "{{ 6 * 7 }}" in page
+
+
+def test_users_text_stays_text_in_a_plot():
+    url = reports.interval_plot([NASTY], [HALF], NASTY, percent=True)
+    svg = ElementTree.fromstring(base64.b64decode(url.removeprefix("data:image/svg+xml;base64,")))
     assert [text.text for text in svg.iterfind(".//{*}text")].count(NASTY) == 2
     assert not svg.findall(".//{*}script")

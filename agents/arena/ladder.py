@@ -157,34 +157,21 @@ class Ladder:
         return reports.csv_text(header, rows)
 
     def to_html(self) -> str:
-        tag, names = reports.tag, [agent.name for agent in self.agents]
-        ratings, cross = self.rating_rows(), self.cross_rows(intervals=True)
+        names, ratings = [a.name for a in self.agents], [a.rating for a in self.agents]
         anchor = next(a.rating.value for a in self.agents if a.name.lower() == ANCHOR)
-        parts = [
-            tag("p", self.conditions.describe(self.games, self.players)),
-            tag("p", f"Games cut off at the round limit and decided by score: {self.cut_off:,}"),
-            tag("h2", "Ratings"),
-            reports.table(ratings[0], ratings[1:]),
-            reports.interval_plot(
-                names, [a.rating for a in self.agents], "Rating and 95% interval", reference=anchor
+        return reports.page(
+            "tournament.html",
+            ladder=self,
+            rating_plot=reports.interval_plot(
+                names, ratings, "Rating and 95% interval", reference=anchor
             ),
-            tag("h2", "Cross-table"),
-            tag("p", CROSS_TABLE),
-            self._cross_plot(),
-            reports.table(cross[0], cross[1:]),
-        ]
-        if self.forfeits:
-            parts.append(tag("h2", "Forfeits"))
-        for forfeit, count in first_of_each_kind(self.forfeits):
-            parts += [
-                tag("p", forfeit.describe(count)),
-                tag("pre", draw(forfeit.position, self.conditions.deck)),
-            ]
-            if forfeit.stderr:
-                parts += [tag("p", "The end of its stderr:"), tag("pre", forfeit.stderr)]
-        return reports.page("Cubist tournament", *parts)
+            cross_meaning=CROSS_TABLE,
+            cross_plot=self._cross_plot(),
+            forfeits=first_of_each_kind(self.forfeits),
+            draw=draw,
+        )
 
-    def _cross_plot(self) -> reports.Html:
+    def _cross_plot(self) -> str:
         names = [agent.name for agent in self.agents]
         axes = reports.new_plot(3 + 0.55 * len(names), 0.8 + 0.45 * len(names))
         rates = np.full((len(names), len(names)), np.nan)
@@ -200,7 +187,7 @@ class Ladder:
         axes.invert_yaxis()
         axes.set_xticks(places, [f"vs {place + 1}" for place in places])
         axes.set_yticks(places, [f"{n}. {reports.label(name)}" for n, name in enumerate(names, 1)])
-        return reports.plot(axes, CROSS_TABLE)
+        return reports.plot(axes)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write results.csv, report.html and, last of all, results.json."""

@@ -4,38 +4,27 @@ from __future__ import annotations
 
 import base64
 import csv
-import html
 import io
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 from cubist_env.messages import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from .arena.statistics import Estimate
-
 INK = "#2b5c8a"
 LABEL_LENGTH = 40
 
-STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1d232a; background: #fff;
-       max-width: 60rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
-h2 { margin-top: 2.5rem }
-img { max-width: 100% }
-pre { background: #f4f5f7; padding: .75rem; overflow-x: auto; font-size: 13px }
-.wide { overflow-x: auto; margin: 1rem 0 }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; font-size: 15px }
-th, td { padding: .3rem .8rem; border-bottom: 1px solid #d9dde2; text-align: right }
-th:first-child, td:first-child { text-align: left }
-thead th { border-bottom: 2px solid #1d232a; vertical-align: bottom }
-"""
 
-
-class Html(str):
-    """Markup that is already safe. Every other string is escaped on its way into a page."""
+class Interval(Protocol):
+    @property
+    def value(self) -> float: ...
+    @property
+    def low(self) -> float: ...
+    @property
+    def high(self) -> float: ...
 
 
 def csv_text(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
@@ -54,38 +43,21 @@ def _csv_cell(value: object) -> object:
     return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def tag(name: str, *content: object) -> Html:
-    """An element, such as `tag("h2", "Ratings")` or `tag("pre", text)`."""
-    return Html(f"<{name}>{''.join(map(_escape, content))}</{name}>")
+def page(template: str, /, **values: Any) -> str:
+    """A page from the folder of templates. It loads nothing from elsewhere and runs no script."""
+    import jinja2
 
-
-def _escape(content: object) -> str:
-    if isinstance(content, Html):
-        return content
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__name__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
     # JSON and file names can hold half a surrogate pair, which no file can.
-    return html.escape(str(content).encode(errors="backslashreplace").decode())
-
-
-def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> Html:
-    head = tag("thead", tag("tr", *(tag("th", name) for name in header)))
-    body = tag("tbody", *(tag("tr", *(tag("td", cell) for cell in row)) for row in rows))
-    return Html(f'<div class="wide">{tag("table", head, body)}</div>')
-
-
-def page(title: str, *parts: object) -> str:
-    """A whole page that loads nothing from elsewhere and runs no script."""
-    return "\n".join(
-        [
-            '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width, initial-scale=1">',
-            '<meta http-equiv="Content-Security-Policy"'
-            " content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">",
-            tag("title", title),
-            tag("style", Html(STYLE)),
-            tag("h1", title),
-            *map(_escape, parts),
-            "</html>\n",
-        ]
+    return (
+        templates.get_template(template).render(values).encode(errors="backslashreplace").decode()
     )
 
 
@@ -106,8 +78,8 @@ def label(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def plot(axes: Axes, description: str) -> Html:
-    """The figure of these axes as an embedded image. The same plot gives the same bytes."""
+def plot(axes: Axes) -> str:
+    """The figure of these axes as an SVG in a data URL. The same plot gives the same bytes."""
     import matplotlib
 
     out = io.BytesIO()
@@ -115,22 +87,17 @@ def plot(axes: Axes, description: str) -> Html:
     with settings, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
         axes.figure.figure.savefig(out, format="svg", metadata={"Date": None, "Creator": None})
-    return image(out.getvalue().decode(), description)
-
-
-def image(svg: str, description: str) -> Html:
-    data = base64.b64encode(svg.encode()).decode()
-    return Html(f'<img alt="{_escape(description)}" src="data:image/svg+xml;base64,{data}">')
+    return f"data:image/svg+xml;base64,{base64.b64encode(out.getvalue()).decode()}"
 
 
 def interval_plot(
     names: Sequence[str],
-    estimates: Sequence[Estimate],
+    estimates: Sequence[Interval],
     measure: str,
     *,
     reference: float | None = None,
     percent: bool = False,
-) -> Html:
+) -> str:
     """A dot and its interval for each name, top to bottom, with a line at `reference`."""
     from matplotlib.ticker import PercentFormatter
 
@@ -146,4 +113,4 @@ def interval_plot(
     axes.grid(axis="x", color="#e5e8eb")
     if percent:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
-    return plot(axes, measure)
+    return plot(axes)
