@@ -7,35 +7,46 @@ import numpy as np
 
 from cubist_env.engine import (
     LANES,
-    Array,
+    Floats32,
+    Ints,
+    Vector,
     added,
+    field,
     floats,
     kernel,
+    layout,
     load,
     multiply_add,
     scratch,
     store,
-    untyped_layout,
     where_above,
 )
 
 MAX_WIDTH = 1024
 BLOCK = 4 * LANES  # layers are padded with zeros to whole blocks of outputs
 
-NUMBERS = untyped_layout(values=("f4", MAX_WIDTH))
-_ACTIVE = untyped_layout(inputs=("i4", MAX_WIDTH + 1))
+
+class Activations:
+    values: Vector[float] = field("f4", MAX_WIDTH)
+
+
+class _Active:
+    inputs: Vector[int] = field("i4", MAX_WIDTH + 1)
+
+
+ACTIVATIONS, _ACTIVE = layout(Activations), layout(_Active)
 
 
 class Network(NamedTuple):
-    weights: Array
-    layers: Array  # for each: where its weights start, its inputs and its outputs
+    weights: Floats32
+    layers: Ints  # for each: where its weights start, its inputs and its outputs
 
 
 def padded(width: int) -> int:
     return width + -width % BLOCK
 
 
-def pack_network(layers: Sequence[tuple[Array, Array]]) -> Network:
+def pack_network(layers: Sequence[tuple[Floats32, Floats32]]) -> Network:
     """From each layer's weight (outputs, inputs) and bias. A layer of one output is a score."""
     parts, rows, start = [], [], 0
     for weight, bias in layers:
@@ -58,7 +69,7 @@ def pack_network(layers: Sequence[tuple[Array, Array]]) -> Network:
 
 
 @kernel
-def dense(network: Network, layer: int, inputs: Array, outputs: Array) -> None:
+def dense(network: Network, layer: int, inputs: Vector[float], outputs: Vector[float]) -> None:
     """One layer and its ReLU. Inputs that are zero, as most are, cost nothing."""
     start, width = network.layers[layer, 0], network.layers[layer, 1]
     weights, active, number = network.weights, scratch(_ACTIVE).inputs, 0
@@ -72,7 +83,8 @@ def dense(network: Network, layer: int, inputs: Array, outputs: Array) -> None:
         c, d = load(weights, at + 2 * LANES), load(weights, at + 3 * LANES)
         for place in range(number):
             unsigned = np.uint32(active[place])  # spares the check for a negative index
-            value, at = floats(inputs[unsigned]), block + np.int64(unsigned) * BLOCK
+            value = floats(inputs[unsigned])  # type: ignore[call-overload]
+            at = block + np.int64(unsigned) * BLOCK
             a = multiply_add(load(weights, at), value, a)
             b = multiply_add(load(weights, at + LANES), value, b)
             c = multiply_add(load(weights, at + 2 * LANES), value, c)
@@ -84,9 +96,9 @@ def dense(network: Network, layer: int, inputs: Array, outputs: Array) -> None:
 
 
 @kernel
-def run_to_score(network: Network, first_layer: int, numbers: Array) -> float:
+def run_to_score(network: Network, first_layer: int, numbers: Vector[float]) -> float:
     """Run the layers from one on, in place of `numbers`, and give the last layer's one output."""
-    last, spare = len(network.layers) - 1, scratch(NUMBERS).values
+    last, spare = len(network.layers) - 1, scratch(ACTIVATIONS).values
     for layer in range(first_layer, last):
         dense(network, layer, numbers, spare)
         numbers, spare = spare, numbers

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-import numpy as np
-
+from cubist_env.encoding.fields import feature
+from cubist_env.encoding.projects import Outlook
 from cubist_env.engine import (
     ARTIST_SLOTS,
     MUSEUM_POINTS,
@@ -12,18 +12,20 @@ from cubist_env.engine import (
     ROOMS,
     SCULPTURE_SLOTS,
     SCULPTURES_TO_END,
-    Array,
     Cards,
-    Field,
     Fields,
+    Matrix,
     State,
+    Vector,
     artists_afforded,
     clear,
     count,
     dead_dice,
     faces_in,
+    field,
     held_dice,
     kernel,
+    layout,
     lead_of,
     museum_fits,
     rank_projects,
@@ -33,53 +35,64 @@ from cubist_env.engine import (
     view,
 )
 
+
+class SeatRow:
+    wait = feature((4,), 1, "1 at the number of turns before the seat's own")
+    rivals = feature((3,), 1, "1 at the number of opponents, less one")
+    rules = feature((2,), 1, "whether any neighbour suits, and whether mirror images count")
+    points = feature((), 100, "up to 100")
+    lead = feature((), 40, "over the best opponent, within 40", -40)
+    wins_tie = feature((), 1, "whether the seat has more museum dice than any opponent")
+    sculptures = feature((4,), 1, "whether it has at least 1, 2, 3 and 4 cards")
+    rival_sculptures = feature((4,), 1, "the same for the opponent with most")
+    museum_missing = feature((), 12, "the dice that would finish the museum, up to 12")
+    museum_near = feature((3,), 1, "whether that is at most 1, 2 and 3")
+    museum_faces = feature((), 6, "the values that could go in the museum")
+    museum_fits = feature((), 8, "the seat's bonus dice that could")
+    museum_ending = feature((), 4, "its lead, within 4, if it might finish the museum at once", -4)
+    bonus_dice = feature((), 8, "the number")
+    bonus_any = feature((2,), 1, "whether there is at least one, and at least two")
+    bonus_faces = feature((), 48, "their faces, summed")
+    bonus_values = feature((), 6, "the values that any of them can show")
+    held = feature((), 7, "the dice stored")
+    held_faces = feature((), 6, "their different values")
+    held_middle = feature((), 14, "their steps from 1 or 6, whichever is nearer, summed")
+    supply_short = feature((), 5, "how far the supply is below 5")
+    bids = feature((6,), 4, "by effect: the artists that hold the seat's dice")
+    bid_risk = feature((), 24, "the values that could outbid them, summed")
+    rival_bids = feature((), 4, "the artists that hold opponents' dice")
+    can_bid = feature((), 4, "the artists that the dice stored could pay for")
+    free_artists = feature((6,), 4, "by effect: the artists with no bid")
+    undrawn = feature((2,), 4, "the sculpture slots, and the artist slots, that await a card")
+    display_points = feature((), 100, "the points on display, up to 100")
+    display_dice = feature((), 36, "the dice that those cards take")
+    display_bonus = feature((), 6, "their bonus dice")
+    dead_dice = feature((), 20, "the dice in workrooms that fit no card")
+    room_dice = feature((2,), 20, "the dice in the first project's workroom, and in the other")
+    room_columns = feature((2,), 16, "their columns")
+    room_middle = feature((2,), 1, "whether they stand on a 3 or a 4")
+    room_fits = feature((2,), 3, "the cards that they fit")
+    fifth_lead = feature((4,), 6, "by project: the lead, within 6, if it ended the game", -6)
+
+
 SEAT = Fields(
-    Field("wait", (4,), 1, "1 at the number of turns before the seat's own"),
-    Field("rivals", (3,), 1, "1 at the number of opponents, less one"),
-    Field("rules", (2,), 1, "whether any neighbour suits, and whether mirror images count"),
-    Field("points", (), 100, "up to 100"),
-    Field("lead", (), 40, "over the best opponent, within 40", -40),
-    Field("wins_tie", (), 1, "whether the seat has more museum dice than any opponent"),
-    Field("sculptures", (4,), 1, "whether it has at least 1, 2, 3 and 4 cards"),
-    Field("rival_sculptures", (4,), 1, "the same for the opponent with most"),
-    Field("museum_missing", (), 12, "the dice that would finish the museum, up to 12"),
-    Field("museum_near", (3,), 1, "whether that is at most 1, 2 and 3"),
-    Field("museum_faces", (), 6, "the values that could go in the museum"),
-    Field("museum_fits", (), 8, "the seat's bonus dice that could"),
-    Field("museum_ending", (), 4, "its lead, within 4, if it might finish the museum at once", -4),
-    Field("bonus_dice", (), 8, "the number"),
-    Field("bonus_any", (2,), 1, "whether there is at least one, and at least two"),
-    Field("bonus_faces", (), 48, "their faces, summed"),
-    Field("bonus_values", (), 6, "the values that any of them can show"),
-    Field("held", (), 7, "the dice stored"),
-    Field("held_faces", (), 6, "their different values"),
-    Field("held_middle", (), 14, "their steps from 1 or 6, whichever is nearer, summed"),
-    Field("supply_short", (), 5, "how far the supply is below 5"),
-    Field("bids", (6,), 4, "by effect: the artists that hold the seat's dice"),
-    Field("bid_risk", (), 24, "the values that could outbid them, summed"),
-    Field("rival_bids", (), 4, "the artists that hold opponents' dice"),
-    Field("can_bid", (), 4, "the artists that the dice stored could pay for"),
-    Field("free_artists", (6,), 4, "by effect: the artists with no bid"),
-    Field("undrawn", (2,), 4, "the sculpture slots, and the artist slots, that await a card"),
-    Field("display_points", (), 100, "the points on display, up to 100"),
-    Field("display_dice", (), 36, "the dice that those cards take"),
-    Field("display_bonus", (), 6, "their bonus dice"),
-    Field("dead_dice", (), 20, "the dice in workrooms that fit no card"),
-    Field("room_dice", (2,), 20, "the dice in the first project's workroom, and in the other"),
-    Field("room_columns", (2,), 16, "their columns"),
-    Field("room_middle", (2,), 1, "whether they stand on a 3 or a 4"),
-    Field("room_fits", (2,), 3, "the cards that they fit"),
-    Field("fifth_lead", (4,), 6, "by project: the lead, within 6, if it ended the game", -6),
+    SeatRow,
     *(
-        replace(field, name=f"{rank}_{field.name}", meaning=f"as in move features: {rank} project")
+        replace(each, name=f"{rank}_{each.name}", meaning=f"as in move features: {rank} project")
         for rank in ("first", "second", "third", "fourth")
-        for field in PROJECT.fields
+        for each in PROJECT.fields
     ),
 )
-_SEAT, _PROJECT = SEAT.record, PROJECT.record
-_ROW = np.dtype(
-    [("plain", "i1", SEAT.size - 4 * PROJECT.size), ("projects", "i1", (4, PROJECT.size))]
-)
+
+
+class _Parts:
+    """The same row, with its projects as rows of their own."""
+
+    plain: Vector[int] = field("i1", SEAT.size - 4 * PROJECT.size)
+    projects: Matrix[int] = field("i1", 4, PROJECT.size)
+
+
+_SEAT, _PROJECT, _PARTS = SEAT.record, PROJECT.record, layout(_Parts)
 
 
 @small_kernel
@@ -88,7 +101,7 @@ def _within(number: int, bound: int) -> int:
 
 
 @kernel
-def _describe_race(state: State, seat: int, row: Array) -> None:
+def _describe_race(state: State, seat: int, row: SeatRow) -> None:
     player, lead = state.seats[seat], lead_of(state, seat)
     row.wait[seat_after(state, seat, state.players - state.current)] = 1
     row.rivals[state.players - 2] = 1
@@ -110,7 +123,7 @@ def _describe_race(state: State, seat: int, row: Array) -> None:
 
 
 @kernel
-def _describe_dice(state: State, seat: int, row: Array) -> None:
+def _describe_dice(state: State, seat: int, row: SeatRow) -> None:
     player = state.seats[seat]
     row.bonus_dice, row.bonus_faces = player.bonus_dice, total(player.showing)
     row.bonus_any[0], row.bonus_any[1] = player.bonus_dice > 0, player.bonus_dice > 1
@@ -120,7 +133,7 @@ def _describe_dice(state: State, seat: int, row: Array) -> None:
 
 
 @kernel
-def _describe_cards(state: State, cards: Cards, seat: int, row: Array) -> None:
+def _describe_cards(state: State, cards: Cards, seat: int, row: SeatRow) -> None:
     row.rules[0], row.rules[1] = cards.any_neighbour, cards.mirrors
     row.can_bid = artists_afforded(state, cards, seat, held_dice(state, seat)[0])
     for slot in range(ARTIST_SLOTS):
@@ -145,9 +158,11 @@ def _describe_cards(state: State, cards: Cards, seat: int, row: Array) -> None:
 
 
 @kernel
-def describe_seat(state: State, cards: Cards, outlook: Array, seat: int, features: Array) -> None:
+def describe_seat(
+    state: State, cards: Cards, outlook: Outlook, seat: int, features: Vector[int]
+) -> None:
     """`outlook` holds every seat's projects."""
-    row, projects = view(features, _SEAT), view(features, _ROW).projects
+    row, projects = view(features, _SEAT), view(features, _PARTS).projects
     clear(row)
     _describe_race(state, seat, row)
     _describe_dice(state, seat, row)

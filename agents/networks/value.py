@@ -5,38 +5,46 @@ softmax over the seats gives the chances. So one set of weights serves every tab
 """
 
 from math import exp, log
+from typing import NamedTuple
 
 import numpy as np
 
 from cubist_env import Game
+from cubist_env.encoding.projects import Outlook
 from cubist_env.engine import (
     CARDS,
     LANES,
     OUTLOOK,
     SEATS,
     STATE,
-    Array,
+    Bytes,
     Cards,
+    Codes,
+    Floats,
+    Matrix,
     State,
+    Vector,
     clear,
     copy,
     entry,
+    field,
     floats,
     kernel,
+    layout,
     load,
+    method,
     mix,
     recipe_cache,
     scratch,
     share_of_win,
     store,
     survey_projects,
-    untyped_layout,
     view,
     where_above,
     word,
 )
 
-from .network import BLOCK, NUMBERS, Network, dense, run_to_score
+from .network import ACTIVATIONS, BLOCK, Network, dense, run_to_score
 from .seat_features import SEAT, describe_seat
 
 TOWER_LAYERS = 2
@@ -44,96 +52,135 @@ SUMMARY = BLOCK  # the width of a tower's last layer
 
 _CERTAIN = 30.0  # log-odds beyond any that a network gives
 _SEAT_SIZE = SEAT.size
-_TOWERS = untyped_layout(seats=("f4", SEATS, SUMMARY))
-_REMEMBERED = 64
+_CACHE_SLOTS = 64
 
-# What one search keeps between positions, in most of which the opponents look the same.
-RECALL = untyped_layout(
-    outlook=OUTLOOK, keys=("i8", _REMEMBERED), towers=("f4", _REMEMBERED, SUMMARY)
-)
-VERDICT = untyped_layout(log_odds="f8", chances=("f8", SEATS), features=("i1", SEATS, SEAT.size))
+
+class Evaluation:
+    """What the network read in a position, and what it made of it."""
+
+    chances: Vector[float] = field("f8", SEATS)
+    features: Matrix[int] = field("i1", SEATS, SEAT.size)
+
+
+class _Cache:
+    """What one search keeps between positions, in most of which the opponents look the same."""
+
+    outlook: Outlook = field(OUTLOOK)
+    keys: Vector[int] = field("i8", _CACHE_SLOTS)
+    towers: Matrix[float] = field("f4", _CACHE_SLOTS, SUMMARY)
+
+
+class _Seats:
+    towers: Matrix[float] = field("f4", SEATS, SUMMARY)
+    features: Matrix[int] = field("i1", SEATS, SEAT.size)
+
+
+EVALUATION, _CACHE, _SEATS = layout(Evaluation), layout(_Cache), layout(_Seats)
 
 
 @kernel
-def forget(recall: Array) -> None:
-    clear(recall.outlook)
-    clear(recall.keys)
-
-
-@kernel
-def _run_tower(network: Network, features: Array, recall: Array, summary: Array) -> None:
+def _run_tower(
+    network: Network, features: Vector[int], cache: _Cache, summary: Vector[float]
+) -> None:
     key = mix(word(features[_SEAT_SIZE - 8 :], 0), 0)
     for index in range(_SEAT_SIZE // 8):
         key ^= mix(word(features, index), index + 1)
-    slot = key & _REMEMBERED - 1
-    if recall.keys[slot] != key:
-        numbers, hidden = scratch(NUMBERS).values, scratch(NUMBERS).values
+    slot = key & _CACHE_SLOTS - 1
+    if cache.keys[slot] != key:
+        numbers, hidden = scratch(ACTIVATIONS).values, scratch(ACTIVATIONS).values
         for index in range(_SEAT_SIZE):
             numbers[index] = features[index]
         dense(network, 0, numbers, hidden)
-        dense(network, 1, hidden, recall.towers[slot])
-        recall.keys[slot] = key
-    copy(summary, recall.towers[slot])
+        dense(network, 1, hidden, cache.towers[slot])
+        cache.keys[slot] = key
+    copy(summary, cache.towers[slot])
 
 
 @kernel
-def appraise(
-    state: State,
-    cards: Cards,
-    network: Network,
-    book: Array,
-    recall: Array,
-    seat: int,
-    verdict: Array,
-) -> None:
-    """Write every seat's features and chance, and one seat's log-odds, which never saturate."""
-    if state.over:
-        clear(verdict)
-        for other in range(state.players):
-            verdict.chances[other] = share_of_win(state, other)
-        share = verdict.chances[seat]
-        verdict.log_odds = log(share / (1 - share)) if 0 < share < 1 else _CERTAIN * (2 * share - 1)
-        return
-    clear(verdict.chances)
-    numbers, towers, outlook = scratch(NUMBERS).values, scratch(_TOWERS).seats, recall.outlook
-    for other in range(state.players):
-        survey_projects(state, cards, other, book, outlook.seats[other])
-    for other in range(state.players):
-        describe_seat(state, cards, outlook, other, verdict.features[other])
-        _run_tower(network, verdict.features[other], recall, towers[other])
+def _run_head(network: Network, towers: Matrix[float], players: int, own: int) -> float:
+    numbers = scratch(ACTIVATIONS).values
+    for first in range(0, SUMMARY, LANES):
+        strongest = floats(0)
+        for other in range(players):
+            if other != own:
+                theirs = load(towers[other], first)
+                strongest = where_above(theirs, strongest, theirs, strongest)
+        store(numbers, first, load(towers[own], first))
+        store(numbers, SUMMARY + first, strongest)
+    return run_to_score(network, TOWER_LAYERS, numbers)
 
-    for own in range(state.players):
-        for first in range(0, SUMMARY, LANES):
-            strongest = floats(0)
+
+@kernel
+def _softmax(scores: Vector[float], players: int, seat: int) -> float:
+    """Turn the seats' scores into chances, and give one seat's log-odds, which never saturate."""
+    own_score, rest = scores[seat], 0.0
+    for other in range(players):
+        scores[other] = exp(min(max(scores[other] - own_score, 1 - _CERTAIN), _CERTAIN - 3))
+        rest += scores[other] * (other != seat)
+    for other in range(players):
+        scores[other] /= 1 + rest
+    return -log(rest)
+
+
+class ValueEvaluator(NamedTuple):
+    """A value network as the search's evaluator, for the thread that makes it."""
+
+    network: Network
+    recipes: Bytes
+    cache: Bytes
+
+    @classmethod
+    def of(cls, network: Network) -> "ValueEvaluator":
+        return cls(network, recipe_cache(), np.zeros(_CACHE.itemsize, np.uint8))
+
+    @method
+    def start(self, root: State, cards: Cards) -> None:
+        cache = view(self.cache, _CACHE)
+        clear(cache.outlook)
+        clear(cache.keys)
+
+    @method
+    def describe(self, state: State, cards: Cards, features: Matrix[int]) -> None:
+        """Write the network's input for each seat. A finished game has none."""
+        outlook, players = view(self.cache, _CACHE).outlook, 0 if state.over else state.players
+        for seat in range(players):
+            survey_projects(state, cards, seat, self.recipes, outlook.seats[seat])
+        for seat in range(players):
+            describe_seat(state, cards, outlook, seat, features[seat])
+
+    @method
+    def evaluate(self, state: State, cards: Cards, seat: int, chances: Vector[float]) -> float:
+        clear(chances)
+        if state.over:
             for other in range(state.players):
-                if other != own:
-                    theirs = load(towers[other], first)
-                    strongest = where_above(theirs, strongest, theirs, strongest)
-            store(numbers, first, load(towers[own], first))
-            store(numbers, SUMMARY + first, strongest)
-        verdict.chances[own] = run_to_score(network, TOWER_LAYERS, numbers)
+                chances[other] = share_of_win(state, other)
+            share = chances[seat]
+            return log(share / (1 - share)) if 0 < share < 1 else _CERTAIN * (2 * share - 1)
+        seats, cache = scratch(_SEATS), view(self.cache, _CACHE)
+        self.describe(state, cards, seats.features)
+        for other in range(state.players):
+            _run_tower(self.network, seats.features[other], cache, seats.towers[other])
+        for other in range(state.players):
+            chances[other] = _run_head(self.network, seats.towers, state.players, other)
+        return _softmax(chances, state.players, seat)
 
-    own_score, rest = verdict.chances[seat], 0.0
-    for other in range(state.players):
-        gap = min(max(verdict.chances[other] - own_score, 1 - _CERTAIN), _CERTAIN - 3)
-        verdict.chances[other] = exp(gap)
-        rest += verdict.chances[other] * (other != seat)
-    verdict.log_odds = -log(rest)
-    for other in range(state.players):
-        verdict.chances[other] /= 1 + rest
+    @method
+    def judge(self, state: State, cards: Cards, evaluation: Evaluation) -> None:
+        """Evaluate one position, outside any search."""
+        self.start(state, cards)
+        self.describe(state, cards, evaluation.features)
+        self.evaluate(state, cards, 0, evaluation.chances)
 
 
 @entry
-def _judge(states: Array, decks: Array, network: Network, book: Array, verdict: Array) -> None:
-    recall = scratch(RECALL)
-    forget(recall)
-    appraise(
-        view(states, STATE), view(decks, CARDS), network, book, recall, 0, view(verdict, VERDICT)
-    )
+def _judge(states: Bytes, decks: Bytes, evaluator: ValueEvaluator, result: Bytes) -> None:
+    state = view(states, STATE)
+    evaluator.judge(state, view(decks[state.deck], CARDS), view(result, EVALUATION))
 
 
-def judge_position(network: Network, game: Game) -> tuple[Array, Array]:
+def judge_position(network: Network, game: Game) -> tuple[Codes, Floats]:
     """Each seat's features, and its chance by the network alone, with no search."""
-    verdict = np.zeros(1, VERDICT)
-    _judge(game._states, game._decks, network, recipe_cache(), verdict.view(np.uint8))
-    return verdict["features"][0, : game.players], verdict["chances"][0, : game.players]
+    result = np.zeros(EVALUATION.itemsize, np.uint8)
+    _judge(game._states, game._decks, ValueEvaluator.of(network), result)
+    evaluation = result.view(EVALUATION)[0]
+    return evaluation["features"][: game.players], evaluation["chances"][: game.players]

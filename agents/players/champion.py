@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import log
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,29 +11,36 @@ from cubist_env import CubistError, Game, Move
 from cubist_env.arguments import whole_number
 from cubist_env.engine import (
     CARDS,
+    MOVE_SET,
+    NOTHING,
     ONLY_ROW,
     STATE,
-    Array,
+    Bytes,
+    Cards,
+    Floats,
     below,
+    chance_due,
     copy,
     entry,
     kernel,
     mix,
-    recipe_cache,
+    scratch,
     view,
 )
 from cubist_env.formats.notation import MOVES
 
 from ..networks.network import Network
-from ..networks.value import VERDICT
-from ..search.endings import OPTION, SPARE_OPTIONS, Mind, list_options
-from ..search.lines import LINE, Request
-from ..search.lookahead import OWN_BUDGET, OWN_SHORTLIST, look_ahead
+from ..networks.value import EVALUATION, ValueEvaluator
+from ..search.endings import ENDING, Search, list_endings, reach_ending
+from ..search.lines import Request
+from ..search.lookahead import look_ahead, rollout_search
+from ..search.score import ScorePrior
 from ..search.styles import style_weights, without_storing
-from ..search.tree import Tree, make_tree, write_line
+from ..search.tree import write_line
 from .builtin import Builtin
 
 WIDEST_TURN = 8000  # any budget beyond this many positions goes to the lookahead
+VALUES_BUDGET = 300
 
 
 @dataclass(frozen=True)
@@ -42,74 +48,86 @@ class SearchSettings:
     """How a champion plays."""
 
     budget: int = 20_000  # positions a search
-    noise: float = 0.0  # its misjudgement of each plan, in log-odds
-    prior: float = 0.01
+    noise: float = 0.0  # the scale of the noise added to each ending's value, in log-odds
+    prior: float = 0.01  # how much the planner's score counts beside the network's log-odds
     sensible: bool = True
 
 
-class _Search(NamedTuple):
-    budget: int
-    shortlist: int
-    lookahead: int
-    noise: float
-    tree: Tree
-    options: Array
-    spare_tree: Tree
-    spare_options: Array
-
-
 @kernel
-def _misjudge(options: Array, found: int, noise: float, seed: int) -> int:
-    """The option that seems best, by Gumbel noise: the worse a plan, the rarer it is chosen."""
+def _sample_ending(endings: Bytes, found: int, noise: float, seed: int) -> int:
+    """The best ending once Gumbel noise is added: the worse one is, the rarer it is chosen."""
     chosen, best = 0, -np.inf
     for index in range(found):
         uniform = (below(mix(seed, -1 - index), 1 << 16) + 0.5) / (1 << 16)
-        seeming = view(options[index], OPTION).merit - noise * log(-log(uniform))
-        if seeming > best:
-            chosen, best = index, seeming
+        noisy = view(endings[index], ENDING).value - noise * log(-log(uniform))
+        if noisy > best:
+            chosen, best = index, noisy
     return chosen
 
 
+@kernel
+def _report(search: Search[ValueEvaluator], place: int, cards: Cards, result: Bytes) -> None:
+    ending, state = view(search.endings[place], ENDING), scratch(STATE)
+    evaluation = view(result, EVALUATION)
+    copy(evaluation.chances, ending.chances)
+    reach_ending(search.tree, ending, cards, state)
+    search.evaluator.describe(state, cards, evaluation.features)
+
+
 @entry
-def _weigh_turns(request: Request, mind: Mind, search: _Search, verdicts: Array) -> int:
-    """`verdicts` has two rows a game: for the best option, and for the one chosen."""
-    found = 0
+def _plan(request: Request, search: Search[ValueEvaluator], noise: float, results: Bytes) -> int:
+    """Write each game's line, and give the number of the last game's endings.
+
+    Each game's `results` are the evaluations of its best ending and of the one chosen, or as many
+    of those as there is room for. Where no move is due, they are of the position itself.
+    """
+    denied, found = view(request.denied, MOVE_SET), 0
     for index in range(len(request.games)):
-        state, tree = view(request.states[request.games[index]], STATE), search.tree
-        cards, options = view(request.decks[state.deck], CARDS), search.options
-        found = list_options(
-            state, cards, mind, request.denied, search.budget, search.shortlist, tree, options
-        )
-        if found and not state.over:
-            chosen = _misjudge(options, found, search.noise, request.line_seeds[index])
-            option = view(options[chosen], OPTION)
-            copy(verdicts[index, 0], view(options[0], OPTION).verdict)
-            copy(verdicts[index, 1], option.verdict)
-            line = request.lines[index]
-            request.lengths[index] = write_line(tree, option.node, option.end, request.denied, line)
+        state = view(request.states[request.games[index]], STATE)
+        cards = view(request.decks[state.deck], CARDS)
+        move_is_due = not state.over and chance_due(state) == NOTHING
+        found = list_endings(state, cards, search, denied) if move_is_due else 0
+        if found:
+            chosen = _sample_ending(search.endings, found, noise, request.line_seeds[index])
+            ending, line = view(search.endings[chosen], ENDING), request.lines[index]
+            request.lengths[index] = write_line(search.tree, ending.node, ending.end, denied, line)
+        for which in range(results.shape[1]):
+            if found:
+                _report(search, chosen if which else 0, cards, results[index, which])
+            else:
+                search.evaluator.judge(state, cards, view(results[index, which], EVALUATION))
     return found
 
 
 @entry
-def _look_further(request: Request, mind: Mind, search: _Search, found: int) -> None:
-    """Reconsider the one game that has just been weighed."""
+def _look_ahead(
+    request: Request,
+    search: Search[ValueEvaluator],
+    found: int,
+    rollout: Search[ValueEvaluator],
+    budget: int,
+) -> None:
+    """Rank again the endings of the one game that has just been searched."""
     state = view(request.states[request.games[0]], STATE)
-    cards, denied = view(request.decks[state.deck], CARDS), request.denied
-    searched, spare = (
-        (search.tree, search.options, found),
-        (search.spare_tree, search.spare_options),
-    )
-    look_ahead(state, cards, mind, denied, search.lookahead, request.line_seeds[0], searched, spare)
-    best = view(search.options[0], OPTION)
+    cards, denied = view(request.decks[state.deck], CARDS), view(request.denied, MOVE_SET)
+    look_ahead(state, cards, search, found, rollout, denied, budget, request.line_seeds[0])
+    best = view(search.endings[0], ENDING)
     request.lengths[0] = write_line(search.tree, best.node, best.end, denied, request.lines[0])
 
 
 @entry
-def _line_to(tree: Tree, node: int, end: int, denied: Array, line: Array) -> int:
-    return write_line(tree, node, end, denied, line)
+def _write_ending(request: Request, search: Search[ValueEvaluator], place: int) -> int:
+    ending, denied = view(search.endings[place], ENDING), view(request.denied, MOVE_SET)
+    return write_line(search.tree, ending.node, ending.end, denied, request.lines[0])
+
+
+def _results(games: int, each: int) -> Bytes:
+    return np.zeros((games, each, EVALUATION.itemsize), np.uint8)
 
 
 class Champion(Builtin):
+    """An agent that searches each turn, and judges its endings with a value network."""
+
     def __init__(
         self,
         name: str,
@@ -122,69 +140,63 @@ class Champion(Builtin):
         self._network, self._settings = network, settings
         self._weights = without_storing(style_weights("planner"), self._denied)
 
-    def _prepare(self, budget: int) -> tuple[Mind, _Search]:
-        settings, turn = self._settings, min(budget, WIDEST_TURN)
-        shortlist = max(turn // 4, 1)
-        return Mind(
-            self._network, self._weights, recipe_cache(), settings.prior, settings.sensible
-        ), _Search(
-            turn,
-            shortlist,
-            budget - turn,
-            settings.noise,
-            make_tree(turn),
-            np.zeros((shortlist + SPARE_OPTIONS, OPTION.itemsize), np.uint8),
-            make_tree(OWN_BUDGET, "lookahead"),
-            np.zeros((OWN_SHORTLIST + SPARE_OPTIONS, OPTION.itemsize), np.uint8),
-        )
+    def _search(self, most: int = WIDEST_TURN) -> Search[ValueEvaluator]:
+        settings, budget = self._settings, min(self._settings.budget, most)
+        parts = ScorePrior.of(self._weights), ValueEvaluator.of(self._network)
+        return Search.of(*parts, budget, max(budget // 4, 1), settings.prior, settings.sensible)
 
     def _fill(self, request: Request) -> None:
-        if self._settings.budget <= WIDEST_TURN:
-            self.weigh(request)
+        search, noise = self._search(), self._settings.noise
+        no_results, spare = _results(len(request.games), 0), self._settings.budget - search.budget
+        if not spare:
+            _plan(request, search, noise, no_results)
             return
-        mind, search = self._prepare(self._settings.budget)
+        rollout = rollout_search(search)
         for index in range(len(request.games)):
             one = request.part(index, index + 1)
-            found = _weigh_turns(one, mind, search, _verdicts(1))
-            if found > 1 and one.lengths[0]:
-                _look_further(one, mind, search, found)
+            if (found := _plan(one, search, noise, no_results)) > 1 and one.lengths[0]:
+                _look_ahead(one, search, found, rollout, spare)
 
-    def weigh(self, request: Request) -> Array:
-        """Plan with no lookahead. Gives the verdicts on the best options and on those chosen."""
-        verdicts = _verdicts(len(request.games))
-        _weigh_turns(request, *self._prepare(self._settings.budget), verdicts)
-        return verdicts.view(VERDICT)[..., 0]
+    def weigh(self, request: Request) -> NDArray[np.void]:
+        """Plan with no lookahead. Gives (games, 2) evaluations: the best ending and the chosen."""
+        results = _results(len(request.games), 2)
+        _plan(request, self._search(), self._settings.noise, results)
+        return results.view(EVALUATION)[..., 0]
 
     def _ask(self, game: Game) -> Request:
         if not isinstance(game, Game):
             raise CubistError(f"expected a Game, not a {type(game).__name__}")
         return self.request(game._states, game._decks, ONLY_ROW, ONLY_ROW)
 
-    def values(self, games: Sequence[Game]) -> NDArray[np.float64]:
+    def values(self, games: Sequence[Game]) -> Floats:
         """(games, players): each seat's chance of winning, if the mover finishes the turn well."""
-        prepared, verdicts = self._prepare(min(self._settings.budget, 300)), _verdicts(1)
+        search, results = self._search(VALUES_BUDGET), _results(1, 1)
         chances = np.zeros((len(games), max((game.players for game in games), default=0)))
         for row, game in zip(chances, games, strict=True):
-            if not game.is_over and _weigh_turns(self._ask(game), *prepared, verdicts):
-                row[: game.players] = verdicts.view(VERDICT)["chances"][0, 0, 0, : game.players]
-            elif game.is_over:
-                row[game.winners] = 1 / len(game.winners)
+            _plan(self._ask(game), search, 0.0, results)
+            row[:] = results.view(EVALUATION)["chances"][0, 0, 0, : len(row)]
         return chances
 
-    def best_turns(self, game: Game, count: int = 5) -> list[tuple[tuple[Move, ...], Any]]:
-        """The best lines, each with every seat's chance. One stops at any roll or draw."""
+    def best_turns(self, game: Game, count: int = 5) -> list[tuple[tuple[Move, ...], Floats]]:
+        """Find the best ways for the mover to go on with the turn.
+
+        Args:
+            game: The position. It is not changed.
+            count: The most lines to give.
+
+        Returns:
+            Pairs of a line and each seat's chance of winning after it, the mover's best first. A
+            line is a tuple of moves that stops at the end of the turn or at any roll or draw. The
+            list is empty if the game is over.
+        """
         whole_number("count", count, 1)
-        request, (mind, search) = self._ask(game), self._prepare(self._settings.budget)
-        found = 0 if game.is_over else _weigh_turns(request, mind, search, _verdicts(1))
-        options, line = search.options.view(OPTION)[:found, 0], np.zeros(LINE, np.int16)
-        lines: dict[tuple[Move, ...], Any] = {}
-        for option in options[np.argsort(-options["verdict"]["log_odds"], kind="stable")]:
-            if len(lines) < count:
-                length = _line_to(search.tree, option["node"], option["end"], self._denied, line)
-                moves = tuple(MOVES[action] for action in line[:length])
-                lines.setdefault(moves, option["verdict"]["chances"][: game.players].copy())
+        request, search = self._ask(game), self._search()
+        endings = search.endings.view(ENDING)[: _plan(request, search, 0.0, _results(1, 0)), 0]
+        lines: dict[tuple[Move, ...], Floats] = {}
+        for place in np.argsort(-endings["log_odds"], kind="stable"):
+            if len(lines) == count:
+                break
+            length = _write_ending(request, search, place)
+            moves = tuple(MOVES[action] for action in request.lines[0, :length])
+            lines.setdefault(moves, endings["chances"][place, : game.players].copy())
         return list(lines.items())
-
-
-def _verdicts(games: int) -> Array:
-    return np.zeros((games, 2, VERDICT.itemsize), np.uint8)

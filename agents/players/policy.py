@@ -10,19 +10,22 @@ from cubist_env.engine import (
     MOVE,
     MOVE_SET,
     STATE,
-    Array,
+    Bytes,
     Cards,
+    Matrix,
+    MoveSet,
     State,
     copy,
     describe_moves,
     entry,
+    field,
     kernel,
+    layout,
     make_move,
     move_count,
     pop_move,
     recipe_cache,
     scratch,
-    untyped_layout,
     view,
 )
 
@@ -31,17 +34,21 @@ from ..networks.policy import score_move
 from ..search.lines import LINE, Request, ends_line, offer_choices
 from .builtin import Builtin
 
-_MOVE = MOVE.record
-_ROWS = untyped_layout(rows=("i1", MAX_MOVES, MOVE.size))
+
+class _MoveRows:
+    rows: Matrix[int] = field("i1", MAX_MOVES, MOVE.size)
+
+
+_MOVE, _MOVE_ROWS = MOVE.record, layout(_MoveRows)
 
 
 @kernel
-def _best_move(state: State, cards: Cards, moves: Array, network: Network, book: Array) -> int:
+def _best_move(state: State, cards: Cards, moves: MoveSet, network: Network, recipes: Bytes) -> int:
     if move_count(moves) == 1:
         return pop_move(moves)
-    rows = scratch(_ROWS).rows
+    rows = scratch(_MOVE_ROWS).rows
     best, best_score = 0, -np.inf
-    for index in range(describe_moves(state, cards, moves, book, rows)):
+    for index in range(describe_moves(state, cards, moves, recipes, rows)):
         score = score_move(network, rows[index])
         if score > best_score:
             best, best_score = index, score
@@ -50,16 +57,17 @@ def _best_move(state: State, cards: Cards, moves: Array, network: Network, book:
 
 
 @entry
-def _plan(request: Request, network: Network, book: Array) -> None:
+def _plan(request: Request, network: Network, recipes: Bytes) -> None:
     state, moves = scratch(STATE), scratch(MOVE_SET)
+    denied = view(request.denied, MOVE_SET)
     for index in range(len(request.games)):
         copy(state, request.states[request.games[index]])
         cards = view(request.decks[state.deck], CARDS)
         for step in range(LINE):
-            offer_choices(state, cards, True, request.denied, moves)
+            offer_choices(state, cards, True, denied, moves)
             if move_count(moves) == 0:
                 break
-            action = _best_move(state, cards, moves, network, book)
+            action = _best_move(state, cards, moves, network, recipes)
             request.lines[index, step], request.lengths[index] = action, step + 1
             make_move(state, cards, action)
             if ends_line(state, action):

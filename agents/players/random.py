@@ -21,11 +21,12 @@ from .builtin import Builtin
 @entry
 def _plan(request: Request) -> None:
     state, moves = scratch(STATE), scratch(MOVE_SET)
+    denied = view(request.denied, MOVE_SET)
     for index in range(len(request.games)):
         copy(state, request.states[request.games[index]])
         cards = view(request.decks[state.deck], CARDS)
         for step in range(LINE):
-            offer_choices(state, cards, False, request.denied, moves)
+            offer_choices(state, cards, False, denied, moves)
             if move_count(moves) == 0:
                 break
             action = any_move(moves, mix(request.line_seeds[index], step))

@@ -1,1 +1,1 @@
-"""The search of a turn, and the champion that is built on it."""
+"""The search of a turn, given a prior that orders positions and an evaluator for its endings."""

@@ -1,6 +1,8 @@
-"""The ways that a turn can end, ranked by the value network."""
+"""The ways that a turn can end: the prior makes a shortlist, and the evaluator ranks it."""
 
-from typing import NamedTuple
+from typing import Generic, NamedTuple
+
+import numpy as np
 
 from cubist_env.engine import (
     END,
@@ -8,86 +10,111 @@ from cubist_env.engine import (
     KIND_OF,
     MOVE_SET,
     NONE,
+    SEATS,
     STATE,
-    Array,
+    Bytes,
     Cards,
+    MoveSet,
     State,
+    Vector,
     copy,
+    field,
     is_offered,
     kernel,
+    layout,
     make_move,
     move_count,
     pop_move,
     scratch,
-    untyped_layout,
     view,
 )
 
-from ..networks.network import Network
-from ..networks.value import RECALL, VERDICT, appraise, forget
 from .lines import offer_choices
-from .score import WEIGHTS
-from .tree import NODE, Tree, best_node, explore, pop, push
-
-OPTION = untyped_layout(merit="f8", node="i8", end="i8", verdict=VERDICT)
-
-RESTOCKED = 3  # the best options, for which every choice of dice to store is tried
-SPARE_OPTIONS = RESTOCKED * 28
+from .parts import E, Prior
+from .tree import NODE, Tree, best_node, explore, make_tree, pop, push
 
 
-class Mind(NamedTuple):
-    network: Network
-    weights: Array  # the planner's, whose score guides the search and makes the shortlist
-    book: Array
-    prior: float  # how much that score counts beside the network's log-odds
-    sensible: bool
+class Ending:
+    value: float = field("f8")  # what endings are ranked by: log-odds, and a little of the score
+    log_odds: float = field("f8")  # of the mover's win
+    chances: Vector[float] = field("f8", SEATS)
+    node: int = field("i8")
+    end: int = field("i8")  # the `end` that follows the node, or NONE
+
+
+ENDING = layout(Ending)
+
+_EVERY_END = 3  # the best endings, for which every choice of dice to store is tried
+_END_ACTIONS = 28
+
+
+class Search(NamedTuple, Generic[E]):
+    """A search's parts, its limits and its working memory, for the thread that makes it."""
+
+    prior: Prior
+    evaluator: E
+    budget: int  # positions to reach
+    shortlist: int  # endings to evaluate
+    prior_weight: float  # how much the prior's score counts beside the evaluator's log-odds
+    sensible: bool  # whether to try only the sensible moves
+    tree: Tree
+    endings: Bytes
+
+    @classmethod
+    def of(
+        cls,
+        prior: Prior,
+        evaluator: E,
+        budget: int,
+        shortlist: int,
+        prior_weight: float = 0.0,
+        sensible: bool = True,
+        purpose: str = "turn",
+    ) -> "Search[E]":
+        """Searches whose results are needed at once must differ in `purpose`, as trees do."""
+        tree = make_tree(budget, purpose)
+        endings = np.empty((shortlist + _EVERY_END * _END_ACTIONS, ENDING.itemsize), np.uint8)
+        return cls(prior, evaluator, budget, shortlist, prior_weight, sensible, tree, endings)
 
 
 @kernel
-def _weigh(
-    tree: Tree, number: int, end: int, cards: Cards, mind: Mind, recall: Array, slot: Array
+def reach_ending(tree: Tree, ending: Ending, cards: Cards, state: State) -> None:
+    """Write the position in which an ending leaves the game."""
+    copy(state, tree.states[ending.node])
+    if ending.end != NONE:
+        make_move(state, cards, ending.end)
+
+
+@kernel
+def _evaluate(
+    search: Search[E], cards: Cards, seat: int, number: int, end: int, place: int
 ) -> None:
-    option, state = view(slot, OPTION), scratch(STATE)
-    copy(state, tree.states[number])
-    seat = state.current
-    if end != NONE:
-        make_move(state, cards, end)
-    appraise(state, cards, mind.network, mind.book, recall, seat, option.verdict)
-    option.node, option.end = number, end
-    option.merit = option.verdict.log_odds + mind.prior * view(tree.nodes[number], NODE).score
+    ending, state = view(search.endings[place], ENDING), scratch(STATE)
+    ending.node, ending.end = number, end
+    reach_ending(search.tree, ending, cards, state)
+    ending.log_odds = search.evaluator.evaluate(state, cards, seat, ending.chances)
+    score = view(search.tree.nodes[number], NODE).score
+    ending.value = ending.log_odds + search.prior_weight * score
 
 
 @kernel
-def bring_forward(options: Array, number: int, wanted: int) -> None:
-    """Sort so far that the `wanted` best of the options come first, in order."""
-    spare = scratch(OPTION)
+def sort_best(endings: Bytes, number: int, wanted: int) -> None:
+    """Sort so far that the `wanted` best of the endings come first, in order."""
+    spare = scratch(ENDING)
     for place in range(min(wanted, number)):
         best = place
         for other in range(place + 1, number):
-            if view(options[other], OPTION).merit > view(options[best], OPTION).merit:
+            if view(endings[other], ENDING).value > view(endings[best], ENDING).value:
                 best = other
         if best != place:
-            copy(spare, options[best])
-            copy(options[best], options[place])
-            copy(options[place], spare)
+            copy(spare, endings[best])
+            copy(endings[best], endings[place])
+            copy(endings[place], spare)
 
 
 @kernel
-def list_options(
-    root: State,
-    cards: Cards,
-    mind: Mind,
-    denied: Array,
-    budget: int,
-    shortlist: int,
-    tree: Tree,
-    options: Array,
-) -> int:
-    """Search the turn and weigh its most promising endings. Gives their number, best first."""
-    style = view(mind.weights[root.players], WEIGHTS)
-    size = explore(root, cards, style, mind.sensible, denied, budget, tree)
-    recall, moves = scratch(RECALL), scratch(MOVE_SET)
-    forget(recall)
+def _queue_final_nodes(tree: Tree, size: int) -> int:
+    """Make the frontier a heap, by score, of the nodes where a line may stop. Gives its size."""
     waiting = 0
     for number in range(size):
         node = view(tree.nodes[number], NODE)
@@ -97,23 +124,34 @@ def list_options(
             waiting += 1
     if waiting == 0 and size > 1:
         tree.frontier[0], waiting = best_node(tree, size, True), 1
-    found = min(waiting, shortlist)
+    return waiting
+
+
+@kernel
+def list_endings(root: State, cards: Cards, search: Search[E], denied: MoveSet) -> int:
+    """Search the turn and fill `search.endings`, the best first. Gives their number."""
+    tree, endings, seat = search.tree, search.endings, root.current
+    size = explore(root, cards, search.prior, search.sensible, denied, search.budget, tree)
+    search.evaluator.start(root, cards)
+    waiting = _queue_final_nodes(tree, size)
+    found = min(waiting, search.shortlist)
     for index in range(found):
         number = pop(tree, waiting - index)
         end = view(tree.nodes[number], NODE).end
-        end = FIRST_END if end != NONE and is_offered(view(denied, MOVE_SET), end) else end
-        _weigh(tree, number, end, cards, mind, recall, options[index])
+        end = FIRST_END if end != NONE and is_offered(denied, end) else end
+        _evaluate(search, cards, seat, number, end, index)
 
-    bring_forward(options, found, RESTOCKED)
-    for index in range(min(found, RESTOCKED, 1 + shortlist // 16)):
-        option = view(options[index], OPTION)
-        if option.end == NONE:
+    sort_best(endings, found, _EVERY_END)
+    moves = scratch(MOVE_SET)
+    for index in range(min(found, _EVERY_END, 1 + search.shortlist // 16)):
+        ending = view(endings[index], ENDING)
+        if ending.end == NONE:
             continue
-        offer_choices(view(tree.states[option.node], STATE), cards, mind.sensible, denied, moves)
+        offer_choices(view(tree.states[ending.node], STATE), cards, search.sensible, denied, moves)
         for _ in range(move_count(moves)):
             end = pop_move(moves)
-            if KIND_OF[end] == END and end != option.end:
-                _weigh(tree, option.node, end, cards, mind, recall, options[found])
+            if KIND_OF[end] == END and end != ending.end:
+                _evaluate(search, cards, seat, ending.node, end, found)
                 found += 1
-    bring_forward(options, found, 1)
+    sort_best(endings, found, 1)
     return found

@@ -2,18 +2,21 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from cubist_env.engine import (
     CARDS,
     END,
     FIRST_END,
     KIND_OF,
-    MOVE_SET,
     NONE,
     NOTHING,
     STATE,
     WORDS,
-    Array,
+    Bytes,
     Cards,
+    Ints,
     MoveSet,
     State,
     chance_due,
@@ -32,35 +35,36 @@ LINE = 32  # a longer turn is planned in parts
 
 
 class Request(NamedTuple):
-    """What a planning kernel is given. The last three have a row for each of `games`."""
+    """What a planning kernel is given. The last four have a row for each game to plan."""
 
-    states: Array
-    decks: Array
-    denied: Array  # a set of moves
-    games: Array
-    line_seeds: Array  # seeds for the agent's own dice
-    lines: Array
-    lengths: Array
+    states: Bytes
+    decks: Bytes
+    denied: Bytes  # a set of moves
+    games: Ints
+    line_seeds: Ints  # seeds for the agent's own dice
+    lines: NDArray[np.int16]
+    lengths: Ints
 
     def part(self, first: int, stop: int) -> "Request":
-        return Request(*self[:3], *(rows[first:stop] for rows in self[3:]))
+        rows = slice(first, stop)
+        games, line_seeds = self.games[rows], self.line_seeds[rows]
+        return Request(*self[:3], games, line_seeds, self.lines[rows], self.lengths[rows])
 
 
 @kernel
 def offer_choices(
-    state: State, cards: Cards, sensible: bool, denied: Array, moves: MoveSet
+    state: State, cards: Cards, sensible: bool, denied: MoveSet, moves: MoveSet
 ) -> None:
     """The moves that an agent chooses among. A denial gives way if it would leave none."""
     offer_moves(state, cards, sensible, moves)
-    barred = view(denied, MOVE_SET)
     if state.rolled and state.pending == NONE and not state.over:
         # Whoever may not store dice must be able to end the turn without them.
-        offer(moves, FIRST_END, is_offered(barred, FIRST_END + 1))
+        offer(moves, FIRST_END, is_offered(denied, FIRST_END + 1))
     left = 0
     for index in range(WORDS):
-        left |= moves.words[index] & ~barred.words[index]
+        left |= moves.words[index] & ~denied.words[index]
     for index in range(WORDS if left else 0):
-        moves.words[index] &= ~barred.words[index]
+        moves.words[index] &= ~denied.words[index]
 
 
 @small_kernel
@@ -70,7 +74,7 @@ def ends_line(state: State, action: int) -> bool:
 
 
 @entry
-def foresee(states: Array, decks: Array, actions: Array, expected: Array) -> None:
+def foresee(states: Bytes, decks: Bytes, actions: Ints, expected: Bytes) -> None:
     """Write each game as its action will leave it, before any luck."""
     for row in range(len(actions)):
         copy(expected[row], states[row])

@@ -1,7 +1,7 @@
-"""A turn of lookahead: close options are played on to the end of the mover's next turn.
+"""A turn of lookahead: close endings are played on to the end of the mover's next turn.
 
 Each meets all 21 of that turn's rolls. The rest of the luck is made up by the agent, never the
-game's, and is the same for every option, so that it mostly cancels between them.
+game's, and is the same for every ending, so that it mostly cancels between them.
 """
 
 from itertools import combinations_with_replacement
@@ -10,47 +10,61 @@ from math import log
 import numpy as np
 
 from cubist_env.engine import (
+    MOVE_SET,
     NONE,
     NOTHING,
     ROLL,
     STATE,
-    Array,
+    Bytes,
     Cards,
+    MoveSet,
     State,
+    Vector,
     chance_due,
     clear,
     copy,
+    field,
     kernel,
+    layout,
     make_move,
     mix,
     resolve,
     scratch,
     seeded_outcome,
     share_of_win,
-    untyped_layout,
     view,
 )
 
-from .endings import OPTION, Mind, bring_forward, list_options
+from .endings import ENDING, Search, list_endings, sort_best
 from .lines import LINE
-from .score import WEIGHTS
-from .tree import NODE, Tree, best_node, explore, write_line
+from .parts import E
+from .tree import NODE, best_node, explore, write_line
 
-RIVAL_BUDGET, OWN_BUDGET, OWN_SHORTLIST = 20, 80, 10
-MOST_OPTIONS = 5
-
+_RIVAL_BUDGET, _OWN_BUDGET, _OWN_SHORTLIST = 20, 80, 10
+_MOST_ENDINGS = 5
 _ROLLS = np.array([6 * a + b for a, b in combinations_with_replacement(range(6), 2)])
 _CLOSE = 0.08  # in log-odds: about two points of winning chance in an even game
-_TRUST = 0.6  # the lookahead's share of the final merit
-_LINES = untyped_layout(first=("i2", LINE), later=("i2", LINE), nothing_denied=("u1", 96))
+_LOOKAHEAD_WEIGHT = 0.6  # its share of an ending's final value
+
+
+class _Line:
+    length: int = field("i8")
+    moves: Vector[int] = field("i2", LINE)
+
+
+_LINE = layout(_Line)
+
+
+def rollout_search(search: Search[E]) -> Search[E]:
+    """The small search, with the same parts, that plays the turns of a lookahead."""
+    settings = _OWN_BUDGET, _OWN_SHORTLIST, search.prior_weight, search.sensible
+    return Search.of(search.prior, search.evaluator, *settings, "lookahead")
 
 
 @kernel
-def _play_line(
-    state: State, cards: Cards, line: Array, length: int, next_turn: int, roll: int
-) -> None:
-    for index in range(length):
-        make_move(state, cards, line[index])
+def _play_line(state: State, cards: Cards, line: _Line, next_turn: int, roll: int) -> None:
+    for index in range(line.length):
+        make_move(state, cards, line.moves[index])
     chance = chance_due(state)
     while chance != NOTHING:
         dictated = chance == ROLL and state.turn == next_turn
@@ -59,54 +73,44 @@ def _play_line(
 
 
 @kernel
-def _play_on(
-    state: State,
-    cards: Cards,
-    mind: Mind,
-    denied: Array,
-    lines: Array,
-    length: int,
-    roll: int,
-    tree: Tree,
-    options: Array,
+def _roll_out(
+    state: State, cards: Cards, rollout: Search[E], denied: MoveSet, first: _Line, roll: int
 ) -> float:
     """The mover's chance after a line, the rivals' turns, and a next turn with this roll."""
-    seat, next_turn = state.current, state.turn + state.players
-    _play_line(state, cards, lines.first, length, next_turn, roll)
+    seat, next_turn, tree = state.current, state.turn + state.players, rollout.tree
+    line, no_moves = scratch(_LINE), scratch(MOVE_SET)
+    clear(no_moves)
+    _play_line(state, cards, first, next_turn, roll)
     while not state.over:
         if state.current == seat:
-            if (
-                list_options(state, cards, mind, denied, OWN_BUDGET, OWN_SHORTLIST, tree, options)
-                == 0
-            ):
+            if list_endings(state, cards, rollout, denied) == 0:
                 break
-            best = view(options[0], OPTION)
+            best = view(rollout.endings[0], ENDING)
             if state.turn == next_turn:
-                return best.verdict.chances[seat]
-            length = write_line(tree, best.node, best.end, denied, lines.later)
+                return best.chances[seat]
+            line.length = write_line(tree, best.node, best.end, denied, line.moves)
         else:
-            style, free = view(mind.weights[state.players], WEIGHTS), lines.nothing_denied[:]
-            node = best_node(
-                tree, explore(state, cards, style, True, free, RIVAL_BUDGET, tree), True
-            )
+            size = explore(state, cards, rollout.prior, True, no_moves, _RIVAL_BUDGET, tree)
+            node = best_node(tree, size, True)
             if node == NONE:
                 break
-            length = write_line(tree, node, view(tree.nodes[node], NODE).end, free, lines.later)
-        _play_line(state, cards, lines.later, length, next_turn, roll)
+            end = view(tree.nodes[node], NODE).end
+            line.length = write_line(tree, node, end, no_moves, line.moves)
+        _play_line(state, cards, line, next_turn, roll)
     return share_of_win(state, seat)
 
 
 @kernel
-def _gather_close(options: Array, found: int, most: int) -> int:
-    """Put the options worth a second look first, one for each merit, and give their number."""
-    bring_forward(options, found, 3 * most)
-    close, top = 1, view(options[0], OPTION).verdict.log_odds
+def _gather_close(endings: Bytes, found: int, most: int) -> int:
+    """Put the endings worth a second look first, one for each log-odds, and give their number."""
+    sort_best(endings, found, 3 * most)
+    close, top = 1, view(endings[0], ENDING).log_odds
     for index in range(1, min(found, 3 * most)):
-        log_odds = view(options[index], OPTION).verdict.log_odds
-        is_twin = log_odds == view(options[close - 1], OPTION).verdict.log_odds
-        if close < most and log_odds > top - _CLOSE and not is_twin:
+        log_odds = view(endings[index], ENDING).log_odds
+        is_repeat = log_odds == view(endings[close - 1], ENDING).log_odds
+        if close < most and log_odds > top - _CLOSE and not is_repeat:
             if close != index:
-                copy(options[close], options[index])
+                copy(endings[close], endings[index])
             close += 1
     return close
 
@@ -115,32 +119,29 @@ def _gather_close(options: Array, found: int, most: int) -> int:
 def look_ahead(
     root: State,
     cards: Cards,
-    mind: Mind,
-    denied: Array,
+    search: Search[E],
+    found: int,
+    rollout: Search[E],
+    denied: MoveSet,
     budget: int,
     seed: int,
-    searched: tuple[Tree, Array, int],
-    spare: tuple[Tree, Array],
-) -> int:
-    """Rank again the closest of a turn's options, and give how many are still in the running."""
-    tree, options, found = searched
-    each = len(_ROLLS) * (OWN_BUDGET + OWN_SHORTLIST + RIVAL_BUDGET * (root.players - 1))
-    close = _gather_close(options, found, min(budget // each, MOST_OPTIONS))
-    if close < 2 or abs(view(options[0], OPTION).verdict.log_odds) > 5:
-        return close
-    state, lines = scratch(STATE), scratch(_LINES)
-    clear(lines)
-    passes = max(budget // (each * MOST_OPTIONS), 1)
+) -> None:
+    """Rank again the closest of the endings that `search` has found, and put the best first."""
+    each = len(_ROLLS) * (_OWN_BUDGET + _OWN_SHORTLIST + _RIVAL_BUDGET * (root.players - 1))
+    close = _gather_close(search.endings, found, min(budget // each, _MOST_ENDINGS))
+    if close < 2 or abs(view(search.endings[0], ENDING).log_odds) > 5:
+        return
+    state, line = scratch(STATE), scratch(_LINE)
+    passes = max(budget // (each * _MOST_ENDINGS), 1)
     for index in range(close):
-        option, chance = view(options[index], OPTION), 0.0
-        length = write_line(tree, option.node, option.end, denied, lines.first)
+        ending, chance = view(search.endings[index], ENDING), 0.0
+        line.length = write_line(search.tree, ending.node, ending.end, denied, line.moves)
         for sample in range(passes * len(_ROLLS)):
             roll = _ROLLS[sample % len(_ROLLS)]
             copy(state, root)
             state.seed, state.artist_draws = mix(seed, sample), 0
-            result = _play_on(state, cards, mind, denied, lines, length, roll, spare[0], spare[1])
+            result = _roll_out(state, cards, rollout, denied, line, roll)
             chance += result * (1 if roll % 7 == 0 else 2) / (36 * passes)
         ahead = log((chance + 1e-6) / (1 - chance + 1e-6))
-        option.merit += _TRUST * (ahead - option.verdict.log_odds)
-    bring_forward(options, close, 1)
-    return close
+        ending.value += _LOOKAHEAD_WEIGHT * (ahead - ending.log_odds)
+    sort_best(search.endings, close, 1)

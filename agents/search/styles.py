@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cubist_env.engine import FIRST_END, SEATS, Array
+from cubist_env.engine import FIRST_END, SEATS, Bytes
 
 from .score import WEIGHTS
 
@@ -14,7 +14,7 @@ STYLES_FILE = Path(__file__).with_name("styles.json")
 
 
 @cache
-def style_weights(style: str) -> Array:
+def style_weights(style: str) -> Bytes:
     """A row of bytes for each number of players. A weight that is not given is 0."""
     by_players = json.loads(STYLES_FILE.read_text(encoding="utf-8"))[style]
     packed = np.zeros(SEATS + 1, WEIGHTS)
@@ -24,7 +24,7 @@ def style_weights(style: str) -> Array:
     return packed.view(np.uint8).reshape(SEATS + 1, -1)
 
 
-def without_storing(weights: Array, denied: Array) -> Array:
+def without_storing(weights: Bytes, denied: Bytes) -> Bytes:
     """The weights for an agent that, if it is denied the storeroom, must not count on it."""
     if np.unpackbits(denied, bitorder="little")[FIRST_END + 1]:
         weights = weights.copy()

@@ -1,4 +1,4 @@
-"""The search of one turn: best first, by the planner's score, up to a budget of positions.
+"""The search of one turn: best first, by a prior, up to a budget of positions.
 
 It goes on past a draw with the slot left empty, so that it knows what the rest of the turn is
 worth at the least. The line that it gives stops at the draw, and the agent then searches again.
@@ -8,6 +8,7 @@ import threading
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cubist_env.engine import (
     END,
@@ -16,13 +17,18 @@ from cubist_env.engine import (
     MOVE_SET,
     NONE,
     STATE,
-    Array,
+    Bytes,
     Cards,
+    Ints,
+    MoveSet,
     State,
+    Vector,
     clear,
     copy,
+    field,
     is_offered,
     kernel,
+    layout,
     make_move,
     mix,
     move_count,
@@ -31,40 +37,42 @@ from cubist_env.engine import (
     room_key,
     scratch,
     small_kernel,
-    untyped_layout,
     view,
     word,
 )
 
 from .lines import LINE, ends_line, offer_choices
-from .score import BACKDROP, Weights, promise, read_backdrop, score
+from .parts import Prior
 
-NODE = untyped_layout(
-    score="f8",
-    priority="f8",
-    parent="i4",
-    action="i2",  # the move that led here
-    end="i2",  # the `end` that the score assumes, or NONE where the turn cannot be ended
-    depth="i2",
-    is_final="i2",  # whether a line may stop here
-)
+
+class Node:
+    score: float = field("f8")
+    priority: float = field("f8")
+    parent: int = field("i4")
+    action: int = field("i2")  # the move that led here
+    end: int = field("i2")  # the `end` that the score assumes, or NONE where there can be none
+    depth: int = field("i2")
+    is_final: int = field("i2")  # whether a line may stop here
+
+
+NODE = layout(Node)
 
 _SPARE = 200  # the moves of one position are always searched together
 
 
 class Tree(NamedTuple):
-    states: Array
-    nodes: Array  # as bytes
-    frontier: Array  # a heap of the nodes whose moves are still to be tried
-    seen: Array  # a hash table of positions
+    states: Bytes
+    nodes: Bytes
+    frontier: NDArray[np.int32]  # a heap of the nodes whose moves are still to be tried
+    seen: Ints  # a hash table of positions
 
 
-_kept = threading.local()
+_trees = threading.local()
 
 
 def make_tree(budget: int, purpose: str = "turn") -> Tree:
     """Room for a search of up to `budget` positions. Each thread keeps its own for reuse."""
-    trees, size = vars(_kept), budget + _SPARE
+    trees, size = vars(_trees), budget + _SPARE
     if purpose not in trees or len(trees[purpose].states) < size:
         trees[purpose] = Tree(
             np.empty((size, STATE.itemsize), np.uint8),
@@ -90,7 +98,7 @@ def _position_key(state: State) -> int:
 
 
 @small_kernel
-def _is_new(seen: Array, key: int) -> bool:
+def _is_new(seen: Ints, key: int) -> bool:
     slot = key >> 8 & len(seen) - 1
     while seen[slot] and seen[slot] != key:
         slot = slot + 1 & len(seen) - 1
@@ -126,12 +134,11 @@ def pop(tree: Tree, waiting: int) -> int:
     return best
 
 
-@kernel
-def _assess(tree: Tree, number: int, cards: Cards, weights: Weights, backdrop: Array) -> bool:
+@small_kernel
+def _rate(tree: Tree, number: int, cards: Cards, prior: Prior) -> bool:
     """Score a node, and say whether there are moves to try from it."""
     node, state = view(tree.nodes[number], NODE), view(tree.states[number], STATE)
-    node.score, end = score(state, cards, weights, backdrop)
-    node.priority = node.score + promise(state, weights)
+    node.score, node.priority, end = prior.rate(state, cards)
     stops = state.over != 0 or roll_is_due(state)
     node.end = end if state.rolled and state.pending == NONE else NONE
     node.is_final = node.end != NONE or (stops and number > 0)
@@ -142,9 +149,9 @@ def _assess(tree: Tree, number: int, cards: Cards, weights: Weights, backdrop: A
 def explore(
     root: State,
     cards: Cards,
-    weights: Weights,
+    prior: Prior,
     sensible: bool,
-    denied: Array,
+    denied: MoveSet,
     budget: int,
     tree: Tree,
 ) -> int:
@@ -152,8 +159,8 @@ def explore(
 
     Node 0 is the root. Its moves are tried whatever the budget.
     """
-    backdrop, moves = scratch(BACKDROP), scratch(MOVE_SET)
-    read_backdrop(root, cards, backdrop)
+    moves = scratch(MOVE_SET)
+    prior.start(root, cards)
     slots = 256
     while slots < budget + _SPARE + budget // 2:
         slots *= 2
@@ -161,7 +168,7 @@ def explore(
     clear(seen)
     copy(tree.states[0], root)
     clear(tree.nodes[0])
-    _assess(tree, 0, cards, weights, backdrop)
+    _rate(tree, 0, cards, prior)
     tree.frontier[0], size, waiting = 0, 1, 1
     while waiting and (size < budget or size == 1):
         parent = pop(tree, waiting)
@@ -177,7 +184,7 @@ def explore(
             if _is_new(seen, _position_key(state)):
                 node.parent, node.action = parent, action
                 node.depth = view(tree.nodes[parent], NODE).depth + 1
-                if _assess(tree, size, cards, weights, backdrop):
+                if _rate(tree, size, cards, prior):
                     push(tree, waiting, size)
                     waiting += 1
                 size += 1
@@ -197,11 +204,11 @@ def best_node(tree: Tree, size: int, final_only: bool) -> int:
 
 
 @kernel
-def write_line(tree: Tree, number: int, end: int, denied: Array, line: Array) -> int:
+def write_line(tree: Tree, number: int, end: int, denied: MoveSet, line: Vector[int]) -> int:
     """Write the moves to a node and then `end`, up to the first luck. Gives their number."""
     node = view(tree.nodes[number], NODE)
     length = node.depth + (end != NONE)
-    line[node.depth] = FIRST_END if end == NONE or is_offered(view(denied, MOVE_SET), end) else end
+    line[node.depth] = FIRST_END if end == NONE or is_offered(denied, end) else end
     while node.depth:
         line[node.depth - 1] = node.action
         if ends_line(view(tree.states[number], STATE), node.action):
