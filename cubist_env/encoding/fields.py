@@ -46,9 +46,8 @@ def feature(shape: tuple[int, ...], high: int, meaning: str, low: int = 0) -> An
 class Fields(Generic[T]):
     """The features that a class declares, in its order, and then any further fields."""
 
-    def __init__(self, row: type[T] | Field, *further: Field) -> None:
-        declared = {row.name: row} if isinstance(row, Field) else vars(row)
-        named = [replace(f, name=name) for name, f in declared.items() if isinstance(f, Field)]
+    def __init__(self, row: type[T], *further: Field) -> None:
+        named = [replace(f, name=name) for name, f in vars(row).items() if isinstance(f, Field)]
         self.fields = fields = (*named, *further)
         self.record = cast("Layout[T]", np.dtype([(f.name, "i1", f.shape) for f in fields]))
         self.size = self.record.itemsize
