@@ -1,6 +1,5 @@
 """Reading and writing users' files."""
 
-import codecs
 import json
 import math
 import os
@@ -14,13 +13,6 @@ from ..messages import quote
 
 MAX_DEPTH = 32
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
 
 
@@ -44,21 +36,11 @@ def read_text(path: str | os.PathLike[str], limit: int) -> str:
 def decode_text(data: bytes, where: str) -> str:
     """The text of a file's bytes, as `read_text` gives it. `where` names the file in an error."""
     try:
-        text = data.decode(_encoding(data))
+        text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise CubistError(f"{where}, line {line}: not Unicode text; save it as UTF-8") from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Our formats all begin with ASCII, so an early zero byte means UTF-16 without its mark.
-    if data[:2].count(0) == 1:
-        return "utf-16-be" if data[0] == 0 else "utf-16-le"
-    return "utf-8"
 
 
 def check_depth(skeleton: str, where: str) -> None:

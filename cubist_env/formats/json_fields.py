@@ -1,9 +1,9 @@
 """Reading parsed JSON so that every error names its place."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Integral
 from typing import Any, NoReturn
 
+from ..arguments import flag, whole_number
 from ..errors import CubistError
 from ..messages import quote, suggest
 
@@ -15,7 +15,7 @@ class Node:
         self.value, self._source, self._path = value, source, path
 
     def refuse(self, cause: str) -> NoReturn:
-        raise CubistError(": ".join(filter(None, (self._source, self._path, cause))))
+        raise CubistError(": ".join(filter(None, (self._source, self._path, cause)))) from None
 
     def _expected(self, what: str) -> NoReturn:
         self.refuse(f"expected {what}, not {quote(self.value)}")
@@ -52,19 +52,16 @@ class Node:
         return [Node(item, self._source, f"{self._path}[{i}]") for i, item in enumerate(self.value)]
 
     def number(self, least: int, most: int) -> int:
-        value = self.value
-        if isinstance(value, float) and value.is_integer():
-            value = int(value)
-        if isinstance(value, bool) or not isinstance(value, Integral):
-            self._expected(f"a whole number from {least} to {most}")
-        if not least <= int(value) <= most:
-            self._expected(f"a number from {least} to {most}")
-        return int(value)
+        try:
+            return whole_number("", self.value, least, most)
+        except CubistError as error:
+            self.refuse(str(error))
 
     def flag(self) -> bool:
-        if not isinstance(self.value, bool):
-            self._expected("true or false")
-        return self.value
+        try:
+            return flag("", self.value)
+        except CubistError:
+            self._expected("true or false")  # as JSON spells them
 
     def text(self) -> str:
         if not isinstance(self.value, str):

@@ -7,15 +7,21 @@ import pytest
 
 from cubist_env import CubistError
 from cubist_env.formats import files
+from cubist_env.messages import printable, suggest
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
 )
 def test_text_reads_alike_however_it_was_saved(tmp_path, encoding, newline):
     (tmp_path / "a").write_bytes(f"Léger{newline}Gris{newline}".encode(encoding))
     assert files.read_text(tmp_path / "a", 100) == "Léger\nGris\n"
+
+
+def test_a_bad_byte_after_a_mark_is_placed_on_its_line():
+    with pytest.raises(CubistError, match="^here, line 3: not Unicode text"):
+        files.decode_text("a\nb\n".encode("utf-8-sig") + b"\xe9.", "here")
 
 
 def test_an_unreadable_file_is_refused_by_name(tmp_path):
@@ -62,9 +68,9 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch)
 
 
 def test_text_cannot_steer_a_terminal():
-    assert files.printable("é\x1b[2J\n\u202e") == "é\\x1b[2J\\n\\u202e"
+    assert printable("é\x1b[2J\n\u202e") == "é\\x1b[2J\\n\\u202e"
 
 
 def test_only_a_near_miss_gets_a_suggestion():
-    assert files.suggest("PLANER", ["greedy", "planner"]) == "; did you mean 'planner'?"
-    assert files.suggest("zzz", ["greedy", "planner"]) == ""
+    assert suggest("PLANER", ["greedy", "planner"]) == "; did you mean 'planner'?"
+    assert suggest("zzz", ["greedy", "planner"]) == ""

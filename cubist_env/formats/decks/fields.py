@@ -1,12 +1,12 @@
 """Readers for one field of a card. Each returns the clean value or raises with the cause."""
 
-import numbers
 import re
 import unicodedata
 from typing import Any
 
+from ...arguments import one_of, whole_number
 from ...errors import CubistError
-from ...messages import quote, suggest
+from ...messages import quote
 from ...rules.state import EFFECTS
 from .cards import (
     MAX_SCULPTURE_DICE,
@@ -44,18 +44,11 @@ def word(raw: Any) -> str:
 
 def number(raw: Any, low: int, high: int) -> int:
     value = int(raw) if isinstance(raw, str) and re.fullmatch(r"\s*\d{1,9}\s*", raw) else raw
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not is_number or value not in range(low, high + 1):
-        raise CubistError(f"must be a whole number from {low} to {high}, not {quote(raw)}")
-    return int(value)
+    return whole_number("", value, low, high)
 
 
 def effect(raw: Any) -> str:
-    name = word(raw)
-    if name not in EFFECTS:
-        choices = ", ".join(EFFECTS)
-        raise CubistError(f"{quote(name)} is not one of {choices}{suggest(name, EFFECTS)}")
-    return name
+    return one_of("the effect", word(raw), EFFECTS)
 
 
 def shape(raw: Any) -> Heights:
