@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
+import shutil
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -100,17 +103,32 @@ def progress_bar() -> Iterator[Callable[..., None]]:
         yield show
 
 
-def print_table(rows: Sequence[Sequence[str]]) -> None:
-    """The first row is the header. Nothing is wrapped or cut, so that a log keeps every figure."""
-    from rich.cells import cell_len
+def print_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> None:
+    """Print a header and its rows: a column of text, first or last, and columns of figures.
 
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
-    cells.insert(1, ["-" * width for width in widths])
-    for row in cells:
-        pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-        rest = (pad + cell for pad, cell in zip(pads[1:], row[1:], strict=True))
-        print("  ".join([row[0] + pads[0], *rest]).rstrip())
+    Nothing is ever cut. Only text that comes last is wrapped, and only in a terminal.
+    """
+    from rich.box import Box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    header, *body = ([Text(printable(cell)) for cell in row] for row in rows)
+    dashes = Box("    \n" * 2 + " -  \n" + "    \n" * 5)  # under the header, and no other line
+    table = Table(box=dashes, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
+    for name in header:
+        table.add_column(name, justify="right", overflow="fold")
+    for row in body:
+        table.add_row(*row)
+    text = table.columns[-1 if text_last else 0]
+    text.justify = "left"
+    console = Console(file=io.StringIO(), width=1_000_000, height=1)
+    if text_last and sys.stdout.isatty():
+        text.max_width = 1
+        figures = console.measure(table).maximum
+        text.max_width = max(shutil.get_terminal_size().columns - figures, 20)
+    for line in console.render_lines(table, pad=False):
+        print("".join(segment.text for segment in line).rstrip())
 
 
 def print_incidents(cut_off: int, forfeits: Sequence[Forfeit], deck: Deck) -> None:
