@@ -1,10 +1,12 @@
 """What is installed, and how the command starts and fails."""
 
+import ast
 import shutil
 import subprocess
 import sys
 import tomllib
 import zipfile
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,7 +14,6 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-import cubist_agents
 import cubist_env
 from cubist_agents import extras
 from cubist_agents.cli.main import main
@@ -72,7 +73,7 @@ def test_the_command_and_the_citation_give_the_version(capsys):
 def test_help_imports_nothing_heavy():
     shown = python(
         "import atexit, sys\n"
-        "heavy = {'numba', 'torch', 'scipy', 'matplotlib', 'fastapi'}\n"
+        "heavy = {'numba', 'torch', 'scipy', 'matplotlib', 'fastapi', 'jinja2', 'loky'}\n"
         "atexit.register(lambda: print('loaded:', sorted(heavy & set(sys.modules))))\n"
         "from cubist_agents.cli.main import main\n"
         "main(['--help'])"
@@ -85,8 +86,15 @@ def test_the_agents_folder_refuses_its_own_name():
     assert "`cubist_agents`, not `agents`" in python("import agents", ROOT).stderr
 
 
-@pytest.mark.parametrize("package", [cubist_env, cubist_agents])
-def test_every_export_is_listed_and_can_be_imported(package):
+@pytest.mark.parametrize(
+    "name",
+    ["cubist_env", *(f"cubist_agents{end}" for end in ("", ".arena", ".learning", ".study"))],
+)
+def test_every_export_is_listed_and_can_be_imported(name):
+    package = import_module(name)
+    stub = ast.parse(Path(package.__file__).with_suffix(".pyi").read_text())
+    (listed,) = (line.value for line in stub.body if isinstance(line, ast.Assign))
+    assert sorted(ast.literal_eval(listed)) == package.__all__  # what type checkers are told
     assert set(package.__all__) <= set(dir(package))
     assert all(getattr(package, name) for name in package.__all__)
     assert not hasattr(package, "nothing")
