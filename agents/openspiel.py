@@ -7,9 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from cubist_env import CubistError, Deck, Game, IllegalMove, Move
+from cubist_env import CubistError, Deck, Game, IllegalMove, Move, Rules
 from cubist_env.arguments import one_of, whole_number
-from cubist_env.engine import ACTIONS, ARTIST_SLOTS, MASKS, OBSERVATION, SCULPTURE_SLOTS, SEATS
+from cubist_env.engine import (
+    ACTIONS,
+    ARTIST_SLOTS,
+    MASKS,
+    OBSERVATION,
+    ONLY_ROW,
+    OPTIONS,
+    SCULPTURE_SLOTS,
+    SEATS,
+    packed,
+)
 
 from .extras import require
 
@@ -24,8 +34,7 @@ __all__ = ["MCTSBot"]
 _DEFAULTS = {
     "players": 2,
     "deck": "standard",
-    "neighbours": "all",
-    "mirrors": False,
+    **vars(Rules()),
     "mask": "legal",
     "max_rounds": 60,
 }
@@ -55,8 +64,8 @@ Chances = tuple[tuple[Any, float], ...]
 class _SpielGame(pyspiel.Game):
     def __init__(self, params: dict[str, Any] | None = None, deck: Deck | None = None) -> None:
         given: dict[str, Any] = _DEFAULTS | (params or {})
-        rules = {name: given[name] for name in ("neighbours", "mirrors")}
-        self.model = Game(given["players"], 0, deck=deck or given["deck"], **rules)
+        rules = Rules(**{name: given[name] for name in OPTIONS})
+        self.model = Game(given["players"], 0, deck=deck or given["deck"], rules=rules)
         self.mask = one_of("mask", given["mask"], MASKS)
         self.turns = given["players"] * whole_number("max_rounds", given["max_rounds"], 1, 100_000)
         deck = self.model.deck
@@ -190,11 +199,9 @@ class _SpielState(pyspiel.State):
         return f"draw {outcome}" if isinstance(outcome, str) else f"cornerstone {outcome}"
 
     def returns(self) -> list[float]:
-        players = self.get_game().num_players()
-        if not (winners := self.node.game.winners if self.node.game else []):
-            return [0.0] * players
-        shares = [(seat in winners) / len(winners) for seat in range(players)]
-        return [(players * share - 1) / (players - 1) for share in shares]
+        if self.node.game is None:
+            return [0.0] * self.get_game().num_players()
+        return list(packed(self.node.game).standings(ONLY_ROW, 0.0)[0].tolist())
 
     def __str__(self) -> str:
         node = self.node
@@ -219,8 +226,8 @@ class _Observer:
 
 
 @lru_cache(maxsize=8)
-def _searched_game(players: int, deck: Deck, neighbours: str, mirrors: bool) -> _SpielGame:
-    params = {"players": players, "neighbours": neighbours, "mirrors": mirrors, "mask": "sensible"}
+def _searched_game(players: int, deck: Deck, rules: Rules) -> _SpielGame:
+    params = {"players": players, "mask": "sensible", **vars(rules)}
     return _SpielGame(params, deck)
 
 
@@ -236,7 +243,7 @@ class MCTSBot:
             raise CubistError("there is no move to make: the game is over")
         if len(moves) == 1:
             return moves[0]
-        rules = _searched_game(game.players, game.deck, game.neighbours, game.mirrors)
+        rules = _searched_game(game.players, game.deck, game.rules)
         state = rules.new_initial_state()
         state.node = rules.start_from(game.copy(0))
         rollouts = mcts.RandomRolloutEvaluator(1, self._random)

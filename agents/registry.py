@@ -2,14 +2,15 @@
 
 import os
 from importlib import import_module
-from typing import Any, Protocol
+from typing import Any
 
-from cubist_env import CubistError, Game
+from cubist_env import CubistError
 from cubist_env.arguments import one_of, whole_number
 from cubist_env.messages import quote, suggest
 from cubist_env.seeds import as_seed
 
 from .extras import require
+from .players.agent import Agent
 from .players.planner import Planner
 from .players.random import Random
 from .players.trained import LEVELS, find_weights, from_weights, shipped_weights
@@ -27,11 +28,6 @@ _PLANNERS = {
     "museum-planner": ("museum-planner", 1500),
 }
 NAMES = ("random", *_PLANNERS, "ppo", *LEVELS)
-
-
-class Agent(Protocol):
-    def act(self, game: Game) -> Any:
-        """A `Move`, its notation or its action."""
 
 
 def make(name: str | os.PathLike[str], seed: int | None = 0) -> Agent:

@@ -8,16 +8,16 @@ Its seeds and decks are ones that no tuning and no training draws.
 import argparse
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 
 from cubist_agents import make
 from cubist_agents.arena.blocks import game_seeds
-from cubist_agents.arena.runner import play_games
+from cubist_agents.arena.runner import Runner, play_games
 from cubist_agents.arena.statistics import share
 from cubist_agents.players.trained import LEVELS, from_weights, shipped_weights
-from cubist_env import Deck
-from cubist_env.envs.stepping import follow_lines
+from cubist_env import Deck, Rules
 from cubist_env.envs.tables import Tables
 
 SEED = 2026
@@ -114,16 +114,19 @@ def calibration(games):
     """Every seat's value at every search of self-play, against how those games ended."""
     agent = make("champion,budget=300")
     for players, decks in (*((size, [None]) for size in SIZES), (2, UNSEEN)):
-        tables = Tables(games, players, decks, "all", False, 60)
+        tables = Tables(games, players, decks, Rules(), 60)
         tables.reset(game_seeds(SEED, range(games)))
         rows, values = [], []
-        while len(running := tables.running().nonzero()[0]):
-            request = agent.request(tables.states, tables.decks, running, running)
+
+        def lines(source, running, seeds, rows=rows, values=values, players=players):
+            request = agent.request(source.states, source.variants.cards, running, seeds)
             values.append(agent.weigh(request)["chances"][:, 0, :players])
             rows.append(running)
-            follow_lines(tables.states, tables.decks, running, request.lines, request.lengths)
+            return request.lines, request.lengths
+
+        Runner(tables, [SimpleNamespace(lines=lines)]).run(tables.rows)
         rows, values = np.concatenate(rows), np.concatenate(values)
-        results, tenths = tables.shares()[rows], np.minimum(values * 10, 9).astype(int)
+        results, tenths = tables.shares(tables.rows)[rows], np.minimum(values * 10, 9).astype(int)
         gaps = [(results - values)[tenths == tenth].mean() for tenth in range(10)]
         listed = " ".join(f"{100 * gap:+.1f}" for gap in gaps)
         setting = f"{players} players, {len(decks)} decks, {games:,} games"

@@ -6,6 +6,7 @@ from .formats.notation import Move
 from .game import Game
 from .record import Record
 from .rules.options import Rules
+from .states import States
 
 __all__ = [
     "BatchEnv",
@@ -16,5 +17,6 @@ __all__ = [
     "Move",
     "Record",
     "Rules",
+    "States",
     "cubist_v0",
 ]

@@ -4,6 +4,7 @@
 to users: these names may change in any release, and nothing here checks its arguments.
 """
 
+from .dealing import Decks, Players
 from .encoding.fields import Field, Fields
 from .encoding.holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
 from .encoding.move_features import MAX_MOVES, MOVE, describe_moves
@@ -11,10 +12,9 @@ from .encoding.observation import OBSERVATION
 from .encoding.projects import OUTLOOK, PROJECT, rank_projects, survey_projects
 from .encoding.recipes import recipe_cache, room_key
 from .envs.options import RENDER_MODES, Options, check_render_mode, render, round_limit
-from .envs.stepping import follow_lines
+from .envs.stepping import Lines, check_lines, follow_lines
 from .envs.tables import Positions, Tables
-from .envs.threads import share_rows
-from .game import MASKS, ONLY_ROW
+from .game import MASKS, game_in, history_of, read_game, refusal
 from .kernels.bits import below, count, has, members, mix, only
 from .kernels.jit import entry, kernel, method, small_kernel
 from .kernels.lanes import LANES, added, floats, load, multiply_add, store, where_above
@@ -31,6 +31,8 @@ from .kernels.structs import (
     field,
     layout,
 )
+from .kernels.threads import share_rows
+from .packed import ONLY_ROW, Packed, packed
 from .rules.actions import (
     ACTIONS,
     END,
@@ -49,10 +51,10 @@ from .rules.actions import (
 )
 from .rules.artists import seat_after
 from .rules.chance import NOTHING, ROLL, chance_due, resolve, roll_is_due, seeded_outcome
-from .rules.entries import leading_seats
 from .rules.hand import faces_in, total
 from .rules.legal import offer_moves
 from .rules.moves import make_move
+from .rules.options import OPTIONS, as_rules, name_options, parse_options
 from .rules.scoring import share_of_win
 from .rules.state import (
     ARTIST_SLOTS,
@@ -74,3 +76,4 @@ from .rules.state import (
     untyped_layout,
 )
 from .rules.workrooms import spots
+from .states import states_in

@@ -7,37 +7,39 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+
+import cubist_env
 
 from .arguments import one_of, whole_number
-from .encoding.entries import deal_games, present_games
-from .encoding.move_features import MAX_MOVES, MOVE, describe_games
-from .encoding.observation import OBSERVATION
-from .encoding.recipes import recipe_cache
+from .encoding.entries import deal_games
 from .errors import IllegalMove
 from .formats.decks import Deck, DeckLike, as_deck
 from .formats.files import parse_json, read_text, write_atomic
 from .formats.json_fields import Node
 from .formats.notation import MOVES, Move
 from .formats.outcomes import Outcome, name_outcome, number_outcome, possible_outcomes
-from .formats.packing import check_rule_options, members_of, pack_deck
+from .formats.packing import Variants, variants_of
 from .formats.position_reader import MAX_BYTES, read_position
 from .formats.positions import Position, write_position
+from .kernels.structs import Bytes, Codes
 from .messages import quote
-from .rules.actions import ACTIONS, KINDS
-from .rules.entries import ILLEGAL, apply_outcome, judge_move, leading_seats, try_move
+from .packed import OFFSETS, ONLY_ROW, Packed, packed
+from .rules.actions import KINDS
+from .rules.entries import ILLEGAL, apply_outcome, judge_move, try_move
 from .rules.faults import LEGAL, REASONS
-from .rules.state import POSITION_START, SEATS, STATE, Array
-from .seeds import as_seed
+from .rules.options import Rules, as_rules
+from .rules.state import POSITION_START, SEATS, STATE
+from .seeds import as_seed, hash_seed
 
 if TYPE_CHECKING:
     from .record import Record
 
 MoveLike: TypeAlias = Move | str | SupportsIndex
+# Each action that was played, with any luck that was dictated for it.
+History: TypeAlias = list[int | tuple[int, tuple[Outcome, ...]]]
 
 MASKS = ("legal", "sensible")
-ONLY_ROW = np.zeros(1, np.int64)
-_CURRENT, _OVER, _PLAYERS = (STATE.fields[name][1] for name in ("current", "over", "players"))  # type: ignore[index]
+_CURRENT, _OVER, _PLAYERS = (OFFSETS[name] for name in ("current", "over", "players"))
 
 
 class Game:
@@ -51,35 +53,29 @@ class Game:
         deck: DeckLike = None,
         neighbours: str = "all",
         mirrors: bool = False,
+        rules: Rules | None = None,
     ) -> None:
-        check_rule_options(neighbours, mirrors)
-        deck = as_deck(deck)
-        deck.check_players(whole_number("players", players, 2, SEATS))
-        states = np.zeros((1, STATE.itemsize), np.uint8)
+        rules, deck = as_rules(rules, neighbours, mirrors), as_deck(deck)
+        deck.check_players(players := whole_number("players", players, 2, SEATS))
+        states, variants = np.zeros((1, STATE.itemsize), np.uint8), variants_of((deck, rules))
         states[0, _PLAYERS] = players
         series = np.array([as_seed(seed)], np.int64)
-        decks = pack_deck(deck, neighbours, bool(mirrors))
-        deal_games(states, decks, ONLY_ROW, series, ONLY_ROW.copy(), 0)
-        self._begin(states, deck, neighbours, bool(mirrors), decks)
+        deal_games(states, variants.cards, ONLY_ROW, series, ONLY_ROW.copy(), 0)
+        self._begin(states, variants)
 
-    def _begin(
-        self, states: Array, deck: Deck, neighbours: str, mirrors: bool, decks: Array = None
-    ) -> "Game":
-        self._states, self._deck, self._rules = states, deck, (neighbours, mirrors)
-        self._decks = pack_deck(deck, neighbours, mirrors) if decks is None else decks
+    def _begin(self, states: Bytes, variants: Variants) -> "Game":
+        self._packed = Packed(states, variants, states.item(_PLAYERS))
+        self._states, self._decks = states, variants.cards
+        ((self._deck, self._rules),) = variants.listed
         self._copies = 0
         # Replaying these from the first state gives the record, so play need not keep the luck.
         self._first = states.tobytes()
-        self._history: list[int | tuple[int, tuple[Outcome, ...]]] = []
+        self._history: History = []
         return self
 
-    def _at(self, states: Array) -> "Game":
+    def _at(self, states: Bytes) -> "Game":
         """A game with the same deck and rules, which starts from another state."""
-        return Game.__new__(Game)._begin(states, self._deck, *self._rules, self._decks)
-
-    @property
-    def _state(self) -> Any:
-        return self._states.view(STATE)[0, 0]
+        return Game.__new__(Game)._begin(states, self._packed.variants)
 
     @property
     def players(self) -> int:
@@ -90,17 +86,21 @@ class Game:
         return self._deck
 
     @property
+    def rules(self) -> Rules:
+        return self._rules
+
+    @property
     def neighbours(self) -> str:
-        return self._rules[0]
+        return self._rules.neighbours
 
     @property
     def mirrors(self) -> bool:
-        return self._rules[1]
+        return self._rules.mirrors
 
     @property
     def turn(self) -> int:
         """The number of turns that have ended."""
-        return int(self._state["turn"])
+        return int(self._packed.fields["turn"][0])
 
     @property
     def current_player(self) -> int:
@@ -112,31 +112,22 @@ class Game:
 
     @property
     def scores(self) -> list[int]:
-        return self._state["seats"]["points"][: self.players].tolist()
+        return self._packed.scores(ONLY_ROW)[0].tolist()
 
     @property
     def winners(self) -> list[int]:
         """The seats that won or drew. It is empty until the game ends."""
-        return members_of(leading_seats(self._states)) if self.is_over else []
+        return np.flatnonzero(self._packed.shares(ONLY_ROW)).tolist() if self.is_over else []
 
-    def _present(self, seat: int, sensible: bool) -> tuple[NDArray[np.int8], NDArray[np.int8]]:
-        seen, mask = np.empty((1, OBSERVATION.size), np.int8), np.empty((1, ACTIONS), np.int8)
-        present_games(self._states, self._decks, ONLY_ROW, ONLY_ROW + seat, sensible, seen, mask)
-        return seen[0], mask[0]
-
-    def _move_features(self, sensible: bool) -> NDArray[np.int8]:
-        features = np.zeros((1, MAX_MOVES, MOVE.size), np.int8)
-        describe_games(self._states, self._decks, ONLY_ROW, sensible, recipe_cache(), features)
-        return features[0]
-
-    def observe(self, seat: int | None = None) -> NDArray[np.int8]:
+    def observe(self, seat: int | None = None) -> Codes:
         """The envs' observation for a seat, by default the one to move."""
         seat = self.current_player if seat is None else seat
-        return self._present(whole_number("seat", seat, 0, self.players - 1), False)[0]
+        seats = ONLY_ROW + whole_number("seat", seat, 0, self.players - 1)
+        return self._packed.observe(ONLY_ROW, seats)[0]
 
     def legal_moves(self, mask: str = "legal") -> list[Move]:
         """The legal moves in action order. `mask="sensible"` leaves out those that waste dice."""
-        _, offered = self._present(self.current_player, one_of("mask", mask, MASKS) == "sensible")
+        offered = self._packed.masks(ONLY_ROW, one_of("mask", mask, MASKS) == "sensible")[0]
         return [MOVES[action] for action in offered.nonzero()[0].tolist()]
 
     def why_not(self, move: MoveLike) -> str | None:
@@ -159,17 +150,14 @@ class Game:
             other=words[1] if move.kind == "fix" else words[-1].lstrip("+"),
         )
 
-    def _refusal(self, move: Move) -> IllegalMove:
-        return IllegalMove(f"{move}: {self.why_not(move)}")
-
-    def _try(self, move: Move, given: Sequence[Any]) -> tuple[Array, list[Outcome], int, int]:
+    def _try(self, move: Move, given: Sequence[Any]) -> tuple[Bytes, list[Outcome], int, int]:
         """A move and the given luck on a copy of the state, and the chance that is then due."""
         if isinstance(given, str) or not isinstance(given, Sequence):
             raise IllegalMove(f"given must be a list of rolls and cards, not {quote(given)}")
         states, outcomes = self._states.copy(), []
         chance, seeded = try_move(states, self._decks, int(move))
         if chance == ILLEGAL:
-            raise self._refusal(move)
+            raise refusal(self, move)
         for dictated in given:
             if not chance:
                 raise IllegalMove(f"{move}: no roll or draw is left for {quote(dictated)}")
@@ -220,16 +208,15 @@ class Game:
 
     def key(self) -> bytes:
         """A digest that is equal for equal positions, whatever their luck."""
-        digest = hashlib.blake2b(self._states[0, POSITION_START:], digest_size=16)
-        digest.update(f"{self._deck.label} {self._rules}".encode())
+        digest = hashlib.blake2b(self._states[0, POSITION_START:].data, digest_size=16)
+        digest.update(self._packed.variants.names[0].encode())
         return digest.digest()
 
     def copy(self, seed: int | None = None) -> "Game":
         """The same position with luck of its own, and a record that starts here."""
         if seed is None:
             # A one-way hash, so that the copy does not lead back to this game's dice.
-            source = f"{self._states[0, :8].tobytes().hex()} {self._copies}".encode()
-            seed = int.from_bytes(hashlib.blake2b(source, digest_size=8).digest(), "little")
+            seed = hash_seed(self._states[0, :8].tobytes().hex(), self._copies, order="little")
             self._copies += 1
         return self._at(_reseeded(self._states.copy(), seed))
 
@@ -237,31 +224,30 @@ class Game:
         return self.copy()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "Game":
-        twin = Game.__new__(Game)
-        vars(twin).update(vars(self), _states=self._states.copy(), _history=self._history.copy())
+        twin = self._at(self._states.copy())
+        twin._copies, twin._first, twin._history = self._copies, self._first, self._history.copy()
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_decks": None}
+        derived = ("_packed", "_decks")
+        kept = {name: part for name, part in vars(self).items() if name not in derived}
+        return kept | {"version": 2}
 
-    def __setstate__(self, fields: dict[str, Any]) -> None:
-        vars(self).update(fields)
-        self._states = np.array(self._states)  # pickles may hand over read-only memory
-        self._decks = pack_deck(self._deck, *self._rules)
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        rules = saved["_rules"] if "version" in saved else as_rules(None, *saved["_rules"])
+        # The states are copied, since a pickle may hand over read-only memory.
+        self._begin(np.array(saved["_states"]), variants_of((saved["_deck"], rules)))
+        anew = ("version", "_states", "_rules", "_decks")
+        vars(self).update({name: part for name, part in saved.items() if name not in anew})
 
     def to_dict(self) -> Position:
         """The position, in plain JSON types. It holds nothing of the luck to come."""
-        return write_position(self._states, self._deck, *self._rules)
+        return write_position(self._states, self._deck, self._rules)
 
     @staticmethod
     def from_dict(position: Position, seed: int | None = None, *, deck: DeckLike = None) -> "Game":
         """A game at any sound position, reachable or not. `deck` is needed unless it is shipped."""
-        return Game._read(Node(position, "position"), seed, deck)
-
-    @staticmethod
-    def _read(node: Node, seed: int | None, deck: DeckLike) -> "Game":
-        states, *rules = read_position(node, None if deck is None else as_deck(deck))
-        return Game.__new__(Game)._begin(_reseeded(states, seed), *rules)  # type: ignore[arg-type]
+        return read_game(Node(position, "position"), seed, deck)
 
     @staticmethod
     def load(
@@ -269,7 +255,7 @@ class Game:
     ) -> "Game":
         """The game at the position in a JSON file."""
         position = parse_json(read_text(path, MAX_BYTES), str(path))
-        return Game._read(Node(position, str(path)), seed, deck)
+        return read_game(Node(position, str(path)), seed, deck)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the position as a JSON file."""
@@ -279,15 +265,15 @@ class Game:
         self, names: Sequence[str] | None = None, notes: dict[str, Any] | None = None
     ) -> "Record":
         """The moves made so far, with their rolls and draws."""
-        from .record import Record
-
         game = self._at(np.frombuffer(self._first, np.uint8).reshape(1, -1).copy())
         start, moves = game.to_dict(), []
         for entry in self._history:
             action, given = entry if isinstance(entry, tuple) else (entry, ())
             moves.append((MOVES[action], game.play(action, given)))
         named: Any = names if names is None or isinstance(names, str) else tuple(names)
-        return Record(start, self._deck, tuple(moves), named, {} if notes is None else notes)
+        # Through the package's lazy export, because record.py is built on this module.
+        kind: type[Record] = cubist_env.Record
+        return kind(start, self._deck, tuple(moves), named, {} if notes is None else notes)
 
     def __str__(self) -> str:
         from .render import text
@@ -304,8 +290,42 @@ class Game:
         return f"<Game turn {self.turn}, {stage}, scores {self.scores}>"
 
 
-def _reseeded(states: Array, seed: int | None) -> Array:
+def _reseeded(states: Bytes, seed: int | None) -> Bytes:
     header = states[0, :POSITION_START].view(np.int64)
     header[:] = 0
     header[0] = as_seed(seed)
     return states
+
+
+# What the rest of the engine needs of a game, and users do not.
+
+packed.register(Game, lambda game: game._packed)
+
+
+def read_game(node: Node, seed: int | None, deck: DeckLike) -> Game:
+    states, variants = read_position(node, None if deck is None else as_deck(deck))
+    return Game.__new__(Game)._begin(_reseeded(states, seed), variants)
+
+
+def game_in(source: Packed, row: int, copies: int = 0) -> Game:
+    """A row's game, with the row's luck. `copies` numbers the luck of its first copy."""
+    states, variants = source.states[row : row + 1].copy(), source.variants
+    if len(variants.listed) > 1:
+        variants = variants_of(source.variant(row))
+        Packed(states, variants).fields["deck"] = 0
+    game = Game.__new__(Game)._begin(states, variants)
+    game._copies = copies
+    return game
+
+
+def history_of(game: Game) -> History:
+    """The game's own list. Whoever moves its state in a kernel adds the actions here."""
+    return game._history
+
+
+def refusal(game: Game, move: MoveLike) -> IllegalMove:
+    """The error for a move that is not legal, or is no move at all."""
+    try:
+        return IllegalMove(f"{Move.parse(move)}: {game.why_not(move)}")
+    except IllegalMove as error:
+        return error

@@ -14,7 +14,7 @@ from .formats.json_fields import Node
 from .formats.notation import Move
 from .formats.outcomes import Outcome
 from .formats.positions import Position
-from .game import Game
+from .game import Game, read_game
 
 FORMAT = "cubist-record/1"
 MAX_BYTES = 8_000_000
@@ -103,7 +103,7 @@ def _read_header(node: Node, where: str) -> tuple[Game, tuple[str, ...] | None, 
     given = node.fields("format", "start", optional=("deck", "names", "notes"))
     given = {key: part for key, part in given.items() if part.value is not None or key == "start"}
     deck = Deck.from_dict(given["deck"].value, f"{where}: deck") if "deck" in given else None
-    game, names = Game._read(given["start"], 0, deck), None
+    game, names = read_game(given["start"], 0, deck), None
     if "names" in given:
         names = tuple(name.text() for name in given["names"].items(game.players, game.players))
     if "notes" in given and not isinstance(given["notes"].value, dict):

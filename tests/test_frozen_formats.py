@@ -11,7 +11,6 @@ from cubist_agents import make
 from cubist_agents.arena import evaluate
 from cubist_agents.learning import TrainConfig
 from cubist_agents.learning.exploiting import Exploit
-from cubist_agents.networks.export import export_network
 from cubist_agents.networks.weights import read_stamped
 from cubist_env import Deck, Game, Record
 
@@ -54,9 +53,9 @@ def test_each_sample_opens(path):
     assert READERS.get(stamp_of(path).split("/")[0], read_json)(path)
 
 
-def test_an_export_writes_the_vectors_of_its_sample(tmp_path):
-    _, path, _ = export_network(str(SAMPLES / "weights-1-value.safetensors"), tmp_path / "net.onnx")
-    sample, written = read_json(SAMPLES / "vectors-1.json"), read_json(path)
+def test_an_export_writes_the_vectors_of_its_sample(cubist, tmp_path):
+    cubist("export", SAMPLES / "weights-1-value.safetensors", "--out", tmp_path / "net.onnx")
+    sample, written = map(read_json, (SAMPLES / "vectors-1.json", tmp_path / "net.vectors.json"))
     assert written.keys() >= sample.keys()
     assert [part["name"] for part in written["fields"]] == [
         part["name"] for part in sample["fields"]

@@ -6,10 +6,12 @@ import re
 import sys
 from functools import cached_property
 from importlib import import_module
+from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
 
 import pytest
 import typer
+from promises import lost_lines
 
 from cubist_agents.cli.main import app
 from cubist_agents.registry import NAMES
@@ -26,18 +28,19 @@ MODULES = [
     "cubist_agents.study",
     "cubist_agents.learning",
 ]
-# What `gymnasium.make`, `make_vec` and `make` give, and where `**options` and `**conditions` go.
+# What `gymnasium.make`, `make_vec` and `make` give, and what the one-seat envs share.
 # Of these only the named members are public; none named means all.
 UNEXPORTED = {
     "cubist_agents.solo.env:CubistEnv": (),
     "cubist_agents.solo.vector:CubistVectorEnv": (),
     "cubist_agents.solo.games:SoloGames": ("__init__",),
-    "cubist_agents.players.builtin:Builtin": ("act", "seeded"),
+    "cubist_agents.players.builtin:Builtin": ("act", "act_batch", "plan_batch", "seeded"),
+    "cubist_agents.players.policy:Policy": ("priors",),
     "cubist_agents.players.champion:Champion": ("values", "best_turns"),
 }
 # Results are made and printed by these, which users have no need to call.
 INTERNAL = {
-    *("Conditions.checked", "Conditions.clock", "Conditions.describe", "Conditions.rules"),
+    *("Conditions.clock", "Conditions.describe", "States.__init__"),
     *("Estimate.within", "Evaluation.of", "Evaluation.side_by_side", "Forfeit.describe"),
     *("Ladder.of", "Ladder.cross_rows", "Ladder.rating_rows", "Move.__init__", "Study.__init__"),
 }
@@ -151,3 +154,32 @@ def test_the_openspiel_names_and_parameters_are_as_released(frozen):
 def test_the_commands_flags_agents_and_decks_are_as_released(frozen):
     named = [f"agent {name}" for name in sorted(NAMES)] + [f"deck {name}" for name in SHIPPED]
     frozen("commands.txt", [*flags(typer.main.get_command(app), ["cubist"]), *named])
+
+
+@pytest.mark.parametrize("name", ["names.txt", "commands.txt", "openspiel.txt"])
+def test_nothing_of_an_earlier_release_is_lost(name):
+    now = (Path(__file__).with_name("frozen") / name).read_text(encoding="utf-8").splitlines()
+    released = list(Path(__file__).with_name("releases").glob(f"*/{name}"))
+    assert released
+    for path in released:
+        assert lost_lines(path.read_text(encoding="utf-8").splitlines(), now) == []
+
+
+@pytest.mark.parametrize(
+    "new",
+    ["g(a, b=1)", "f(a)", "f(b, a=1)", "f(a, b=2)", "f(a, b)", "f(a, *, b=1)", "f(a, b=1, *, c)"],
+)
+def test_a_changed_signature_counts_as_lost_and_a_grown_one_does_not(new):
+    assert lost_lines(["f(a, b=1)"], [new]) == ["f(a, b=1)"]
+    assert lost_lines(["f(a, b=1)"], ["f(a, b=1, c=2, *, d=3)"]) == []
+
+
+def test_refreezing_refuses_to_lose_a_name_or_a_flag(frozen, monkeypatch):
+    monkeypatch.setenv("CUBIST_REFREEZE", "1")
+    for name in ("names.txt", "commands.txt"):
+        text = (Path(__file__).with_name("frozen") / name).read_text(encoding="utf-8")
+        kept = [line for line in text.splitlines() if line != "Game.scores"]
+        if name == "commands.txt":
+            kept.remove("    --seed = 0")  # from one command alone
+        with pytest.raises(AssertionError, match="would lose"):
+            frozen(name, kept)

@@ -9,6 +9,7 @@ from positions import game_at, wander
 from scipy.stats import chisquare
 
 from cubist_env import CubistError, Game, IllegalMove, Move
+from cubist_env.packed import packed
 
 
 def rolls(game, turns=8):
@@ -85,7 +86,7 @@ def test_games_with_one_seed_share_their_luck_whatever_is_played():
 
 def test_rolls_and_draws_are_uniform():
     games = [Game(seed=seed) for seed in range(2300)]
-    first_cards = Counter(game._state["sculptures"][0] for game in games)
+    first_cards = Counter(packed(game).fields[0]["sculptures"][0] for game in games)
     dice = Counter(roll for game in games[:700] for (roll,) in rolls(game, 4))
     chances = dict(Game(seed=0).chances("end"))
     assert len(first_cards) == 23

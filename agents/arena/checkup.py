@@ -6,18 +6,19 @@ import random
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from cubist_env import CubistError, Deck, Game, Move
+from cubist_env import CubistError, Game
 
 from ..outside.bots import Bot
 from ..outside.process import Fault
 from ..outside.protocol import Clock, Connection
 from ..players.builtin import Builtin
 from ..registry import make
-from .entrants import Conditions, enter, try_bots
-from .referee import Forfeit, Referee
+from .entrants import Conditions, bots_running, enter
+from .fixtures import Fixture, Outcome, referee_games
+from .forfeits import Forfeit
 
 ROUNDS = 20
 SURVEYED_GAMES = 12
@@ -28,7 +29,7 @@ ADVICE = {
     "exit": "It must keep answering until its input closes.",
     "flood": "Log less.",
     "bad reply": "Write one JSON line for `start`, one for `move` and none for `end`. "
-    "Anything else belongs on stderr.",
+    "Anything else belongs on stderr. A batched method returns one answer a row.",
     "illegal move": "Choose from the legal moves that it is given.",
 }
 
@@ -51,33 +52,34 @@ class _Timed(Connection):
         self.launches += 1
         super().launch()
 
-    def move(self, game: Game) -> Move:
-        began = time.perf_counter()
-        move = super().move(game)
-        self.times.append(time.perf_counter() - began)
-        return move
+    def _ask(self, message: dict[str, Any], seconds: float) -> bytes:
+        began, reply = time.perf_counter(), super()._ask(message, seconds)
+        if message["type"] in ("move", "lines"):
+            self.times.append(time.perf_counter() - began)
+        return reply
 
 
-def check_bot(agent: Any, deck: Deck, **given: Any) -> Iterator[Finding]:
+def check_bot(agent: Any, conditions: Conditions) -> Iterator[Finding]:
     """Findings as they are made, up to the first that would forfeit a game."""
     (entrant,) = enter([agent])
     if not isinstance(entrant.player, Bot):
         raise CubistError(
             f"{entrant.name} is built in; give module:Class, file.py:Class or cmd:..."
         )
-    sizes = [players for players in (2, 3, 4) if _seats(deck, players)]
-    conditions = Conditions.checked(sizes[0], deck, **given)
-    try_bots([entrant], conditions)
-    with closing(_Timed(entrant.player, conditions.clock)) as bot:
+    sizes, conditions = conditions.deck.player_counts, replace(conditions, max_rounds=ROUNDS)
+    with (
+        bots_running([entrant], conditions),
+        closing(_Timed(entrant.player, conditions.clock)) as bot,
+    ):
         games = []
         for number, players in enumerate([*sizes, sizes[0]]):
             repeat = number == len(sizes)
-            referee = _play(bot, entrant.name, 0 if repeat else number, players, conditions)
+            outcome = _play(bot, entrant.name, 0 if repeat else number, players, conditions)
             check = "plays the same again" if repeat else f"plays a game of {players}"
-            if referee.forfeits:
-                yield _failure(check, referee.forfeits[0])
+            if outcome.forfeits:
+                yield _failure(check, outcome.forfeits[0])
                 return
-            games.append(referee.record().moves)
+            games.append(outcome.record().moves)
             if repeat and games[0] != games[-1]:
                 yield Finding(
                     check, False, "Results will not repeat. Seed it with what it is given."
@@ -105,33 +107,21 @@ def check_bot(agent: Any, deck: Deck, **given: Any) -> Iterator[Finding]:
         yield Finding("exits when its input closes", left, "" if left else "It had to be killed.")
 
 
-def _seats(deck: Deck, players: int) -> bool:
-    try:
-        deck.check_players(players)
-    except CubistError:
-        return False
-    return True
-
-
 def _failure(check: str, forfeit: Forfeit) -> Finding:
     return Finding(check, False, ADVICE[forfeit.cause], forfeit)
 
 
-def _play(bot: Connection, name: str, number: int, players: int, conditions: Conditions) -> Referee:
-    seat = number % players
-    seats: list[Builtin | Connection] = [cast(Builtin, make("greedy"))] * players
-    names = ["greedy"] * players
-    seats[seat], names[seat] = bot, name
-    referee = Referee(Game(players, seed=number, **conditions.rules), number, names, seats)
-    referee.play(number, ROUNDS)
-    return referee
+def _play(bot: Connection, name: str, number: int, players: int, conditions: Conditions) -> Outcome:
+    fixture = Fixture(number, number, [int(seat == number % players) for seat in range(players)])
+    greedy = cast(Builtin, make("greedy"))
+    return referee_games([greedy, bot], ["greedy", name], [fixture], conditions)[0]
 
 
 def _rare_positions(players: int, conditions: Conditions) -> dict[str, Game]:
     """Positions in which `end` is not legal. A few games of a bot's own may never meet them."""
     found: dict[str, Game] = {}
     for seed in range(SURVEYED_GAMES):
-        game = Game(players, seed=seed, **conditions.rules)
+        game = Game(players, seed=seed, deck=conditions.deck, rules=conditions.rules)
         choose = random.Random(seed).choice
         while not game.is_over and game.turn < ROUNDS * players:
             moves = game.legal_moves()

@@ -8,13 +8,17 @@ from contextlib import closing
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from cubist_env import Rules
 from cubist_env.arguments import whole_number
+from cubist_env.engine import as_rules
+from cubist_env.formats.decks import DeckLike, as_deck
 
-from .entrants import MAX_GAMES, Conditions
+from ..outside.protocol import MOVE_TIME, START_TIME
+from .entrants import MAX_GAMES, Conditions, bots_running
 from .evaluation import Folder, rate_fields, set_table
+from .forfeits import Forfeit
 from .luck import Values
 from .matches import Results, play_blocks
-from .referee import Forfeit
 from .sequential import SequentialTest, Verdict, watched_share
 from .statistics import Estimate
 
@@ -60,7 +64,15 @@ def compare(
     workers: int | None = 1,
     executor: Executor | None = None,
     progress: Callable[[int, float], object] | None = None,
-    **conditions: Any,
+    seed: int = 0,
+    deck: DeckLike = None,
+    neighbours: str = "all",
+    mirrors: bool = False,
+    rules: Rules | None = None,
+    max_rounds: int = 60,
+    independent: bool = False,
+    move_time: float = MOVE_TIME,
+    start_time: float = START_TIME,
 ) -> Comparison:
     """Seat `new` against `old` in all other seats, until it is shown better or not.
 
@@ -71,9 +83,14 @@ def compare(
     players = whole_number("players", players, 2, 4)
     max_games = whole_number("max_games", max_games, 1, MAX_GAMES)
     test = SequentialTest(1 / players, margin, error)
+    rules = as_rules(rules, neighbours, mirrors)
+    conditions = Conditions(
+        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent
+    )
     table = set_table([new] + [old] * (players - 1), adjust_luck, records, conditions)
     parts = []
-    with closing(play_blocks([table], table.blocks(max_games), workers, executor)) as playing:
+    playing = play_blocks([table], table.blocks(max_games), workers, executor)
+    with bots_running(table.entrants, conditions), closing(playing):
         for part in playing:
             parts.append(part)
             if test.add((part.shares - part.luck)[..., 0].mean(axis=1)) != "undecided":

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from cubist_env import CubistError, Deck, Game
+from cubist_env import CubistError, Deck, Rules
 from cubist_env.arguments import whole_number
-from cubist_env.formats.decks import DeckLike, as_deck
+from cubist_env.engine import name_options
 from cubist_env.messages import quote
 
 from ..outside.bots import Bot, is_bot
-from ..outside.host import load_engine
+from ..outside.host import load_engine, load_states
 from ..outside.process import Fault
-from ..outside.protocol import MOVE_TIME, START_TIME, Clock, Connection, ProgramAgent
+from ..outside.protocol import MOVE_TIME, START_TIME, Clock, ProgramAgent
+from ..outside.running import connected, stop_bots
 from ..players.builtin import Builtin
 from ..registry import make
 
@@ -61,48 +62,59 @@ class Conditions:
 
     seed: int = 0
     deck: Deck = field(default_factory=Deck.standard)
-    neighbours: str = "all"
-    mirrors: bool = False
+    rules: Rules = field(default_factory=Rules)
     max_rounds: int = 60
-    independent: bool = False
     move_time: float = MOVE_TIME
     start_time: float = START_TIME
+    independent: bool = False
 
-    @staticmethod
-    def checked(players: int, deck: DeckLike = None, **given: Any) -> Conditions:
-        """From a caller's keyword arguments, with whatever is wrong refused before any play."""
-        given["seed"] = whole_number("seed", given.get("seed", 0), 0)
-        conditions = Conditions(deck=as_deck(deck), **given)
-        whole_number("max_rounds", conditions.max_rounds, 1, MAX_ROUNDS)
-        Clock(conditions.move_time, conditions.start_time)
-        Game(players, **conditions.rules)
-        return conditions
+    def __post_init__(self) -> None:
+        vars(self).update(
+            seed=whole_number("seed", self.seed, 0),
+            max_rounds=whole_number("max_rounds", self.max_rounds, 1, MAX_ROUNDS),
+            independent=bool(self.independent),
+            **vars(self.clock),
+        )
+
+    @property
+    def neighbours(self) -> str:
+        return self.rules.neighbours
+
+    @property
+    def mirrors(self) -> bool:
+        return self.rules.mirrors
 
     @property
     def clock(self) -> Clock:
         return Clock(self.move_time, self.start_time)
 
-    @property
-    def rules(self) -> dict[str, Any]:
-        return {"deck": self.deck, "neighbours": self.neighbours, "mirrors": self.mirrors}
-
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {"deck": self.deck.label}
+        rest = ("max_rounds", "independent", "move_time", "start_time")
+        found = {"seed": self.seed, "deck": self.deck.label, **self.rules.to_dict()}
+        return found | {name: getattr(self, name) for name in rest}
 
     def describe(self, games: int, players: int) -> str:
         luck = "a secret seed for each" if self.independent else f"seed {self.seed}"
-        facts = [f"{games:,} games", luck, f"{players} players", f"deck {self.deck.label}"]
-        if self.neighbours != "all":
-            facts.append(f"neighbours {self.neighbours}")
-        if self.mirrors:
-            facts.append("mirrors")
-        return ", ".join(facts)
+        return f"{games:,} games, {luck}, {players} players, {name_variant(self.deck, self.rules)}"
 
 
-def try_bots(entrants: Iterable[Entrant], conditions: Conditions) -> None:
-    """Find a mistyped class now, and not an hour into a tournament. Faults wait for the games."""
-    for entrant in dict.fromkeys(entrants):
-        if isinstance(entrant.player, Bot) and entrant.player.is_python:
-            load_engine()  # compiled here, and not on the bot's clock
-            with closing(Connection(entrant.player, conditions.clock)) as bot, suppress(Fault):
-                bot.launch()
+def name_variant(deck: Deck, rules: Rules) -> str:
+    return ", ".join([f"deck {deck.label}", *name_options(rules)])
+
+
+@contextmanager
+def bots_running(entrants: Iterable[Entrant], conditions: Conditions) -> Iterator[None]:
+    """Around a run: it ends the bots' processes afterwards, and first tries each Python bot.
+
+    So a mistyped class is found now, and not an hour into a tournament. Faults wait for the games.
+    """
+    players = [entrant.player for entrant in dict.fromkeys(entrants)]
+    try:
+        for player in players:
+            if isinstance(player, Bot) and player.is_python:
+                load_engine(), load_states()  # compiled here, and not on the bot's clock
+                with suppress(Fault), connected([player], conditions.clock) as (connection,):
+                    connection.launch()
+        yield
+    finally:
+        stop_bots(players)

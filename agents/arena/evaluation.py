@@ -11,15 +11,19 @@ from typing import Any, cast
 
 import numpy as np
 
-from cubist_env import CubistError
+from cubist_env import CubistError, Rules
 from cubist_env.arguments import whole_number
+from cubist_env.engine import as_rules
+from cubist_env.formats.decks import DeckLike, as_deck
+from cubist_env.messages import quote
 
+from ..outside.protocol import MOVE_TIME, START_TIME
 from ..registry import make
 from . import statistics
-from .entrants import MAX_GAMES, Agents, Conditions, enter, try_bots
+from .entrants import MAX_GAMES, Agents, Conditions, bots_running, enter
+from .forfeits import Forfeit
 from .luck import Values
 from .matches import Results, Table, play_blocks, seatings
-from .referee import Forfeit
 from .statistics import Estimate
 
 FORMAT = "cubist-evaluation/1"
@@ -114,43 +118,57 @@ def check_records(folder: Folder | None) -> None:
 
 
 def set_table(
-    agents: Agents, adjust_luck: bool | Values, records: Folder | None, conditions: dict[str, Any]
+    agents: Agents, adjust_luck: bool | Values, records: Folder | None, conditions: Conditions
 ) -> Table:
     entrants = tuple(enter(agents))
     if not 2 <= len(entrants) <= 4:
         raise CubistError(f"a table takes 2 to 4 agents, one a seat, not {len(entrants)}")
-    checked = Conditions.checked(len(entrants), **conditions)
+    conditions.deck.check_players(len(entrants))
     values = adjust_luck if callable(adjust_luck) else None
     if adjust_luck and values is None:
         values = cast(Any, make(JUDGE)).values
     check_records(records)
-    try_bots(entrants, checked)
-    return Table(entrants, checked, values, None if records is None else Path(records))
+    return Table(entrants, conditions, values, None if records is None else Path(records))
 
 
 def evaluate(
     agents: Agents,
     *,
     games: int = 1000,
+    players: int | None = None,
     adjust_luck: bool | Values = False,
     records: Folder | None = None,
     workers: int | None = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    **conditions: Any,
+    seed: int = 0,
+    deck: DeckLike = None,
+    neighbours: str = "all",
+    mirrors: bool = False,
+    rules: Rules | None = None,
+    max_rounds: int = 60,
+    independent: bool = False,
+    move_time: float = MOVE_TIME,
+    start_time: float = START_TIME,
 ) -> Evaluation:
     """Play 2 to 4 agents against each other, one a seat, rotated through the seats on each seed.
 
     `games` is rounded up to a whole number of rotations. `adjust_luck` may be a value function
-    of your own. The conditions are `seed`, `deck`, `neighbours`, `mirrors`, `max_rounds`,
-    `independent`, `move_time` and `start_time`.
+    of your own.
     """
     games = whole_number("games", games, 1, MAX_GAMES)
+    rules = as_rules(rules, neighbours, mirrors)
+    conditions = Conditions(
+        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent
+    )
     table = set_table(agents, adjust_luck, records, conditions)
+    if players not in (None, table.players):
+        raise CubistError(f"players={quote(players)} needs an agent a seat, not {table.players}")
     blocks = list(table.blocks(games))
     parts = []
-    for index, results in enumerate(play_blocks([table], blocks, workers, executor)):
-        parts.append(results)
-        if progress is not None:
-            progress(blocks[index].games.stop, blocks[-1].games.stop)
+    with bots_running(table.entrants, conditions):
+        for index, results in enumerate(play_blocks([table], blocks, workers, executor)):
+            parts.append(results)
+            if progress is not None:
+                progress(blocks[index].games.stop, blocks[-1].games.stop)
     return Evaluation.of(table, Results.joined(parts))

@@ -1,21 +1,19 @@
-"""Playing given games: at compiled speed, or move by move if a user's bot is among the players."""
+"""Playing given games among entrants."""
 
-from __future__ import annotations
-
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-from cubist_env import Game, Record
+from cubist_env import Record
+from cubist_env.engine import Floats, Ints, Tables
 
-from ..outside.bots import Bot
 from ..outside.protocol import Connection
+from ..outside.running import connected
 from ..players.builtin import Builtin
 from .entrants import Conditions, Entrant
-from .referee import Forfeit, Referee
-from .runner import play_games
+from .forfeits import Forfeit
+from .referee import Referee
+from .runner import Played
 
 
 class Fixture(NamedTuple):
@@ -26,8 +24,8 @@ class Fixture(NamedTuple):
 
 class Outcome(NamedTuple):
     fixture: Fixture
-    shares: Sequence[float]  # by seat
-    scores: Sequence[int]
+    shares: Floats  # by seat
+    scores: Ints
     cut_off: bool
     forfeits: list[Forfeit]
     record: Callable[[], Record]  # made only when asked for
@@ -35,43 +33,36 @@ class Outcome(NamedTuple):
 
 def play_fixtures(
     entrants: Sequence[Entrant], fixtures: Sequence[Fixture], conditions: Conditions
-) -> Iterator[Outcome]:
-    """Each game's outcome. Games with the same seating come in the order given."""
-    if any(isinstance(entrant.player, Bot) for entrant in entrants):
-        return _refereed(entrants, fixtures, conditions)
-    return _compiled(entrants, fixtures, conditions)
+) -> list[Outcome]:
+    """Each game's outcome, in the order given."""
+    with connected([entrant.player for entrant in entrants], conditions.clock) as players:
+        return referee_games(players, [entrant.name for entrant in entrants], fixtures, conditions)
 
 
-def _compiled(
-    entrants: Sequence[Entrant], fixtures: Sequence[Fixture], conditions: Conditions
-) -> Iterator[Outcome]:
-    batches: dict[tuple[Entrant, ...], list[Fixture]] = defaultdict(list)
-    for fixture in fixtures:
-        batches[tuple(entrants[index] for index in fixture.seating)].append(fixture)
-    for seated, batch in batches.items():
-        agents = [cast(Builtin, entrant.player) for entrant in seated]
-        names, seeds = [entrant.name for entrant in seated], [fixture.seed for fixture in batch]
-        played = play_games(agents, seeds, max_rounds=conditions.max_rounds, **conditions.rules)
-        for row, fixture in enumerate(batch):
-            result = played.shares[row], played.scores[row], played.truncated[row]
-            yield Outcome(fixture, *result, [], partial(played.record, row, names=names))
+def referee_games(
+    players: Sequence[Builtin | Connection],
+    names: Sequence[str],
+    fixtures: Sequence[Fixture],
+    conditions: Conditions,
+) -> list[Outcome]:
+    numbers, seeds, seatings = zip(*fixtures, strict=True)
+    setting = conditions.deck, conditions.rules, conditions.max_rounds
+    tables = Tables(len(fixtures), len(seatings[0]), *setting)
+    tables.reset(seeds)
+    referee = Referee(tables, players, names, seatings, numbers)
+    played = Played(referee.runner)
+    referee.play()
 
-
-def _refereed(
-    entrants: Sequence[Entrant], fixtures: Sequence[Fixture], conditions: Conditions
-) -> Iterator[Outcome]:
-    with ExitStack() as running:
-        players = [
-            running.enter_context(closing(Connection(entrant.player, conditions.clock)))
-            if isinstance(entrant.player, Bot)
-            else entrant.player
-            for entrant in entrants
+    def record(row: int) -> Record:
+        lost = [
+            {"seat": lost.seat, "turn": lost.position["turn"], "cause": lost.cause}
+            for lost in referee.forfeits[row]
         ]
-        for fixture in fixtures:
-            number, seed, seating = fixture
-            game = Game(len(seating), seed=seed, **conditions.rules)
-            names = [entrants[index].name for index in seating]
-            referee = Referee(game, number, names, [players[index] for index in seating])
-            referee.play(seed, conditions.max_rounds)
-            result = referee.shares, game.scores, not referee.is_decided
-            yield Outcome(fixture, *result, referee.forfeits, referee.record)
+        seated = [names[place] for place in seatings[row]]
+        return played.record(row, seated, {"forfeits": lost} if lost else None)
+
+    results = zip(fixtures, referee.shares, played.scores, referee.cut_off.tolist(), strict=True)
+    return [
+        Outcome(*result, referee.forfeits[row], partial(record, row))
+        for row, result in enumerate(results)
+    ]

@@ -12,15 +12,18 @@ from typing import Any
 import numpy as np
 
 from cubist_env import CubistError, Game
+from cubist_env.engine import OPTIONS
 from cubist_env.formats.files import parse_json, read_text, write_atomic
 from cubist_env.messages import quote
 
 from ..outside.bots import Bot
 from .entrants import Entrant
+from .forfeits import Forfeit
 from .matches import Block, Results
-from .referee import Forfeit
 
 FORMAT = "cubist-journal/1"
+# The actions, the luck and the built-in agents never change under one name of the game.
+GAME = "cubist_v0"
 MAX_BYTES = 1 << 26
 ARRAYS = {"shares": (0, 1), "scores": (0, 1000), "cut_off": (0, 1)}  # with their ranges
 
@@ -41,17 +44,17 @@ def fingerprint(entrant: Entrant) -> str:
 class Journal:
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
         self.folder = folder
-        self.settings = {"format": FORMAT, **settings}
+        self.settings = {"format": FORMAT, "game": GAME, **settings}
         self.path = folder / "settings.json"
         self.is_resumed = self.path.exists()
         if self.is_resumed:
-            self._check_settings(_read(self.path))
+            self._check_settings({"game": "cubist_v0"} | _read(self.path))  # 0.1 did not name it
         elif (folder / "blocks").exists():
             raise CubistError(f"{self.path}: missing, so the blocks beside it cannot be trusted")
 
     def _check_settings(self, saved: dict[str, Any]) -> None:
-        for name, value in self.settings.items():
-            if saved.get(name) != value:
+        for name in dict.fromkeys([*self.settings, *(name for name in OPTIONS if name in saved)]):
+            if saved.get(name) != (value := self.settings.get(name)):
                 change = f"{name} was {quote(saved.get(name))} and is now {quote(value)}"
                 if name == "files":
                     change = "an agent's files have changed"

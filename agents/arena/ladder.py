@@ -18,9 +18,9 @@ from .. import reports
 from . import statistics
 from .entrants import Conditions
 from .evaluation import rate_fields
+from .forfeits import Forfeit, first_of_each_kind
 from .matches import Results
 from .ratings import fit_ratings
-from .referee import Forfeit, first_of_each_kind
 from .statistics import Estimate
 
 FORMAT = "cubist-tournament/1"

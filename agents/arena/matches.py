@@ -20,13 +20,14 @@ from cubist_env import Game
 from cubist_env.formats.files import write_atomic
 
 from ..outside.bots import Bot
+from ..outside.running import stop_bots
 from ..players.builtin import Builtin
 from .blocks import game_seeds, split
 from .entrants import Conditions, Entrant
 from .fixtures import Fixture, play_fixtures
+from .forfeits import Forfeit
 from .luck import Values, total_luck
 from .pool import run_blocks
-from .referee import Forfeit
 from .runner import play_games
 from .statistics import Floats
 
@@ -128,18 +129,15 @@ def _play(block: Block) -> tuple[dict[int, Path], Results]:
 
 def warm(tables: Sequence[Table]) -> None:
     """Compile here what the workers will call, by playing one round with each agent."""
-    table = tables[0]
-    game = Game(table.players, **table.conditions.rules)
-    for entrant in dict.fromkeys(entrant for table in tables for entrant in table.entrants):
-        if isinstance(entrant.player, Builtin):
-            seats = [entrant.player] * table.players
-            record = play_games(seats, [0], max_rounds=1, **table.conditions.rules).record(0)
-            if table.values is not None or table.records is not None:
-                record.replay()
-            if any(table.has_bots for table in tables):
-                entrant.player.seeded(0).act(game.copy())
+    table, conditions = tables[0], tables[0].conditions
+    players = [each.player for each in {each for table in tables for each in table.entrants}]
+    stop_bots(players)  # the workers start their own
+    for player in (each for each in players if isinstance(each, Builtin)):
+        seats = [player] * table.players
+        played = play_games(seats, [0], deck=conditions.deck, rules=conditions.rules, max_rounds=1)
+        played.record(0), played.shares
     if table.values is not None:
-        table.values([game])
+        table.values([Game(table.players, deck=conditions.deck, rules=conditions.rules)])
 
 
 def play_block(block: Block) -> Results:

@@ -1,116 +1,135 @@
-"""One game with users' bots at the table, move by move, and the forfeits that end some."""
+"""Users' bots in the runner: each has a process and a clock, and a fault forfeits its game."""
 
-from __future__ import annotations
-
-import copy
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, cast
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 
-from cubist_env import Game, Record
-from cubist_env.engine import leading_seats
-from cubist_env.formats.packing import members_of
+from cubist_env.engine import NONE, Flags, Floats, Ints, Lines, Packed, Tables, states_in
 from cubist_env.seeds import hash_seed
 
 from ..outside.process import Fault
 from ..outside.protocol import Connection
 from ..players.builtin import Builtin
+from ..players.users import as_player, checked_lines
 from ..registry import make
-from .runner import agent_seeds
+from .forfeits import Forfeit
+from .runner import Runner
 
 STAND_IN = "greedy"
 
 
-@dataclass(frozen=True)
-class Forfeit:
-    """A game that a bot lost by its own fault."""
-
-    agent: str
-    game: int  # the game's number in its match, which also names its record
-    seat: int
-    cause: str
-    detail: str
-    position: dict[str, Any]
-    stderr: str  # the end of it
-    table: int | None = None  # in a tournament
-
-    def describe(self, count: int) -> str:
-        """As the first of `count` of its kind."""
-        games, first = ("1 game", "In") if count == 1 else (f"{count:,} games", "First in")
-        where = f"game {self.game}, seat {self.seat}"
-        if self.table is not None:
-            where = f"table {self.table}, {where}"
-        return f"{self.agent} forfeited {games} ({self.cause}). {first} {where}: {self.detail}"
-
-
-def first_of_each_kind(forfeits: Sequence[Forfeit]) -> list[tuple[Forfeit, int]]:
-    """For each agent and cause, the first forfeit and how many there were."""
-    kinds: dict[tuple[str, str], list[Forfeit]] = {}
-    for forfeit in forfeits:
-        kinds.setdefault((forfeit.agent, forfeit.cause), []).append(forfeit)
-    return [(kind[0], len(kind)) for kind in kinds.values()]
-
-
 class Referee:
-    """Plays `game` to its end, or to the round limit, or until one player is left."""
+    """Plays each game to its end, or to the round limit, or until one player is left.
+
+    `seatings` has a row for each game, with each seat's place among `players` and `names`.
+    `numbers` are the games' numbers in their match.
+    """
 
     def __init__(
-        self, game: Game, number: int, names: Sequence[str], seats: Sequence[Builtin | Connection]
+        self,
+        tables: Tables,
+        players: Sequence[Builtin | Connection],
+        names: Sequence[str],
+        seatings: Any,
+        numbers: Sequence[int],
     ) -> None:
-        self.game, self.number, self.names = game, number, names
-        self.seats = list(seats)
-        self.forfeits: list[Forfeit] = []
-
-    def play(self, seed: int, max_rounds: int) -> None:
-        game = self.game
-        for seat, player in enumerate(self.seats):
-            if isinstance(player, Builtin):
-                self.seats[seat] = player.seeded(agent_seeds(np.array([seed]), seat).item())
-                continue
-            try:
-                # Not made from the seed, so that it tells the bot nothing about the dice.
-                player.start(game, seat, salt=hash_seed("salt", self.number, seat))
-            except Fault as fault:
-                self._forfeit(seat, player, fault)
-        while not self.is_decided and game.turn < max_rounds * game.players:
-            seat = game.current_player
-            player = self.seats[seat]
-            if isinstance(player, Builtin):
-                game.play(player.act(game.copy()))
-                continue
-            try:
-                game.play(player.move(game))
-            except Fault as fault:
-                self._forfeit(seat, player, fault)
-        for player in self.seats:
-            if isinstance(player, Connection):
-                player.end(game, self.shares)
-
-    def _forfeit(self, seat: int, bot: Connection, fault: Fault) -> None:
-        where = (self.names[seat], self.number, seat)
-        position, stderr = self.game.to_dict(), bot.recover(fault)
-        self.forfeits.append(Forfeit(*where, fault.cause, fault.detail, position, stderr))
-        self.seats[seat] = cast(Builtin, make(STAND_IN, seed=self.number))
-
-    @property
-    def is_decided(self) -> bool:
-        return self.game.is_over or self.game.players - len(self.forfeits) < 2
-
-    @property
-    def shares(self) -> list[float]:
-        """Each seat's share of the win. If every seat has forfeited, nobody has any."""
-        judged = copy.deepcopy(self.game)
-        seats = judged._state["seats"]
-        for forfeit in self.forfeits:
-            seats["points"][forfeit.seat], seats["museum_dice"][forfeit.seat] = -1, 0
-        winners = members_of(leading_seats(judged._states))
-        return [1 / len(winners) if seat in winners else 0.0 for seat in range(self.game.players)]
-
-    def record(self) -> Record:
-        lost = [
-            {"seat": lost.seat, "turn": lost.position["turn"], "cause": lost.cause}
-            for lost in self.forfeits
+        self._tables, self._names, self._numbers = tables, names, numbers
+        self._seatings = np.array(seatings)
+        self._bots = {at: each for at, each in enumerate(players) if isinstance(each, Connection)}
+        self._batched: set[int] = set()  # the bots that take all their games at once
+        self._ready: set[int] = set()  # those of them that need no new start
+        self._forfeited = np.zeros(len(tables.rows), np.int64)  # sets of seats
+        self.forfeits: dict[int, list[Forfeit]] = defaultdict(list)  # by row
+        seated: list[Any] = [
+            SimpleNamespace(lines=partial(self._lines, place)) if place in self._bots else player
+            for place, player in enumerate(players)
         ]
-        return self.game.record(names=self.names, notes={"forfeits": lost} if lost else None)
+        stand_in = [as_player(make(STAND_IN))] if self._bots else []
+        self.runner = Runner(tables, seated + stand_in)
+        self.runner.seat(tables.rows, np.array(list(map(players.index, players)))[self._seatings])
+        for row, seat in np.argwhere(np.isin(self._seatings, list(self._bots))).tolist():
+            self.runner.seeds[row, seat] = self._salt(row, seat) >> 1
+
+    def _salt(self, row: int, seat: int) -> int:
+        """It is not made from the seed, so that it tells a bot nothing about the dice."""
+        return hash_seed("salt", self._numbers[row], seat)
+
+    def play(self) -> None:
+        rows = self._tables.rows
+        while len(rows):
+            self._start_bots(rows[0])
+            # Only a bot that has been made can say if it is batched. Any other takes one game.
+            games, rows = np.split(rows, [len(rows) if self._batched == set(self._bots) else 1])
+            self.runner.run(games)
+            for place in self.runner.seated[games[0], : self._tables.seats].tolist():
+                if place in self._bots and place not in self._batched:
+                    shares = self._tables.shares(games, self._forfeited[games])[0].tolist()
+                    self._bots[place].end(self._tables.game(games[0]), shares)
+
+    def _start_bots(self, row: int) -> None:
+        seated = self.runner.seated
+        for seat in range(self._tables.seats):
+            place = int(seated[row, seat])
+            if place not in self._bots or place in self._batched:
+                continue
+            try:
+                self._start(place, row, seat)
+            except Fault as fault:
+                self._forfeit(row, seat, fault, self._bots[place].recover(fault))
+                continue
+            if (bot := self._bots[place]).is_batched:
+                self._batched.add(place)
+                for twin in [at for at, other in self._bots.items() if other.bot is bot.bot]:
+                    seated[seated == twin] = place
+                    self._batched.add(twin)
+
+    def _start(self, place: int, row: int, seat: int) -> None:
+        self._bots[place].start(self._tables.game(row), seat, self._salt(row, seat))
+        self._ready.add(place)
+
+    def _lines(self, place: int, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
+        bot, seats = self._bots[place], source.fields["current"]
+        try:
+            if place not in self._batched:
+                move = bot.move(self._tables.game(games[0]))
+                return np.array([[int(move)]], np.int16), np.ones(1, np.int64)
+            if place not in self._ready:
+                self._start(place, games[0], int(seats[games[0]]))
+            answers = bot.lines(states_in(source, games), seeds.tolist())
+        except Fault as fault:
+            self._ready.discard(place)
+            stderr = bot.recover(fault)
+            for row in games.tolist():
+                self._forfeit(row, int(seats[row]), fault, stderr)
+            return np.zeros((len(games), 1), np.int16), np.full(len(games), NONE, np.int64)
+        lines, lengths, objections = checked_lines(source, games, answers)
+        stderr = bot.take_stderr() if objections else ""
+        for row, objection in objections.items():
+            self._forfeit(row, int(seats[row]), Fault("illegal move", objection), stderr)
+        return lines, lengths
+
+    def _forfeit(self, row: int, seat: int, fault: Fault, stderr: str) -> None:
+        where = self._names[self._seatings[row, seat]], self._numbers[row], seat
+        position = self._tables.game(row).to_dict()
+        self.forfeits[int(row)].append(Forfeit(*where, fault.cause, fault.detail, position, stderr))
+        self._forfeited[row] |= 1 << seat
+        self.runner.seated[row, seat] = len(self.runner.players) - 1
+        if not self._contested()[row]:
+            self._tables.fields["last_turn"][row] = 0
+
+    def _contested(self) -> Flags:
+        forfeits = (self._forfeited[:, None] >> np.arange(self._tables.seats) & 1).sum(axis=1)
+        return self._tables.seats - forfeits >= 2
+
+    @property
+    def cut_off(self) -> Flags:
+        return (self._tables.fields["over"] == 0) & self._contested()
+
+    @property
+    def shares(self) -> Floats:
+        """Each seat's share of each win. If every seat has forfeited, nobody has any."""
+        return self._tables.shares(self._tables.rows, self._forfeited)

@@ -1,51 +1,107 @@
-"""Whole games between built-in agents. Python is visited once a line for a block of games."""
+"""The one game loop. Python is visited once a line for all the games that wait on a player."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from cubist_env import CubistError, Game, Record
-from cubist_env.engine import Array, Tables, follow_lines, round_limit
+from cubist_env import Game, Record, Rules
+from cubist_env.engine import (
+    SEATS,
+    Ints,
+    Lines,
+    Packed,
+    Tables,
+    as_rules,
+    follow_lines,
+    history_of,
+    round_limit,
+)
 from cubist_env.formats.decks import DeckLike
 from cubist_env.seeds import derive_seeds
 
-from ..players.builtin import Builtin, first_line_seeds
+from ..players.agent import Player, first_line_seeds
+from ..players.builtin import Builtin
+from ..players.users import as_player
 
+CALLER = -1  # in a seat whose moves come from outside the runner
 _AGENT_SEEDS = 1 << 32  # a salt that no row of a batch reaches
 
 
-def agent_seeds(game_seeds: Array, seat: Array | int) -> Array:
+def agent_seeds(game_seeds: Any, seat: Ints | int) -> Ints:
     """The seed of the agent in a seat of each game."""
     return derive_seeds(game_seeds, _AGENT_SEEDS + seat)
 
 
-class Played:
-    """Games played to their end. Those cut off at the round limit are decided by score."""
+class Runner:
+    """Plays games among any players. Each game depends on its own seed alone.
 
-    def __init__(self, tables: Tables, agents: Sequence[Builtin]) -> None:
-        if not all(isinstance(agent, Builtin) for agent in agents):
-            raise CubistError("only built-in agents and weights files play at compiled speed")
-        self._tables, self._first = tables, tables.states.copy()
-        self._lines: list[tuple[Array, Array, Array]] = []
-        fields = tables.fields
-        line_seeds = [
-            first_line_seeds(agent_seeds(fields["seed"], seat)) for seat in range(len(agents))
-        ]
-        while (running := tables.running()).any():
-            for seat, agent in enumerate(agents):
-                if len(games := (running & (fields["current"] == seat)).nonzero()[0]):
-                    lines, lengths = agent.plan(
-                        tables.states, tables.decks, games, line_seeds[seat][games]
-                    )
-                    follow_lines(tables.states, tables.decks, games, lines, lengths)
-                    line_seeds[seat][games] += 1
-                    self._lines.append((games, lines[:, : lengths.max()].copy(), lengths))
-                    running = tables.running()
-        self.scores = fields["seats"]["points"][:, : len(agents)].astype(np.int64)
-        self.shares = tables.shares()
-        self.truncated = fields["over"] == 0
-        self.turns = fields["turn"].copy()
+    Others hook in by standing among the `players`, as the referee does, or the `watchers`. A player
+    may change `seated` or stop a game, and gives such a game the length NONE.
+    """
+
+    def __init__(self, tables: Tables, players: Sequence[Player]) -> None:
+        self.tables, self.players = tables, list(players)
+        self.watchers: list[Callable[[Ints, Lines, Ints], None]] = []
+        self.seated = np.zeros((len(tables.rows), SEATS), np.int64)  # places among the players
+        self.seeds = np.zeros((len(tables.rows), SEATS), np.int64)  # for each seat's next line
+
+    def seat(self, games: Ints, places: Any) -> None:
+        """Begin games that have just been dealt, with these players in the seats."""
+        self.seated[games, : np.shape(places)[-1]] = places
+        seeds = self.tables.fields["seed"][games, None]
+        self.seeds[games] = first_line_seeds(agent_seeds(seeds, np.arange(SEATS)))
+
+    def run(self, games: Ints) -> None:
+        """Play until each of these games has stopped, or waits for the caller."""
+        current = self.tables.fields["current"]
+        while len(games := games[self.seated[games, current[games]] != CALLER]):
+            games = games[self.tables.running()[games]]
+            movers = self.seated[games, current[games]]
+            places = np.flatnonzero(np.bincount(movers)).tolist()
+            # A call costs a compiled agent little, so it goes first and the others get more rows.
+            compiled = [place for place in places if isinstance(self.players[place], Builtin)]
+            for place in compiled or places:
+                waiting = games[movers == place]
+                seats = waiting, current[waiting]
+                line = self.players[place].lines(self.tables, waiting, self.seeds[seats])
+                self.seeds[seats] += 1
+                self.follow(waiting, *line)
+
+    def follow(self, games: Ints, lines: Lines, lengths: Ints) -> None:
+        """Play legal lines, with the rolls and draws that they bring."""
+        follow_lines(self.tables.states, self.tables.variants.cards, games, lines, lengths)
+        for watcher in self.watchers:
+            watcher(games, lines, lengths)
+
+
+class Played:
+    """Watches a runner's games from their start. Those that are cut off are decided by score."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._tables = tables = runner.tables
+        self._first = Packed(tables.states.copy(), tables.variants)
+        self._lines: list[tuple[Ints, Lines, Ints]] = []
+        runner.watchers.append(self._note)
+
+    def _note(self, games: Ints, lines: Lines, lengths: Ints) -> None:
+        self._lines.append((games, lines[:, : lengths.max()].copy(), lengths))
+
+    @property
+    def scores(self) -> Ints:
+        return self._tables.scores(self._tables.rows)
+
+    @property
+    def shares(self) -> Any:
+        return self._tables.shares(self._tables.rows)
+
+    @property
+    def truncated(self) -> Any:
+        return self._tables.fields["over"] == 0
+
+    @property
+    def turns(self) -> Any:
+        return self._tables.fields["turn"].copy()
 
     def record(
         self, index: int, names: Sequence[str] | None = None, notes: dict[str, Any] | None = None
@@ -53,31 +109,25 @@ class Played:
         game = self._tables.game(self._tables.row_number(index), self._first)
         for games, lines, lengths in self._lines:
             place = games.searchsorted(index)
-            if place < len(games) and games[place] == index:
-                game._history += lines[place, : lengths[place]].tolist()
+            if place < len(games) and games[place] == index and lengths[place] > 0:
+                history_of(game).extend(lines[place, : lengths[place]].tolist())
         return game.record(names, notes)
 
 
 def play_games(
-    agents: Sequence[Builtin],
+    agents: Sequence[Any],
     seeds: Sequence[int],
     *,
     deck: DeckLike = None,
-    neighbours: str = "all",
-    mirrors: bool = False,
+    rules: Rules | None = None,
     max_rounds: int | None = 60,
+    start: Game | None = None,
 ) -> Played:
-    """A game for each seed, with one agent a seat. Each depends on its own seed alone."""
-    tables = Tables(len(seeds), len(agents), [deck], neighbours, mirrors, round_limit(max_rounds))
-    tables.reset(seeds)
-    return Played(tables, agents)
-
-
-def play_out(
-    agents: Sequence[Builtin], game: Game, seeds: Sequence[int], *, max_rounds: int | None = 60
-) -> Played:
-    """The rest of a game, once with the luck of each seed."""
-    rules = game.deck, game.neighbours, game.mirrors, round_limit(max_rounds)
-    tables = Tables(len(seeds), len(agents), *rules)
-    tables.reset(seeds, game)
-    return Played(tables, agents)
+    """A game for each seed, with one agent a seat, from a deal or from the position of `start`."""
+    deck, rules = (deck, as_rules(rules)) if start is None else (start.deck, start.rules)
+    tables = Tables(len(seeds), len(agents), [deck], rules, round_limit(max_rounds))
+    tables.reset(seeds, start)
+    played = Played(runner := Runner(tables, list(map(as_player, agents))))
+    runner.seat(tables.rows, [agents.index(agent) for agent in agents])
+    runner.run(tables.rows)
+    return played

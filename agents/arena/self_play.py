@@ -2,16 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from cubist_env import Deck
-from cubist_env.engine import Array, Tables, follow_lines
+from cubist_env import Deck, Rules
+from cubist_env.engine import (
+    Codes,
+    Flags,
+    Floats,
+    Floats32,
+    Ints,
+    Lines,
+    Packed,
+    Tables,
+)
 from cubist_env.seeds import derive_seeds
 
 from ..networks.weights import Weights
 from ..players.champion import Champion, SearchSettings
+from .runner import Runner
 
 LAMBDA = 0.7
 MAX_ROUNDS = 30
@@ -20,11 +31,11 @@ MAX_ROUNDS = 30
 class Examples(NamedTuple):
     """A row for each ending that was chosen, with a column for each seat."""
 
-    features: Array
-    targets: Array  # of TD(λ)
-    chances: Array  # as the network gave them
-    shares: Array  # of the win, when the game was over
-    on_last_deck: Array  # a flag a row
+    features: Codes
+    targets: Floats32  # of TD(λ)
+    chances: Floats  # as the network gave them
+    shares: Floats  # of the win, when the game was over
+    on_last_deck: Flags  # a flag a row
 
 
 @dataclass(frozen=True)
@@ -36,25 +47,24 @@ class SelfPlay:
     games: int
     players: int
     decks: Sequence[Deck]
-    neighbours: str
-    mirrors: bool
+    rules: Rules
     seed: int
 
     def __call__(self) -> Examples:
         agent = Champion("self", 0, (), self.weights.network(), self.settings)
-        rules = self.decks, self.neighbours, self.mirrors, MAX_ROUNDS
-        tables = Tables(self.games, self.players, *rules)
+        tables = Tables(self.games, self.players, self.decks, self.rules, MAX_ROUNDS)
         tables.reset(self.seed)
-        steps: list[tuple[Array, Array]] = []
-        while len(games := tables.running().nonzero()[0]):
-            line_seeds = derive_seeds(tables.series[games], len(steps))
-            request = agent.request(tables.states, tables.decks, games, line_seeds)
-            verdicts = agent.weigh(request)
-            follow_lines(tables.states, tables.decks, games, request.lines, request.lengths)
-            steps.append((games, verdicts))
+        steps: list[tuple[Ints, Any]] = []
 
-        shares = tables.shares()
-        on_last_deck = tables.fields["deck"] == tables.deck_list.index(self.decks[-1])
+        def lines(source: Packed, games: Ints, _: Ints) -> tuple[Lines, Ints]:
+            seeds = derive_seeds(tables.series[games], len(steps))
+            request = agent.request(source.states, source.variants.cards, games, seeds)
+            steps.append((games, agent.weigh(request)))
+            return request.lines, request.lengths
+
+        Runner(tables, [SimpleNamespace(lines=lines)]).run(tables.rows)
+        shares = tables.shares(tables.rows)
+        on_last_deck = np.array([tables.variant(row).deck == self.decks[-1] for row in tables.rows])
         returns, parts = shares.copy(), []
         for games, verdicts in reversed(steps):
             best, chosen = verdicts["chances"][:, :, : self.players].swapaxes(0, 1)

@@ -7,16 +7,17 @@ from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import closing
-from importlib.metadata import version
 from itertools import combinations, combinations_with_replacement
 from pathlib import Path
-from typing import Any
 
-from cubist_env import CubistError
+from cubist_env import CubistError, Rules
 from cubist_env.arguments import whole_number
+from cubist_env.engine import as_rules
+from cubist_env.formats.decks import DeckLike, as_deck
 from cubist_env.messages import quote
 
-from .entrants import MAX_GAMES, Agents, Conditions, Entrant, enter, try_bots
+from ..outside.protocol import MOVE_TIME, START_TIME
+from .entrants import MAX_GAMES, Agents, Conditions, Entrant, bots_running, enter
 from .evaluation import Folder, Progress, check_records
 from .journal import Journal, fingerprint
 from .ladder import ANCHOR, Ladder
@@ -43,7 +44,15 @@ def tournament(
     workers: int | None = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    **conditions: Any,
+    seed: int = 0,
+    deck: DeckLike = None,
+    neighbours: str = "all",
+    mirrors: bool = False,
+    rules: Rules | None = None,
+    max_rounds: int = 60,
+    independent: bool = False,
+    move_time: float = MOVE_TIME,
+    start_time: float = START_TIME,
 ) -> Ladder:
     """Play `games` at each table, and rate the agents. `planner` joins if it is not among them.
 
@@ -54,11 +63,15 @@ def tournament(
     entrants = _field(enter(agents), players)
     met = lineups(len(entrants), players)
     games = whole_number("games at each table", games, 1, MAX_GAMES // len(met))
-    checked = Conditions.checked(players, **conditions)
+    rules = as_rules(rules, neighbours, mirrors)
+    conditions = Conditions(
+        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent
+    )
+    conditions.deck.check_players(players)
     tables = [
         Table(
             tuple(entrants[index] for index in lineup),
-            checked,
+            conditions,
             records=None if records is None else Path(records),
             label=f"table-{number:03}-",
         )
@@ -67,12 +80,28 @@ def tournament(
     names = [entrant.name for entrant in entrants]
     journal = None
     if out is not None:
-        settings = {"version": version("cubist-env"), "agents": names, "players": players}
+        settings = {"agents": names, "players": players}
         files = {"files": [fingerprint(entrant) for entrant in entrants]}
-        journal = Journal(Path(out), settings | checked.to_dict() | files)
+        journal = Journal(Path(out), settings | conditions.to_dict() | files)
     if journal is None or not journal.is_resumed:
         check_records(records)
-    try_bots(entrants, checked)
+    with bots_running(entrants, conditions):
+        results, resumed = _play(tables, games, journal, workers, executor, progress)
+    ladder = Ladder.of(names, met, results, conditions, resumed)
+    if out is not None:
+        ladder.save(out)
+    return ladder
+
+
+def _play(
+    tables: Sequence[Table],
+    games: int,
+    journal: Journal | None,
+    workers: int | None,
+    executor: Executor | None,
+    progress: Progress | None,
+) -> tuple[list[Results], int]:
+    """Each table's results, and how many of the games were found in the journal."""
     if journal is not None:
         journal.begin()
 
@@ -92,12 +121,7 @@ def tournament(
                 if progress is not None:
                     progress(done, total)
             parts[block.table.label].append(results)
-    ladder = Ladder.of(
-        names, met, [Results.joined(part) for part in parts.values()], checked, resumed
-    )
-    if out is not None:
-        ladder.save(out)
-    return ladder
+    return [Results.joined(part) for part in parts.values()], resumed
 
 
 def _field(entrants: Sequence[Entrant], players: int) -> list[Entrant]:

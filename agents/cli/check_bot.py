@@ -8,7 +8,7 @@ from cubist_env.messages import printable
 
 from . import judging
 from .judging import MoveTime, StartTime
-from .options import DeckName, Mirrors, Neighbours
+from .options import DeckName, Mirrors, Neighbours, Rule, rules_from
 
 
 def check_bot(
@@ -20,6 +20,7 @@ def check_bot(
     deck: DeckName = "standard",
     neighbours: Neighbours = "all",
     mirrors: Mirrors = False,
+    rule: Rule = None,
 ) -> None:
     """Try your bot, and say what it does wrong.
 
@@ -28,16 +29,12 @@ def check_bot(
     from cubist_env import Deck
 
     from ..arena import checkup
+    from ..arena.entrants import Conditions
 
     cards = Deck.load(deck)
-    for finding in checkup.check_bot(
-        bot,
-        cards,
-        move_time=move_time,
-        start_time=start_time,
-        neighbours=neighbours,
-        mirrors=mirrors,
-    ):
+    rules = rules_from(rule, neighbours, mirrors)
+    conditions = Conditions(deck=cards, rules=rules, move_time=move_time, start_time=start_time)
+    for finding in checkup.check_bot(bot, conditions):
         if forfeit := finding.forfeit:
             print(printable(f"FAIL  {finding.check}: {forfeit.cause}: {forfeit.detail}"))
             print(finding.detail)

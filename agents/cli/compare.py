@@ -8,7 +8,17 @@ from cubist_env.messages import printable
 
 from . import judging
 from .judging import AdjustLuck, Independent, JsonFile, MaxRounds, MoveTime, Records, StartTime
-from .options import Cluster, DeckName, Mirrors, Neighbours, Players, Seed, Workers
+from .options import (
+    Cluster,
+    DeckName,
+    Mirrors,
+    Neighbours,
+    Players,
+    Rule,
+    Seed,
+    Workers,
+    rules_from,
+)
 
 STATUS = {"better": 0, "not better": 1, "undecided": 3}  # 2 is for errors
 
@@ -31,6 +41,7 @@ def compare(
     deck: DeckName = "standard",
     neighbours: Neighbours = "all",
     mirrors: Mirrors = False,
+    rule: Rule = None,
     max_rounds: MaxRounds = 60,
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
@@ -62,8 +73,7 @@ def compare(
                 f"{games:,} games, leaning to {'better' if lean > 0 else 'not better'}",
             ),
             deck=deck,
-            neighbours=neighbours,
-            mirrors=mirrors,
+            rules=rules_from(rule, neighbours, mirrors),
             max_rounds=max_rounds,
             move_time=move_time,
             start_time=start_time,

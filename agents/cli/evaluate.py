@@ -11,7 +11,7 @@ from cubist_env.messages import printable
 
 from . import judging
 from .judging import AdjustLuck, Independent, JsonFile, MaxRounds, MoveTime, Records, StartTime
-from .options import Cluster, DeckName, Mirrors, Neighbours, Seed, Workers
+from .options import Cluster, DeckName, Mirrors, Neighbours, Rule, Seed, Workers, rules_from
 
 if TYPE_CHECKING:
     from ..arena.evaluation import Evaluation
@@ -42,6 +42,7 @@ def evaluate(
     deck: DeckName = "standard",
     neighbours: Neighbours = "all",
     mirrors: Mirrors = False,
+    rule: Rule = None,
     max_rounds: MaxRounds = 60,
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
@@ -64,8 +65,7 @@ def evaluate(
             executor=executor,
             progress=show,
             deck=deck,
-            neighbours=neighbours,
-            mirrors=mirrors,
+            rules=rules_from(rule, neighbours, mirrors),
             max_rounds=max_rounds,
             move_time=move_time,
             start_time=start_time,

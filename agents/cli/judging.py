@@ -21,7 +21,7 @@ from cubist_env.messages import printable
 if TYPE_CHECKING:
     from cubist_env import Deck
 
-    from ..arena.referee import Forfeit
+    from ..arena.forfeits import Forfeit
 
 AGENTS = "A built-in name, a weights file, module:Class, file.py:Class or cmd:PROGRAM."
 STDERR_LINES = 12
@@ -132,7 +132,7 @@ def print_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> No
 
 
 def print_incidents(cut_off: int, forfeits: Sequence[Forfeit], deck: Deck) -> None:
-    from ..arena.referee import first_of_each_kind
+    from ..arena.forfeits import first_of_each_kind
 
     print(f"Games cut off at the round limit and decided by score: {cut_off:,}")
     for forfeit, count in first_of_each_kind(forfeits):

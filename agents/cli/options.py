@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from cubist_env.rules.options import OPTIONS, Rules, as_rules, parse_options
+
 _RULES = "Deck and rules"
 
 DeckName = Annotated[
@@ -17,7 +19,7 @@ Neighbours = Annotated[
     typer.Option(
         "--neighbours",
         case_sensitive=False,
-        help="Must a die on the table suit all the columns that it touches, or any one?",
+        help=OPTIONS["neighbours"].help,
         rich_help_panel=_RULES,
     ),
 ]
@@ -25,7 +27,17 @@ Mirrors = Annotated[
     bool,
     typer.Option(
         "--mirrors/--no-mirrors",
-        help="Does a mirror image count as a card's shape?",
+        help=OPTIONS["mirrors"].help,
+        rich_help_panel=_RULES,
+    ),
+]
+Rule = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rule",
+        metavar="NAME=VALUE",
+        help="Change a rule; repeat for more. "
+        + "; ".join(f"{name}={'|'.join(each.spellings)}" for name, each in OPTIONS.items()),
         rich_help_panel=_RULES,
     ),
 ]
@@ -44,3 +56,7 @@ Cluster = Annotated[
     str | None,
     typer.Option("--cluster", metavar="ADDRESS", help="Play on this Dask scheduler's workers."),
 ]
+
+
+def rules_from(rule: list[str] | None, neighbours: str, mirrors: bool) -> Rules:
+    return as_rules(parse_options(rule or ()), neighbours, mirrors)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Mirrors, Neighbours
+from .options import Mirrors, Neighbours, Rule, rules_from
 
 
 def play(
@@ -42,6 +42,7 @@ def play(
     ] = None,
     neighbours: Neighbours = "all",
     mirrors: Mirrors = False,
+    rule: Rule = None,
 ) -> None:
     """Play, watch or review a game at a table in your browser."""
     from ..extras import require
@@ -68,7 +69,9 @@ def play(
             if named and house.sitting.phase != "review":
                 house.play_on(seats)
         else:
-            house.deal(seats, next(iter(menu.decks.values())), neighbours, mirrors)
+            house.deal(
+                seats, next(iter(menu.decks.values())), rules_from(rule, neighbours, mirrors)
+            )
         warm_up()
         print(f"The table is at {address(listener)}  (Ctrl+C closes it)", flush=True)
         if browser:  # some browsers do not return until they are closed

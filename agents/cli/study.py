@@ -10,10 +10,11 @@ import typer
 
 from cubist_env import CubistError
 from cubist_env.messages import printable
+from cubist_env.rules.options import parse_options
 
 from . import judging
 from .judging import MaxRounds, MoveTime, Out, StartTime
-from .options import Cluster, DeckName, Mirrors, Neighbours, Seed, Workers
+from .options import Cluster, DeckName, Mirrors, Neighbours, Rule, Seed, Workers, rules_from
 
 if TYPE_CHECKING:
     from ..study import Study
@@ -45,7 +46,7 @@ def study(
         list[str] | None,
         typer.Option(
             metavar="CHANGE",
-            help="Compare on the same seeds with another deck, with neighbours=any or with "
+            help="Compare on the same seeds with another deck, or with a rule such as "
             "mirrors=true. Repeat it to change more than one.",
         ),
     ] = None,
@@ -55,6 +56,7 @@ def study(
     deck: DeckName = "standard",
     neighbours: Neighbours = "all",
     mirrors: Mirrors = False,
+    rule: Rule = None,
     max_rounds: MaxRounds = 60,
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
@@ -86,8 +88,7 @@ def study(
                 against=dict(map(_change, against)) if against else None,
                 seed=seed,
                 deck=deck,
-                neighbours=neighbours,
-                mirrors=mirrors,
+                rules=rules_from(rule, neighbours, mirrors),
                 max_rounds=max_rounds,
                 move_time=move_time,
                 start_time=start_time,
@@ -97,14 +98,9 @@ def study(
 
 
 def _change(text: str) -> tuple[str, Any]:
-    from cubist_env.arguments import one_of
-
     if "=" not in text or Path(text).exists():
         return "deck", text
-    key, _, value = (part.strip().lower() for part in text.partition("="))
-    if one_of("a rule option", key, ("neighbours", "mirrors")) == "mirrors":
-        return key, one_of("mirrors", value, ("true", "false")) == "true"
-    return key, value
+    return parse_options([text]).popitem()
 
 
 def _refuse_options_of_play(context: typer.Context) -> None:

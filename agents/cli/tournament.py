@@ -10,7 +10,17 @@ from cubist_env.messages import printable
 
 from . import judging
 from .judging import Independent, JsonFile, MaxRounds, MoveTime, Out, Records, StartTime
-from .options import Cluster, DeckName, Mirrors, Neighbours, Players, Seed, Workers
+from .options import (
+    Cluster,
+    DeckName,
+    Mirrors,
+    Neighbours,
+    Players,
+    Rule,
+    Seed,
+    Workers,
+    rules_from,
+)
 
 
 def tournament(
@@ -26,6 +36,7 @@ def tournament(
     deck: DeckName = "standard",
     neighbours: Neighbours = "all",
     mirrors: Mirrors = False,
+    rule: Rule = None,
     max_rounds: MaxRounds = 60,
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
@@ -41,11 +52,11 @@ def tournament(
     from ..arena import ladder, tournaments
     from ..arena.cluster import connect
 
+    rules = rules_from(rule, neighbours, mirrors)
     conditions = {
         "seed": seed,
         "deck": deck,
-        "neighbours": neighbours,
-        "mirrors": mirrors,
+        **rules.to_dict(),
         "max_rounds": max_rounds,
         "move_time": move_time,
         "start_time": start_time,
@@ -66,7 +77,13 @@ def tournament(
             workers=workers,
             executor=executor,
             progress=show,
-            **conditions,  # type: ignore[arg-type]
+            seed=seed,
+            deck=deck,
+            rules=rules,
+            max_rounds=max_rounds,
+            move_time=move_time,
+            start_time=start_time,
+            independent=independent,
         )
     print(printable(result.conditions.describe(result.games, players)))
     if result.resumed:

@@ -8,7 +8,7 @@ import typer
 from cubist_env import CubistError
 from cubist_env.messages import printable
 
-from .options import Cluster, DeckName, Mirrors, Neighbours, Seed
+from .options import Cluster, DeckName, Mirrors, Neighbours, Rule, Seed, rules_from
 from .training_bar import TrainingBar
 
 # All else about a resumed run is in its folder.
@@ -59,6 +59,7 @@ def train(
     deck: DeckName = "standard",
     neighbours: Neighbours = "all",
     mirrors: Mirrors = False,
+    rule: Rule = None,
 ) -> None:
     """Train an opponent."""
     from .. import learning
@@ -68,12 +69,13 @@ def train(
         _check_resume(context, out)
     else:
         settings = {name: value for name, value in context.params.items() if name != "resume"}
-        del settings["cluster"]
+        del settings["cluster"], settings["rule"]
         settings |= {
             "players": [
                 int(size) if size.strip().isdecimal() else size for size in players.split(",")
             ],
             "opponents": opponents or (),
+            "rules": rules_from(rule, neighbours, mirrors) if rule else None,
             "teacher": None if teacher.strip().lower() == "none" else teacher,
         }
         config = learning.TrainConfig(**settings)

@@ -1,4 +1,4 @@
-"""Teaching a move scorer to imitate a built-in agent, as a start for PPO."""
+"""Teaching a move scorer to imitate another agent, as a start for PPO."""
 
 from collections import deque
 
@@ -7,7 +7,7 @@ import torch
 
 from cubist_env import BatchEnv
 
-from ..players.builtin import Builtin
+from ..players.follower import Follower
 from .buffer import PackedMoves
 from .policy import MoveScorerPolicy, Scored, pack_moves
 
@@ -18,7 +18,7 @@ OWN_MOVES = 0.1  # so that the pupil also learns what to do after its own mistak
 
 
 class Lessons:
-    def __init__(self, teacher: Builtin, batch: BatchEnv, seed: int) -> None:
+    def __init__(self, teacher: Follower, batch: BatchEnv, seed: int) -> None:
         self._teacher, self._batch, self._step = teacher, batch, batch.reset(seed)
         self._moves: deque[dict[str, torch.Tensor]] = deque(maxlen=STEPS * REMEMBERED)
         self._answers: deque[torch.Tensor] = deque(maxlen=STEPS * REMEMBERED)

@@ -8,12 +8,12 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from cubist_env import CubistError, Deck
+from cubist_env import CubistError, Deck, Rules
 from cubist_env.arguments import one_of, whole_number
+from cubist_env.engine import as_rules
 from cubist_env.formats.decks import DeckLike, as_deck
 from cubist_env.formats.files import parse_json, read_text, write_atomic
 from cubist_env.formats.json_fields import Node
-from cubist_env.formats.packing import check_rule_options
 from cubist_env.messages import quote
 
 from ..registry import NAMES
@@ -39,6 +39,7 @@ class TrainConfig:
     generated_decks: float = 0.0  # the share of games that are played on generated decks
     neighbours: str = "all"
     mirrors: bool = False
+    rules: Rules | None = None
     width: int | None = None  # of the first hidden layer
     check_games: int = 200  # in each measurement for the learning curve
     seed: int = 0
@@ -74,7 +75,9 @@ class TrainConfig:
         self.deck = deck = as_deck(self.deck)
         for size in self.players:
             deck.check_players(size)
-        check_rule_options(self.neighbours, self.mirrors)
+        in_force = rules_of(self)
+        self.neighbours, self.mirrors = in_force.neighbours, in_force.mirrors
+        self.rules = None if self.rules is None else in_force
         self.seed, self.device = whole_number("seed", self.seed, 0), str(self.device)
         self.check_games = whole_number("check_games", self.check_games, 1, 1_000_000)
         for name, least in (("width", 16), ("workers", 1)):
@@ -83,6 +86,7 @@ class TrainConfig:
 
     def save(self, path: Path) -> None:
         settings = asdict(self) | {"deck": as_deck(self.deck).to_dict()}
+        settings["rules"] = self.rules and self.rules.to_dict()
         del settings["out"]
         write_atomic(path, json.dumps({"format": FORMAT} | settings, indent=1) + "\n")
 
@@ -100,6 +104,10 @@ class TrainConfig:
             return TrainConfig(out=path.parent, **given)
         except CubistError as error:
             root.refuse(str(error))
+
+
+def rules_of(config: TrainConfig) -> Rules:
+    return as_rules(config.rules, config.neighbours, config.mirrors)
 
 
 def _listed(value: Any) -> list[Any]:

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from cubist_env.engine import Array
+from cubist_env.engine import Floats
 
 from ..networks.weights import Weights
+from ..players.agent import Agent
 from ..players.trained import from_weights
-from ..registry import Agent, make
+from ..registry import make
 from .learner import Tensors, under
 
 # museum-planner is left out, so that there is a style that no shipped policy has met.
@@ -28,7 +29,7 @@ class League:
     def members(self) -> list[Agent]:
         return [*self._scripted, *(from_weights(past, "self") for past in self._versions)]
 
-    def chances(self) -> Array:
+    def chances(self) -> Floats:
         need = np.clip(2 - self._edge, 0.1, None) ** 3
         need[len(SCRIPTED) + 1 :] /= VERSIONS - 1  # or sheer numbers would favour them
         return need / need.sum()

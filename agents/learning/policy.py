@@ -122,7 +122,8 @@ class _NoExtractor(BaseFeaturesExtractor):
 class MoveScorerPolicy(MaskableActorCriticPolicy):
     """A policy for MaskablePPO on an env with `move_features=True`.
 
-    `net_arch` lists the scorer's hidden widths.
+    `net_arch` lists the scorer's hidden widths. Of SB3's other arguments, only the optimizer's two
+    have an effect.
     """
 
     def __init__(
@@ -131,7 +132,14 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
         net_arch: Sequence[int] = WIDTHS,
-        **options: Any,
+        activation_fn: type[nn.Module] = nn.Tanh,
+        ortho_init: bool = True,
+        features_extractor_class: type[BaseFeaturesExtractor] | None = None,
+        features_extractor_kwargs: dict[str, Any] | None = None,
+        share_features_extractor: bool = True,
+        normalize_images: bool = True,
+        optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
+        optimizer_kwargs: dict[str, Any] | None = None,
     ) -> None:
         if "move_features" not in getattr(observation_space, "spaces", {}):
             raise CubistError("MoveScorerPolicy needs an env made with move_features=True")
@@ -139,8 +147,15 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
             raise CubistError("net_arch is a list of hidden widths, such as [128, 64]")
         for width in net_arch:
             whole_number("a width in net_arch", width, 2, MAX_WIDTH)
-        options["features_extractor_class"] = _NoExtractor
-        super().__init__(observation_space, action_space, lr_schedule, list(net_arch), **options)
+        super().__init__(
+            observation_space,
+            action_space,
+            lr_schedule,
+            list(net_arch),
+            features_extractor_class=_NoExtractor,
+            optimizer_class=optimizer_class,
+            optimizer_kwargs=optimizer_kwargs,
+        )
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.scorer = MoveScorer(list(self.net_arch))  # type: ignore[arg-type]

@@ -5,14 +5,15 @@ from typing import Any, cast
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from cubist_env import BatchEnv, CubistError
+from cubist_env import BatchEnv
 
 from ..networks.weights import Weights
-from ..players.builtin import Builtin
+from ..players.follower import Follower
+from ..players.users import as_player
 from ..registry import make
 from . import cloning
 from .buffer import PackedRolloutBuffer
-from .config import TrainConfig
+from .config import TrainConfig, rules_of
 from .layers import hidden_widths, load_weights, to_weights
 from .league import League
 from .learner import Learner, Tensors
@@ -39,9 +40,8 @@ class PPOLearner(Learner):
         super().__init__(config)
         start = self.starting_weights("policy")
         widths = hidden_widths(start) if start else [config.width or WIDTHS[0], *WIDTHS[1:]]
-        self._teacher = None if start or config.teacher is None else make(config.teacher)
-        if self._teacher and not isinstance(self._teacher, Builtin):
-            raise CubistError(f"a teacher is a built-in agent or weights, unlike {config.teacher}")
+        self._teacher = None if start or config.teacher is None else as_player(make(config.teacher))
+        self._teaching = None if self._teacher is None else Follower(self._teacher, 0)
         self._fixed = [make(name) for name in config.opponents]
         self._lessons: cloning.Lessons | None = None
         self._rate, self._dealt, self._reinforcing = RATE, False, False
@@ -69,8 +69,7 @@ class PPOLearner(Learner):
         return {
             "players": config.players,
             "deck": self.decks(DECKS),
-            "neighbours": config.neighbours,
-            "mirrors": config.mirrors,
+            "rules": rules_of(config),
             "max_rounds": MAX_ROUNDS,
             "mask": "sensible",
             "move_features": True,
@@ -83,7 +82,7 @@ class PPOLearner(Learner):
     def warm_up(self) -> None:
         batch = BatchEnv(1, move_features=True)
         batch.reset(0)
-        batch.step((self._teacher or make("greedy")).seeded(0).act(batch))  # type: ignore[attr-defined]
+        batch.step(Follower(self._teacher or as_player(make("greedy")), 0).act(batch))
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self.rounds += 1
@@ -97,10 +96,10 @@ class PPOLearner(Learner):
         return self._reinforce(new_decks)
 
     def _imitate(self, progress: float, new_decks: bool) -> tuple[int, dict[str, float]]:
-        assert isinstance(self._teacher, Builtin)
+        assert self._teaching is not None
         if self._lessons is None or new_decks:
             batch = BatchEnv(cloning.GAMES, **self._table())
-            self._lessons = cloning.Lessons(self._teacher, batch, self.seed_for("lessons"))
+            self._lessons = cloning.Lessons(self._teaching, batch, self.seed_for("lessons"))
         self.set_rate(CLONING_RATE * max(1 - progress, 0.1))
         return cloning.GAMES * cloning.STEPS, {"cloning_loss": self._lessons.give(self._policy)}
 
@@ -114,8 +113,8 @@ class PPOLearner(Learner):
             self._dealt = True
         if self._league:
             self._league.enrol(self.weights(), self.rounds)
-            self._env._games.pool = self._league.members()
-            self._env._games.chances = self._league.chances()
+            pool = zip(self._league.members(), self._league.chances(), strict=True)
+            self._env.set_opponents(dict(pool))
         shares: list[float] = []
 
         def note_endings(variables: dict[str, Any], _: Any) -> bool:

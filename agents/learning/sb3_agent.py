@@ -4,11 +4,12 @@ import os
 import zipfile
 from typing import Any
 
+import numpy as np
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
 
-from cubist_env import CubistError, Game, Move
-from cubist_env.engine import ACTIONS, MAX_MOVES, MOVE, OBSERVATION
+from cubist_env import CubistError, Game, Move, States
+from cubist_env.engine import ACTIONS, MAX_MOVES, MOVE, OBSERVATION, Ints
 from cubist_env.formats.notation import MOVES
 from cubist_env.messages import quote
 
@@ -28,12 +29,18 @@ class ModelAgent:
             raise CubistError("the model was not trained on Cubist-v0: its spaces are different")
 
     def act(self, game: Game) -> Move:
-        seen, mask = game._present(game.current_player, True)
-        observation: Any = seen
+        return MOVES[self.act_batch(States.of(game))[0]]
+
+    def act_batch(self, states: States) -> Ints:
+        observation: Any = states.observe()
         if self._with_features:
-            observation = {"observation": seen, "move_features": game._move_features(True)}
-        action, _ = self._model.predict(observation, deterministic=True, action_masks=mask != 0)
-        return MOVES[int(action)]
+            rows, _, features = states.move_features()
+            padded = np.zeros((len(states), MAX_MOVES, MOVE.size), np.int8)
+            padded[rows, np.arange(len(rows)) - rows.searchsorted(rows)] = features
+            observation = {"observation": observation, "move_features": padded}
+        masks = states.action_mask("sensible")
+        actions, _ = self._model.predict(observation, deterministic=True, action_masks=masks)
+        return np.where(masks.any(axis=1), actions, -1)
 
 
 def load(path: str) -> ModelAgent:

@@ -7,7 +7,7 @@ really ended, since TD targets lean on the network's own guesses.
 
 import numpy as np
 
-from cubist_env.engine import Array
+from cubist_env.engine import Floats
 
 from ..networks.weights import Weights
 
@@ -15,7 +15,7 @@ STEP = 0.02  # of the way to each fit, so that the factor rests on about a hundr
 LEAST, MOST = 0.5, 2.0
 
 
-def refit(sharpness: float, samples: list[tuple[Array, Array]]) -> float:
+def refit(sharpness: float, samples: list[tuple[Floats, Floats]]) -> float:
     """A damped Newton step on the log-loss. A sample is the plain chances and the shares won."""
     slope = curvature = 0.0
     for chances, shares in samples:

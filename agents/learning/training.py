@@ -7,7 +7,6 @@ from concurrent.futures import Executor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -22,7 +21,7 @@ from ..arena.statistics import Estimate, share
 from ..players.trained import from_weights
 from ..solo.games import SoloGames
 from . import run_folder
-from .config import TrainConfig
+from .config import TrainConfig, rules_of
 from .learner import Learner
 from .ppo import PPOLearner
 from .run_folder import BEST, CONFIG, LAST, LOCK, History, Point
@@ -48,7 +47,7 @@ def train(
             if (folder / CONFIG).exists():
                 raise CubistError(f"{folder}: another run has just taken this folder")
             config.save(folder / CONFIG)
-            return _run(learner, History(folder, yardstick(config)), report)
+            return _run(learner, History(folder, curve_opponent(config)), report)
 
 
 def resume(
@@ -73,13 +72,13 @@ def resume(
         else config
     )
     with _claimed(folder), _learner(begun, executor) as learner:
-        history = History(folder, yardstick(config))
+        history = History(folder, curve_opponent(config))
         run_folder.load_checkpoint(learner, history)
         config.save(folder / CONFIG)
         return _run(learner, history, report)
 
 
-def yardstick(config: TrainConfig) -> str:
+def curve_opponent(config: TrainConfig) -> str:
     """The opponent that the learning curve is measured against."""
     return config.opponents[0] if config.opponents else "planner"
 
@@ -168,16 +167,18 @@ def _check(learner: Learner, history: History) -> float:
 
 
 def _measure(learner: Learner, games: int) -> Estimate:
-    """The share of wins against the yardstick, on the same seeds at every check."""
+    """The share of wins against the curve's opponent, on the same seeds at every check."""
     config, weights = learner.config, learner.weights()
     agent = from_weights(
         weights, "learner", budget=CHECK_BUDGET if weights.kind == "value" else None
     )
-    rules: dict[str, Any] = {
-        "deck": config.deck,
-        "neighbours": config.neighbours,
-        "mirrors": config.mirrors,
-    }
-    table = SoloGames(games, config.players, yardstick(config), threads=learner.threads, **rules)
+    table = SoloGames(
+        games,
+        config.players,
+        curve_opponent(config),
+        deck=config.deck,
+        rules=rules_of(config),
+        threads=learner.threads,
+    )
     table.reset(hash_seed("check", config.seed))
     return share(table.play_out(agent))

@@ -13,7 +13,7 @@ from ..networks.seat_features import SEAT
 from ..networks.value import SUMMARY, TOWER_LAYERS
 from ..networks.weights import Weights
 from ..players.champion import SearchSettings
-from .config import TrainConfig
+from .config import TrainConfig, rules_of
 from .layers import hidden_widths, input_scale, load_weights, run_to_score, to_weights
 from .learner import Learner, Tensors, under
 from .sharpness import refit, sharpen
@@ -96,7 +96,7 @@ class ValueLearner(Learner):
         for task in range(TASKS):
             number = len(self._playing)
             players = config.players[(self.rounds * TASKS + task) % len(config.players)]
-            rules = self.decks(DECKS_A_TASK, number), config.neighbours, config.mirrors
+            rules = self.decks(DECKS_A_TASK, number), rules_of(config)
             job = SelfPlay(weights, settings, GAMES_A_TASK, players, *rules, self.seed_for(number))
             self._playing.append(self._executor.submit(job))
 

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
-from cubist_env import CubistError
-from cubist_env.engine import ACTIONS, RENDER_MODES, check_render_mode, render
+from cubist_env import CubistError, Rules, States
+from cubist_env.engine import ACTIONS, RENDER_MODES, Decks, Players, check_render_mode, render
 
 from ..solo.games import Opponents, SoloGames, row_of
 
@@ -22,20 +22,54 @@ class CubistVecEnv(VecEnv):
     def __init__(
         self,
         num_envs: int,
-        players: int | Sequence[int] = 2,
+        players: Players = 2,
         opponents: Opponents = "greedy",
         *,
         render_mode: str | None = None,
-        **options: Any,
+        seat: int | None = None,
+        deck: Decks = None,
+        neighbours: str = "all",
+        mirrors: bool = False,
+        rules: Rules | None = None,
+        reward: str = "score",
+        max_rounds: int | None = 60,
+        mask: str = "sensible",
+        move_features: bool = False,
+        on_illegal: str = "forfeit",
+        threads: int = 1,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._games = SoloGames(num_envs, players, opponents, **options)
+        self._games = SoloGames(
+            num_envs,
+            players,
+            opponents,
+            seat=seat,
+            deck=deck,
+            neighbours=neighbours,
+            mirrors=mirrors,
+            rules=rules,
+            reward=reward,
+            max_rounds=max_rounds,
+            mask=mask,
+            move_features=move_features,
+            on_illegal=on_illegal,
+            threads=threads,
+        )
         self.num_envs = num_envs
         super().__init__(num_envs, self._games.observation_space(), Discrete(ACTIONS))
         self.metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # type: ignore[dict-item]
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, int)
         self._masks = np.zeros((num_envs, ACTIONS), bool)
         self._started = time.time()
+
+    @property
+    def states(self) -> States:
+        """A copy of the positions in play, without their luck."""
+        return self._games.tables.positions()
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Change the pool of opponents. Games in play go on with those at the same places in it."""
+        self._games.set_opponents(opponents)
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self._masks.copy()
@@ -86,7 +120,7 @@ class CubistVecEnv(VecEnv):
 
     def _opponents(self, row: int) -> list[int]:
         """The places in the pool of the agents that a row's game was played against."""
-        seated = self._games.seated[row, : self._games.tables.fields["players"][row]]
+        seated = self._games.runner.seated[row, : self._games.tables.fields["players"][row]]
         return seated[seated >= 0].tolist()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:

@@ -1,21 +1,20 @@
 """A network as ONNX, for a game written in another language."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnxruntime
+from numpy.typing import NDArray
 from onnx import ModelProto, TensorProto, checker, helper, numpy_helper
 
-from cubist_env import CubistError, Game
-from cubist_env.engine import MOVE, Array
+from cubist_env import CubistError, Game, States
+from cubist_env.engine import MOVE, Floats32, Ints
 from cubist_env.formats.files import write_atomic
 
-from ..arena.runner import play_games
-from ..players.trained import find_weights
-from ..registry import make
 from .policy import EFFECT, EFFECT_CODES, FIRST_NUMBER, KIND, KIND_CODES, score_moves
 from .seat_features import SEAT
 from .value import TOWER_LAYERS, judge_position
@@ -31,17 +30,21 @@ class _Graph:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
-    def add(self, operation: str, *inputs: str | Array, output: str = "", **attributes: Any) -> str:
+    def add(
+        self, operation: str, *inputs: str | NDArray[Any], output: str = "", **attributes: Any
+    ) -> str:
         names = [part if isinstance(part, str) else self._constant(part) for part in inputs]
         output = output or f"{operation.lower()}{len(self.nodes)}"
         self.nodes.append(helper.make_node(operation, names, [output], **attributes))
         return output
 
-    def _constant(self, value: Array) -> str:
+    def _constant(self, value: NDArray[Any]) -> str:
+        if value.dtype.kind == "i":  # ONNX wants int64, which numpy 1 on Windows does not give
+            value = value.astype(np.int64)
         self.constants.append(numpy_helper.from_array(value, f"constant{len(self.constants)}"))
         return self.constants[-1].name
 
-    def dense(self, numbers: str, layers: list[tuple[Array, Array]]) -> str:
+    def dense(self, numbers: str, layers: list[tuple[Floats32, Floats32]]) -> str:
         for weight, bias in layers:
             numbers = self.add("Add", self.add("MatMul", numbers, weight.T.copy()), bias)
             numbers = self.add("Relu", numbers) if len(bias) > 1 else numbers
@@ -49,7 +52,7 @@ class _Graph:
 
 
 def _policy_graph(graph: _Graph, features: str, weights: Weights) -> None:
-    def one_hot(column: int, codes: Array) -> str:
+    def one_hot(column: int, codes: Ints) -> str:
         value = graph.add("Gather", features, np.array([column]), axis=1)
         equal = graph.add("Equal", value, codes.astype(np.float32))
         return graph.add("Cast", equal, to=TensorProto.FLOAT)
@@ -99,30 +102,26 @@ def to_onnx(weights: Weights) -> ModelProto:
     return model
 
 
-def _test_vectors(weights: Weights) -> list[dict[str, Any]]:
-    """Positions from real games at each table size, with what Cubist's own kernels make of them."""
-    network, vectors = weights.network(), []
-    for players in (2, 3, 4):
-        played = play_games([make("greedy")] * players, [players])  # type: ignore[list-item]
-        games: list[Game] = list(played.record(0).games())[:-1]
-        for game in games[:: len(games) // 8]:
-            vector: dict[str, Any] = {"position": game.to_dict()}
-            if weights.kind == "policy":
-                moves = vector["moves"] = list(map(str, game.legal_moves("sensible")))
-                features = game._move_features(True)[: len(moves)]
-                output = score_moves(network, features)
-            else:
-                features, output = (part[None] for part in judge_position(network, game))
-            vectors.append(vector | {"features": features.tolist(), "output": output.tolist()})
-    return vectors
+def _test_vector(weights: Weights, game: Game) -> dict[str, Any]:
+    """A position, with what Cubist's own kernels make of it."""
+    vector: dict[str, Any] = {"position": game.to_dict()}
+    if weights.kind == "value":
+        features, chances = judge_position(weights.network(), game)
+        return vector | {"features": [features.tolist()], "output": [chances.tolist()]}
+    features = States.of(game).move_features()[2]
+    return vector | {
+        "moves": list(map(str, game.legal_moves("sensible"))),
+        "features": features.tolist(),
+        "output": score_moves(weights.network(), features).tolist(),
+    }
 
 
-def export_network(name: str, path: Path) -> tuple[Path, Path, float]:
-    """Write the model and its test vectors. Gives both paths and onnxruntime's largest error."""
+def export_network(weights: Weights, games: Iterable[Game], path: Path) -> tuple[Path, Path, float]:
+    """Write the model, and test vectors for the games. Gives both paths and the largest error."""
     if path.suffix.lower() != ".onnx":
         raise CubistError(f"{path}: the name of an ONNX file ends with .onnx")
-    weights = find_weights(name)
-    model, vectors = to_onnx(weights).SerializeToString(), _test_vectors(weights)
+    model = to_onnx(weights).SerializeToString()
+    vectors = [_test_vector(weights, game) for game in games]
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
     error = 0.0
     for vector in vectors:
@@ -130,7 +129,7 @@ def export_network(name: str, path: Path) -> tuple[Path, Path, float]:
         error = max(error, float(np.abs(output - vector["output"]).max()))
     if not error < TOLERANCE:
         raise CubistError(
-            f"{name}: onnxruntime differs from Cubist by {error:.2g}; nothing written"
+            f"{path}: onnxruntime differs from Cubist by {error:.2g}; nothing written"
         )
     fields = [asdict(field) for field in (MOVE if weights.kind == "policy" else SEAT).fields]
     document = {"format": FORMAT, "kind": weights.kind, "fields": fields, "vectors": vectors}

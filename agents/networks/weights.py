@@ -13,7 +13,7 @@ import numpy as np
 import safetensors.numpy
 
 from cubist_env import CubistError
-from cubist_env.engine import Array
+from cubist_env.engine import Floats32
 from cubist_env.formats.files import read_bytes, write_atomic
 from cubist_env.messages import quote
 
@@ -32,11 +32,11 @@ _INPUTS = {"policy": INPUTS, "value": SEAT.size}
 @dataclass(frozen=True)
 class Weights:
     kind: str  # "policy" or "value"
-    tensors: dict[str, Array]
+    tensors: dict[str, Floats32]
 
-    def layers(self) -> list[tuple[Array, Array]]:
+    def layers(self) -> list[tuple[Floats32, Floats32]]:
         """Each layer's weight and bias, with the input scale folded into the first."""
-        layers: list[tuple[Array, Array]] = []
+        layers: list[tuple[Floats32, Floats32]] = []
         while f"layers.{len(layers)}.weight" in self.tensors:
             name = f"layers.{len(layers)}"
             scale = 1 if layers else self.tensors["input_scale"]

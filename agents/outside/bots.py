@@ -5,16 +5,19 @@ from __future__ import annotations
 import base64
 import os
 import re
+import secrets
 import shlex
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import cloudpickle
 
 from cubist_env import CubistError
 from cubist_env.messages import quote
+
+from ..players.agent import METHODS, is_agent
 
 PREFIX = "cmd:"
 CLASS_SPEC = re.compile(r"(?P<home>.+\.py|[\w.]+):(?P<name>[\w.]+)", re.IGNORECASE)
@@ -34,6 +37,8 @@ class Bot:
 
     words: tuple[str, ...] = ()
     python: dict[str, Any] | None = None
+    # A worker knows by this that a block's bot is one that it has running.
+    token: str = field(default_factory=secrets.token_hex, compare=False)
 
     @property
     def is_python(self) -> bool:
@@ -54,9 +59,9 @@ class Bot:
 
     @staticmethod
     def of(agent: object) -> Bot:
-        """An object with `act`, copied for each game, or a class or function that makes one."""
-        if not hasattr(agent, "act") and not callable(agent):
-            raise CubistError(f"{quote(agent)} is no agent: it has no method act(game)")
+        """An agent, copied for each game, or a class or function that makes one."""
+        if not is_agent(agent) and not callable(agent):
+            raise CubistError(f"{quote(agent)} is no agent: it has no method {METHODS}")
         try:
             pickled = base64.b64encode(cloudpickle.dumps(agent)).decode()
         except Exception as error:

@@ -18,6 +18,10 @@ import cloudpickle
 from cubist_env import CubistError
 from cubist_env.messages import quote, suggest
 
+from ..players.agent import METHODS, is_agent
+
+OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
+
 
 def find_class(spec: str) -> Any:
     """What `module:Class` or `path/to/file.py:Class` names."""
@@ -34,8 +38,8 @@ def find_class(spec: str) -> Any:
         if not hasattr(found, part):
             raise CubistError(f"{spec}: {home} has no {quote(part)}{suggest(part, dir(found))}")
         found = getattr(found, part)
-    if not hasattr(found, "act") and (inspect.isclass(found) or not callable(found)):
-        raise CubistError(f"{spec}: {name} has no method act(game)")
+    if not is_agent(found) and (inspect.isclass(found) or not callable(found)):
+        raise CubistError(f"{spec}: {name} has no method {METHODS}")
     return found
 
 
@@ -62,7 +66,7 @@ def _import_file(path: Path) -> ModuleType:
 
 def make_anew(maker: Any, seed: int) -> Any:
     """Call a class or a function, with `seed=` if it takes one. A ready agent is left as it is."""
-    if hasattr(maker, "act") and not inspect.isclass(maker):
+    if is_agent(maker) and not inspect.isclass(maker):
         return maker
     try:
         takes_seed = "seed" in inspect.signature(maker).parameters
@@ -77,8 +81,7 @@ def describe(error: BaseException) -> str:
     frames = [
         frame
         for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith(("<", os.path.dirname(__file__)))
-        and "importlib" not in frame.filename
+        if not frame.filename.startswith(("<", OURS)) and "importlib" not in frame.filename
     ]
     if not frames:
         return text

@@ -21,7 +21,8 @@ import numpy as np
 import cubist_env
 from cubist_env import CubistError
 
-from .classes import describe, find_class, make_anew
+from ..players.agent import batch_method
+from .classes import OURS, describe, find_class, make_anew
 
 Message = dict[str, Any]
 
@@ -33,6 +34,15 @@ def load_engine() -> None:
     game.why_not("end")
     game.play("end")
     game.legal_moves()
+    game.observe()
+
+
+@cache
+def load_states() -> None:
+    """The same for a `States`."""
+    states = cubist_env.States.deal(1).apply([int(cubist_env.Move.parse("end"))])
+    states = states.outcomes()[2][states.is_chance.nonzero()[0]]
+    states.move_features(), states.keys(), states.shares
 
 
 class Host:
@@ -58,21 +68,43 @@ class Host:
         self.luck = random.Random(f"luck {salt}")
         random.seed(salt)
         np.random.seed(salt)
-        self.bot = make_anew(self.maker(), salt)
-        return {"ready": True}
+        if torch := sys.modules.get("torch"):
+            torch.manual_seed(salt)
+        bot = make_anew(self.maker(), salt)
+        self.bot, batched = bot, batch_method(bot) is not None
+        if batched:
+            from ..players.users import UserPlayer, acting
+
+            load_states()
+            self.bot, self.player = acting(bot, salt), UserPlayer(bot)
+        return {"ready": True, "batched": batched}
+
+    def lines(self, message: Message) -> Message:
+        from ..players.users import BadAnswer
+
+        states = pickle.loads(base64.b64decode(message["states"]))
+        try:
+            lines = self.player.ask(states, message["seeds"])
+        except BadAnswer as error:
+            return {"lines": str(error)}
+        return {"lines": [[m if type(m) is int else _written(m) for m in line] for line in lines]}
 
     def move(self, message: Message) -> Message:
         seed = self.luck.getrandbits(63)
         move = self.bot.act(
             cubist_env.Game.from_dict(message["position"], seed=seed, deck=self.deck)
         )
-        try:
-            return {"move": str(cubist_env.Move.parse(move))}
-        except CubistError:
-            return {"move": str(move)[:200]}
+        return {"move": _written(move)}
 
     def end(self, message: Message) -> None:
         self.bot = None
+
+
+def _written(move: Any) -> str:
+    try:
+        return str(cubist_env.Move.parse(move))
+    except CubistError:
+        return str(move)[:200]
 
 
 def _take_streams() -> tuple[TextIO, TextIO]:
@@ -87,7 +119,7 @@ def _take_streams() -> tuple[TextIO, TextIO]:
 
 def _print_bots_traceback(error: Exception) -> None:
     frames = error.__traceback__
-    while frames is not None and frames.tb_frame.f_code.co_filename == __file__:
+    while frames is not None and frames.tb_frame.f_code.co_filename.startswith(OURS):
         frames = frames.tb_next
     traceback.print_exception(type(error), error, frames)
 

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import base64
 import json
+import pickle
 import weakref
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from cubist_env import CubistError
+from cubist_env.arguments import positive_number
 from cubist_env.formats.files import parse_json
 from cubist_env.messages import quote
 
@@ -15,7 +19,7 @@ from .bots import Bot
 from .process import GRACE, Child, Fault
 
 if TYPE_CHECKING:
-    from cubist_env import Game, Move
+    from cubist_env import Game, Move, States
 
 FORMAT = "cubist-bot/1"
 MOVE_TIME = 10.0
@@ -33,10 +37,10 @@ class Clock:
 
     def __post_init__(self) -> None:
         for name, seconds in vars(self).items():
-            if not isinstance(seconds, int | float) or not 0 < seconds <= MAX_TIME:
+            vars(self)[name] = positive_number(f"the {name.replace('_', ' ')}", seconds)
+            if seconds > MAX_TIME:
                 raise CubistError(
-                    f"the {name.replace('_', ' ')} must be above 0 and at most {MAX_TIME:,.0f} "
-                    f"seconds, not {quote(seconds)}"
+                    f"the {name.replace('_', ' ')} is at most {MAX_TIME:,.0f} seconds"
                 )
 
 
@@ -63,10 +67,16 @@ class Connection:
 
     def __init__(self, bot: Bot, clock: Clock) -> None:
         self.bot, self.clock = bot, clock
+        self.is_batched = False  # whether what was last started takes `lines`
         self._child: Child | None = None
+
+    @property
+    def is_running(self) -> bool:
+        return self._child is not None
 
     def launch(self) -> None:
         """Start the process. A Python class that cannot be found is the user's error."""
+        self.close(0)
         self._child = Child(self.bot.command)
         if self.bot.python is not None:
             line = self._ask({"type": "load", **self.bot.python}, self.clock.start_time)
@@ -85,17 +95,16 @@ class Connection:
             "deck": game.deck.to_dict(),
         }
         if self._child is not None:
-            try:
+            with suppress(Fault):  # what it did after its last game is not held against this one
                 return self._get_ready(message)
-            except Fault:
-                self.close(0)  # what it did after its last game is not held against this one
         self.launch()
         self._get_ready(message)
 
     def _get_ready(self, message: dict[str, Any]) -> None:
-        ready = read_reply(self._ask(message, self.clock.start_time), "ready")
-        if ready is not True:
+        line = self._ask(message, self.clock.start_time)
+        if (ready := read_reply(line, "ready")) is not True:
             raise Fault("bad reply", f'"ready" is {quote(ready)}, not true')
+        self.is_batched = self.bot.is_python and read_reply(line, "batched")
 
     def move(self, game: Game) -> Move:
         """The bot's move, which is legal."""
@@ -118,6 +127,15 @@ class Connection:
             raise Fault("illegal move", f"{move}: {reason}")
         return move
 
+    def lines(self, states: States, seeds: list[int]) -> list[list[Any]]:
+        """A batched bot's line for each row, not yet checked. Each row adds to its time."""
+        pickled = base64.b64encode(pickle.dumps(states)).decode()
+        message = {"type": "lines", "seeds": seeds, "states": pickled}
+        lines = read_reply(self._ask(message, len(states) * self.clock.move_time), "lines")
+        if isinstance(lines, str):
+            raise Fault("bad reply", lines)
+        return list(lines)
+
     def end(self, game: Game, shares: list[float]) -> None:
         if self._child is not None:
             result = {"position": game.to_dict(), "scores": list(game.scores), "shares": shares}
@@ -127,6 +145,9 @@ class Connection:
         assert self._child is not None
         self._child.send(json.dumps(message))
         return self._child.receive(seconds)
+
+    def take_stderr(self) -> str:
+        return "" if self._child is None else self._child.take_stderr()
 
     def recover(self, fault: Fault) -> str:
         """Get ready for another game, and return the end of the bot's stderr."""

@@ -5,19 +5,22 @@ next roll or draw. It plans on copies that never meet luck, so it cannot see wha
 """
 
 import copy
+import threading
 from collections.abc import Iterable
 from typing import Any, Self, overload
 
 import numpy as np
-from numpy.typing import NDArray
 
-from cubist_env import BatchEnv, CubistError, Game, Move
+from cubist_env import BatchEnv, CubistError, Game, Move, States
 from cubist_env.arguments import one_of
-from cubist_env.engine import MOVE_SET, POSITION_START, Array, share_rows
+from cubist_env.engine import MOVE_SET, NONE, Bytes, Ints, Lines, Packed, packed, share_rows
 from cubist_env.formats.notation import MOVES
-from cubist_env.seeds import as_seed, derive_seeds
+from cubist_env.messages import quote
+from cubist_env.seeds import Seeds, as_seed, row_seeds
 
-from ..search.lines import LINE, Request, foresee
+from ..search.lines import LINE, Request
+from .agent import first_line_seeds
+from .follower import Follower
 
 DENIALS = {
     "artists": lambda move: move.kind == "bid",
@@ -26,9 +29,11 @@ DENIALS = {
     "workroom": lambda move: move.kind == "build" and move.room == "B",
 }
 
+_handing_over = threading.Lock()
+
 
 class Builtin:
-    """A compiled agent. It acts in a `Game`, or in every game of a `BatchEnv` at once."""
+    """A compiled agent, as `make` gives it. Threads may share one."""
 
     def __init__(self, name: str, seed: int | None = 0, deny: Iterable[str] = ()) -> None:
         self.name = name
@@ -36,82 +41,84 @@ class Builtin:
         denied = np.zeros(8 * MOVE_SET.itemsize, bool)
         denied[: len(MOVES)] = [any(test(move) for test in tests) for move in MOVES]
         self._denied = np.packbits(denied, bitorder="little")
-        self._seed = as_seed(seed)
-        self._memory: _Memory | None = None
+        self._seed, self._batches = as_seed(seed), 0
+        self._followers: dict[threading.Thread, Follower] = {}
 
     def __repr__(self) -> str:
         return f"<agent {self.name}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_memory": None}
+        return vars(self) | {"_followers": {}}
 
     def seeded(self, seed: int) -> Self:
         """The same agent as if newly made with another seed."""
         fresh = copy.copy(self)
-        fresh._seed, fresh._memory = as_seed(seed), None
+        vars(fresh).update(_seed=as_seed(seed), _batches=0)
         return fresh
 
     def _fill(self, request: Request) -> None:
         raise NotImplementedError
 
-    def request(self, states: Array, decks: Array, games: Array, line_seeds: Array) -> Request:
+    def request(self, states: Bytes, decks: Bytes, games: Ints, line_seeds: Ints) -> Request:
         lines, lengths = np.empty((len(games), LINE), np.int16), np.zeros(len(games), np.int64)
         return Request(states, decks, self._denied, games, line_seeds, lines, lengths)
 
-    def plan(
-        self, states: Array, decks: Array, games: Array, line_seeds: Array, threads: int = 1
-    ) -> tuple[Array, Array]:
-        """A line for the mover of each of these games, and its length."""
-        request = self.request(states, decks, games, line_seeds)
-        share_rows(lambda *run: self._fill(request.part(*run)), len(games), threads, least=4)
+    def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
+        request = self.request(source.states, source.variants.cards, games, seeds)
+        share_rows(lambda *run: self._fill(request.part(*run)), len(games), source.threads, least=4)
         return request.lines, request.lengths
 
     @overload
     def act(self, game: Game) -> Move: ...
     @overload
-    def act(self, game: BatchEnv) -> NDArray[np.int64]: ...
+    def act(self, game: BatchEnv) -> Ints: ...
 
-    def act(self, game: Game | BatchEnv) -> Move | NDArray[np.int64]:
-        """The move to make in a game, or an action for each game of a batch."""
-        if isinstance(game, Game):
-            return MOVES[self._next_actions(game._states, game._decks, 1)[0]]
-        if not isinstance(game, BatchEnv):
-            raise CubistError(f"an agent acts in a Game or a BatchEnv, not a {type(game).__name__}")
-        game._tables.require_reset()
-        return self._next_actions(game._tables.states, game._tables.decks, game._threads)
+    def act(self, game: Game | BatchEnv) -> Move | Ints:
+        """The move to make in a game, or an action for each game of a batch.
 
-    def _next_actions(self, states: Array, decks: Array, threads: int) -> Array:
-        """Go on with the last lines wherever the games have followed them."""
-        memory = self._memory
-        if memory is None or len(memory.rows) != len(states):
-            memory = self._memory = _Memory(states, self._seed)
-        stale = (states[:, POSITION_START:] != memory.expected[:, POSITION_START:]).any(axis=1)
-        stale |= (memory.played >= memory.lengths) | (memory.decks is not decks)
-        if len(games := stale.nonzero()[0]):
-            lines, lengths = self.plan(states, decks, games, memory.line_seeds[games], threads)
-            if not lengths.all():
-                raise CubistError("there is no move to make: the game is over")
-            memory.lines[games], memory.lengths[games], memory.played[games] = lines, lengths, 0
-            memory.line_seeds[games] += 1
-        actions = memory.lines[memory.rows, memory.played].astype(np.int64)
-        memory.played += 1
-        memory.decks = decks
-        foresee(states, decks, actions, memory.expected)
+        It plans a line, and goes on with it for as long as the game follows it.
+        """
+        thread = threading.current_thread()
+        return (self._followers.get(thread) or self._follower_for(thread)).act(game)
+
+    def _follower_for(self, thread: threading.Thread) -> Follower:
+        """A new thread takes over from one that has ended, as a server's next request does."""
+        with _handing_over:
+            ended = next((each for each in self._followers if not each.is_alive()), None)
+            follower = self._followers.pop(ended) if ended else Follower(self, self._seed)
+            return self._followers.setdefault(thread, follower)
+
+    def plan_batch(self, states: States, seeds: Seeds = None) -> list[list[int]]:
+        """A line of actions for each row, up to the turn's end or the next roll or draw.
+
+        Args:
+            states: The positions. A row with no move to make gets an empty line.
+            seeds: An integer for each row, for the agent's own randomness. By default they come
+                from its seed.
+        """
+        found: list[list[int]] = [[] for _ in range(len(as_states(states)))]
+        for row, line, length in zip(*(p.tolist() for p in self._plan(states, seeds)), strict=True):
+            found[row] = line[:length]
+        return found
+
+    def act_batch(self, states: States, seeds: Seeds = None) -> Ints:
+        """The first action of each line of `plan_batch`, or -1 in a row with no move to make."""
+        games, lines, lengths = self._plan(as_states(states), seeds)
+        actions = np.full(len(states), NONE, np.int64)
+        actions[games] = np.where(lengths > 0, lines[:, 0], NONE)
         return actions
 
-
-class _Memory:
-    """For each row, the line being played and the position that its next move is meant for."""
-
-    def __init__(self, states: Array, seed: int) -> None:
-        self.rows = np.arange(len(states))
-        self.decks: Array = None
-        self.line_seeds = first_line_seeds(np.int64(seed), self.rows)
-        self.expected = np.zeros_like(states)
-        self.lines = np.zeros((len(states), LINE), np.int16)
-        self.lengths, self.played = np.zeros((2, len(states)), np.int64)
+    def _plan(self, states: States, seeds: Seeds) -> tuple[Ints, Lines, Ints]:
+        if seeds is None:
+            seeds = first_line_seeds(self._seed, np.arange(len(states))) + self._batches
+            self._batches += 1
+        games = np.flatnonzero(~(states.is_chance | states.is_over))
+        return games, *self.lines(packed(states), games, row_seeds(seeds, len(states))[games])
 
 
-def first_line_seeds(seeds: Array, row: Array | int = 0) -> Array:
-    """Where an agent's own dice start. Each line that it plans adds one."""
-    return derive_seeds(seeds, row) >> 1
+def as_states(states: object) -> States:
+    if not isinstance(states, States):
+        raise CubistError(
+            f"expected a States, not {quote(states)}: use States.of(games), or an env's `states`"
+        )
+    return states

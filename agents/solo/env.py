@@ -6,9 +6,16 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from cubist_env import CubistError, Game, IllegalMove, Move
+from cubist_env import CubistError, Game, IllegalMove, Move, Rules
 from cubist_env.arguments import whole_number
-from cubist_env.engine import ACTIONS, ONLY_ROW, RENDER_MODES, check_render_mode, render
+from cubist_env.engine import (
+    ACTIONS,
+    ONLY_ROW,
+    RENDER_MODES,
+    Decks,
+    check_render_mode,
+    render,
+)
 
 from .games import Opponents, SoloGames, row_of
 
@@ -24,10 +31,35 @@ class CubistEnv(gymnasium.Env[Any, Any]):
         opponents: Opponents = "greedy",
         *,
         render_mode: str | None = None,
-        **options: Any,
+        seat: int | None = None,
+        deck: Decks = None,
+        neighbours: str = "all",
+        mirrors: bool = False,
+        rules: Rules | None = None,
+        reward: str = "score",
+        max_rounds: int | None = 60,
+        mask: str = "sensible",
+        move_features: bool = False,
+        on_illegal: str = "forfeit",
+        threads: int = 1,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._games = SoloGames(1, whole_number("players", players, 2, 4), opponents, **options)
+        self._games = SoloGames(
+            1,
+            whole_number("players", players, 2, 4),
+            opponents,
+            seat=seat,
+            deck=deck,
+            neighbours=neighbours,
+            mirrors=mirrors,
+            rules=rules,
+            reward=reward,
+            max_rounds=max_rounds,
+            mask=mask,
+            move_features=move_features,
+            on_illegal=on_illegal,
+            threads=threads,
+        )
         self.observation_space = self._games.observation_space()
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self._mask: NDArray[np.int8] | None = None

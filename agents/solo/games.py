@@ -1,49 +1,55 @@
 """Many games, each with one learner's seat and bots in the others."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
-from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium import spaces
 
-from cubist_env import CubistError, Move
-from cubist_env.arguments import whole_number
-from cubist_env.engine import SEATS, Array, Options, Positions, Tables, follow_lines
-from cubist_env.formats.decks import DeckLike
-from cubist_env.messages import quote
+from cubist_env import CubistError, Rules
+from cubist_env.arguments import real_number, whole_number
+from cubist_env.engine import (
+    SEATS,
+    Codes,
+    Decks,
+    Flags,
+    Floats,
+    Ints,
+    Options,
+    Players,
+    Positions,
+    Tables,
+    as_rules,
+)
 from cubist_env.seeds import Seeds, derive_seeds
 
-from ..arena.runner import agent_seeds
-from ..players.builtin import Builtin, first_line_seeds
-from ..registry import Agent, make
+from ..arena.runner import CALLER, Runner
+from ..players.agent import Agent, Player
+from ..players.users import as_player
+from ..registry import make
 
 Opponent: TypeAlias = Agent | str | os.PathLike[str]
 Opponents: TypeAlias = Opponent | Sequence[Opponent] | Mapping[Any, float]
 
-LEARNER = -1
+MOST_DEALS = 1000
 _SEAT_SALT, _POOL_SALT = 1 << 33, 1 << 34
 
 
-def read_pool(opponents: Opponents) -> tuple[list[Agent], Array]:
-    """The agents of a pool, and the chance that each takes a seat."""
+def read_pool(opponents: Opponents) -> tuple[list[Player], Floats]:
+    """The players of a pool, and the chance that each takes a seat."""
+    pairs: list[tuple[Any, Any]]
     if isinstance(opponents, Mapping):
         pairs = list(opponents.items())
     else:
         listed = isinstance(opponents, Sequence) and not isinstance(opponents, str)
         pairs = [(each, 1.0) for each in (opponents if listed else [opponents])]  # type: ignore[union-attr]
     agents = [make(each) if isinstance(each, str | os.PathLike) else each for each, _ in pairs]
-    for agent, (_, weight) in zip(agents, pairs, strict=True):
-        if isinstance(agent, type) or not callable(getattr(agent, "act", None)):
-            raise CubistError(f"an opponent is a name or has act(game), unlike {quote(agent)}")
-        if not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
-            raise CubistError(f"an opponent's weight is a number of 0 or more, not {quote(weight)}")
-    weights = np.array([weight for _, weight in pairs], float)
+    players = [as_player(agent, "an opponent") for agent in agents]
+    weights = np.array([real_number("an opponent's weight", weight, 0) for _, weight in pairs])
     if not weights.any():
         raise CubistError("the pool of opponents is empty")
-    return agents, weights / weights.sum()
+    return players, weights / weights.sum()
 
 
 class SoloGames:
@@ -52,13 +58,14 @@ class SoloGames:
     def __init__(
         self,
         count: int,
-        players: int | Sequence[int] = 2,
+        players: Players = 2,
         opponents: Opponents = "greedy",
         *,
         seat: int | None = None,
-        deck: DeckLike | Sequence[DeckLike] = None,
+        deck: Decks = None,
         neighbours: str = "all",
         mirrors: bool = False,
+        rules: Rules | None = None,
         reward: str = "score",
         max_rounds: int | None = 60,
         mask: str = "sensible",
@@ -67,17 +74,27 @@ class SoloGames:
         threads: int = 1,
     ) -> None:
         self.options = Options.read(reward, max_rounds, mask, move_features, on_illegal)
-        self.tables = Tables(count, players, deck, neighbours, mirrors, self.options.rounds)
-        fewest = int(self.tables.fields["players"].min())
+        rules = as_rules(rules, neighbours, mirrors)
+        self.tables = Tables(count, players, deck, rules, self.options.rounds, threads)
+        fewest, count = int(self.tables.fields["players"].min()), len(self.tables.rows)
         self._seat = None if seat is None else whole_number("seat", seat, 0, fewest - 1)
-        self._threads = whole_number("threads", threads, 1, 1024)
-        self.pool, self.chances = read_pool(opponents)
+        self.runner = Runner(self.tables, [])
+        self.set_opponents(opponents)
         self.seats = np.zeros(count, np.int64)
-        self.seated = np.zeros((count, SEATS), np.int64)  # each seat's place in the pool
         self.stopped = np.zeros(count, bool)
-        self._line_seeds = np.zeros((count, SEATS), np.int64)
         self._standings = np.zeros(count)
         self._objections: dict[int, str] = {}
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """A seat in play goes to the same place in the new pool, or else is drawn anew."""
+        self.runner.players, self._chances = read_pool(opponents)
+        if (gone := self.runner.seated >= len(self._chances)).any():
+            self.runner.seated[gone] = self._draw_opponents(self.tables.rows)[gone]
+
+    def _draw_opponents(self, games: Ints) -> Ints:
+        seeds = self.tables.fields["seed"][games, None]
+        draws = derive_seeds(seeds, _POOL_SALT + np.arange(SEATS)) / 2.0**63
+        return self._chances.cumsum()[:-1].searchsorted(draws, side="right")
 
     def observation_space(self) -> spaces.Space[Any]:
         parts = self.options.spaces()
@@ -92,63 +109,36 @@ class SoloGames:
             raise CubistError("from this position, the game ends before the learner's seat moves")
         self.restart(ended)
 
-    def restart(self, games: Array) -> None:
-        while len(games):
+    def restart(self, games: Ints) -> None:
+        for _ in range(MOST_DEALS):
+            if not len(games):
+                return
             self.tables.deal(games)
             games = self._begin(games, at_mover=False)
+        self.stopped[:] = True
+        raise CubistError(
+            f"{MOST_DEALS} games in a row ended before the learner's seat moved: "
+            "give it an earlier seat, or use another deck"
+        )
 
-    def _begin(self, games: Array, at_mover: bool) -> Array:
+    def _begin(self, games: Ints, at_mover: bool) -> Ints:
         """Seat everyone and play up to the learner. Gives the games that ended before that."""
         fields = self.tables.fields
-        seeds, seats = fields["seed"][games], np.arange(SEATS)
-        drawn = derive_seeds(seeds, _SEAT_SALT) % fields["players"][games]
+        drawn = derive_seeds(fields["seed"][games], _SEAT_SALT) % fields["players"][games]
         free = fields["current"][games] if at_mover else drawn
         self.seats[games] = free if self._seat is None else self._seat
-        draws = derive_seeds(seeds[:, None], _POOL_SALT + seats) / 2.0**63
-        self.seated[games] = self.chances.cumsum()[:-1].searchsorted(draws, side="right")
-        self.seated[games, self.seats[games]] = LEARNER
-        self._line_seeds[games] = first_line_seeds(agent_seeds(seeds[:, None], seats))
+        self.runner.seat(games, self._draw_opponents(games))
+        self.runner.seated[games, self.seats[games]] = CALLER
         self.stopped[games] = False
-        self._play_opponents(games)
+        self.runner.run(games)
         self._standings[games] = self._standings_now(games)
         return games[~self.tables.running()[games]]
 
-    def _standings_now(self, games: Array) -> Array:
+    def _standings_now(self, games: Ints) -> Floats:
         standings = self.tables.standings(games, self.options.per_point)
         return standings[np.arange(len(games)), self.seats[games]]
 
-    def _play_opponents(self, games: Array) -> None:
-        tables, current = self.tables, self.tables.fields["current"]
-        while len(games := games[current[games] != self.seats[games]]):
-            games = games[tables.running()[games]]
-            movers = self.seated[games, current[games]]
-            for place in set(movers.tolist()):
-                self._play_line(self.pool[place], games[movers == place])
-
-    def _play_line(self, agent: Agent, games: Array) -> None:
-        tables, movers = self.tables, self.tables.fields["current"][games]
-        if isinstance(agent, Builtin):
-            line_seeds = self._line_seeds[games, movers]
-            line = agent.plan(tables.states, tables.decks, games, line_seeds, self._threads)
-        else:
-            line = self._ask(agent, games)
-        self._line_seeds[games, movers] += 1
-        follow_lines(tables.states, tables.decks, games, *line)
-
-    def _ask(self, agent: Agent, rows: Array) -> tuple[Array, Array]:
-        """One move in each game from a user's agent, which sees only copies."""
-        lines, lengths = np.zeros((len(rows), 1), np.int16), np.zeros(len(rows), np.int64)
-        for index, row in enumerate(rows):
-            game = self.tables.game(row)
-            game._copies = int(self._line_seeds[row, game.current_player])
-            if game.legal_moves():
-                move = agent.act(game.copy())
-                if objection := game.why_not(move):
-                    raise CubistError(f"the opponent {quote(agent)} played {move}: {objection}")
-                lines[index], lengths[index] = int(Move.parse(move)), 1
-        return lines, lengths
-
-    def step(self, actions: Any) -> tuple[Array, Array, Array]:
+    def step(self, actions: Any) -> tuple[Floats, Flags, Flags]:
         """Rewards, terminations and truncations. A game that has stopped ignores its action."""
         tables, options = self.tables, self.options
         actions, illegal, forfeits = tables.check_actions(actions, options.forfeit, self.stopped)
@@ -160,8 +150,8 @@ class SoloGames:
             }
         games = (~(self.stopped | illegal)).nonzero()[0]
         lines = actions[games, None].astype(np.int16)
-        follow_lines(tables.states, tables.decks, games, lines, np.ones_like(games))
-        self._play_opponents(games)
+        self.runner.follow(games, lines, np.ones_like(games))
+        self.runner.run(games)
         rewards, standings = np.zeros(len(actions)) - illegal, self._standings_now(games)
         rewards[games] = standings - self._standings[games]
         self._standings[games] = standings
@@ -170,34 +160,37 @@ class SoloGames:
         self.stopped |= ended
         return rewards, terminated, ended & ~terminated
 
-    def play_out(self, agent: Builtin) -> Array:
+    def play_out(self, agent: Any) -> Floats:
         """Let an agent take the learner's seat to the end of every game. Gives its shares."""
-        tables = self.tables
-        while len(games := tables.running().nonzero()[0]):
-            self._play_line(agent, games)
-            self._play_opponents(games)
+        rows, runner = self.tables.rows, self.runner
+        runner.seated[rows, self.seats] = len(runner.players)
+        runner.players.append(as_player(agent))
+        runner.run(rows)
         self.stopped[:] = True
-        return tables.shares()[tables.rows, self.seats]
+        return self._shares(rows)
 
-    def view(self, games: Array) -> tuple[Any, Array]:
+    def _shares(self, games: Ints) -> Floats:
+        return self.tables.shares(games)[np.arange(len(games)), self.seats[games]]
+
+    def view(self, games: Ints) -> tuple[Any, Codes]:
         """The learner's observations and masks. A game that has stopped offers no move."""
         options, stopped = self.options, self.stopped[games]
-        seen, masks = self.tables.present(games, self.seats[games], options.sensible)
+        seen = self.tables.observe(games, self.seats[games])
+        masks = self.tables.masks(games, options.sensible)
         masks[stopped] = 0
         if not options.move_features:
             return seen, masks
-        features = self.tables.move_features(games, options.sensible, self._threads)
+        features = self.tables.move_features(games, options.sensible)
         features[stopped] = 0
         return {"observation": seen, "move_features": features}, masks
 
-    def endings(self, games: Array) -> list[dict[str, Any]]:
+    def endings(self, games: Ints) -> list[dict[str, Any]]:
         """What `info` says of games that have just stopped."""
-        shares = self.tables.shares() if len(games) else None
         return [
             {"share": 0.0, "forfeit": self._objections[row]}
             if row in self._objections
-            else {"share": float(shares[row, self.seats[row]])}  # type: ignore[index]
-            for row in games.tolist()
+            else {"share": share}
+            for row, share in zip(games.tolist(), self._shares(games).tolist(), strict=True)
         ]
 
 

@@ -1,6 +1,5 @@
 """The vector form of the one-seat env, which `gymnasium.make_vec` gives."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from cubist_env import CubistError
-from cubist_env.engine import ACTIONS, RENDER_MODES, check_render_mode, render
+from cubist_env import CubistError, Rules, States
+from cubist_env.engine import ACTIONS, RENDER_MODES, Decks, Players, check_render_mode, render
 from cubist_env.seeds import Seeds
 
 from .games import Opponents, SoloGames, seeds_by_row
@@ -28,20 +27,54 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
     def __init__(
         self,
         num_envs: int = 1,
-        players: int | Sequence[int] = 2,
+        players: Players = 2,
         opponents: Opponents = "greedy",
         *,
         render_mode: str | None = None,
-        **options: Any,
+        seat: int | None = None,
+        deck: Decks = None,
+        neighbours: str = "all",
+        mirrors: bool = False,
+        rules: Rules | None = None,
+        reward: str = "score",
+        max_rounds: int | None = 60,
+        mask: str = "sensible",
+        move_features: bool = False,
+        on_illegal: str = "forfeit",
+        threads: int = 1,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
-        self._games = SoloGames(num_envs, players, opponents, **options)
+        self._games = SoloGames(
+            num_envs,
+            players,
+            opponents,
+            seat=seat,
+            deck=deck,
+            neighbours=neighbours,
+            mirrors=mirrors,
+            rules=rules,
+            reward=reward,
+            max_rounds=max_rounds,
+            mask=mask,
+            move_features=move_features,
+            on_illegal=on_illegal,
+            threads=threads,
+        )
         self.num_envs = num_envs
         self.single_observation_space = self._games.observation_space()
         self.single_action_space = Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._masks: NDArray[np.bool_] | None = None
+
+    @property
+    def states(self) -> States:
+        """A copy of the positions in play, without their luck."""
+        return self._games.tables.positions()
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Change the pool of opponents. Games in play go on with those at the same places in it."""
+        self._games.set_opponents(opponents)
 
     def action_masks(self) -> NDArray[np.bool_]:
         if self._masks is None:

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from cubist_env import CubistError, Game, Move
+from cubist_env import CubistError, Game, Move, States
 from cubist_env.arguments import whole_number
 from cubist_env.seeds import as_seed
 
 from ..arena.blocks import game_seeds
-from ..arena.runner import play_out
+from ..arena.runner import play_games
 from ..arena.statistics import Estimate, Floats, difference, share
 from ..registry import make
 
@@ -112,8 +112,8 @@ def _play_out(game: Game, moves: Sequence[Move], seeds: Sequence[int]) -> Floats
     wins = np.zeros(len(seeds))
     for key, start in starts.items():
         if start.is_over:
-            wins[rows[key]] = (seat in start.winners) / len(start.winners)
+            wins[rows[key]] = States.of(start).shares[0, seat]
         else:
-            played = play_out(agents, start, [seeds[row] for row in rows[key]])
+            played = play_games(agents, [seeds[row] for row in rows[key]], start=start)
             wins[rows[key]] = played.shares[:, seat]
     return wins

@@ -3,11 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeAlias
 
 from cubist_env import Game, Move, Record
-from cubist_env.engine import MUSEUM_POINTS, NONE, SCULPTURES_TO_END, State, leading_seats
-from cubist_env.formats.packing import members_of
+from cubist_env.engine import MUSEUM_POINTS, NONE, ONLY_ROW, SCULPTURES_TO_END, packed
+
+State: TypeAlias = Any  # numpy's view of a state, whose fields are read by name
 
 FIFTH_SCULPTURE, MUSEUM, CUT_OFF = ENDINGS = ("fifth sculpture", "museum", "cut off")
 
@@ -95,7 +96,7 @@ class GameLog:
         self.luck_squares: dict[str, float] = {}  # of the rolls and of the draws, once appraised
 
         games = list(record.games())
-        self._deck, first = record.deck, games[0]._state
+        self._deck, first = record.deck, _state(games[0])
         self._sculptures = [self._deal_sculpture(first, slot) for slot in range(3)]
         self._artists = [self._deal_artist(first, slot) for slot in range(4)]
         self._aims: dict[tuple[int, str | None], Showing] = {}
@@ -105,14 +106,14 @@ class GameLog:
         for (before, after), (move, outcomes) in zip(pairwise(games), record.moves, strict=True):
             self._follow(before, move, outcomes, after)
         if self.turns[-1].moves:
-            self._close_turn(games[-1]._state)
+            self._close_turn(_state(games[-1]))
         elif len(self.turns) > 1:
             self.turns.pop()
         self.players = _players(games[-1], record.names)
         self.game = self._summary(games[-1], seed)
 
     def _follow(self, game: Game, move: Move, outcomes: tuple[Any, ...], then: Game) -> None:
-        before, after, turn = game._state, then._state, self.turns[-1]
+        before, after, turn = _state(game), _state(then), self.turns[-1]
         turn.moves += 1
         if move.kind in ("build", "museum", "bid"):
             held = (state["seats"]["bonus_dice"][turn.seat] for state in (before, after))
@@ -160,7 +161,7 @@ class GameLog:
 
     def _store(self, game: Game) -> None:
         turn = self.turns[-1]
-        counts = game._state["seats"]["storeroom"][turn.seat].tolist()
+        counts = _state(game)["seats"]["storeroom"][turn.seat].tolist()
         stored = [value for value, dice in enumerate(counts) for _ in range(dice)]
         turn.passed = True
         turn.stored_1, turn.stored_2, *_ = *stored, None, None
@@ -221,8 +222,12 @@ class GameLog:
     def _summary(self, end: Game, seed: int | None) -> GameRow:
         fifth = any(player.sculptures == SCULPTURES_TO_END for player in self.players)
         ending = CUT_OFF if not end.is_over else FIFTH_SCULPTURE if fifth else MUSEUM
-        museum, last = self._deck.museums[end._state["museum"]["card"]].id, self.turns[-1]
+        museum, last = self._deck.museums[_state(end)["museum"]["card"]].id, self.turns[-1]
         return GameRow(seed, end.players, museum, ending, last.seat, last.turn + 1, last.round)
+
+
+def _state(game: Game) -> State:
+    return packed(game).fields[0]
 
 
 def _room(state: State, seat: int, move: Move) -> Any:
@@ -230,14 +235,14 @@ def _room(state: State, seat: int, move: Move) -> Any:
 
 
 def _players(end: Game, names: tuple[str, ...] | None) -> list[PlayerRow]:
-    leaders, rows = members_of(leading_seats(end._states)), []
+    shares, rows = packed(end).shares(ONLY_ROW)[0].tolist(), []
     for seat, score in enumerate(end.scores):
-        player = end._state["seats"][seat]
+        player = _state(end)["seats"][seat]
         rows.append(
             PlayerRow(
                 seat=seat,
                 agent=names[seat] if names else None,
-                win_share=(seat in leaders) / len(leaders),
+                win_share=shares[seat],
                 score=score,
                 card_points=score - MUSEUM_POINTS * int(player["museum_dice"]),
                 sculptures=int(player["sculptures"]),

@@ -4,30 +4,33 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from cubist_env import CubistError, Record
+from cubist_env import CubistError, Record, Rules
 from cubist_env.arguments import one_of, whole_number
+from cubist_env.engine import OPTIONS, as_rules
+from cubist_env.formats.decks import DeckLike, as_deck
 from cubist_env.formats.files import read_text
+from cubist_env.messages import quote
 from cubist_env.record import MAX_BYTES
 
 from ..arena.blocks import split
-from ..arena.entrants import MAX_GAMES, Agents, Conditions, enter, try_bots
+from ..arena.entrants import MAX_GAMES, Agents, Conditions, bots_running, enter, name_variant
 from ..arena.evaluation import Progress
 from ..arena.matches import Table, warm
 from ..arena.pool import run_blocks
+from ..outside.protocol import MOVE_TIME, START_TIME
 from .analysis import champion
 from .findings import Study
 from .folder import REPORT, new_folder
 from .report import report
 from .tally import Tally
-from .tasks import Appraiser, PlayedBlock, ReadBlock, name_variant, run, setting_of
+from .tasks import Appraiser, PlayedBlock, ReadBlock, run, setting_of, variant_of
 
 GAMES, APPRAISED = 500, 200
 RECORDS_A_BLOCK = 48  # a whole number of rotations at any table
-_VARIABLE = ("deck", "neighbours", "mirrors")
 
 Folder = str | os.PathLike[str]
 
@@ -43,14 +46,21 @@ def study_games(
     workers: int | None = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    **conditions: Any,
+    seed: int = 0,
+    deck: DeckLike = None,
+    neighbours: str = "all",
+    mirrors: bool = False,
+    rules: Rules | None = None,
+    max_rounds: int = 60,
+    independent: bool = False,
+    move_time: float = MOVE_TIME,
+    start_time: float = START_TIME,
 ) -> Study:
     """Play games, and write a report and tables into `out`.
 
     One agent takes all the seats. Several take one each, and move round the table on each seed.
-    `against` gives another `deck`, `neighbours` or `mirrors` to play on the same seeds. The first
-    `appraised` games are also judged by the champion's network. The conditions are `seed`, `deck`,
-    `neighbours`, `mirrors`, `max_rounds`, `move_time` and `start_time`.
+    `against` gives another `deck`, `rules` or rule option to play on the same seeds. The first
+    `appraised` games are also judged by the champion's network.
     """
     entrants = enter(agents)
     if len(entrants) == 1:
@@ -58,14 +68,15 @@ def study_games(
     if not 2 <= len(entrants) <= 4 or players not in (None, len(entrants)):
         table = "a table of 2 to 4" if players is None else f"{players} players"
         raise CubistError(f"give one agent, or one a seat: not {len(entrants)} for {table}")
-    variants = [Conditions.checked(len(entrants), **conditions)]
-    if against is not None:
-        for key in against:
-            one_of("a key of against", key, _VARIABLE)
-        variants.append(Conditions.checked(len(entrants), **conditions | dict(against)))
-    if variants[0].independent:
+    rules = as_rules(rules, neighbours, mirrors)
+    conditions = Conditions(
+        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent
+    )
+    variants = [conditions] if against is None else [conditions, _changed(conditions, against)]
+    for variant in variants:
+        variant.deck.check_players(len(entrants))
+    if independent:
         raise CubistError("a study is played on known seeds, so it cannot be independent")
-    try_bots(entrants, variants[0])
 
     # Copies of one agent would play the same game in every rotation.
     rotations = len(entrants) if len(set(entrants)) > 1 else 1
@@ -78,11 +89,24 @@ def study_games(
     names = ", ".join(entrant.name for entrant in dict.fromkeys(entrants))
     plan = _Plan(
         f"{len(entrants)} players ({names}), seed {variants[0].seed}",
-        tuple(name_variant(v.deck.label, v.neighbours, v.mirrors) for v in variants),
+        tuple(name_variant(v.deck, v.rules) for v in variants),
         seeds * rotations,
         lambda: warm([Table(tuple(entrants), variants[0], appraiser.values, Path(out))]),
     )
-    return plan.carry_out(blocks, Path(out), workers, executor, progress)
+    with bots_running(entrants, conditions):
+        return plan.carry_out(blocks, Path(out), workers, executor, progress)
+
+
+def _changed(conditions: Conditions, changes: Mapping[str, Any]) -> Conditions:
+    if not isinstance(changes, Mapping):
+        raise CubistError(f"against is a dict such as {{'mirrors': True}}, not {quote(changes)}")
+    options = {
+        one_of("a key of against", key, ("deck", "rules", *OPTIONS)): changes[key]
+        for key in changes
+    }
+    deck = as_deck(options.pop("deck", conditions.deck))
+    rules = as_rules(options.pop("rules", conditions.rules))
+    return replace(conditions, deck=deck, rules=replace(rules, **options))
 
 
 def study_records(
@@ -112,7 +136,7 @@ def study_records(
 
     plan = _Plan(
         f"{len(first.start['players'])} players, from {len(names):,} records in {folder}",
-        (name_variant(first.deck.label, **first.start["rules"]),),
+        (variant_of(first),),
         len(names),
         lambda: appraiser.values and appraiser.values([first.replay()]),
     )

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from cubist_env import CubistError, Record
+from cubist_env import CubistError, Record, Rules
 
 from ..arena.blocks import game_seeds
-from ..arena.entrants import Conditions, Entrant
+from ..arena.entrants import Conditions, Entrant, name_variant
 from ..arena.fixtures import Fixture, play_fixtures
 from ..arena.luck import Values
 from ..arena.matches import seatings
@@ -73,8 +73,7 @@ class PlayedBlock:
             for rotation in range(self.rotations)
         ]
         for variant, conditions in enumerate(self.variants):
-            outcomes = play_fixtures(self.entrants, fixtures, conditions)
-            for outcome in sorted(outcomes, key=lambda outcome: outcome.fixture.number):
+            for outcome in play_fixtures(self.entrants, fixtures, conditions):
                 if outcome.forfeits:
                     raise CubistError(f"the study cannot go on: {outcome.forfeits[0].describe(1)}")
                 number, seed, _ = outcome.fixture
@@ -111,11 +110,9 @@ def run(block: PlayedBlock | ReadBlock) -> Summary:
     return block.run()
 
 
-def name_variant(label: str, neighbours: str, mirrors: bool) -> str:
-    options = [f"neighbours {neighbours}"] * (neighbours != "all") + ["mirrors"] * mirrors
-    return ", ".join([f"deck {label}", *options])
+def variant_of(record: Record) -> str:
+    return name_variant(record.deck, Rules(**record.start["rules"]))
 
 
 def setting_of(record: Record) -> str:
-    variant = name_variant(record.deck.label, **record.start["rules"])
-    return f"{len(record.start['players'])} players, {variant}"
+    return f"{len(record.start['players'])} players, {variant_of(record)}"

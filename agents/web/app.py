@@ -14,6 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field
 
 from cubist_env import CubistError
+from cubist_env.engine import as_rules
 from cubist_env.formats.files import decode_text
 
 from .advice import hint_view, review_view
@@ -79,7 +80,8 @@ def create_app(house: House) -> FastAPI:
     @app.post("/api/deal")
     def deal(act: Deal) -> Response:
         deck = house.menu.deck(act.deck)
-        return change(None, lambda: house.deal(act.seats, deck, act.neighbours, act.mirrors))
+        rules = as_rules(None, act.neighbours, act.mirrors)
+        return change(None, lambda: house.deal(act.seats, deck, rules))
 
     @app.post("/api/play")
     def play(act: Play) -> Response:

@@ -6,7 +6,8 @@ import secrets
 import threading
 from collections.abc import Sequence
 
-from cubist_env import CubistError, Deck, Game, Record
+from cubist_env import CubistError, Deck, Game, Record, Rules
+from cubist_env.engine import read_game
 from cubist_env.formats.files import parse_json
 from cubist_env.formats.json_fields import Node
 
@@ -28,10 +29,10 @@ class House:
         self.version = secrets.randbits(40)
         self._seed = seed
 
-    def deal(self, seats: Sequence[str], deck: Deck, neighbours: str, mirrors: bool) -> None:
+    def deal(self, seats: Sequence[str], deck: Deck, rules: Rules) -> None:
         self.menu.check(seats)
         seed = self._next_seed()
-        game = Game(len(seats), seed=seed, deck=deck, neighbours=neighbours, mirrors=mirrors)
+        game = Game(len(seats), seed=seed, deck=deck, rules=rules)
         self._replace(Sitting(game.to_dict(), deck, seats, seed))
 
     def open(self, text: str, name: str) -> None:
@@ -45,7 +46,7 @@ class House:
         position = parse_json(text, name)
         label = position.get("deck") if isinstance(position, dict) else None
         deck = self.menu.deck(label, f"{name}: ") if isinstance(label, str) else None
-        game = Game._read(Node(position, name), 0, deck)
+        game = read_game(Node(position, name), 0, deck)
         seats = [PERSON if n == game.current_player else RIVAL for n in range(game.players)]
         self._replace(Sitting(game.to_dict(), game.deck, seats, self._next_seed()))
 

@@ -16,11 +16,11 @@ import typer
 
 from cubist_agents import make
 from cubist_agents.search.lines import LINE
-from cubist_env import Deck, Game, Move
+from cubist_env import Deck, Game, Move, Rules
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.observation import OBSERVATION
 from cubist_env.envs.tables import Tables
-from cubist_env.formats.packing import pack_deck
+from cubist_env.formats.packing import pack_deck, variants_of
 from cubist_env.kernels.bits import mix
 from cubist_env.kernels.jit import entry
 from cubist_env.kernels.memory import scratch, view
@@ -28,6 +28,7 @@ from cubist_env.rules.actions import ACTIONS, KINDS, MOVE_SET, any_move, is_offe
 from cubist_env.rules.chance import play
 from cubist_env.rules.invariants import BREACHES, SOUND, breach
 from cubist_env.rules.legal import offer_moves
+from cubist_env.rules.options import OPTIONS
 from cubist_env.rules.state import CARDS, STATE, Array
 
 # In a line, these stand for a move that is drawn at random when its time comes.
@@ -36,6 +37,10 @@ ILLEGAL = len(BREACHES)
 FAULTS = (*BREACHES, "an agent planned the illegal action {detail}")
 
 # Who chooses a game's next few moves, and how often on average. Each game has a mix of its own.
+EVERY_RULES = [
+    Rules(**dict(zip(OPTIONS, values, strict=True)))
+    for values in product(*(option.values for option in OPTIONS.values()))
+]
 CHOOSERS = {
     "any legal move": 6,
     "any sensible move": 20,
@@ -82,12 +87,14 @@ def play_checked(
 
 def bounds_are_checked() -> bool:
     """Give the engine the 65th of 64 artists, which lies harmlessly inside the deck's record."""
-    tables = Tables(1, 2, None, "all", False, 1)
+    tables = Tables(1, 2, None, Rules(), 1)
     tables.reset(0)
     tables.fields["artists"]["card"][0, 0] = 64
     lines, made = np.full((1, LINE), ANY_LEGAL, np.int16), np.zeros(ACTIONS, np.int64)
     try:
-        play_checked(tables.states, tables.decks, tables.rows, lines, tables.rows + 1, 0, made)
+        play_checked(
+            tables.states, tables.variants.cards, tables.rows, lines, tables.rows + 1, 0, made
+        )
     except IndexError:
         return True
     return False
@@ -101,7 +108,7 @@ class Walk:
         self.agents: list[Any] = [make(name) for name in list(CHOOSERS)[2:]]
         self.made = np.zeros(ACTIONS, np.int64)
         self.seen: Counter[str] = Counter()
-        self.rules = cycle(product(("all", "any"), (False, True)))
+        self.rules = cycle(EVERY_RULES)
 
     @property
     def moves(self) -> int:
@@ -110,7 +117,7 @@ class Walk:
     def play_batch(self, games: int = GAMES) -> None:
         seed, *seeds = self.random.integers(1 << 40, size=1 + DECKS).tolist()
         decks = [Deck.generate(each, wild=index % 2 == 0) for index, each in enumerate(seeds)]
-        tables = Tables(games, (2, 3, 4), [*decks, Deck.standard()], *next(self.rules), ROUNDS)
+        tables = Tables(games, (2, 3, 4), [*decks, Deck.standard()], next(self.rules), ROUNDS)
         tables.reset(seed)
         usual = np.array(list(CHOOSERS.values()))
         mixes = (usual * self.random.exponential(size=(games, len(usual))) ** 2).cumsum(axis=1)
@@ -141,12 +148,12 @@ class Walk:
         for chooser, agent in enumerate(self.agents, 2):
             if (own := choosers == chooser).any():
                 rows = games[own]
-                planned = agent.plan(tables.states, tables.decks, rows, line_seeds[0] + rows)
+                planned = agent.lines(tables, rows, line_seeds[0] + rows)
                 lines[own], lengths[own] = planned
                 self.seen[f"moves by {agent.name}"] += int(lengths[own].sum())
         if not lengths.all():
             fail(tables, games[lengths.argmin()], "an agent found no move")
-        arrays = tables.states, tables.decks, games, lines, lengths
+        arrays = tables.states, tables.variants.cards, games, lines, lengths
         fault, detail, row = play_checked(*arrays, line_seeds[1], self.made)
         if fault != SOUND:
             fail(tables, row, FAULTS[fault].format(detail=detail))
@@ -195,6 +202,7 @@ def run(
     for tenth in range(1, 11):
         while walk.moves < moves * tenth // 10:
             walk.play_batch()
+            variants_of.cache_clear()
             pack_deck.cache_clear()  # it fills to 128 decks, which a short run would see as growth
         memory.append(process.memory_info().rss / 1e6)
         times = f"{time.monotonic() - began:.0f} s, {time.process_time():.0f} s of CPU"

@@ -11,12 +11,12 @@ from typing import Any
 import safetensors.numpy
 
 from cubist_agents import make
-from cubist_agents.arena.runner import play_games, play_out
+from cubist_agents.arena.runner import play_games
 from cubist_agents.outside.bots import Bot
 from cubist_agents.outside.process import Fault
 from cubist_agents.outside.protocol import Clock, Connection, ProgramAgent
 from cubist_agents.players.trained import SHIPPED
-from cubist_env import CubistError, Deck, Game, Move, Record
+from cubist_env import CubistError, Deck, Game, Move, Record, Rules, States
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.observation import OBSERVATION
 from cubist_env.render import svg
@@ -48,7 +48,10 @@ def play_a_little(game: Game, random: Random) -> None:
     svg.draw(game.to_dict(), game.deck).encode()
     chooser = agent(random.choices(AGENTS, (9, 9, 9, 9, 9, 1))[0]).seeded(0)
     for step in range(8):
-        for fields, encoded in ((OBSERVATION, game.observe()), (MOVE, game._move_features(False))):
+        for fields, encoded in (
+            (OBSERVATION, game.observe()),
+            (MOVE, States.of(game).move_features("legal")[2]),
+        ):
             outside = fields.split((encoded < fields.low) | (encoded > fields.high))
             assert not (names := [name for name, part in outside.items() if part.any()]), names
         if not (moves := game.legal_moves()):
@@ -130,7 +133,7 @@ class Decks(Reader):
         assert Deck.load(copy) == read
         seats = [agent("greedy")] * random.choice(read.player_counts)
         rounds, mirrors = random.randint(1, 10), random.random() < 0.5
-        played = play_games(seats, [0], deck=read, mirrors=mirrors, max_rounds=rounds)
+        played = play_games(seats, [0], deck=read, rules=Rules(mirrors=mirrors), max_rounds=rounds)
         play_a_little(played.record(0).replay(), random)
 
 
@@ -183,7 +186,7 @@ class WeightsFiles(Reader):
             assert ((chances >= 0) & (chances <= 1)).all(), chances
             read = make(f"{path},budget={random.choice((1, 50, 50, 8100))}")
         seeds = [random.randrange(1000)]
-        assert play_out([read] * 2, self.game, seeds, max_rounds=1).record(0).moves
+        assert play_games([read] * 2, seeds, start=self.game, max_rounds=1).record(0).moves
 
 
 class Replies(Reader):

@@ -1,12 +1,15 @@
 """The calls from Python that deal and show games. `games` lists rows of `states`."""
 
 from ..kernels.bits import mix, shift_down
-from ..kernels.jit import entry, kernel, small_kernel
-from ..kernels.memory import clear, scratch, view
-from ..rules.actions import MOVE_SET, MoveSet
+from ..kernels.jit import entry, small_kernel
+from ..kernels.memory import scratch, view
+from ..kernels.structs import Bytes, Codes, Floats, Ints
+from ..rules.actions import MOVE_SET
 from ..rules.chance import deal
-from ..rules.legal import offer_moves
-from ..rules.state import CARDS, STATE, Array, Cards, State
+from ..rules.scoring import share_without
+from ..rules.state import CARDS, STATE
+from ..rules.transitions import offer_if_due
+from .move_features import describe_moves
 from .observation import observe, write_mask
 from .rewards import standing
 
@@ -17,28 +20,9 @@ def game_seed(series: int, games_so_far: int) -> int:
     return shift_down(mix(series, games_so_far), 1) if games_so_far else series
 
 
-@kernel
-def present(
-    state: State,
-    cards: Cards,
-    seat: int,
-    sensible: bool,
-    moves: MoveSet,
-    observation: Array,
-    mask: Array,
-) -> None:
-    """Write what a seat sees and may do, and leave those moves in `moves`."""
-    observe(state, cards, seat, observation)
-    if seat == state.current:
-        offer_moves(state, cards, sensible, moves)
-    else:
-        clear(moves)
-    write_mask(moves, mask)
-
-
 @entry
 def deal_games(
-    states: Array, decks: Array, games: Array, series: Array, dealt: Array, rounds: int
+    states: Bytes, decks: Bytes, games: Ints, series: Ints, dealt: Ints, rounds: int
 ) -> None:
     """Start the next game of each row's series. `dealt` counts its games so far."""
     for row in games:
@@ -49,25 +33,51 @@ def deal_games(
 
 
 @entry
-def present_games(
-    states: Array,
-    decks: Array,
-    games: Array,
-    seats: Array,
+def write_observations(states: Bytes, decks: Bytes, games: Ints, seats: Ints, seen: Codes) -> None:
+    for index in range(len(games)):
+        state = view(states[games[index]], STATE)
+        observe(state, view(decks[state.deck], CARDS), seats[index], seen[index])
+
+
+@entry
+def write_masks(states: Bytes, decks: Bytes, games: Ints, sensible: bool, masks: Codes) -> None:
+    moves = scratch(MOVE_SET)
+    for index in range(len(games)):
+        state = view(states[games[index]], STATE)
+        offer_if_due(state, view(decks[state.deck], CARDS), sensible, moves)
+        write_mask(moves, masks[index])
+
+
+@entry
+def describe_games(
+    states: Bytes,
+    decks: Bytes,
+    games: Ints,
     sensible: bool,
-    observations: Array,
-    masks: Array,
+    recipes: Bytes,
+    starts: Ints,
+    features: Codes,
 ) -> None:
+    """Write each mover's rows of `features`, from the game's start on."""
     moves = scratch(MOVE_SET)
     for index in range(len(games)):
         state = view(states[games[index]], STATE)
         cards = view(decks[state.deck], CARDS)
-        present(state, cards, seats[index], sensible, moves, observations[index], masks[index])
+        offer_if_due(state, cards, sensible, moves)
+        describe_moves(state, cards, moves, recipes, features[starts[index] :])
 
 
 @entry
-def write_standings(states: Array, games: Array, per_point: float, standings: Array) -> None:
+def write_standings(states: Bytes, games: Ints, per_point: float, standings: Floats) -> None:
     for index in range(len(games)):
         state = view(states[games[index]], STATE)
         for seat in range(state.players):
             standings[index, seat] = standing(state, seat, per_point)
+
+
+@entry
+def write_shares(states: Bytes, games: Ints, excluded: Ints, shares: Floats) -> None:
+    for index in range(len(games)):
+        state = view(states[games[index]], STATE)
+        for seat in range(state.players):
+            shares[index, seat] = share_without(state, seat, excluded[index])

@@ -13,9 +13,11 @@ from ..encoding.rewards import forfeit_payoff
 from ..errors import CubistError, IllegalMove
 from ..formats.decks import DeckLike
 from ..formats.notation import Move
-from ..game import ONLY_ROW, Game
+from ..game import Game, history_of, refusal
 from ..messages import quote
+from ..packed import ONLY_ROW, packed
 from ..rules.actions import ACTIONS
+from ..rules.options import Rules, as_rules
 from .options import RENDER_MODES, Options, check_render_mode, render
 from .stepping import CUT_OFF, OVER, REFUSED, SCORED, step_game
 from .tables import Tables
@@ -40,6 +42,7 @@ class CubistAEC(AECEnv):
         deck: DeckLike = None,
         neighbours: str = "all",
         mirrors: bool = False,
+        rules: Rules | None = None,
         reward: str = "win",
         max_rounds: int | None = 60,
         mask: str = "legal",
@@ -49,9 +52,10 @@ class CubistAEC(AECEnv):
     ) -> None:
         super().__init__()
         self._options = Options.read(reward, max_rounds, mask, move_features, on_illegal)
-        self._tables = Tables(1, [players], [deck], neighbours, mirrors, self._options.rounds)
+        rules = as_rules(rules, neighbours, mirrors)
+        self._tables = Tables(1, [players], [deck], rules, self._options.rounds)
         self.render_mode = check_render_mode(render_mode)
-        self.possible_agents = [f"player_{seat}" for seat in range(players)]
+        self.possible_agents = [f"player_{seat}" for seat in range(self._tables.seats)]
         self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
@@ -80,6 +84,7 @@ class CubistAEC(AECEnv):
         """Deal a game, or start from `options["position"]`, a `Game` or its `to_dict()`."""
         self._tables.reset(None if seed is None else [seed], (options or {}).get("position"))
         self._game = self._tables.game(0)
+        self._reach_into_game()
         self._live, self._ready, self._paid = True, None, False
         self._moves_made = 0
         self._standings = self._current_standings()
@@ -94,25 +99,37 @@ class CubistAEC(AECEnv):
         if self.render_mode == "human":
             self.render()
 
+    def _reach_into_game(self) -> None:
+        """`step` works on the game's own parts, and has no time to look them up."""
+        rows = packed(self.game)
+        self._parts = rows.states, rows.variants.cards, history_of(self.game)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_parts": None}
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        self.__dict__ = dict(saved)
+        if self._game is not None:
+            self._reach_into_game()
+
     def _current_standings(self) -> Any:
-        self._tables.states[:] = self.game._states
-        return self._tables.standings(ONLY_ROW, self._options.per_point)[0]
+        return packed(self.game).standings(ONLY_ROW, self._options.per_point)[0]
 
     def step(self, action: Any) -> None:
         if not self._live:
             return self._step_after_the_end(action)
-        game: Any = self._game
-        if len(game._history) != self._moves_made:
+        states, decks, history = self._parts
+        if len(history) != self._moves_made:
             raise CubistError("env.game was played on directly; use step(), or play on a copy")
         try:
             number = action if type(action) is int and 0 <= action < ACTIONS else _number(action)
         except IllegalMove as error:
             return self._refuse(error)
         seen, mask = empty(_SIZE, _INT8), empty(ACTIONS, _INT8)
-        status = step_game(game._states, game._decks, number, self._options.sensible, seen, mask)
+        status = step_game(states, decks, number, self._options.sensible, seen, mask)
         if status == REFUSED:
-            return self._refuse(game._refusal(Move.parse(number)))
-        game._history.append(number)
+            return self._refuse(refusal(self.game, number))
+        history.append(number)
         self._moves_made += 1
         self._ready = {"observation": seen, "action_mask": mask}
         self._cumulative_rewards[self.agent_selection] = 0.0
@@ -159,13 +176,16 @@ class CubistAEC(AECEnv):
         else:
             if agent not in self.possible_agents:
                 raise CubistError(f"{quote(agent)} is not one of {', '.join(self.possible_agents)}")
-            seat = self.possible_agents.index(agent)
-            seen, mask = self.game._present(seat, self._options.sensible)
-            view = {"observation": seen, "action_mask": mask * int8(self._live)}
+            seen = self.game.observe(self.possible_agents.index(agent))
+            mask = packed(self.game).masks(ONLY_ROW, self._options.sensible)[0]
+            view = {"observation": seen, "action_mask": mask * self._is_moving(agent)}
         if self._options.move_features:
-            features = self.game._move_features(self._options.sensible)
-            view["move_features"] = features * int8(self._live and agent == self.agent_selection)
+            features = packed(self.game).move_features(ONLY_ROW, self._options.sensible)[0]
+            view["move_features"] = features * self._is_moving(agent)
         return view
+
+    def _is_moving(self, agent: str) -> int8:
+        return int8(self._live and agent == self.agent_selection)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._game is None:

@@ -1,6 +1,5 @@
 """`BatchEnv`: many games, each at its own mover."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,18 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arguments import whole_number
+from ..dealing import Decks, Players
 from ..encoding.observation import OBSERVATION
 from ..encoding.rewards import forfeit_payoff
 from ..errors import CubistError
-from ..formats.decks import DeckLike
 from ..game import Game
+from ..kernels.structs import Codes, Ints
+from ..kernels.threads import share_rows
+from ..packed import Packed, packed
 from ..rules.actions import ACTIONS
-from ..rules.state import STATE, Array
+from ..rules.options import Rules, as_rules
 from ..seeds import Seeds
+from ..states import States
 from .options import Options
-from .stepping import play_at_random, step_batch
+from .stepping import Arrays, play_at_random, step_batch
 from .tables import Positions, Tables
-from .threads import share_rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,11 +45,12 @@ class BatchEnv:
     def __init__(
         self,
         num_games: int,
-        players: int | Sequence[int] = 2,
+        players: Players = 2,
         *,
-        deck: DeckLike | Sequence[DeckLike] = None,
+        deck: Decks = None,
         neighbours: str = "all",
         mirrors: bool = False,
+        rules: Rules | None = None,
         reward: str = "win",
         max_rounds: int | None = 60,
         mask: str = "legal",
@@ -56,12 +59,21 @@ class BatchEnv:
         threads: int = 1,
     ) -> None:
         self._options = Options.read(reward, max_rounds, mask, move_features, on_illegal)
-        self._threads = whole_number("threads", threads, 1, 1024)
-        self._tables = Tables(num_games, players, deck, neighbours, mirrors, self._options.rounds)
-        self._finished = np.zeros(self._tables.states.shape, np.uint8)
+        rules = as_rules(rules, neighbours, mirrors)
+        self._tables = Tables(num_games, players, deck, rules, self._options.rounds, threads)
+        self._finished = self._no_games()
 
     def __len__(self) -> int:
         return len(self._tables.rows)
+
+    def _no_games(self) -> Packed:
+        tables = self._tables
+        return Packed(np.zeros(tables.states.shape, np.uint8), tables.variants, tables.seats)
+
+    @property
+    def states(self) -> States:
+        """A copy of the positions in play, without their luck."""
+        return self._tables.positions()
 
     @property
     def seeds(self) -> NDArray[np.int64]:
@@ -74,7 +86,7 @@ class BatchEnv:
         `seed` is one number, from which each row gets a series of its own, or a number a row.
         """
         self._tables.reset(seed, positions)
-        self._finished = np.zeros(self._tables.states.shape, np.uint8)
+        self._finished = self._no_games()
         return self._present()
 
     def play_randomly(self, moves: int) -> Step:
@@ -84,19 +96,24 @@ class BatchEnv:
         """
         self._tables.require_reset()
         arguments = *self._kernel_arguments(), whole_number("moves", moves, 0, 1 << 40)
-        share_rows(partial(play_at_random, *arguments), len(self), self._threads)
+        share_rows(partial(play_at_random, *arguments), len(self), self._tables.threads)
         self._tables.offered[:] = 0
         return self._present()
 
-    def _kernel_arguments(self) -> tuple[tuple[Array, ...], tuple[bool, float, int]]:
+    def _kernel_arguments(self) -> tuple[Arrays, tuple[bool, float, int]]:
         tables, options = self._tables, self._options
-        arrays = tables.states, tables.decks, tables.series, tables.dealt, tables.offered
-        return (*arrays, self._finished), (options.sensible, options.per_point, options.rounds)
+        arrays = tables.states, tables.variants.cards, tables.series, tables.dealt, tables.offered
+        return (*arrays, self._finished.states), (
+            options.sensible,
+            options.per_point,
+            options.rounds,
+        )
 
     def _present(self) -> Step:
         tables = self._tables
         movers = tables.fields["current"].astype(np.int64)
-        seen, masks = tables.present(tables.rows, movers, self._options.sensible)
+        seen = tables.observe(tables.rows, movers)
+        masks = tables.masks(tables.rows, self._options.sensible)
         rewards = np.zeros((len(self), tables.seats), np.float32)
         flags = np.zeros((3, len(self)), bool)
         return Step(seen, masks, self._move_features(), movers, rewards, *flags)
@@ -118,26 +135,26 @@ class BatchEnv:
         movers, (terminated, truncated) = np.empty(games, np.int64), np.zeros((2, games), bool)
         outputs = seen, masks, movers, rewards, terminated, truncated
         arguments = *self._kernel_arguments(), actions, illegal, outputs
-        share_rows(partial(step_batch, *arguments), games, self._threads)
+        share_rows(partial(step_batch, *arguments), games, self._tables.threads)
         features = self._move_features()
         return Step(seen, masks, features, movers, rewards, terminated, truncated, illegal)
 
-    def _move_features(self) -> Array:
+    def _move_features(self) -> Codes | None:
         if not self._options.move_features:
             return None
-        return self._tables.move_features(self._tables.rows, self._options.sensible, self._threads)
+        return self._tables.move_features(self._tables.rows, self._options.sensible)
 
     def game(self, row: int) -> Game:
         """A copy of the game in a row, with the same luck."""
         return self._tables.game(self._tables.row_number(row))
 
-    def _stopped(self, rows: Any) -> Array:
+    def _stopped(self, rows: Any) -> Ints:
         """Row numbers from numbers or flags. Each must have had a game stop since the reset."""
         try:
             numbers = np.atleast_1d(self._tables.rows[rows]).ravel()
         except IndexError as error:
             raise CubistError(f"rows must be row numbers or a flag a row: {error}") from None
-        waiting = numbers[self._finished.view(STATE)["players"][numbers, 0] == 0]
+        waiting = numbers[self._finished.fields["players"][numbers] == 0]
         if len(waiting):
             raise CubistError(f"no game has finished in row {waiting[0]}")
         return numbers
@@ -149,13 +166,18 @@ class BatchEnv:
 
     def last_scores(self, rows: Any) -> NDArray[np.int64]:
         """(rows, players): the scores of the game that stopped last in each of these rows."""
-        seats = self._finished.view(STATE)["seats"]["points"][self._stopped(rows), 0]
-        return seats[:, : self._tables.seats].astype(np.int64)
+        return self._finished.scores(self._stopped(rows))
 
     def last_observations(self, rows: Any) -> NDArray[np.int8]:
         """(rows, players, size): what each seat saw at the end of those games."""
         rows = self._stopped(rows)
         seen = np.zeros((len(rows), self._tables.seats, OBSERVATION.size), np.int8)
         where, seats = (self._tables.fields["players"][rows, None] > range(seen.shape[1])).nonzero()
-        seen[where, seats] = self._tables.present(rows[where], seats, False, self._finished)[0]
+        seen[where, seats] = self._finished.observe(rows[where], seats)
         return seen
+
+
+@packed.register
+def _(batch: BatchEnv) -> Packed:
+    batch._tables.require_reset()
+    return batch._tables

@@ -7,13 +7,11 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ..arguments import one_of, whole_number
+from ..arguments import flag, one_of, whole_number
 from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import OBSERVATION
 from ..encoding.rewards import POINT_REWARD
-from ..errors import CubistError
 from ..game import MASKS, Game
-from ..messages import quote
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 
@@ -38,13 +36,11 @@ class Options:
     def read(
         reward: str, max_rounds: int | None, mask: str, move_features: bool, on_illegal: str
     ) -> "Options":
-        if not isinstance(move_features, bool | np.bool_):
-            raise CubistError(f"move_features must be True or False, not {quote(move_features)}")
         return Options(
             POINT_REWARD[one_of("reward", reward, POINT_REWARD)],
             round_limit(max_rounds),
             one_of("mask", mask, MASKS) == "sensible",
-            bool(move_features),
+            flag("move_features", move_features),
             one_of("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit",
         )
 

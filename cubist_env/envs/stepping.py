@@ -1,31 +1,55 @@
 """The kernels that step envs."""
 
-from ..encoding.entries import game_seed, present
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..encoding.entries import game_seed
+from ..encoding.observation import observe, write_mask
 from ..encoding.rewards import standing
 from ..kernels.bits import mix
 from ..kernels.jit import entry, kernel, small_kernel
 from ..kernels.memory import copy, prefetch, scratch, view
+from ..kernels.structs import Bytes, Codes, Flags, Floats32, Ints, Vector, field, layout
+from ..packed import OFFSETS
 from ..rules.actions import ACTIONS, MOVE_SET, MoveSet, any_move, is_offered, move_count
 from ..rules.chance import deal, play
 from ..rules.legal import offer_moves
-from ..rules.scoring import share_of_win
-from ..rules.state import CARDS, SEATS, STATE, Array, Cards, State, untyped_layout
+from ..rules.moves import make_move
+from ..rules.state import CARDS, SEATS, STATE, Cards, State
+from ..rules.transitions import ends_line, is_legal
 
 # What `step_game` adds to the number of the next mover.
 SCORED, OVER, CUT_OFF = 4, 8, 16
 REFUSED = -1
 
-_STANDINGS = untyped_layout(seats=("f8", SEATS))
-_HEADER = untyped_layout(bytes=("u1", STATE.fields["seats"][1]))  # type: ignore[index]
+
+class _Standings:
+    seats: Vector[float] = field("f8", SEATS)
+
+
+class _Header:
+    """What a state has before its seats."""
+
+    bytes: Vector[int] = field("u1", OFFSETS["seats"])
+
+
+_STANDINGS, _HEADER = layout(_Standings), layout(_Header)
+
+Lines: TypeAlias = NDArray[np.int16]  # a row of actions for each game
+Arrays: TypeAlias = tuple[Bytes, Bytes, Ints, Ints, Bytes, Bytes]
+Outputs: TypeAlias = tuple[Codes, Codes, Ints, Floats32, Flags, Flags]
 
 
 @kernel
-def _is_legal(state: State, cards: Cards, action: int) -> bool:
-    if not 0 <= action < ACTIONS:
-        return False
-    moves = scratch(MOVE_SET)
-    offer_moves(state, cards, False, moves)
-    return is_offered(moves, action)
+def _present(
+    state: State, cards: Cards, sensible: bool, moves: MoveSet, observation: Codes, mask: Codes
+) -> None:
+    """Write what the mover sees and may do, and leave those moves in `moves`."""
+    observe(state, cards, state.current, observation)
+    offer_moves(state, cards, sensible, moves)
+    write_mask(moves, mask)
 
 
 @small_kernel
@@ -42,25 +66,23 @@ def _stop_if_stuck(state: State, moves: MoveSet) -> None:
 
 @entry
 def step_game(
-    states: Array, decks: Array, action: int, sensible: bool, observation: Array, mask: Array
+    states: Bytes, decks: Bytes, action: int, sensible: bool, observation: Codes, mask: Codes
 ) -> int:
     """Play a move in one game, and present it to the next mover."""
     state, cards, moves = view(states, STATE), view(decks, CARDS), scratch(MOVE_SET)
-    if not _is_legal(state, cards, action):
+    if not is_legal(state, cards, action):
         return REFUSED
     mover = state.seats[state.current]
     points = mover.points
     play(state, cards, action)
-    present(state, cards, state.current, sensible, moves, observation, mask)
+    _present(state, cards, sensible, moves, observation, mask)
     _stop_if_stuck(state, moves)
     ending = OVER if state.over else CUT_OFF * _has_stopped(state)
     return state.current + SCORED * (mover.points != points) + ending
 
 
 @entry
-def find_illegal(
-    states: Array, decks: Array, offered: Array, actions: Array, illegal: Array
-) -> int:
+def find_illegal(states: Bytes, decks: Bytes, offered: Bytes, actions: Ints, illegal: Flags) -> int:
     """Mark and count the illegal actions. `offered` holds moves that are known to be legal."""
     number = 0
     for row in range(len(actions)):
@@ -68,13 +90,13 @@ def find_illegal(
         illegal[row] = False
         if not (0 <= action < ACTIONS and is_offered(view(offered[row], MOVE_SET), action)):
             state = view(states[row], STATE)
-            illegal[row] = not _is_legal(state, view(decks[state.deck], CARDS), action)
+            illegal[row] = not is_legal(state, view(decks[state.deck], CARDS), action)
             number += illegal[row]
     return number
 
 
 @kernel
-def _pay(state: State, mover: int, gained: int, per_point: float, rewards: Array) -> None:
+def _pay(state: State, mover: int, gained: int, per_point: float, rewards: Floats32) -> None:
     """Each seat's reward for a move that gained points or ended the game."""
     after = scratch(_STANDINGS).seats
     over, player = state.over, state.seats[mover]
@@ -88,11 +110,11 @@ def _pay(state: State, mover: int, gained: int, per_point: float, rewards: Array
 
 @entry
 def step_batch(
-    tables: tuple[Array, ...],
+    tables: Arrays,
     options: tuple[bool, float, int],
-    actions: Array,
-    illegal: Array,
-    step: tuple[Array, ...],
+    actions: Ints,
+    illegal: Flags,
+    step: Outputs,
     first: int,
     stop: int,
 ) -> None:
@@ -114,7 +136,7 @@ def step_batch(
             play(state, cards, actions[row])
             if state.seats[mover].points != points or state.over:
                 _pay(state, mover, state.seats[mover].points - points, per_point, rewards[row])
-        present(state, cards, state.current, sensible, moves, observations[row], masks[row])
+        _present(state, cards, sensible, moves, observations[row], masks[row])
         _stop_if_stuck(state, moves)
         if illegal[row] or _has_stopped(state):
             terminated[row] = illegal[row] or state.over != 0
@@ -122,13 +144,13 @@ def step_batch(
             copy(finished[row], state)
             deal(state, cards, game_seed(series[row], dealt[row]), rounds * state.players)
             dealt[row] += 1
-            present(state, cards, state.current, sensible, moves, observations[row], masks[row])
+            _present(state, cards, sensible, moves, observations[row], masks[row])
         movers[row] = state.current
 
 
 @entry
 def play_at_random(
-    tables: tuple[Array, ...], options: tuple[bool, float, int], count: int, first: int, stop: int
+    tables: Arrays, options: tuple[bool, float, int], count: int, first: int, stop: int
 ) -> None:
     """Make so many uniformly chosen moves in each of a run of rows, dealing anew as needed."""
     states, decks, series, dealt, _, finished = tables
@@ -149,19 +171,31 @@ def play_at_random(
 
 
 @entry
-def follow_lines(states: Array, decks: Array, games: Array, lines: Array, lengths: Array) -> None:
-    """Play each game's line of legal moves. A game whose line is empty is stuck, and stops."""
+def follow_lines(states: Bytes, decks: Bytes, games: Ints, lines: Lines, lengths: Ints) -> None:
+    """Play each game's line of legal moves. A game that is stuck, or has no line, stops."""
+    moves = scratch(MOVE_SET)
     for index in range(len(games)):
         state = view(states[games[index]], STATE)
+        cards = view(decks[state.deck], CARDS)
         for move in range(lengths[index]):
-            play(state, view(decks[state.deck], CARDS), lines[index, move])
+            play(state, cards, lines[index, move])
         if lengths[index] == 0:
             state.last_turn = state.turn
+        elif not state.rolled:
+            offer_moves(state, cards, False, moves)
+            _stop_if_stuck(state, moves)
 
 
 @entry
-def write_shares(states: Array, shares: Array) -> None:
-    for row in range(len(states)):
-        state = view(states[row], STATE)
-        for seat in range(state.players):
-            shares[row, seat] = share_of_win(state, seat)
+def check_lines(states: Bytes, decks: Bytes, games: Ints, lines: Lines, lengths: Ints) -> None:
+    """Shorten each length to the moves that can be played, and leave the games as they are."""
+    state = scratch(STATE)
+    for index in range(len(games)):
+        copy(state, states[games[index]])
+        cards, sound = view(decks[state.deck], CARDS), 0
+        while sound < lengths[index] and is_legal(state, cards, lines[index, sound]):
+            make_move(state, cards, lines[index, sound])
+            sound += 1
+            if ends_line(state, lines[index, sound - 1]):
+                break
+        lengths[index] = sound

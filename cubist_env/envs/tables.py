@@ -1,83 +1,53 @@
-"""Many games side by side: what the batch, the one-seat envs, matches and self-play share."""
+"""Games in play side by side, with their luck: what the envs and the runner share."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..arguments import whole_number
-from ..encoding.entries import deal_games, present_games, write_standings
-from ..encoding.move_features import MAX_MOVES, MOVE, describe_games
-from ..encoding.observation import OBSERVATION
-from ..encoding.recipes import recipe_cache
+from ..arguments import whole_number, whole_numbers
+from ..dealing import Decks, Players, several, undealt
+from ..encoding.entries import deal_games
 from ..errors import CubistError, IllegalMove
-from ..formats.decks import Deck, DeckLike, as_deck
-from ..formats.notation import Move
-from ..formats.packing import check_rule_options, pack_deck
+from ..formats.packing import variants_of
 from ..formats.positions import Position
-from ..game import Game
-from ..messages import quote
-from ..rules.actions import ACTIONS, MOVE_SET
-from ..rules.state import SEATS, STATE, Array
-from ..seeds import Seeds, as_seed, derive_seeds
-from .stepping import find_illegal, write_shares
-from .threads import share_rows
-
-MAX_GAMES = 1 << 22
+from ..game import Game, game_in, refusal
+from ..kernels.structs import Bytes, Flags, Ints
+from ..packed import Packed, packed
+from ..rules.actions import MOVE_SET
+from ..rules.options import Rules, as_rules
+from ..seeds import Seeds, row_seeds
+from ..states import States, states_in
+from .stepping import find_illegal
 
 Positions = Game | Position | Sequence[Game | Position] | None
 
 
-def _several(value: Any) -> list[Any]:
-    listed = isinstance(value, Sequence | np.ndarray) and not isinstance(value, str)
-    return list(value) if listed and len(value) else [value]
-
-
-class Tables:
-    """The rows take the given player counts and decks in turn. `games` is an array of rows."""
+class Tables(Packed):
+    """Each row plays a series of games, which are cut off after so many `rounds`."""
 
     def __init__(
-        self,
-        count: int,
-        players: int | Sequence[int],
-        deck: DeckLike | Sequence[DeckLike],
-        neighbours: str,
-        mirrors: bool,
-        rounds: int,
+        self, count: int, players: Players, deck: Decks, rules: Rules, rounds: int, threads: int = 1
     ) -> None:
-        check_rule_options(neighbours, mirrors)
-        self.rows = np.arange(whole_number("the number of games", count, 1, MAX_GAMES))
-        sizes = [whole_number("players", size, 2, SEATS) for size in _several(players)]
-        decks = [as_deck(each) for each in _several(deck)]
-        self.deck_list: list[Deck] = list(dict.fromkeys(decks))
-        for each in self.deck_list:
-            for size in set(sizes):
-                each.check_players(size)
-        self.rules, self.rounds, self.seats = (neighbours, bool(mirrors)), rounds, max(sizes)
-        packed = [pack_deck(each, *self.rules) for each in self.deck_list]
-        self.decks = np.concatenate(packed) if len(packed) > 1 else packed[0]
-        self.states = np.zeros((len(self.rows), STATE.itemsize), np.uint8)
-        numbers = np.array([self.deck_list.index(each) for each in decks])
-        self.fields["players"] = np.resize(sizes, len(self.rows))
-        self.fields["deck"] = numbers[self.rows // len(sizes) % len(decks)]
+        empty = undealt(count, players, deck, rules)
+        super().__init__(empty.states, empty.variants, empty.seats)
+        self.rounds, self.threads = rounds, whole_number("threads", threads, 1, 1024)
         self.series, self.dealt = np.zeros((2, len(self.rows)), np.int64)
         # Moves known to be legal, which spare most actions a second look.
         self.offered = np.zeros((len(self.rows), MOVE_SET.itemsize), np.uint8)
         self.seeded, self._handed_out = False, 0
 
-    @cached_property
-    def fields(self) -> Array:
-        """The states by name. Making this view takes longer than most uses of it."""
-        return self.states.view(STATE)[:, 0]
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A copy of the view would no longer follow the states."""
-        return {name: part for name, part in vars(self).items() if name != "fields"}
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        if "deck_list" in saved:  # inside an AEC env of release 0.1
+            rules = as_rules(None, *saved.pop("rules"))
+            saved["variants"] = variants_of(*((deck, rules) for deck in saved.pop("deck_list")))
+            saved["_seats"] = saved.pop("seats")
+            del saved["decks"]
+        vars(self).update(saved)
 
     def reset(self, seed: Seeds, positions: Positions = None) -> None:
         """Deal every row. With no seed, the rows go on with the series that they had."""
-        starts = [] if positions is None else _several(positions)
+        starts = [] if positions is None else several(positions)
         if len(starts) not in (0, 1, len(self.rows)):
             raise CubistError(f"give one position or {len(self.rows)}, not {len(starts)}")
         placed = [self._checked(start, row) for row, start in enumerate(starts)]
@@ -85,7 +55,7 @@ class Tables:
             for row in np.unique(self.fields[["players", "deck"]], return_index=True)[1]:
                 self._checked(starts[0], row)
         if seed is not None or not self.seeded:
-            self.series[:], self.dealt[:], self.seeded = self._series(seed), 0, True
+            self.series[:], self.dealt[:], self.seeded = row_seeds(seed, len(self.rows)), 0, True
             self._handed_out = 0
         self.deal(self.rows)
         if placed:
@@ -100,107 +70,57 @@ class Tables:
         if not self.seeded:
             raise CubistError("no game is in play: call reset() first")
 
-    def _series(self, seed: Seeds) -> Array:
-        if isinstance(seed, Sequence | np.ndarray) and np.ndim(seed):
-            if len(seed) != len(self.rows):
-                raise CubistError(f"give one seed or {len(self.rows)}, not {len(seed)}")
-            return [as_seed(each) for each in seed]
-        first = as_seed(seed)
-        return np.where(self.rows == 0, first, derive_seeds(np.int64(first), self.rows))
-
-    def _checked(self, start: Game | Position, row: int) -> Array:
-        deck, players = self.deck_list[self.fields["deck"][row]], self.fields["players"][row]
+    def _checked(self, start: Game | Position, row: int) -> Bytes:
+        (deck, rules), players = self.variant(row), int(self.fields["players"][row])
         game = start if isinstance(start, Game) else Game.from_dict(start, 0, deck=deck)
-        for name, found, wanted in (
-            ("players", game.players, int(players)),
-            ("deck", game.deck.label, deck.label),
-            ("neighbours", game.neighbours, self.rules[0]),
-            ("mirrors", game.mirrors, self.rules[1]),
-        ):
-            if found != wanted:
+        theirs = {"players": game.players, "deck": game.deck.label, **vars(game.rules)}
+        for name, wanted in {"players": players, "deck": deck.label, **vars(rules)}.items():
+            if (found := theirs[name]) != wanted:
                 raise CubistError(f"the position has {name}={found!r}, but the env has {wanted!r}")
         if not game.legal_moves():
             raise CubistError("an env cannot start from a game that is over")
-        return game._states
+        return packed(game).states
 
-    def deal(self, games: Array) -> None:
-        deal_games(self.states, self.decks, games, self.series, self.dealt, self.rounds)
+    def deal(self, games: Ints) -> None:
+        deal_games(self.states, self.variants.cards, games, self.series, self.dealt, self.rounds)
 
     def row_number(self, row: int) -> int:
         return whole_number("row", row, 0, len(self.rows) - 1)
 
-    def game(self, row: int, states: Array = None) -> Game:
-        """A row's game, with the row's luck."""
+    def game(self, row: int, source: Packed | None = None) -> Game:
+        """A row's game, with the row's luck, from these rows or from an earlier copy of them."""
         self.require_reset()
-        state = (self.states if states is None else states)[row : row + 1].copy()
-        fields = state.view(STATE)[0, 0]
-        deck, fields["deck"] = self.deck_list[fields["deck"]], 0
-        game = Game.__new__(Game)._begin(state, deck, *self.rules)
         # Or the copies of two games that were handed out in turn would have the same luck.
         self._handed_out += 1
-        game._copies = self._handed_out << 32
-        return game
+        return game_in(source or self, row, self._handed_out << 32)
 
-    def running(self) -> Array:
+    def positions(self) -> States:
+        self.require_reset()
+        return states_in(self, self.rows)
+
+    def running(self) -> Flags:
         fields = self.fields
         return (fields["over"] == 0) & (fields["turn"] < fields["last_turn"])
 
-    def present(
-        self, games: Array, seats: Array, sensible: bool, states: Array = None
-    ) -> tuple[Array, Array]:
-        """The observation and the mask of one seat in each game."""
-        seen = np.empty((len(games), OBSERVATION.size), np.int8)
-        masks = np.empty((len(games), ACTIONS), np.int8)
-        states = self.states if states is None else states
-        present_games(states, self.decks, games, seats.astype(np.int64), sensible, seen, masks)
-        return seen, masks
-
-    def move_features(self, games: Array, sensible: bool, threads: int = 1) -> Array:
-        features = np.zeros((len(games), MAX_MOVES, MOVE.size), np.int8)
-
-        def describe(first: int, stop: int) -> None:
-            rows, run = games[first:stop], features[first:stop]
-            describe_games(self.states, self.decks, rows, sensible, recipe_cache(), run)
-
-        share_rows(describe, len(games), threads, least=32)
-        return features
-
-    def standings(self, games: Array, per_point: float) -> Array:
-        standings = np.zeros((len(games), self.seats))
-        write_standings(self.states, games, per_point, standings)
-        return standings
-
-    def shares(self) -> Array:
-        """Each seat's share of the win in every game, if it were decided now."""
-        shares = np.zeros((len(self.rows), self.seats))
-        write_shares(self.states, shares)
-        return shares
-
     def check_actions(
-        self, actions: Any, forfeit: bool, ignored: Array = None
-    ) -> tuple[Array, Array, int]:
+        self, actions: Any, forfeit: bool, ignored: Flags | None = None
+    ) -> tuple[Ints, Flags, int]:
         """The actions as int64, which are illegal, and how many. Unless `forfeit`, none may be."""
         self.require_reset()
         try:
-            given = np.asarray(actions)
-        except ValueError:  # ragged
-            given = np.array(None)
-        if given.shape != self.rows.shape or given.dtype.kind not in "iu":
-            found = f"{given.dtype} of shape {given.shape}" if given.ndim else quote(actions)
-            raise IllegalMove(f"expected {len(self.rows)} whole-number actions, not {found}")
-        actions, illegal = given.astype(np.int64), np.empty(len(given), bool)
-        number = find_illegal(self.states, self.decks, self.offered, actions, illegal)
+            actions = whole_numbers("actions", actions, len(self.rows))
+        except CubistError as error:
+            raise IllegalMove(str(error)) from None
+        illegal = np.empty(len(actions), bool)
+        number = find_illegal(self.states, self.variants.cards, self.offered, actions, illegal)
         if ignored is not None:
             illegal &= ~ignored
             number = int(illegal.sum())
         if number and not forfeit:
             row = int(illegal.argmax())
-            place = f"row {row}: " if len(given) > 1 else ""
-            raise IllegalMove(place + self.objection(row, given[row]))
+            place = f"row {row}: " if len(actions) > 1 else ""
+            raise IllegalMove(place + self.objection(row, actions[row]))
         return actions, illegal, number
 
     def objection(self, row: int, action: int) -> str:
-        try:
-            return str(self.game(row)._refusal(Move.parse(int(action))))
-        except IllegalMove as error:
-            return str(error)
+        return str(refusal(self.game(row), int(action)))

@@ -1,10 +1,10 @@
 """Moves, and their notation."""
 
-import operator
 import re
 from dataclasses import dataclass
 from typing import Any, SupportsIndex
 
+from ..arguments import as_whole
 from ..errors import IllegalMove
 from ..messages import quote, suggest
 from ..rules.actions import ACTIONS, KIND_OF, KINDS, OTHER_OF, PLACE_OF, ROOM_OF, VALUE_OF
@@ -63,11 +63,8 @@ class Move:
 
 
 def action_number(action: Any) -> int:
-    try:
-        number = operator.index(action)
-    except TypeError:
-        number = -1
-    if isinstance(action, bool) or not 0 <= number < ACTIONS:
+    number = as_whole(action)
+    if number is None or not 0 <= number < ACTIONS:
         raise IllegalMove(f"{quote(action)} is not an action: they are 0 to {ACTIONS - 1}")
     return number
 

@@ -6,16 +6,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..errors import IllegalMove
+from ..kernels.structs import Bytes, Floats, Ints
 from ..messages import quote
 from ..rules.chance import ROLL, SCULPTURE
-from ..rules.state import STATE, Array
+from ..rules.transitions import MAX_OUTCOMES, list_outcomes
 from .decks import Deck
-from .packing import members_of
 
 Outcome: TypeAlias = tuple[int, int] | str
 
 _ROLLS = {(a, b): 6 * (a - 1) + b - 1 for a, b in combinations_with_replacement(range(1, 7), 2)}
-_ROLL_CHANCES = [(roll, (1 if roll[0] == roll[1] else 2) / 36) for roll in _ROLLS]
 
 
 def name_outcome(deck: Deck, chance: int, outcome: int) -> Outcome:
@@ -25,21 +24,20 @@ def name_outcome(deck: Deck, chance: int, outcome: int) -> Outcome:
     return (deck.sculptures if chance == SCULPTURE else deck.artists)[outcome].id
 
 
-def _cards_to_come(states: Array, deck: Deck, chance: int) -> dict[Outcome, int]:
-    state = states.view(STATE)[0, 0]
-    artists = state["artist_pile"] or state["artist_discard"]
-    pile = members_of(state["sculpture_pile"] if chance == SCULPTURE else artists)
-    return {name_outcome(deck, chance, card): card for card in pile}
+def next_outcomes(states: Bytes) -> tuple[Ints, Ints, Floats]:
+    """For all that each row's next roll or draw can bring: the row, its number and its odds."""
+    rows, outcomes = np.empty((2, len(states) * MAX_OUTCOMES), np.int64)
+    length = list_outcomes(states, rows, outcomes, odds := np.empty(len(rows)))
+    return rows[:length].copy(), outcomes[:length].copy(), odds[:length].copy()
 
 
-def possible_outcomes(states: Array, deck: Deck, chance: int) -> list[tuple[Outcome, float]]:
-    if chance == ROLL:
-        return list(_ROLL_CHANCES)
-    cards = _cards_to_come(states, deck, chance)
-    return [(card, 1 / len(cards)) for card in cards]
+def possible_outcomes(states: Bytes, deck: Deck, chance: int) -> list[tuple[Outcome, float]]:
+    _, outcomes, odds = next_outcomes(states)
+    names = [name_outcome(deck, chance, outcome) for outcome in outcomes.tolist()]
+    return list(zip(names, odds.tolist(), strict=True))
 
 
-def number_outcome(states: Array, deck: Deck, chance: int, given: Any) -> int:
+def number_outcome(states: Bytes, deck: Deck, chance: int, given: Any) -> int:
     """The engine's number for an outcome that a caller dictates, which must be possible."""
     if chance == ROLL:
         pair = isinstance(given, list | tuple) and len(given) == 2
@@ -48,7 +46,7 @@ def number_outcome(states: Array, deck: Deck, chance: int, given: Any) -> int:
             if roll in _ROLLS:
                 return _ROLLS[roll]
         raise IllegalMove(f"a roll comes next, which is two values from 1 to 6, not {quote(given)}")
-    cards = _cards_to_come(states, deck, chance)
+    cards = {name_outcome(deck, chance, card): card for card in next_outcomes(states)[1].tolist()}
     if isinstance(given, str) and given.strip().lower() in cards:
         return cards[given.strip().lower()]
     pile = "a sculpture" if chance == SCULPTURE else "an artist"

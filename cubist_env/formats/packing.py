@@ -1,18 +1,16 @@
 """A deck and the rule options, as the record that kernels read."""
 
-import hashlib
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import CubistError
-from ..messages import quote
+from ..kernels.structs import Bytes, Codes, Ints
+from ..rules.options import ALWAYS_WRITTEN, OPTIONS, Rules
 from ..rules.shapes import HEIGHT, ROW, cell_at
-from ..rules.state import CARDS, EFFECTS, SIZE_CLASSES, Array
+from ..rules.state import CARDS, EFFECTS, SIZE_CLASSES
+from ..seeds import hash_seed
 from .decks import Deck, Sculpture
-
-NEIGHBOURS = ("all", "any")
 
 
 def as_set(members: Any) -> int:
@@ -25,24 +23,62 @@ def members_of(bits: int) -> list[int]:
     return [member for member in range(64) if int(bits) >> member & 1]
 
 
-def check_rule_options(neighbours: object, mirrors: object) -> None:
-    if not isinstance(neighbours, str) or neighbours not in NEIGHBOURS:
-        raise CubistError(f"neighbours must be 'all' or 'any', not {quote(neighbours)}")
-    if not isinstance(mirrors, bool | np.bool_):
-        raise CubistError(f"mirrors must be True or False, not {quote(mirrors)}")
+class Variant(NamedTuple):
+    deck: Deck
+    rules: Rules
+
+
+class Variants:
+    """The decks and rules of some positions. A state's `deck` is its place among them."""
+
+    def __init__(self, listed: tuple[Variant, ...]) -> None:
+        self.listed = listed
+        packs = [pack_deck(*each) for each in listed] or [np.zeros((0, CARDS.itemsize), np.uint8)]
+        self.cards: Bytes = np.concatenate(packs) if len(packs) > 1 else packs[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return variants_of, tuple(map(tuple, self.listed))
+
+    @cached_property
+    def names(self) -> list[str]:
+        """For each, text that no other has. The keys of positions hash it."""
+        names = []
+        for deck, rules in self.listed:
+            options = rules.to_dict()
+            first = [options.pop(name) for name in ALWAYS_WRITTEN]
+            names.append(f"{deck.label} {(*first, *options.items())}")
+        return names
+
+    @cached_property
+    def keys(self) -> Ints:
+        return np.array([hash_seed(name) for name in self.names], np.int64)
+
+    def joined(self, other: "Variants") -> tuple["Variants", Ints]:
+        """These and then any more of the other's, and the new place of each of the other's."""
+        if other is self:
+            return self, np.arange(len(self.listed))
+        places = {each: at for at, each in enumerate(dict.fromkeys(self.listed + other.listed))}
+        both = self if len(places) == len(self.listed) else variants_of(*places)
+        return both, np.array([places[each] for each in other.listed], np.int64)
+
+
+@lru_cache(maxsize=16)
+def variants_of(*listed: tuple[Deck, Rules]) -> Variants:
+    return Variants(tuple(map(Variant._make, listed)))
 
 
 @lru_cache(maxsize=128)
-def pack_deck(deck: Deck, neighbours: str, mirrors: bool) -> Array:
+def pack_deck(deck: Deck, rules: Rules) -> Bytes:
     """One row of bytes. It is shared between games, and nothing writes to it."""
     packed = np.zeros((1, CARDS.itemsize), np.uint8)
     cards = packed.view(CARDS)[0, 0]
-    cards["any_neighbour"], cards["mirrors"] = neighbours == "any", mirrors
+    for name, option in OPTIONS.items():
+        cards[option.kernel_field] = option.values.index(getattr(rules, name))
     cards["all_sculptures"] = as_set(range(len(deck.sculptures)))
     cards["all_artists"] = as_set(range(len(deck.artists)))
     for number, sculpture in enumerate(deck.sculptures):
         card = cards["sculptures"][number]
-        _pack_sculpture(card, sculpture, neighbours, mirrors)
+        _pack_sculpture(card, sculpture, rules)
         cards["of_size"][np.clip(card["dice"] - 4, 0, SIZE_CLASSES - 1)] |= as_set([number])
     for number, artist in enumerate(deck.artists):
         effect = EFFECTS.index(artist.effect)
@@ -56,7 +92,7 @@ def pack_deck(deck: Deck, neighbours: str, mirrors: bool) -> Array:
     return packed
 
 
-def _pack_sculpture(card: Any, sculpture: Sculpture, neighbours: str, mirrors: bool) -> None:
+def _pack_sculpture(card: Any, sculpture: Sculpture, rules: Rules) -> None:
     shape = np.array(sculpture.shape)
     card["shape"], card["points"] = _padded(shape).ravel(), sculpture.points
     card["dice"], card["columns"] = shape.sum(), np.count_nonzero(shape)
@@ -64,10 +100,9 @@ def _pack_sculpture(card: Any, sculpture: Sculpture, neighbours: str, mirrors: b
     for die, faces in enumerate(sculpture.bonus):
         card["bonus"][die] = as_set(faces)
         card["bonus_faces"][die, np.array(faces) - 1] = 1
-    digest = hashlib.blake2b(repr((sculpture.shape, neighbours, bool(mirrors))).encode()).digest()
-    card["shape_key"] = int.from_bytes(digest[:8], "little", signed=True)
+    card["shape_key"] = hash_seed(sculpture.shape, rules)
 
-    sides = (shape, shape[::-1]) if mirrors else (shape,)
+    sides = (shape, shape[::-1]) if rules.mirrors else (shape,)
     turned = [np.rot90(side, turns) for side in sides for turns in range(4)]
     poses = {_padded(pose).tobytes(): pose for pose in turned}.values()
     index = 0
@@ -80,13 +115,13 @@ def _pack_sculpture(card: Any, sculpture: Sculpture, neighbours: str, mirrors: b
     card["placement_count"] = index
 
 
-def _padded(heights: Any) -> Array:
+def _padded(heights: Any) -> Codes:
     squares = np.zeros((4, 4), np.int8)
     squares[: len(heights), : len(heights[0])] = heights
     return squares
 
 
-def _layers(heights: Array, x: int, y: int) -> list[int]:
+def _layers(heights: Codes, x: int, y: int) -> list[int]:
     """By level, the cells of a height map that is slid so that its square X,Y lies at 0,0."""
     layers = [0] * HEIGHT
     for row, line in enumerate(heights.tolist()):

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from ..errors import CubistError
+from ..kernels.structs import Bytes, Ints
 from ..messages import quote
 from ..rules.entries import check_invariants, work_out_the_rest
 from ..rules.hand import face_list
 from ..rules.invariants import BREACHES
+from ..rules.options import ALWAYS_WRITTEN, OPTIONS, Rules
 from ..rules.shapes import HEIGHT, SQUARES, cell_at
 from ..rules.state import (
     ARTIST_SLOTS,
@@ -22,11 +25,10 @@ from ..rules.state import (
     SCULPTURES_TO_END,
     SEATS,
     STATE,
-    Array,
 )
 from .decks import SHIPPED, Deck
 from .json_fields import Node
-from .packing import NEIGHBOURS, as_set, pack_deck
+from .packing import Variants, as_set, variants_of
 from .positions import FORMAT
 
 MAX_BYTES = 1_000_000
@@ -36,20 +38,11 @@ _KEYS = "format deck rules turn current rolled over tray salvage pending"
 _TABLE = "players museum sculptures artists"
 
 
-class Parsed(NamedTuple):
-    states: Array
-    deck: Deck
-    neighbours: str
-    mirrors: bool
-
-
-def read_position(root: Node, deck: Deck | None) -> Parsed:
+def read_position(root: Node, deck: Deck | None) -> tuple[Bytes, Variants]:
     root.check_format(FORMAT)
     given = root.fields(*_KEYS.split(), *_TABLE.split())
     deck = _deck(given["deck"], deck)
-    rules = given["rules"].fields("neighbours", "mirrors")
-    neighbours = NEIGHBOURS[rules["neighbours"].choice(NEIGHBOURS, "'all' or 'any'")]
-    mirrors = rules["mirrors"].flag()
+    variants = variants_of((deck, _rules(given["rules"])))
     players = given["players"].items(2, SEATS)
     try:
         deck.check_players(len(players))
@@ -69,15 +62,26 @@ def read_position(root: Node, deck: Deck | None) -> Parsed:
     _read_artists(given["artists"], state, deck)
     _read_pending(given["pending"], state, deck)
 
-    decks = pack_deck(deck, neighbours, mirrors)
-    work_out_the_rest(states, decks)
-    breach, detail = check_invariants(states, decks)
+    work_out_the_rest(states, variants.cards)
+    breach, detail = check_invariants(states, variants.cards)
     if breach:
         root.refuse(BREACHES[breach].format(detail=detail))
     for node, player in zip(players, state["seats"], strict=False):
         if player["points"] > MAX_POINTS:
             node.refuse(f"a player has at most {MAX_POINTS} points, not {player['points']}")
-    return Parsed(states, deck, neighbours, mirrors)
+    return states, variants
+
+
+def _rules(node: Node) -> Rules:
+    options = {}
+    for name, given in node.fields(*ALWAYS_WRITTEN, optional=OPTIONS).items():
+        try:
+            options[name] = OPTIONS[name].checked(
+                given.word() if isinstance(given.value, str) else given.value
+            )
+        except CubistError as error:
+            given.refuse(str(error).removeprefix(f"{name} "))
+    return Rules(**options)
 
 
 def _deck(label: Node, deck: Deck | None) -> Deck:
@@ -94,7 +98,7 @@ def _values(node: Node, least: int, most: int) -> list[int]:
     return [die.number(1, 6) for die in node.items(least, most)]
 
 
-def _dice(node: Node, most: int) -> Array:
+def _dice(node: Node, most: int) -> Ints:
     return np.bincount(np.array(_values(node, 0, most), int), minlength=8)
 
 

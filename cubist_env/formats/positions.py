@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ..kernels.structs import Bytes, Codes
 from ..rules.hand import face_list
+from ..rules.options import Rules
 from ..rules.shapes import place_of
-from ..rules.state import NONE, STATE, Array
+from ..rules.state import NONE, STATE
 from .decks import Deck
 from .packing import members_of
 
@@ -15,14 +17,14 @@ FORMAT = "cubist-position/1"
 Position = dict[str, Any]
 
 
-def write_position(states: Array, deck: Deck, neighbours: str, mirrors: bool) -> Position:
+def write_position(states: Bytes, deck: Deck, rules: Rules) -> Position:
     state = states.view(STATE)[0, 0]
     players = state["seats"][: state["players"]]
     shown = state["sculptures"].tolist()
     return {
         "format": FORMAT,
         "deck": deck.label,
-        "rules": {"neighbours": neighbours, "mirrors": mirrors},
+        "rules": rules.to_dict(),
         "turn": int(state["turn"]),
         "current": int(state["current"]),
         "rolled": bool(state["rolled"]),
@@ -44,7 +46,7 @@ def write_position(states: Array, deck: Deck, neighbours: str, mirrors: bool) ->
     }
 
 
-def _dice(counts: Array) -> list[int]:
+def _dice(counts: Codes) -> list[int]:
     return [value for value, dice in enumerate(counts.tolist()) for _ in range(dice)]
 
 
@@ -75,7 +77,7 @@ def _player(player: Any, deck: Deck) -> dict[str, Any]:
     }
 
 
-def _workroom(packed: Array) -> dict[str, list[int]]:
+def _workroom(packed: Codes) -> dict[str, list[int]]:
     columns = enumerate(packed.view(np.int8).reshape(-1, 4).tolist())
     return {_square(square): list(filter(None, dice)) for square, dice in columns if dice[0]}
 

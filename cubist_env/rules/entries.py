@@ -1,16 +1,15 @@
 """The calls from Python into the rules for one game. `states` and `decks` each have one row."""
 
 from ..kernels.jit import entry, kernel
-from ..kernels.memory import scratch, view
-from .actions import MOVE_SET, is_offered
+from ..kernels.memory import view
+from ..kernels.structs import Bytes
 from .chance import NOTHING, chance_due, fit_all_rooms, resolve, seeded_outcome
 from .faults import fault, finishing_kind
 from .invariants import breach, dice_in_play, points_held
-from .legal import offer_moves
 from .moves import make_move
 from .museum import survey_museum
-from .scoring import leaders
-from .state import CARDS, DICE, NONE, STATE, Array, State
+from .state import CARDS, DICE, NONE, STATE, State
+from .transitions import is_legal
 
 ILLEGAL = -1
 
@@ -22,30 +21,24 @@ def _next_chance(state: State) -> tuple[int, int]:
 
 
 @entry
-def try_move(states: Array, decks: Array, action: int) -> tuple[int, int]:
+def try_move(states: Bytes, decks: Bytes, action: int) -> tuple[int, int]:
     """Make a move if it is legal. Gives ILLEGAL, or the chance now due and the seed's outcome."""
-    state, cards, moves = view(states, STATE), view(decks, CARDS), scratch(MOVE_SET)
-    offer_moves(state, cards, False, moves)
-    if not is_offered(moves, action):
+    state, cards = view(states, STATE), view(decks, CARDS)
+    if not is_legal(state, cards, action):
         return ILLEGAL, 0
     make_move(state, cards, action)
     return _next_chance(state)
 
 
 @entry
-def apply_outcome(states: Array, decks: Array, chance: int, outcome: int) -> tuple[int, int]:
+def apply_outcome(states: Bytes, decks: Bytes, chance: int, outcome: int) -> tuple[int, int]:
     state = view(states, STATE)
     resolve(state, view(decks, CARDS), chance, outcome)
     return _next_chance(state)
 
 
 @entry
-def leading_seats(states: Array) -> int:
-    return leaders(view(states, STATE))
-
-
-@entry
-def judge_move(states: Array, decks: Array, action: int) -> tuple[int, int, int]:
+def judge_move(states: Bytes, decks: Bytes, action: int) -> tuple[int, int, int]:
     """A move's fault and its detail, and the kind of move that a pending artist waits for."""
     state, cards = view(states, STATE), view(decks, CARDS)
     reason, detail = fault(state, cards, action)
@@ -53,7 +46,7 @@ def judge_move(states: Array, decks: Array, action: int) -> tuple[int, int, int]
 
 
 @entry
-def work_out_the_rest(states: Array, decks: Array) -> None:
+def work_out_the_rest(states: Bytes, decks: Bytes) -> None:
     """Fill in what a written position leaves unsaid."""
     state, cards = view(states, STATE), view(decks, CARDS)
     for seat in range(state.players):
@@ -64,5 +57,5 @@ def work_out_the_rest(states: Array, decks: Array) -> None:
 
 
 @entry
-def check_invariants(states: Array, decks: Array) -> tuple[int, int]:
+def check_invariants(states: Bytes, decks: Bytes) -> tuple[int, int]:
     return breach(view(states, STATE), view(decks, CARDS))

@@ -22,9 +22,8 @@ class Stop(Exception):
 
 
 @pytest.fixture
-def folder(tmp_path, monkeypatch):
+def folder(tmp_path):
     """A finished run of greedy against planner, as version 0.1.0 saved it."""
-    monkeypatch.setattr("cubist_agents.arena.tournaments.version", lambda _: "0.1.0")
     return shutil.copytree(SAMPLES / "tournament-1", tmp_path / "run")
 
 

@@ -9,6 +9,11 @@ from cubist_env import CubistError, Deck, Game, Move, cubist_v0
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.observation import OBSERVATION
 from cubist_env.encoding.projects import PROJECT
+from cubist_env.packed import ONLY_ROW, packed
+
+
+def move_features(game):
+    return packed(game).move_features(ONLY_ROW, False)[0]
 
 
 def positions(players, games, **options):
@@ -19,7 +24,7 @@ def positions(players, games, **options):
 
 
 def features_of(game, move):
-    rows = cubist_v0.split(game._move_features(False))
+    rows = cubist_v0.split(move_features(game))
     (row,) = (rows["action"] @ [1, 128] == int(Move.parse(move))).nonzero()[0][:1]
     return {name: values[row].tolist() for name, values in rows.items()}
 
@@ -93,7 +98,7 @@ def test_observations_and_move_features_stay_in_their_spaces_and_drop_no_move(wi
         deck = Deck.generate(seed, wild)
         game = Game(deck.player_counts[-1], seed, deck=deck, neighbours=("all", "any")[seed % 2])
         for _ in wander(game, seed, 250):
-            seen, rows, legal = game.observe(), game._move_features(False), game.legal_moves()
+            seen, rows, legal = game.observe(), move_features(game), game.legal_moves()
             assert ((seen >= OBSERVATION.low) & (seen <= OBSERVATION.high)).all()
             assert ((rows >= MOVE.low) & (rows <= MOVE.high)).all()
             assert not rows[len(legal) :].any()
@@ -102,7 +107,7 @@ def test_observations_and_move_features_stay_in_their_spaces_and_drop_no_move(wi
 
 def test_move_features_show_no_luck_that_has_not_happened():
     for number, game in enumerate(positions(2, 3)):
-        assert (game._move_features(False) == game.copy(seed=number)._move_features(False)).all()
+        assert (move_features(game) == move_features(game.copy(seed=number))).all()
 
 
 def test_a_project_counts_the_values_that_it_needs():

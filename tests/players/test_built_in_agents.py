@@ -48,7 +48,7 @@ def test_agents_play_legally_on_any_valid_deck(name):
         deck = Deck.generate(seed, wild=True)
         agents = [make(name)] * deck.player_counts[-1]
         rules = {"neighbours": ("all", "any")[seed % 2], "mirrors": seed > 2}
-        played = play_games(agents, [seed], deck=deck, max_rounds=15, **rules)
+        played = play_games(agents, [seed], deck=deck, max_rounds=15, rules=rules)
         assert played.record(0).replay().scores == played.scores[0].tolist()
 
 

@@ -5,6 +5,7 @@ import pytest
 from positions import wander
 
 from cubist_env import Deck, Game
+from cubist_env.packed import packed
 from cubist_env.rules.entries import check_invariants
 from cubist_env.rules.invariants import BREACHES
 
@@ -30,7 +31,9 @@ def test_the_invariants_hold_in_games_where_everything_happens(decks):
                 assert Game.from_dict(game.to_dict(), deck=deck).key() == game.key()
         assert breach(game) == ""
         if game.is_over:
-            seen["by museum" if game._state["museum"]["missing"] == 0 else "by sculptures"] += 1
+            seen[
+                "by museum" if packed(game).fields[0]["museum"]["missing"] == 0 else "by sculptures"
+            ] += 1
     assert len(seen) == 13 + 2, seen
 
 
@@ -49,5 +52,5 @@ def test_the_checker_notices_a_corrupted_state(field, value, words):
     position = game.to_dict()
     position["players"][0]["bonus"] = [[1, 2, 3, 4, 5, 6]]
     game = Game.from_dict(position)
-    field(game._state)[:] = value
+    field(packed(game).fields[0])[:] = value
     assert words in breach(game)

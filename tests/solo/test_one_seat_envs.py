@@ -136,7 +136,7 @@ def test_a_pool_is_drawn_by_its_weights():
     envs = CubistVecEnv(2000, opponents={"greedy": 3, "random": 1, "planner": 0}, seat=0)
     envs.seed(0)
     envs.reset()
-    counts = np.bincount(envs._games.seated[:, 1], minlength=3)
+    counts = np.bincount(envs._games.runner.seated[:, 1], minlength=3)
     assert counts[2] == 0 and counts[0] / 2000 == pytest.approx(0.75, abs=0.03)
 
 

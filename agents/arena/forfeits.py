@@ -1,0 +1,35 @@
+"""The games that bots lost by their own fault."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Forfeit:
+    """A game that a bot lost by its own fault."""
+
+    agent: str
+    game: int  # the game's number in its match, which also names its record
+    seat: int
+    cause: str
+    detail: str
+    position: dict[str, Any]
+    stderr: str  # the end of it
+    table: int | None = None  # in a tournament
+
+    def describe(self, count: int) -> str:
+        """As the first of `count` of its kind."""
+        games, first = ("1 game", "In") if count == 1 else (f"{count:,} games", "First in")
+        where = f"game {self.game}, seat {self.seat}"
+        if self.table is not None:
+            where = f"table {self.table}, {where}"
+        return f"{self.agent} forfeited {games} ({self.cause}). {first} {where}: {self.detail}"
+
+
+def first_of_each_kind(forfeits: Sequence[Forfeit]) -> list[tuple[Forfeit, int]]:
+    """For each agent and cause, the first forfeit and how many there were."""
+    kinds: dict[tuple[str, str], list[Forfeit]] = {}
+    for forfeit in forfeits:
+        kinds.setdefault((forfeit.agent, forfeit.cause), []).append(forfeit)
+    return [(kind[0], len(kind)) for kind in kinds.values()]

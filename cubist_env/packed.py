@@ -1,0 +1,107 @@
+"""Positions as kernels take them: a row of bytes each, and the cards that they are played with.
+
+`Game`, `States` and the envs are all built on this. It checks no argument: they do.
+"""
+
+from functools import cached_property, singledispatch
+from typing import Any
+
+import numpy as np
+
+from .encoding.entries import (
+    describe_games,
+    write_masks,
+    write_observations,
+    write_shares,
+    write_standings,
+)
+from .encoding.move_features import MAX_MOVES, MOVE
+from .encoding.observation import OBSERVATION
+from .encoding.recipes import recipe_cache
+from .errors import CubistError
+from .formats.packing import Variant, Variants
+from .kernels.structs import Bytes, Codes, Floats, Ints
+from .kernels.threads import share_rows
+from .rules.actions import ACTIONS
+from .rules.state import STATE
+
+ONLY_ROW = np.zeros(1, np.int64)
+OFFSETS = {name: field[1] for name, field in (STATE.fields or {}).items()}
+
+
+class Packed:
+    """In its methods, `games` is an int64 array of rows."""
+
+    threads = 1  # for the slow work on these rows: move features and agents' lines
+
+    def __init__(self, states: Bytes, variants: Variants, seats: int = 0) -> None:
+        self.states, self.variants, self._seats = states, variants, seats
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy of the view would no longer follow the states."""
+        return {name: part for name, part in vars(self).items() if name != "fields"}
+
+    @cached_property
+    def fields(self) -> Any:
+        """The states by name. Making this view takes longer than most uses of it."""
+        return self.states.view(STATE)[:, 0]
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.arange(len(self.states))
+
+    @property
+    def seats(self) -> int:
+        """The size of the largest table, which is looked for unless it was given."""
+        return self._seats or int(self.states[:, OFFSETS["players"]].max(initial=0))
+
+    def variant(self, row: int) -> Variant:
+        return self.variants.listed[self.fields["deck"][row]]
+
+    def observe(self, games: Ints, seats: Any) -> Codes:
+        seen = np.empty((len(games), OBSERVATION.size), np.int8)
+        write_observations(self.states, self.variants.cards, games, seats.astype(np.int64), seen)
+        return seen
+
+    def masks(self, games: Ints, sensible: bool) -> Codes:
+        """What the mover may do."""
+        masks = np.empty((len(games), ACTIONS), np.int8)
+        write_masks(self.states, self.variants.cards, games, sensible, masks)
+        return masks
+
+    def move_features(self, games: Ints, sensible: bool) -> Codes:
+        """(games, MAX_MOVES, features), with zeros in the rows that are not in use."""
+        features = np.zeros((len(games), MAX_MOVES, MOVE.size), np.int8)
+        starts = np.arange(0, len(games) * MAX_MOVES, MAX_MOVES)
+        self.describe(games, sensible, starts, features.reshape(-1, MOVE.size))
+        return features
+
+    def describe(self, games: Ints, sensible: bool, starts: Ints, features: Codes) -> None:
+        """Write each game's move features, from its start among the rows of `features`."""
+
+        def work(first: int, stop: int) -> None:
+            arguments = games[first:stop], sensible, recipe_cache(), starts[first:stop], features
+            describe_games(self.states, self.variants.cards, *arguments)
+
+        share_rows(work, len(games), self.threads, least=32)
+
+    def scores(self, games: Ints) -> Ints:
+        return self.fields["seats"]["points"][games, : self.seats].astype(np.int64)
+
+    def shares(self, games: Ints, excluded: Ints | None = None) -> Floats:
+        """Each seat's share of the win, if it were decided now. `excluded` holds sets of seats."""
+        shares = np.zeros((len(games), self.seats))
+        excluded = np.zeros_like(games) if excluded is None else excluded
+        write_shares(self.states, games, excluded, shares)
+        return shares
+
+    def standings(self, games: Ints, per_point: float) -> Floats:
+        standings = np.zeros((len(games), self.seats))
+        write_standings(self.states, games, per_point, standings)
+        return standings
+
+
+@singledispatch
+def packed(source: object) -> Packed:
+    """What a `Game`, a `States` or a `BatchEnv` is made of. It is theirs, so only read it."""
+    raise CubistError(f"expected a Game, a States or a BatchEnv, not a {type(source).__name__}")

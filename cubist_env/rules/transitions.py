@@ -1,0 +1,104 @@
+"""Moves and chance as separate steps, for many positions at once."""
+
+from itertools import combinations_with_replacement
+
+from ..kernels.bits import count, members, mix
+from ..kernels.jit import entry, kernel, small_kernel
+from ..kernels.memory import clear, copy, prefetch, scratch, view, word
+from ..kernels.structs import Bytes, Floats, Ints
+from .actions import ACTIONS, END, KIND_OF, MOVE_SET, MoveSet, is_offered
+from .chance import NOTHING, ROLL, SCULPTURE, artists_to_come, chance_due, let_luck_decide, resolve
+from .legal import offer_moves
+from .moves import make_move
+from .state import CARDS, NONE, POSITION_START, STATE, Cards, State
+
+MAX_OUTCOMES = 64
+
+_ROLLS = sum(1 << 6 * a + b for a, b in combinations_with_replacement(range(6), 2))
+_POSITION_WORDS = POSITION_START // 8, STATE.itemsize // 8
+
+
+@small_kernel
+def offer_if_due(state: State, cards: Cards, sensible: bool, moves: MoveSet) -> None:
+    """As `offer_moves`, with none where luck must come first."""
+    if chance_due(state) == NOTHING:
+        offer_moves(state, cards, sensible, moves)
+    else:
+        clear(moves)
+
+
+@kernel
+def is_legal(state: State, cards: Cards, action: int) -> bool:
+    if not 0 <= action < ACTIONS:
+        return False
+    moves = scratch(MOVE_SET)
+    offer_moves(state, cards, False, moves)
+    return is_offered(moves, action)
+
+
+@small_kernel
+def ends_line(state: State, action: int) -> bool:
+    """Whether a line stops at the move that has just been made."""
+    return KIND_OF[action] == END or state.over != 0 or chance_due(state) != NOTHING
+
+
+@entry
+def advance(states: Bytes, decks: Bytes, rows: Ints, actions: Ints, seeds: Ints, to: Bytes) -> int:
+    """Copy rows and make their moves, then draw their luck if there are seeds.
+
+    Gives the index of the first action that is refused, or NONE.
+    """
+    for index in range(len(rows)):
+        prefetch(view(states[rows[min(index + 1, len(rows) - 1)]], STATE))
+        copy(to[index], states[rows[index]])
+        state = view(to[index], STATE)
+        cards = view(decks[state.deck], CARDS)
+        if actions[index] != NONE:
+            if chance_due(state) != NOTHING or not is_legal(state, cards, actions[index]):
+                return index
+            make_move(state, cards, actions[index])
+        if len(seeds):
+            # A position does not count its draws, and one seed must not repeat the last of them.
+            state.seed, state.artist_draws = seeds[index], mix(state.turn, state.artist_pile) >> 1
+            let_luck_decide(state, cards)
+            state.seed = state.artist_draws = 0
+    return NONE
+
+
+@entry
+def write_chances(states: Bytes, chances: Ints) -> None:
+    for row in range(len(states)):
+        chances[row] = chance_due(view(states[row], STATE))
+
+
+@entry
+def list_outcomes(states: Bytes, rows: Ints, outcomes: Ints, odds: Floats) -> int:
+    """List what each row's next roll or draw can bring, and give the length of the list."""
+    length = 0
+    for row in range(len(states)):
+        state = view(states[row], STATE)
+        chance = chance_due(state)
+        pile = state.sculpture_pile if chance == SCULPTURE else artists_to_come(state)
+        for outcome in members(0 if chance == NOTHING else _ROLLS if chance == ROLL else pile):
+            ways = 1 if outcome // 6 == outcome % 6 else 2
+            odds[length] = ways / 36 if chance == ROLL else 1 / count(pile)
+            rows[length], outcomes[length] = row, outcome
+            length += 1
+    return length
+
+
+@entry
+def resolve_outcomes(states: Bytes, decks: Bytes, outcomes: Ints) -> None:
+    for row in range(len(states)):
+        state = view(states[row], STATE)
+        resolve(state, view(decks[state.deck], CARDS), chance_due(state), outcomes[row])
+        state.artist_draws = 0
+
+
+@entry
+def hash_positions(states: Bytes, variant_keys: Ints, keys: Ints) -> None:
+    for row in range(len(states)):
+        key = variant_keys[view(states[row], STATE).deck]
+        for index in range(_POSITION_WORDS[0], _POSITION_WORDS[1]):
+            key ^= mix(word(states[row], index), index)
+        keys[row] = mix(key, 0)
