@@ -11,7 +11,7 @@ help:
 	@echo "make demo    train a policy for two minutes, then evaluate it"
 	@echo "make test    run the tests"
 	@echo "make lint    check style, types and the direction of imports"
-	@echo "make bench   measure speed against other environments"
+	@echo "make bench   measure speed against other environments, and against release 0.1"
 	@echo "make test-trainers   test TorchRL, Tianshou and OpenSpiel, in $(VENV)-trainers"
 	@echo "make test-install    install into fresh environments, and test those"
 	@echo "make stress          check 100 million moves, fuzz for an hour, and kill runs"
@@ -31,8 +31,15 @@ lint: $(VENV)/.has-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-bench: $(VENV)/.has-bench
-	$(BIN)/python -m benchmarks.run
+bench: $(VENV)/.has-bench $(VENV)-0.1/source
+	$(BIN)/python -m benchmarks.run --release $(VENV)-0.1 $(BENCH_ARGS)
+
+# Release 0.1 is a peer too, with its own environment and its own benchmarks.
+$(VENV)-0.1/source: | $(BIN)/python
+	$(BIN)/python -m venv --clear $(@D)
+	git archive --prefix=draft/ 462428c | tar -x -C $(@D)
+	$(@D)/bin/python -m pip install --quiet -c $(@D)/draft/constraints.txt "$(@D)/draft[bench,train]"
+	mv $(@D)/draft $@
 
 test-install: $(VENV)/.has-dev
 	$(BIN)/python -m pytest -m install tests/test_install.py $(PYTEST_ARGS)

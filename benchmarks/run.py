@@ -3,13 +3,16 @@
 import argparse
 import os
 import platform
+import re
 from contextlib import contextmanager
+from functools import partial
 from statistics import median
 
 from cubist_agents.extras import require
 from cubist_env.rules.state import STATE
 
-from . import stepping, waiting
+from . import both, stepping, users, waiting
+from .release import Release
 
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
@@ -18,6 +21,7 @@ MEASURES = {
     "Cubist AEC": stepping.cubist_aec,
     "connect_four_v3": stepping.connect_four_aec,
     "BatchEnv(4096)": stepping.cubist_batch,
+    "States": stepping.cubist_states,
     "OpenSpiel backgammon": stepping.open_spiel_backgammon,
     "Pgx Connect Four": lambda: stepping.pgx_batch("connect_four"),
     "Pgx backgammon": lambda: stepping.pgx_batch("backgammon"),
@@ -32,7 +36,7 @@ MEASURES = {
     "warm starts": lambda: waiting.starts(waiting.FIRST_STEP),
     "imports of dependencies": lambda: waiting.starts(waiting.DEPENDENCIES),
     **{
-        f"games of {name}": lambda name=name, games=games: waiting.matches(name, games)
+        f"games of {name}": partial(waiting.matches, name, games)
         for name, games in {
             "random": 256,
             "greedy": 256,
@@ -44,8 +48,18 @@ MEASURES = {
             "champion": 1,
         }.items()
     },
+    **{f"evaluate, {name}": partial(users.evaluations, name) for name in users.POLICIES},
+    **{f"as opponent, {name}": partial(users.as_opponent, name) for name in users.POLICIES},
+    **both.MEASURES,
 }
+PEERS = ("connect_four_v3", "OpenSpiel", "Pgx", "imports of")
 RATIOS = [
+    ("States", "OpenSpiel backgammon"),
+    *(
+        (f"{use}, ppo", f"{use}, {own}")
+        for use in ("evaluate", "as opponent")
+        for own in ("numpy", "torch")
+    ),
     ("Cubist AEC", "connect_four_v3"),
     ("BatchEnv(4096)", "OpenSpiel backgammon"),
     ("BatchEnv(4096)", "Pgx Connect Four"),
@@ -74,36 +88,41 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=0.3, help="for a measure in a round")
-    parser.add_argument("--only", default="", help="the measures whose names hold this text")
+    parser.add_argument("--only", default="", help="a pattern that the measures' names hold")
+    parser.add_argument("--release", metavar="DIR", help="release 0.1, as `make bench` installs it")
     args = parser.parse_args()
     require("bench")
     print(platform.platform(), f"Python {platform.python_version()}", f"{os.cpu_count()} cores")
     if not CORES:
         print("This system cannot hold a process to one core, so Pgx may use several.")
-    timers = {}
-    for name, set_up in MEASURES.items():
-        if args.only in name:
-            with cores_for(name):
-                timers[name] = set_up()
+    timers, ratios = {}, RATIOS.copy()
+    release = args.release and Release(args.release)
+    for name in filter(re.compile(args.only).search, MEASURES):
+        with cores_for(name):
+            timers[name] = MEASURES[name]()
+        if release and name in release.measures and not name.startswith(PEERS):
+            timers[f"0.1: {name}"] = release.set_up(name)
+            ratios.append((name, f"0.1: {name}"))
     rates = {name: [] for name in timers}
-    for _ in range(args.rounds):
+    for round_ in range(args.rounds):
         for name, timer in timers.items():
-            with cores_for(name):
-                rates[name].append(timer(args.seconds))
+            if round_ == 0 or "cold" not in name:  # those take minutes
+                with cores_for(name):
+                    rates[name].append(timer(args.seconds))
 
-    print(f"\nA second, as the median of {args.rounds} rounds (least to most)")
+    print(
+        f"\nA second (cold starts: a minute), as the median of {args.rounds} rounds, with the range"
+    )
     for name, seen in rates.items():
-        print(f"  {name:30}{median(seen):14,.1f}  ({min(seen):,.1f} to {max(seen):,.1f})")
+        print(f"  {name:44}{median(seen):14,.2f}  ({min(seen):,.1f} to {max(seen):,.1f})")
     print("\nRatios, as the median of those within each round")
-    for ours, theirs in RATIOS:
+    for ours, theirs in ratios:
         if ours in rates and theirs in rates:
             ratio = median(a / b for a, b in zip(rates[ours], rates[theirs], strict=True))
-            print(f"  {ours + ' / ' + theirs:56}{ratio:8.2f}")
-    if not args.only:
-        print(f"\nA state is {STATE.itemsize:,} bytes.")
-        for games in (4096, 40960):
-            print(f"A batch of {games:,} peaks at {waiting.bytes_a_game(games):,.0f} bytes a game.")
-        print(f"With no cache, the first step comes after {waiting.cold_start_seconds():.1f} s.")
+            print(f"  {ours + ' / ' + theirs:80}{ratio:8.2f}")
+    print(f"\nA state is {STATE.itemsize:,} bytes.")
+    for games in (4096, 40960):
+        print(f"A batch of {games:,} peaks at {waiting.bytes_a_game(games):,.0f} bytes a game.")
 
 
 if __name__ == "__main__":

@@ -82,6 +82,24 @@ def cubist_batch(games=4096, **options):
     return timer_of(one_step)
 
 
+def cubist_states(rows=4096, pool=16384):
+    """A search's inner loop: rows gathered from a pool are stepped, observed and masked."""
+    batch, dice = BatchEnv(pool, mask="sensible"), np.random.default_rng(0)
+    batch.reset(seed=0)
+    batch.play_randomly(1000)
+    states = batch.states
+
+    def one_step():
+        chosen = dice.integers(pool, size=rows)
+        actions = random_actions(states[chosen].action_mask("sensible"), dice)
+        seed, began = dice.integers(1 << 62), perf_counter()
+        after = states.step(actions, seed, chosen)
+        after.observe(), after.action_mask("sensible")
+        return rows, perf_counter() - began
+
+    return timer_of(one_step)
+
+
 def cubist_playouts(mask="legal"):
     batch = BatchEnv(256, mask=mask)
     batch.reset(seed=0)

@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
 import tracemalloc
 from time import perf_counter
 
@@ -77,11 +76,6 @@ def seconds_to_run(program, **environment):
 def starts(program):
     """It counts new processes that run a program."""
     return timer_of(lambda: (1, seconds_to_run(program)))
-
-
-def cold_start_seconds():
-    with tempfile.TemporaryDirectory() as empty:
-        return seconds_to_run(FIRST_STEP, CUBIST_CACHE_DIR=empty)
 
 
 def bytes_a_game(games):
