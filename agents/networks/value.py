@@ -34,6 +34,7 @@ from cubist_env.engine import (
     load,
     method,
     mix,
+    packed,
     recipe_cache,
     scratch,
     share_of_win,
@@ -180,7 +181,7 @@ def _judge(states: Bytes, decks: Bytes, evaluator: ValueEvaluator, result: Bytes
 
 def judge_position(network: Network, game: Game) -> tuple[Codes, Floats]:
     """Each seat's features, and its chance by the network alone, with no search."""
-    result = np.zeros(EVALUATION.itemsize, np.uint8)
-    _judge(game._states, game._decks, ValueEvaluator.of(network), result)
+    source, result = packed(game), np.zeros(EVALUATION.itemsize, np.uint8)
+    _judge(source.states, source.variants.cards, ValueEvaluator.of(network), result)
     evaluation = result.view(EVALUATION)[0]
     return evaluation["features"][: game.players], evaluation["chances"][: game.players]

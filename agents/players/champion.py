@@ -1,19 +1,19 @@
 """`champion`: the value network chooses among the endings of a turn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import log
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cubist_env import CubistError, Game, Move
+from cubist_env import CubistError, Game, Move, States
 from cubist_env.arguments import whole_number
 from cubist_env.engine import (
     CARDS,
     MOVE_SET,
     NOTHING,
-    ONLY_ROW,
     STATE,
     Bytes,
     Cards,
@@ -24,10 +24,12 @@ from cubist_env.engine import (
     entry,
     kernel,
     mix,
+    packed,
     scratch,
     view,
 )
 from cubist_env.formats.notation import MOVES
+from cubist_env.messages import quote
 
 from ..networks.network import Network
 from ..networks.value import EVALUATION, ValueEvaluator
@@ -125,6 +127,23 @@ def _results(games: int, each: int) -> Bytes:
     return np.zeros((games, each, EVALUATION.itemsize), np.uint8)
 
 
+class _HasStates(Protocol):
+    @property
+    def states(self) -> States: ...
+
+
+def _positions(given: object) -> States:
+    if isinstance(states := getattr(given, "states", given), States):
+        return states
+    games: list[Any] = [given]
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes | dict):
+        games = list(given)
+    for game in games:
+        if not isinstance(game, Game):
+            raise CubistError(f"pass States or Games, or an env with `states`, not {quote(game)}")
+    return States.of(games)
+
+
 class Champion(Builtin):
     """An agent that searches each turn, and judges its endings with a value network."""
 
@@ -163,19 +182,32 @@ class Champion(Builtin):
         _plan(request, self._search(), self._settings.noise, results)
         return results.view(EVALUATION)[..., 0]
 
-    def _ask(self, game: Game) -> Request:
-        if not isinstance(game, Game):
-            raise CubistError(f"expected a Game, not a {type(game).__name__}")
-        return self.request(game._states, game._decks, ONLY_ROW, ONLY_ROW)
+    def _request_all(self, positions: States | Game) -> Request:
+        source = packed(positions)
+        return self.request(source.states, source.variants.cards, source.rows, source.rows)
 
-    def values(self, games: Sequence[Game]) -> Floats:
-        """(games, players): each seat's chance of winning, if the mover finishes the turn well."""
-        search, results = self._search(VALUES_BUDGET), _results(1, 1)
-        chances = np.zeros((len(games), max((game.players for game in games), default=0)))
-        for row, game in zip(chances, games, strict=True):
-            _plan(self._ask(game), search, 0.0, results)
-            row[:] = results.view(EVALUATION)["chances"][0, 0, 0, : len(row)]
-        return chances
+    def values(self, games: States | Game | Iterable[Game] | _HasStates) -> Floats:
+        """Estimate each seat's chance of winning.
+
+        Where a move is due, a short search finishes the turn and the network judges its best
+        ending. Where a roll or a draw is due, the network judges the position as it is. A finished
+        game gets its shares of the win.
+
+        Args:
+            games: A `States`, some `Game`s, one `Game` as a batch of one, or anything that has
+                `states`, such as a `BatchEnv`.
+
+        Returns:
+            An array (rows, largest table), by seat number and with zeros where nobody sits. Each
+            row sums to 1.
+
+        Raises:
+            CubistError: If `games` is none of those.
+        """
+        states = _positions(games)
+        results = _results(len(states), 1)
+        _plan(self._request_all(states), self._search(VALUES_BUDGET), 0.0, results)
+        return results.view(EVALUATION)["chances"][:, 0, 0, : states.players.max(initial=0)].copy()
 
     def best_turns(self, game: Game, count: int = 5) -> list[tuple[tuple[Move, ...], Floats]]:
         """Find the best ways for the mover to go on with the turn.
@@ -190,7 +222,9 @@ class Champion(Builtin):
             list is empty if the game is over.
         """
         whole_number("count", count, 1)
-        request, search = self._ask(game), self._search()
+        if not isinstance(game, Game):
+            raise CubistError(f"expected a Game, not a {type(game).__name__}")
+        request, search = self._request_all(game), self._search()
         endings = search.endings.view(ENDING)[: _plan(request, search, 0.0, _results(1, 0)), 0]
         lines: dict[tuple[Move, ...], Floats] = {}
         for place in np.argsort(-endings["log_odds"], kind="stable"):

@@ -20,6 +20,7 @@ from cubist_env.engine import (
     clear,
     entry,
     method,
+    packed,
     scratch,
     view,
 )
@@ -86,7 +87,8 @@ class Result(NamedTuple):
 def search(game, prior=None, budget=5000, shortlist=5000, prior_weight=0.0, **likes):
     evaluator, line = RoomEvaluator(np.zeros(1, np.int64), **likes), np.zeros(LINE, np.int16)
     parts = Search.of(prior or RoomPrior(), evaluator, budget, shortlist, prior_weight, False)
-    size, found, length = _run(game._states, game._decks, parts, line)
+    source = packed(game)
+    size, found, length = _run(source.states, source.variants.cards, parts, line)
     return Result(
         [str(Move.parse(action)) for action in line[:length]],
         parts.tree.nodes.view(NODE)[:size, 0].copy(),
