@@ -10,6 +10,9 @@ import shlex
 import shutil
 import sys
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -18,6 +21,8 @@ from cubist_env import CubistError
 from cubist_env.messages import quote
 
 from ..players.agent import METHODS, is_agent
+from .classes import FILE_MODULE
+from .sources import Sources
 
 PREFIX = "cmd:"
 CLASS_SPEC = re.compile(r"(?P<home>.+\.py|[\w.]+):(?P<name>[\w.]+)", re.IGNORECASE)
@@ -48,6 +53,32 @@ class Bot:
     def command(self) -> tuple[str, ...]:
         return self.words or (sys.executable, "-P", "-m", f"{__package__}.host")
 
+    def sources(self) -> Sources | None:
+        """What a Python bot imports from its own folder."""
+        if self.python is None:
+            return None
+        home = self.python.get("spec", "").rpartition(":")[0] or self.python["home"]
+        if home.lower().endswith(".py"):
+            return Sources.of_file(Path(home).resolve())
+        return Sources.of_module(home, [*self.python["path"], os.getcwd()])
+
+    def files(self) -> list[Path]:
+        """The files that decide what it does, in a fixed order. None of its code is run.
+
+        For a Python bot, its source and all that this imports from its own folder. For a
+        program, the files among its words, and what the Python ones import likewise. Data that a
+        bot opens by itself is not found, and neither is the running script, if that defines it.
+        """
+        files = [Path(word).resolve() for word in self.words if os.path.isfile(word)]
+        found = [self.sources(), *(Sources.of_file(path) for path in files if path.suffix == ".py")]
+        for flag, name in pairwise(self.words):
+            if flag == "-m":
+                found.append(Sources.of_module(f"{name}.__main__", [os.getcwd()]))
+        files += (path for each in found if each for path in each.modules.values())
+        if self.python is not None and self.python.get("is_script"):
+            del files[:1]  # it also holds the call, which is edited to ask for more games
+        return list(filter(os.path.isfile, dict.fromkeys(files)))
+
     @staticmethod
     def named(spec: str) -> Bot:
         spec = spec.strip()
@@ -69,7 +100,16 @@ class Bot:
                 f"{quote(agent)} cannot be copied to a process of its own ({error}); "
                 "pass its class, or a function that makes it"
             ) from error
-        return Bot(python={"path": list(sys.path), "pickle": pickled})
+        return Bot(python={"path": list(sys.path), "pickle": pickled, **_home(agent)})
+
+
+def _home(agent: object) -> dict[str, Any]:
+    """The module that defines an object, or its file if it was not imported by name."""
+    name = getattr(agent.func if isinstance(agent, partial) else agent, "__module__", None) or ""
+    if name == "__main__" or name.startswith(FILE_MODULE):
+        file = getattr(sys.modules.get(name), "__file__", None) or ""
+        return {"home": file, "is_script": name == "__main__"}
+    return {"home": name}
 
 
 def _words(spec: str) -> tuple[str, ...]:

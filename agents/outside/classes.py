@@ -21,6 +21,7 @@ from cubist_env.messages import quote, suggest
 from ..players.agent import METHODS, is_agent
 
 OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
+FILE_MODULE = "cubist_bot_"  # how the name begins of a module that was given as a file
 
 
 def find_class(spec: str) -> Any:
@@ -52,7 +53,7 @@ def _import_module(name: str) -> ModuleType:
 
 def _import_file(path: Path) -> ModuleType:
     # Named by the whole path, so that old/bot.py and new/bot.py can meet.
-    name = "cubist_bot_" + hashlib.sha256(bytes(path)).hexdigest()[:12]
+    name = FILE_MODULE + hashlib.sha256(bytes(path)).hexdigest()[:12]
     found = importlib.util.spec_from_file_location(name, path)
     if found is None or found.loader is None:
         raise ImportError("its name must end in .py")
