@@ -56,7 +56,7 @@ def _listed(values: Any) -> Any:
 def real_number(name: str, value: Any, least: float, most: float = math.inf) -> float:
     """A finite number from `least` to `most`."""
     is_real = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_real and least <= value <= most and abs(value) < 1e300):
+    if not (is_real and abs(value) < math.inf and least <= value <= most):
         span = f"of {least:g} or more" if most == math.inf else f"from {least:g} to {most:,g}"
         raise CubistError(f"{name} must be a number {span}, not {quote(value)}")
     return float(value)
@@ -65,7 +65,7 @@ def real_number(name: str, value: Any, least: float, most: float = math.inf) -> 
 def positive_number(name: str, value: Any, below: float = math.inf) -> float:
     """A number above 0 and under `below`."""
     is_real = isinstance(value, Real) and not isinstance(value, bool)
-    if not (is_real and 0 < value < min(below, 1e300)):
+    if not (is_real and 0 < value < below):
         span = "" if below == math.inf else f" and below {below:.3g}"
         raise CubistError(f"{name} must be a number above 0{span}, not {quote(value)}")
     return float(value)

@@ -5,11 +5,11 @@ to users: these names may change in any release, and nothing here checks its arg
 """
 
 from .dealing import Decks, Players
-from .encoding.fields import Field, Fields
+from .encoding.fields import Field, Fields, feature
 from .encoding.holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
 from .encoding.move_features import MAX_MOVES, MOVE, describe_moves
 from .encoding.observation import OBSERVATION
-from .encoding.projects import OUTLOOK, PROJECT, rank_projects, survey_projects
+from .encoding.projects import OUTLOOK, PROJECT, Outlook, rank_projects, survey_projects
 from .encoding.recipes import recipe_cache, room_key
 from .envs.options import RENDER_MODES, Options, check_render_mode, render, round_limit
 from .envs.stepping import Lines, check_lines, follow_lines
@@ -69,11 +69,10 @@ from .rules.state import (
     SCULPTURES_TO_END,
     SEATS,
     STATE,
-    Array,
     Cards,
     Room,
     State,
-    untyped_layout,
 )
+from .rules.transitions import ends_line
 from .rules.workrooms import spots
 from .states import states_in

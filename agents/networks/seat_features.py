@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from cubist_env.encoding.fields import feature
-from cubist_env.encoding.projects import Outlook
 from cubist_env.engine import (
     ARTIST_SLOTS,
     MUSEUM_POINTS,
@@ -15,6 +13,7 @@ from cubist_env.engine import (
     Cards,
     Fields,
     Matrix,
+    Outlook,
     State,
     Vector,
     artists_afforded,
@@ -22,6 +21,7 @@ from cubist_env.engine import (
     count,
     dead_dice,
     faces_in,
+    feature,
     field,
     held_dice,
     kernel,

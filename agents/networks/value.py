@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from cubist_env import Game
-from cubist_env.encoding.projects import Outlook
 from cubist_env.engine import (
     CARDS,
     LANES,
@@ -22,6 +21,7 @@ from cubist_env.engine import (
     Codes,
     Floats,
     Matrix,
+    Outlook,
     State,
     Vector,
     clear,

@@ -24,6 +24,7 @@ from cubist_env.engine import (
     chance_due,
     copy,
     describe_moves,
+    ends_line,
     entry,
     field,
     kernel,
@@ -40,7 +41,7 @@ from cubist_env.engine import (
 
 from ..networks.network import Network
 from ..networks.policy import score_move
-from ..search.lines import LINE, Request, ends_line, offer_choices
+from ..search.lines import LINE, Request, offer_choices
 from .builtin import Builtin, as_states
 
 

@@ -6,6 +6,7 @@ from cubist_env.engine import (
     STATE,
     any_move,
     copy,
+    ends_line,
     entry,
     make_move,
     mix,
@@ -14,7 +15,7 @@ from cubist_env.engine import (
     view,
 )
 
-from ..search.lines import LINE, Request, ends_line, offer_choices
+from ..search.lines import LINE, Request, offer_choices
 from .builtin import Builtin
 
 

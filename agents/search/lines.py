@@ -7,11 +7,8 @@ from numpy.typing import NDArray
 
 from cubist_env.engine import (
     CARDS,
-    END,
     FIRST_END,
-    KIND_OF,
     NONE,
-    NOTHING,
     STATE,
     WORDS,
     Bytes,
@@ -19,7 +16,6 @@ from cubist_env.engine import (
     Ints,
     MoveSet,
     State,
-    chance_due,
     copy,
     entry,
     is_offered,
@@ -27,7 +23,6 @@ from cubist_env.engine import (
     make_move,
     offer,
     offer_moves,
-    small_kernel,
     view,
 )
 
@@ -65,12 +60,6 @@ def offer_choices(
         left |= moves.words[index] & ~denied.words[index]
     for index in range(WORDS if left else 0):
         moves.words[index] &= ~denied.words[index]
-
-
-@small_kernel
-def ends_line(state: State, action: int) -> bool:
-    """Whether a line stops at the move that has just been made."""
-    return KIND_OF[action] == END or state.over != 0 or chance_due(state) != NOTHING
 
 
 @entry

@@ -25,6 +25,7 @@ from cubist_env.engine import (
     Vector,
     clear,
     copy,
+    ends_line,
     field,
     is_offered,
     kernel,
@@ -41,7 +42,7 @@ from cubist_env.engine import (
     word,
 )
 
-from .lines import LINE, ends_line, offer_choices
+from .lines import LINE, offer_choices
 from .parts import Prior
 
 

@@ -29,7 +29,7 @@ from cubist_env.rules.chance import play
 from cubist_env.rules.invariants import BREACHES, SOUND, breach
 from cubist_env.rules.legal import offer_moves
 from cubist_env.rules.options import OPTIONS
-from cubist_env.rules.state import CARDS, STATE, Array
+from cubist_env.rules.state import CARDS, STATE
 
 # In a line, these stand for a move that is drawn at random when its time comes.
 ANY_LEGAL, ANY_SENSIBLE = -1, -2
@@ -60,9 +60,7 @@ GROWTH = 1.05  # the most that resident memory may rise to, from its size after 
 
 
 @entry
-def play_checked(
-    states: Array, decks: Array, games: Array, lines: Array, lengths: Array, seed: int, made: Array
-) -> tuple[int, int, int]:
+def play_checked(states, decks, games, lines, lengths, seed: int, made) -> tuple[int, int, int]:
     """Play each game's line, counting the actions. Gives the first fault, its detail and row."""
     moves = scratch(MOVE_SET)
     for index in range(len(games)):
@@ -138,7 +136,7 @@ class Walk:
             }
         )
 
-    def _move(self, tables: Tables, games: Array, choosers: Array) -> None:
+    def _move(self, tables: Tables, games, choosers) -> None:
         lines = np.full((len(games), LINE), ANY_SENSIBLE, np.int16)
         lines[choosers == 0] = ANY_LEGAL
         lengths, line_seeds = (
@@ -158,7 +156,7 @@ class Walk:
         if fault != SOUND:
             fail(tables, row, FAULTS[fault].format(detail=detail))
 
-    def _look(self, tables: Tables, games: Array, step: int) -> None:
+    def _look(self, tables: Tables, games, step: int) -> None:
         """What the envs would show lies in their spaces, and a position survives being written."""
         sensible, some = step % 2 == 0, games[step % FEATURES_EVERY :: FEATURES_EVERY].copy()
         seats = self.random.integers(tables.fields["players"][games])

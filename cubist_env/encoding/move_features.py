@@ -6,13 +6,12 @@ The move is made without its luck, so a row never shows a roll or a draw that ha
 from dataclasses import replace
 
 from ..kernels.bits import count
-from ..kernels.jit import entry, kernel
+from ..kernels.jit import kernel
 from ..kernels.memory import clear, copy, scratch, view, word
-from ..kernels.structs import Bytes, Codes, Ints, Matrix, Vector, field, layout
+from ..kernels.structs import Bytes, Matrix, Vector, field, layout
 from ..rules.actions import (
     BID,
     KIND_OF,
-    MOVE_SET,
     OTHER_OF,
     USE,
     VALUE_OF,
@@ -21,10 +20,9 @@ from ..rules.actions import (
     pop_move,
 )
 from ..rules.hand import total
-from ..rules.legal import offer_moves
 from ..rules.moves import make_move
 from ..rules.scoring import share_of_win
-from ..rules.state import ARTIST_SLOTS, CARDS, NONE, ROOMS, STATE, Cards, State
+from ..rules.state import ARTIST_SLOTS, NONE, ROOMS, STATE, Cards, State
 from .fields import Fields, feature
 from .holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
 from .projects import OUTLOOK, PROJECT, rank_projects, survey_projects
@@ -164,16 +162,3 @@ def describe_moves(
         rooms = after.seats[seat].rooms
         row.room_dice[0], row.room_dice[1] = rooms[main].dice, rooms[1 - main].dice
     return number
-
-
-@entry
-def describe_games(
-    states: Bytes, decks: Bytes, games: Ints, sensible: bool, cache: Bytes, features: Codes
-) -> None:
-    """Write the movers' rows. `features` starts as zeros."""
-    moves = scratch(MOVE_SET)
-    for index in range(len(games)):
-        state = view(states[games[index]], STATE)
-        cards = view(decks[state.deck], CARDS)
-        offer_moves(state, cards, sensible, moves)
-        describe_moves(state, cards, moves, cache, features[index])

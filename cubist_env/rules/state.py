@@ -4,13 +4,7 @@ Arrays that are indexed by a die's value have 8 entries, so that values 0 and 7 
 A set of faces has bit V for face V. Sets of cells are explained in shapes.py.
 """
 
-from typing import Any, TypeAlias
-
-import numpy as np
-
 from ..kernels.structs import Matrix, Vector, field, layout
-
-Array: TypeAlias = Any
 
 DICE = 20
 SEATS = 4
@@ -30,12 +24,6 @@ NONE = -1
 EFFECTS = ("gain", "choose", "remove", "move", "adjust", "copy")
 GAINS, CHOOSES, REMOVES, MOVES, ADJUSTS, COPIES = range(6)
 SIZE_CLASSES = 5  # sculptures of up to 4 dice, of 5, 6, 7, and of 8 or more
-
-
-def untyped_layout(**fields: Any) -> np.dtype[np.void]:
-    """A record type. Each field is a type, or a type followed by its shape."""
-    specs = {name: spec if isinstance(spec, tuple) else (spec,) for name, spec in fields.items()}
-    return np.dtype([(name, spec[0], spec[1:]) for name, spec in specs.items()], align=True)
 
 
 class Room:
