@@ -27,13 +27,30 @@ FORMAT = "cubist-comparison/1"
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of `compare`.
+
+    Attributes:
+        verdict: "better", "not better" or "undecided".
+        new: The name of the agent that was judged.
+        old: The name of the baseline.
+        players: The number of seats.
+        margin: As given to `compare`.
+        error: As given to `compare`.
+        win_rate: The share of the wins of `new`, with an interval that allows for the early stop.
+        adjusted: That share less its luck, or None without `adjust_luck`.
+        games: How many were counted.
+        cut_off: How many of them reached the round limit, and were decided by score.
+        forfeits: Each game that a bot lost by its own fault.
+        conditions: The seed, deck, rules and limits of the games.
+    """
+
     verdict: Verdict
     new: str
     old: str
     players: int
     margin: float
     error: float
-    win_rate: Estimate  # the new agent's, with an interval that allows for the early stop
+    win_rate: Estimate
     adjusted: Estimate | None
     games: int
     cut_off: int
@@ -74,11 +91,23 @@ def compare(
     move_time: float = MOVE_TIME,
     start_time: float = START_TIME,
 ) -> Comparison:
-    """Seat `new` against `old` in all other seats, until it is shown better or not.
+    """Play `new` against `old` until it is shown to be better, or not.
 
     If `new` wins only its fair share, 1 / players, the chance of "better" is at most `error`.
-    If it wins `margin` more than that, so is the chance of "not better". `progress` is called
-    with the games so far and the evidence, from -1 (not better) to 1 (better).
+    If it wins `margin` more than that, so is the chance of "not better". The arguments that are
+    not listed here are those of `evaluate`.
+
+    Args:
+        new: The agent to judge, in any form that `evaluate` takes.
+        old: The baseline, which takes all the other seats.
+        players: The number of seats, from 2 to 4.
+        margin: The gain in share of wins that must not be missed: 0.05 is 5 points.
+        error: The chance of each kind of wrong verdict.
+        max_games: After so many games it stops, undecided.
+        progress: Called with the games so far and the evidence, from -1 (not better) to 1 (better).
+
+    Returns:
+        The verdict, and the games behind it.
     """
     players = whole_number("players", players, 2, 4)
     max_games = whole_number("max_games", max_games, 1, MAX_GAMES)

@@ -58,7 +58,17 @@ def _entrant(agent: Any) -> Entrant:
 
 @dataclass(frozen=True)
 class Conditions:
-    """What is the same for every game of a run."""
+    """What is the same for every game of a run. Each is the argument of `evaluate` of that name.
+
+    Attributes:
+        seed: The run's seed, from which each game's follows.
+        deck: The cards.
+        rules: The rule options.
+        max_rounds: The round limit.
+        move_time: A bot's seconds for each move.
+        start_time: A bot's seconds to get ready for a game.
+        independent: Whether each game had a secret seed instead.
+    """
 
     seed: int = 0
     deck: Deck = field(default_factory=Deck.standard)

@@ -36,11 +36,19 @@ Folder = str | os.PathLike[str]
 
 @dataclass(frozen=True)
 class Standing:
-    """One agent's results. A win that is shared counts in part."""
+    """One agent's results in a match. A win that is shared counts in part.
+
+    Attributes:
+        name: The agent's name.
+        win_rate: Its share of the wins.
+        adjusted: That share less its luck, or None without `adjust_luck`.
+        score: Its mean score.
+        by_seat: Its share of the wins in each seat.
+    """
 
     name: str
     win_rate: Estimate
-    adjusted: Estimate | None  # the win rate less luck, if that was asked for
+    adjusted: Estimate | None
     score: Estimate
     by_seat: tuple[Estimate, ...]
 
@@ -62,12 +70,23 @@ def rate_fields(plain: Estimate, adjusted: Estimate | None = None) -> dict[str, 
 
 @dataclass(frozen=True)
 class Evaluation:
-    agents: tuple[Standing, ...]  # in the order given
+    """The result of `evaluate`.
+
+    Attributes:
+        agents: Each agent's results, in the order given.
+        games: How many were played.
+        cut_off: How many of them reached the round limit, and were decided by score.
+        forfeits: Each game that a bot lost by its own fault.
+        conditions: The seed, deck, rules and limits of the games.
+        opponent: None, unless each agent played `games` against this one and not the others.
+    """
+
+    agents: tuple[Standing, ...]
     games: int
-    cut_off: int  # games that reached the round limit, and were decided by score
+    cut_off: int
     forfeits: tuple[Forfeit, ...]
     conditions: Conditions
-    opponent: str | None = None  # if each agent played `games` against this one, not each other
+    opponent: str | None = None
 
     @staticmethod
     def side_by_side(matches: Sequence[Evaluation]) -> Evaluation:
@@ -151,10 +170,34 @@ def evaluate(
     move_time: float = MOVE_TIME,
     start_time: float = START_TIME,
 ) -> Evaluation:
-    """Play 2 to 4 agents against each other, one a seat, rotated through the seats on each seed.
+    """Play a match among 2 to 4 agents, one a seat. Each seed is played once for each seat.
 
-    `games` is rounded up to a whole number of rotations. `adjust_luck` may be a value function
-    of your own.
+    Args:
+        agents: A list of agents, or a dict from names of your own to agents. Each is a name as
+            `make` takes it, a path, an agent, or a class or function that makes one.
+        games: How many to play. It is rounded up to a multiple of the number of seats.
+        players: The number of seats. If given, it must be the number of agents.
+        adjust_luck: Also give each win rate less the luck of the rolls and draws, as the champion
+            values them. It may be a function of your own, from a list of `Game`s to an array
+            (games, players) of each seat's chance of winning.
+        records: A folder in which to keep each game's record. It must hold none yet.
+        workers: Processes that play. 1 plays in this process, and None uses one a core.
+            The result does not depend on it.
+        executor: A `concurrent.futures.Executor` to play on instead.
+        progress: Called with the games played so far and the games in all.
+        seed: The same seed gives the same games.
+        deck: A `Deck`, a deck file or a shipped deck's name. None is the standard deck.
+        neighbours: The option of that name in `Rules`.
+        mirrors: The option of that name in `Rules`.
+        rules: The rule options. None is the published game.
+        max_rounds: After so many rounds a game is cut off, and decided by score.
+        independent: Give each game a secret seed of its own, so that no bot can know the dice.
+            The result then does not repeat.
+        move_time: Seconds that a user's bot has for each move. Built-in agents have no clock.
+        start_time: Seconds that a user's bot has to get ready for a game.
+
+    Returns:
+        Each agent's share of the wins, with its interval.
     """
     games = whole_number("games", games, 1, MAX_GAMES)
     rules = as_rules(rules, neighbours, mirrors)

@@ -7,16 +7,27 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Forfeit:
-    """A game that a bot lost by its own fault."""
+    """A game that a bot lost by its own fault.
+
+    Attributes:
+        agent: The bot's name.
+        game: The game's number in its match, which also names its record.
+        seat: Where the bot sat.
+        cause: "timeout", "crash", "exit", "flood", "bad reply" or "illegal move".
+        detail: What happened, in words.
+        position: Where it happened, as `Game.from_dict` takes it.
+        stderr: The end of what the bot wrote to stderr.
+        table: The table's number in a tournament, or None.
+    """
 
     agent: str
-    game: int  # the game's number in its match, which also names its record
+    game: int
     seat: int
     cause: str
     detail: str
     position: dict[str, Any]
-    stderr: str  # the end of it
-    table: int | None = None  # in a tournament
+    stderr: str
+    table: int | None = None
 
     def describe(self, count: int) -> str:
         """As the first of `count` of its kind."""

@@ -35,12 +35,24 @@ Rows = list[list[str]]
 
 @dataclass(frozen=True)
 class Rated:
+    """One agent's results in a tournament.
+
+    Attributes:
+        name: The agent's name.
+        rating: On Elo's scale, with an interval for its distance from `planner`.
+        win_rate: Its share of the wins.
+        games: How many it sat in, counting each of its seats.
+        forfeits: How many of them it lost by its own fault.
+        against: By rival, its share of the games that either of the two won when they met.
+            A rival is left out if neither won any.
+    """
+
     name: str
     rating: Estimate
     win_rate: Estimate
     games: int
     forfeits: int
-    against: dict[str, Estimate]  # see CROSS_TABLE; a rival is left out if neither won a game
+    against: dict[str, Estimate]
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -56,14 +68,27 @@ class Rated:
 
 @dataclass(frozen=True)
 class Ladder:
-    agents: tuple[Rated, ...]  # best first
+    """The result of `tournament`.
+
+    Attributes:
+        agents: Each agent's results, the best first.
+        players: The number of seats at each table.
+        tables: The names of those who sat at each table.
+        games: How many were played in all.
+        cut_off: How many of them reached the round limit, and were decided by score.
+        forfeits: Each game that a bot lost by its own fault.
+        conditions: The seed, deck, rules and limits of the games.
+        resumed: How many of the games were found in `out`, and not played again.
+    """
+
+    agents: tuple[Rated, ...]
     players: int
     tables: tuple[tuple[str, ...], ...]
     games: int
     cut_off: int
     forfeits: tuple[Forfeit, ...]
     conditions: Conditions
-    resumed: int = field(default=0, compare=False)  # games that were found already played
+    resumed: int = field(default=0, compare=False)
 
     @staticmethod
     def of(

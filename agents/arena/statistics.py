@@ -23,7 +23,13 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Estimate:
-    """A measured value and its confidence interval."""
+    """A measured value and its confidence interval, at 95% unless its source says otherwise.
+
+    Attributes:
+        value: What was measured.
+        low: The lower end of the interval.
+        high: The upper end of the interval.
+    """
 
     value: float
     low: float

@@ -54,10 +54,20 @@ def tournament(
     move_time: float = MOVE_TIME,
     start_time: float = START_TIME,
 ) -> Ladder:
-    """Play `games` at each table, and rate the agents. `planner` joins if it is not among them.
+    """Play all against all on the same seeds, and rate the agents.
 
-    Results are saved in the folder `out` as they come, and what is already there is not played
-    again. The other arguments are those of `evaluate`.
+    `planner` joins if it is not among them, and its rating is fixed at 1000. The arguments that
+    are not listed here are those of `evaluate`.
+
+    Args:
+        agents: A list of agents or a dict of them, as `evaluate` takes, each with its own name.
+        players: The number of seats at each table, from 2 to 4.
+        games: How many to play at each table.
+        out: A folder that gets the games' results as they come, and then results.json,
+            results.csv and report.html. What is already there is not played again.
+
+    Returns:
+        The ratings and the cross-table.
     """
     players = whole_number("players", players, 2, 4)
     entrants = _field(enter(agents), players)

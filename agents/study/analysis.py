@@ -27,12 +27,19 @@ PLAYOUT_AGENT = "champion,budget=300"
 
 @dataclass(frozen=True)
 class Line:
-    """Moves up to the end of the turn, or to a draw or roll that decides how it goes on."""
+    """A way to play, up to the end of the turn or to a draw or roll that decides how it goes on.
+
+    Attributes:
+        moves: Its moves.
+        chance: The mover's chance of winning after it, as the champion judges it.
+        won: The mover's share of the wins in its playouts, or None without any.
+        behind: How far that is below the first line's, on the same luck. None for the first line.
+    """
 
     moves: tuple[Move, ...]
-    chance: float  # the mover's chance of winning, as the champion judges it
-    won: Estimate | None = None  # the mover's share of the playouts
-    behind: Estimate | None = None  # how far that is below the first line's, on the same luck
+    chance: float
+    won: Estimate | None = None
+    behind: Estimate | None = None
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -45,9 +52,17 @@ class Line:
 
 @dataclass(frozen=True)
 class Analysis:
+    """The result of `analyse`.
+
+    Attributes:
+        seat: The mover.
+        lines: The best lines, the best first.
+        playouts: How often each line was played out.
+    """
+
     seat: int
-    lines: tuple[Line, ...]  # best first
-    playouts: int  # of each line
+    lines: tuple[Line, ...]
+    playouts: int
 
     def to_dict(self) -> dict[str, Any]:
         lines = [line.to_dict() for line in self.lines]
@@ -60,10 +75,17 @@ class Analysis:
 
 
 def analyse(game: Game, top: int = 5, playouts: int = 0, seed: int = 0) -> Analysis:
-    """The mover's `top` best lines. The game is left as it is.
+    """Find the best ways to play out the mover's turn.
 
-    With `playouts`, each line is also played to the end that many times, all on the same rolls
-    and draws, and the lines are ordered by how often they won.
+    Args:
+        game: The position. It is left as it is.
+        top: How many lines to give, up to 100.
+        playouts: Play each line to the end so many times, all on the same rolls and draws, and
+            order the lines by how often they won.
+        seed: It decides the luck of the playouts.
+
+    Returns:
+        The lines, the best first.
     """
     top = whole_number("top", top, 1, MAX_LINES)
     playouts = whole_number("playouts", playouts, 0, MAX_PLAYOUTS)

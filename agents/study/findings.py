@@ -14,15 +14,26 @@ FAIR_ENDING = 0.2
 
 @dataclass(frozen=True)
 class Study:
-    """What a study found. A figure's key is its measure and its subject: `("claimed", "gate")`."""
+    """The result of `study_games` or `study_records`.
 
-    setting: str  # who played what, in words
-    variants: tuple[str, ...]  # the deck and rules, then those of the comparison if there is one
-    games: int  # of each variant
-    appraised: int  # those of them that the model figures come from
+    Attributes:
+        setting: Who played what, in words.
+        variants: The deck and rules, then those of the comparison if there is one.
+        games: How many of each variant were studied.
+        appraised: How many of them the estimates of worth and luck come from.
+        figures: Each figure by its measure and its subject: `("claimed", "gate")`.
+        against: The same figures in the comparison.
+        differences: The change in each figure that could be tested, the surest first.
+        report: The path of report.html.
+    """
+
+    setting: str
+    variants: tuple[str, ...]
+    games: int
+    appraised: int
     figures: dict[Key, Estimate]
-    against: dict[Key, Estimate]  # the same figures in the comparison
-    differences: list[Difference]  # all that could be tested, the surest first
+    against: dict[Key, Estimate]
+    differences: list[Difference]
     report: Path
 
     @property

@@ -26,9 +26,16 @@ DECIDED = 0.02
 
 @dataclass(frozen=True)
 class Mistake:
-    """A line that was played and a better one, from the move where they part."""
+    """A line that was played and a better one, from the move where they part.
 
-    index: int  # of its first move in `record.moves`
+    Attributes:
+        index: The place of its first move in `record.moves`.
+        played: The moves that were made.
+        better: The champion's moves.
+        cost: The chance of winning that the mover gave away.
+    """
+
+    index: int
     played: tuple[Move, ...]
     better: tuple[Move, ...]
     cost: float
@@ -36,13 +43,25 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Turn:
-    number: int  # as `Game.turn`
+    """One turn of a reviewed game.
+
+    Attributes:
+        number: As `Game.turn` counts.
+        seat: The mover.
+        index: The place of its first move in `record.moves`.
+        moves: The moves that were made.
+        luck: What its roll and its draws added to each seat's chance.
+        effect: What its mistakes added to each seat's chance.
+        mistakes: At most one for each line. Each roll or draw in a turn starts a new line.
+    """
+
+    number: int
     seat: int
-    index: int  # of its first move in `record.moves`
+    index: int
     moves: tuple[Move, ...]
-    luck: tuple[float, ...]  # what its roll and its draws added to each seat's chance
-    effect: tuple[float, ...]  # what its mistakes added to each seat's chance
-    mistakes: tuple[Mistake, ...]  # each roll or draw in a turn starts a new line
+    luck: tuple[float, ...]
+    effect: tuple[float, ...]
+    mistakes: tuple[Mistake, ...]
 
     @property
     def cost(self) -> float:
@@ -52,23 +71,42 @@ class Turn:
 
 @dataclass(frozen=True)
 class Account:
-    """One seat's game, in chances of winning: `start + luck - cost + gifts + drift = end`."""
+    """One seat's game, in chances of winning: `start + luck - cost + gifts + drift = end`.
+
+    Attributes:
+        start: Its chance before the first move.
+        luck: What the rolls and draws added.
+        cost: What its own turns gave away.
+        gifts: What the other seats' mistakes added.
+        drift: What the champion added by changing its mind as it saw further.
+        end: Its chance after the last move.
+        relative_cost: The share of its chance that a turn gave away, on average.
+    """
 
     start: float
     luck: float
-    cost: float  # of its own turns
-    gifts: float  # from the other seats' mistakes
-    drift: float  # the champion changing its mind as it sees further
+    cost: float
+    gifts: float
+    drift: float
     end: float
-    relative_cost: float  # the share of its chance that a turn gave away, on average
+    relative_cost: float
 
 
 @dataclass(frozen=True)
 class Review:
+    """The result of `review`.
+
+    Attributes:
+        names: Who sat in each seat.
+        chances: (moves + 1, players): each seat's chance before each move, and after the last.
+        turns: Every turn, in order.
+        accounts: For each seat, how its chance got from start to end.
+    """
+
     names: tuple[str, ...]
-    chances: Floats  # (moves + 1, players): before each move, and after the last
+    chances: Floats
     turns: tuple[Turn, ...]
-    accounts: tuple[Account, ...]  # one a seat
+    accounts: tuple[Account, ...]
 
     def costliest(self, top: int = 5) -> list[Turn]:
         """The turns that gave away most, worst first. Turns that cost nothing are left out."""
@@ -85,7 +123,14 @@ class Review:
 
 
 def review(record: Record) -> Review:
-    """Judge every turn of a game, finished or not, by the champion's chances of winning."""
+    """Judge every turn of a game, finished or not, by the champion's chances of winning.
+
+    Args:
+        record: The game, of up to 5,000 moves.
+
+    Returns:
+        What luck gave each seat, and what each turn cost.
+    """
     if len(record.moves) > MAX_MOVES:
         raise CubistError(f"a review takes up to {MAX_MOVES:,} moves, not {len(record.moves):,}")
     judge = champion()

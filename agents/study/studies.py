@@ -56,11 +56,22 @@ def study_games(
     move_time: float = MOVE_TIME,
     start_time: float = START_TIME,
 ) -> Study:
-    """Play games, and write a report and tables into `out`.
+    """Play games, and write a report and tables on how the deck plays.
 
-    One agent takes all the seats. Several take one each, and move round the table on each seed.
-    `against` gives another `deck`, `rules` or rule option to play on the same seeds. The first
-    `appraised` games are also judged by the champion's network.
+    A forfeit stops the study. The arguments that are not listed here are those of `evaluate`.
+
+    Args:
+        agents: One agent to take all the seats, or one for each, moved round on each seed.
+        out: The folder that gets report.html and the CSV tables. It must hold no other study.
+        games: How many to play, for each side of a comparison.
+        players: The number of seats, if one agent takes them all. None is 2.
+        against: Changes to compare on the same seeds, as a dict with the keys `deck`, `rules` or
+            a rule option: `{"mirrors": True}`.
+        appraised: In so many of the first games, the champion also estimates worth and luck.
+        independent: It must be False, since a study is played on known seeds.
+
+    Returns:
+        The figures, each with its interval.
     """
     entrants = enter(agents)
     if len(entrants) == 1:
@@ -118,9 +129,18 @@ def study_records(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Study:
-    """The same, for the `.jsonl` records in a folder, which are all of one deck and table size.
+    """Make the study of `study_games` from games that are over. Forfeited games are left out.
 
-    Games that an agent forfeited are left out.
+    Args:
+        folder: It holds the records, as `.jsonl` files of one deck, rules and table size.
+        out: The folder that gets report.html and the CSV tables. It must hold no other study.
+        appraised: In so many of the first games, the champion also estimates worth and luck.
+        workers: As for `evaluate`.
+        executor: As for `evaluate`.
+        progress: As for `evaluate`.
+
+    Returns:
+        The figures, each with its interval.
     """
     if not os.path.isdir(folder):
         raise CubistError(f"{folder}: no such folder of records")

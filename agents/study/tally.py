@@ -43,7 +43,15 @@ class Counts(dict[Key, list[float]]):
 
 @dataclass(frozen=True)
 class Difference:
-    """One figure under two variants. The intervals of all of a study's changes hold at once."""
+    """One figure under two variants.
+
+    Attributes:
+        measure: What was measured, such as "claimed".
+        subject: Of what, such as a card.
+        base: The figure with the study's own deck and rules.
+        against: The figure in the comparison.
+        change: `against` less `base`. The intervals of all of a study's changes hold at once.
+    """
 
     measure: str
     subject: str
@@ -67,19 +75,19 @@ class Tally:
                     if key in counts:
                         row[start : start + _PER_VARIANT] = *counts[key], 1.0
                 rows[key].append(row)
-        self._products: dict[Key, Floats] = {}
+        self.products: dict[Key, Floats] = {}
         for key, of_key in rows.items():
             matrix = np.array(of_key)
-            self._products[key] = np.einsum("si,sj->ij", matrix, matrix)
+            self.products[key] = np.einsum("si,sj->ij", matrix, matrix)
 
     def add(self, other: "Tally") -> None:
-        for key, products in other._products.items():
-            self._products[key] = self._products.get(key, 0) + products
+        for key, products in other.products.items():
+            self.products[key] = self.products.get(key, 0) + products
 
     def figures(self, variant: int = 0) -> dict[Key, Estimate]:
         """Every figure that had an event, in the order of the report."""
         found = {}
-        for key in sorted(self._products, key=_report_order):
+        for key in sorted(self.products, key=_report_order):
             if seeds := self._total(key, variant, _SEEN):
                 value, weights = self._ratio(key, variant)
                 squares, kind = self._squares(key, weights, seeds), MEASURES[key[0]].kind
@@ -101,7 +109,7 @@ class Tally:
         found = []
         for key in keys:
             (before, pull_before), (after, pull_after) = self._ratio(key, 0), self._ratio(key, 1)
-            seeds = self._products[key][_ONE, _ONE]
+            seeds = self.products[key][_ONE, _ONE]
             change = mean_interval(
                 after - before,
                 int(seeds),
@@ -113,7 +121,7 @@ class Tally:
         return sorted(found, key=lambda d: -abs(d.change.value) / (d.change.high - d.change.low))
 
     def _total(self, key: Key, variant: int, column: int) -> float:
-        return float(self._products[key][variant * _PER_VARIANT + column, _ONE])
+        return float(self.products[key][variant * _PER_VARIANT + column, _ONE])
 
     def _ratio(self, key: Key, variant: int) -> tuple[float, Floats]:
         """The figure, and the weights that turn a seed's row into its share of the error."""
@@ -125,7 +133,7 @@ class Tally:
         return value, weights
 
     def _squares(self, key: Key, weights: Floats, seeds: float) -> float:
-        return max(float(seeds**2 * weights @ self._products[key] @ weights), 0.0)
+        return max(float(seeds**2 * weights @ self.products[key] @ weights), 0.0)
 
 
 def _estimate(kind: Kind, value: float, seeds: int, squares: float) -> Estimate:
