@@ -53,7 +53,7 @@ def play(
     from cubist_env.formats.files import read_text
 
     from ..web.advice import warm_up
-    from ..web.house import MAX_UPLOAD, House
+    from ..web.manager import MAX_UPLOAD, SessionManager
     from ..web.menu import PERSON, RIVAL, Menu
     from ..web.server import address, create_server, listen
 
@@ -63,13 +63,13 @@ def play(
         seats = [PERSON, *(seat for seat in seats if seat != PERSON), RIVAL][:2]
     with listen(port) as listener:
         menu = Menu([*seats, *(agents or ())], map(Deck.load, decks or ()))
-        house = House(menu, seed)
+        manager = SessionManager(menu, seed)
         if file:
-            house.open(read_text(file, MAX_UPLOAD), str(file))
-            if named and house.sitting.phase != "review":
-                house.play_on(seats)
+            manager.open(read_text(file, MAX_UPLOAD), str(file))
+            if named and manager.session.phase != "review":
+                manager.play_on(seats)
         else:
-            house.deal(
+            manager.deal(
                 seats, next(iter(menu.decks.values())), rules_from(rule, neighbours, mirrors)
             )
         warm_up()
@@ -78,6 +78,6 @@ def play(
             threading.Thread(target=webbrowser.open, args=[address(listener)], daemon=True).start()
         try:
             with contextlib.suppress(KeyboardInterrupt):
-                create_server(house).run([listener])
+                create_server(manager).run([listener])
         finally:
-            house.sitting.close()
+            manager.session.close()

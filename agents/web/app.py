@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, JsonValue
 
 from cubist_env import CubistError
 from cubist_env.engine import as_rules
@@ -20,7 +20,7 @@ from cubist_env.formats.files import decode_text
 from .advice import hint_view, review_view
 from .choices import refusal
 from .guard import Guard
-from .house import House
+from .manager import SessionManager
 from .view import Json, menu_view, table_view
 
 
@@ -42,22 +42,24 @@ class Seats(Act):
 
 class Deal(Seats):
     deck: str
+    rules: dict[str, JsonValue] | None = None
+    # Release 0.1 took these two in place of `rules`.
     neighbours: Literal["all", "any"] = "all"
     mirrors: bool = False
 
 
-def create_app(house: House) -> FastAPI:
+def create_app(manager: SessionManager) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.add_middleware(Guard)
 
     def change(version: int | None, action: Callable[[], None]) -> Response:
-        with house.lock:
-            if version not in (None, house.version):
+        with manager.lock:
+            if version not in (None, manager.version):
                 stale = {"error": "the game has moved on in another window"}
-                return JSONResponse(stale | {"table": table_view(house)}, 409)
+                return JSONResponse(stale | {"table": table_view(manager)}, 409)
             action()
-            house.version += 1
-            return JSONResponse(table_view(house))
+            manager.version += 1
+            return JSONResponse(table_view(manager))
 
     @app.exception_handler(CubistError)
     def refuse(_: Request, error: CubistError) -> Response:
@@ -70,76 +72,76 @@ def create_app(house: House) -> FastAPI:
 
     @app.get("/api/menu")
     def menu() -> Json:
-        return menu_view(house.menu)
+        return menu_view(manager.menu)
 
     @app.get("/api/table")
     def table() -> Response:
-        with house.lock:
-            return JSONResponse(table_view(house))
+        with manager.lock:
+            return JSONResponse(table_view(manager))
 
     @app.post("/api/deal")
     def deal(act: Deal) -> Response:
-        deck = house.menu.deck(act.deck)
-        rules = as_rules(None, act.neighbours, act.mirrors)
-        return change(None, lambda: house.deal(act.seats, deck, rules))
+        deck = manager.menu.deck(act.deck)
+        rules = as_rules(act.rules, act.neighbours, act.mirrors)
+        return change(None, lambda: manager.deal(act.seats, deck, rules))
 
     @app.post("/api/play")
     def play(act: Play) -> Response:
-        return change(act.version, lambda: house.sitting.play(act.moves))
+        return change(act.version, lambda: manager.session.play(act.moves))
 
     @app.post("/api/step")
     def step(act: Act) -> Response:
-        return change(act.version, lambda: house.sitting.let_agent_move())
+        return change(act.version, manager.let_agent_move)
 
     @app.post("/api/undo")
     def undo(act: Act) -> Response:
-        return change(act.version, lambda: house.sitting.undo())
+        return change(act.version, lambda: manager.session.undo())
 
     @app.post("/api/seek")
     def seek(act: Seek) -> Response:
-        return change(act.version, lambda: house.sitting.seek(act.index))
+        return change(act.version, lambda: manager.session.seek(act.index))
 
     @app.post("/api/play-on")
     def play_on(act: Seats) -> Response:
-        return change(act.version, lambda: house.play_on(act.seats))
+        return change(act.version, lambda: manager.play_on(act.seats))
 
     @app.post("/api/go-back")
     def go_back(act: Act) -> Response:
-        return change(act.version, house.go_back)
+        return change(act.version, manager.go_back)
 
     @app.post("/api/open")
     async def upload(
         request: Request, name: Annotated[str, Query(max_length=255)] = "the file"
     ) -> Response:
         text = decode_text(await request.body(), name)
-        return await run_in_threadpool(change, None, lambda: house.open(text, name))
+        return await run_in_threadpool(change, None, lambda: manager.open(text, name))
 
     @app.get("/api/why")
     def why(target: Annotated[str, Query(max_length=20)], value: int | None = None) -> Json:
-        with house.lock:
-            return {"reason": refusal(house.sitting.game, value, target)}
+        with manager.lock:
+            return {"reason": refusal(manager.session.game, value, target)}
 
     @app.get("/api/hint")
     def hint() -> Json:
-        with house.lock:
-            game = house.sitting.game_shown()
+        with manager.lock:
+            game = manager.session.game_shown()
         return hint_view(game)
 
     @app.get("/api/review")
     def review() -> Json:
-        with house.lock:
-            record = house.sitting.record()
+        with manager.lock:
+            record = manager.session.record()
         return review_view(record)
 
     @app.get("/api/record")
     def save_record() -> Response:
-        with house.lock:
-            return _download(house.sitting.record().dumps(), "cubist-game.jsonl")
+        with manager.lock:
+            return _download(manager.session.record().dumps(), "cubist-game.jsonl")
 
     @app.get("/api/position")
     def save_position() -> Response:
-        with house.lock:
-            position = house.sitting.positions[house.sitting.shown]
+        with manager.lock:
+            position = manager.session.positions[manager.session.shown]
         return _download(json.dumps(position, indent=1) + "\n", "cubist-position.json")
 
     # Windows can have .js registered as plain text, which a browser will not run as a module.

@@ -6,7 +6,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from .house import MAX_UPLOAD
+from .manager import MAX_UPLOAD
 
 _HEADERS = {
     "content-security-policy": (

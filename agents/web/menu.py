@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from cubist_env import CubistError, Deck
 from cubist_env.formats.decks import SHIPPED
@@ -20,7 +19,7 @@ class Menu:
     def __init__(self, agents: Iterable[str] = (), decks: Iterable[Deck] = ()) -> None:
         named = [spec for spec in dict.fromkeys(agents) if spec not in (PERSON, *BUILT_IN)]
         for spec in named:
-            dismiss(make(spec))  # a wrong name should fail at the command, not at its first move
+            close_agent(make(spec))  # so that a wrong name fails at the command, not at a move
         self.players = (PERSON, *named, *BUILT_IN)
         self.decks = {
             deck.label: deck for deck in (*decks, *map(Deck.load, ("standard", *SHIPPED)))
@@ -44,7 +43,7 @@ class Menu:
         )
 
 
-def dismiss(agent: Any) -> None:
+def close_agent(agent: object) -> None:
     """End an agent's process, if it has one."""
     if hasattr(agent, "close"):
         agent.close()

@@ -10,7 +10,7 @@ import uvicorn
 from cubist_env import CubistError
 
 from .app import create_app
-from .house import House
+from .manager import SessionManager
 
 HOST = "127.0.0.1"
 PORT = 8642
@@ -31,9 +31,9 @@ def address(listener: socket.socket) -> str:
     return f"http://{HOST}:{listener.getsockname()[1]}/"
 
 
-def create_server(house: House) -> uvicorn.Server:
+def create_server(manager: SessionManager) -> uvicorn.Server:
     config = uvicorn.Config(
-        create_app(house),
+        create_app(manager),
         log_level="warning",
         lifespan="off",
         ws="none",

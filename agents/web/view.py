@@ -7,28 +7,21 @@ from dataclasses import asdict
 from itertools import groupby
 from typing import Any
 
+from cubist_env.engine import OPTIONS
+from cubist_env.formats.decks.cards import SIDE, Cell
 from cubist_env.messages import printable
 from cubist_env.render import dice, palette
 from cubist_env.render.svg import markup
-from cubist_env.render.table import COLOUR_NAMES, Cell, Column, Columns, Die, Seat, Table, describe
+from cubist_env.render.table import COLOUR_NAMES, Column, Columns, Die, Seat
 
 from .choices import choices
-from .house import MAX_UPLOAD, House
+from .manager import MAX_UPLOAD, SessionManager
 from .menu import PERSON, RIVAL, Menu
-from .sitting import Sitting
-from .words import in_words
+from .session import Session
 
 Json = dict[str, Any]
 
 LOG_TURNS = 12
-SIDE = 4
-_TASKS = {
-    "choose": "choose the die that you take.",
-    "remove": "choose the die that goes back to your supply.",
-    "move": "choose the die that you move.",
-    "adjust": "choose a top die or a bonus die to change.",
-    "copy": "choose the stored die that you take.",
-}
 
 
 def menu_view(menu: Menu) -> Json:
@@ -39,6 +32,10 @@ def menu_view(menu: Menu) -> Json:
         "rival": RIVAL,
         "players": menu.players,
         "decks": list(menu.decks),
+        "options": [
+            {"name": each.name, "values": each.values, "help": each.help, "effect": each.effect}
+            for each in OPTIONS.values()
+        ],
         "colours": [
             {"name": name, "body": paint.body}
             for name, paint in zip(COLOUR_NAMES, palette.SEATS, strict=True)
@@ -55,24 +52,24 @@ def menu_view(menu: Menu) -> Json:
     }
 
 
-def table_view(house: House) -> Json:
-    sitting = house.sitting
-    position = sitting.positions[sitting.shown]
-    table = _table(sitting, sitting.shown)
-    front = _front_seat(sitting)
-    playing = sitting.phase == "person"
+def table_view(manager: SessionManager) -> Json:
+    session = manager.session
+    position = session.positions[session.shown]
+    table = session.table(session.shown)
+    front = _front_seat(session)
+    playing = session.phase == "person"
     museum = table.museum
     return {
-        "version": house.version,
-        "phase": sitting.phase,
+        "version": manager.version,
+        "phase": session.phase,
         "round": table.round,
         "status": table.status,
-        "task": _task(table, position) if playing else "",
+        "task": table.prompt if playing else "",
         "options": table.options,
         "deck": position["deck"],
         "rules": position["rules"],
         "front": front,
-        "seats": [_seat(seat, sitting, seat.number == front) for seat in table.seats],
+        "seats": [_seat(seat, session, seat.number == front) for seat in table.seats],
         "sculptures": [
             card and {**asdict(card), **_art(card.columns, solid=True), "columns": None}
             for card in table.sculptures
@@ -83,36 +80,32 @@ def table_view(house: House) -> Json:
             "unbuilt": museum.unbuilt,
             **_art(museum.columns, [column.cell for column in museum.columns if column.unbuilt]),
         },
-        "choices": [asdict(choice) for choice in choices(sitting.game, table)] if playing else [],
-        "canUndo": sitting.can_undo,
-        "canGoBack": house.previous is not None,
-        "shown": sitting.shown,
-        "length": len(sitting.steps),
-        "last": _last(sitting),
-        "log": _log(sitting),
+        "choices": [asdict(choice) for choice in choices(session.game, table)] if playing else [],
+        "canUndo": session.can_undo,
+        "canGoBack": manager.previous is not None,
+        "shown": session.shown,
+        "length": len(session.steps),
+        "last": _last(session),
+        "log": _log(session),
     }
 
 
-def _table(sitting: Sitting, index: int) -> Table:
-    return describe(sitting.positions[index], sitting.deck, COLOUR_NAMES)
-
-
-def _front_seat(sitting: Sitting) -> int:
+def _front_seat(session: Session) -> int:
     """The seat drawn large: the person who moved last or is moving, else the mover."""
-    mover, players = sitting.positions[sitting.shown]["current"], len(sitting.seats)
-    if sitting.phase == "review":
+    mover, players = session.positions[session.shown]["current"], len(session.seats)
+    if session.phase == "review":
         return int(mover)
     backwards = ((mover - back) % players for back in range(players))
-    return int(next((seat for seat in backwards if sitting.seats[seat] == PERSON), mover))
+    return int(next((seat for seat in backwards if session.seats[seat] == PERSON), mover))
 
 
-def _seat(seat: Seat, sitting: Sitting, front: bool) -> Json:
+def _seat(seat: Seat, session: Session, front: bool) -> Json:
     plain = ("number", "name", "moving", "score", "supply", "museum_dice")
     held = ("tray", "salvage", "lifted", "storeroom", "bonus")
     return {
         **{field: getattr(seat, field) for field in plain + held},
-        "player": sitting.seats[seat.number],
-        "label": printable(sitting.names[seat.number]),
+        "player": session.seats[seat.number],
+        "label": printable(session.names[seat.number]),
         "cards": [{"name": card.name, "points": card.points} for card in seat.sculptures],
         "rooms": [
             {"name": room, "empty": not columns, **_art(columns, _around(columns) if front else ())}
@@ -144,43 +137,29 @@ def _around(columns: Columns) -> set[Cell]:
     return cells or {(0, 0)}
 
 
-def _task(table: Table, position: Json) -> str:
-    for artist in table.artists:
-        if artist.pending:
-            lifted = "value" in position["pending"]
-            return (
-                f"{artist.name}: {'put the die down again.' if lifted else _TASKS[artist.effect]}"
-            )
-    if not position["rolled"]:
-        return (
-            "Your supply is too low to roll. Get dice back, for example by abandoning a workroom."
-        )
-    return ""
-
-
-def _last(sitting: Sitting) -> Json | None:
+def _last(session: Session) -> Json | None:
     """The move that led here, for the page to animate."""
-    if not sitting.shown:
+    if not session.shown:
         return None
-    move, outcomes = sitting.steps[sitting.shown - 1]
+    move, outcomes = session.steps[session.shown - 1]
     placed = move.kind in ("build", "museum", "adjust") and move.cell
     return {
-        "seat": sitting.positions[sitting.shown - 1]["current"],
+        "seat": session.positions[session.shown - 1]["current"],
         "move": str(move),
         "kind": move.kind,
-        "words": in_words(move, _table(sitting, sitting.shown - 1)),
+        "words": session.phrase(session.shown - 1),
         "place": move.room or "museum",
         "cell": ",".join(str(max(axis, 0)) for axis in move.cell) if placed and move.cell else None,
         "rolled": any(not isinstance(outcome, str) for outcome in outcomes),
     }
 
 
-def _log(sitting: Sitting) -> list[Json]:
+def _log(session: Session) -> list[Json]:
     """The latest turns, newest first."""
-    turns = groupby(reversed(range(sitting.shown)), lambda i: sitting.positions[i]["turn"])
+    turns = groupby(reversed(range(session.shown)), lambda i: session.positions[i]["turn"])
     log = []
     for _, (_, indices) in zip(range(LOG_TURNS), turns, strict=False):
         moves = sorted(indices)
-        phrases = [in_words(sitting.steps[i][0], _table(sitting, i)) for i in moves]
-        log.append({"seat": sitting.positions[moves[0]]["current"], "moves": phrases})
+        phrases = [session.phrase(i) for i in moves]
+        log.append({"seat": session.positions[moves[0]]["current"], "moves": phrases})
     return log

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any
 
 from cubist_env import Game, Move
+from cubist_env.formats.decks.cards import Cell
 from cubist_env.render.table import COLOUR_NAMES, Columns, Table, count, describe
 
 
@@ -61,8 +61,8 @@ def in_words(move: Move, table: Table) -> str:
     raise AssertionError(f"no words for {move}")
 
 
-def _placing(value: str, cell: Any, columns: Columns) -> str:
-    if not columns:
+def _placing(value: str, cell: Cell | None, columns: Columns) -> str:
+    if not columns or cell is None:
         return f"start with a {value}"
     if _top(cell, columns):
         return f"stack a {value}"
@@ -80,6 +80,6 @@ def _adjusted(value: int, way: str, table: Table) -> int:
     return value + step if way == "up" else value - step
 
 
-def _top(cell: Any, columns: Columns) -> int:
+def _top(cell: Cell | None, columns: Columns) -> int:
     """The value of a column's top die, or 0 where there is no column."""
     return next((column.dice[-1].value for column in columns if column.cell == cell), 0)

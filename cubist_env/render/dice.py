@@ -8,9 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from ..formats.decks.cards import Cell
 from . import palette
 from .picture import Box, Disc, Group, Label, Mark, Picture, Point, Polygon, corners
-from .table import Cell, Column, Columns, Die, Faces
+from .table import Column, Columns, Die, Faces
 
 EDGE = 30  # of a cube
 SQUARE = 32  # of a cell in a plan

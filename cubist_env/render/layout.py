@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from ..formats.decks import Artist, Deck, Museum, Sculpture
 from ..messages import printable
+from ..rules.state import SCULPTURES_TO_END
 from . import dice, palette
 from .picture import Box, Label, Mark, Picture, Sheet
 from .table import (
@@ -160,7 +161,8 @@ def _museum(card: MuseumCard) -> Picture:
 def _seat(seat: Seat) -> Picture:
     width, _ = SEAT
     colour = palette.paint(seat.number).body
-    facts = f"cards {len(seat.sculptures)}/5, museum {seat.museum_dice}, supply {seat.supply}"
+    cards = f"{len(seat.sculptures)}/{SCULPTURES_TO_END}"
+    facts = f"cards {cards}, museum {seat.museum_dice}, supply {seat.supply}"
     marks = [
         _frame(*SEAT, colour if seat.moving else None),
         dice.flat(Die(5, seat.number), 18).at(10, 9),

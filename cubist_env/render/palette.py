@@ -36,7 +36,7 @@ def paint(owner: int | None) -> Paint:
 
 
 def mix(colour: str, other: str, share: float) -> str:
-    """`colour` with a share of `other` stirred in."""
+    """`colour` with a share of `other` mixed in."""
     pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)
     return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
 

@@ -15,9 +15,10 @@ from PIL import Image, ImageDraw, ImageFont
 from ..errors import CubistError
 from ..formats.decks import Deck
 from ..formats.files import write_atomic
+from ..formats.positions import Position
 from . import layout, palette
 from .picture import Box, Disc, Group, Label, Mark, Picture, Point, Polygon, Sheet
-from .table import Position, describe
+from .table import describe
 
 __all__ = ["draw", "save_gif"]
 
@@ -28,7 +29,15 @@ _MOVE_MS, _LAST_MS = 600, 3000
 
 
 def draw(position: Position, deck: Deck) -> NDArray[np.uint8]:
-    """The table as RGB pixels, (height, width, 3). All positions of a game have one size."""
+    """Draw a position as pixels.
+
+    Args:
+        position: A position, as `Game.to_dict()` gives it.
+        deck: The deck that it is played with.
+
+    Returns:
+        An RGB image of shape (height, width, 3). All positions of a game have one size.
+    """
     return np.array(_image(layout.table(describe(position, deck))))
 
 
@@ -38,7 +47,17 @@ def save_gif(
     path: str | PathLike[str],
     names: Sequence[str] | None = None,
 ) -> None:
-    """Write a looping GIF with a frame for each position. `names` label the seats."""
+    """Write a looping GIF with a frame for each position.
+
+    Args:
+        positions: The positions of one game, each as `Game.to_dict()` gives it.
+        deck: The deck that they are played with.
+        path: The file to write.
+        names: A label for each seat. By default they are "Seat 0", "Seat 1" and so on.
+
+    Raises:
+        CubistError: If there is no position, or the file cannot be written.
+    """
     sheets = [layout.table(describe(position, deck, names)) for position in positions]
     if not sheets:
         raise CubistError(f"{path}: a GIF needs at least one position")

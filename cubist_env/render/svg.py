@@ -6,9 +6,10 @@ import re
 from html import escape
 
 from ..formats.decks import Artist, Deck, Museum, Sculpture
+from ..formats.positions import Position
 from . import layout, palette
 from .picture import Box, Disc, Group, Label, Mark, Picture, Polygon, Sheet
-from .table import Position, describe
+from .table import describe
 
 __all__ = ["draw", "draw_card", "draw_deck"]
 
@@ -17,17 +18,39 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def draw(position: Position, deck: Deck) -> str:
-    """The table of a position."""
+    """Draw a position as SVG.
+
+    Args:
+        position: A position, as `Game.to_dict()` gives it.
+        deck: The deck that it is played with.
+
+    Returns:
+        An SVG document of the whole table.
+    """
     return _sheet(layout.table(describe(position, deck)))
 
 
 def draw_deck(deck: Deck) -> str:
-    """Every card of a deck."""
+    """Draw every card of a deck as SVG.
+
+    Args:
+        deck: The deck.
+
+    Returns:
+        An SVG document of the sculptures, the artists and the museums.
+    """
     return _sheet(layout.deck(deck))
 
 
 def draw_card(card: Sculpture | Artist | Museum) -> str:
-    """One card."""
+    """Draw one card as SVG.
+
+    Args:
+        card: One of a deck's `sculptures`, `artists` or `museums`.
+
+    Returns:
+        An SVG document of the card.
+    """
     return markup(layout.card(card), card.id)
 
 

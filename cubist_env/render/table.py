@@ -2,32 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from ..formats.decks import Artist, Deck, Museum, Sculpture
+from ..formats.decks.cards import Cell
+from ..formats.decks.cards import columns as heights
+from ..formats.decks.effects import LIFTED_PROMPT, LIFTED_TASK, WORDING
+from ..formats.positions import Position
 from ..messages import printable
-from ..rules.state import DICE, MUSEUM_POINTS
+from ..rules.options import OPTIONS, Rules, as_rules, changed_options
 
-Cell = tuple[int, int]
+if TYPE_CHECKING:
+    from .tally import Tally
+
 Faces = tuple[int, ...]
-Position = Mapping[str, Any]
 
 COLOUR_NAMES = ("Blue", "Red", "Yellow", "Black")
-
-# For each effect: what it does, and the move that finishes it.
-EFFECTS = {
-    "gain": ("Take a {value} from your supply.", ""),
-    "choose": ("Take a die of any value from your supply.", "gain V"),
-    "remove": ("Return a top die of yours to your supply.", "remove R X,Y"),
-    "move": ("Move a top die of yours to another place.", "lift R X,Y"),
-    "adjust": (
-        "Change a top or bonus die of yours by {step}.",
-        "adjust R X,Y up|down, or adjust bonus V up|down",
-    ),
-    "copy": ("Take a die from a rival's storeroom.", "copy V +N"),
-}
 
 
 @dataclass(frozen=True)
@@ -109,7 +101,8 @@ class Seat:
 class Table:
     round: int
     status: str  # whose move it is, or who won
-    task: str  # what the mover has to do first, if anything
+    task: str  # what the mover has to do first, if anything, with the notation of the move
+    prompt: str  # the same for a person who points, and needs no notation
     options: str  # the rule options that are not at their defaults
     seats: tuple[Seat, ...]
     sculptures: tuple[SculptureCard | None, ...]
@@ -122,32 +115,47 @@ class Table:
 
 def describe(position: Position, deck: Deck, names: Sequence[str] | None = None) -> Table:
     """The table of a position, as `Game.to_dict()` gives it. Users' text comes out printable."""
+    from .tally import tally  # it imports numba, which drawing a deck need not wait for
+
     sculptures = {card.id: card for card in deck.sculptures}
     artists = {card.id: card for card in deck.artists}
     museums = {card.id: card for card in deck.museums}
     pending = position["pending"] or {}
+    rules = as_rules(position["rules"])
+    tallies = tally(position, deck, rules)
 
-    museum = museum_card(museums[position["museum"]["card"]], position["museum"]["columns"])
+    built = {
+        _cell(cell): tuple(Die(column["value"], owner) for owner in column["owners"])
+        for cell, column in position["museum"]["columns"].items()
+    }
     hired = tuple(
-        artist_card(artists[slot["card"]], slot["bid"], pending.get("slot") == number)
+        artist_card(
+            artists[slot["card"]],
+            (bid := slot["bid"]) and Bid(bid["player"], bid["value"], bid["ready"]),
+            pending.get("slot") == number,
+        )
         for number, slot in enumerate(position["artists"]["display"])
     )
     seats = tuple(
-        _seat(number, position, sculptures, hired, museum, names)
-        for number in range(len(position["players"]))
+        _seat(number, position, sculptures, counted, names)
+        for number, counted in enumerate(tallies)
     )
+    winners = [seat for seat, counted in zip(seats, tallies, strict=True) if counted.leads]
+    mover = seats[position["current"]]
+    task, prompt = _task(position, hired)
     return Table(
         round=position["turn"] // len(seats) + 1,
-        status=_result(seats) if position["over"] else f"{seats[position['current']].name} to move",
-        task=_task(position, hired),
-        options=_options(position["rules"]),
+        status=_result(winners) if position["over"] else f"{mover.name} to move",
+        task=task,
+        prompt=prompt,
+        options=_options(rules),
         seats=seats,
         sculptures=tuple(
             None if card is None else sculpture_card(sculptures[card])
             for card in position["sculptures"]["display"]
         ),
         artists=hired,
-        museum=museum,
+        museum=museum_card(museums[position["museum"]["card"]], built),
         sculptures_left=len(position["sculptures"]["deck"]),
         artists_left=len(position["artists"]["deck"]),
         artists_discarded=len(position["artists"]["discard"]),
@@ -155,28 +163,20 @@ def describe(position: Position, deck: Deck, names: Sequence[str] | None = None)
 
 
 def sculpture_card(card: Sculpture) -> SculptureCard:
-    columns = tuple(Column(cell, unbuilt=height) for cell, height in _heights(card.shape))
+    columns = tuple(Column(cell, unbuilt=height) for cell, height in heights(card.shape).items())
     return SculptureCard(printable(card.id), card.points, card.bonus, columns)
 
 
-def artist_card(
-    card: Artist, bid: Mapping[str, Any] | None = None, pending: bool = False
-) -> ArtistCard:
-    text = EFFECTS[card.effect][0].format(value=card.value, step=card.step)
-    placed = Bid(bid["player"], bid["value"], bid["ready"]) if bid else None
-    return ArtistCard(
-        printable(card.name), card.cost, card.effect, card.step, text, placed, pending
-    )
+def artist_card(card: Artist, bid: Bid | None = None, pending: bool = False) -> ArtistCard:
+    text = WORDING[card.effect].card.format(value=card.value, step=card.step)
+    return ArtistCard(printable(card.name), card.cost, card.effect, card.step, text, bid, pending)
 
 
-def museum_card(card: Museum, built: Mapping[str, Any] | None = None) -> MuseumCard:
-    standing = {
-        _cell(cell): tuple(Die(column["value"], owner) for owner in column["owners"])
-        for cell, column in (built or {}).items()
-    }
+def museum_card(card: Museum, built: Mapping[Cell, tuple[Die, ...]] | None = None) -> MuseumCard:
+    standing = built or {}
     columns = tuple(
         Column(cell, standing.get(cell, ()), height - len(standing.get(cell, ())))
-        for cell, height in _heights(card.plan)
+        for cell, height in heights(card.plan).items()
     )
     return MuseumCard(printable(card.id), card.players, card.cornerstone, columns)
 
@@ -194,39 +194,26 @@ def _seat(
     number: int,
     position: Position,
     sculptures: Mapping[str, Sculpture],
-    artists: Iterable[ArtistCard],
-    museum: MuseumCard,
+    counted: Tally,
     names: Sequence[str] | None,
 ) -> Seat:
     player = position["players"][number]
     current = position["current"] == number
     pending = position["pending"] or {}
-    workrooms = tuple((room, _workroom(player["workrooms"][room], number)) for room in "AB")
-    tray = tuple(position["tray"]) if current else ()
-    salvage = tuple(position["salvage"]) if current else ()
-    lifted = (pending["value"],) if current and "value" in pending else ()
-    cards = tuple(sculpture_card(sculptures[card]) for card in player["sculptures"])
-    museum_dice = sum(die.owner == number for column in museum.columns for die in column.dice)
-    in_play = (
-        sum(map(len, (tray, salvage, lifted, player["storeroom"], player["bonus"])))
-        + sum(column.height for _, columns in workrooms for column in columns)
-        + sum(card.cost for card in artists if card.bid and card.bid.owner == number)
-        + museum_dice
-    )
     return Seat(
         number=number,
         name=printable(names[number]) if names else f"Seat {number}",
         moving=current and not position["over"],
-        workrooms=workrooms,
-        tray=tray,
-        salvage=salvage,
-        lifted=lifted,
+        workrooms=tuple((room, _workroom(player["workrooms"][room], number)) for room in "AB"),
+        tray=tuple(position["tray"]) if current else (),
+        salvage=tuple(position["salvage"]) if current else (),
+        lifted=(pending["value"],) if current and "value" in pending else (),
         storeroom=tuple(player["storeroom"]),
         bonus=tuple(map(tuple, player["bonus"])),
-        sculptures=cards,
-        museum_dice=museum_dice,
-        supply=DICE - in_play,
-        score=sum(card.points for card in cards) + MUSEUM_POINTS * museum_dice,
+        sculptures=tuple(sculpture_card(sculptures[card]) for card in player["sculptures"]),
+        museum_dice=counted.museum_dice,
+        supply=counted.supply,
+        score=counted.score,
     )
 
 
@@ -235,38 +222,34 @@ def _workroom(columns: Mapping[str, Sequence[int]], owner: int) -> Columns:
     return tuple(Column(cell, tuple(Die(v, owner) for v in values)) for cell, values in by_cell)
 
 
-def _result(seats: Sequence[Seat]) -> str:
-    best = max((seat.score, seat.museum_dice) for seat in seats)
-    winners = [seat.name for seat in seats if (seat.score, seat.museum_dice) == best]
-    verb = "wins" if len(winners) == 1 else "draw"
-    return f"{' and '.join(winners)} {verb} with {count(best[0], 'point')}"
+def _result(winners: Sequence[Seat]) -> str:
+    names = " and ".join(seat.name for seat in winners)
+    return f"{names} {'draw' if winners[1:] else 'wins'} with {count(winners[0].score, 'point')}"
 
 
-def _task(position: Position, artists: Sequence[ArtistCard]) -> str:
-    pending = position["pending"]
-    if pending and "value" in pending:
-        origin = f"{pending['room']} {pending['cell']}"
-        return f"Place the {pending['value']} lifted from {origin}: build {pending['value']} R X,Y"
-    if pending:
-        artist = artists[pending["slot"]]
-        return f"{artist.name} is pending: {EFFECTS[artist.effect][1]}"
+def _task(position: Position, artists: Sequence[ArtistCard]) -> tuple[str, str]:
+    """A table's `task` and `prompt`."""
+    if pending := position["pending"]:
+        name, wording = artists[pending["slot"]].name, WORDING[artists[pending["slot"]].effect]
+        if "value" in pending:
+            return LIFTED_TASK.format(**pending), f"{name}: {LIFTED_PROMPT}"
+        return f"{name} is pending: {wording.notation}", f"{name}: {wording.prompt}"
     if not position["rolled"] and not position["over"]:
-        return "Recover dice: the roll comes when the supply has two"
-    return ""
+        return (
+            "Recover dice: the roll comes when the supply has two",
+            "Your supply is too low to roll. Get dice back, for example by abandoning a workroom.",
+        )
+    return "", ""
 
 
-def _options(rules: Mapping[str, Any]) -> str:
-    changed = (
-        ("one suitable neighbour is enough", rules["neighbours"] == "any"),
-        ("mirror images count", rules["mirrors"]),
+def _options(rules: Rules) -> str:
+    """An option's effect tells its value, unless it has more than two."""
+    changed = ((OPTIONS[name], value) for name, value in changed_options(rules).items())
+    return ", ".join(
+        option.effect + (f" ({value})" if option.values[2:] else "") for option, value in changed
     )
-    return ", ".join(text for text, applies in changed if applies)
 
 
 def _cell(text: str) -> Cell:
     x, y = text.split(",")
     return int(x), int(y)
-
-
-def _heights(rows: Sequence[Sequence[int]]) -> list[tuple[Cell, int]]:
-    return [((x, y), n) for y, row in enumerate(rows) for x, n in enumerate(row) if n]

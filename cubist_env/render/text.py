@@ -10,6 +10,7 @@ from itertools import zip_longest
 from rich.cells import cell_len
 
 from ..formats.decks import Deck
+from ..formats.positions import Position
 from ..messages import printable
 from .table import (
     ArtistCard,
@@ -17,7 +18,6 @@ from .table import (
     Columns,
     Faces,
     MuseumCard,
-    Position,
     SculptureCard,
     Seat,
     Table,
@@ -41,7 +41,16 @@ _ESCAPE = re.compile("\x1b\\[[0-9;]*m")
 
 
 def draw(position: Position, deck: Deck, color: bool = False) -> str:
-    """A table that a person can play from. `color` adds terminal colours and nothing else."""
+    """Draw a position as text that a person can play from.
+
+    Args:
+        position: A position, as `Game.to_dict()` gives it.
+        deck: The deck that it is played with.
+        color: Whether to add terminal colours. Nothing else changes.
+
+    Returns:
+        The table, with the slots and coordinates that moves name.
+    """
     table = describe(position, deck)
     cards = [
         [f"[{slot}] empty"] if card is None else _sculpture(card, f"[{slot}] ")
@@ -62,7 +71,15 @@ def draw(position: Position, deck: Deck, color: bool = False) -> str:
 
 
 def draw_deck(deck: Deck, color: bool = False) -> str:
-    """Every card of a deck."""
+    """Draw every card of a deck as text.
+
+    Args:
+        deck: The deck.
+        color: Whether to add terminal colours. Nothing else changes.
+
+    Returns:
+        The sculptures, the artists and the museums.
+    """
     sculptures = [_sculpture(sculpture_card(card)) for card in deck.sculptures]
     museums = [_plan(museum_card(card)) for card in sorted(deck.museums, key=lambda m: m.players)]
     artists = _artists([artist_card(card) for card in deck.artists], slots=False)

@@ -12,9 +12,12 @@ from PIL import Image, ImageColor
 from puzzles import MARKUP, deck_with_markup, played, puzzle
 
 from cubist_env import CubistError, Deck, Game, cubist_v0
+from cubist_env.formats.decks.effects import WORDING
+from cubist_env.packed import packed
 from cubist_env.render import dice, palette, pixels, svg, text
 from cubist_env.render.picture import Disc, Group, Label
 from cubist_env.render.table import Column, Die, describe
+from cubist_env.rules.state import EFFECTS
 
 DECK = Deck.standard()
 SVG = "{http://www.w3.org/2000/svg}"
@@ -93,9 +96,37 @@ def test_scores_and_the_result_agree_with_the_engine(players):
     for game in played(players).games():
         table = describe(game.to_dict(), DECK)
         assert [seat.score for seat in table.seats] == list(game.scores)
+        seats = packed(game).fields["seats"][0, :players]
+        for name in ("supply", "museum_dice"):
+            assert [getattr(seat, name) for seat in table.seats] == seats[name].tolist()
         assert max(map(len, str(game).split("\n"))) <= text.WIDTH
     names = " and ".join(f"Seat {seat}" for seat in game.winners)
     assert re.fullmatch(f"{names} (wins|draw) with {max(game.scores)} points", table.status)
+
+
+@pytest.mark.parametrize(
+    ("cards", "owner", "result"),
+    [
+        (["bench"], None, "Seat 0 and Seat 1 draw with 2 points"),
+        ([], 1, "Seat 1 wins with 2 points"),
+    ],
+)
+def test_a_tie_goes_to_museum_dice_even_in_a_position_that_is_not_sound(cards, owner, result):
+    position = puzzle(cards=["anvil"]) | {"over": True, "comment": "made by hand"}
+    position["players"][1]["sculptures"] = cards
+    position["museum"]["columns"]["1,0"]["owners"].append(owner)
+    assert describe(position, DECK).status == result
+
+
+def test_the_heading_names_the_changed_rules():
+    both = "Rules: one suitable neighbour is enough, mirror images count\n"
+    assert both in str(Game(neighbours="any", mirrors=True))
+
+
+def test_every_effect_has_words_that_a_deck_file_repeats(tmp_path):
+    assert tuple(WORDING) == EFFECTS
+    DECK.save(tmp_path / "deck.toml")
+    assert "copy    Take a die from a rival's storeroom." in (tmp_path / "deck.toml").read_text()
 
 
 @pytest.mark.parametrize("seed", range(3))

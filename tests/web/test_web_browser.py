@@ -10,10 +10,10 @@ from puzzles import MARKUP, deck_with_markup, played, puzzle, race
 
 import cubist_agents
 from cubist_agents.web.advice import warm_up
-from cubist_agents.web.house import House
+from cubist_agents.web.manager import SessionManager
 from cubist_agents.web.menu import Menu
 from cubist_agents.web.server import address, create_server, listen
-from cubist_env import Deck, Game, Record
+from cubist_env import Deck, Game, Record, Rules
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 740}
@@ -23,16 +23,16 @@ pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PAT
 
 
 class Table:
-    def __init__(self, house, page):
-        self.house, self.page = house, page
+    def __init__(self, manager, page):
+        self.manager, self.page = manager, page
 
     @property
     def game(self):
-        return self.house.sitting.game
+        return self.manager.session.game
 
     @property
     def moves(self):
-        return [str(move) for move, _ in self.house.sitting.steps]
+        return [str(move) for move, _ in self.manager.session.steps]
 
     @property
     def prompt(self):
@@ -101,9 +101,9 @@ DIRECT_END = "() => document.querySelector('[data-key=ending]').ariaLabel"
 @pytest.fixture(scope="module")
 def served():
     warm_up()
-    house = House(Menu(decks=[deck_with_markup()]), seed=11)
-    house.deal(["you", "you"], Deck.standard(), "all", False)
-    server = create_server(house)
+    manager = SessionManager(Menu(decks=[deck_with_markup()]), seed=11)
+    manager.deal(["you", "you"], Deck.standard(), Rules())
+    server = create_server(manager)
     with listen(0) as listener, sync_playwright() as playwright:
         home = address(listener)
         thread = threading.Thread(target=server.run, args=[[listener]])
@@ -119,7 +119,7 @@ def served():
             page.on("request", lambda sent: sent.url.startswith(home) or faults.append(sent.url))
             page.goto(home)
             page.wait_for_selector("#prompt")
-            yield Table(house, page), faults
+            yield Table(manager, page), faults
         finally:
             server.should_exit = True
             thread.join()
@@ -136,7 +136,7 @@ def table(served):
 
 
 def test_a_whole_game_is_played_by_clicks(table):
-    page, mind = table.page, cubist_agents.make("planner")
+    page, planner = table.page, cubist_agents.make("planner")
     page.click("#new-game")
     page.select_option("[name=seat1]", "planner")
     page.select_option("[name=deck]", "standard")
@@ -144,7 +144,7 @@ def test_a_whole_game_is_played_by_clicks(table):
     table.settle()
     page.select_option("#pace", "instant")
     while not table.game.is_over:
-        move, made = mind.act(table.game.copy()), len(table.moves)
+        move, made = planner.act(table.game.copy()), len(table.moves)
         table.make(move)
         page.wait_for_function("() => document.body.dataset.phase !== 'agent'", polling=5)
         assert table.moves[made] == str(move)
@@ -247,6 +247,42 @@ def test_a_new_game_can_have_more_seats_and_the_old_one_can_be_had_back(table):
     assert table.game.to_dict() == puzzle(tray=[3, 4])
 
 
+def test_the_dialog_and_the_rules_page_show_whatever_options_the_menu_has(table):
+    page, sent = table.page, []
+    extra = {"name": "hand_size", "values": [2, 3, 4], "help": "How many?", "effect": "more dice"}
+
+    def with_extra(route):
+        menu = route.fetch().json()
+        route.fulfill(json=menu | {"options": [*menu["options"], extra]})
+
+    def without_extra(route):
+        deal = route.request.post_data_json
+        sent.append(deal["rules"].pop("hand_size"))
+        route.continue_(post_data=json.dumps(deal))
+
+    table.open(puzzle())
+    page.route("**/api/menu", with_extra, times=1)
+    page.route("**/api/deal", without_extra, times=1)
+    try:
+        page.reload()
+        page.wait_for_selector("#prompt")
+        page.click("#new-game")
+        page.check("[name=neighbours]")
+        page.select_option("[name=hand_size]", "4")
+        page.click("#setup .primary")
+        table.settle()
+        assert (table.game.rules, sent) == (Rules(neighbours="any"), [4])
+        page.click("#show-rules")
+        expect(page.locator("#rule-options b")).to_contain_text(["any", "no", "2"])
+        expect(page.locator("#rule-options")).to_contain_text("one suitable neighbour is enough")
+        table.press("Escape")
+        page.click("#new-game")
+        expect(page.locator("[name=neighbours]")).to_be_checked()
+    finally:
+        page.reload()
+        page.wait_for_selector("#prompt")
+
+
 def test_a_paused_agent_moves_one_step_at_a_time(table):
     table.open(puzzle())
     table.click("ending", "step")
@@ -264,9 +300,9 @@ def test_a_record_is_stepped_through_and_played_on_from_its_blunder(table):
     expect(table.prompt).to_contain_text("Red: stack a 5 in A")
     table.click("back")
     expect(page.locator(".counter")).to_have_text("3 / 5")
-    page.click(".slip")
-    expect(page.locator(".slip.current")).to_contain_text("blunder")
-    expect(page.locator(".slip.current")).to_contain_text("claim bench")
+    page.click(".mistake")
+    expect(page.locator(".mistake.current")).to_contain_text("blunder")
+    expect(page.locator(".mistake.current")).to_contain_text("claim bench")
     page.set_viewport_size(PHONE)
     assert page.evaluate("() => document.documentElement.scrollWidth") == PHONE["width"]
     table.click("play-on")
@@ -288,8 +324,8 @@ def test_markup_in_names_is_shown_as_text(table):
 
 def test_a_bad_file_is_explained_and_the_rules_are_a_click_away(table):
     table.open(played().dumps().replace("build", "bild", 1))
-    expect(table.page.locator("#trouble")).to_contain_text("game.json, line")
-    table.page.click("#trouble")
+    expect(table.page.locator("#error")).to_contain_text("game.json, line")
+    table.page.click("#error")
     table.page.click("#show-rules")
     expect(table.page.get_by_role("dialog")).to_contain_text("Placing a die")
     table.press("Escape")

@@ -2,6 +2,7 @@
 
 import json
 import socket
+import threading
 import webbrowser
 
 import pytest
@@ -10,24 +11,26 @@ from fastapi.testclient import TestClient
 from puzzles import deck_with_markup, played, puzzle
 from test_rule_cases import CASES
 
+import cubist_agents
 from cubist_agents.cli.main import main
 from cubist_agents.web import server
 from cubist_agents.web.app import create_app
 from cubist_agents.web.choices import choices
-from cubist_agents.web.house import MAX_UPLOAD, House
+from cubist_agents.web.manager import MAX_UPLOAD, SessionManager
 from cubist_agents.web.menu import Menu
 from cubist_agents.web.words import line_in_words, table_of
-from cubist_env import Deck, Game, Move, Record
+from cubist_env import Deck, Game, Move, Record, Rules
+from cubist_env.engine import OPTIONS
 
 
 class Client(TestClient):
     def __init__(self, seats=("you", "planner"), agents=()):
-        self.house = House(Menu(agents), seed=5)
-        self.house.deal(seats, Deck.standard(), "all", False)
-        super().__init__(create_app(self.house), base_url="http://127.0.0.1:8642")
+        self.manager = SessionManager(Menu(agents), seed=5)
+        self.manager.deal(seats, Deck.standard(), Rules())
+        super().__init__(create_app(self.manager), base_url="http://127.0.0.1:8642")
 
     def act(self, path, **body):
-        return self.post(f"/api/{path}", json={"version": self.house.version, **body})
+        return self.post(f"/api/{path}", json={"version": self.manager.version, **body})
 
     def open(self, content):
         content = json.dumps(content) if isinstance(content, dict) else content
@@ -92,6 +95,14 @@ def test_undo_goes_back_to_the_roll_and_no_further(client):
     assert "last roll or draw" in error(client.act("undo"))
 
 
+def test_the_log_forgets_a_move_that_was_undone(client):
+    client.open(puzzle(tray=[2, 4]))
+    client.act("play", moves=["build 2 A 0,0"])
+    client.act("undo")
+    log = client.act("play", moves=["build 4 B 0,0"]).json()["log"]
+    assert log == [{"seat": 0, "moves": ["start with a 4 in B"]}]
+
+
 def test_undo_does_not_reroll_what_is_to_come():
     rolls = []
     for dither in (False, True):
@@ -123,7 +134,7 @@ def test_people_and_agents_move_only_in_their_own_turns(client):
 
 
 def test_a_window_that_is_out_of_date_cannot_move(client):
-    stale = client.post("/api/play", json={"version": client.house.version - 1, "moves": ["end"]})
+    stale = client.post("/api/play", json={"version": client.manager.version - 1, "moves": ["end"]})
     assert "another window" in error(stale, 409)
     assert stale.json()["table"]["length"] == 0
 
@@ -135,6 +146,92 @@ def test_a_failing_bot_is_reported_and_the_game_survives(tmp_path):
     assert "could not move: division by zero" in error(client.act("step"))
     assert client.act("play-on", seats=["planner", "you"]).status_code == 200
     assert client.act("step").json()["length"] == 1
+
+
+def test_a_bot_that_exits_does_not_end_the_table(tmp_path):
+    (tmp_path / "quits.py").write_text("class Bot:\n    def act(self, game):\n        exit(3)\n")
+    spec = f"{tmp_path / 'quits.py'}:Bot"
+    client = Client([spec, "you"], [spec])
+    assert "could not move" in error(client.act("step"))
+    client.act("play-on", seats=["planner", "you"])
+    assert client.act("step").json()["length"] == 1
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        "act_batch(self, states): return ['end'] * len(states)",
+        "plan_batch(self, states, seeds): return [['end']] * len(states)",
+    ],
+)
+def test_a_bot_with_only_a_batched_method_plays_and_is_closed(tmp_path, method):
+    bot, closed = tmp_path / f"only_{method.partition('(')[0]}.py", tmp_path / "closed"
+    close = f"close(self): open({str(closed)!r}, 'w').close()"
+    bot.write_text(f"class Bot:\n    def {method}\n    def {close}\n")
+    client = Client([f"{bot}:Bot", "you"], [f"{bot}:Bot"])
+    closed.unlink()  # the menu has made one and closed it
+    assert client.act("step").json()["last"]["move"] == "end"
+    assert not closed.exists()
+    client.act("deal", seats=["you", "you"], deck="standard")
+    assert closed.exists()
+
+
+def test_a_seed_repeats_a_game_whichever_threads_the_requests_come_on():
+    manager, done = SessionManager(Menu(), seed=5), threading.Event()
+    manager.deal(["random", "random"], Deck.standard(), Rules())
+    game = Game.from_dict(manager.session.positions[0], seed=5)
+    agents = [cubist_agents.make("random", seed) for seed in (5, 6)]
+
+    def request(moved):
+        manager.let_agent_move()
+        moved.set()
+        done.wait()  # a server's threads outlive their requests
+
+    for _ in range(30):
+        moved = threading.Event()
+        threading.Thread(target=request, args=[moved], daemon=True).start()
+        assert moved.wait(60)
+        game.play(agents[game.current_player].act(game))
+    done.set()
+    assert manager.session.record().moves == game.record().moves
+
+
+def test_every_rule_option_is_on_the_menu_and_can_be_dealt(client):
+    options = client.get("/api/menu").json()["options"]
+    assert [option["name"] for option in options] == list(OPTIONS)
+    for option in options:
+        rules = {option["name"]: option["values"][-1]}
+        table = client.act("deal", seats=["you", "you"], deck="standard", rules=rules).json()
+        assert client.manager.session.game.rules == Rules(**rules) != Rules()
+        assert table["options"].startswith(option["effect"])
+
+
+def test_a_deal_still_takes_neighbours_and_mirrors(client):
+    client.act("deal", seats=["you", "you"], deck="standard", neighbours="any", mirrors=True)
+    assert client.manager.session.game.rules == Rules(neighbours="any", mirrors=True)
+
+
+@pytest.mark.parametrize(
+    ("rules", "cause"),
+    [
+        ({"mirors": True}, "did you mean 'mirrors'"),
+        ({"neighbours": ["any"]}, "'all' or 'any'"),
+        ("mirrors", "body.rules"),
+    ],
+)
+def test_a_deal_with_bad_rules_is_refused_and_loses_nothing(client, rules, cause):
+    before = client.position
+    assert cause in error(client.act("deal", seats=["you", "you"], deck="standard", rules=rules))
+    assert client.position == before
+
+
+def test_a_pending_artist_says_what_to_point_at(client):
+    client.open(puzzle(a={"0,0": [3], "1,0": [4]}, artist="pascin-1"))
+    tasks = [client.act("play", moves=[move]).json()["task"] for move in ("use 0", "lift A 0,0")]
+    assert tasks == [
+        "Jules Pascin: choose the die that you move.",
+        "Jules Pascin: put the die down again.",
+    ]
 
 
 def test_only_the_agents_and_decks_named_at_the_start_can_be_chosen(client, tmp_path):
@@ -167,11 +264,11 @@ def test_only_the_agents_and_decks_named_at_the_start_can_be_chosen(client, tmp_
     ],
 )
 def test_other_hosts_and_origins_are_refused(client, headers):
-    version = client.house.version
+    version = client.manager.version
     assert error(client.get("/api/record", headers=headers), 403)
     move = {"version": version, "moves": ["end"]}
     assert error(client.post("/api/play", json=move, headers=headers), 403)
-    assert client.house.version == version
+    assert client.manager.version == version
 
 
 def test_the_page_may_load_only_its_own_files(client):

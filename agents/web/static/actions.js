@@ -3,7 +3,7 @@
 import { $, sentence } from "./dom.js";
 import { PACES, choicesAt, choicesWith, hinted, state } from "./state.js";
 
-let redraw, timer, troubleTimer;
+let redraw, timer, errorTimer;
 let queue = Promise.resolve();
 let waiting = 0;
 
@@ -13,7 +13,7 @@ export async function start(draw) {
     state.menu = await request("menu");
     show(await request("table"));
   } catch (error) {
-    complain(error);
+    showError(error);
   }
 }
 
@@ -159,7 +159,7 @@ function enqueue(task) {
     .then(task)
     .catch((error) => {
       if (error.table) return show(error.table, { review: null, notice: sentence(`${error.message}.`) });
-      complain(error);
+      showError(error);
       if (state.table.phase === "agent") update({ stalled: true });
     })
     .finally(() => {
@@ -168,7 +168,7 @@ function enqueue(task) {
     });
 }
 
-const look = (path) => request(path).catch(complain);
+const look = (path) => request(path).catch(showError);
 
 function post(path, body) {
   return request(path, {
@@ -187,11 +187,11 @@ async function request(path, options) {
   throw Object.assign(new Error(reply.error ?? `The table failed with status ${response.status}.`), { table: reply.table });
 }
 
-function complain(error) {
-  const trouble = $("#trouble");
-  trouble.textContent = error.message;
-  trouble.hidden = false;
-  clearTimeout(troubleTimer);
-  troubleTimer = setTimeout(() => (trouble.hidden = true), 12000);
+function showError(error) {
+  const banner = $("#error");
+  banner.textContent = error.message;
+  banner.hidden = false;
+  clearTimeout(errorTimer);
+  errorTimer = setTimeout(() => (banner.hidden = true), 12000);
   return null;
 }

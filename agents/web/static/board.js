@@ -11,7 +11,7 @@ export function drawBoard() {
   fill($("#sculptures"), table.sculptures.map(sculpture));
   fill($("#artists"), table.artists.map(artist));
   fill($("#museum"), museum(table.museum));
-  fill($("#studio"), front.rooms.map((room) => workroom(front, room)));
+  fill($("#workrooms"), front.rooms.map((room) => workroom(front, room)));
   const score = (seat) => el("span", { "--seat": colour(seat.number) }, el("span.swatch"), seat.score);
   fill($("#scores"), table.seats.map(score));
   $("#seats").dataset.count = table.seats.length;

@@ -1,7 +1,7 @@
 // Choosing the players, and the rules.
 
 import { deal, playOn } from "./actions.js";
-import { $, $$, el, fill } from "./dom.js";
+import { $, $$, el, fill, sentence } from "./dom.js";
 import { colour, state } from "./state.js";
 
 const setup = $("#setup");
@@ -11,7 +11,20 @@ let fresh;
 
 export const askNewGame = () => ask("New game", true);
 export const askPlayOn = () => ask("Play on, with new luck", false);
-export const showRules = () => $("#rules").showModal();
+
+/** The place of this game's value among an option's values. One that is not listed is at its default. */
+const inForce = ({ name, values }) => values.indexOf(state.table.rules[name] ?? values[0]);
+const spoken = (value) => (value === true ? "yes" : value === false ? "no" : String(value));
+
+export function showRules() {
+  const item = (option) => {
+    const [usual, now] = [0, inForce(option)].map((place) => spoken(option.values[place]));
+    const changed = now !== usual && ` (published: ${usual}), so ${option.effect}`;
+    return el("li", {}, option.help, " In this game: ", el("b", {}, now), changed, ".");
+  };
+  fill($("#rule-options"), state.menu.options.map(item));
+  $("#rules").showModal();
+}
 
 function ask(title, isFresh) {
   const { menu, table } = state;
@@ -20,8 +33,7 @@ function ask(title, isFresh) {
   for (const field of $$(".fresh", form)) field.hidden = !fresh;
   fields.count.value = table.seats.length;
   fill(fields.deck, menu.decks.map((deck) => el("option", { value: deck, selected: deck === table.deck }, deck)));
-  fields.neighbours.checked = table.rules.neighbours === "any";
-  fields.mirrors.checked = table.rules.mirrors;
+  fill($("#setup-rules"), menu.options.map(ruleField));
   fill($("#setup-seats"), menu.colours.map(seatField));
   showSeats();
   setup.showModal();
@@ -36,6 +48,20 @@ function seatField({ name }, seat) {
   return el("label", { "--seat": colour(seat) }, el("span", {}, el("span.swatch"), name), el("select", { name: `seat${seat}` }, menu.players.map(option)));
 }
 
+function ruleField(option) {
+  const { name, values, help, effect } = option;
+  if (values.length === 2) {
+    return el("label.tick", { title: help }, el("input", { type: "checkbox", name, checked: inForce(option) === 1 }), sentence(effect));
+  }
+  const choice = (value, place) => el("option", { selected: place === inForce(option) }, spoken(value));
+  return el("label", { title: help }, sentence(name.replaceAll("_", " ")), el("select", { name }, values.map(choice)));
+}
+
+function chosenRule({ name, values }) {
+  const field = $(`#setup-rules [name=${name}]`);
+  return [name, values[field.selectedIndex ?? Number(field.checked)]];
+}
+
 function showSeats() {
   $$("#setup-seats label").forEach((label, seat) => (label.hidden = seat >= fields.count.value));
 }
@@ -46,8 +72,8 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   setup.close();
   const seats = $$("#setup-seats label:not([hidden]) select").map((select) => select.value);
-  const neighbours = fields.neighbours.checked ? "any" : "all";
-  if (fresh) deal({ seats, deck: fields.deck.value, neighbours, mirrors: fields.mirrors.checked });
+  const rules = Object.fromEntries(state.menu.options.map(chosenRule));
+  if (fresh) deal({ seats, deck: fields.deck.value, rules });
   else playOn(seats);
 });
 

@@ -6,12 +6,12 @@ export const $$ = (selector, root = document) => [...root.querySelectorAll(selec
 /** `el("button.primary", {onclick}, "Start")`. Missing attributes and children are left out. */
 export function el(name, attributes = {}, ...children) {
   const [tag, ...classes] = name.split(".");
-  return dress(document.createElement(tag), classes, attributes, children);
+  return build(document.createElement(tag), classes, attributes, children);
 }
 
 export function svgEl(name, attributes = {}, ...children) {
   const [tag, ...classes] = name.split(".");
-  return dress(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, attributes, children);
+  return build(document.createElementNS("http://www.w3.org/2000/svg", tag), classes, attributes, children);
 }
 
 export function fill(node, ...children) {
@@ -46,7 +46,7 @@ export const percent = (chance) => `${Math.round(chance * 100)}%`;
 export const odds = (chance) => (chance > 0.99 && chance < 1 ? ">99%" : chance > 0 && chance < 0.01 ? "<1%" : percent(chance));
 export const plural = (number, one, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
 
-function dress(node, classes, attributes, children) {
+function build(node, classes, attributes, children) {
   if (classes.length) node.classList.add(...classes);
   return fill(set(node, attributes), children);
 }

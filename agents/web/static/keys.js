@@ -65,7 +65,7 @@ function pickNext(value) {
 
 function walk(step, focused) {
   const choosing = state.picked || state.asking || state.table.task;
-  const stops = $$(state.asking ? ".option" : choosing ? PLACES : `${DICE}, ${PLACES}, #studio button, .buttons button:not(:disabled)`);
+  const stops = $$(state.asking ? ".option" : choosing ? PLACES : `${DICE}, ${PLACES}, #workrooms button, .buttons button:not(:disabled)`);
   const at = stops.indexOf(focused);
   stops.at(at < 0 ? 0 : (at + step) % stops.length)?.focus();
 }

@@ -2,12 +2,12 @@
 
 import { goBack, openFile, setPace, start, toggleReview } from "./actions.js";
 import { drawBoard } from "./board.js";
+import { drawControls } from "./controls.js";
 import { askNewGame, showRules } from "./dialogs.js";
-import { drawDock } from "./dock.js";
 import { $, el, fill } from "./dom.js";
+import { drawHistory } from "./history.js";
 import { keepingFocus } from "./keys.js";
 import { PACES, state } from "./state.js";
-import { drawStory } from "./story.js";
 
 function draw() {
   const { phase, round, options, version, canGoBack } = state.table;
@@ -17,8 +17,8 @@ function draw() {
   $("#go-back").hidden = !canGoBack;
   keepingFocus(() => {
     drawBoard();
-    drawDock();
-    drawStory();
+    drawControls();
+    drawHistory();
   });
 }
 
@@ -32,7 +32,7 @@ on("#show-rules", "click", showRules);
 on("#go-back", "click", goBack);
 on("#open", "click", () => $("#file").click());
 on("#file-menu", "click", () => $("#file-menu").hidePopover());
-on("#trouble", "click", (event) => (event.target.hidden = true));
+on("#error", "click", (event) => (event.target.hidden = true));
 on("#file", "change", ({ target }) => {
   if (target.files.length) openFile(target.files[0]);
   target.value = "";

@@ -33,7 +33,7 @@ export function drawReview(body) {
   set($(".cursor", body), { x1: x(table.shown), x2: x(table.shown) });
   $(".graph input", body).value = table.shown;
   $$(".now", body).forEach((cell, seat) => (cell.textContent = odds(review.chances[table.shown][seat])));
-  $$(".slip", body).forEach((slip, i) => slip.classList.toggle("current", review.costliest[i].index === table.shown));
+  $$(".mistake", body).forEach((mistake, i) => mistake.classList.toggle("current", review.costliest[i].index === table.shown));
 }
 
 const x = (index) => (index / Math.max(state.table.length, 1)) * WIDTH;
@@ -73,11 +73,11 @@ function accounts({ accounts }) {
 }
 
 function costliest({ costliest }) {
-  const slip = ({ seat, round, index, cost, blunder, played, better }) =>
-    el("button.slip", { "--seat": colour(seat), onclick: () => seek(index) },
+  const mistake = ({ seat, round, index, cost, blunder, played, better }) =>
+    el("button.mistake", { "--seat": colour(seat), onclick: () => seek(index) },
       el("b", {}, `${state.table.seats[seat].name}, round ${round}`),
       el("span.cost", { is: { blunder } }, `${blunder ? "blunder " : ""}−${(cost * 100).toFixed(1)}%`),
       el("span.line", {}, el("i", {}, "Played "), played.join("; ")),
       el("span.line", {}, el("i", {}, "Better "), better.join("; ")));
-  return [el("h3", {}, costliest.length ? "Costliest turns" : "No turn gave anything away"), costliest.map(slip)];
+  return [el("h3", {}, costliest.length ? "Costliest turns" : "No turn gave anything away"), costliest.map(mistake)];
 }

@@ -3,6 +3,12 @@
 import json
 from typing import Any
 
+from .effects import WORDING
+
+_EFFECTS = "\n".join(
+    f"#     {effect:<8}{wording.card.format(value='`value`', step='`step`')}"
+    for effect, wording in WORDING.items()
+)
 _COMMENTS = {
     "sculptures": """\
 # Sculptures: at most 64, and at least 11, 15 or 19 for 2, 3 or 4 players.
@@ -11,15 +17,11 @@ _COMMENTS = {
 #   points  0 to 50.
 #   bonus   up to two dice, each a list of the faces that it may show:
 #           [[3, 6]] is one die that may be a 3 or a 6, and [[3], [6]] is two dice.""",
-    "artists": """\
+    "artists": f"""\
 # Artists: 4 to 64.
 #   cost    1 to 4 equal dice.
-#   effect  gain    take a die of the card's `value` (1 to 6)
-#           choose  take a die of any value
-#           remove  take the top die off one of your columns
-#           move    move the top die of one of your columns
-#           adjust  turn a top die or a bonus die up or down by the card's `step` (1 to 5)
-#           copy    an opponent loses a stored die, and you gain one like it""",
+#   effect  one of these. `gain` also needs a `value` (1 to 6), and `adjust` a `step` (1 to 5).
+{_EFFECTS}""",
     "museums": """\
 # Museums: at most 64, and at least one for each number of players (2, 3 or 4) that will play.
 #   plan         a height map of at least 2 dice.

@@ -11,15 +11,15 @@ const FIRST_STEPS = [
   "Five cards, or a finished museum, end the game.",
 ];
 
-export function drawStory() {
+export function drawHistory() {
   const { phase, log, round, seats } = state.table;
   const reviewing = phase === "review";
   const teaching = round === 1 && phase === "person";
   $("#pacing").hidden = reviewing || seats.every(({ player }) => player === state.menu.person);
-  $("#story-title").textContent = reviewing ? "Chance of winning" : teaching ? "First steps" : "Latest turns";
-  if (reviewing) return drawReview($("#story-body"));
+  $("#history-title").textContent = reviewing ? "Chance of winning" : teaching ? "First steps" : "Latest turns";
+  if (reviewing) return drawReview($("#history-body"));
   const turn = ({ seat, moves }) =>
     el("li", { "--seat": colour(seat) }, el("b", {}, seats[seat].name), ` ${sentence(moves.join("; "))}.`);
   const steps = FIRST_STEPS.map((step) => el("li", {}, step));
-  fill($("#story-body"), teaching ? el("ol.steps", {}, steps) : el("ol.log", {}, log.map(turn)));
+  fill($("#history-body"), teaching ? el("ol.steps", {}, steps) : el("ol.log", {}, log.map(turn)));
 }

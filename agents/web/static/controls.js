@@ -9,20 +9,20 @@ import { choicesAt, choicesWith, colour, hinted, state } from "./state.js";
 
 const PLACES = { A: "in A", B: "in B", museum: "in the museum", artist: "on an artist" };
 
-export function drawDock() {
+export function drawControls() {
   const { table } = state;
   const seat = table.seats[table.front];
   const text = prompt(seat);
-  const dock = $("#dock");
-  dock.style.setProperty("--seat", colour(seat.number));
+  const controls = $("#controls");
+  controls.style.setProperty("--seat", colour(seat.number));
   fill(
-    dock,
+    controls,
     el("div.talk", {}, el("p", { id: "prompt", is: { notice: state.notice, tip: state.hint } }, text), options(seat)),
     el("span.muted.supply", { title: "Dice that are not in play" }, `supply ${seat.supply}`),
     hand(seat),
     el("div.buttons", {}, buttons(seat)),
   );
-  document.documentElement.style.setProperty("--dock", `${dock.offsetHeight}px`);
+  document.documentElement.style.setProperty("--controls", `${controls.offsetHeight}px`);
   if ($("#spoken").textContent !== text) $("#spoken").textContent = text;
 }
 

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from cubist_env import CubistError, Deck, Game, Move, Record
+from cubist_env.formats.outcomes import Outcome
+from cubist_env.formats.positions import Position
 from cubist_env.messages import quote
+from cubist_env.render.table import COLOUR_NAMES, Table, describe
 
+from ..players.agent import Agent
+from ..players.users import acting
 from ..registry import make
 from ..study.review import MAX_MOVES
-from .menu import PERSON, dismiss
+from .menu import PERSON, close_agent
+from .words import in_words
 
-Step = tuple[Move, tuple[Any, ...]]
+Step = tuple[Move, tuple[Outcome, ...]]
 
 
-class Sitting:
+class Session:
     def __init__(
         self,
-        start: dict[str, Any],
+        start: Position,
         deck: Deck,
         seats: Sequence[str],
         seed: int,
@@ -28,7 +33,8 @@ class Sitting:
         self.deck, self.seats, self.seed = deck, tuple(seats), seed
         self.names = tuple(names or seats)
         self.cursor: int | None = None  # the position under review, or None during play
-        self._agents: dict[int, Any] = {}
+        self._agents: dict[int, Agent] = {}  # by seat, as they were made, to be closed
+        self._acting: dict[int, Agent] = {}  # the same, each with `act`
         self._replay(start, steps)
         if len(self.seats) != self.game.players:
             raise CubistError(f"this game has {self.game.players} seats, not {len(self.seats)}")
@@ -56,6 +62,15 @@ class Sitting:
     def game_shown(self) -> Game:
         return Game.from_dict(self.positions[self.shown], deck=self.deck)
 
+    def table(self, index: int) -> Table:
+        return describe(self.positions[index], self.deck, COLOUR_NAMES)
+
+    def phrase(self, index: int) -> str:
+        """A move in words. It is kept, because every reply repeats the latest turns."""
+        if index not in self._phrases:
+            self._phrases[index] = in_words(self.steps[index][0], self.table(index))
+        return self._phrases[index]
+
     def record(self) -> Record:
         return self.game.record(names=self.names)
 
@@ -78,10 +93,12 @@ class Sitting:
         seat = self.game.current_player
         try:
             if seat not in self._agents:
-                self._agents[seat] = make(self.seats[seat], seed=(self.seed + seat) % 2**63)
-            self._play(self._agents[seat].act(self.game.copy()))
-        except Exception as error:  # a user's bot can fail in any way, and the game must survive
-            dismiss(self._agents.pop(seat, None))
+                seed = (self.seed + seat) % 2**63
+                self._agents[seat] = make(self.seats[seat], seed=seed)
+                self._acting[seat] = acting(self._agents[seat], seed)
+            self._play(self._acting[seat].act(self.game.copy()))
+        except BaseException as error:  # a bot can even exit, and the game must survive
+            close_agent(self._agents.pop(seat, None))
             raise CubistError(f"{quote(self.seats[seat])} could not move: {error}") from error
 
     def undo(self) -> None:
@@ -95,17 +112,19 @@ class Sitting:
         self.cursor = index
 
     def close(self) -> None:
+        self._acting.clear()
         while self._agents:
-            dismiss(self._agents.popitem()[1])
+            close_agent(self._agents.popitem()[1])
 
-    def _replay(self, start: dict[str, Any], steps: Iterable[Step]) -> None:
+    def _replay(self, start: Position, steps: Iterable[Step]) -> None:
         self.game = Game.from_dict(start, seed=self.seed, deck=self.deck)
         self.positions = [self.game.to_dict()]
         self.steps: list[Step] = []
+        self._phrases: dict[int, str] = {}
         for move, outcomes in steps:
             self._play(move, outcomes)
 
-    def _play(self, move: Any, given: tuple[Any, ...] = ()) -> None:
+    def _play(self, move: Move | str, given: tuple[Outcome, ...] = ()) -> None:
         if len(self.steps) >= MAX_MOVES:
             raise CubistError(f"the table holds games of up to {MAX_MOVES:,} moves")
         outcomes = self.game.play(move, given)
