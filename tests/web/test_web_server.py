@@ -1,15 +1,16 @@
 """The table's server, and the command that starts it."""
 
+import gzip
 import json
 import socket
 import threading
 import webbrowser
+from pathlib import Path
 
 import pytest
 import uvicorn
 from fastapi.testclient import TestClient
 from puzzles import deck_with_markup, played, puzzle
-from test_rule_cases import CASES
 
 import cubist_agents
 from cubist_agents.cli.main import main
@@ -21,6 +22,9 @@ from cubist_agents.web.menu import Menu
 from cubist_agents.web.words import line_in_words, table_of
 from cubist_env import Deck, Game, Move, Record, Rules
 from cubist_env.engine import OPTIONS
+
+with gzip.open(Path(__file__).parents[1] / "data" / "rule-cases.jsonl.gz") as file:
+    CASES = [json.loads(line) for line in file]
 
 
 class Client(TestClient):
