@@ -1,7 +1,10 @@
 """`make`: from a name to an agent."""
 
 import os
+import re
+from collections.abc import Callable
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from cubist_env import CubistError
@@ -9,8 +12,9 @@ from cubist_env.arguments import one_of, whole_number
 from cubist_env.messages import quote, suggest
 from cubist_env.seeds import as_seed
 
+from . import outside
 from .extras import require
-from .players.agent import Agent
+from .players.agent import Agent, is_agent
 from .players.planner import Planner
 from .players.random import Random
 from .players.trained import LEVELS, find_weights, from_weights, shipped_weights
@@ -18,6 +22,8 @@ from .search.styles import style_weights
 
 MAX_BUDGET = 10_000_000
 MAX_PLANNER_BUDGET = 100_000
+MAX_COMMAS = 100  # in a path
+_OPTION = re.compile(r"\s*(budget|deny)\s*=", re.IGNORECASE)
 
 # Each scripted player's weights, and its budget of positions.
 _PLANNERS = {
@@ -30,37 +36,73 @@ _PLANNERS = {
 NAMES = ("random", *_PLANNERS, "ppo", *LEVELS)
 
 
-def make(name: str | os.PathLike[str], seed: int | None = 0) -> Agent:
-    """An agent from a built-in name, a weights file, `module:Class`, `bot.py:Class` or `cmd:...`.
+def make(
+    name: str | os.PathLike[str] | Agent | Callable[..., Agent], seed: int | None = 0
+) -> Agent:
+    """Make an agent.
 
-    A name or a weights file can be followed by options: `champion,budget=300,deny=artists`.
-    `sb3:model.zip` unpickles a MaskablePPO model, which can run any code in the file.
+    Args:
+        name: One of these:
+
+            - A built-in agent's name, such as `"champion"`.
+            - The path of a weights file, or of a training run's folder.
+            - `"bot.py:Class"` or `"module:Class"`, for a Python bot. If it imports a module of
+              the same name as another bot's, it plays from a process of its own.
+            - `"cmd:node bot.js"`, for a program that speaks the bot protocol.
+            - `"sb3:model.zip"`, for a MaskablePPO model. The file is unpickled, which can run any
+              code in it.
+            - A class or a function that makes an agent. An agent itself is returned as it is.
+
+            Options may follow a built-in name, or a path given as a string:
+            `"champion,budget=300,deny=artists"`.
+        seed: The seed of the agent's own randomness, or None for a fresh one. A class or a
+            function is given it if it has a parameter `seed`.
+
+    Returns:
+        The agent. For a built-in one or a program, `act(game)` gives its move.
+
+    Raises:
+        CubistError: If there is no such agent or file, or an option does not fit it.
     """
-    if not isinstance(name, str | os.PathLike):
-        raise CubistError(f"an agent is made from a name or a path, not {quote(name)}")
-    spec = os.fspath(name).strip()
-    if isinstance(name, os.PathLike) and not spec.endswith(".py"):
-        return from_weights(find_weights(name), spec, seed)
-    if spec.lower().startswith("cmd:"):
-        return _outside(spec, seed)
-    base, *options = [spec] if os.path.isfile(spec) else map(str.strip, spec.split(","))
-    if base.lower() in NAMES:
-        return _built_in(base.lower(), spec, seed, **_read(options))
+    if not isinstance(name, str | bytes | os.PathLike):
+        if not is_agent(name) and not callable(name):
+            raise CubistError(f"an agent is made from a name, a path or a class, not {quote(name)}")
+        return outside.made_by(name, as_seed(seed))
+    spec = os.fsdecode(name).strip()
+    if outside.is_bot(spec):
+        return outside.load(spec, seed)
+    is_path = isinstance(name, os.PathLike)
     if spec.startswith("sb3:"):
         require("train")
         return import_module(".learning.sb3_agent", __package__).load(spec.removeprefix("sb3:"))
-    if base.endswith(".py"):
+    base, options = (os.fsdecode(name), []) if is_path else _split_options(spec)
+    if base.lower() in NAMES and not is_path:
+        return _built_in(base.lower(), spec, seed, **_read(options))
+    if base.lower().endswith(".py") and not os.path.isdir(base):
         raise CubistError(f"{base}: name the bot's class too, as {base}:MyBot")
-    if os.path.exists(base) or base.endswith((".safetensors", ".zip")):
-        return from_weights(find_weights(base), spec, seed, **_read(options))
-    if ":" in spec:
-        return _outside(spec, seed)
+    if base.lower().endswith((".js", ".mjs", ".cjs")) and not os.path.isdir(base):
+        word = f'"{base}"' if re.search(r"[\s']", base) else base
+        raise CubistError(f"{base}: name the program that runs it too, as cmd:node {word}")
+    if is_path or os.path.exists(base) or base.endswith((".safetensors", ".zip")):
+        return from_weights(
+            find_weights(Path(base) if is_path else base), spec, seed, **_read(options)
+        )
+    if ":" in os.path.splitdrive(spec)[1]:
+        return outside.load(spec, seed)  # which says what a bot's name looks like
     hint = suggest(base, NAMES) or f"; the built-in ones are {', '.join(NAMES)}"
     raise CubistError(f"there is no agent or file {quote(base)}{hint}")
 
 
-def _outside(spec: str, seed: int | None) -> Agent:
-    return import_module(".outside", __package__).load(spec, as_seed(seed))
+def _split_options(spec: str) -> tuple[str, list[str]]:
+    """A name and its options. A path may have commas too, so the longest that exists is taken."""
+    parts = spec.split(",")
+    cuts = [(",".join(parts[:n]).strip(), parts[n:]) for n in range(len(parts[:MAX_COMMAS]), 0, -1)]
+    for base, options in cuts:
+        if os.path.isfile(base) or os.path.isfile(os.path.join(base, "policy.safetensors")):
+            return base, options
+    if cuts[-1][0].lower() in NAMES or os.path.exists(cuts[-1][0]):
+        return cuts[-1]
+    return next((cut for cut in reversed(cuts) if _OPTION.match(",".join(cut[1]))), (spec, []))
 
 
 def _built_in(

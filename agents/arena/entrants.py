@@ -51,7 +51,7 @@ def _entrant(agent: Any) -> Entrant:
         name = os.fsdecode(agent).strip()
         return Entrant(name, Bot.named(name) if is_bot(name) else _entrant(make(name)).player)
     if isinstance(agent, ProgramAgent):
-        return Entrant("cmd:" + " ".join(agent.bot.words), agent.bot)
+        return Entrant(agent.name, agent.bot)
     name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
     return Entrant(str(name), agent if isinstance(agent, Builtin) else Bot.of(agent))
 

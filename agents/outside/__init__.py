@@ -2,18 +2,41 @@
 
 from __future__ import annotations
 
+import os
 from typing import Any
 
+from cubist_env import CubistError
+from cubist_env.messages import quote
 from cubist_env.seeds import as_seed
 
+from ..players.agent import METHODS, is_agent
 from .bots import Bot, is_bot
-from .classes import find_class, make_anew
+from .classes import check_maker, find_class, make_anew
+from .import_path import admit, users_path
 from .protocol import ProgramAgent
 
-__all__ = ["is_bot", "load"]
+__all__ = ["is_bot", "load", "made_by"]
 
 
 def load(spec: str, seed: int | None = 0) -> Any:
     """An agent for use in this process, from `module:Class`, `file.py:Class` or `cmd:...`."""
     bot, seed = Bot.named(spec), as_seed(seed)
-    return make_anew(find_class(spec), seed) if bot.is_python else ProgramAgent(bot, seed)
+    if not bot.is_python:
+        return ProgramAgent(bot, seed)
+    sources = bot.sources()
+    if sources is None or admit(bot.home, sources.imported):
+        return made_by(find_class(spec), seed)
+    # Here it would get another bot's modules, or give that bot its own.
+    anywhere = os.path.abspath(spec.strip()) if bot.home.lower().endswith(".py") else spec
+    bot = Bot(python={"path": [*users_path(), os.getcwd()], "spec": anywhere})
+    agent = ProgramAgent(bot, seed, spec.strip())
+    agent.launch()
+    return agent
+
+
+def made_by(maker: Any, seed: int) -> Any:
+    """The agent that a class or a function makes. A ready one is left as it is."""
+    check_maker(maker, quote(maker))
+    if not is_agent(agent := make_anew(maker, seed)):
+        raise CubistError(f"{quote(maker)} made {quote(agent)}, which has no method {METHODS}")
+    return agent

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import base64
+import io
 import os
 import re
 import secrets
-import shlex
-import shutil
 import sys
 from dataclasses import dataclass, field
 from functools import partial
@@ -20,11 +19,11 @@ import cloudpickle
 from cubist_env import CubistError
 from cubist_env.messages import quote
 
-from ..players.agent import METHODS, is_agent
-from .classes import FILE_MODULE
+from .classes import FILE_MODULE, check_maker
+from .commands import PREFIX, split_words
+from .import_path import users_path, whole_path
 from .sources import Sources
 
-PREFIX = "cmd:"
 CLASS_SPEC = re.compile(r"(?P<home>.+\.py|[\w.]+):(?P<name>[\w.]+)", re.IGNORECASE)
 
 
@@ -53,14 +52,19 @@ class Bot:
     def command(self) -> tuple[str, ...]:
         return self.words or (sys.executable, "-P", "-m", f"{__package__}.host")
 
+    @property
+    def home(self) -> str:
+        """The file or the module that defines a Python bot."""
+        python = self.python or {}
+        return python.get("spec", "").rpartition(":")[0] or python.get("home", "")
+
     def sources(self) -> Sources | None:
         """What a Python bot imports from its own folder."""
         if self.python is None:
             return None
-        home = self.python.get("spec", "").rpartition(":")[0] or self.python["home"]
-        if home.lower().endswith(".py"):
-            return Sources.of_file(Path(home).resolve())
-        return Sources.of_module(home, [*self.python["path"], os.getcwd()])
+        if self.home.lower().endswith(".py"):
+            return Sources.of_file(Path(self.home).resolve())
+        return Sources.of_module(self.home, [*self.python["path"], os.getcwd()])
 
     def files(self) -> list[Path]:
         """The files that decide what it does, in a fixed order. None of its code is run.
@@ -83,24 +87,24 @@ class Bot:
     def named(spec: str) -> Bot:
         spec = spec.strip()
         if spec.lower().startswith(PREFIX):
-            return Bot(words=_words(spec))
+            return Bot(words=split_words(spec))
         if not is_bot(spec):
             raise CubistError(f"{quote(spec)} is not module:Class, file.py:Class or cmd:PROGRAM")
-        return Bot(python={"path": list(sys.path), "spec": spec})
+        return Bot(python={"path": users_path(), "spec": spec.replace(os.sep, "/")})
 
     @staticmethod
     def of(agent: object) -> Bot:
         """An agent, copied for each game, or a class or function that makes one."""
-        if not is_agent(agent) and not callable(agent):
-            raise CubistError(f"{quote(agent)} is no agent: it has no method {METHODS}")
+        check_maker(agent, quote(agent))
         try:
-            pickled = base64.b64encode(cloudpickle.dumps(agent)).decode()
+            _Pickler(file := io.BytesIO()).dump(agent)
         except Exception as error:
             raise CubistError(
                 f"{quote(agent)} cannot be copied to a process of its own ({error}); "
                 "pass its class, or a function that makes it"
             ) from error
-        return Bot(python={"path": list(sys.path), "pickle": pickled, **_home(agent)})
+        pickled = base64.b64encode(file.getvalue()).decode()
+        return Bot(python={"path": whole_path(), "pickle": pickled, **_home(agent)})
 
 
 def _home(agent: object) -> dict[str, Any]:
@@ -112,18 +116,8 @@ def _home(agent: object) -> dict[str, Any]:
     return {"home": name}
 
 
-def _words(spec: str) -> tuple[str, ...]:
-    line = spec[len(PREFIX) :]
-    try:
-        words = shlex.split(line.replace("\\", "\\\\") if os.name == "nt" else line)
-    except ValueError as error:
-        raise CubistError(f"{spec}: {str(error).lower()}") from None
-    if not words or "\0" in line:
-        raise CubistError(f"{spec}: give a program to run, as in 'cmd:node bot.js'")
-    if shutil.which(words[0]) is None:
-        problem = "there is no such program"
-        if os.path.isfile(words[0]):
-            bare = not os.path.dirname(words[0]) and os.access(words[0], os.X_OK)
-            problem = f"write it as ./{words[0]}" if bare else "the file is not executable"
-        raise CubistError(f"{spec}: cannot run {quote(words[0])}: {problem}")
-    return tuple(words)
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is type(Path()):  # a WindowsPath cannot be unpickled on a Linux worker
+            return Path, (value.as_posix(),)
+        return super().reducer_override(value)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-import importlib
 import importlib.util
 import inspect
 import os
 import sys
 import traceback
+from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -19,6 +20,7 @@ from cubist_env import CubistError
 from cubist_env.messages import quote, suggest
 
 from ..players.agent import METHODS, is_agent
+from .import_path import add_folder
 
 OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 FILE_MODULE = "cubist_bot_"  # how the name begins of a module that was given as a file
@@ -31,24 +33,33 @@ def find_class(spec: str) -> Any:
     if is_file and not os.path.isfile(home):
         hint = suggest(home, map(str, Path(home).parent.glob("*.py")))
         raise CubistError(f"{spec}: there is no file {quote(home)}{hint}")
+    add_folder(home)
     try:
-        found: Any = _import_file(Path(home).resolve()) if is_file else _import_module(home)
+        found: Any = _import_file(Path(home).resolve()) if is_file else import_module(home)
     except Exception as error:
         raise CubistError(f"{spec}: importing it failed: {describe(error)}") from error
     for part in name.split("."):
         if not hasattr(found, part):
             raise CubistError(f"{spec}: {home} has no {quote(part)}{suggest(part, dir(found))}")
         found = getattr(found, part)
-    if not is_agent(found) and (inspect.isclass(found) or not callable(found)):
-        raise CubistError(f"{spec}: {name} has no method {METHODS}")
+    check_maker(found, f"{spec}: {name}")
     return found
 
 
-def _import_module(name: str) -> ModuleType:
-    # The `cubist` command, unlike `python -m`, does not look in the current folder by itself.
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
-    return importlib.import_module(name)
+def check_maker(maker: Any, name: str) -> None:
+    """Refuse what is neither an agent, nor a class or a function that `make_anew` can call."""
+    if not is_agent(maker) and (inspect.isclass(maker) or not callable(maker)):
+        raise CubistError(f"{name} is no agent: it has no method {METHODS}")
+    needed = [
+        each.name
+        for each in _parameters(maker, unwrap=False).values()  # a decorator may supply some
+        if each.default is each.empty and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    ]
+    if needed := [each for each in needed if each != "seed"]:
+        raise CubistError(
+            f"{name} needs the argument {quote(needed[0])}, so it cannot make an agent; pass an "
+            f"object with {METHODS}, or a class or function that makes one from nothing or a seed"
+        )
 
 
 def _import_file(path: Path) -> ModuleType:
@@ -57,8 +68,6 @@ def _import_file(path: Path) -> ModuleType:
     found = importlib.util.spec_from_file_location(name, path)
     if found is None or found.loader is None:
         raise ImportError("its name must end in .py")
-    if str(path.parent) not in sys.path:
-        sys.path.insert(0, str(path.parent))
     module = sys.modules[name] = importlib.util.module_from_spec(found)
     found.loader.exec_module(module)
     cloudpickle.register_pickle_by_value(module)
@@ -67,13 +76,22 @@ def _import_file(path: Path) -> ModuleType:
 
 def make_anew(maker: Any, seed: int) -> Any:
     """Call a class or a function, with `seed=` if it takes one. A ready agent is left as it is."""
-    if is_agent(maker) and not inspect.isclass(maker):
+    if _is_ready(maker):
         return maker
+    return maker(seed=seed) if "seed" in _parameters(maker) else maker()
+
+
+def _is_ready(maker: Any) -> bool:
+    return is_agent(maker) and not inspect.isclass(maker)
+
+
+def _parameters(maker: Any, unwrap: bool = True) -> Mapping[str, inspect.Parameter]:
     try:
-        takes_seed = "seed" in inspect.signature(maker).parameters
+        return (
+            {} if _is_ready(maker) else inspect.signature(maker, follow_wrapped=unwrap).parameters
+        )
     except ValueError:  # a compiled class may have no signature
-        takes_seed = False
-    return maker(seed=seed) if takes_seed else maker()
+        return {}
 
 
 def describe(error: BaseException) -> str:

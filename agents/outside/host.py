@@ -23,6 +23,7 @@ from cubist_env import CubistError
 
 from ..players.agent import batch_method
 from .classes import OURS, describe, find_class, make_anew
+from .import_path import add_folder
 
 Message = dict[str, Any]
 
@@ -56,13 +57,15 @@ class Host:
                 found = find_class(message["spec"])
                 self.maker = lambda: found
             else:
+                if message["home"].lower().endswith(".py"):
+                    add_folder(message["home"])
                 self.maker = lambda: pickle.loads(base64.b64decode(message["pickle"]))
         except CubistError as error:
             return {"refused": str(error)}
         return {"ready": True}
 
     def start(self, message: Message) -> Message:
-        self.deck = cubist_env.Deck.from_dict(message["deck"])
+        self.use_deck(message)
         load_engine()  # or the first move would be charged for it
         salt = message["salt"]
         self.luck = random.Random(f"luck {salt}")
@@ -78,6 +81,9 @@ class Host:
             load_states()
             self.bot, self.player = acting(bot, salt), UserPlayer(bot)
         return {"ready": True, "batched": batched}
+
+    def use_deck(self, message: Message) -> None:
+        self.deck = cubist_env.Deck.from_dict(message["deck"])
 
     def lines(self, message: Message) -> Message:
         from ..players.users import BadAnswer

@@ -17,6 +17,8 @@ import psutil
 
 from cubist_env import CubistError
 
+from .commands import command_line
+
 MAX_OUTPUT = 1 << 20  # bytes on stdout and stderr together, from one request to the next
 STDERR_KEPT = 2000
 GRACE = 1.0  # seconds for a process to exit by itself
@@ -37,7 +39,14 @@ class Child:
         pipe = subprocess.PIPE
         try:
             self._process = subprocess.Popen(
-                command, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+                command_line(command),
+                bufsize=0,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                # Ctrl-C is ours to handle. These keep it from the child, on POSIX and on Windows.
+                start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except OSError as error:
             raise CubistError(f"cannot run {command[0]}: {error.strerror}") from None

@@ -6,7 +6,8 @@ import base64
 import json
 import pickle
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -136,6 +137,11 @@ class Connection:
             raise Fault("bad reply", lines)
         return list(lines)
 
+    def use_deck(self, game: Game) -> None:
+        """Let a Python bot go on to this game without being made anew."""
+        assert self._child is not None
+        self._child.send(json.dumps({"type": "use_deck", "deck": game.deck.to_dict()}))
+
     def end(self, game: Game, shares: list[float]) -> None:
         if self._child is not None:
             result = {"position": game.to_dict(), "scores": list(game.scores), "shares": shares}
@@ -166,32 +172,48 @@ class Connection:
 
 
 class ProgramAgent:
-    """A `cmd:` bot as an ordinary agent. Its process ends with `close`, or with the agent."""
+    """A bot in another process, as an ordinary agent. That ends with `close`, or with the agent.
 
-    def __init__(self, bot: Bot, seed: int = 0) -> None:
+    A Python bot is made once and has no clock, as if it were in this process.
+    """
+
+    def __init__(self, bot: Bot, seed: int = 0, name: str | None = None) -> None:
         self.bot, self._seed = bot, seed
-        self._connection = Connection(bot, Clock())
+        self.name = name or "cmd:" + " ".join(bot.words)
+        self._connection = Connection(bot, Clock(MAX_TIME, MAX_TIME) if bot.is_python else Clock())
         self._table: object = None
         self._turn = 0
         weakref.finalize(self, self._connection.close)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ProgramAgent, (self.bot, self._seed)
+        return ProgramAgent, (self.bot, self._seed, self.name)
+
+    def launch(self) -> None:
+        """Start the process now, so that a bot that cannot be loaded does not wait to say so."""
+        with self._faults_raised():
+            self._connection.launch()
 
     def act(self, game: Game) -> Move:
         table = (game.players, game.current_player, game.deck)
-        try:
+        with self._faults_raised():
             if table != self._table or game.turn < self._turn:
-                self._connection.start(game, game.current_player, self._seed)
-                self._seed += 1
+                if self.bot.is_python and self._table is not None:
+                    self._connection.use_deck(game)
+                else:
+                    self._connection.start(game, game.current_player, self._seed)
+                    self._seed += 1
             self._table, self._turn = table, game.turn
             return self._connection.move(game)
+
+    @contextmanager
+    def _faults_raised(self) -> Iterator[None]:
+        try:
+            yield
         except Fault as fault:
             stderr = self._connection.recover(fault).rstrip()
             self._table = None
-            name = " ".join(self.bot.words)
             raise CubistError(
-                f"cmd:{name}: {fault.cause}: {fault.detail}\n{stderr}".strip()
+                f"{self.name}: {fault.cause}: {fault.detail}\n{stderr}".strip()
             ) from None
 
     def close(self) -> None:

@@ -46,6 +46,11 @@ def stop_bots(players: Iterable[object]) -> None:
     _stop(lambda each: each.bot.token in tokens)
 
 
+def stop_all_bots() -> None:
+    """End every process that is kept here."""
+    _stop(lambda _: True)
+
+
 def _take(bot: Bot, clock: Clock) -> Connection:
     with _lock:
         kept = next((each for each in _idle if each.bot.token == bot.token), None)
@@ -60,8 +65,11 @@ def _stop(wanted: Callable[[Connection], bool]) -> None:
     with _lock:
         leaving = list(filter(wanted, _idle))
         _idle[:] = [each for each in _idle if each not in leaving]
-    for connection in leaving:
-        connection.close()
+    closing = [threading.Thread(target=each.close) for each in leaving]  # each may take a second
+    for thread in closing:
+        thread.start()
+    for thread in closing:
+        thread.join()
 
 
 def _restart_timer(seconds: float | None) -> None:
@@ -69,6 +77,6 @@ def _restart_timer(seconds: float | None) -> None:
         while _timers:
             _timers.pop().cancel()
         if seconds is not None:
-            _timers.append(timer := threading.Timer(seconds, _stop, [lambda _: True]))
+            _timers.append(timer := threading.Timer(seconds, stop_all_bots))
             timer.daemon = True
             timer.start()

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from importlib.machinery import EXTENSION_SUFFIXES, PathFinder
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec, PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -38,13 +38,12 @@ class Sources:
         """None if there is no such module, or it has no file."""
         top = name.partition(".")[0]
         try:
-            spec = PathFinder.find_spec(top, path) or find_spec(top)
+            place = top and place_of(PathFinder.find_spec(top, path) or find_spec(top))
         except ValueError:
             return None
-        places = spec and (spec.submodule_search_locations or [spec.origin] * spec.has_location)
-        if not top or not places:
+        if not place:
             return None
-        folder = Path(next(iter(places)) or "").resolve().parent
+        folder = Path(place).parent
         sources = Sources(folder, top if folder.name in LIBRARY_FOLDERS else None)
         sources._follow(name)
         return sources
@@ -59,7 +58,7 @@ class Sources:
 
     def _follow(self, name: str) -> None:
         parts = name.split(".")
-        self.imported.add(parts[0])
+        self.imported |= {parts[0]} - {"", ANY}
         for depth, part in enumerate(parts):
             if part == ANY:
                 for path in sorted(self.folder.joinpath(*parts[:depth]).glob("*")):
@@ -79,6 +78,14 @@ class Sources:
         package = name.split(".")[: None if path.stem == "__init__" else -1]
         for imported in _imports(tree, package):
             self._follow(imported)
+
+
+def place_of(spec: ModuleSpec | None) -> str | None:
+    """A package's folder, or a module's file."""
+    if spec is None:
+        return None
+    place = next(iter(spec.submodule_search_locations or ()), spec.has_location and spec.origin)
+    return os.path.realpath(place) if place else None
 
 
 def _imports(tree: ast.AST, package: list[str]) -> Iterator[str]:
