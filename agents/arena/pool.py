@@ -21,10 +21,14 @@ from typing import TypeVar
 from cubist_env import CubistError
 from cubist_env.arguments import whole_number
 
+from ..outside.process import GRACE
+from ..outside.running import stop_all_bots
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 1024
+STOP_TIME = 3 * GRACE
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
@@ -94,10 +98,12 @@ def process_pool(workers: int) -> Iterator[Executor]:
     import loky
 
     watched, held = Pipe(duplex=False)  # the workers leave when `held` closes
+    stopped, stopping = Pipe(duplex=False)  # each closes `stopping` when its bots have ended
     closing = threading.Lock()
 
     def end_workers() -> None:
         with closing:
+            stopping.close()
             held.close()
 
     def end_all_when_one_ends() -> None:
@@ -108,7 +114,7 @@ def process_pool(workers: int) -> Iterator[Executor]:
         whole_number("workers", workers, 1, MAX_WORKERS),
         context=loky.backend.get_context("loky"),
         initializer=_start_worker,
-        initargs=(watched,),
+        initargs=(watched, stopped, stopping),
         env=ONE_THREAD | NEVER_REPLACED,
     )
     try:
@@ -131,8 +137,10 @@ def process_pool(workers: int) -> Iterator[Executor]:
         ) from error
     finally:
         end_workers()
+        _wait_for_close(stopped, STOP_TIME)
         pool.shutdown()
         watched.close()
+        stopped.close()
 
 
 @contextmanager
@@ -149,12 +157,22 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _start_worker(watched: Connection) -> None:
+def _wait_for_close(pipe: Connection, seconds: float | None) -> None:
+    with suppress(OSError):
+        pipe.poll(seconds)
+
+
+def _start_worker(watched: Connection, stopped: Connection, stopping: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
 
     def leave_with_parent() -> None:
-        with suppress(OSError):
-            watched.poll(None)
-        os._exit(0)
+        _wait_for_close(watched, None)
+        try:
+            stop_all_bots()
+            stopping.close()
+            # Once one worker has left, loky kills the rest and their bots.
+            _wait_for_close(stopped, STOP_TIME)
+        finally:
+            os._exit(0)
 
     threading.Thread(target=leave_with_parent, daemon=True).start()
