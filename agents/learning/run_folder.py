@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import os
 from dataclasses import asdict, astuple, dataclass, field, fields
 from itertools import count
@@ -95,7 +96,7 @@ def load_checkpoint(learner: Learner, history: History) -> None:
 def save_curve(history: History, even: float) -> None:
     folder, curve, opponent = history.folder, history.curve, history.opponent
     header = [column.name for column in fields(Point)]
-    write_atomic(folder / "curve.csv", csv_text(header, map(astuple, curve)))
+    _show(folder / "curve.csv", csv_text(header, map(astuple, curve)))
     axes: Any = new_plot()
     minutes, _, _, rates, lows, highs = zip(*map(astuple, curve), strict=True)
     axes.fill_between(minutes, lows, highs, alpha=0.2, label="95% interval")
@@ -104,4 +105,12 @@ def save_curve(history: History, even: float) -> None:
     axes.set(xlabel="minutes", ylabel=f"share of wins against {label(opponent)}", ylim=(0, 1))
     axes.legend(loc="lower right")
     axes.figure.savefig(picture := io.BytesIO(), format="png", dpi=100)
-    write_atomic(folder / "curve.png", picture.getvalue())
+    _show(folder / "curve.png", picture.getvalue())
+
+
+def _show(path: Path, data: str | bytes) -> None:
+    """Write a file that only informs. The checkpoint has the whole curve, so nothing is lost."""
+    try:
+        write_atomic(path, data)
+    except OSError as error:
+        logging.getLogger(__name__).warning("%s was not updated: %s", path, error.strerror)

@@ -5,6 +5,8 @@ import math
 import os
 import re
 import secrets
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from ..errors import CubistError
 from ..messages import quote
 
 MAX_DEPTH = 32
+RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # seconds
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
 
@@ -100,8 +103,20 @@ def write_atomic(path: str | os.PathLike[str], data: str | bytes) -> None:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(draft, target)
+            _replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows refuses while any program has the target open, as a virus scanner briefly does."""
+    for pause in RETRY_PAUSES:
+        with suppress(PermissionError):
+            return os.replace(draft, target)
+        time.sleep(pause)
+    try:
+        os.replace(draft, target)
+    except PermissionError as error:
+        raise OSError(error.errno, f"{error.strerror} (is it open in another program?)") from None

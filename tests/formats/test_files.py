@@ -74,3 +74,27 @@ def test_text_cannot_steer_a_terminal():
 def test_only_a_near_miss_gets_a_suggestion():
     assert suggest("PLANER", ["greedy", "planner"]) == "; did you mean 'planner'?"
     assert suggest("zzz", ["greedy", "planner"]) == ""
+
+
+def test_a_write_waits_for_a_program_that_briefly_holds_the_file(tmp_path, monkeypatch):
+    path = tmp_path / "curve.csv"
+    path.write_text("old")
+    replace = os.replace
+
+    def as_on_windows(draft, target):
+        if not reader.closed:
+            raise PermissionError(13, "Access is denied")
+        replace(draft, target)
+
+    if os.name != "nt":
+        monkeypatch.setattr(os, "replace", as_on_windows)
+    with path.open() as reader:
+        monkeypatch.setattr(files.time, "sleep", lambda _: None)
+        with pytest.raises(PermissionError, match="open in another program.*curve.csv"):
+            files.write_atomic(path, "new")
+        assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [
+            (path.name, "old")
+        ]
+        monkeypatch.setattr(files.time, "sleep", lambda _: reader.close())
+        files.write_atomic(path, "new")
+    assert path.read_text() == "new"

@@ -1,0 +1,22 @@
+import errno
+import os
+
+from cubist_agents.learning.run_folder import History, Point, save_curve
+
+
+def test_a_curve_that_is_open_elsewhere_costs_only_a_warning(tmp_path, monkeypatch, caplog):
+    def as_on_windows(draft, target, replace=os.replace):
+        if target.name == "curve.csv":
+            raise PermissionError(errno.EACCES, "Access is denied")
+        replace(draft, target)
+
+    history = History(tmp_path, "greedy", curve=[Point(0.5, 100, 8, 0.5, 0.2, 0.8)])
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", as_on_windows)
+        patch.setattr("cubist_env.formats.files.RETRY_PAUSES", [0])
+        save_curve(history, 0.5)
+    assert "curve.csv was not updated" in caplog.text
+    assert [path.name for path in tmp_path.iterdir()] == ["curve.png"]
+    history.curve.append(Point(1.0, 200, 8, 0.75, 0.4, 0.9))
+    save_curve(history, 0.5)
+    assert len((tmp_path / "curve.csv").read_text().splitlines()) == 3
