@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import pickle
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
@@ -10,6 +11,8 @@ from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import PackageNotFoundError, version
 from typing import Any, TypeVar
+
+import cloudpickle
 
 from cubist_env import CubistError
 from cubist_env.messages import quote
@@ -26,6 +29,7 @@ class Cluster(Executor):
     def __init__(self, client: Any) -> None:
         self._client = client
         self._executor = client.get_executor(pure=False)
+        self._version = version("cubist-env")
 
     @property
     def workers(self) -> int:
@@ -33,8 +37,15 @@ class Cluster(Executor):
         return sum(self._client.nthreads().values())
 
     def submit(self, work: Callable[..., Result], /, *args: Any, **options: Any) -> Future[Result]:
-        # Wrapped, because Dask searches arguments for tasks of its own and rebuilds them.
-        return self._executor.submit(partial(work, *args, **options))
+        # Pickled here, because Dask searches arguments for tasks of its own and rebuilds them.
+        task, ours = cloudpickle.dumps(partial(work, *args, **options)), self._version
+
+        def play() -> Result:  # nested, so that it is sent whole and needs no Cubist to start
+            if version("cubist-env") != ours:  # a worker may have joined since the first check
+                raise PackageNotFoundError("cubist-env")
+            return pickle.loads(task)()
+
+        return self._executor.submit(play)
 
 
 @contextmanager
@@ -62,6 +73,9 @@ def connect(address: str | None) -> Iterator[Cluster | None]:
             logging.getLogger(__name__).warning("%s has no workers yet: waiting for one", address)
         try:
             yield cluster
+        except PackageNotFoundError:
+            _check_installs(client, address)  # which names the worker, if it is still there
+            raise CubistError(f"{address}: a worker lacked our version of cubist-env") from None
         except KilledWorker as error:
             raise CubistError(f"{address}: a block of games kept killing its worker") from error
         except (CancelledError, CommClosedError) as error:
@@ -73,9 +87,11 @@ def _check_installs(client: Any, address: str) -> None:
     ours = version("cubist-env")
     try:
         found = {"the scheduler": client.run_on_scheduler(version, "cubist-env")}
-        found |= client.run(version, "cubist-env", on_error="ignore")
+        found |= client.run(version, "cubist-env", on_error="return")
     except PackageNotFoundError:
         raise CubistError(f"{address}: the scheduler needs cubist-env {ours} installed") from None
     for where, theirs in found.items():
+        if isinstance(theirs, Exception):
+            raise CubistError(f"{address}: {where} needs cubist-env {ours} installed ({theirs})")
         if theirs != ours:
             raise CubistError(f"{address}: {where} has cubist-env {theirs}, and we have {ours}")

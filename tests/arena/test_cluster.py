@@ -2,6 +2,7 @@
 
 import os
 import socket
+from importlib import metadata
 
 import psutil
 import pytest
@@ -66,6 +67,38 @@ def test_a_command_writes_the_same_files_on_a_cluster(
     local, before = written("here"), dask.scheduler.n_tasks
     assert local and written("there", "--cluster", dask.scheduler_address) == local
     assert dask.scheduler.n_tasks > before
+
+
+@pytest.mark.parametrize(
+    ("theirs", "message"), [(None, "needs cubist-env"), ("0.0.1", "has cubist-env 0.0.1")]
+)
+def test_a_worker_without_our_version_is_named_whenever_it_joins(dask, theirs, message):
+    def swap_install():
+        def version(name):
+            if theirs is None:
+                raise metadata.PackageNotFoundError(name)
+            return theirs
+
+        metadata.version, metadata.real = version, metadata.version
+
+    def swap_back():
+        metadata.version = metadata.real
+
+    with distributed.Client(dask) as client:
+        client.wait_for_workers(2)
+        workers, played = list(client.nthreads()), []
+        named = pytest.raises(CubistError, match=rf"127\.0\.0\.1:\d+ {message}")
+        try:
+            with named, connect(dask.scheduler_address) as executor:
+                client.run(swap_install)
+                played.append(executor.submit(int).result())
+            client.run(swap_back, workers=workers[:1])
+            named = pytest.raises(CubistError, match=f"{workers[1]} {message}")
+            with named, connect(dask.scheduler_address):
+                pass
+        finally:
+            client.run(swap_back)
+    assert not played
 
 
 def contents(path):
