@@ -2,6 +2,8 @@
 
 import lazy_loader
 
+import cubist_env  # noqa: F401 (it explains an install that cannot work)
+
 # numba's cache remembers module names, so kernels compiled under another would poison it.
 if __name__ != "cubist_agents":
     raise ImportError(f"import this package as `cubist_agents`, not `{__name__}`")

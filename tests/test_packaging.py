@@ -1,6 +1,7 @@
 """What is installed, and how the command starts and fails."""
 
 import ast
+import compileall
 import shutil
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import cubist_env
-from cubist_agents import extras
+from cubist_agents import extras, make
 from cubist_agents.cli.main import main
 
 ROOT = Path(__file__).parent.parent
@@ -46,6 +47,43 @@ def test_the_wheel_holds_every_file_of_the_two_packages_and_nothing_else(tmp_pat
     assert built.returncode == 0, built.stderr
     with zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))) as wheel:
         assert {name for name in wheel.namelist() if ".dist-info/" not in name} == expected
+
+
+@pytest.fixture
+def install(tmp_path):
+    """A folder with a copy of the two packages."""
+    for folder, package in FOLDERS.items():
+        ignore = shutil.ignore_patterns("__pyc*")
+        shutil.copytree(ROOT / folder, tmp_path / "site" / package, ignore=ignore)
+    return tmp_path / "site"
+
+
+def first_move_from(place):
+    return python(
+        f"import sys; sys.path.insert(0, {str(place)!r})\n"
+        "import cubist_agents, cubist_env\n"
+        "assert cubist_agents.__file__.startswith(sys.path[0])\n"
+        "assert cubist_env.__file__.startswith(sys.path[0])\n"
+        "print(cubist_agents.make('greedy').act(cubist_env.Game(2, 0)))",
+        cwd=place.parent,
+    )
+
+
+def test_an_install_of_bytecode_plays_and_says_so_if_its_other_files_are_gone(install):
+    compileall.compile_dir(install, quiet=1, legacy=True)
+    for source in list(install.rglob("*.py")):
+        source.unlink()
+    done = first_move_from(install)
+    assert done.stdout == f"{make('greedy').act(cubist_env.Game(2, 0))}\n", done.stderr
+    for other in list(install.rglob("*.*")):
+        if other.suffix != ".pyc":
+            other.unlink()
+    assert "or without them; unpack it whole" in first_move_from(install).stderr
+
+
+def test_an_install_in_a_zip_says_to_unpack_it(install):
+    archive = Path(shutil.make_archive(install, "zip", install))
+    assert "cannot run from a zip" in first_move_from(archive).stderr
 
 
 def test_the_pinned_versions_lie_in_the_stated_ranges():
