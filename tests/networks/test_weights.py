@@ -2,7 +2,9 @@ import json
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import onnxruntime
@@ -10,6 +12,7 @@ import pytest
 import safetensors.numpy
 
 from cubist_agents import make
+from cubist_agents.networks import export
 from cubist_agents.players.trained import SHIPPED, shipped_weights
 from cubist_env import CubistError, Game
 
@@ -68,6 +71,15 @@ def test_the_shipped_agents_are_small_and_play_without_torch():
 def test_the_stored_samples_play(kind):
     game = Game(seed=0)
     assert make(SAMPLES / f"weights-1-{kind}.safetensors").act(game) in game.legal_moves()
+
+
+@pytest.mark.parametrize("name", ["ppo", "champion"])
+def test_an_export_is_the_same_where_numpys_integers_have_32_bits(name, monkeypatch):
+    """As they have in numpy 1 on Windows. ONNX takes only int64 for a shape or an axis."""
+    usual = export.to_onnx(shipped_weights(name))
+    narrow = {make: partial(getattr(np, make), dtype=np.int32) for make in ("array", "arange")}
+    monkeypatch.setattr(export, "np", SimpleNamespace(**vars(np) | narrow))
+    assert export.to_onnx(shipped_weights(name)) == usual
 
 
 @pytest.mark.parametrize("name", ["ppo", "champion"])
