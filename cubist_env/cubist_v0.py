@@ -1,8 +1,10 @@
 """PettingZoo's entry point: `cubist_v0.env(players=3)`."""
 
+from typing import Any
+
 import numpy as np
 import pettingzoo
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .encoding.move_features import MOVE
 from .encoding.observation import OBSERVATION
@@ -15,8 +17,15 @@ __all__ = ["env", "raw_env", "split"]
 env = raw_env = CubistAEC
 
 
-def split(encoded: NDArray[np.int8]) -> dict[str, NDArray[np.int8]]:
-    """The named fields of observations or of move features, with any leading axes kept."""
+def split(encoded: ArrayLike) -> dict[str, NDArray[Any]]:
+    """The named fields of observations or of move features, with any leading axes kept.
+
+    Args:
+        encoded: The array, in either form. Its values and their type are kept, so the fields of a
+            float observation are still scaled.
+    """
+    if isinstance(encoded, dict):
+        raise CubistError('split takes one array, such as observation["observation"], not a dict')
     for fields in (OBSERVATION, MOVE):
         if np.shape(encoded)[-1:] == (fields.size,):
             return fields.split(encoded)

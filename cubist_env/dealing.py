@@ -1,5 +1,6 @@
 """Rows for new games, with their table sizes and decks."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from .arguments import whole_number
 from .encoding.entries import deal_games
+from .errors import CubistError
 from .formats.decks import DeckLike, as_deck
 from .formats.packing import variants_of
 from .packed import Packed
@@ -18,6 +20,7 @@ Players: TypeAlias = int | Sequence[int]
 Decks: TypeAlias = DeckLike | Sequence[DeckLike]
 
 MAX_GAMES = 1 << 22
+_SURE_TO_FIT = 1 << 26  # bytes
 
 
 def several(value: Any) -> list[Any]:
@@ -26,9 +29,44 @@ def several(value: Any) -> list[Any]:
     return list(value) if (listed or getattr(value, "ndim", False)) and len(value) else [value]
 
 
+def game_count(count: int) -> int:
+    return whole_number("the number of games", count, 1, MAX_GAMES)
+
+
+def require_memory(count: int, bytes_a_row: int) -> None:
+    """Refuse so many rows of this size if they would not fit."""
+    if (needed := count * bytes_a_row) > _SURE_TO_FIT:
+        import psutil
+
+        if needed > (free := psutil.virtual_memory().available):
+            raise CubistError(
+                f"{count:,} games need about {needed / 1e9:,.1f} GB of memory, and "
+                f"{free / 1e9:,.1f} GB is free: use {free // bytes_a_row:,} games at most"
+            )
+
+
+def warn_of_unplayed(count: int, players: Players, deck: Decks) -> None:
+    """A row keeps its table size and deck, so a pairing that gets no row is never played."""
+    sizes, decks = several(players), several(deck)
+    if len(sizes) * len(decks) <= count:
+        return
+    sizes = [whole_number("players", size, 2, SEATS) for size in sizes]
+    pairings = [(each, size) for each in map(as_deck, decks) for size in sizes]
+    wanted, played = dict.fromkeys(pairings), set(pairings[:count])
+    if unplayed := [pairing for pairing in wanted if pairing not in played]:
+        first, size = unplayed[0]
+        warnings.warn(
+            f"{len(unplayed):,} of the {len(wanted):,} pairings of deck and table size will never "
+            f"be played, such as {first.label} with {size} players, since each row keeps one. "
+            f"Playing them all takes a batch of {len(pairings):,} games, not {count:,}.",
+            stacklevel=3,
+        )
+
+
 def undealt(count: int, players: Players, deck: Decks, rules: Rules) -> Packed:
     """The rows take each table size with the first deck, then each with the next, and so on."""
-    count = whole_number("the number of games", count, 1, MAX_GAMES)
+    count = game_count(count)
+    require_memory(count, 2 * STATE.itemsize)  # whoever deals them also keeps a copy
     sizes = [whole_number("players", size, 2, SEATS) for size in several(players)]
     decks = [as_deck(each) for each in several(deck)]
     places = {each: place for place, each in enumerate(dict.fromkeys(decks))}
@@ -44,6 +82,7 @@ def undealt(count: int, players: Players, deck: Decks, rules: Rules) -> Packed:
 
 def dealt(count: int, players: Players, deck: Decks, rules: Rules, seed: Seeds) -> Packed:
     games = undealt(count, players, deck, rules)
+    warn_of_unplayed(len(games.rows), players, deck)
     series = row_seeds(seed, len(games.rows))
     deal_games(games.states, games.variants.cards, games.rows, series, np.zeros_like(series), 0)
     return games

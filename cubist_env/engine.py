@@ -4,14 +4,23 @@
 to users: these names may change in any release, and nothing here checks its arguments.
 """
 
-from .dealing import Decks, Players
+from .dealing import Decks, Players, warn_of_unplayed
 from .encoding.fields import Field, Fields, feature
 from .encoding.holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
 from .encoding.move_features import MAX_MOVES, MOVE, describe_moves
-from .encoding.observation import OBSERVATION
+from .encoding.observation import FORMS, OBSERVATION
 from .encoding.projects import OUTLOOK, PROJECT, Outlook, rank_projects, survey_projects
 from .encoding.recipes import recipe_cache, room_key
-from .envs.options import RENDER_MODES, Options, check_render_mode, render, round_limit
+from .envs.options import (
+    RENDER_MODES,
+    Options,
+    box,
+    check_render_mode,
+    read_action,
+    render,
+    reset_options,
+    round_limit,
+)
 from .envs.stepping import Lines, check_lines, follow_lines
 from .envs.tables import Positions, Tables
 from .game import MASKS, game_in, history_of, read_game, refusal

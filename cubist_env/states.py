@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .arguments import one_of, whole_number, whole_numbers
-from .dealing import Decks, Players, dealt
+from .dealing import Decks, Players, dealt, require_memory
 from .encoding.move_features import MOVE
+from .encoding.observation import FORMS, OBSERVATION
 from .errors import CubistError, IllegalMove
 from .formats.outcomes import next_outcomes
 from .formats.packing import Variants, variants_of
@@ -168,18 +169,22 @@ class States:
         sensible = one_of("mask", mask, MASKS) == "sensible"
         return self._packed.masks(self._packed.rows, sensible).view(bool)
 
-    def observe(self, seat: ArrayLike | None = None) -> Codes:
+    def observe(self, seat: ArrayLike | None = None, observation: str = "int8") -> NDArray[Any]:
         """(n, size): the envs' observation, which a row where chance is due has too.
 
         Args:
             seat: Whose view it is: one seat, or one for each row. By default the mover's.
+            observation: `"int8"`, or `"float"` for the envs' scaled float32 form.
         """
+        form = FORMS[one_of("observation", observation, FORMS)]
         if seat is None:
-            return self._packed.observe(self._packed.rows, self.player)
-        seats = whole_numbers("seats", self._each_row(seat), len(self))
-        if len(wrong := np.flatnonzero((seats < 0) | (seats >= self.players))):
-            raise CubistError(f"row {wrong[0]} has no seat {seats[wrong[0]]}")
-        return self._packed.observe(self._packed.rows, seats)
+            seats = self.player
+        else:
+            seats = whole_numbers("seats", self._each_row(seat), len(self))
+            if len(wrong := np.flatnonzero((seats < 0) | (seats >= self.players))):
+                raise CubistError(f"row {wrong[0]} has no seat {seats[wrong[0]]}")
+        require_memory(len(self), form(OBSERVATION, OBSERVATION.high).nbytes)
+        return form(OBSERVATION, self._packed.observe(self._packed.rows, seats))
 
     def _each_row(self, value: Any) -> Any:
         return [value] * len(self) if np.isscalar(value) else value

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
@@ -14,7 +15,8 @@ from torch import Tensor, nn
 
 from cubist_env import CubistError
 from cubist_env.arguments import whole_number
-from cubist_env.engine import ACTIONS, MOVE
+from cubist_env.engine import ACTIONS, MAX_MOVES, MOVE, box
+from cubist_env.messages import quote
 
 from ..networks.network import MAX_WIDTH
 from ..networks.policy import CODES, EFFECT, EFFECT_CODES, FIRST_NUMBER, INPUTS, KIND, KIND_CODES
@@ -34,6 +36,10 @@ def pack_moves(features: Tensor) -> dict[str, Tensor]:
     games, places = _places(counts)
     rows = features.flatten(0, 1).index_select(0, games * features.shape[1] + places)
     return {"rows": rows, "counts": counts}
+
+
+def _moves_of(observations: Any) -> dict[str, Tensor]:
+    return observations if "rows" in observations else pack_moves(observations["move_features"])
 
 
 def _places(counts: Tensor) -> tuple[Tensor, Tensor]:
@@ -71,9 +77,7 @@ class Scored:
     """The moves of a batch of positions, as tables with a row a position and a column a move."""
 
     def __init__(self, scorer: MoveScorer, observations: Any, masks: Any = None) -> None:
-        packed = (
-            observations if "rows" in observations else pack_moves(observations["move_features"])
-        )
+        packed = _moves_of(observations)
         rows, counts = packed["rows"], packed["counts"]
         self._scorer, self._inputs = scorer, scorer.inputs(rows)
         self._where = games, _ = _places(counts)
@@ -122,9 +126,20 @@ class _NoExtractor(BaseFeaturesExtractor):
 class MoveScorerPolicy(MaskableActorCriticPolicy):
     """A policy for MaskablePPO on an env with `move_features=True`.
 
-    `net_arch` lists the scorer's hidden widths. Of SB3's other arguments, only the optimizer's two
-    have an effect.
+    It reads the move features, in either form of observation, and scales them itself. A wrapper
+    that normalises or stacks them is refused. SB3 passes the first three arguments, and the rest
+    come from `policy_kwargs`. Those that are not listed here have no effect.
+
+    Args:
+        observation_space: The env's observation space.
+        action_space: The env's action space.
+        lr_schedule: The learning rate, by the share of training that remains.
+        net_arch: The scorer's hidden widths.
+        optimizer_class: The optimizer.
+        optimizer_kwargs: Its arguments, apart from the learning rate.
     """
+
+    _is_scaled = False  # whether its env has observation="float"
 
     def __init__(
         self,
@@ -143,19 +158,41 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
     ) -> None:
         if "move_features" not in getattr(observation_space, "spaces", {}):
             raise CubistError("MoveScorerPolicy needs an env made with move_features=True")
-        if isinstance(net_arch, dict) or not net_arch:
+        space = observation_space["move_features"]  # type: ignore[index]
+        if space.shape != (MAX_MOVES, MOVE.size):
+            raise CubistError(
+                f"MoveScorerPolicy needs move features of the shape {MAX_MOVES, MOVE.size}, not "
+                f"{space.shape}: take off the wrapper that stacks or reshapes them"
+            )
+        if isinstance(net_arch, dict) or not np.iterable(net_arch) or not len(net_arch):
             raise CubistError("net_arch is a list of hidden widths, such as [128, 64]")
-        for width in net_arch:
-            whole_number("a width in net_arch", width, 2, MAX_WIDTH)
+        widths = [whole_number("a width in net_arch", each, 2, MAX_WIDTH) for each in net_arch]
         super().__init__(
             observation_space,
             action_space,
             lr_schedule,
-            list(net_arch),
+            widths,
             features_extractor_class=_NoExtractor,
             optimizer_class=optimizer_class,
             optimizer_kwargs=optimizer_kwargs,
         )
+        self._is_scaled = space == box("float", MOVE, MAX_MOVES)
+
+    def _scored(self, observations: Any, masks: Any = None) -> Scored:
+        """The scorer always gets whole numbers, so its weights do not depend on their form."""
+        moves = _moves_of(observations)
+        if (rows := moves["rows"]).is_floating_point():
+            low, high = (rows.new_tensor(bound) for bound in (MOVE.low, MOVE.high))
+            rows = rows * high if self._is_scaled else rows
+            codes = rows.round().clamp(low, high)
+            if not (torch.allclose(rows, codes, 0, 1e-3) and codes[:, KIND].all()):
+                raise CubistError(
+                    "MoveScorerPolicy reads its moves from the move features, and these are not as "
+                    "its env gives them: has a wrapper normalised them? Give VecNormalize "
+                    "norm_obs=False, since the policy scales its own inputs."
+                )
+            moves = moves | {"rows": codes}
+        return Scored(self.scorer, moves, masks)
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.scorer = MoveScorer(list(self.net_arch))  # type: ignore[arg-type]
@@ -165,21 +202,46 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        scored = Scored(self.scorer, obs, action_masks)
+        """For each observation: an action, a value, and the action's log-probability.
+
+        Args:
+            obs: A batch of observations, as tensors.
+            deterministic: Whether to take the most likely action instead of drawing one.
+            action_masks: The actions to allow. By default all that have move features.
+        """
+        scored = self._scored(obs, action_masks)
         actions, log_chances = scored.choose(deterministic)
         return actions, scored.values(), log_chances
 
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        scored = Scored(self.scorer, obs, action_masks)
+        """Each observation's value, the log-probability of its action, and the entropy.
+
+        Args:
+            obs: A batch of observations, as tensors.
+            actions: An action for each.
+            action_masks: The actions to allow. By default all that have move features.
+        """
+        scored = self._scored(obs, action_masks)
         return scored.values(), scored.log_chance_of(actions), scored.entropy()
 
     def predict_values(self, obs: Any) -> Tensor:
-        return Scored(self.scorer, obs).values()
+        """Each observation's value.
+
+        Args:
+            obs: A batch of observations, as tensors.
+        """
+        return self._scored(obs).values()
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        scored = Scored(self.scorer, obs, action_masks)
+        """Each observation's distribution over the 672 actions.
+
+        Args:
+            obs: A batch of observations, as tensors.
+            action_masks: The actions to allow. By default all that have move features.
+        """
+        scored = self._scored(obs, action_masks)
         logits = scored.log_chances.new_full((len(scored.actions), ACTIONS + 1), _NEVER)
         logits = logits.scatter(1, scored.actions, scored.log_chances)[:, :ACTIONS]
         return self.action_dist.proba_distribution(logits)
@@ -187,11 +249,18 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
     def _predict(
         self, observation: Any, deterministic: bool = False, action_masks: Any = None
     ) -> Tensor:  # type: ignore[override]
-        return Scored(self.scorer, observation, action_masks).choose(deterministic)[0]
+        return self._scored(observation, action_masks).choose(deterministic)[0]
 
 
 def save_policy(model: Any, path: str | os.PathLike[str]) -> None:
-    """Save a model's `MoveScorerPolicy` as a weights file, which plays without torch."""
+    """Save a model's `MoveScorerPolicy` as a weights file, which plays without torch.
+
+    Args:
+        model: A MaskablePPO model or its policy, trained on either form of observation.
+        path: The file to write.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise CubistError(f"save_policy takes a model and then a path, not {quote(path)}")
     policy = getattr(model, "policy", model)
     if not isinstance(policy, MoveScorerPolicy):
         raise CubistError(

@@ -1,5 +1,6 @@
 """The one-seat env as a native SB3 `VecEnv`."""
 
+import inspect
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -11,13 +12,47 @@ from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 from cubist_env import CubistError, Rules, States
-from cubist_env.engine import ACTIONS, RENDER_MODES, Decks, Players, check_render_mode, render
+from cubist_env.arguments import whole_number
+from cubist_env.engine import (
+    ACTIONS,
+    RENDER_MODES,
+    Decks,
+    Players,
+    check_render_mode,
+    render,
+    reset_options,
+    warn_of_unplayed,
+)
 
 from ..solo.games import Opponents, SoloGames, row_of
+from ..solo.wrappers import warn_if_cut
 
 
 class CubistVecEnv(VecEnv):
-    """Takes the options of the one-seat env. A game that ends is dealt anew in the same step."""
+    """Many one-seat envs as an SB3 `VecEnv`. A game that ends is dealt anew in the same step.
+
+    Args:
+        num_envs: The number of rows, each of which plays one game after another.
+        players: A table size from 2 to 4, or several that the rows take in turn.
+        opponents: An agent, its name or its path. Or a pool from which each other seat is drawn
+            for each game: a list of those, or a dict of them and their weights.
+        render_mode: `"human"` prints the table at every step. With `"ansi"`, `render` gives it
+            as text, and with `"rgb_array"` as a picture.
+        seat: The learner's seat. By default it is drawn for each game.
+        deck: A `Deck`, a deck file or a shipped deck's name, or several that the rows take in
+            turn. A row keeps its deck and table size, so too few rows for them all is a warning.
+        neighbours: The rule option of that name, as in `Rules`.
+        mirrors: The rule option of that name, as in `Rules`.
+        rules: The rule options.
+        reward: `"win"` pays only at the end. `"score"` also pays for points as they are gained.
+        max_rounds: The game is truncated this many rounds after its start. None is no limit.
+        mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
+        move_features: Whether to add a row of features for each move that the mask allows.
+        observation: `"int8"`, or `"float"` for the same layout as float32, with each field
+            divided by its upper bound. Move features take the same form.
+        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
+        threads: The number of threads that share the rows.
+    """
 
     def __init__(
         self,
@@ -35,6 +70,7 @@ class CubistVecEnv(VecEnv):
         max_rounds: int | None = 60,
         mask: str = "sensible",
         move_features: bool = False,
+        observation: str = "int8",
         on_illegal: str = "forfeit",
         threads: int = 1,
     ) -> None:
@@ -52,10 +88,13 @@ class CubistVecEnv(VecEnv):
             max_rounds=max_rounds,
             mask=mask,
             move_features=move_features,
+            observation=observation,
             on_illegal=on_illegal,
             threads=threads,
         )
-        self.num_envs = num_envs
+        self.num_envs = num_envs = len(self._games.seats)
+        warn_of_unplayed(num_envs, players, deck)
+        self._attributes: dict[str, dict[int, Any]] = {}  # what `set_attr` was given, by row
         super().__init__(num_envs, self._games.observation_space(), Discrete(ACTIONS))
         self.metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # type: ignore[dict-item]
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, int)
@@ -68,17 +107,40 @@ class CubistVecEnv(VecEnv):
         return self._games.tables.positions()
 
     def set_opponents(self, opponents: Opponents) -> None:
-        """Change the pool of opponents. Games in play go on with those at the same places in it."""
+        """Change the pool of opponents. Games in play go on with those at the same places in it.
+
+        Args:
+            opponents: As when the env is made.
+        """
         self._games.set_opponents(opponents)
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """(rows, 672): the actions on offer."""
         return self._masks.copy()
 
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Set the seeds of the next `reset`, and give them.
+
+        Args:
+            seed: A number, to which each row adds its own. None picks one.
+        """
+        return super().seed(None if seed is None else whole_number("seed", seed, 0))
+
     def reset(self) -> Any:
-        positions = [options["position"] for options in self._options if "position" in options]
-        if 0 < len(positions) < self.num_envs:
-            raise CubistError("give a position in the options of every env, or of none")
-        self._games.reset(None if self._seeds[0] is None else self._seeds, positions or None)  # type: ignore[arg-type]
+        """Start a game in every row, and give the observations.
+
+        It uses up what `seed` and `set_options` were given. The one option is `"position"`, as in
+        the one-seat env, and any other warns.
+        """
+        if not isinstance(self._options, Sequence) or len(self._options) != self.num_envs:
+            raise CubistError(f"set_options takes one dict, or a list of {self.num_envs}")
+        positions = [reset_options(options, "position")[0] for options in self._options]
+        # A dict of options is copied to every row, each of which takes its own row of a States.
+        for row, each in enumerate(positions):
+            if isinstance(each, States | list | tuple) and len(each) == self.num_envs:
+                positions[row] = each[row]
+        warn_if_cut()
+        self._games.reset(None if self._seeds[0] is None else self._seeds, positions)  # type: ignore[arg-type]
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0
@@ -88,13 +150,25 @@ class CubistVecEnv(VecEnv):
     def _view(self) -> tuple[Any, list[dict[str, Any]]]:
         observations, masks = self._games.view(self._games.tables.rows)
         self._masks = masks != 0
+        if self.render_mode == "human":
+            self.render()
         seats = zip(masks, self._games.seats.tolist(), strict=True)
         return observations, [{"action_mask": mask, "seat": seat} for mask, seat in seats]
 
     def step_async(self, actions: NDArray[Any]) -> None:
+        """Take the actions for `step_wait` to play.
+
+        Args:
+            actions: A whole number a row, as a list, an array or a tensor.
+        """
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Play the actions, and give the observations, rewards, dones and infos.
+
+        Where a game has stopped, the info has `terminal_observation`, `TimeLimit.truncated`,
+        `episode`, the learner's `share` of the win, and its `opponents` by their place in the pool.
+        """
         games = self._games
         rewards, terminated, truncated = games.step(self._actions)
         self._returns += rewards
@@ -115,7 +189,7 @@ class CubistVecEnv(VecEnv):
         games.restart(ended)
         observations, infos = self._view()
         for row, ending in zip(ended.tolist(), endings, strict=True):
-            infos[row] |= ending
+            self.reset_infos[row], infos[row] = infos[row], infos[row] | ending
         return observations, rewards.astype(np.float32), terminated | truncated, infos
 
     def _opponents(self, row: int) -> list[int]:
@@ -123,28 +197,105 @@ class CubistVecEnv(VecEnv):
         seated = self._games.runner.seated[row, : self._games.tables.fields["players"][row]]
         return seated[seated >= 0].tolist()
 
+    def _get_indices(self, indices: Any) -> list[int]:
+        count = self.num_envs
+        if indices is None:
+            return list(range(count))
+        listed = indices if np.iterable(indices) else [indices]
+        return [whole_number("an index", each, -count, count - 1) % count for each in listed]
+
+    def has_attr(self, attr_name: str) -> bool:
+        """Whether every row has an attribute.
+
+        Args:
+            attr_name: Its name.
+        """
+        return attr_name in ("game", "states") or super().has_attr(attr_name)
+
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        rows = self._get_indices(indices)
-        if attr_name == "game":
-            return [self._games.tables.game(row) for row in rows]
-        return [getattr(self, attr_name) for _ in rows]
+        """An attribute of each row's env.
+
+        Args:
+            attr_name: `"game"` for a copy of the row's game, or any other attribute.
+            indices: A row or several. By default all.
+        """
+        return [self._attribute(attr_name, row) for row in self._get_indices(indices)]
+
+    def _attribute(self, name: str, row: int) -> Any:
+        if name == "game":
+            return self._games.tables.game(row)
+        if name == "states":
+            return States.of(self._games.tables.game(row))
+        if name in ("action_masks", "render"):
+            return lambda: self.env_method(name, indices=row)[0]
+        given = self._attributes.get(name, {})
+        return given[row] if row in given else getattr(self, name)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise CubistError("the games of a CubistVecEnv share their options, fixed when it is made")
+        """Give rows an attribute of your own. The env's options and attributes are refused.
+
+        Args:
+            attr_name: Its name.
+            value: Its value.
+            indices: A row or several. By default all.
+        """
+        options = inspect.signature(CubistVecEnv).parameters
+        if attr_name in (*options, *dir(self), "game"):
+            raise CubistError(
+                f"{attr_name} cannot be set: the games of a CubistVecEnv share their options, "
+                "which are fixed when it is made, apart from set_opponents()"
+            )
+        rows = self._get_indices(indices)
+        self._attributes.setdefault(attr_name, {}).update(dict.fromkeys(rows, value))
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> Any:
-        if method_name != "action_masks":
+        """Call a method of each row's env, and give the results.
+
+        Args:
+            method_name: `"action_masks"`, `"render"` or `"get_wrapper_attr"`. Or, for all the
+                rows at once, `"set_opponents"`.
+            *args: The method's arguments.
+            indices: A row or several. By default all.
+            **kwargs: Its keyword arguments.
+        """
+        rows = self._get_indices(indices)
+        if method_name == "action_masks":
+            return self._masks[rows]
+        if method_name == "render":
+            return [render(game, self.render_mode) for game in self.get_attr("game", rows)]
+        if method_name == "get_wrapper_attr":
+            return self.get_attr(*args, *kwargs.values(), indices=rows)  # type: ignore[misc]
+        if method_name != "set_opponents":
             raise AttributeError(f"the games of a CubistVecEnv have no method {method_name!r}")
-        return self._masks[list(self._get_indices(indices))]
+        if len(set(rows)) < self.num_envs:
+            raise CubistError("the games of a CubistVecEnv share their opponents: give no indices")
+        self.set_opponents(*args, **kwargs)
+        return [None] * len(rows)
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        # It reports episodes as a Monitor would, but its dones are exact without one.
+        """True for `Monitor` alone, since episodes are reported as it would report them.
+
+        Args:
+            wrapper_class: The wrapper to ask about.
+            indices: A row or several. By default all.
+        """
         return [wrapper_class.__name__ == "Monitor" for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[NDArray[Any] | None]:
+        """A picture of each row's table."""
         return [render(game, "rgb_array") for game in self.get_attr("game")]
+
+    def render(self, mode: str | None = None) -> Any:
+        """All the tables: printed, as one text, or tiled in one picture, as `render_mode` asks.
+
+        Args:
+            mode: If given, it should be the env's `render_mode`.
+        """
+        if self.render_mode == "ansi" and mode in (None, "ansi"):
+            return "\n\n".join(self.env_method("render"))
+        return super().render(mode)
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from cubist_env import CubistError, Game, IllegalMove, Move, Rules
+from cubist_env import CubistError, Game, IllegalMove, Rules
 from cubist_env.arguments import whole_number
 from cubist_env.engine import (
     ACTIONS,
@@ -14,14 +14,39 @@ from cubist_env.engine import (
     RENDER_MODES,
     Decks,
     check_render_mode,
+    read_action,
     render,
+    reset_options,
+    warn_of_unplayed,
 )
 
 from .games import Opponents, SoloGames, row_of
+from .wrappers import warn_if_cut
 
 
 class CubistEnv(gymnasium.Env[Any, Any]):
-    """One seat against bots. A step is one move, and then the bots' turns if it was `end`."""
+    """One seat against bots. A step is one move, and then the bots' turns if it was `end`.
+
+    Args:
+        players: The table size, from 2 to 4.
+        opponents: An agent, its name or its path. Or a pool from which each other seat is drawn
+            for each game: a list of those, or a dict of them and their weights.
+        render_mode: `"human"` prints the table at every step. With `"ansi"`, `render` gives it
+            as text, and with `"rgb_array"` as a picture.
+        seat: The learner's seat. By default it is drawn for each game.
+        deck: A `Deck`, a deck file or a shipped deck's name. By default the standard deck.
+        neighbours: The rule option of that name, as in `Rules`.
+        mirrors: The rule option of that name, as in `Rules`.
+        rules: The rule options.
+        reward: `"win"` pays only at the end. `"score"` also pays for points as they are gained.
+        max_rounds: The game is truncated this many rounds after its start. None is no limit.
+        mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
+        move_features: Whether to add a row of features for each move that the mask allows.
+        observation: `"int8"`, or `"float"` for the same layout as float32, with each field
+            divided by its upper bound. Move features take the same form.
+        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
+        threads: The number of threads that compiled work may use.
+    """
 
     metadata = {"render_modes": RENDER_MODES, "render_fps": 2}
 
@@ -40,6 +65,7 @@ class CubistEnv(gymnasium.Env[Any, Any]):
         max_rounds: int | None = 60,
         mask: str = "sensible",
         move_features: bool = False,
+        observation: str = "int8",
         on_illegal: str = "forfeit",
         threads: int = 1,
     ) -> None:
@@ -57,9 +83,11 @@ class CubistEnv(gymnasium.Env[Any, Any]):
             max_rounds=max_rounds,
             mask=mask,
             move_features=move_features,
+            observation=observation,
             on_illegal=on_illegal,
             threads=threads,
         )
+        warn_of_unplayed(1, players, deck)
         self.observation_space = self._games.observation_space()
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self._mask: NDArray[np.int8] | None = None
@@ -70,6 +98,7 @@ class CubistEnv(gymnasium.Env[Any, Any]):
         return self._games.tables.game(0)
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """(672,): the actions on offer, under the name that MaskablePPO looks for."""
         if self._mask is None:
             raise CubistError("call reset() first")
         return self._mask != 0
@@ -77,17 +106,37 @@ class CubistEnv(gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Deal a game, or start from `options["position"]`, a `Game` or its `to_dict()`."""
+        """Start a game, and play the bots' turns up to the learner's first.
+
+        Args:
+            seed: Settles this game and those after it. None goes on to the next.
+            options: `"position"` is where to start instead of a deal: a `Game`, its `to_dict()`,
+                a position file or a `States` of one row. Any other option warns.
+
+        Returns:
+            The observation, and an info with `action_mask` and `seat`.
+        """
         seed = None if seed is None else whole_number("seed", seed, 0)
+        (position,) = reset_options(options, "position")
+        warn_if_cut()
         super().reset(seed=seed)
-        self._games.reset(None if seed is None else [seed], (options or {}).get("position"))
+        self._games.reset(None if seed is None else [seed], position)
         return self._view()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Play the learner's move, and any turns of the bots that follow.
+
+        Args:
+            action: A `Move`, its notation, or anything that holds one whole number.
+
+        Returns:
+            The observation, reward, termination, truncation and info. At the end the info has the
+            learner's `share` of the win, and after a forfeit the reason in `forfeit`.
+        """
         if self._mask is None or self._games.stopped[0]:
             raise CubistError("no game is in play: call reset() before step()")
         try:
-            number, unread = int(Move.parse(action)), {}
+            number, unread = read_action(action), {}
         except IllegalMove as error:
             if not self._games.options.forfeit:
                 raise
@@ -106,4 +155,5 @@ class CubistEnv(gymnasium.Env[Any, Any]):
         return row_of(observations, 0), {"action_mask": masks[0], "seat": int(self._games.seats[0])}
 
     def render(self) -> Any:
+        """The table, as `render_mode` asks."""
         return render(self.game, self.render_mode)

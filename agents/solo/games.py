@@ -10,6 +10,8 @@ from gymnasium import spaces
 from cubist_env import CubistError, Rules
 from cubist_env.arguments import real_number, whole_number
 from cubist_env.engine import (
+    MOVE,
+    OBSERVATION,
     SEATS,
     Codes,
     Decks,
@@ -32,7 +34,7 @@ from ..registry import make
 Opponent: TypeAlias = Agent | str | os.PathLike[str]
 Opponents: TypeAlias = Opponent | Sequence[Opponent] | Mapping[Any, float]
 
-MOST_DEALS = 1000
+MOST_DEALS = 250
 _SEAT_SALT, _POOL_SALT = 1 << 33, 1 << 34
 
 
@@ -70,10 +72,14 @@ class SoloGames:
         max_rounds: int | None = 60,
         mask: str = "sensible",
         move_features: bool = False,
+        observation: str = "int8",
         on_illegal: str = "forfeit",
         threads: int = 1,
     ) -> None:
-        self.options = Options.read(reward, max_rounds, mask, move_features, on_illegal)
+        self.options = Options.read(
+            reward, max_rounds, mask, move_features, on_illegal, observation
+        )
+        self.options.require_memory(count)
         rules = as_rules(rules, neighbours, mirrors)
         self.tables = Tables(count, players, deck, rules, self.options.rounds, threads)
         fewest, count = int(self.tables.fields["players"].min()), len(self.tables.rows)
@@ -81,7 +87,7 @@ class SoloGames:
         self.runner = Runner(self.tables, [])
         self.set_opponents(opponents)
         self.seats = np.zeros(count, np.int64)
-        self.stopped = np.zeros(count, bool)
+        self.stopped, self._terminated = np.zeros((2, count), bool)
         self._standings = np.zeros(count)
         self._objections: dict[int, str] = {}
 
@@ -100,36 +106,41 @@ class SoloGames:
         parts = self.options.spaces()
         return spaces.Dict(parts) if self.options.move_features else parts["observation"]
 
-    def reset(self, seed: Seeds, positions: Positions = None) -> None:
+    def reset(self, seed: Seeds, positions: Positions = None, games: Ints | None = None) -> None:
         """From a given position, the learner takes the mover's seat unless its own is fixed."""
-        self.tables.reset(seed, positions)
-        ended = self._begin(self.tables.rows, at_mover=positions is not None)
-        if positions is not None and len(ended):
-            self.stopped[:] = True
+        games = self.tables.rows if games is None else games
+        placed = np.zeros(len(self.seats), bool)
+        placed[self.tables.reset(seed, positions, games)] = True
+        ended = self._begin(games, at_mover=placed[games])
+        if placed[ended].any():
+            self.stopped[games] = True
             raise CubistError("from this position, the game ends before the learner's seat moves")
         self.restart(ended)
 
     def restart(self, games: Ints) -> None:
-        for _ in range(MOST_DEALS):
+        """Deal each of these rows anew, until it has a game in which the learner gets a move."""
+        in_a_row = 0
+        while in_a_row < MOST_DEALS:
             if not len(games):
                 return
             self.tables.deal(games)
-            games = self._begin(games, at_mover=False)
+            ended = self._begin(games, at_mover=False)
+            games, in_a_row = ended, in_a_row + len(ended) if len(ended) == len(games) else 0
         self.stopped[:] = True
         raise CubistError(
             f"{MOST_DEALS} games in a row ended before the learner's seat moved: "
             "give it an earlier seat, or use another deck"
         )
 
-    def _begin(self, games: Ints, at_mover: bool) -> Ints:
+    def _begin(self, games: Ints, at_mover: Flags | bool) -> Ints:
         """Seat everyone and play up to the learner. Gives the games that ended before that."""
         fields = self.tables.fields
         drawn = derive_seeds(fields["seed"][games], _SEAT_SALT) % fields["players"][games]
-        free = fields["current"][games] if at_mover else drawn
+        free = np.where(at_mover, fields["current"][games], drawn)
         self.seats[games] = free if self._seat is None else self._seat
         self.runner.seat(games, self._draw_opponents(games))
         self.runner.seated[games, self.seats[games]] = CALLER
-        self.stopped[games] = False
+        self.stopped[games] = self._terminated[games] = False
         self.runner.run(games)
         self._standings[games] = self._standings_now(games)
         return games[~self.tables.running()[games]]
@@ -158,6 +169,7 @@ class SoloGames:
         ended = ~self.stopped & (illegal | ~tables.running())
         terminated = ended & (illegal | (tables.fields["over"] != 0))
         self.stopped |= ended
+        self._terminated |= terminated
         return rewards, terminated, ended & ~terminated
 
     def play_out(self, agent: Any) -> Floats:
@@ -175,14 +187,35 @@ class SoloGames:
     def view(self, games: Ints) -> tuple[Any, Codes]:
         """The learner's observations and masks. A game that has stopped offers no move."""
         options, stopped = self.options, self.stopped[games]
-        seen = self.tables.observe(games, self.seats[games])
+        seen = options.formed(OBSERVATION, self.tables.observe(games, self.seats[games]))
         masks = self.tables.masks(games, options.sensible)
         masks[stopped] = 0
         if not options.move_features:
             return seen, masks
         features = self.tables.move_features(games, options.sensible)
-        features[stopped] = 0
-        return {"observation": seen, "move_features": features}, masks
+        if stopped.any():
+            cut_off = stopped & ~self._terminated[games]
+            features[stopped] = 0
+            features[cut_off] = self._coming_features(games[cut_off])
+        return {"observation": seen, "move_features": options.formed(MOVE, features)}, masks
+
+    def _coming_features(self, games: Ints) -> Codes:
+        """The features of the learner's next moves, had these games not been cut off.
+
+        A critic bootstraps from them. Another seat may be to move, and its moves would give its
+        value, so the bots play on and their turns are then taken back.
+        """
+        tables, runner, fields = self.tables, self.runner, self.tables.fields
+        kept = tables.states[games], runner.seeds[games]
+        try:
+            unstuck = games[fields["rolled"][games] != 0]
+            fields["last_turn"][unstuck] += SEATS
+            runner.run(unstuck)
+            features = tables.move_features(games, self.options.sensible)
+            features[fields["current"][games] != self.seats[games]] = 0
+        finally:
+            tables.states[games], runner.seeds[games] = kept
+        return features
 
     def endings(self, games: Ints) -> list[dict[str, Any]]:
         """What `info` says of games that have just stopped."""
@@ -202,6 +235,6 @@ def row_of(observations: Any, row: int) -> Any:
 
 def seeds_by_row(seed: Seeds, count: int) -> Seeds:
     """Gymnasium and SB3 give the env in row N the seed plus N."""
-    if seed is None or isinstance(seed, Sequence | np.ndarray):
+    if seed is None or isinstance(seed, Sequence) or np.ndim(seed):
         return seed
-    return range(whole_number("seed", seed, 0), int(seed) + count)
+    return range(first := whole_number("seed", seed, 0), first + count)

@@ -9,14 +9,56 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from cubist_env import CubistError, Rules, States
-from cubist_env.engine import ACTIONS, RENDER_MODES, Decks, Players, check_render_mode, render
+from cubist_env.arguments import as_whole, whole_number
+from cubist_env.engine import (
+    ACTIONS,
+    RENDER_MODES,
+    Decks,
+    Flags,
+    Players,
+    check_render_mode,
+    render,
+    reset_options,
+    warn_of_unplayed,
+)
+from cubist_env.messages import quote
 from cubist_env.seeds import Seeds
 
 from .games import Opponents, SoloGames, seeds_by_row
+from .wrappers import warn_if_cut
+
+# Besides two steps, the batched space holds two bounds and two flags for each number of a row.
+_COPIES = 6
 
 
 class CubistVectorEnv(VectorEnv[Any, Any, Any]):
-    """A game that ends is dealt anew by the next step, which ignores that row's action."""
+    """Many one-seat envs, stepped in one call.
+
+    A game that ends is dealt anew by the next step, which ignores that row's action.
+
+    Args:
+        num_envs: The number of rows, each of which plays one game after another.
+        players: A table size from 2 to 4, or several that the rows take in turn.
+        opponents: An agent, its name or its path. Or a pool from which each other seat is drawn
+            for each game: a list of those, or a dict of them and their weights.
+        render_mode: `"human"` prints the table at every step. With `"ansi"`, `render` gives it
+            as text, and with `"rgb_array"` as a picture.
+        seat: The learner's seat. By default it is drawn for each game.
+        deck: A `Deck`, a deck file or a shipped deck's name, or several that the rows take in
+            turn. A row keeps its deck and table size, so too few rows for them all is a warning.
+        neighbours: The rule option of that name, as in `Rules`.
+        mirrors: The rule option of that name, as in `Rules`.
+        rules: The rule options.
+        reward: `"win"` pays only at the end. `"score"` also pays for points as they are gained.
+        max_rounds: The game is truncated this many rounds after its start. None is no limit.
+        mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
+        move_features: Whether to add a row of features for each move that the mask allows.
+        observation: `"int8"`, or `"float"` for the same layout as float32, with each field
+            divided by its upper bound. Move features take the same form.
+        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
+        threads: The number of threads that share the rows.
+        max_episode_steps: Truncate a game after this many steps, as Gymnasium's `TimeLimit` does.
+    """
 
     metadata = {
         "render_modes": RENDER_MODES,
@@ -40,8 +82,10 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
         max_rounds: int | None = 60,
         mask: str = "sensible",
         move_features: bool = False,
+        observation: str = "int8",
         on_illegal: str = "forfeit",
         threads: int = 1,
+        max_episode_steps: int | None = None,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
         self._games = SoloGames(
@@ -57,10 +101,16 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
             max_rounds=max_rounds,
             mask=mask,
             move_features=move_features,
+            observation=observation,
             on_illegal=on_illegal,
             threads=threads,
         )
-        self.num_envs = num_envs
+        self.num_envs = num_envs = len(self._games.seats)
+        self._games.options.require_memory(num_envs, _COPIES)
+        warn_of_unplayed(num_envs, players, deck)
+        self._lengths, self._most_steps = np.zeros(num_envs, np.int64), np.inf
+        if max_episode_steps is not None and as_whole(max_episode_steps) != -1:  # as in `make`
+            self._most_steps = whole_number("max_episode_steps", max_episode_steps, 1)
         self.single_observation_space = self._games.observation_space()
         self.single_action_space = Discrete(ACTIONS)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
@@ -73,10 +123,15 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
         return self._games.tables.positions()
 
     def set_opponents(self, opponents: Opponents) -> None:
-        """Change the pool of opponents. Games in play go on with those at the same places in it."""
+        """Change the pool of opponents. Games in play go on with those at the same places in it.
+
+        Args:
+            opponents: As when the env is made.
+        """
         self._games.set_opponents(opponents)
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """(rows, 672): the actions on offer."""
         if self._masks is None:
             raise CubistError("call reset() first")
         return self._masks.copy()
@@ -84,26 +139,68 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
     def reset(
         self, *, seed: Seeds = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """`options["position"]` is one position to start from, or one a row."""
-        self._games.reset(seeds_by_row(seed, self.num_envs), (options or {}).get("position"))
-        return self._view()
+        """Start a game in every row, or in some.
+
+        Args:
+            seed: One number, to which each row adds its own, or a number or None for each row.
+            options: `"position"` is where to start instead of a deal: one position or one a row,
+                each a `Game`, its `to_dict()` or a position file, or else a `States`.
+                `"reset_mask"` has a bool for each row, and only the True ones are reset. Any other
+                option warns.
+
+        Returns:
+            The observations, and infos with `action_mask` and `seat`.
+        """
+        positions, mask = reset_options(options, "position", "reset_mask")
+        chosen, seeds = self._chosen(mask), seeds_by_row(seed, self.num_envs)
+        warn_if_cut()
+        self._games.reset(seeds, positions, chosen.nonzero()[0])
+        super().reset(seed=as_whole(seed))
+        self._lengths[chosen] = 0
+        return self._view(chosen)
+
+    def _chosen(self, mask: Any) -> Flags:
+        if mask is None:
+            return np.ones(self.num_envs, bool)
+        flags = mask.tolist() if hasattr(mask, "tolist") else mask
+        is_row = isinstance(flags, list | tuple) and len(flags) == self.num_envs
+        if not (is_row and all(isinstance(flag, bool | np.bool_) for flag in flags) and any(flags)):
+            raise CubistError(
+                f"reset_mask must be {self.num_envs} bools, at least one True, not {quote(mask)}"
+            )
+        return np.array(flags)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        waiting = self._games.stopped.nonzero()[0]
-        rewards, terminated, truncated = self._games.step(actions)
-        self._games.restart(waiting)
-        observations, infos = self._view()
-        ended = self._games.stopped.nonzero()[0]
-        for row, ending in zip(ended.tolist(), self._games.endings(ended), strict=True):
-            self._add_info(infos, ending, row)
-        return observations, rewards, terminated, truncated, infos
+        """Play the learner's move in each row, and any turns of the bots that follow.
 
-    def _view(self) -> tuple[Any, dict[str, Any]]:
+        Args:
+            actions: A whole number a row, as a list, an array or a tensor.
+
+        Returns:
+            The observations, rewards, terminations, truncations and infos.
+        """
+        games, waiting = self._games, self._games.stopped.nonzero()[0]
+        rewards, terminated, truncated = games.step(actions)
+        games.restart(waiting)
+        self._lengths += 1
+        self._lengths[waiting] = 0
+        observations, infos = self._view(np.ones(self.num_envs, bool))
+        ended = games.stopped.nonzero()[0]
+        for row, ending in zip(ended.tolist(), games.endings(ended), strict=True):
+            self._add_info(infos, ending, row)
+        out_of_steps = self._lengths >= self._most_steps
+        games.stopped |= out_of_steps
+        return observations, rewards, terminated, truncated | out_of_steps, infos
+
+    def _view(self, chosen: Flags) -> tuple[Any, dict[str, Any]]:
         observations, masks = self._games.view(self._games.tables.rows)
         self._masks = masks != 0
+        if self.render_mode == "human":
+            self.render()
         infos = {"action_mask": masks, "seat": self._games.seats.copy()}
-        return observations, infos | {f"_{key}": np.ones(self.num_envs, bool) for key in infos}
+        return observations, infos | {f"_{key}": chosen.copy() for key in infos}
 
     def render(self) -> Any:
+        """A tuple of each row's table, as `render_mode` asks."""
         tables = self._games.tables
         return tuple(render(tables.game(row), self.render_mode) for row in range(self.num_envs))

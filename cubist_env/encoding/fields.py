@@ -13,6 +13,7 @@ from math import prod
 from typing import Any, Generic, TypeVar, cast, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..kernels.structs import Codes, Ints, Layout, Matrix, Vector
 
@@ -55,10 +56,17 @@ class Fields(Generic[T]):
         self.low = np.repeat([field.low for field in fields], sizes).astype(np.int8)
         self.high = np.repeat([field.high for field in fields], sizes).astype(np.int8)
 
-    def split(self, encoded: Codes) -> dict[str, Codes]:
-        """The fields by name, each in its own shape after any leading axes."""
-        records = np.ascontiguousarray(encoded, np.int8).view(self.record)[..., 0]
-        return {field.name: records[field.name] for field in self.fields}
+    def scaled(self, codes: Codes) -> NDArray[np.float32]:
+        """Each number divided by its field's upper bound, so that zero stays zero."""
+        return np.divide(codes, self.high.astype(np.float32), dtype=np.float32)
+
+    def split(self, encoded: Any) -> dict[str, NDArray[Any]]:
+        """The fields by name, each in its own shape after any leading axes. The type is kept."""
+        encoded, parts, start = np.asarray(encoded), {}, 0
+        for field in self.fields:
+            part = encoded[..., start : (start := start + prod(field.shape))]
+            parts[field.name] = part.reshape(encoded.shape[:-1] + field.shape)
+        return parts
 
     def entries(self, name: str) -> Ints:
         """Where a field's numbers stand in the flat array, in the field's shape."""

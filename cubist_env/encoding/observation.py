@@ -1,5 +1,10 @@
 """The observation and the mask."""
 
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
 from ..kernels.bits import count, shift_down
 from ..kernels.jit import small_kernel
 from ..kernels.memory import clear, copy, spread, view
@@ -63,6 +68,13 @@ class Observation:
 
 OBSERVATION = Fields(Observation)
 _SEEN = OBSERVATION.record
+
+# The values of `observation=`. Each makes its arrays from the int8 ones that kernels write, for
+# the observation's fields or the move features', and its space from their bounds.
+FORMS: dict[str, Callable[[Fields[Any], Codes], NDArray[Any]]] = {
+    "int8": lambda _, codes: codes,
+    "float": Fields.scaled,
+}
 
 
 @small_kernel

@@ -8,17 +8,17 @@ from gymnasium import spaces
 from numpy import empty, int8
 from pettingzoo import AECEnv
 
+from ..encoding.move_features import MOVE
 from ..encoding.observation import OBSERVATION
 from ..encoding.rewards import forfeit_payoff
 from ..errors import CubistError, IllegalMove
 from ..formats.decks import DeckLike
-from ..formats.notation import Move
 from ..game import Game, history_of, refusal
 from ..messages import quote
 from ..packed import ONLY_ROW, packed
 from ..rules.actions import ACTIONS
 from ..rules.options import Rules, as_rules
-from .options import RENDER_MODES, Options, check_render_mode, render
+from .options import RENDER_MODES, Options, check_render_mode, read_action, render, reset_options
 from .stepping import CUT_OFF, OVER, REFUSED, SCORED, step_game
 from .tables import Tables
 
@@ -26,7 +26,24 @@ _SIZE, _INT8 = OBSERVATION.size, np.dtype(int8)
 
 
 class CubistAEC(AECEnv):
-    """Cubist for agents `player_0`, `player_1` and so on. One moves several times in a row."""
+    """Cubist for agents `player_0`, `player_1` and so on. One moves several times in a row.
+
+    Args:
+        players: The table size, from 2 to 4.
+        deck: A `Deck`, a deck file or a shipped deck's name. By default the standard deck.
+        neighbours: The rule option of that name, as in `Rules`.
+        mirrors: The rule option of that name, as in `Rules`.
+        rules: The rule options.
+        reward: `"win"` pays only at the end. `"score"` also pays for points as they are gained.
+        max_rounds: The game is truncated this many rounds after its start. None is no limit.
+        mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
+        move_features: Whether to add a row of features for each move that the mask allows.
+        observation: `"int8"`, or `"float"` for the same layout as float32, with each field
+            divided by its upper bound. Move features take the same form.
+        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
+        render_mode: `"human"` prints the table at every step. With `"ansi"`, `render` gives it
+            as text, and with `"rgb_array"` as a picture.
+    """
 
     metadata = {
         "name": "cubist_v0",
@@ -47,11 +64,14 @@ class CubistAEC(AECEnv):
         max_rounds: int | None = 60,
         mask: str = "legal",
         move_features: bool = False,
+        observation: str = "int8",
         on_illegal: str = "raise",
         render_mode: str | None = None,
     ) -> None:
         super().__init__()
-        self._options = Options.read(reward, max_rounds, mask, move_features, on_illegal)
+        self._options = Options.read(
+            reward, max_rounds, mask, move_features, on_illegal, observation
+        )
         rules = as_rules(rules, neighbours, mirrors)
         self._tables = Tables(1, [players], [deck], rules, self._options.rounds)
         self.render_mode = check_render_mode(render_mode)
@@ -68,10 +88,27 @@ class CubistAEC(AECEnv):
         self._ready: Any = None  # what the mover sees, made by `step` and handed out once
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """A dict of `observation`, `action_mask` and, if they are asked for, `move_features`.
+
+        Args:
+            agent: A name such as `"player_0"`.
+        """
+        self._seat_of(agent)
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
+        """The 672 actions.
+
+        Args:
+            agent: A name such as `"player_0"`.
+        """
+        self._seat_of(agent)
         return self.action_spaces[agent]
+
+    def _seat_of(self, agent: str) -> int:
+        if not isinstance(agent, str) or agent not in self.possible_agents:
+            raise CubistError(f"{quote(agent)} is not one of {', '.join(self.possible_agents)}")
+        return self.possible_agents.index(agent)
 
     @property
     def game(self) -> Game:
@@ -81,8 +118,15 @@ class CubistAEC(AECEnv):
         return self._game
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Deal a game, or start from `options["position"]`, a `Game` or its `to_dict()`."""
-        self._tables.reset(None if seed is None else [seed], (options or {}).get("position"))
+        """Start a game.
+
+        Args:
+            seed: Settles the luck of this game and of those after it. None goes on to the next.
+            options: `"position"` is where to start instead of a deal: a `Game`, its `to_dict()`,
+                a position file or a `States` of one row. Any other option warns.
+        """
+        (position,) = reset_options(options, "position")
+        self._tables.reset(None if seed is None else [seed], position)
         self._game = self._tables.game(0)
         self._reach_into_game()
         self._live, self._ready, self._paid = True, None, False
@@ -103,6 +147,7 @@ class CubistAEC(AECEnv):
         """`step` works on the game's own parts, and has no time to look them up."""
         rows = packed(self.game)
         self._parts = rows.states, rows.variants.cards, history_of(self.game)
+        self._plain = self._options.observation == "int8" and not self._options.move_features
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_parts": None}
@@ -116,6 +161,12 @@ class CubistAEC(AECEnv):
         return packed(self.game).standings(ONLY_ROW, self._options.per_point)[0]
 
     def step(self, action: Any) -> None:
+        """Play a move for `agent_selection`.
+
+        Args:
+            action: A `Move`, its notation, or anything that holds one whole number. Once the game
+                has ended, each agent steps None.
+        """
         if not self._live:
             return self._step_after_the_end(action)
         states, decks, history = self._parts
@@ -170,24 +221,40 @@ class CubistAEC(AECEnv):
         self._was_dead_step(action)
 
     def observe(self, agent: str) -> dict[str, Any]:
+        """What an agent sees. Its mask and move features are zeros unless it is to move.
+
+        After a truncation every mask is empty, but the seat that was to move has its features.
+
+        Args:
+            agent: A name such as `"player_0"`.
+        """
         view = self._ready
         if view is not None and agent == self.agent_selection:
             self._ready = None
         else:
-            if agent not in self.possible_agents:
-                raise CubistError(f"{quote(agent)} is not one of {', '.join(self.possible_agents)}")
-            seen = self.game.observe(self.possible_agents.index(agent))
+            seen = self.game.observe(self._seat_of(agent))
             mask = packed(self.game).masks(ONLY_ROW, self._options.sensible)[0]
             view = {"observation": seen, "action_mask": mask * self._is_moving(agent)}
-        if self._options.move_features:
-            features = packed(self.game).move_features(ONLY_ROW, self._options.sensible)[0]
-            view["move_features"] = features * self._is_moving(agent)
+        if self._plain:
+            return view
+        options, game = self._options, self.game
+        view["observation"] = options.formed(OBSERVATION, view["observation"])
+        if options.move_features:
+            features = packed(game).move_features(ONLY_ROW, options.sensible)[0]
+            has_moves = self._live or any(self.truncations.values())
+            features *= has_moves and agent == self.possible_agents[game.current_player]
+            view["move_features"] = options.formed(MOVE, features)
         return view
 
     def _is_moving(self, agent: str) -> int8:
         return int8(self._live and agent == self.agent_selection)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """The observation, reward, termination, truncation and info of `agent_selection`.
+
+        Args:
+            observe: If False, the observation is None.
+        """
         if self._game is None:
             raise CubistError("call reset() before last()")
         agent = self.agent_selection
@@ -200,6 +267,11 @@ class CubistAEC(AECEnv):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
+        """Each agent whose step is due, until the game has ended and all have stepped None.
+
+        Args:
+            max_iter: The most steps to take.
+        """
         if self._game is None:
             raise CubistError("call reset() before agent_iter()")
         return self._agents_in_order(max_iter)
@@ -214,6 +286,7 @@ class CubistAEC(AECEnv):
                 raise CubistError("call step() or reset() in a loop over agent_iter()")
 
     def render(self) -> Any:
+        """The table, as `render_mode` asks."""
         return render(self.game, self.render_mode)
 
     def close(self) -> None:
@@ -223,4 +296,4 @@ class CubistAEC(AECEnv):
 def _number(action: Any) -> int:
     if isinstance(action, np.integer) and 0 <= (number := int(action)) < ACTIONS:
         return number
-    return int(Move.parse(action))
+    return read_action(action)

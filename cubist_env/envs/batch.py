@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arguments import whole_number
-from ..dealing import Decks, Players
+from ..dealing import Decks, Players, warn_of_unplayed
+from ..encoding.move_features import MOVE
 from ..encoding.observation import OBSERVATION
 from ..encoding.rewards import forfeit_payoff
 from ..errors import CubistError
 from ..game import Game
-from ..kernels.structs import Codes, Ints
+from ..kernels.structs import Ints
 from ..kernels.threads import share_rows
 from ..packed import Packed, packed
 from ..rules.actions import ACTIONS
@@ -27,20 +28,49 @@ from .tables import Positions, Tables
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """A row for each game. Where a game has just stopped, the first four show the next one."""
+    """A row for each game. Where a game has just stopped, the first four show the next one.
 
-    observation: NDArray[np.int8]  # (games, size), from the mover's seat
-    action_mask: NDArray[np.int8]  # (games, 672)
-    move_features: NDArray[np.int8] | None  # (games, 200, features)
-    player: NDArray[np.int64]  # (games,): the seat to move
-    rewards: NDArray[np.float32]  # (games, players), by seat
-    terminated: NDArray[np.bool_]  # (games,)
+    Attributes:
+        observation: (games, size), from the mover's seat.
+        action_mask: (games, 672).
+        move_features: (games, 200, 64), or None unless they were asked for.
+        player: (games,): the seat to move.
+        rewards: (games, players), by seat.
+        terminated: (games,): whether the game ended.
+        truncated: (games,): whether it was cut off.
+        forfeited: (games,): whether it was terminated by an illegal action.
+    """
+
+    observation: NDArray[Any]
+    action_mask: NDArray[np.int8]
+    move_features: NDArray[Any] | None
+    player: NDArray[np.int64]
+    rewards: NDArray[np.float32]
+    terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
-    forfeited: NDArray[np.bool_]  # terminated by an illegal action
+    forfeited: NDArray[np.bool_]
 
 
 class BatchEnv:
-    """Steps many games in one call. `players` and `deck` may be lists, which rows take in turn."""
+    """Steps many games in one call. A game that stops is dealt anew in the same step.
+
+    Args:
+        num_games: The number of rows, each of which plays one game after another.
+        players: A table size from 2 to 4, or several that the rows take in turn.
+        deck: A `Deck`, a deck file or a shipped deck's name, or several that the rows take in
+            turn. A row keeps its deck and table size, so too few rows for them all is a warning.
+        neighbours: The rule option of that name, as in `Rules`.
+        mirrors: The rule option of that name, as in `Rules`.
+        rules: The rule options.
+        reward: `"win"` pays only at the end. `"score"` also pays for points as they are gained.
+        max_rounds: The game is truncated this many rounds after its start. None is no limit.
+        mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
+        move_features: Whether to add a row of features for each move that the mask allows.
+        observation: `"int8"`, or `"float"` for the same layout as float32, with each field
+            divided by its upper bound. Move features take the same form.
+        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
+        threads: The number of threads that share the rows.
+    """
 
     def __init__(
         self,
@@ -55,12 +85,17 @@ class BatchEnv:
         max_rounds: int | None = 60,
         mask: str = "legal",
         move_features: bool = False,
+        observation: str = "int8",
         on_illegal: str = "raise",
         threads: int = 1,
     ) -> None:
-        self._options = Options.read(reward, max_rounds, mask, move_features, on_illegal)
+        self._options = Options.read(
+            reward, max_rounds, mask, move_features, on_illegal, observation
+        )
+        self._options.require_memory(num_games)
         rules = as_rules(rules, neighbours, mirrors)
         self._tables = Tables(num_games, players, deck, rules, self._options.rounds, threads)
+        warn_of_unplayed(len(self), players, deck)
         self._finished = self._no_games()
 
     def __len__(self) -> int:
@@ -81,9 +116,13 @@ class BatchEnv:
         return self._tables.fields["seed"].copy()
 
     def reset(self, seed: Seeds = None, positions: Positions = None) -> Step:
-        """Start every game, from a deal or from the given positions: one, or one a row.
+        """Start every game.
 
-        `seed` is one number, from which each row gets a series of its own, or a number a row.
+        Args:
+            seed: One number, from which each row gets a series of games, or a number a row. With
+                None the rows go on with their series.
+            positions: Where to start instead of a deal: one position or one a row, each a `Game`,
+                its `to_dict()` or a position file. Or a `States`.
         """
         self._tables.reset(seed, positions)
         self._finished = self._no_games()
@@ -93,6 +132,9 @@ class BatchEnv:
         """Make so many random moves from the mask in every game, with no observations between.
 
         It spreads a new batch over all stages of play. The step that it gives has no rewards.
+
+        Args:
+            moves: The number of moves.
         """
         self._tables.require_reset()
         arguments = *self._kernel_arguments(), whole_number("moves", moves, 0, 1 << 40)
@@ -112,14 +154,18 @@ class BatchEnv:
     def _present(self) -> Step:
         tables = self._tables
         movers = tables.fields["current"].astype(np.int64)
-        seen = tables.observe(tables.rows, movers)
+        seen = self._options.formed(OBSERVATION, tables.observe(tables.rows, movers))
         masks = tables.masks(tables.rows, self._options.sensible)
         rewards = np.zeros((len(self), tables.seats), np.float32)
         flags = np.zeros((3, len(self)), bool)
         return Step(seen, masks, self._move_features(), movers, rewards, *flags)
 
     def step(self, actions: Any) -> Step:
-        """Play one action in each game. If one is refused, no game changes."""
+        """Play one action in each game. If one is refused, no game changes.
+
+        Args:
+            actions: A whole number a row, as a list, an array or a tensor.
+        """
         tables, options, games = self._tables, self._options, len(self)
         actions, illegal, forfeits = tables.check_actions(actions, options.forfeit)
         rewards = np.zeros((games, tables.seats), np.float32)
@@ -136,23 +182,30 @@ class BatchEnv:
         outputs = seen, masks, movers, rewards, terminated, truncated
         arguments = *self._kernel_arguments(), actions, illegal, outputs
         share_rows(partial(step_batch, *arguments), games, self._tables.threads)
-        features = self._move_features()
+        seen, features = options.formed(OBSERVATION, seen), self._move_features()
         return Step(seen, masks, features, movers, rewards, terminated, truncated, illegal)
 
-    def _move_features(self) -> Codes | None:
+    def _move_features(self) -> NDArray[Any] | None:
         if not self._options.move_features:
             return None
-        return self._tables.move_features(self._tables.rows, self._options.sensible)
+        features = self._tables.move_features(self._tables.rows, self._options.sensible)
+        return self._options.formed(MOVE, features)
 
     def game(self, row: int) -> Game:
-        """A copy of the game in a row, with the same luck."""
+        """A copy of the game in a row, with the same luck.
+
+        Args:
+            row: The row's number.
+        """
         return self._tables.game(self._tables.row_number(row))
 
     def _stopped(self, rows: Any) -> Ints:
         """Row numbers from numbers or flags. Each must have had a game stop since the reset."""
         try:
+            # Not a tuple of one array, which is what `nonzero()` gives.
+            rows = list(rows) if isinstance(rows, tuple) and len(rows) > 1 else rows
             numbers = np.atleast_1d(self._tables.rows[rows]).ravel()
-        except IndexError as error:
+        except (IndexError, TypeError, ValueError) as error:
             raise CubistError(f"rows must be row numbers or a flag a row: {error}") from None
         waiting = numbers[self._finished.fields["players"][numbers] == 0]
         if len(waiting):
@@ -160,21 +213,33 @@ class BatchEnv:
         return numbers
 
     def last_game(self, row: int) -> Game:
-        """The game that stopped last in a row, as it stood then."""
+        """The game that stopped last in a row, as it stood then.
+
+        Args:
+            row: The row's number.
+        """
         (row,) = self._stopped(self._tables.row_number(row))
         return self._tables.game(row, self._finished)
 
     def last_scores(self, rows: Any) -> NDArray[np.int64]:
-        """(rows, players): the scores of the game that stopped last in each of these rows."""
+        """(rows, players): the scores of the game that stopped last in each of these rows.
+
+        Args:
+            rows: Row numbers, or a flag a row.
+        """
         return self._finished.scores(self._stopped(rows))
 
-    def last_observations(self, rows: Any) -> NDArray[np.int8]:
-        """(rows, players, size): what each seat saw at the end of those games."""
+    def last_observations(self, rows: Any) -> NDArray[Any]:
+        """(rows, players, size): what each seat saw at the end of those games.
+
+        Args:
+            rows: Row numbers, or a flag a row.
+        """
         rows = self._stopped(rows)
         seen = np.zeros((len(rows), self._tables.seats, OBSERVATION.size), np.int8)
         where, seats = (self._tables.fields["players"][rows, None] > range(seen.shape[1])).nonzero()
         seen[where, seats] = self._finished.observe(rows[where], seats)
-        return seen
+        return self._options.formed(OBSERVATION, seen)
 
 
 @packed.register

@@ -1,17 +1,27 @@
 """The options that every env takes, and what follows from them."""
 
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 
 from ..arguments import flag, one_of, whole_number
+from ..dealing import game_count, require_memory
+from ..encoding.fields import Fields
 from ..encoding.move_features import MAX_MOVES, MOVE
-from ..encoding.observation import OBSERVATION
+from ..encoding.observation import FORMS, OBSERVATION
 from ..encoding.rewards import POINT_REWARD
+from ..errors import CubistError
+from ..formats.notation import Move
 from ..game import MASKS, Game
+from ..kernels.structs import Codes
+from ..messages import quote, suggest
+from ..rules.actions import ACTIONS
+from ..rules.state import STATE
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
 
@@ -30,11 +40,17 @@ class Options:
     sensible: bool
     move_features: bool
     forfeit: bool
+    observation: str = "int8"
     forfeits: int = 0
 
     @staticmethod
     def read(
-        reward: str, max_rounds: int | None, mask: str, move_features: bool, on_illegal: str
+        reward: str,
+        max_rounds: int | None,
+        mask: str,
+        move_features: bool,
+        on_illegal: str,
+        observation: str,
     ) -> "Options":
         return Options(
             POINT_REWARD[one_of("reward", reward, POINT_REWARD)],
@@ -42,7 +58,18 @@ class Options:
             one_of("mask", mask, MASKS) == "sensible",
             flag("move_features", move_features),
             one_of("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit",
+            one_of("observation", observation, FORMS),
         )
+
+    def formed(self, fields: Fields[Any], codes: Codes) -> NDArray[Any]:
+        """Observations or move features, in the form that was asked for."""
+        return FORMS[self.observation](fields, codes)
+
+    def require_memory(self, count: int, copies: int = 2) -> None:
+        """Refuse a batch too large for so many of its steps. One is held while the next is made."""
+        step = ACTIONS + self.formed(OBSERVATION, OBSERVATION.high).nbytes
+        step += self.move_features * MAX_MOVES * self.formed(MOVE, MOVE.high).nbytes
+        require_memory(game_count(count), 2 * STATE.itemsize + copies * step)
 
     def note_forfeits(self, number: int) -> None:
         """Warn once, when there have been more than an API checker's few."""
@@ -56,13 +83,38 @@ class Options:
 
     def spaces(self) -> dict[str, spaces.Space[Any]]:
         """The spaces of the observation and, if they are asked for, of the move features."""
-        parts: dict[str, spaces.Space[Any]] = {
-            "observation": spaces.Box(OBSERVATION.low, OBSERVATION.high, dtype=np.int8)
-        }
+        parts = {"observation": box(self.observation, OBSERVATION)}
         if self.move_features:
-            low, high = (np.tile(bound, (MAX_MOVES, 1)) for bound in (MOVE.low, MOVE.high))
-            parts["move_features"] = spaces.Box(low, high, dtype=np.int8)
-        return parts
+            parts["move_features"] = box(self.observation, MOVE, MAX_MOVES)
+        return dict(parts)
+
+
+def box(form: str, fields: Fields[Any], *rows: int) -> spaces.Box:
+    """The space of some fields in one of the `FORMS`."""
+    low, high = (FORMS[form](fields, np.tile(end, (*rows, 1))) for end in (fields.low, fields.high))
+    return spaces.Box(low, high, dtype=high.dtype.type)
+
+
+def reset_options(options: Any, *known: str) -> list[Any]:
+    """The value of each known option, or None. API checkers pass others, so those only warn."""
+    if options is None:
+        return [None] * len(known)
+    if not isinstance(options, Mapping):
+        raise CubistError(f'options must be a dict like {{"position": game}}, not {quote(options)}')
+    for name in options:
+        if name not in known:
+            warnings.warn(
+                f"the reset option {quote(name)} is ignored, since the env knows only "
+                f"{' and '.join(map(repr, known))}{suggest(name, known)}",
+                stacklevel=3,
+            )
+    return [options.get(name) for name in known]
+
+
+def read_action(action: Any) -> int:
+    """The number of a move, its notation, or anything that holds one whole number."""
+    is_listed = isinstance(action, list | tuple) and len(action) == 1
+    return int(Move.parse(action[0] if is_listed else action))
 
 
 def check_render_mode(mode: str | None) -> str | None:

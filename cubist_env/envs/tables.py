@@ -1,18 +1,21 @@
 """Games in play side by side, with their luck: what the envs and the runner share."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from ..arguments import whole_number, whole_numbers
+from ..arguments import as_whole, whole_number, whole_numbers
 from ..dealing import Decks, Players, several, undealt
 from ..encoding.entries import deal_games
 from ..errors import CubistError, IllegalMove
+from ..formats.decks import Deck
 from ..formats.packing import variants_of
 from ..formats.positions import Position
 from ..game import Game, game_in, refusal
 from ..kernels.structs import Bytes, Flags, Ints
+from ..messages import quote
 from ..packed import Packed, packed
 from ..rules.actions import MOVE_SET
 from ..rules.options import Rules, as_rules
@@ -20,7 +23,8 @@ from ..seeds import Seeds, row_seeds
 from ..states import States, states_in
 from .stepping import find_illegal
 
-Positions = Game | Position | Sequence[Game | Position] | None
+Start = Game | Position | States | str | os.PathLike[str] | None
+Positions = Start | Sequence[Start]
 
 
 class Tables(Packed):
@@ -45,38 +49,66 @@ class Tables(Packed):
             del saved["decks"]
         vars(self).update(saved)
 
-    def reset(self, seed: Seeds, positions: Positions = None) -> None:
-        """Deal every row. With no seed, the rows go on with the series that they had."""
-        starts = [] if positions is None else several(positions)
-        if len(starts) not in (0, 1, len(self.rows)):
-            raise CubistError(f"give one position or {len(self.rows)}, not {len(starts)}")
-        placed = [self._checked(start, row) for row, start in enumerate(starts)]
-        if len(placed) == 1:
-            for row in np.unique(self.fields[["players", "deck"]], return_index=True)[1]:
-                self._checked(starts[0], row)
+    def reset(self, seed: Seeds, positions: Positions = None, games: Ints | None = None) -> Ints:
+        """Deal these rows, by default all, and give those that start from a position.
+
+        Seeds and positions are by row number. A row with no seed goes on with its series.
+        """
+        games = self.rows if games is None else games
+        if len(games) < len(self.rows):
+            self.require_reset()
+        given, placed = self._placed(positions, games)
         if seed is not None or not self.seeded:
-            self.series[:], self.dealt[:], self.seeded = row_seeds(seed, len(self.rows)), 0, True
-            self._handed_out = 0
-        self.deal(self.rows)
+            series, fresh = row_seeds(seed, len(self.rows)), games
+            if self.seeded and isinstance(seed, list | tuple):
+                fresh = games[[seed[row] is not None for row in games]]
+            self.series[fresh], self.dealt[fresh] = series[fresh], 0
+            self.seeded, self._handed_out = True, 0
+        self.deal(games)
         if placed:
-            seeds, decks = self.fields["seed"].copy(), self.fields["deck"].copy()
-            self.states[:] = np.concatenate(placed)
             fields = self.fields
-            fields["seed"], fields["deck"], fields["artist_draws"] = seeds, decks, 0
-            fields["last_turn"] = fields["turn"] + self.rounds * fields["players"].astype(np.int64)
+            kept = fields["seed"][given], fields["deck"][given], 0
+            self.states[given] = np.concatenate(placed)
+            fields["seed"][given], fields["deck"][given], fields["artist_draws"][given] = kept
+            turns = self.rounds * fields["players"][given].astype(np.int64)
+            fields["last_turn"][given] = fields["turn"][given] + turns
         self.offered[:] = 0
+        return given
+
+    def _placed(self, positions: Positions, games: Ints) -> tuple[Ints, list[Bytes]]:
+        """The rows that have a position, and a state for each of them or one for all."""
+        if positions is None:
+            return games[:0], []
+        starts = positions if isinstance(positions, States) else several(positions)
+        if len(starts) not in (1, len(self.rows)):
+            raise CubistError(f"give one position or {len(self.rows)}, not {len(starts)}")
+        given = rows = games[[starts[row % len(starts)] is not None for row in games.tolist()]]
+        if len(starts) == 1:
+            rows = given[np.unique(self.fields[["players", "deck"]][given], return_index=True)[1]]
+        placed = []
+        for row in rows.tolist():
+            try:
+                placed.append(self._checked(starts[row % len(starts)], row))
+            except CubistError as error:
+                raise CubistError(self._place(row) + str(error)) from None
+        return given, placed
+
+    def _place(self, row: int) -> str:
+        return f"row {row}: " if len(self.rows) > 1 else ""
 
     def require_reset(self) -> None:
         if not self.seeded:
             raise CubistError("no game is in play: call reset() first")
 
-    def _checked(self, start: Game | Position, row: int) -> Bytes:
+    def _checked(self, start: Any, row: int) -> Bytes:
         (deck, rules), players = self.variant(row), int(self.fields["players"][row])
-        game = start if isinstance(start, Game) else Game.from_dict(start, 0, deck=deck)
+        game = _as_game(start, deck)
+        ours = {"players": players, "deck": deck.label, **vars(rules)}
         theirs = {"players": game.players, "deck": game.deck.label, **vars(game.rules)}
-        for name, wanted in {"players": players, "deck": deck.label, **vars(rules)}.items():
-            if (found := theirs[name]) != wanted:
-                raise CubistError(f"the position has {name}={found!r}, but the env has {wanted!r}")
+        if names := [name for name in ours if ours[name] != theirs[name]]:
+            found = " and ".join(f"{name}={theirs[name]!r}" for name in names)
+            wanted = " and ".join(repr(ours[name]) for name in names)
+            raise CubistError(f"the position has {found}, but the env has {wanted}")
         if not game.legal_moves():
             raise CubistError("an env cannot start from a game that is over")
         return packed(game).states
@@ -110,7 +142,11 @@ class Tables(Packed):
         try:
             actions = whole_numbers("actions", actions, len(self.rows))
         except CubistError as error:
-            raise IllegalMove(str(error)) from None
+            # A list may mix forms, such as numbers and arrays of one, which numpy finds ragged.
+            numbers = list(map(as_whole, actions)) if isinstance(actions, list | tuple) else []
+            if len(numbers) != len(self.rows) or None in numbers:
+                raise IllegalMove(str(error)) from None
+            actions = whole_numbers("actions", numbers)
         illegal = np.empty(len(actions), bool)
         number = find_illegal(self.states, self.variants.cards, self.offered, actions, illegal)
         if ignored is not None:
@@ -118,9 +154,22 @@ class Tables(Packed):
             number = int(illegal.sum())
         if number and not forfeit:
             row = int(illegal.argmax())
-            place = f"row {row}: " if len(actions) > 1 else ""
-            raise IllegalMove(place + self.objection(row, actions[row]))
+            raise IllegalMove(self._place(row) + self.objection(row, actions[row]))
         return actions, illegal, number
 
     def objection(self, row: int, action: int) -> str:
         return str(refusal(self.game(row), int(action)))
+
+
+def _as_game(start: Any, deck: Deck) -> Game:
+    if isinstance(start, Game):
+        return start
+    if isinstance(start, States) and len(start) == 1:
+        return start.game(0)
+    if isinstance(start, str | os.PathLike):
+        return Game.load(start, 0, deck=deck)
+    if isinstance(start, dict):
+        return Game.from_dict(start, 0, deck=deck)
+    raise CubistError(
+        f"a position is a Game, its to_dict(), a position file or a States, not {quote(start)}"
+    )

@@ -23,6 +23,7 @@ def started(seed=0, **options):
         {},
         {"players": 3, "mask": "sensible", "reward": "score"},
         {"players": 4, "move_features": True},
+        {"move_features": True, "observation": "float"},
     ],
 )
 def test_pettingzoos_own_tests_pass(options):
@@ -102,7 +103,7 @@ def test_calls_out_of_order_are_refused_without_wrappers():
     for call in (lambda: env.step(0), env.last, env.agent_iter, lambda: env.observe("player_0")):
         with pytest.raises(CubistError, match="reset"):
             call()
-    env.reset(seed=0, options={"unknown": 1})
+    env.reset(seed=0)
     with pytest.raises(CubistError, match="call step"):
         list(env.agent_iter())
     env.game.play("end")
@@ -142,7 +143,9 @@ def test_the_ansi_table_is_what_print_shows():
     assert "Workroom A" in env.render()
 
 
-@pytest.mark.parametrize("option", ["reward", "mask", "on_illegal", "max_rounds", "render_mode"])
+@pytest.mark.parametrize(
+    "option", ["reward", "mask", "observation", "on_illegal", "max_rounds", "render_mode"]
+)
 def test_a_bad_option_is_named(option):
     with pytest.raises(CubistError, match=option):
         cubist_v0.env(**{option: "nonsense"})

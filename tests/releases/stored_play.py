@@ -44,6 +44,8 @@ def step_aec(env, steps):
     seen = Digests()
     for number, agent in enumerate(env.agent_iter(steps)):
         observation, reward, terminated, truncated, _ = env.last()
+        if truncated:  # 0.1 wrongly gave the mover no features here
+            observation.pop("move_features", None)
         seen.add(observation=observation, reward=float(reward), agent=list(agent.encode()))
         seen.add(terminated=terminated, truncated=truncated)
         stopped = terminated or truncated

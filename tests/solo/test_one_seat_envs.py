@@ -20,7 +20,9 @@ OPTIONS = {"players": 3, "opponents": {"greedy": 2, "random": 1}, "max_rounds": 
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("options", [{}, {"players": 4, "move_features": True}])
+@pytest.mark.parametrize(
+    "options", [{}, {"players": 4, "move_features": True}, {"observation": "float"}]
+)
 def test_gymnasiums_and_sb3s_checkers_pass(options):
     check_env(gymnasium.make(ID, **options).unwrapped)
     sb3_check_env(gymnasium.make(ID, **options))

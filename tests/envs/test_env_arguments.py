@@ -1,0 +1,141 @@
+"""What every env does with the arguments that people pass."""
+
+import warnings
+from functools import partial
+from types import SimpleNamespace
+
+import gymnasium
+import numpy as np
+import psutil
+import pytest
+import torch
+
+from cubist_agents.learning import CubistVecEnv
+from cubist_agents.solo.games import SoloGames
+from cubist_env import BatchEnv, CubistError, Deck, Game, Move, States, cubist_v0
+
+ID, END = "cubist_env:Cubist-v0", int(Move.parse("end"))
+BATCHES = [BatchEnv, States.deal, CubistVecEnv, partial(gymnasium.make_vec, ID)]
+
+
+def reset(env, options):
+    if isinstance(env, CubistVecEnv):
+        env.set_options(options)
+        return env.reset()
+    return env.reset(options=options)
+
+
+@pytest.mark.parametrize(
+    "env", [cubist_v0.env, partial(gymnasium.make, ID), *(partial(b, 2) for b in BATCHES[2:])]
+)
+def test_an_unknown_reset_option_warns(env):
+    with pytest.warns(UserWarning, match="'positions' is ignored.*did you mean 'position'"):
+        reset(env(), {"positions": Game(2, 0)})
+
+
+def test_options_that_are_not_a_dict_are_refused():
+    with pytest.raises(CubistError, match="options must be a dict"):
+        cubist_v0.env().reset(options=Game(2, 0))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [float, np.uint16, np.float32, np.array, Move.parse, torch.tensor, lambda n: np.array([n])],
+)
+def test_an_action_is_anything_that_holds_one_whole_number(form):
+    aec, single = cubist_v0.env(), gymnasium.make(ID, on_illegal="raise", seat=0)
+    for action in (form(END), [form(END)]):
+        aec.reset(seed=0), single.reset(seed=0)
+        aec.step(action), single.step(action)
+        assert (aec.game.turn, single.unwrapped.game.turn) == (1, 2)
+    for batch in (BatchEnv(2), CubistVecEnv(2, seat=0), gymnasium.make_vec(ID, 2, seat=0)):
+        batch.reset()
+        batch.step([form(END), END])
+        assert batch.states.turn.all()
+
+
+@pytest.mark.parametrize("batch", BATCHES)
+def test_a_deck_or_table_size_with_no_row_is_a_warning(batch):
+    decks = ["standard", Deck.generate(0)]
+    with pytest.warns(UserWarning, match=r"1 of the 4 pairings.*generated-0@\w+ with 3 players"):
+        batch(3, players=[2, 3], deck=decks)
+    with warnings.catch_warnings(action="error"):
+        batch(4, players=[2, 3], deck=decks)
+        batch(2, deck=decks * 3)
+
+
+def test_a_single_env_warns_of_a_second_deck_and_a_training_check_of_nothing():
+    with pytest.warns(UserWarning, match="never be played"):
+        gymnasium.make(ID, deck=["standard", Deck.generate(0)])
+    with warnings.catch_warnings(action="error"):
+        SoloGames(2, (2, 3, 4))
+
+
+@pytest.fixture
+def little_memory(monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=10**8))
+
+
+@pytest.mark.parametrize("batch", BATCHES)
+def test_a_batch_that_cannot_fit_in_memory_is_refused(batch, little_memory):
+    with pytest.raises(CubistError, match=r"4,000,000 games need .* and 0\.1 GB is free"):
+        batch(4_000_000)
+
+
+@pytest.mark.parametrize("batch", [BatchEnv, *BATCHES[2:]])
+def test_move_features_and_floats_count_towards_the_memory(batch, little_memory):
+    batch(1000, move_features=True)
+    with pytest.raises(CubistError, match="memory"):
+        batch(1000, move_features=True, observation="float")
+
+
+@pytest.mark.parametrize("batch", BATCHES[2:])
+@pytest.mark.parametrize("count", [2.0, np.int32(2)])
+def test_the_number_of_envs_may_be_any_whole_number(batch, count):
+    envs = batch(count, players=3.0, seat=np.int8(1), max_rounds=5.0)
+    envs.reset()
+    assert type(envs.num_envs) is int and envs.states.player.tolist() == [1, 1]
+
+
+def test_a_position_may_be_a_game_a_dict_a_file_or_a_states(tmp_path):
+    games = [Game(2, 5), Game(2, 6)]
+    games[1].save(path := tmp_path / "it's here, too.json")
+    keys = States.of(games).keys().tolist()
+    for given in (States.of(games), [games[0].to_dict(), path], (States.of(games[0]), str(path))):
+        batch, vector, sb3 = BatchEnv(2), gymnasium.make_vec(ID, 2), CubistVecEnv(2)
+        batch.reset(positions=given)
+        reset(vector, {"position": given}), reset(sb3, {"position": given})
+        assert all(each.states.keys().tolist() == keys for each in (batch, vector, sb3))
+    env = cubist_v0.env()
+    env.reset(options={"position": path})
+    assert env.game.key() == games[1].key()
+
+
+@pytest.mark.parametrize(
+    ("positions", "message"),
+    [
+        (7, "a position is a Game, its to_dict"),
+        ([Game(2, 0)] * 3, "one position or 2, not 3"),
+        (
+            [Game(2, 0), Game(3, 0, mirrors=True)],
+            "row 1: the position has players=3 and mirrors=True, but the env has 2 and False",
+        ),
+        (Game(2, 0, deck=Deck.generate(0)).to_dict(), "deck 'generated-0@.*not 'standard'"),
+    ],
+)
+def test_a_refused_position_says_why_and_changes_nothing(positions, message):
+    batch = BatchEnv(2)
+    batch.reset(0)
+    keys = batch.states.keys()
+    with pytest.raises(CubistError, match=message):
+        batch.reset(1, positions)
+    assert (batch.states.keys() == keys).all()
+
+
+def test_a_slip_says_what_to_pass():
+    with pytest.raises(CubistError, match="opponent"):
+        gymnasium.make(ID, opponents=lambda game: "end")
+    with pytest.raises(CubistError, match="0 is not one of player_0, player_1"):
+        cubist_v0.env().action_space(0)
+    with pytest.raises(CubistError, match="not a dict"):
+        cubist_v0.split({"observation": Game(2, 0).observe()})

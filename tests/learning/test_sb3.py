@@ -1,0 +1,165 @@
+import warnings
+
+import gymnasium
+import numpy as np
+import pytest
+from sb3_contrib import MaskablePPO
+from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
+
+from cubist_agents import make
+from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, save_policy
+from cubist_env import CubistError, Game, Move, States
+
+ID, END = "cubist_env:Cubist-v0", int(Move.parse("end"))
+
+
+def trained(policy, envs):
+    settings = {"n_steps": 8, "batch_size": 8, "n_epochs": 1, "policy_kwargs": {"net_arch": [8]}}
+    return MaskablePPO(policy, envs, seed=0, device="cpu", **settings).learn(16)
+
+
+def as_agent(model, folder):
+    model.save(folder / "model.zip")
+    return make(f"sb3:{folder / 'model.zip'}")
+
+
+def native(**options):
+    return CubistVecEnv(2, **options)
+
+
+def dummy(**options):
+    return DummyVecEnv([lambda: gymnasium.make(ID, **options)])
+
+
+@pytest.fixture(autouse=True)
+def unexpected_warnings_fail():
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", '.*observation="float"')
+        yield
+
+
+@pytest.mark.parametrize("envs", [native, dummy])
+def test_vec_normalize_warns_only_if_it_would_cut_int8(envs):
+    for options in ({}, {"move_features": True}):
+        with pytest.warns(UserWarning, match='VecNormalize.*observation="float"'):
+            VecNormalize(envs(**options)).reset()
+        VecNormalize(envs(**options), norm_obs=False).reset()
+        VecNormalize(envs(observation="float", **options)).reset()
+
+
+def test_normalised_floats_reach_the_rollout_buffer_whole():
+    kept = trained("MlpPolicy", VecNormalize(native(observation="float"))).rollout_buffer
+    assert (kept.observations != np.rint(kept.observations)).any()
+
+
+@pytest.mark.parametrize("form", ["int8", "float"])
+@pytest.mark.parametrize("policy", ["MlpPolicy", "MultiInputPolicy", MoveScorerPolicy])
+def test_a_saved_model_gets_the_observations_that_its_env_gives(
+    policy, form, tmp_path, monkeypatch
+):
+    envs = native(observation=form, move_features=policy != "MlpPolicy")
+    agent = as_agent(trained(policy, VecNormalize(envs, norm_obs=False)), tmp_path)
+    given, predict = [], MaskablePPO.predict
+
+    def spy(model, observation, **options):
+        given.append(observation)
+        return predict(model, observation, **options)
+
+    monkeypatch.setattr(MaskablePPO, "predict", spy)
+    observation = envs.reset()
+    assert envs.action_masks()[[0, 1], agent.act_batch(envs.states)].all()
+    np.testing.assert_equal(given, [observation])
+
+
+@pytest.mark.parametrize(
+    "envs",
+    [
+        lambda: VecNormalize(dummy()),
+        lambda: VecNormalize(native(observation="float")),
+        lambda: gymnasium.wrappers.NormalizeObservation(gymnasium.make(ID)),
+        lambda: gymnasium.wrappers.RescaleObservation(gymnasium.make(ID), 0, 1),
+        lambda: gymnasium.wrappers.RescaleObservation(
+            gymnasium.make(ID, observation="float"), 0, 1
+        ),
+    ],
+)
+def test_a_model_trained_on_changed_observations_warns(envs, tmp_path):
+    with warnings.catch_warnings(action="ignore"):
+        model = trained("MlpPolicy", envs())
+    with pytest.warns(UserWarning, match=r"model\.zip seems to have been trained on normalised"):
+        as_agent(model, tmp_path)
+
+
+def test_a_model_trained_on_stacked_frames_is_refused(tmp_path):
+    with pytest.raises(CubistError, match="stacks"):
+        as_agent(trained("MlpPolicy", VecFrameStack(native(), 2)), tmp_path)
+
+
+def test_the_move_scorer_learns_the_same_weights_from_either_form(tmp_path):
+    plain, floats = (native(move_features=True, observation=form) for form in ("int8", "float"))
+    # It does not read the part that this normalises.
+    floats = VecNormalize(floats, norm_obs_keys=["observation"], norm_reward=False)
+    saved = []
+    for envs in (plain, floats):
+        save_policy(model := trained(MoveScorerPolicy, envs), tmp_path / "policy.safetensors")
+        saved.append(make(str(tmp_path / "policy.safetensors")).priors(States.deal(4, seed=0)))
+    assert (saved[0] == saved[1]).all()
+    assert as_agent(model, tmp_path).act(Game(2, 0)) in Game(2, 0).legal_moves()
+
+
+@pytest.mark.parametrize("form", ["int8", "float"])
+@pytest.mark.parametrize(
+    ("wrap", "cause"), [(VecNormalize, "norm_obs=False"), (lambda e: VecFrameStack(e, 2), "stacks")]
+)
+def test_the_move_scorer_says_which_wrapper_it_cannot_learn_behind(form, wrap, cause):
+    with warnings.catch_warnings(action="ignore"), pytest.raises(CubistError, match=cause):
+        trained(MoveScorerPolicy, wrap(native(move_features=True, observation=form)))
+
+
+def test_a_truncated_games_terminal_observation_is_real_and_in_the_envs_form():
+    envs = native(max_rounds=1, seat=1, move_features=True, observation="float")
+    envs.seed(0)
+    envs.reset()
+    _, _, _, infos = envs.step([END, END])
+    for info, fresh in zip(infos, envs.reset_infos, strict=True):
+        last = info["terminal_observation"]
+        assert info["TimeLimit.truncated"] and last["move_features"].any()
+        assert envs.observation_space.contains(last) and last["observation"].dtype == np.float32
+        assert fresh.keys() == {"action_mask", "seat"}
+        assert (fresh["action_mask"] == info["action_mask"]).all()
+
+
+def test_it_renders_in_each_mode(capsys):
+    envs = {mode: native(render_mode=mode) for mode in ("ansi", "human", "rgb_array")}
+    for each in envs.values():
+        each.reset()
+    assert envs["ansi"].env_method("render") == list(map(str, envs["ansi"].get_attr("game")))
+    assert all(text in envs["ansi"].render() for text in envs["ansi"].env_method("render"))
+    shown = capsys.readouterr().out
+    assert envs["human"].render() is None and capsys.readouterr().out == shown != ""
+    assert envs["rgb_array"].render().ndim == 3
+
+
+def test_attributes_and_methods_are_by_row():
+    envs = CubistVecEnv(3)
+    assert envs.has_attr("game") and envs.has_attr("action_masks") and not envs.has_attr("level")
+    envs.reset()
+    assert envs.get_attr("game", np.int64(-1))[0].key() == envs.get_attr("game")[2].key()
+    assert (envs.get_attr("action_masks", 1)[0]() == envs.action_masks()[1]).all()
+    envs.set_attr("level", 1)
+    envs.set_attr("level", 2, indices=[1])
+    assert envs.get_attr("level") == envs.env_method("get_wrapper_attr", "level") == [1, 2, 1]
+    with pytest.raises(CubistError, match="max_rounds cannot be set"):
+        envs.set_attr("max_rounds", 3)
+    with pytest.raises(CubistError, match="an index must be"):
+        envs.get_attr("game", 3)
+    with pytest.raises(CubistError, match="empty"):
+        envs.env_method("set_opponents", [])
+
+
+def test_options_may_give_only_some_rows_a_position():
+    envs, start = native(), Game(2, 77)
+    envs.seed(0)
+    dealt = envs.reset()
+    envs.seed(0), envs.set_options([{}, {"position": start}])
+    assert (envs.reset() == [dealt[0], start.observe()]).all()
