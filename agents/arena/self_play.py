@@ -38,6 +38,24 @@ class Examples(NamedTuple):
     on_last_deck: Flags  # a flag a row
 
 
+class Choices(NamedTuple):
+    """One search in each of some games, with each seat's chances after two of its endings."""
+
+    games: Ints
+    best: Floats  # (games, players)
+    chosen: Floats  # (games, players); the noise may have chosen another than the best
+
+
+def td_targets(searches: Sequence[Choices], shares: Floats, td_lambda: float) -> list[Floats32]:
+    """The λ-return of each chosen ending, given the searches in order and the final shares."""
+    returns, targets = shares.copy(), []
+    for games, best, chosen in reversed(searches):
+        targets.append(returns[games].astype(np.float32))
+        # What exploring cost is given back, so that the values are those of best play.
+        returns[games] = best + td_lambda * (returns[games] - chosen)
+    return targets[::-1]
+
+
 @dataclass(frozen=True)
 class SelfPlay:
     """One task. It carries all that it needs, so that any executor can run it."""
@@ -65,15 +83,17 @@ class SelfPlay:
         Runner(tables, [SimpleNamespace(lines=lines)]).run(tables.rows)
         shares = tables.shares(tables.rows)
         on_last_deck = np.array([tables.variant(row).deck == self.decks[-1] for row in tables.rows])
-        returns, parts = shares.copy(), []
-        for games, verdicts in reversed(steps):
-            best, chosen = verdicts["chances"][:, :, : self.players].swapaxes(0, 1)
-            features = verdicts["features"][:, 1, : self.players]
+        searches = [
+            Choices(games, *found["chances"][:, :, : self.players].swapaxes(0, 1))
+            for games, found in steps
+        ]
+        parts = []
+        for (games, found), search, targets in zip(
+            steps, searches, td_targets(searches, shares, LAMBDA), strict=True
+        ):
+            features = found["features"][:, 1, : self.players]
             # An ending that finishes the game has no features.
             usable = features[:, 0].any(axis=1)
-            targets = returns[games].astype(np.float32)
-            columns = features, targets, chosen, shares[games], on_last_deck[games]
+            columns = features, targets, search.chosen, shares[games], on_last_deck[games]
             parts.append([column[usable] for column in columns])
-            # What exploring cost is given back, so that the values are those of best play.
-            returns[games] = best + LAMBDA * (returns[games] - chosen)
-        return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+        return Examples(*map(np.concatenate, zip(*reversed(parts), strict=True)))

@@ -46,28 +46,50 @@ def _share(name: str, value: Any) -> float:
 
 @dataclass(kw_only=True)
 class TrainConfig:
-    """A run stops after `minutes` or after `steps`; with neither, after ten minutes."""
+    """The settings of a training run. All are keyword arguments, and are checked at once.
 
-    out: str | os.PathLike[str] | None = None  # by default a new folder under runs/
+    Args:
+        out: A new or empty folder for the run. By default `runs/run-N`.
+        method: `"ppo"` for a policy, or `"value"` for a value network for the search.
+        minutes: How long to train. With neither this nor `steps`, ten minutes.
+        steps: How many steps to train for, instead of `minutes`.
+        players: A table size, or several.
+        opponents: Whom `ppo` plays: agents' names or files. With none, a league.
+        teacher: Whom `ppo` imitates first, unless it has a `start`. None for nobody.
+        start: Weights to begin from: a file, a run's folder, `"ppo"` or `"champion"`.
+        deck: A `Deck`, a deck file or a shipped deck's name.
+        generated_decks: The share of games that are played on generated decks, from 0 to 1.
+        neighbours: Short for that option of `rules`.
+        mirrors: Short for that option of `rules`.
+        rules: The rule options.
+        width: Units in the first hidden layer. By default 128 for `ppo` and 256 for `value`.
+        check_games: Games for each point of the learning curve.
+        seed: With `steps`, the same seed gives the same weights.
+        device: Torch's device, such as `"cuda"`.
+        workers: Threads. By default one a core.
+
+    Raises:
+        CubistError: A setting is out of range, or does not go with another.
+    """
+
+    out: str | os.PathLike[str] | None = None
     method: str = _setting("ppo", one_of, ("ppo", "value"))
     minutes: float | None = _setting(None, positive_number)
     steps: int | None = _setting(None, whole_number, 1)
-    players: Any = 2  # a table size, or several
-    opponents: Any = field(default_factory=tuple)  # names or files; with none, a league
-    teacher: str | None = "planner"  # whom `ppo` imitates first, unless it has a `start`
-    start: str | os.PathLike[str] | None = _setting(None, _name)  # weights to begin from
+    players: Any = 2
+    opponents: Any = field(default_factory=tuple)
+    teacher: str | None = "planner"
+    start: str | os.PathLike[str] | None = _setting(None, _name)
     deck: DeckLike = None
-    # the share of games that are played on generated decks
     generated_decks: float = _setting(0.0, _share)
     neighbours: str = "all"
     mirrors: bool = False
     rules: Rules | None = None
-    width: int | None = _setting(None, whole_number, 16, 1024)  # of the first hidden layer
-    # in each measurement for the learning curve
+    width: int | None = _setting(None, whole_number, 16, 1024)
     check_games: int = _setting(200, whole_number, 1, 1_000_000)
     seed: int = _setting(0, whole_number, 0)
     device: str = "cpu"
-    workers: int | None = _setting(None, whole_number, 1, 1024)  # threads; by default one a core
+    workers: int | None = _setting(None, whole_number, 1, 1024)
 
     def __post_init__(self) -> None:
         for each in fields(self):

@@ -24,36 +24,38 @@ class League:
     def __init__(self, weights: Weights) -> None:
         self._scripted = [make(name) for name in SCRIPTED]
         self._versions = [weights] * VERSIONS
-        self._edge = np.ones(len(SCRIPTED) + VERSIONS)  # recent wins, over an even share
+        self._win_ratio = np.ones(len(SCRIPTED) + VERSIONS)  # recent wins, over an even share
 
     def members(self) -> list[Agent]:
         return [*self._scripted, *(from_weights(past, "self") for past in self._versions)]
 
     def chances(self) -> Floats:
-        need = np.clip(2 - self._edge, 0.1, None) ** 3
-        need[len(SCRIPTED) + 1 :] /= VERSIONS - 1  # or sheer numbers would favour them
-        return need / need.sum()
+        priority = np.clip(2 - self._win_ratio, 0.1, None) ** 3
+        priority[len(SCRIPTED) + 1 :] /= VERSIONS - 1  # or sheer numbers would favour them
+        return priority / priority.sum()
 
-    def note(self, opponents: list[int], share: float) -> None:
+    def record(self, opponents: list[int], share: float) -> None:
         for member in opponents:
-            self._edge[member] += 0.002 * (share * (len(opponents) + 1) - self._edge[member])
+            self._win_ratio[member] += 0.002 * (
+                share * (len(opponents) + 1) - self._win_ratio[member]
+            )
 
-    def enrol(self, weights: Weights, rounds: int) -> None:
+    def update(self, weights: Weights, rounds: int) -> None:
         """Bring the present version up to date, and now and then let it replace the oldest."""
         self._versions[0] = weights
         if rounds % ROUNDS_A_VERSION == 0:
             place = 1 + rounds // ROUNDS_A_VERSION % (VERSIONS - 1)
             self._versions[place] = weights
-            self._edge[len(SCRIPTED) + place] = 1
+            self._win_ratio[len(SCRIPTED) + place] = 1
 
     def state(self) -> Tensors:
-        tensors: dict[str, Any] = {"league/edge": self._edge.copy()}
+        tensors: dict[str, Any] = {"league/edge": self._win_ratio.copy()}
         for place, weights in enumerate(self._versions):
             tensors |= {f"league/{place}/{name}": part for name, part in weights.tensors.items()}
         return tensors
 
     def restore(self, tensors: Tensors) -> None:
-        self._edge[:] = tensors["league/edge"]
+        self._win_ratio[:] = tensors["league/edge"]
         self._versions = [Weights("policy", under(f"league/{n}", tensors)) for n in range(VERSIONS)]
         for weights in self._versions:
             if problem := weights.problem():

@@ -11,7 +11,7 @@ from ..networks.weights import Weights
 from ..players.follower import Follower
 from ..players.users import as_player
 from ..registry import make
-from . import cloning
+from . import imitation
 from .buffer import PackedRolloutBuffer
 from .config import TrainConfig, rules_of
 from .layers import hidden_widths, load_weights, to_weights
@@ -41,10 +41,10 @@ class PPOLearner(Learner):
         start = self.starting_weights("policy")
         widths = hidden_widths(start) if start else [config.width or WIDTHS[0], *WIDTHS[1:]]
         self._teacher = None if start or config.teacher is None else as_player(make(config.teacher))
-        self._teaching = None if self._teacher is None else Follower(self._teacher, 0)
+        self._labeller = None if self._teacher is None else Follower(self._teacher, 0)
         self._fixed = [make(name) for name in config.opponents]
-        self._lessons: cloning.Lessons | None = None
-        self._rate, self._dealt, self._reinforcing = RATE, False, False
+        self._imitation: imitation.Imitation | None = None
+        self._rate, self._env_is_ready, self._reinforcing = RATE, False, False
         self._env = self._new_env(self._fixed or ["greedy"])
         self._model = MaskablePPO(
             MoveScorerPolicy,
@@ -64,7 +64,7 @@ class PPOLearner(Learner):
             load_weights(self.module, start)
         self._league: League | None = None
 
-    def _table(self) -> dict[str, Any]:
+    def _env_options(self) -> dict[str, Any]:
         config = self.config
         return {
             "players": config.players,
@@ -77,7 +77,7 @@ class PPOLearner(Learner):
         }
 
     def _new_env(self, opponents: Any) -> CubistVecEnv:
-        return CubistVecEnv(GAMES, opponents=opponents, on_illegal="raise", **self._table())
+        return CubistVecEnv(GAMES, opponents=opponents, on_illegal="raise", **self._env_options())
 
     def warm_up(self) -> None:
         batch = BatchEnv(1, move_features=True)
@@ -87,46 +87,48 @@ class PPOLearner(Learner):
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self.rounds += 1
         new_decks = self.config.generated_decks > 0 and self.rounds % ROUNDS_A_DECK == 0
-        taught = CLONING_SHARE if self._teacher else 0.0
-        # A run that is resumed with a larger total does not go back to its lessons.
-        if progress < taught and not self._reinforcing:
-            return self._imitate(progress / taught, new_decks)
-        self._lessons, self._reinforcing = None, True
-        self._rate = RATE * min(max((1 - progress) / (1 - taught), 0.03), 1)
+        imitated = CLONING_SHARE if self._teacher else 0.0
+        # A run that is resumed with a larger total does not go back to imitation.
+        if progress < imitated and not self._reinforcing:
+            return self._imitate(progress / imitated, new_decks)
+        self._imitation, self._reinforcing = None, True
+        self._rate = RATE * min(max((1 - progress) / (1 - imitated), 0.03), 1)
         return self._reinforce(new_decks)
 
     def _imitate(self, progress: float, new_decks: bool) -> tuple[int, dict[str, float]]:
-        assert self._teaching is not None
-        if self._lessons is None or new_decks:
-            batch = BatchEnv(cloning.GAMES, **self._table())
-            self._lessons = cloning.Lessons(self._teaching, batch, self.seed_for("lessons"))
+        assert self._labeller is not None
+        if self._imitation is None or new_decks:
+            batch = BatchEnv(imitation.GAMES, **self._env_options())
+            self._imitation = imitation.Imitation(self._labeller, batch, self.seed_for("lessons"))
         self.set_rate(CLONING_RATE * max(1 - progress, 0.1))
-        return cloning.GAMES * cloning.STEPS, {"cloning_loss": self._lessons.give(self._policy)}
+        return imitation.GAMES * imitation.STEPS, {
+            "cloning_loss": self._imitation.train_round(self._policy)
+        }
 
     def _reinforce(self, new_decks: bool) -> tuple[int, dict[str, float]]:
         if not self._fixed and self._league is None:
             self._league = League(self.weights())
-        if new_decks or not self._dealt:
+        if new_decks or not self._env_is_ready:
             self._env = self._new_env(self._league.members() if self._league else self._fixed)
             self._env.seed(self.seed_for("games"))
             self._model.set_env(self._env)
-            self._dealt = True
+            self._env_is_ready = True
         if self._league:
-            self._league.enrol(self.weights(), self.rounds)
+            self._league.update(self.weights(), self.rounds)
             pool = zip(self._league.members(), self._league.chances(), strict=True)
             self._env.set_opponents(dict(pool))
         shares: list[float] = []
 
-        def note_endings(variables: dict[str, Any], _: Any) -> bool:
+        def record_endings(variables: dict[str, Any], _: Any) -> bool:
             for row in variables["dones"].nonzero()[0]:
                 info = variables["infos"][row]
                 shares.append(info["share"])
                 if self._league:
-                    self._league.note(info["opponents"], info["share"])
+                    self._league.record(info["opponents"], info["share"])
             return True
 
         steps = GAMES * self._model.n_steps
-        self._model.learn(steps, note_endings, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        self._model.learn(steps, record_endings, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         logged = self._model.logger.name_to_value
         figures = {name.removeprefix("train/"): float(value) for name, value in logged.items()}
         return steps, figures | ({"share_in_training": sum(shares) / len(shares)} if shares else {})

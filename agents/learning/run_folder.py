@@ -57,14 +57,14 @@ def new_folder(out: str | os.PathLike[str] | None) -> Path:
                 continue
             return folder
     folder = Path(out or ".")
-    if folder.exists() and (not folder.is_dir() or not all(map(_is_litter, folder.iterdir()))):
+    if folder.exists() and (not folder.is_dir() or not all(map(_is_leftover, folder.iterdir()))):
         hint = ", or add --resume to go on with the run in it" * (folder / CONFIG).exists()
         raise CubistError(f"{folder}: this is not an empty folder; choose another{hint}")
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
 
-def _is_litter(path: Path) -> bool:
+def _is_leftover(path: Path) -> bool:
     """Whether a run that was killed before it wrote its config could have left this."""
     return path.name == LOCK or path.match(".*.tmp")
 

@@ -37,13 +37,24 @@ Report = Callable[[float, History], None]
 def train(
     config: TrainConfig, *, executor: Executor | None = None, report: Report | None = None
 ) -> Path:
-    """Train in a new folder, and return the path of the last weights.
+    """Train a network, and save the run in a new folder.
 
-    `executor` plays the value method's games. `report` is told the progress, from 0 to 1.
+    Args:
+        config: The run's settings.
+        executor: A `concurrent.futures.Executor` to play the value method's games, such as a
+            Dask client's. By default they are played on this machine's threads.
+        report: Called before each round and at the end, as `report(progress, history)`.
+            `progress` goes from 0 to 1, and `history` has `steps`, `seconds` and `curve`.
+
+    Returns:
+        The path of the last weights, which `make` and `evaluate` take as an agent.
+
+    Raises:
+        CubistError: A setting cannot be used, or the folder is not empty.
     """
     with _learner(config, executor) as learner:
         folder = run_folder.new_folder(config.out)
-        with _claimed(folder):
+        with _locked(folder):
             if (folder / CONFIG).exists():
                 raise CubistError(f"{folder}: another run has just taken this folder")
             config.save(folder / CONFIG)
@@ -58,7 +69,22 @@ def resume(
     executor: Executor | None = None,
     report: Report | None = None,
 ) -> Path:
-    """Go on with a run from its last checkpoint. `minutes` or `steps` sets a new total."""
+    """Continue a run from its last checkpoint, with the settings in its config.json.
+
+    Args:
+        out: The run's folder.
+        minutes: A new total length for the run, counting the time already trained.
+        steps: A new total in steps, instead of `minutes`.
+        executor: As for `train`.
+        report: As for `train`.
+
+    Returns:
+        The path of the last weights.
+
+    Raises:
+        CubistError: The folder holds no run, another process is training in it, or its
+            checkpoint does not fit its config.json.
+    """
     folder = Path(out)
     if not (folder / CONFIG).is_file():
         raise CubistError(f"{folder}: there is no run to resume, since it has no {CONFIG}")
@@ -71,7 +97,7 @@ def resume(
         if config.start and (folder / LAST).exists()
         else config
     )
-    with _claimed(folder), _learner(begun, executor) as learner:
+    with _locked(folder), _learner(begun, executor) as learner:
         history = History(folder, curve_opponent(config))
         run_folder.load_checkpoint(learner, history)
         config.save(folder / CONFIG)
@@ -84,12 +110,12 @@ def curve_opponent(config: TrainConfig) -> str:
 
 
 @contextmanager
-def _claimed(folder: Path) -> Iterator[None]:
+def _locked(folder: Path) -> Iterator[None]:
     try:
-        claim = FileLock(folder / LOCK).acquire(timeout=0)
+        lock = FileLock(folder / LOCK).acquire(timeout=0)
     except Timeout:
         raise CubistError(f"{folder}: another process is training in this folder") from None
-    with claim:
+    with lock:
         yield
 
 

@@ -13,10 +13,10 @@ from ..networks.seat_features import SEAT
 from ..networks.value import SUMMARY, TOWER_LAYERS
 from ..networks.weights import Weights
 from ..players.champion import SearchSettings
+from .calibration import refit, sharpen
 from .config import TrainConfig, rules_of
 from .layers import hidden_widths, input_scale, load_weights, run_to_score, to_weights
 from .learner import Learner, Tensors, under
-from .sharpness import refit, sharpen
 
 WIDTHS = (256, SUMMARY, 64)
 TASKS, GAMES_A_TASK, DECKS_A_TASK = 6, 32, 4
@@ -25,7 +25,7 @@ MEMORY = 300_000  # examples kept for each table size
 BATCH, REUSE = 256, 4
 RATE = 1.5e-3
 AVERAGING = 0.01  # the weights that play are a running mean of those that learn
-PRIOR_ROUNDS = 40  # a new network leans on the planner's score for about this long
+PRIOR_ROUNDS = 40  # a new network relies on the planner's score for about this long
 
 
 class ValueNetwork(nn.Module):
@@ -49,7 +49,7 @@ class ValueNetwork(nn.Module):
         return run_to_score(list(self.layers)[TOWER_LAYERS:], torch.cat([towers, strongest], 2))
 
 
-class _Memory:
+class _ReplayBuffer:
     """The latest examples of one table size."""
 
     def __init__(self, players: int) -> None:
@@ -82,45 +82,45 @@ class ValueLearner(Learner):
             load_weights(self.module, start)
         self._average = copy.deepcopy(self.module).requires_grad_(False)
         self.optimizer = torch.optim.AdamW(self.module.parameters(), weight_decay=0.02, fused=True)
-        self._memories = {players: _Memory(players) for players in config.players}
+        self._buffers = {players: _ReplayBuffer(players) for players in config.players}
         self._own_pool = None if executor else ThreadPoolExecutor(self.threads)
         self._executor: Any = executor or self._own_pool
-        self._playing: deque[Future[Examples]] = deque()
+        self._pending: deque[Future[Examples]] = deque()
         self._sharpness = 1.0
         self.torch_threads = 1  # the cores are busy playing
 
-    def _order_games(self) -> None:
+    def _submit_games(self) -> None:
         config, weights = self.config, self._plain_weights()
-        leaning = 0.0 if config.start else 0.5 ** (8 * self.rounds / PRIOR_ROUNDS - 1)
-        settings = SearchSettings(BUDGET, NOISE, prior=SearchSettings.prior + leaning)
+        extra_prior = 0.0 if config.start else 0.5 ** (8 * self.rounds / PRIOR_ROUNDS - 1)
+        settings = SearchSettings(BUDGET, NOISE, prior=SearchSettings.prior + extra_prior)
         for task in range(TASKS):
-            number = len(self._playing)
+            number = len(self._pending)
             players = config.players[(self.rounds * TASKS + task) % len(config.players)]
             rules = self.decks(DECKS_A_TASK, number), rules_of(config)
             job = SelfPlay(weights, settings, GAMES_A_TASK, players, *rules, self.seed_for(number))
-            self._playing.append(self._executor.submit(job))
+            self._pending.append(self._executor.submit(job))
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self.rounds += 1
-        while len(self._playing) < 2 * TASKS:
-            self._order_games()
-        played = [self._playing.popleft().result() for _ in range(TASKS)]
+        while len(self._pending) < 2 * TASKS:
+            self._submit_games()
+        played = [self._pending.popleft().result() for _ in range(TASKS)]
         for each in played:
-            self._memories[each.targets.shape[1]].add(each.features, each.targets)
+            self._buffers[each.targets.shape[1]].add(each.features, each.targets)
         examples = sum(len(each.targets) for each in played)
         # The run's own deck comes last, and it is there that the chances should be right.
         own = [(each.chances[each.on_last_deck], each.shares[each.on_last_deck]) for each in played]
         self._sharpness = refit(self._sharpness, own)
-        memories = [memory for memory in self._memories.values() if memory.added]
+        buffers = [buffer for buffer in self._buffers.values() if buffer.added]
         self.set_rate(RATE * max(1 - progress, 0.02) * min(self.rounds / 3, 1))
-        batches = max(examples * REUSE // (BATCH * len(memories)), 1)
-        loss = sum(self._learn(memories) for _ in range(batches)) / batches
+        batches = max(examples * REUSE // (BATCH * len(buffers)), 1)
+        loss = sum(self._learn(buffers) for _ in range(batches)) / batches
         return examples, {"value_loss": loss, "sharpness": self._sharpness}
 
-    def _learn(self, memories: list[_Memory]) -> float:
+    def _learn(self, buffers: list[_ReplayBuffer]) -> float:
         losses = []
-        for memory in memories:
-            features, targets = memory.sample(self.config.device)
+        for buffer in buffers:
+            features, targets = buffer.sample(self.config.device)
             losses.append(-(targets * self.module(features).log_softmax(1)).sum(1).mean())
         loss = torch.stack(losses).mean()
         self.optimizer.zero_grad()
@@ -139,7 +139,7 @@ class ValueLearner(Learner):
         return sharpen(self._plain_weights(), self._sharpness)
 
     def close(self) -> None:
-        for future in self._playing:
+        for future in self._pending:
             future.cancel()
         if self._own_pool:
             self._own_pool.shutdown()

@@ -18,11 +18,11 @@ from cubist_agents.learning import (
     CubistVecEnv,
     MoveScorerPolicy,
     TrainConfig,
-    cloning,
+    calibration,
+    imitation,
     ppo,
     resume,
     save_policy,
-    sharpness,
     train,
     value,
 )
@@ -42,8 +42,8 @@ def small(monkeypatch):
     """Short rounds on one thread, so that a run of several takes a moment."""
     for module, name, size in (
         (ppo, "GAMES", 32),
-        (cloning, "GAMES", 16),
-        (cloning, "BATCHES", 8),
+        (imitation, "GAMES", 16),
+        (imitation, "BATCHES", 8),
         (value, "GAMES_A_TASK", 1),
     ):
         monkeypatch.setattr(module, name, size)
@@ -130,14 +130,15 @@ def test_the_sharpness_settles_where_the_chances_match_the_results(truth):
     for _ in range(300):
         scores = random.normal(size=(500, 3))
         winners = (truth * scores + random.gumbel(size=scores.shape)).argmax(axis=1)
-        found = sharpness.refit(found, [(softmax(scores, axis=1), np.eye(3)[winners])])
+        found = calibration.refit(found, [(softmax(scores, axis=1), np.eye(3)[winners])])
     assert found == pytest.approx(truth, abs=0.03)
 
 
 def test_sharpened_weights_give_the_chances_raised_to_that_power():
     weights, game = shipped_weights("champion"), Game(3, seed=1)
     plain, sharp = (
-        judge_position(each.network(), game)[1] for each in (weights, sharpness.sharpen(weights, 2))
+        judge_position(each.network(), game)[1]
+        for each in (weights, calibration.sharpen(weights, 2))
     )
     assert sharp == pytest.approx(plain**2 / (plain**2).sum(), abs=1e-5)
 
@@ -247,7 +248,7 @@ def test_a_little_training_already_plays_the_game(tmp_path):
 def test_the_league_favours_those_whom_the_learner_loses_to():
     league = ppo.League(shipped_weights("ppo"))
     for _ in range(500):
-        league.note([0], 1.0), league.note([1], 0.0)
+        league.record([0], 1.0), league.record([1], 0.0)
     beaten, beating, even, *_ = league.chances()
     assert beaten < even < beating and np.isclose(league.chances().sum(), 1)
 

@@ -1,4 +1,4 @@
-"""Teaching a move scorer to imitate another agent, as a start for PPO."""
+"""Behaviour cloning: a move scorer imitates another agent, as a start for PPO."""
 
 from collections import deque
 
@@ -14,24 +14,24 @@ from .policy import MoveScorerPolicy, Scored, pack_moves
 GAMES = 512
 STEPS, BATCH, REMEMBERED = 16, 512, 24
 BATCHES = 32
-OWN_MOVES = 0.1  # so that the pupil also learns what to do after its own mistakes
+OWN_MOVES = 0.1  # so that the policy also learns what to do after its own mistakes
 
 
-class Lessons:
+class Imitation:
     def __init__(self, teacher: Follower, batch: BatchEnv, seed: int) -> None:
         self._teacher, self._batch, self._step = teacher, batch, batch.reset(seed)
         self._moves: deque[dict[str, torch.Tensor]] = deque(maxlen=STEPS * REMEMBERED)
-        self._answers: deque[torch.Tensor] = deque(maxlen=STEPS * REMEMBERED)
+        self._labels: deque[torch.Tensor] = deque(maxlen=STEPS * REMEMBERED)
 
-    def give(self, policy: MoveScorerPolicy) -> float:
-        """Watch the teacher for a while, then learn from recent games. Gives the mean loss."""
+    def train_round(self, policy: MoveScorerPolicy) -> float:
+        """Collect the teacher's moves, then fit the recent ones. Gives the mean loss."""
         for _ in range(STEPS):
-            self._watch(policy)
+            self._collect(policy)
         moves = PackedMoves(self._moves, policy.device)
-        answers, total = torch.cat(list(self._answers)).to(policy.device), 0.0
+        labels, total = torch.cat(list(self._labels)).to(policy.device), 0.0
         for _ in range(BATCHES):
-            chosen = torch.randint(len(answers), (BATCH,), device=policy.device)
-            loss = -Scored(policy.scorer, moves.take(chosen)).log_chance_of(answers[chosen]).mean()
+            chosen = torch.randint(len(labels), (BATCH,), device=policy.device)
+            loss = -Scored(policy.scorer, moves.take(chosen)).log_chance_of(labels[chosen]).mean()
             policy.optimizer.zero_grad()
             loss.backward()
             policy.optimizer.step()
@@ -39,13 +39,13 @@ class Lessons:
         return total / BATCHES
 
     @torch.no_grad()
-    def _watch(self, policy: MoveScorerPolicy) -> None:
+    def _collect(self, policy: MoveScorerPolicy) -> None:
         features = torch.from_numpy(self._step.move_features)
         actions = self._teacher.act(self._batch)
-        # A move that the mask hides has no row, and so cannot be taught.
+        # A move that the mask hides has no row, and so cannot be a label.
         shown = torch.from_numpy(self._step.action_mask[np.arange(len(actions)), actions] != 0)
         self._moves.append(pack_moves(features if shown.all() else features[shown]))
-        self._answers.append(torch.tensor(actions)[shown])
+        self._labels.append(torch.tensor(actions)[shown])
         own = np.random.permutation(len(actions))[: 1 + int(OWN_MOVES * len(actions))]
         observations = {"move_features": features[own].to(policy.device)}
         actions[own] = Scored(policy.scorer, observations).choose(False)[0].cpu().numpy()

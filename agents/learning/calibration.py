@@ -1,8 +1,8 @@
-"""How much to stretch a value network's scores, so that its chances match real results.
+"""Temperature scaling, so that a value network's chances match real results.
 
 A network that learns from many decks, and cannot tell them apart, is too cautious on some and too
-bold on others. One factor on every seat's score mends that for one deck. It is fitted on how games
-really ended, since TD targets lean on the network's own guesses.
+bold on others. One factor on every seat's score, the sharpness (an inverse temperature), corrects
+that for one deck. It is fitted on how games really ended, since TD targets are bootstrapped.
 """
 
 import numpy as np
@@ -24,8 +24,8 @@ def refit(sharpness: float, samples: list[tuple[Floats, Floats]]) -> float:
         spread = scores - (sharpened * scores).sum(axis=1, keepdims=True)
         slope += (shares * spread).sum()
         curvature += (sharpened * spread**2).sum()
-    leap = np.clip(slope / (curvature + 1e-9), -1, 1)
-    return float(np.clip(sharpness + STEP * leap, LEAST, MOST))
+    newton = np.clip(slope / (curvature + 1e-9), -1, 1)
+    return float(np.clip(sharpness + STEP * newton, LEAST, MOST))
 
 
 def sharpen(weights: Weights, sharpness: float) -> Weights:
