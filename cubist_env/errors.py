@@ -2,8 +2,8 @@
 
 
 class CubistError(ValueError):
-    """Bad input. The message names the file, the place and the cause."""
+    """The error for any bad input. Its message names the file, the place and the cause."""
 
 
 class IllegalMove(CubistError):
-    """A move that breaks a rule, or is no move at all. The game is unchanged."""
+    """The error for a move that breaks a rule or cannot be read. The game is unchanged."""

@@ -43,7 +43,18 @@ _CURRENT, _OVER, _PLAYERS = (OFFSETS[name] for name in ("current", "over", "play
 
 
 class Game:
-    """A game of Cubist. Its rolls and draws are a function of `seed`; None picks a fresh one."""
+    """One game of Cubist: a position, the seed of its rolls and draws, and the moves so far.
+
+    `print(game)` draws the table as text. `copy.deepcopy` and `pickle` keep the seed.
+
+    Args:
+        players: The number of seats: 2, 3 or 4.
+        seed: It decides every roll and draw. None picks a fresh one.
+        deck: A `Deck`, a deck file or a shipped deck's name. By default the standard deck.
+        neighbours: `"any"` sets that option of `rules`.
+        mirrors: True sets that option of `rules`.
+        rules: The rule options. By default `Rules()`.
+    """
 
     def __init__(
         self,
@@ -79,22 +90,27 @@ class Game:
 
     @property
     def players(self) -> int:
+        """The number of seats."""
         return self._states.item(_PLAYERS)
 
     @property
     def deck(self) -> Deck:
+        """The cards that the game is played with."""
         return self._deck
 
     @property
     def rules(self) -> Rules:
+        """The rule options in force."""
         return self._rules
 
     @property
     def neighbours(self) -> str:
+        """The same as `rules.neighbours`."""
         return self._rules.neighbours
 
     @property
     def mirrors(self) -> bool:
+        """The same as `rules.mirrors`."""
         return self._rules.mirrors
 
     @property
@@ -104,14 +120,17 @@ class Game:
 
     @property
     def current_player(self) -> int:
+        """The seat to move, counted from 0."""
         return self._states.item(_CURRENT)
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended. A `Game` has no limit on rounds."""
         return bool(self._states.item(_OVER))
 
     @property
     def scores(self) -> list[int]:
+        """Each seat's points so far."""
         return self._packed.scores(ONLY_ROW)[0].tolist()
 
     @property
@@ -120,18 +139,26 @@ class Game:
         return np.flatnonzero(self._packed.shares(ONLY_ROW)).tolist() if self.is_over else []
 
     def observe(self, seat: int | None = None) -> Codes:
-        """The envs' observation for a seat, by default the one to move."""
+        """Encode the position as the environments do, in 901 int8 numbers.
+
+        Args:
+            seat: Whose view it is. By default the seat to move.
+        """
         seat = self.current_player if seat is None else seat
         seats = ONLY_ROW + whole_number("seat", seat, 0, self.players - 1)
         return self._packed.observe(ONLY_ROW, seats)[0]
 
     def legal_moves(self, mask: str = "legal") -> list[Move]:
-        """The legal moves in action order. `mask="sensible"` leaves out those that waste dice."""
+        """List the legal moves, in the order of their action numbers.
+
+        Args:
+            mask: `"legal"` for all, or `"sensible"` to leave out those that waste dice.
+        """
         offered = self._packed.masks(ONLY_ROW, one_of("mask", mask, MASKS) == "sensible")[0]
         return [MOVES[action] for action in offered.nonzero()[0].tolist()]
 
     def why_not(self, move: MoveLike) -> str | None:
-        """The rule that a move breaks, or None if it is legal."""
+        """Say which rule a move breaks, or return None if it is legal."""
         try:
             move = Move.parse(move)
         except IllegalMove as error:
@@ -167,9 +194,18 @@ class Game:
         return states, outcomes, chance, seeded
 
     def play(self, move: MoveLike, given: Sequence[Any] = ()) -> tuple[Outcome, ...]:
-        """Make a move, and return the draws and the roll that it brought.
+        """Make a move, and then any draws and roll that follow it.
 
-        `given` dictates the first of those, or all. An `IllegalMove` changes nothing.
+        Args:
+            move: A `Move`, its notation or its action number.
+            given: Outcomes to use instead of the first of those draws and roll, or of all.
+                A draw is a card's id, and a roll is a pair of values. Draws come first.
+
+        Returns:
+            The cards that were drawn, and the roll.
+
+        Raises:
+            IllegalMove: If the move or an outcome is impossible. The game is then unchanged.
         """
         move = Move.parse(move)
         states, outcomes, chance, seeded = self._try(move, given)
@@ -181,14 +217,27 @@ class Game:
         return tuple(outcomes)
 
     def chances(self, move: MoveLike, given: Sequence[Any] = ()) -> list[tuple[Outcome, float]]:
-        """The move's next roll or draw after those given, with probabilities; empty if none."""
+        """List what the next draw or roll after a move can bring, without making the move.
+
+        Args:
+            move: A `Move`, its notation or its action number.
+            given: The move's earlier outcomes, as for `play`.
+
+        Returns:
+            Pairs of an outcome and its probability. It is empty if no draw or roll is left.
+        """
         states, _, chance, _ = self._try(Move.parse(move), given)
         return possible_outcomes(states, self._deck, chance) if chance else []
 
     def turns(self, mask: str = "legal") -> Iterator[tuple[Move, ...]]:
-        """Yield lines of play up to the turn's end or the next roll or draw, lazily.
+        """List the ways to go on with the turn, lazily.
 
-        There is one line for each position that they can lead to.
+        Args:
+            mask: `"legal"` or `"sensible"`, as for `legal_moves`.
+
+        Yields:
+            Moves up to the turn's end or the next roll or draw: one line for each position
+                that can be reached.
         """
         seen = set()
 
@@ -207,13 +256,18 @@ class Game:
         return extend(self._at(self._states.copy()), ())
 
     def key(self) -> bytes:
-        """A digest that is equal for equal positions, whatever their luck."""
+        """Hash the position, deck and rules to 16 bytes. The seed plays no part."""
         digest = hashlib.blake2b(self._states[0, POSITION_START:].data, digest_size=16)
         digest.update(self._packed.variants.names[0].encode())
         return digest.digest()
 
     def copy(self, seed: int | None = None) -> "Game":
-        """The same position with luck of its own, and a record that starts here."""
+        """Copy the position into a game with other rolls and draws, whose record starts here.
+
+        Args:
+            seed: The copy's seed. By default each copy gets a new one, which is repeatable but
+                does not reveal this game's.
+        """
         if seed is None:
             # A one-way hash, so that the copy does not lead back to this game's dice.
             seed = hash_seed(self._states[0, :8].tobytes().hex(), self._copies, order="little")
@@ -241,19 +295,28 @@ class Game:
         vars(self).update({name: part for name, part in saved.items() if name not in anew})
 
     def to_dict(self) -> Position:
-        """The position, in plain JSON types. It holds nothing of the luck to come."""
+        """Give the position in plain JSON types. It tells nothing of the luck to come."""
         return write_position(self._states, self._deck, self._rules)
 
     @staticmethod
     def from_dict(position: Position, seed: int | None = None, *, deck: DeckLike = None) -> "Game":
-        """A game at any sound position, reachable or not. `deck` is needed unless it is shipped."""
+        """Start a game from a position. It must be consistent, but need not be reachable.
+
+        Args:
+            position: What `to_dict` returns, perhaps edited.
+            seed: It decides the rolls and draws from here on. None picks a fresh one.
+            deck: The position's deck, which is needed unless it is a shipped one.
+
+        Raises:
+            CubistError: If the position is malformed or inconsistent.
+        """
         return read_game(Node(position, "position"), seed, deck)
 
     @staticmethod
     def load(
         path: str | os.PathLike[str], seed: int | None = None, *, deck: DeckLike = None
     ) -> "Game":
-        """The game at the position in a JSON file."""
+        """Start a game from a position's JSON file. `seed` and `deck` are as for `from_dict`."""
         position = parse_json(read_text(path, MAX_BYTES), str(path))
         return read_game(Node(position, str(path)), seed, deck)
 
@@ -264,7 +327,12 @@ class Game:
     def record(
         self, names: Sequence[str] | None = None, notes: dict[str, Any] | None = None
     ) -> "Record":
-        """The moves made so far, with their rolls and draws."""
+        """Make a `Record` of the moves so far, with their rolls and draws.
+
+        Args:
+            names: A name for each seat.
+            notes: Anything of your own to keep with it, in plain JSON types.
+        """
         game = self._at(np.frombuffer(self._first, np.uint8).reshape(1, -1).copy())
         start, moves = game.to_dict(), []
         for entry in self._history:

@@ -23,7 +23,17 @@ MAX_MOVES = 100_000
 
 @dataclass(frozen=True, repr=False)
 class Record:
-    """A game. It holds the rolls and draws themselves, so it needs no seed to be replayed."""
+    """The moves of a game with their rolls and draws, so that it replays without a seed.
+
+    Get one from `Game.record` or `Record.load`.
+
+    Attributes:
+        start: The first position, as `Game.to_dict` gives it.
+        deck: The cards that the game was played with.
+        moves: Pairs of a `Move` and the draws and roll that followed it.
+        names: A name for each seat, or None.
+        notes: Anything of your own, in plain JSON types.
+    """
 
     start: Position
     deck: Deck
@@ -50,13 +60,14 @@ class Record:
         yield game
 
     def replay(self) -> Game:
-        """The game after the last move."""
+        """Play all the moves, and return the game after the last."""
         game = Game.from_dict(self.start, 0, deck=self.deck)
         for move, outcomes in self.moves:
             game.play(move, outcomes)
         return game
 
     def dumps(self) -> str:
+        """Give the record as JSON Lines text."""
         header: dict[str, Any] = {"format": FORMAT, "names": self.names, "notes": self.notes}
         if self.deck.label not in SHIPPED:
             header["deck"] = self.deck.to_dict()
@@ -67,20 +78,31 @@ class Record:
         return "".join(json.dumps(line, allow_nan=False) + "\n" for line in lines)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the record as a JSON Lines file."""
         write_atomic(path, self.dumps())
 
     def save_gif(self, path: str | os.PathLike[str]) -> None:
+        """Write the game as a looping GIF, with a frame for each move."""
         from .render import pixels
 
         pixels.save_gif([game.to_dict() for game in self.games()], self.deck, path, self.names)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Record":
+        """Read a record's file, and check every move of it."""
         return Record.loads(read_text(path, MAX_BYTES), str(path))
 
     @staticmethod
     def loads(text: str, source: str = "record") -> "Record":
-        """Read a record, and check every move of it. `source` names it in an error."""
+        """Read a record from text, and check every move of it.
+
+        Args:
+            text: What `dumps` returns.
+            source: What to call the text in an error.
+
+        Raises:
+            CubistError: If the text is malformed or too long, or a move is illegal.
+        """
         if len(text) > MAX_BYTES:
             raise CubistError(f"{source}: a record is at most {MAX_BYTES:,} bytes")
         numbered = enumerate(text.lstrip("\ufeff").split("\n"), 1)

@@ -115,7 +115,12 @@ class States:
         return np.ascontiguousarray(numbers)
 
     def game(self, row: int, seed: int | None = 0) -> Game:
-        """A row as a `Game`, with the luck of `seed`. A row where chance is due is refused."""
+        """Make a `Game` from one row. A row where a roll or a draw is due is refused.
+
+        Args:
+            row: The row's number.
+            seed: It decides the game's rolls and draws. None picks a fresh one.
+        """
         row = whole_number("row", row, -len(self), len(self) - 1) % len(self)
         if self[row].is_chance[0]:
             raise CubistError(f"row {row} waits for a roll or a draw: sample() it first")

@@ -32,9 +32,16 @@ _FORMS = {
 
 @dataclass(frozen=True, order=True, slots=True, repr=False)
 class Move:
-    """One of the 672 moves. `str(move)` is its notation and `int(move)` its action.
+    """One of the 672 moves. `str(move)` is its notation and `int(move)` its action number.
 
-    A part that the move's notation does not have is None.
+    Get one from `Move.parse` or `Game.legal_moves`. A part that its notation lacks is None.
+
+    Attributes:
+        kind: The first word of the notation, such as `"build"` or `"end"`.
+        value: The die's value. For `end` it is the first die stored.
+        room: The workroom, `"A"` or `"B"`.
+        cell: The place in a workroom or the museum, as (X, Y).
+        slot: The card's place in its display, from 0.
     """
 
     _action: int
@@ -47,7 +54,14 @@ class Move:
 
     @staticmethod
     def parse(move: "Move | str | SupportsIndex") -> "Move":
-        """The move with this notation or action number."""
+        """Find the move with a notation or an action number.
+
+        Args:
+            move: Such as `"build 4 A 0,0"` or 81. Letter case and spare spaces are ignored.
+
+        Raises:
+            IllegalMove: If there is no such move.
+        """
         if isinstance(move, str):
             return _BY_NOTATION.get(move) or _read(move)
         return MOVES[action_number(move)]

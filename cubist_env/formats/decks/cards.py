@@ -15,28 +15,58 @@ MAX_POINTS = 50
 
 @dataclass(frozen=True)
 class Sculpture:
+    """A card that is won by building its shape.
+
+    Attributes:
+        id: Text that no other card of the deck has.
+        shape: Rows of column heights, with 0 for an empty cell.
+        points: What the card scores.
+        bonus: For each bonus die that it brings, the faces that the die may show.
+    """
+
     id: str
     shape: Heights
     points: int
-    bonus: tuple[tuple[int, ...], ...] = ()  # the faces that each bonus die may show
+    bonus: tuple[tuple[int, ...], ...] = ()
 
     @property
     def dice(self) -> int:
+        """The number of dice in the shape."""
         return count_dice(self.shape)
 
 
 @dataclass(frozen=True)
 class Artist:
+    """A card that is hired by bidding dice on it, and has an effect once.
+
+    Attributes:
+        id: Text that no other card of the deck has.
+        name: What the table shows.
+        cost: The number of equal dice in a bid.
+        effect: `"gain"`, `"choose"`, `"remove"`, `"move"`, `"adjust"` or `"copy"`.
+        value: For `"gain"`, the value of the die that it brings.
+        step: For `"adjust"`, how much it changes a die.
+    """
+
     id: str
     name: str
     cost: int
     effect: str
-    value: int = 0  # of the die that `gain` brings
-    step: int = 0  # by which `adjust` changes a die
+    value: int = 0
+    step: int = 0
 
 
 @dataclass(frozen=True)
 class Museum:
+    """The plan of the building that all players add to.
+
+    Attributes:
+        id: Text that no other card of the deck has.
+        players: The table size that it is for.
+        plan: Rows of column heights, with 0 for an empty cell.
+        cornerstone: The cell (X, Y) of the first die, which belongs to nobody.
+    """
+
     id: str
     players: int
     plan: Heights
@@ -44,6 +74,7 @@ class Museum:
 
     @property
     def dice(self) -> int:
+        """The number of dice in the finished museum, the cornerstone included."""
         return count_dice(self.plan)
 
 

@@ -23,7 +23,16 @@ SHIPPED = tuple(sorted(path.stem for path in Path(__file__).parent.glob("*.toml"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Deck:
-    """The cards of a game, each kind sorted by id. However it is made, a deck is valid."""
+    """The cards of a game. A deck cannot be changed, and is checked however it is made.
+
+    `dataclasses.replace` gives an edited copy.
+
+    Attributes:
+        name: What the deck is called.
+        sculptures: The `Sculpture` cards, sorted by id.
+        artists: The `Artist` cards, sorted by id.
+        museums: The `Museum` cards, sorted by id.
+    """
 
     name: str
     sculptures: tuple[Sculpture, ...]
@@ -36,7 +45,14 @@ class Deck:
 
     @staticmethod
     def load(source: str | os.PathLike[str]) -> "Deck":
-        """The deck in a TOML file, or the shipped deck of that name."""
+        """Read a deck.
+
+        Args:
+            source: A TOML file, or a shipped deck's name: `"standard"` or `"balanced"`.
+
+        Raises:
+            CubistError: If the deck is not valid. It lists the faults by card and field.
+        """
         if not isinstance(source, str | os.PathLike):
             raise CubistError(f"a deck is loaded from a path or a name, not {quote(source)}")
         if isinstance(source, str) and source.strip().lower() in SHIPPED:
@@ -48,21 +64,33 @@ class Deck:
 
     @staticmethod
     def standard() -> "Deck":
+        """Give the default deck."""
         return _shipped("standard")
 
     @staticmethod
     def generate(seed: int, wild: bool = False) -> "Deck":
-        """A random deck for 2, 3 and 4 players: a plausible one, or if `wild` any valid one."""
+        """Make a random deck for 2, 3 and 4 players.
+
+        Args:
+            seed: The same seed gives the same deck.
+            wild: False for a deck that a designer might have made, to train on. True for any
+                deck that the checks allow, to test with.
+        """
         name = f"{'wild' if wild else 'generated'}-{seed}"
         return Deck(name, *(wild_cards if wild else plausible_cards)(Random(name)))
 
     @staticmethod
     def from_dict(data: Any, where: str = "deck") -> "Deck":
-        """Read what `to_dict` returns. `where` names the source in an error."""
+        """Make a deck from plain lists and dicts.
+
+        Args:
+            data: What `to_dict` returns, perhaps edited.
+            where: What to call the data in an error.
+        """
         return Deck(*read_deck(data, where))
 
     def to_dict(self) -> dict[str, Any]:
-        """The deck as its file spells it, in plain JSON types."""
+        """Give the contents of the deck's file, in plain JSON types."""
         return {
             "format": FORMAT,
             "name": self.name,
@@ -81,6 +109,7 @@ class Deck:
         }
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the deck as a TOML file with comments."""
         write_atomic(path, to_toml(self.to_dict()))
 
     @cached_property
@@ -96,6 +125,7 @@ class Deck:
         return tuple(players for players in PLAYER_COUNTS if not self._lacks(players))
 
     def check_players(self, players: int) -> None:
+        """Raise a `CubistError` that says what is missing, unless the deck can seat so many."""
         if players not in PLAYER_COUNTS:
             raise CubistError(f"Cubist is for 2, 3 or 4 players, not {quote(players)}")
         if players not in self.player_counts:
