@@ -5,12 +5,13 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: help demo test lint bench stress test-trainers test-install
+.PHONY: help demo test lint docs bench stress test-trainers test-install
 
 help:
 	@echo "make demo    train a policy for two minutes, then evaluate it"
 	@echo "make test    run the tests"
 	@echo "make lint    check style, types and the direction of imports"
+	@echo "make docs    build the manual as a site, in site/"
 	@echo "make bench   measure speed against other environments, and against release 0.1"
 	@echo "make test-trainers   test TorchRL, Tianshou and OpenSpiel, in $(VENV)-trainers"
 	@echo "make test-install    install into fresh environments, and test those"
@@ -30,6 +31,9 @@ lint: $(VENV)/.has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+docs: $(VENV)/.has-dev
+	$(BIN)/python -m mkdocs build --strict
 
 bench: $(VENV)/.has-bench $(VENV)-0.1/source
 	$(BIN)/python -m benchmarks.run --release $(VENV)-0.1 $(BENCH_ARGS)
