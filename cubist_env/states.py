@@ -192,7 +192,9 @@ class States:
         return form(OBSERVATION, self._packed.observe(self._packed.rows, seats))
 
     def _each_row(self, value: Any) -> Any:
-        return [value] * len(self) if np.isscalar(value) else value
+        return (
+            [value] * len(self) if np.isscalar(value) or getattr(value, "ndim", 1) == 0 else value
+        )
 
     def keys(self) -> NDArray[np.uint64]:
         """(n,): a hash that is equal for equal positions, decks and rules."""

@@ -99,7 +99,7 @@ class CubistVecEnv(VecEnv):
         self.metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # type: ignore[dict-item]
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, int)
         self._masks = np.zeros((num_envs, ACTIONS), bool)
-        self._started = time.time()
+        self._started, self._actions = time.time(), None
 
     @property
     def states(self) -> States:
@@ -155,7 +155,7 @@ class CubistVecEnv(VecEnv):
         seats = zip(masks, self._games.seats.tolist(), strict=True)
         return observations, [{"action_mask": mask, "seat": seat} for mask, seat in seats]
 
-    def step_async(self, actions: NDArray[Any]) -> None:
+    def step_async(self, actions: Any) -> None:
         """Take the actions for `step_wait` to play.
 
         Args:

@@ -1,6 +1,7 @@
 """The PettingZoo AEC env. It makes the checks of PettingZoo's wrappers itself, far faster."""
 
 from collections.abc import Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -274,6 +275,8 @@ class CubistAEC(AECEnv):
         """
         if self._game is None:
             raise CubistError("call reset() before agent_iter()")
+        if not isinstance(max_iter, Real):
+            raise CubistError(f"max_iter must be a number, not {quote(max_iter)}")
         return self._agents_in_order(max_iter)
 
     def _agents_in_order(self, max_iter: int) -> Iterator[str]:

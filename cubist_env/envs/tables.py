@@ -165,6 +165,8 @@ def _as_game(start: Any, deck: Deck) -> Game:
     if isinstance(start, Game):
         return start
     if isinstance(start, States) and len(start) == 1:
+        if start.is_chance[0]:
+            raise CubistError("the position waits for a roll or a draw: sample() it first")
         return start.game(0)
     if isinstance(start, str | os.PathLike):
         return Game.load(start, 0, deck=deck)

@@ -115,6 +115,7 @@ def test_a_position_may_be_a_game_a_dict_a_file_or_a_states(tmp_path):
     ("positions", "message"),
     [
         (7, "a position is a Game, its to_dict"),
+        (States.deal(2, seed=0).apply([-1, END]), "row 1: the position waits for a roll"),
         ([Game(2, 0)] * 3, "one position or 2, not 3"),
         (
             [Game(2, 0), Game(3, 0, mirrors=True)],
@@ -137,5 +138,9 @@ def test_a_slip_says_what_to_pass():
         gymnasium.make(ID, opponents=lambda game: "end")
     with pytest.raises(CubistError, match="0 is not one of player_0, player_1"):
         cubist_v0.env().action_space(0)
+    env = cubist_v0.env()
+    env.reset()
+    with pytest.raises(CubistError, match="max_iter must be a number"):
+        env.agent_iter(None)
     with pytest.raises(CubistError, match="not a dict"):
         cubist_v0.split({"observation": Game(2, 0).observe()})

@@ -26,7 +26,7 @@ def test_a_float_batch_is_the_int8_one_scaled_to_its_last_observations():
     assert_scaled(*(batch.play_randomly(5).observation for batch in batches))
     assert_scaled(*(batch.last_observations([0, 1, 2]) for batch in batches))
     states = batches[0].states
-    for seat in (None, 1):
+    for seat in (None, 1, np.array(1)):
         assert_scaled(states.observe(seat, observation="float"), states.observe(seat))
 
 
