@@ -48,6 +48,7 @@ plugins:
             members_order: source
             merge_init_into_class: true
             separate_signature: true
+            show_signature_annotations: true
             line_length: 88
             show_bases: false
             show_root_heading: true
