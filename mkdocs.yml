@@ -43,7 +43,7 @@ plugins:
             docstring_style: google
             docstring_section_style: list
             docstring_options: { warn_missing_types: false }
-            extensions: [docs/undocumented.py]
+            extensions: [docs/reference.py]
             filters: ["!^_"]
             members_order: source
             merge_init_into_class: true
