@@ -24,6 +24,7 @@ from cubist_agents.arena.pool import cores
 from cubist_agents.arena.runner import play_games
 from cubist_agents.arena.statistics import share
 from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, ppo
+from cubist_agents.learning.config import hyperparameters_of
 from cubist_agents.learning.layers import to_weights
 from cubist_agents.learning.value import ValueLearner
 from cubist_agents.players.trained import from_weights
@@ -54,9 +55,9 @@ def ours(method, seed, workers, schedule):
 
 def plain(seed, workers):
     torch.set_num_threads(workers)
-    envs = CubistVecEnv(ppo.GAMES, opponents="greedy", move_features=True)
-    options = {"n_steps": ppo.STEPS, "learning_rate": ppo.RATE, "seed": seed, **ppo.HYPERPARAMETERS}
-    model = MaskablePPO(MoveScorerPolicy, envs, **options)
+    hyper = hyperparameters_of(TrainConfig())
+    envs = CubistVecEnv(hyper.num_envs, opponents="greedy", move_features=True)
+    model = MaskablePPO(MoveScorerPolicy, envs, seed=seed, **ppo.sb3_arguments(hyper))
     return (
         lambda _: model.learn(1, reset_num_timesteps=False),
         lambda: to_weights("policy", model.policy.scorer),

@@ -32,9 +32,9 @@ def rollouts(native, as_train=False, steps=8):
     from sb3_contrib import MaskablePPO
     from stable_baselines3.common.vec_env import DummyVecEnv
 
-    from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, ppo
+    from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, ppo
 
-    games, threads = (ppo.GAMES, 2) if as_train else (256, 1)
+    games, threads = (TrainConfig().to_dict()["num_envs"], 2) if as_train else (256, 1)
     buffer = ppo.PackedRolloutBuffer if as_train else None
     if native:
         envs = CubistVecEnv(games, move_features=True, threads=threads)

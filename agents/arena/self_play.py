@@ -24,9 +24,6 @@ from ..networks.weights import Weights
 from ..players.champion import Champion, SearchSettings
 from .runner import Runner
 
-LAMBDA = 0.7
-MAX_ROUNDS = 30
-
 
 class Examples(NamedTuple):
     """A row for each ending that was chosen, with a column for each seat."""
@@ -67,10 +64,12 @@ class SelfPlay:
     decks: Sequence[Deck]
     rules: Rules
     seed: int
+    max_rounds: int
+    td_lambda: float
 
     def __call__(self) -> Examples:
         agent = Champion("self", 0, (), self.weights.network(), self.settings)
-        tables = Tables(self.games, self.players, self.decks, self.rules, MAX_ROUNDS)
+        tables = Tables(self.games, self.players, self.decks, self.rules, self.max_rounds)
         tables.reset(self.seed)
         steps: list[tuple[Ints, Any]] = []
 
@@ -89,7 +88,7 @@ class SelfPlay:
         ]
         parts = []
         for (games, found), search, targets in zip(
-            steps, searches, td_targets(searches, shares, LAMBDA), strict=True
+            steps, searches, td_targets(searches, shares, self.td_lambda), strict=True
         ):
             features = found["features"][:, 1, : self.players]
             # An ending that finishes the game has no features.

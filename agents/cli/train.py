@@ -1,13 +1,15 @@
 """`cubist train`."""
 
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from cubist_env import CubistError
-from cubist_env.messages import printable
+from cubist_env.messages import printable, quote
 
+from ..networks.hyperparameters import DECLARED, Declared, Hyperparameters
 from .options import Cluster, DeckName, Mirrors, Neighbours, Rule, Seed, rules_from
 from .training_bar import TrainingBar
 
@@ -45,11 +47,6 @@ def train(
     start: Annotated[
         str | None, typer.Option(metavar="WEIGHTS", help="Begin from a file, ppo or champion.")
     ] = None,
-    generated_decks: Annotated[
-        float, typer.Option(metavar="SHARE", help="The share of games on generated decks.")
-    ] = 0.0,
-    width: Annotated[int | None, typer.Option(help="Units in the first hidden layer.")] = None,
-    check_games: Annotated[int, typer.Option(help="Games for each point of the curve.")] = 200,
     seed: Seed = 0,
     device: Annotated[str, typer.Option(help="Torch's device, such as cuda.")] = "cpu",
     workers: Annotated[
@@ -60,24 +57,28 @@ def train(
     neighbours: Neighbours = "all",
     mirrors: Mirrors = False,
     rule: Rule = None,
+    **hyperparameters: Any,
 ) -> None:
-    """Train an opponent."""
+    """Train an opponent.
+
+    A round is one cycle of playing and then learning, of about a second.
+    """
     from .. import learning
     from ..arena.cluster import connect
 
+    settings = {name: value for name, value in context.params.items() if name != "resume"}
+    del settings["cluster"], settings["rule"]
+    league = hyperparameters["league_agents"]
+    settings |= {
+        "players": [int(size) if size.strip().isdecimal() else size for size in players.split(",")],
+        "opponents": opponents or (),
+        "rules": rules_from(rule, neighbours, mirrors) if rule else None,
+        "teacher": None if _is_none(teacher) else teacher,
+        "league_agents": [name for name in league if not _is_none(name)] if league else None,
+    }
     if resume:
-        _check_resume(context, out)
+        _check_resume(context, out, settings)
     else:
-        settings = {name: value for name, value in context.params.items() if name != "resume"}
-        del settings["cluster"], settings["rule"]
-        settings |= {
-            "players": [
-                int(size) if size.strip().isdecimal() else size for size in players.split(",")
-            ],
-            "opponents": opponents or (),
-            "rules": rules_from(rule, neighbours, mirrors) if rule else None,
-            "teacher": None if teacher.strip().lower() == "none" else teacher,
-        }
         config = learning.TrainConfig(**settings)
     with connect(cluster) as executor, TrainingBar() as bar:
         try:
@@ -95,11 +96,69 @@ def train(
     print(f"Saved {saved}. To measure it: cubist evaluate {saved} planner")
 
 
-def _check_resume(context: typer.Context, out: Path | None) -> None:
+def _is_none(name: str) -> bool:
+    return name.strip().lower() == "none"
+
+
+def _check_resume(context: typer.Context, out: Path | None, settings: dict[str, Any]) -> None:
+    """The command that began a run may be given again with --resume, but may change nothing."""
+    from ..learning.config import as_config, rules_of
+    from ..learning.training import stored_config
+
     if out is None:
         raise CubistError("--resume needs --out, the folder of the run")
-    for name in sorted(context.params.keys() - _WITH_RESUME):
-        source = context.get_parameter_source(name)
-        if source and source.name == "COMMANDLINE":
-            flag = "--" + name.replace("_", "-")
-            raise CubistError(f"a resumed run keeps its settings, so it takes no {flag}")
+    stored = stored_config(out)
+    sources = {name: context.get_parameter_source(name) for name in context.params}
+    given = [
+        "rules" if name == "rule" else name
+        for name, source in sources.items()
+        if source and source.name == "COMMANDLINE" and name not in _WITH_RESUME
+    ]
+    asked = as_config({"method": stored.method} | {name: settings[name] for name in given})
+    old, new = (each.to_dict() | {"rules": rules_of(each)} for each in (stored, asked))
+    changes = [
+        "its deck has other cards or another name"
+        if name == "deck"
+        else f"its {name} is {quote(old.get(name))}, not {quote(new[name])}"
+        for name in sorted(given)
+        if old.get(name) != new[name]
+    ]
+    if changes:
+        raise CubistError(f"a resumed run keeps its settings: {'; '.join(changes)}")
+
+
+def _flag(name: str, declared: Declared) -> Parameter:
+    kind: Any = declared.kind
+    text, metavar = declared.help, {int: "N", float: "X", tuple: "AGENT"}.get(kind)
+    shown = {
+        method: " ".join(value) if kind is tuple else str(value)
+        for method, value in declared.defaults.items()
+    }
+    if kind is tuple:
+        kind, text = list[str], f"{text} Repeat for more, or give none."
+    elif kind is str:
+        kind = Literal[declared.limits]
+    else:
+        text += " From {:,} to {:,}.".format(*declared.limits)
+    is_shared = len(set(shown.values())) == 1
+    option = typer.Option(
+        help=text,
+        metavar=metavar,
+        case_sensitive=False,
+        rich_help_panel=declared.group,
+        show_default=shown.popitem()[1] if is_shared else ", ".join(map(" ".join, shown.items())),
+    )
+    default = getattr(Hyperparameters, name)
+    annotation = Annotated[kind | None, option]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def _with_hyperparameter_flags(command: Any) -> None:
+    """Typer reads a command's signature, so put a parameter for each in place of the `**`."""
+    *own, _ = signature(command).parameters.values()
+    parameters = [*own, *(_flag(name, declared) for name, declared in DECLARED.items())]
+    command.__signature__ = Signature(parameters)
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+
+
+_with_hyperparameter_flags(train)

@@ -50,5 +50,7 @@ class PackedRolloutBuffer(MaskableDictRolloutBuffer):
         columns = [self.to_torch(getattr(self, name).ravel()) for name in names]
         order = self.to_torch(np.random.permutation(len(columns[0])))
         for batch in order.split(batch_size or len(order)):
+            if len(batch) == 1 < (batch_size or 2):
+                continue  # one example left over has no spread to normalise its advantage by
             parts: list[Any] = [moves.take(batch), *(column[batch] for column in columns), None]
             yield MaskableDictRolloutBufferSamples(*parts)

@@ -9,13 +9,13 @@ import numpy as np
 
 from cubist_env.engine import Floats
 
+from ..networks.hyperparameters import Hyperparameters
 from ..networks.weights import Weights
 
-STEP = 0.02  # of the way to each fit, so that the factor rests on about a hundred rounds
-LEAST, MOST = 0.5, 2.0
 
-
-def refit(sharpness: float, samples: list[tuple[Floats, Floats]]) -> float:
+def refit(
+    sharpness: float, samples: list[tuple[Floats, Floats]], hyper: Hyperparameters[int, float]
+) -> float:
     """A damped Newton step on the log-loss. A sample is the plain chances and the shares won."""
     slope = curvature = 0.0
     for chances, shares in samples:
@@ -25,7 +25,8 @@ def refit(sharpness: float, samples: list[tuple[Floats, Floats]]) -> float:
         slope += (shares * spread).sum()
         curvature += (sharpened * spread**2).sum()
     newton = np.clip(slope / (curvature + 1e-9), -1, 1)
-    return float(np.clip(sharpness + STEP * newton, LEAST, MOST))
+    moved = sharpness + hyper.calibration_step * newton
+    return float(np.clip(moved, hyper.min_sharpness, hyper.max_sharpness))
 
 
 def sharpen(weights: Weights, sharpness: float) -> Weights:

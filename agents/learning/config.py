@@ -1,9 +1,10 @@
 """The settings of a training run."""
 
 import json
+import math
 import os
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +14,18 @@ from cubist_env.engine import as_rules
 from cubist_env.formats.decks import DeckLike, as_deck
 from cubist_env.formats.files import parse_json, read_text, write_atomic
 from cubist_env.formats.json_fields import Node
-from cubist_env.messages import quote
+from cubist_env.messages import quote, suggest
 
+from ..networks.hyperparameters import DECLARED, METHODS, Hyperparameters
+from ..players.agent import is_agent
 from ..registry import NAMES
+from . import release_0_1
 
-FORMAT = "cubist-run/1"
+FORMAT, FORMAT_0_1 = "cubist-run/2", "cubist-run/1"
 MAX_BYTES = 2_000_000
 DEFAULT_MINUTES = 10.0
+MAX_KEPT = 1 << 23  # positions in memory, at about a kilobyte each
+_FROM_START = ("width", "last_width")
 
 
 def _setting(default: Any, check: Callable[..., Any], *limits: Any) -> Any:
@@ -28,25 +34,47 @@ def _setting(default: Any, check: Callable[..., Any], *limits: Any) -> Any:
 
 
 def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
 def _name(what: str, value: Any) -> str:
     if not isinstance(value, str | os.PathLike):
-        raise CubistError(f"{what} must be a name or a path, not {quote(value)}")
+        hint = (
+            ": config.json has to name it, so pass what `make` takes, such as 'bot.py:MyBot'"
+            if is_agent(value)
+            else ""
+        )
+        raise CubistError(f"{what} must be a name or a path, not {quote(value)}{hint}")
     name = os.fspath(value)
     # A path is kept whole, so that the run can be resumed from any folder.
     is_path = isinstance(value, os.PathLike) or (name not in NAMES and os.path.exists(name))
     return os.path.abspath(name) if is_path else name
 
 
-def _share(name: str, value: Any) -> float:
-    return real_number(name, float(value) if isinstance(value, bool) else value, 0, 1)
+def _names(what: str, values: Any) -> tuple[str, ...]:
+    return () if values is None else tuple(_name(what, each) for each in _listed(values))
 
 
-@dataclass(kw_only=True)
-class TrainConfig:
+def _checked(name: str, value: Any) -> Any:
+    kind, limits = DECLARED[name].kind, DECLARED[name].limits
+    if kind is tuple:
+        return _names(f"each of {name}", value)
+    if kind is str:
+        return one_of(name, value, limits)
+    if name == "generated_decks" and isinstance(value, bool):
+        return float(value)
+    return (whole_number if kind is int else real_number)(name, value, *limits)
+
+
+@dataclass(kw_only=True, eq=False)
+class TrainConfig(Hyperparameters[int | None, float | None]):
     """The settings of a training run. All are keyword arguments, and are checked at once.
+
+    Besides those below, it takes every hyperparameter that `cubist train --help` lists, under the
+    flag's name: `learning_rate=3e-4` for `--learning-rate`. None, the default, stands for the
+    method's own value, and one that the method does not use is refused. `to_dict` gives the values
+    in force.
 
     Args:
         out: A new or empty folder for the run. By default `runs/run-N`.
@@ -62,7 +90,7 @@ class TrainConfig:
         neighbours: Short for that option of `rules`.
         mirrors: Short for that option of `rules`.
         rules: The rule options.
-        width: Units in the first hidden layer. By default 128 for `ppo` and 256 for `value`.
+        width: Units in the first hidden layer. A run with a `start` has that one's.
         check_games: Games for each point of the learning curve.
         seed: With `steps`, the same seed gives the same weights.
         device: Torch's device, such as `"cuda"`.
@@ -73,7 +101,7 @@ class TrainConfig:
     """
 
     out: str | os.PathLike[str] | None = None
-    method: str = _setting("ppo", one_of, ("ppo", "value"))
+    method: str = _setting("ppo", one_of, METHODS)
     minutes: float | None = _setting(None, positive_number)
     steps: int | None = _setting(None, whole_number, 1)
     players: Any = 2
@@ -81,12 +109,9 @@ class TrainConfig:
     teacher: str | None = "planner"
     start: str | os.PathLike[str] | None = _setting(None, _name)
     deck: DeckLike = None
-    generated_decks: float = _setting(0.0, _share)
     neighbours: str = "all"
     mirrors: bool = False
     rules: Rules | None = None
-    width: int | None = _setting(None, whole_number, 16, 1024)
-    check_games: int = _setting(200, whole_number, 1, 1_000_000)
     seed: int = _setting(0, whole_number, 0)
     device: str = "cpu"
     workers: int | None = _setting(None, whole_number, 1, 1024)
@@ -96,12 +121,15 @@ class TrainConfig:
             value, check = getattr(self, each.name), each.metadata.get("check")
             if check and not (value is None and each.default is None):
                 setattr(self, each.name, check(each.name, value, *each.metadata["limits"]))
+        self._check_hyperparameters()
+        if not isinstance(self.out, str | os.PathLike | None):
+            raise CubistError(f"out must be the path of a folder, not {quote(self.out)}")
         if self.minutes is not None and self.steps is not None:
             raise CubistError("give minutes or steps, not both")
         if self.minutes is None and self.steps is None:
             self.minutes = DEFAULT_MINUTES
         self.players = tuple(whole_number("players", size, 2, 4) for size in _listed(self.players))
-        self.opponents = tuple(_name("an opponent", each) for each in _listed(self.opponents))
+        self.opponents = _names("an opponent", self.opponents)
         self.teacher = None if self.teacher is None else _name("teacher", self.teacher)
         if not self.players:
             raise CubistError("players must name at least one table size")
@@ -109,8 +137,6 @@ class TrainConfig:
             raise CubistError("the value method learns by self-play, so it takes no opponents")
         if self.method == "value" and self.teacher not in (None, TrainConfig.teacher):
             raise CubistError("the value method learns by self-play, so it takes no teacher")
-        if self.start and self.width is not None:
-            raise CubistError("a run takes its width from its start, so give only one of them")
         self.deck = deck = as_deck(self.deck)
         for size in self.players:
             deck.check_players(size)
@@ -119,16 +145,52 @@ class TrainConfig:
         self.rules = None if self.rules is None else in_force
         self.device = str(self.device)
 
-    def save(self, path: Path) -> None:
-        settings = asdict(self) | {"deck": as_deck(self.deck).to_dict()}
+    def _check_hyperparameters(self) -> None:
+        for name, declared in DECLARED.items():
+            if getattr(self, name) is None and getattr(Hyperparameters, name) is None:
+                continue
+            setattr(self, name, _checked(name, getattr(self, name)))
+            if self.method not in declared.defaults:
+                other = " or ".join(declared.defaults)
+                raise CubistError(f"the {self.method} method takes no {name}, which is for {other}")
+            if self.start and name in _FROM_START:
+                raise CubistError(
+                    f"a run takes its {name} from its start, so give only one of them"
+                )
+        in_force = _hyperparameters(self)
+        for names in (
+            ("num_envs", "n_steps"),
+            ("imitation_envs", "imitation_steps", "imitation_memory"),
+            ("tasks", "games_per_task", "max_rounds"),
+        ):
+            if (kept := math.prod(in_force.get(name, 0) for name in names)) > MAX_KEPT:
+                product = " times ".join(names)
+                raise CubistError(f"{product} is {kept:,}, and the limit is {MAX_KEPT:,}")
+
+    def __eq__(self, other: object) -> bool:
+        """A default is equal to its own value, so a config is equal to what its file gives back."""
+        if not isinstance(other, TrainConfig):
+            return NotImplemented
+        return (self.out, self.to_dict()) == (other.out, other.to_dict())
+
+    def to_dict(self) -> dict[str, Any]:
+        """What config.json holds: the settings, and the hyperparameters that the method uses."""
+        names = [each.name for each in fields(self) if each.name not in (*DECLARED, "out")]
+        settings = {name: getattr(self, name) for name in names} | _hyperparameters(self)
         settings["rules"] = self.rules and self.rules.to_dict()
-        del settings["out"]
-        write_atomic(path, json.dumps({"format": FORMAT} | settings, indent=1) + "\n")
+        del settings["deck"]  # it is long, so it goes last
+        return {"format": FORMAT} | settings | {"deck": as_deck(self.deck).to_dict()}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the config as JSON, without `out`."""
+        write_atomic(Path(path), json.dumps(self.to_dict(), indent=1) + "\n")
 
     @staticmethod
-    def load(path: Path) -> "TrainConfig":
+    def load(path: str | os.PathLike[str]) -> "TrainConfig":
+        """Read a run's config.json. A hyperparameter that it lacks has release 0.1's value."""
         root = Node(parse_json(read_text(path, MAX_BYTES), str(path)), str(path))
-        root.check_format(FORMAT)
+        stamp = root.entries(100).get("format")
+        root.check_format(FORMAT_0_1 if stamp and stamp.word() == FORMAT_0_1 else FORMAT)
         names = [each.name for each in fields(TrainConfig) if each.name != "out"]
         given = {
             name: node.value for name, node in root.fields("format", "deck", optional=names).items()
@@ -136,9 +198,40 @@ class TrainConfig:
         del given["format"]
         given["deck"] = Deck.from_dict(given["deck"], f"{path}: deck")
         try:
-            return TrainConfig(out=path.parent, **given)
+            config = TrainConfig(out=Path(path).parent, **given)
+            old = release_0_1.HYPERPARAMETERS[config.method]
+            lacking = [name for name in _hyperparameters(config) if given.get(name) is None]
+            return replace(config, **{name: old[name] for name in lacking})
         except CubistError as error:
             root.refuse(str(error))
+
+
+def as_config(config: Any) -> TrainConfig:
+    if isinstance(config, Mapping):
+        names = [each.name for each in fields(TrainConfig)]
+        for name in config:
+            if name not in names:
+                raise CubistError(f"there is no setting {quote(name)}{suggest(name, names)}")
+        return TrainConfig(**config)
+    if not isinstance(config, TrainConfig):
+        raise CubistError(
+            f"config must be a TrainConfig or a dict of its settings, not {quote(config)}; "
+            "TrainConfig.load reads a config.json"
+        )
+    return config
+
+
+def _hyperparameters(config: TrainConfig) -> dict[str, Any]:
+    return {
+        name: declared.defaults[config.method] if (own := getattr(config, name)) is None else own
+        for name, declared in DECLARED.items()
+        if config.method in declared.defaults and not (config.start and name in _FROM_START)
+    }
+
+
+def hyperparameters_of(config: TrainConfig) -> Hyperparameters[int, float]:
+    """The values in force. Those that the run does not use stay None."""
+    return Hyperparameters(**_hyperparameters(config))
 
 
 def rules_of(config: TrainConfig) -> Rules:

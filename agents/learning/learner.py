@@ -13,7 +13,7 @@ from cubist_env.seeds import hash_seed
 from ..arena.pool import cores
 from ..networks.weights import Weights
 from ..players.trained import find_weights
-from .config import TrainConfig
+from .config import TrainConfig, hyperparameters_of
 
 Tensors = dict[str, Any]
 
@@ -26,6 +26,7 @@ class Learner:
 
     def __init__(self, config: TrainConfig) -> None:
         self.config, self.threads = config, config.workers or cores()
+        self.hyper = hyperparameters_of(config)
         self.torch_threads = self.threads
         self.rounds = 0  # calls of `advance`
 

@@ -7,55 +7,53 @@ from stable_baselines3.common.logger import Logger
 
 from cubist_env import BatchEnv
 
+from ..networks.hyperparameters import Hyperparameters
 from ..networks.weights import Weights
 from ..players.follower import Follower
 from ..players.users import as_player
 from ..registry import make
-from . import imitation
 from .buffer import PackedRolloutBuffer
 from .config import TrainConfig, rules_of
+from .imitation import Imitation
 from .layers import hidden_widths, load_weights, to_weights
 from .league import League
 from .learner import Learner, Tensors
-from .policy import WIDTHS, MoveScorerPolicy
+from .policy import MoveScorerPolicy
 from .vec_env import CubistVecEnv
 
-GAMES, STEPS = 512, 32
-HYPERPARAMETERS: dict[str, Any] = {
-    "batch_size": 1024,
-    "n_epochs": 2,
-    "gamma": 1.0,
-    "gae_lambda": 0.85,
-    "ent_coef": 0.003,
-    "max_grad_norm": 1.0,
-}
-RATE, CLONING_RATE = 6e-4, 3e-3
-CLONING_SHARE = 0.3
-DECKS, ROUNDS_A_DECK = 20, 40
-MAX_ROUNDS = 30
+
+def sb3_arguments(hyper: Hyperparameters[int, float]) -> dict[str, Any]:
+    """The hyperparameters that MaskablePPO takes under the same names."""
+    names = ["learning_rate", "n_steps", "batch_size", "n_epochs", "gamma", "gae_lambda"]
+    names += ["clip_range", "ent_coef", "vf_coef", "max_grad_norm"]
+    return {name: getattr(hyper, name) for name in names}
 
 
 class PPOLearner(Learner):
     def __init__(self, config: TrainConfig) -> None:
         super().__init__(config)
-        start = self.starting_weights("policy")
-        widths = hidden_widths(start) if start else [config.width or WIDTHS[0], *WIDTHS[1:]]
+        hyper, start = self.hyper, self.starting_weights("policy")
+        widths = hidden_widths(start) if start else [hyper.width, hyper.last_width]
         self._teacher = None if start or config.teacher is None else as_player(make(config.teacher))
         self._labeller = None if self._teacher is None else Follower(self._teacher, 0)
         self._fixed = [make(name) for name in config.opponents]
-        self._imitation: imitation.Imitation | None = None
-        self._rate, self._env_is_ready, self._reinforcing = RATE, False, False
+        self._league_agents = [make(name) for name in hyper.league_agents or ()]
+        self._imitation: Imitation | None = None
+        self._rate, self._env_is_ready, self._reinforcing = hyper.learning_rate, False, False
         self._env = self._new_env(self._fixed or ["greedy"])
+        arguments: dict[str, Any] = sb3_arguments(hyper) | {
+            "learning_rate": lambda _: self._rate,
+            "n_steps": min(hyper.n_steps, max((config.steps or 1 << 30) // hyper.num_envs, 2)),
+        }
+        adam = {"eps": hyper.adam_eps, "fused": True}
         self._model = MaskablePPO(
             MoveScorerPolicy,
             self._env,
-            learning_rate=lambda _: self._rate,
-            n_steps=min(STEPS, max((config.steps or 1 << 30) // GAMES, 2)),
             rollout_buffer_class=PackedRolloutBuffer,
-            policy_kwargs={"net_arch": widths, "optimizer_kwargs": {"eps": 1e-5, "fused": True}},
+            policy_kwargs={"net_arch": widths, "optimizer_kwargs": adam},
             seed=self.seed_for("model") % 2**32,
             device=config.device,
-            **HYPERPARAMETERS,
+            **arguments,
         )
         self._model.set_logger(Logger(None, []))
         self._policy = cast(MoveScorerPolicy, self._model.policy)
@@ -68,16 +66,22 @@ class PPOLearner(Learner):
         config = self.config
         return {
             "players": config.players,
-            "deck": self.decks(DECKS),
+            "deck": self.decks(self.hyper.deck_pool),
             "rules": rules_of(config),
-            "max_rounds": MAX_ROUNDS,
+            "max_rounds": self.hyper.max_rounds,
             "mask": "sensible",
             "move_features": True,
             "threads": self.threads,
         }
 
     def _new_env(self, opponents: Any) -> CubistVecEnv:
-        return CubistVecEnv(GAMES, opponents=opponents, on_illegal="raise", **self._env_options())
+        return CubistVecEnv(
+            self.hyper.num_envs,
+            opponents=opponents,
+            reward=str(self.hyper.reward),
+            on_illegal="raise",
+            **self._env_options(),
+        )
 
     def warm_up(self) -> None:
         batch = BatchEnv(1, move_features=True)
@@ -86,28 +90,32 @@ class PPOLearner(Learner):
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self.rounds += 1
-        new_decks = self.config.generated_decks > 0 and self.rounds % ROUNDS_A_DECK == 0
-        imitated = CLONING_SHARE if self._teacher else 0.0
+        hyper = self.hyper
+        new_decks = hyper.generated_decks > 0 and self.rounds % hyper.deck_interval == 0
+        imitated = hyper.imitation_share if self._teacher else 0.0
         # A run that is resumed with a larger total does not go back to imitation.
         if progress < imitated and not self._reinforcing:
             return self._imitate(progress / imitated, new_decks)
         self._imitation, self._reinforcing = None, True
-        self._rate = RATE * min(max((1 - progress) / (1 - imitated), 0.03), 1)
+        left = (1 - progress) / (1 - imitated) if imitated < 1 else 0.0
+        self._rate = hyper.learning_rate * min(max(left, hyper.learning_rate_floor), 1)
         return self._reinforce(new_decks)
 
     def _imitate(self, progress: float, new_decks: bool) -> tuple[int, dict[str, float]]:
         assert self._labeller is not None
+        hyper = self.hyper
         if self._imitation is None or new_decks:
-            batch = BatchEnv(imitation.GAMES, **self._env_options())
-            self._imitation = imitation.Imitation(self._labeller, batch, self.seed_for("lessons"))
-        self.set_rate(CLONING_RATE * max(1 - progress, 0.1))
-        return imitation.GAMES * imitation.STEPS, {
-            "cloning_loss": self._imitation.train_round(self._policy)
-        }
+            batch = BatchEnv(hyper.imitation_envs, **self._env_options())
+            # Any other word would change the weights that a seed gives.
+            self._imitation = Imitation(self._labeller, batch, self.seed_for("lessons"), hyper)
+        left = max(1 - progress, hyper.imitation_learning_rate_floor)
+        self.set_rate(hyper.imitation_learning_rate * left)
+        loss = self._imitation.train_round(self._policy)
+        return hyper.imitation_envs * hyper.imitation_steps, {"cloning_loss": loss}
 
     def _reinforce(self, new_decks: bool) -> tuple[int, dict[str, float]]:
         if not self._fixed and self._league is None:
-            self._league = League(self.weights())
+            self._league = League(self._league_agents, self.weights(), self.hyper)
         if new_decks or not self._env_is_ready:
             self._env = self._new_env(self._league.members() if self._league else self._fixed)
             self._env.seed(self.seed_for("games"))
@@ -127,7 +135,7 @@ class PPOLearner(Learner):
                     self._league.record(info["opponents"], info["share"])
             return True
 
-        steps = GAMES * self._model.n_steps
+        steps = self.hyper.num_envs * self._model.n_steps
         self._model.learn(steps, record_endings, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         logged = self._model.logger.name_to_value
         figures = {name.removeprefix("train/"): float(value) for name, value in logged.items()}
@@ -146,5 +154,5 @@ class PPOLearner(Learner):
         self._reinforcing = bool(notes["reinforcing"])
         self._model.set_random_seed(self.seed_for("model") % 2**32)
         if "league/edge" in tensors:
-            self._league = League(self.weights())
+            self._league = League(self._league_agents, self.weights(), self.hyper)
             self._league.restore(tensors)

@@ -14,9 +14,9 @@ import safetensors.numpy
 from cubist_env import CubistError
 from cubist_env.formats.files import write_atomic
 
-from ..networks.weights import read_stamped
+from ..networks.weights import Weights, read_stamped
 from ..reports import csv_text, label, new_plot
-from .learner import Learner
+from .learner import Learner, Tensors, under
 
 FORMAT = "cubist-checkpoint/1"
 CONFIG, CHECKPOINT = "config.json", "checkpoint.safetensors"
@@ -78,12 +78,32 @@ def save_checkpoint(learner: Learner, history: History) -> None:
     learner.weights().save(folder / LAST)
 
 
+def _check_fit(learner: Learner, tensors: Tensors) -> None:
+    """Name a setting that was changed in config.json, and that the checkpoint's shapes rest on."""
+    hyper, method = learner.hyper, "value" if "average/layers.0.bias" in tensors else "ppo"
+    layers = len(Weights(method, under("module", tensors)).layers())
+    saved_and_asked: dict[str, tuple[Any, Any]] = {
+        "method": (method, learner.config.method),
+        "width": (tensors["module/layers.0.bias"].size, hyper.width),
+        "last_width": (tensors[f"module/layers.{layers - 2}.bias"].size, hyper.last_width),
+    }
+    if "league/edge" in tensors:
+        versions = len({name.split("/")[0] for name in under("league", tensors)}) - 1
+        agents = tensors["league/edge"].size - versions
+        saved_and_asked["league_versions"] = versions, hyper.league_versions
+        saved_and_asked["the number of league_agents"] = agents, len(hyper.league_agents or ())
+    for name, (saved, asked) in saved_and_asked.items():
+        if asked is not None and saved != asked:
+            raise ValueError(f"{name} is {saved} in the checkpoint and {asked} in the config")
+
+
 def load_checkpoint(learner: Learner, history: History) -> None:
     path = history.folder / CHECKPOINT
     if not path.exists():  # the run stopped before its first one
         return
     stamp, tensors = read_stamped(path, FORMAT)
     try:
+        _check_fit(learner, tensors)
         learner.restore(tensors, json.loads(stamp["learner"]))
         saved = json.loads(stamp["history"])
         history.curve = [Point(**point) for point in saved["curve"]]

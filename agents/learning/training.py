@@ -1,12 +1,14 @@
 """A training run, from top to bottom."""
 
+import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -21,26 +23,25 @@ from ..arena.statistics import Estimate, share
 from ..players.trained import from_weights
 from ..solo.games import SoloGames
 from . import run_folder
-from .config import TrainConfig, rules_of
+from .config import TrainConfig, as_config, rules_of
 from .learner import Learner
 from .ppo import PPOLearner
 from .run_folder import BEST, CONFIG, LAST, LOCK, History, Point
 from .value import ValueLearner
 
-CHECKS = 12  # points on the learning curve
-CHECK_BUDGET = 300
-CHECKPOINT_SECONDS = 20
-
 Report = Callable[[float, History], None]
 
 
 def train(
-    config: TrainConfig, *, executor: Executor | None = None, report: Report | None = None
+    config: TrainConfig | Mapping[str, Any],
+    *,
+    executor: Executor | None = None,
+    report: Report | None = None,
 ) -> Path:
     """Train a network, and save the run in a new folder.
 
     Args:
-        config: The run's settings.
+        config: The run's settings: a `TrainConfig`, or a dict of its arguments.
         executor: A `concurrent.futures.Executor` to play the value method's games, such as a
             Dask client's. By default they are played on this machine's threads.
         report: Called before each round and at the end, as `report(progress, history)`.
@@ -52,6 +53,8 @@ def train(
     Raises:
         CubistError: A setting cannot be used, or the folder is not empty.
     """
+    config = as_config(config)
+    _check_hooks(executor, report)
     with _learner(config, executor) as learner:
         folder = run_folder.new_folder(config.out)
         with _locked(folder):
@@ -85,10 +88,8 @@ def resume(
         CubistError: The folder holds no run, another process is training in it, or its
             checkpoint does not fit its config.json.
     """
-    folder = Path(out)
-    if not (folder / CONFIG).is_file():
-        raise CubistError(f"{folder}: there is no run to resume, since it has no {CONFIG}")
-    config = TrainConfig.load(folder / CONFIG)
+    _check_hooks(executor, report)
+    config, folder = stored_config(out), Path(out)
     if minutes is not None or steps is not None:
         config = replace(config, minutes=minutes, steps=steps)
     # The checkpoint replaces the weights that the run began from, whose file may be gone.
@@ -102,6 +103,25 @@ def resume(
         run_folder.load_checkpoint(learner, history)
         config.save(folder / CONFIG)
         return _run(learner, history, report)
+
+
+def stored_config(out: str | os.PathLike[str]) -> TrainConfig:
+    """The config of a run that is to be resumed."""
+    if not isinstance(out, str | os.PathLike):
+        raise CubistError(f"out must be the path of a run's folder, not {quote(out)}")
+    folder = Path(out)
+    if folder.is_file():
+        raise CubistError(f"{folder}: this is a file; pass the run's folder, which has {CONFIG}")
+    if not (folder / CONFIG).is_file():
+        raise CubistError(f"{folder}: there is no run to resume, since it has no {CONFIG}")
+    return TrainConfig.load(folder / CONFIG)
+
+
+def _check_hooks(executor: Any, report: Any) -> None:
+    if executor is not None and not hasattr(executor, "submit"):
+        raise CubistError(f"executor must be a concurrent.futures.Executor, not {quote(executor)}")
+    if report is not None and not callable(report):
+        raise CubistError(f"report must be a function of (progress, history), not {quote(report)}")
 
 
 def curve_opponent(config: TrainConfig) -> str:
@@ -139,7 +159,7 @@ def _learner(config: TrainConfig, executor: Executor | None) -> Iterator[Learner
 
 
 def _run(learner: Learner, history: History, report: Report | None) -> Path:
-    config, folder = learner.config, history.folder
+    config, hyper, folder = learner.config, learner.hyper, history.folder
 
     def progress() -> float:
         done = history.steps / config.steps if config.steps else history.seconds / 60
@@ -149,8 +169,9 @@ def _run(learner: Learner, history: History, report: Report | None) -> Path:
     learner.warm_up()
     _measure(learner, games=1)
     began = time.monotonic() - history.seconds
-    saved, checks = history.seconds, int(progress() * CHECKS)
+    saved, checks = history.seconds, int(progress() * hyper.checks)
     with closing(SummaryWriter(str(folder / "tensorboard"), purge_step=history.steps + 1)) as board:
+        board.add_text("config", _config_text(config), history.steps)
         try:
             while progress() < 1:
                 if report:
@@ -158,12 +179,12 @@ def _run(learner: Learner, history: History, report: Report | None) -> Path:
                 steps, figures = learner.advance(progress())
                 history.steps += steps
                 history.seconds = time.monotonic() - began
-                if checking := int(progress() * CHECKS) > checks:
-                    checks = int(progress() * CHECKS)
+                if checking := int(progress() * hyper.checks) > checks:
+                    checks = int(progress() * hyper.checks)
                     figures["win_rate"] = _check(learner, history)
                 for name, value in figures.items():
                     board.add_scalar(name, value, history.steps)
-                if checking or history.seconds > saved + CHECKPOINT_SECONDS:
+                if checking or history.seconds > saved + hyper.checkpoint_seconds:
                     run_folder.save_checkpoint(learner, history)
                     board.flush()
                     saved = history.seconds
@@ -174,6 +195,13 @@ def _run(learner: Learner, history: History, report: Report | None) -> Path:
     if report:
         report(1.0, history)
     return folder / LAST
+
+
+def _config_text(config: TrainConfig) -> str:
+    """Indented, so that TensorBoard's Markdown shows it as it is."""
+    settings = config.to_dict()
+    settings["deck"] = settings["deck"]["name"]
+    return "\n".join(f"    {name}: {json.dumps(value)}" for name, value in settings.items())
 
 
 def _check(learner: Learner, history: History) -> float:
@@ -195,9 +223,7 @@ def _check(learner: Learner, history: History) -> float:
 def _measure(learner: Learner, games: int) -> Estimate:
     """The share of wins against the curve's opponent, on the same seeds at every check."""
     config, weights = learner.config, learner.weights()
-    agent = from_weights(
-        weights, "learner", budget=CHECK_BUDGET if weights.kind == "value" else None
-    )
+    agent = from_weights(weights, "learner", budget=learner.hyper.check_budget)
     table = SoloGames(
         games,
         config.players,

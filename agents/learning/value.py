@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ..arena.self_play import Examples, SelfPlay
+from ..networks.hyperparameters import Hyperparameters
 from ..networks.seat_features import SEAT
 from ..networks.value import SUMMARY, TOWER_LAYERS
 from ..networks.weights import Weights
@@ -17,15 +18,6 @@ from .calibration import refit, sharpen
 from .config import TrainConfig, rules_of
 from .layers import hidden_widths, input_scale, load_weights, run_to_score, to_weights
 from .learner import Learner, Tensors, under
-
-WIDTHS = (256, SUMMARY, 64)
-TASKS, GAMES_A_TASK, DECKS_A_TASK = 6, 32, 4
-BUDGET, NOISE = 160, 0.03
-MEMORY = 300_000  # examples kept for each table size
-BATCH, REUSE = 256, 4
-RATE = 1.5e-3
-AVERAGING = 0.01  # the weights that play are a running mean of those that learn
-PRIOR_ROUNDS = 40  # a new network relies on the planner's score for about this long
 
 
 class ValueNetwork(nn.Module):
@@ -52,20 +44,24 @@ class ValueNetwork(nn.Module):
 class _ReplayBuffer:
     """The latest examples of one table size."""
 
-    def __init__(self, players: int) -> None:
-        self._features = torch.empty((MEMORY, players, SEAT.size), dtype=torch.int8)
-        self._targets = torch.empty((MEMORY, players))
+    def __init__(self, players: int, hyper: Hyperparameters[int, float]) -> None:
+        self._hyper, self._size = hyper, hyper.replay_size
+        self._features = torch.empty((self._size, players, SEAT.size), dtype=torch.int8)
+        self._targets = torch.empty((self._size, players))
         self.added = 0
 
     def add(self, features: Any, targets: Any) -> None:
-        places = (self.added + torch.arange(len(targets))) % MEMORY
+        features, targets = features[: self._size], targets[: self._size]
+        places = (self.added + torch.arange(len(targets))) % self._size
         self._features[places], self._targets[places] = map(torch.tensor, (features, targets))
         self.added += len(targets)
 
     def sample(self, device: str) -> tuple[Tensor, Tensor]:
-        # The newest half at most, since early games say little about later play.
-        recent = min(MEMORY, max(self.added // 2, min(self.added, 20_000)))
-        places = (self.added - 1 - torch.randint(recent, (BATCH,))) % MEMORY
+        # Only the newest, since early games say little about later play.
+        hyper = self._hyper
+        newest = max(int(self.added * hyper.replay_share), min(self.added, hyper.replay_least))
+        ages = torch.randint(min(self._size, newest), (hyper.batch_size,))
+        places = (self.added - 1 - ages) % self._size
         return self._features[places].to(device), self._targets[places].to(device)
 
 
@@ -75,14 +71,19 @@ class ValueLearner(Learner):
     def __init__(self, config: TrainConfig, executor: Executor | None = None) -> None:
         super().__init__(config)
         torch.manual_seed(self.seed_for("model"))
-        start = self.starting_weights("value")
-        widths = hidden_widths(start) if start else [config.width or WIDTHS[0], *WIDTHS[1:]]
+        hyper, start = self.hyper, self.starting_weights("value")
+        widths = hidden_widths(start) if start else [hyper.width, SUMMARY, hyper.last_width]
         self.module = ValueNetwork(widths).to(config.device)
         if start:
             load_weights(self.module, start)
         self._average = copy.deepcopy(self.module).requires_grad_(False)
-        self.optimizer = torch.optim.AdamW(self.module.parameters(), weight_decay=0.02, fused=True)
-        self._buffers = {players: _ReplayBuffer(players) for players in config.players}
+        self.optimizer = torch.optim.AdamW(
+            self.module.parameters(),
+            eps=hyper.adam_eps,
+            weight_decay=hyper.weight_decay,
+            fused=True,
+        )
+        self._buffers = {players: _ReplayBuffer(players, hyper) for players in config.players}
         self._own_pool = None if executor else ThreadPoolExecutor(self.threads)
         self._executor: Any = executor or self._own_pool
         self._pending: deque[Future[Examples]] = deque()
@@ -90,30 +91,41 @@ class ValueLearner(Learner):
         self.torch_threads = 1  # the cores are busy playing
 
     def _submit_games(self) -> None:
-        config, weights = self.config, self._plain_weights()
-        extra_prior = 0.0 if config.start else 0.5 ** (8 * self.rounds / PRIOR_ROUNDS - 1)
-        settings = SearchSettings(BUDGET, NOISE, prior=SearchSettings.prior + extra_prior)
-        for task in range(TASKS):
+        config, hyper, weights = self.config, self.hyper, self._plain_weights()
+        # A new network knows nothing, so at first the planner's score counts for more.
+        fading = 0.0 if config.start else 0.5 ** (self.rounds / hyper.extra_prior_half_life)
+        prior = hyper.search_prior + hyper.extra_prior * fading
+        for task in range(hyper.tasks):
             number = len(self._pending)
-            players = config.players[(self.rounds * TASKS + task) % len(config.players)]
-            rules = self.decks(DECKS_A_TASK, number), rules_of(config)
-            job = SelfPlay(weights, settings, GAMES_A_TASK, players, *rules, self.seed_for(number))
+            job = SelfPlay(
+                weights=weights,
+                settings=SearchSettings(hyper.search_budget, hyper.search_noise, prior),
+                games=hyper.games_per_task,
+                players=config.players[(self.rounds * hyper.tasks + task) % len(config.players)],
+                decks=self.decks(hyper.deck_pool, number),
+                rules=rules_of(config),
+                seed=self.seed_for(number),
+                max_rounds=hyper.max_rounds,
+                td_lambda=hyper.td_lambda,
+            )
             self._pending.append(self._executor.submit(job))
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self.rounds += 1
-        while len(self._pending) < 2 * TASKS:
+        hyper = self.hyper
+        while len(self._pending) < 2 * hyper.tasks:
             self._submit_games()
-        played = [self._pending.popleft().result() for _ in range(TASKS)]
+        played = [self._pending.popleft().result() for _ in range(hyper.tasks)]
         for each in played:
             self._buffers[each.targets.shape[1]].add(each.features, each.targets)
         examples = sum(len(each.targets) for each in played)
         # The run's own deck comes last, and it is there that the chances should be right.
         own = [(each.chances[each.on_last_deck], each.shares[each.on_last_deck]) for each in played]
-        self._sharpness = refit(self._sharpness, own)
+        self._sharpness = refit(self._sharpness, own, hyper)
         buffers = [buffer for buffer in self._buffers.values() if buffer.added]
-        self.set_rate(RATE * max(1 - progress, 0.02) * min(self.rounds / 3, 1))
-        batches = max(examples * REUSE // (BATCH * len(buffers)), 1)
+        left = max(1 - progress, hyper.learning_rate_floor)
+        self.set_rate(hyper.learning_rate * left * min(self.rounds / hyper.warmup_rounds, 1))
+        batches = max(int(examples * hyper.replay_ratio) // (hyper.batch_size * len(buffers)), 1)
         loss = sum(self._learn(buffers) for _ in range(batches)) / batches
         return examples, {"value_loss": loss, "sharpness": self._sharpness}
 
@@ -126,9 +138,10 @@ class ValueLearner(Learner):
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
+        step = max(self.hyper.averaging, self.hyper.early_averaging / self.rounds)
         with torch.no_grad():
             for mean, own in zip(self._average.parameters(), self.module.parameters(), strict=True):
-                mean.lerp_(own, max(AVERAGING, 0.2 / self.rounds))
+                mean.lerp_(own, step)
         return loss.item()
 
     def _plain_weights(self) -> Weights:

@@ -49,7 +49,10 @@ def test_results_equal_the_local_ones_even_when_a_worker_is_killed(dask):
     [
         ("evaluate ppo planner --games 8 --json {0}/out.json --records {0}/games", "**/*.json*"),
         ("study greedy --games 40 --appraised 1 --max-rounds 5 --out {0}", "*.csv"),
-        ("train --method value --steps 1 --check-games 2 --out {0}", "policy.safetensors"),
+        (
+            "train --method value --steps 1 --games-per-task 1 --check-games 2 --out {0}",
+            "policy.safetensors",
+        ),
     ],
     ids=["evaluate", "study", "train"],
 )
@@ -61,7 +64,6 @@ def test_a_command_writes_the_same_files_on_a_cluster(
         assert status == 0, text
         return {path.name: contents(path) for path in (tmp_path / folder).glob(files)}
 
-    monkeypatch.setattr("cubist_agents.learning.value.GAMES_A_TASK", 1)
     monkeypatch.chdir(tmp_path)  # the workers are in another folder, and cannot find the deck
     Deck.generate(3).save("deck.toml")
     local, before = written("here"), dask.scheduler.n_tasks

@@ -2,12 +2,11 @@
 
 from contextlib import closing
 
-import pytest
 import torch
 
 from cubist_agents import make
 from cubist_agents.arena.runner import play_games
-from cubist_agents.learning import TrainConfig, imitation, ppo, value
+from cubist_agents.learning import TrainConfig, ppo, value
 from cubist_agents.players.champion import SearchSettings
 from cubist_agents.players.trained import from_weights
 
@@ -15,20 +14,11 @@ SEEDS = range(60)
 # With no help from the planner's score, which plays well whatever the network says.
 SEARCH = SearchSettings(budget=400, prior=0)
 
-
-@pytest.fixture(autouse=True)
-def small(monkeypatch):
-    for module, name, size in (
-        (ppo, "GAMES", 64),
-        (ppo, "STEPS", 16),
-        (ppo, "RATE", 3e-3),
-        (ppo, "HYPERPARAMETERS", ppo.HYPERPARAMETERS | {"batch_size": 256, "gamma": 0.8}),
-        (imitation, "GAMES", 64),
-        (imitation, "BATCH", 128),
-        (value, "GAMES_A_TASK", 6),
-        (value, "BUDGET", 60),
-    ):
-        monkeypatch.setattr(module, name, size)
+IMITATION = {"imitation_envs": 64, "imitation_batch_size": 128}
+# A short horizon credits a move with its points soon, so that a few rounds are enough.
+REINFORCEMENT = {"teacher": None, "opponents": "random", "gamma": 0.8, "learning_rate": 3e-3}
+REINFORCEMENT |= {"num_envs": 64, "n_steps": 16, "batch_size": 256}
+VALUE = {"method": "value", "games_per_task": 6, "search_budget": 60}
 
 
 def before_and_after(kind, rounds, **settings):
@@ -45,18 +35,17 @@ def points_against_greedy(agent):
 
 
 def test_ppo_improves_by_imitation():
-    before, after = map(points_against_greedy, before_and_after(ppo.PPOLearner, 4))
+    before, after = map(points_against_greedy, before_and_after(ppo.PPOLearner, 4, **IMITATION))
     assert after > before + 6
 
 
 def test_ppo_improves_by_reinforcement_with_no_teacher():
-    # A short horizon credits a move with its points soon, so that a few rounds are enough.
-    agents = before_and_after(ppo.PPOLearner, 16, teacher=None, opponents="random")
+    agents = before_and_after(ppo.PPOLearner, 16, **REINFORCEMENT)
     before, after = map(points_against_greedy, agents)
     assert after > before + 6
 
 
 def test_the_value_learner_beats_the_network_that_it_began_with():
-    before, after = before_and_after(value.ValueLearner, 10, method="value")
+    before, after = before_and_after(value.ValueLearner, 10, **VALUE)
     first, second = play_games([after, before], SEEDS), play_games([before, after], SEEDS)
     assert (first.shares[:, 0] + second.shares[:, 1]).mean() / 2 > 0.6

@@ -19,7 +19,6 @@ from cubist_agents.learning import (
     MoveScorerPolicy,
     TrainConfig,
     calibration,
-    imitation,
     ppo,
     resume,
     save_policy,
@@ -27,6 +26,7 @@ from cubist_agents.learning import (
     value,
 )
 from cubist_agents.learning.buffer import PackedRolloutBuffer
+from cubist_agents.learning.config import hyperparameters_of
 from cubist_agents.learning.learner import Learner
 from cubist_agents.learning.run_folder import FORMAT
 from cubist_agents.networks.value import judge_position
@@ -37,21 +37,22 @@ from cubist_env import CubistError, Game
 SAMPLES = Path(__file__).parents[1] / "samples"
 
 
+# Short rounds, so that a run of several takes a moment.
+SMALL = {
+    "ppo": {"num_envs": 32, "imitation_envs": 16, "imitation_batches": 8},
+    "value": {"games_per_task": 1},
+}
+DEFAULTS = {method: hyperparameters_of(TrainConfig(method=method)) for method in SMALL}
+
+
 @pytest.fixture(autouse=True)
-def small(monkeypatch):
-    """Short rounds on one thread, so that a run of several takes a moment."""
-    for module, name, size in (
-        (ppo, "GAMES", 32),
-        (imitation, "GAMES", 16),
-        (imitation, "BATCHES", 8),
-        (value, "GAMES_A_TASK", 1),
-    ):
-        monkeypatch.setattr(module, name, size)
+def one_thread():
     torch.set_num_threads(1)
 
 
-def config(out, **settings):
-    return TrainConfig(**{"out": out, "steps": 3000, "check_games": 4, "workers": 1} | settings)
+def config(out, method="ppo", **settings):
+    usual = {"out": out, "method": method, "steps": 3000, "check_games": 4, "workers": 1}
+    return TrainConfig(**usual | SMALL[method] | settings)
 
 
 def checkpoint(folder):
@@ -130,7 +131,9 @@ def test_the_sharpness_settles_where_the_chances_match_the_results(truth):
     for _ in range(300):
         scores = random.normal(size=(500, 3))
         winners = (truth * scores + random.gumbel(size=scores.shape)).argmax(axis=1)
-        found = calibration.refit(found, [(softmax(scores, axis=1), np.eye(3)[winners])])
+        found = calibration.refit(
+            found, [(softmax(scores, axis=1), np.eye(3)[winners])], DEFAULTS["value"]
+        )
     assert found == pytest.approx(truth, abs=0.03)
 
 
@@ -154,7 +157,8 @@ def test_a_resumed_value_learner_has_the_sharpened_weights_that_it_had():
 
 
 def test_the_command_leaves_a_whole_run_and_never_overwrites_one(cubist, tmp_path):
-    command = "train --steps 2500 --players 2,3 --check-games 4 --workers 1 --out"
+    command = "train --steps 2500 --players 2,3 --check-games 4 --workers 1"
+    command += " --num-envs 32 --imitation-envs 16 --imitation-batches 8 --out"
     status, text = cubist(command, tmp_path / "run")
     assert status == 0 and "of 4 against planner" in text
     names = {path.name for path in (tmp_path / "run").iterdir()}
@@ -185,7 +189,11 @@ def test_the_command_leaves_a_whole_run_and_never_overwrites_one(cubist, tmp_pat
         ("--start ppo --width 32", "only one of them"),
         ("--method value --teacher greedy", "takes no teacher"),
         ("--resume", "no run to resume"),
-        ("--resume --seed 4", "takes no --seed"),
+        ("--method value --gamma 1", "the value method takes no gamma"),
+        ("--td-lambda 0.7", "the ppo method takes no td_lambda"),
+        ("--gamma 1.5", "gamma must be a number from 0 to 1"),
+        ("--league-agents planer", "did you mean 'planner'"),
+        ("--num-envs 16384 --n-steps 4096", "num_envs times n_steps is 67,108,864"),
     ],
 )
 def test_bad_settings_are_refused_before_a_folder_is_made(flags, words, cubist, tmp_path):
@@ -246,7 +254,7 @@ def test_a_little_training_already_plays_the_game(tmp_path):
 
 
 def test_the_league_favours_those_whom_the_learner_loses_to():
-    league = ppo.League(shipped_weights("ppo"))
+    league = ppo.League([make("greedy")] * 4, shipped_weights("ppo"), DEFAULTS["ppo"])
     for _ in range(500):
         league.record([0], 1.0), league.record([1], 0.0)
     beaten, beating, even, *_ = league.chances()

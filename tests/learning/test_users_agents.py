@@ -2,7 +2,7 @@
 
 import pytest
 
-from cubist_agents.learning import TrainConfig, imitation, ppo, train
+from cubist_agents.learning import TrainConfig, train
 from cubist_agents.learning.exploiting import exploit
 
 BOT = """
@@ -15,12 +15,11 @@ class Bot:
         return states.action_mask("sensible").argmax(axis=1)
 """
 GAMES = 64
+SMALL = {"num_envs": GAMES, "imitation_envs": GAMES, "check_games": 1, "workers": 1}
 
 
 @pytest.fixture
-def bot(tmp_path, monkeypatch):
-    monkeypatch.setattr(ppo, "GAMES", GAMES)
-    monkeypatch.setattr(imitation, "GAMES", GAMES)
+def bot(tmp_path):
     (tmp_path / "bot.py").write_text(BOT)
     return f"{tmp_path / 'bot.py'}:Bot"
 
@@ -30,16 +29,16 @@ def rows_of_calls(folder):
 
 
 def test_an_opponent_is_asked_for_all_the_games_that_wait_on_it(bot, tmp_path):
-    settings = {"opponents": bot, "teacher": None, "steps": 512, "check_games": 1, "workers": 1}
+    settings = {"opponents": bot, "teacher": None, "steps": 512} | SMALL
     assert train(TrainConfig(out=tmp_path / "run", **settings)).exists()
     # The curve's check is of one game, so only training can have asked for more.
     assert max(rows_of_calls(tmp_path)) >= GAMES // 4
 
 
 def test_a_teacher_labels_every_game_in_one_call(bot, tmp_path):
-    settings = {"teacher": bot, "steps": 1, "check_games": 1, "workers": 1}
+    settings = {"teacher": bot, "imitation_steps": 5, "imitation_batches": 1, "steps": 1} | SMALL
     assert train(TrainConfig(out=tmp_path / "run", **settings)).exists()
-    assert rows_of_calls(tmp_path)[-imitation.STEPS :] == [GAMES] * imitation.STEPS
+    assert rows_of_calls(tmp_path)[-5:] == [GAMES] * 5
 
 
 def test_exploit_trains_against_it_in_batches_and_then_beats_it(bot, tmp_path):

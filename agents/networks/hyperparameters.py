@@ -1,0 +1,137 @@
+"""Every hyperparameter of the learners, with its default, its range and its line of help.
+
+The flags of `cubist train`, config.json and the log follow from these. It is outside `learning`
+so that `--help` can read it where torch is not installed.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Generic, NamedTuple, TypeVar
+
+METHODS = ("ppo", "value")
+
+# `TrainConfig` holds None for "the method's default". A learner is given numbers.
+Int = TypeVar("Int", bound=int | None)
+Float = TypeVar("Float", bound=float | None)
+
+
+class Declared(NamedTuple):
+    group: str
+    defaults: dict[str, Any]  # for each method that uses it
+    limits: tuple[Any, ...]  # a number's least and most, or a word's choices
+    help: str
+    kind: type  # int, float, str, or tuple for a list of agents
+
+
+def _group(title: str, *methods: str, optional: bool = True) -> Callable[..., Any]:
+    def declare(default: Any, limits: tuple[Any, ...], text: str) -> Any:
+        defaults = default if isinstance(default, dict) else dict.fromkeys(methods, default)
+        facts = title, defaults, limits, text
+        return field(default=None if optional else default, metadata={"facts": facts})
+
+    return declare
+
+
+_both = _group("Both methods", *METHODS)
+_plain = _group("Both methods", *METHODS, optional=False)
+_ppo = _group("PPO", "ppo")
+_imitation = _group("PPO: imitation, with a teacher and no start", "ppo")
+_league = _group("PPO: the league, with no opponents", "ppo")
+_value = _group("Value: learning", "value")
+_self_play = _group("Value: self-play", "value")
+_calibration = _group("Value: calibration", "value")
+_curve = _group("Learning curve and checkpoints", *METHODS)
+_plain_curve = _group("Learning curve and checkpoints", *METHODS, optional=False)
+
+SHARE, COUNT = (0, 1), (1, 1_000_000)
+
+
+@dataclass(kw_only=True, eq=False)
+class Hyperparameters(Generic[Int, Float]):
+    """A round is one cycle of playing and then learning, of about a second."""
+
+    width: Int = _both({"ppo": 128, "value": 256}, (16, 1024), "Units in the first hidden layer.")
+    last_width: Int = _both(64, (2, 1024), "Units in the last hidden layer.")
+    learning_rate: Float = _both(
+        {"ppo": 6e-4, "value": 1.5e-3}, SHARE, "Adam's rate at first. It falls linearly."
+    )
+    learning_rate_floor: Float = _both(
+        {"ppo": 0.03, "value": 0.02}, SHARE, "The share of that rate at which it stops falling."
+    )
+    adam_eps: Float = _both({"ppo": 1e-5, "value": 1e-8}, (1e-12, 1), "Adam's epsilon.")
+    batch_size: Int = _both({"ppo": 1024, "value": 256}, (2, 65_536), "Examples in a minibatch.")
+    max_rounds: Int = _both(30, (1, 1000), "Rounds of play at which a training game is cut off.")
+    generated_decks: float = _plain(0.0, SHARE, "The share of games on generated decks.")
+    deck_pool: Int = _both({"ppo": 20, "value": 4}, (1, 200), "Decks in one batch of games.")
+
+    num_envs: Int = _ppo(512, (1, 16_384), "Games played at once.")
+    n_steps: Int = _ppo(32, (2, 4096), "Steps of each game in a rollout.")
+    n_epochs: Int = _ppo(2, (1, 1000), "Passes over each rollout.")
+    gamma: Float = _ppo(1.0, SHARE, "The discount for each step.")
+    gae_lambda: Float = _ppo(0.85, SHARE, "The lambda of generalised advantage estimation.")
+    clip_range: Float = _ppo(0.2, (0.001, 10), "How far from 1 a probability ratio is clipped.")
+    ent_coef: Float = _ppo(0.003, (0, 10), "The weight of the entropy bonus.")
+    vf_coef: Float = _ppo(0.5, (0, 100), "The weight of the critic's loss.")
+    max_grad_norm: Float = _ppo(1.0, (1e-6, 1e6), "The norm at which gradients are clipped.")
+    reward: str | None = _ppo("score", ("score", "win"), "The envs' reward.")
+    deck_interval: Int = _ppo(40, COUNT, "Rounds between new generated decks.")
+
+    imitation_share: Float = _imitation(0.3, SHARE, "The share of the run spent imitating.")
+    imitation_learning_rate: Float = _imitation(3e-3, SHARE, "Adam's rate at first.")
+    imitation_learning_rate_floor: Float = _imitation(
+        0.1, SHARE, "The share of that rate at which it stops falling."
+    )
+    imitation_envs: Int = _imitation(512, (1, 16_384), "Games played at once.")
+    imitation_steps: Int = _imitation(16, (1, 4096), "Steps of each game in a round.")
+    imitation_batches: Int = _imitation(32, COUNT, "Minibatches in a round.")
+    imitation_batch_size: Int = _imitation(512, (1, 65_536), "Examples in a minibatch.")
+    imitation_memory: Int = _imitation(24, COUNT, "Rounds for which an example is kept.")
+    imitation_own_moves: Float = _imitation(
+        0.1, SHARE, "The share of moves made by the policy, not the teacher; one a step at least."
+    )
+
+    # museum-planner is left out, so that there is a style that no shipped policy has met.
+    league_agents: Sequence[str] | None = _league(
+        ("greedy", "planner", "first-planner", "stronger-planner"),
+        (),
+        "The members that do not learn.",
+    )
+    league_versions: Int = _league(4, (2, 64), "Versions of the policy, with the present one.")
+    league_interval: Int = _league(50, COUNT, "Rounds between snapshots of the policy.")
+    league_step: Float = _league(0.002, SHARE, "A game's weight in the record against a member.")
+    league_exponent: Float = _league(3.0, (0, 20), "How strongly hard members are favoured.")
+    league_floor: Float = _league(0.1, (0.001, 2), "The least priority, before the exponent.")
+
+    td_lambda: Float = _value(0.7, SHARE, "The lambda of the TD targets.")
+    weight_decay: Float = _value(0.02, SHARE, "AdamW's weight decay.")
+    warmup_rounds: Int = _value(3, COUNT, "Rounds over which the learning rate rises.")
+    replay_size: Int = _value(300_000, (1, 10_000_000), "Examples kept for each table size.")
+    replay_share: Float = _value(0.5, SHARE, "The newest share of all examples that is sampled.")
+    replay_least: Int = _value(20_000, (1, 10_000_000), "The fewest that this share may be.")
+    replay_ratio: Float = _value(4.0, (0.01, 1000), "Times that an example is used, on average.")
+    averaging: Float = _value(0.01, SHARE, "The step of the running mean of weights that plays.")
+    early_averaging: Float = _value(0.2, SHARE, "Over the round's number, that step if larger.")
+
+    tasks: Int = _self_play(6, (1, 1024), "Tasks in a round; each runs on one thread or worker.")
+    games_per_task: Int = _self_play(32, (1, 4096), "Games in a task.")
+    search_budget: Int = _self_play(160, (1, 8000), "Positions in a search.")
+    search_noise: Float = _self_play(0.03, (0, 10), "Gumbel noise on each ending, in log-odds.")
+    search_prior: Float = _self_play(0.01, (0, 100), "The weight of the planner's score.")
+    extra_prior: Float = _self_play(2.0, (0, 100), "Added to that at first, with no start.")
+    extra_prior_half_life: Float = _self_play(5.0, (0.01, 1e6), "Rounds in which it halves.")
+
+    calibration_step: Float = _calibration(0.02, SHARE, "The share of a Newton step in a round.")
+    min_sharpness: Float = _calibration(0.5, (0.01, 1), "The least factor on the network's scores.")
+    max_sharpness: Float = _calibration(2.0, (1, 100), "The greatest such factor.")
+
+    checks: Int = _curve(12, (1, 10_000), "Points on the learning curve.")
+    check_games: int = _plain_curve(200, COUNT, "Games for each point of the curve.")
+    check_budget: Int = _curve({"value": 300}, COUNT, "Positions in value's search there.")
+    checkpoint_seconds: Float = _curve(20.0, (0, 1e6), "Seconds between checkpoints.")
+
+
+_KINDS: dict[Any, type] = {Int: int, Float: float, str | None: str, Sequence[str] | None: tuple}
+DECLARED: dict[str, Declared] = {
+    each.name: Declared._make([*each.metadata["facts"], _KINDS.get(each.type, each.type)])
+    for each in fields(Hyperparameters)
+}
