@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: help demo test lint docs bench stress test-trainers test-install
+.PHONY: help demo test lint docs bench stress test-trainers test-install test-windows
 
 help:
 	@echo "make demo    train a policy for two minutes, then evaluate it"
@@ -15,6 +15,7 @@ help:
 	@echo "make bench   measure speed against other environments, and against release 0.1"
 	@echo "make test-trainers   test TorchRL, Tianshou and OpenSpiel, in $(VENV)-trainers"
 	@echo "make test-install    install into fresh environments, and test those"
+	@echo "make test-windows    test on a Windows Python under Wine, in $(VENV)-windows"
 	@echo "make stress          check 100 million moves, fuzz for an hour, and kill runs"
 
 demo: $(VENV)/.has-train
@@ -47,6 +48,11 @@ $(VENV)-0.1/source: | $(BIN)/python
 
 test-install: $(VENV)/.has-dev
 	$(BIN)/python -m pytest -m install tests/test_install.py $(PYTEST_ARGS)
+
+WINDOWS_TESTS := $(addprefix tests/,envs solo players outside arena formats learning releases)
+
+test-windows: | $(BIN)/python
+	PYTHON=$(BIN)/python tests/windows.sh $(VENV)-windows $(WINDOWS_TESTS) $(PYTEST_ARGS)
 
 # Tianshou needs an older pandas and filelock than we pin, so these get an environment of their own.
 test-trainers: | $(BIN)/python
