@@ -23,7 +23,7 @@ need ld "on Debian or Ubuntu, apt-get install binutils"
 export WINEPREFIX=$folder/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=;ucrtbase=n,b'
 export WINEPATH="Z:$python;Z:$python/Library/bin"
 export KMP_AFFINITY=disabled # or torch asks Wine for what it lacks
-unset PYTHONPATH
+unset PYTHONPATH PYTHONDONTWRITEBYTECODE # without bytecode, a bot is too slow to start
 
 if [ ! -e "$folder/has-python" ]; then
   need micromamba "it fetches Python for Windows from conda-forge"
