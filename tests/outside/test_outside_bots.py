@@ -71,7 +71,7 @@ def test_a_starter_bot_beats_random():
         ("time.sleep(600)", "timeout", "no answer within 0.3 s"),
         ("print('{}', end='', flush=True); continue", "timeout", "has no newline"),
         ("1 / 0", "crash", "status 1"),
-        ("os.kill(os.getpid(), 9)", "crash", "signal 9"),
+        ("os.kill(os.getpid(), 9)", "crash", "status 9" if os.name == "nt" else "signal 9"),
         ("sys.exit()", "exit", "status 0"),
         ("while True: sys.stdout.write('x' * 9999)", "flood", "more than"),
         ("while True: sys.stderr.write('last words' * 999)", "flood", "more than"),
