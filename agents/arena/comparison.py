@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from cubist_env import Rules
@@ -14,11 +14,13 @@ from cubist_env.engine import as_rules
 from cubist_env.formats.decks import DeckLike, as_deck
 
 from ..outside.protocol import MOVE_TIME, START_TIME
-from .entrants import MAX_GAMES, Conditions, bots_running
-from .evaluation import Folder, rate_fields, set_table
-from .forfeits import Forfeit
+from .entrants import MAX_GAMES, Conditions, bots_running, check_hooks
+from .evaluation import rate_fields, set_table
+from .folders import Folder, claimed, optional_folder
+from .forfeits import Forfeit, incident_fields
 from .luck import Values
-from .matches import Results, play_blocks
+from .matches import Results, never_played, play_blocks
+from .records import write_records
 from .sequential import SequentialTest, Verdict, watched_share
 from .statistics import Estimate
 
@@ -42,6 +44,8 @@ class Comparison:
         cut_off: How many of them reached the round limit, and were decided by score.
         forfeits: Each game that a bot lost by its own fault.
         conditions: The seed, deck, rules and limits of the games.
+        never_played: The names of those that forfeited and played no game to its end. If there
+            is one, the verdict is "undecided".
     """
 
     verdict: Verdict
@@ -56,15 +60,16 @@ class Comparison:
     cut_off: int
     forfeits: tuple[Forfeit, ...]
     conditions: Conditions
+    never_played: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        plain = ("verdict", "new", "old", "players", "margin", "error", "games", "cut_off")
+        plain = ("verdict", "new", "old", "players", "margin", "error", "games")
         return {
             "format": FORMAT,
             **{name: getattr(self, name) for name in plain},
             **rate_fields(self.win_rate, self.adjusted),
             "conditions": self.conditions.to_dict(),
-            "forfeits": [asdict(forfeit) for forfeit in self.forfeits],
+            **incident_fields(self),
         }
 
 
@@ -116,32 +121,37 @@ def compare(
     conditions = Conditions(
         seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent
     )
-    table = set_table([new] + [old] * (players - 1), adjust_luck, records, conditions)
-    parts = []
-    playing = play_blocks([table], table.blocks(max_games), workers, executor)
-    with bots_running(table.entrants, conditions), closing(playing):
-        for part in playing:
-            parts.append(part)
-            if test.add((part.shares - part.luck)[..., 0].mean(axis=1)) != "undecided":
-                break
-            if progress is not None:
-                progress(test.blocks * players, test.evidence)
+    check_hooks(executor, progress)
+    with claimed(records := optional_folder("records", records)):
+        table = set_table([new] + [old] * (players - 1), adjust_luck, records, conditions)
+        parts = []
+        playing = play_blocks([table], table.blocks(max_games), workers, executor)
+        with bots_running(table.entrants, conditions), closing(playing):
+            for part in playing:
+                parts.append(part)
+                test.add((part.shares - part.luck)[..., 0].mean(axis=1))
+                counted = test.blocks * players  # the last block may run on past the verdict
+                part.records = {game: text for game, text in part.records.items() if game < counted}
+                write_records(records, part.records)
+                if test.verdict != "undecided":
+                    break
+                if progress is not None:
+                    progress(counted, test.evidence)
     results = Results.joined(parts, seeds=test.blocks)
-    if table.records is not None:  # the last block may have run on past the verdict
-        for game in range(results.cut_off.size, sum(part.cut_off.size for part in parts)):
-            table.record_path(game).unlink()
+    absent = tuple(each.name for each in never_played([table.entrants], [results]))
     shares, luck = results.shares[..., 0].mean(axis=1), results.luck[..., 0].mean(axis=1)
     return Comparison(
-        verdict=test.verdict,
+        verdict="undecided" if absent else test.verdict,
         new=table.entrants[0].name,
         old=table.entrants[1].name,
         players=players,
-        margin=margin,
-        error=error,
+        margin=test.margin,
+        error=test.error,
         win_rate=watched_share(shares),
         adjusted=None if table.values is None else watched_share(shares - luck),
         games=results.cut_off.size,
         cut_off=int(results.cut_off.sum()),
         forfeits=tuple(results.forfeits),
         conditions=table.conditions,
+        never_played=absent,
     )

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 from cubist_env import CubistError, Deck, Rules
-from cubist_env.arguments import whole_number
+from cubist_env.arguments import as_whole, flag, whole_number
 from cubist_env.engine import name_options
 from cubist_env.messages import quote
 
@@ -34,14 +36,19 @@ class Entrant:
     player: Builtin | Bot
 
 
+def listed(agents: Agents) -> list[Any] | Mapping[str, Any]:
+    """The agents, in a form that can be read twice."""
+    if isinstance(agents, str | bytes | os.PathLike) or not isinstance(agents, Iterable):
+        raise CubistError(f"give a list of agents, not just {quote(agents)}")
+    return agents if isinstance(agents, Mapping) else list(agents)
+
+
 def enter(agents: Agents) -> list[Entrant]:
     """One entrant for each agent. An agent given twice is made once, and so travels once."""
-    if isinstance(agents, str | os.PathLike):
-        raise CubistError(f"give a list of agents, not just {quote(agents)}")
-    if isinstance(agents, Mapping):
-        return [Entrant(str(name), _entrant(agent).player) for name, agent in agents.items()]
-    given = list(agents)
-    keys = [agent if isinstance(agent, str) else id(agent) for agent in given]
+    given = listed(agents)
+    if isinstance(given, Mapping):
+        return [Entrant(str(name), _entrant(agent).player) for name, agent in given.items()]
+    keys = [agent if isinstance(agent, str | PurePath) else id(agent) for agent in given]
     made = {key: _entrant(agent) for key, agent in dict(zip(keys, given, strict=True)).items()}
     return [made[key] for key in keys]
 
@@ -49,11 +56,28 @@ def enter(agents: Agents) -> list[Entrant]:
 def _entrant(agent: Any) -> Entrant:
     if isinstance(agent, str | os.PathLike):
         name = os.fsdecode(agent).strip()
-        return Entrant(name, Bot.named(name) if is_bot(name) else _entrant(make(name)).player)
+        if is_bot(name):
+            return Entrant(name, Bot.named(name))
+        return Entrant(name, _entrant(make(agent if os.path.exists(agent) else name)).player)
     if isinstance(agent, ProgramAgent):
         return Entrant(agent.name, agent.bot)
     name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
     return Entrant(str(name), agent if isinstance(agent, Builtin) else Bot.of(agent))
+
+
+def switch(name: str, value: Any) -> bool:
+    """True or False, for which release 0.1 also took 1, 0 and None."""
+    return flag(name, bool(value) if value is None or as_whole(value) in (0, 1) else value)
+
+
+def check_hooks(executor: Any, progress: Any) -> None:
+    if executor is not None and (inspect.isclass(executor) or not hasattr(executor, "submit")):
+        raise CubistError(
+            f"executor must be a concurrent.futures.Executor, not {quote(executor)}; "
+            "for so many processes, pass workers="
+        )
+    if progress is not None and not callable(progress):
+        raise CubistError(f"progress must be a function of two numbers, not {quote(progress)}")
 
 
 @dataclass(frozen=True)
@@ -82,7 +106,7 @@ class Conditions:
         vars(self).update(
             seed=whole_number("seed", self.seed, 0),
             max_rounds=whole_number("max_rounds", self.max_rounds, 1, MAX_ROUNDS),
-            independent=bool(self.independent),
+            independent=switch("independent", self.independent),
             **vars(self.clock),
         )
 

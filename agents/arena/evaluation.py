@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import asdict, dataclass, replace
+from contextlib import closing
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,15 +15,16 @@ from cubist_env import CubistError, Rules
 from cubist_env.arguments import whole_number
 from cubist_env.engine import as_rules
 from cubist_env.formats.decks import DeckLike, as_deck
-from cubist_env.messages import quote
 
 from ..outside.protocol import MOVE_TIME, START_TIME
 from ..registry import make
 from . import statistics
-from .entrants import MAX_GAMES, Agents, Conditions, bots_running, enter
-from .forfeits import Forfeit
-from .luck import Values
-from .matches import Results, Table, play_blocks, seatings
+from .entrants import MAX_GAMES, Agents, Conditions, bots_running, check_hooks, enter, switch
+from .folders import Folder, claimed, optional_folder
+from .forfeits import Forfeit, incident_fields
+from .luck import UsersValues, Values
+from .matches import Results, Table, never_played, play_blocks, seatings
+from .records import check_records, write_records
 from .statistics import Estimate
 
 FORMAT = "cubist-evaluation/1"
@@ -31,7 +32,6 @@ JUDGE = "champion"
 
 #: Called with the games played so far and the games in all.
 Progress = Callable[[int, int], object]
-Folder = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Standing:
         adjusted: That share less its luck, or None without `adjust_luck`.
         score: Its mean score.
         by_seat: Its share of the wins in each seat.
+        forfeits: How many games it lost by its own fault.
     """
 
     name: str
@@ -51,6 +52,7 @@ class Standing:
     adjusted: Estimate | None
     score: Estimate
     by_seat: tuple[Estimate, ...]
+    forfeits: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         found = {"name": self.name, **rate_fields(self.win_rate, self.adjusted)}
@@ -58,6 +60,7 @@ class Standing:
             "mean_score": self.score.value,
             "score_interval": self.score.interval,
             "by_seat": [rate_fields(rate) for rate in self.by_seat],
+            "forfeits": self.forfeits,
         }
 
 
@@ -79,6 +82,8 @@ class Evaluation:
         forfeits: Each game that a bot lost by its own fault.
         conditions: The seed, deck, rules and limits of the games.
         opponent: None, unless each agent played `games` against this one and not the others.
+        never_played: The names of the bots that forfeited and played no game to its end. If there
+            is one, the shares of the wins say nothing of how well anyone plays against it.
     """
 
     agents: tuple[Standing, ...]
@@ -87,6 +92,7 @@ class Evaluation:
     forfeits: tuple[Forfeit, ...]
     conditions: Conditions
     opponent: str | None = None
+    never_played: tuple[str, ...] = ()
 
     @staticmethod
     def side_by_side(matches: Sequence[Evaluation]) -> Evaluation:
@@ -102,7 +108,7 @@ class Evaluation:
     @staticmethod
     def of(table: Table, results: Results) -> Evaluation:
         seated = seatings(table.players, range(len(results.shares)))
-        standings = []
+        standings, forfeited = [], results.forfeited
         for index, entrant in enumerate(table.entrants):
             shares = results.shares[..., index]
             adjusted = (shares - results.luck[..., index]).mean(axis=1)
@@ -114,10 +120,17 @@ class Evaluation:
                     None if table.values is None else statistics.share(adjusted),
                     statistics.mean(results.scores[..., index].mean(axis=1)),
                     tuple(statistics.share(shares[there]) for there in seats),
+                    int(forfeited[..., index].sum()),
                 )
             )
-        games, cut_off = results.cut_off.size, int(results.cut_off.sum())
-        return Evaluation(tuple(standings), games, cut_off, (*results.forfeits,), table.conditions)
+        return Evaluation(
+            agents=tuple(standings),
+            games=results.cut_off.size,
+            cut_off=int(results.cut_off.sum()),
+            forfeits=tuple(results.forfeits),
+            conditions=table.conditions,
+            never_played=tuple(each.name for each in never_played([table.entrants], [results])),
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -125,29 +138,29 @@ class Evaluation:
             "agents": [standing.to_dict() for standing in self.agents],
             **({"opponent": self.opponent} if self.opponent else {}),
             "games": self.games,
-            "cut_off": self.cut_off,
             "conditions": self.conditions.to_dict(),
-            "forfeits": [asdict(forfeit) for forfeit in self.forfeits],
+            **incident_fields(self),
         }
 
 
-def check_records(folder: Folder | None) -> None:
-    if folder is not None and any(Path(folder).glob("*game-*.jsonl")):
-        raise CubistError(f"{folder}: it already holds records; choose another folder")
-
-
 def set_table(
-    agents: Agents, adjust_luck: bool | Values, records: Folder | None, conditions: Conditions
+    agents: Agents, adjust_luck: bool | Values, records: Path | None, conditions: Conditions
 ) -> Table:
+    check_records(records)
     entrants = tuple(enter(agents))
     if not 2 <= len(entrants) <= 4:
         raise CubistError(f"a table takes 2 to 4 agents, one a seat, not {len(entrants)}")
     conditions.deck.check_players(len(entrants))
-    values = adjust_luck if callable(adjust_luck) else None
-    if adjust_luck and values is None:
-        values = cast(Any, make(JUDGE)).values
-    check_records(records)
-    return Table(entrants, conditions, values, None if records is None else Path(records))
+    return Table(entrants, conditions, _values(adjust_luck), records is not None)
+
+
+def _values(adjust_luck: Any) -> Values | None:
+    if callable(adjust_luck):
+        return UsersValues(adjust_luck)
+    try:
+        return cast(Any, make(JUDGE)).values if switch("adjust_luck", adjust_luck) else None
+    except CubistError as error:
+        raise CubistError(f"{error}; it may also be a function, such as agent.values") from None
 
 
 def evaluate(
@@ -180,7 +193,8 @@ def evaluate(
         adjust_luck: Also give each win rate less the luck of the rolls and draws, as the champion
             values them. It may be a function of your own, from a list of `Game`s to an array
             (games, players) of each seat's chance of winning.
-        records: A folder in which to keep each game's record. It must hold none yet.
+        records: A folder in which to keep each game's record. It must hold none yet, and no
+            other run may be using it.
         workers: Processes that play. 1 plays in this process, and None uses one a core.
             The result does not depend on it.
         executor: A `concurrent.futures.Executor` to play on instead.
@@ -204,14 +218,17 @@ def evaluate(
     conditions = Conditions(
         seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent
     )
-    table = set_table(agents, adjust_luck, records, conditions)
-    if players not in (None, table.players):
-        raise CubistError(f"players={quote(players)} needs an agent a seat, not {table.players}")
-    blocks = list(table.blocks(games))
-    parts = []
-    with bots_running(table.entrants, conditions):
-        for index, results in enumerate(play_blocks([table], blocks, workers, executor)):
-            parts.append(results)
-            if progress is not None:
-                progress(blocks[index].games.stop, blocks[-1].games.stop)
+    check_hooks(executor, progress)
+    with claimed(records := optional_folder("records", records)):
+        table = set_table(agents, adjust_luck, records, conditions)
+        if players is not None and whole_number("players", players, 2, 4) != table.players:
+            raise CubistError(f"players={players} needs an agent a seat, not {table.players}")
+        blocks, parts = list(table.blocks(games)), []
+        playing = play_blocks([table], blocks, workers, executor)
+        with bots_running(table.entrants, conditions), closing(playing):
+            for block, results in zip(blocks, playing, strict=True):
+                write_records(records, results.records)
+                parts.append(results)
+                if progress is not None:
+                    progress(block.games.stop, blocks[-1].games.stop)
     return Evaluation.of(table, Results.joined(parts))

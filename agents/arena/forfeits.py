@@ -1,8 +1,8 @@
 """The games that bots lost by their own fault."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import Any, Protocol
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,25 @@ class Forfeit:
         if self.table is not None:
             where = f"table {self.table}, {where}"
         return f"{self.agent} forfeited {games} ({self.cause}). {first} {where}: {self.detail}"
+
+
+class Incidents(Protocol):
+    """What shaped a result, other than play."""
+
+    @property
+    def cut_off(self) -> int: ...
+    @property
+    def forfeits(self) -> Sequence[Forfeit]: ...
+    @property
+    def never_played(self) -> Sequence[str]: ...
+
+
+def incident_fields(result: Incidents) -> dict[str, Any]:
+    return {
+        "cut_off": result.cut_off,
+        "never_played": list(result.never_played),
+        "forfeits": [asdict(forfeit) for forfeit in result.forfeits],
+    }
 
 
 def first_of_each_kind(forfeits: Sequence[Forfeit]) -> list[tuple[Forfeit, int]]:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from cubist_env import CubistError
 from cubist_env.formats.files import write_atomic
 from cubist_env.render.text import draw
 
@@ -18,9 +17,10 @@ from .. import reports
 from . import statistics
 from .entrants import Conditions
 from .evaluation import rate_fields
-from .forfeits import Forfeit, first_of_each_kind
-from .matches import Results
-from .ratings import fit_ratings
+from .folders import Folder, as_folder
+from .forfeits import Forfeit, first_of_each_kind, incident_fields
+from .matches import Results, never_played
+from .ratings import ANCHOR_RATING, EMPTY, fit_ratings
 from .statistics import Estimate
 
 FORMAT = "cubist-tournament/1"
@@ -45,6 +45,8 @@ class Rated:
         forfeits: How many of them it lost by its own fault.
         against: By rival, its share of the games that either of the two won when they met.
             A rival is left out if neither won any.
+        cut_off: How many of its games reached the round limit, and were decided by score.
+        rival_forfeits: In how many of its games another seat forfeited.
     """
 
     name: str
@@ -53,6 +55,8 @@ class Rated:
     games: int
     forfeits: int
     against: dict[str, Estimate]
+    cut_off: int = 0
+    rival_forfeits: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -61,7 +65,7 @@ class Rated:
             "rating_interval": self.rating.interval,
             **rate_fields(self.win_rate),
             "games": self.games,
-            "forfeits": self.forfeits,
+            **{name: getattr(self, name) for name in ("forfeits", "cut_off", "rival_forfeits")},
             "against": {name: rate_fields(rate) for name, rate in self.against.items()},
         }
 
@@ -71,7 +75,7 @@ class Ladder:
     """The result of `tournament`.
 
     Attributes:
-        agents: Each agent's results, the best first.
+        agents: The results of each agent that could be rated, the best first.
         players: The number of seats at each table.
         tables: The names of those who sat at each table.
         games: How many were played in all.
@@ -79,6 +83,9 @@ class Ladder:
         forfeits: Each game that a bot lost by its own fault.
         conditions: The seed, deck, rules and limits of the games.
         resumed: How many of the games were found in `out`, and not played again.
+        never_played: The names of the bots that forfeited and played no game to its end. They
+            have no rating, and are not among `agents`.
+        left_out: How many of the games count for nobody, because one of those sat in them.
     """
 
     agents: tuple[Rated, ...]
@@ -89,6 +96,8 @@ class Ladder:
     forfeits: tuple[Forfeit, ...]
     conditions: Conditions
     resumed: int = field(default=0, compare=False)
+    never_played: tuple[str, ...] = ()
+    left_out: int = 0
 
     @staticmethod
     def of(
@@ -98,40 +107,25 @@ class Ladder:
         conditions: Conditions,
         resumed: int = 0,
     ) -> Ladder:
-        wins = [part.shares.sum(axis=1) for part in results]
-        seeds, players = wins[0].shape
-        ratings = fit_ratings(tables, wins, [name.lower() for name in names].index(ANCHOR))
-        # beat[a, b]: on each seed, the games that a won at tables where b sat too.
-        beat = np.zeros((len(names), len(names), seeds))
-        for table, won in zip(tables, wins, strict=True):
-            for seat, agent in enumerate(table):
-                beat[agent, list(set(table))] += won[:, seat]
-        forfeits = tuple(
-            replace(forfeit, table=number)
-            for number, part in enumerate(results)
-            for forfeit in part.forfeits
-        )
-        order = sorted(range(len(names)), key=lambda agent: -ratings[agent].value)
-        rated = []
-        for a in order:
-            played = players * sum(table.count(a) for table in tables)
-            against = {
-                names[b]: statistics.share(beat[a, b], beat[a, b] + beat[b, a])
-                for b in order
-                if b != a and (beat[a, b].any() or beat[b, a].any())
-            }
-            win_rate = statistics.share(beat[a, a], played)
-            lost = sum(forfeit.agent == names[a] for forfeit in forfeits)
-            rated.append(Rated(names[a], ratings[a], win_rate, played * seeds, lost, against))
+        absent = never_played(tables, results)
+        counted = _counted(tables, absent)
+        seeds, players = results[0].cut_off.shape
+        seats = [[EMPTY if agent in absent else agent for agent in tables[n]] for n in counted]
         return Ladder(
-            agents=tuple(rated),
+            agents=_rate(names, seats, [results[number] for number in counted]),
             players=players,
             tables=tuple(tuple(names[agent] for agent in table) for table in tables),
             games=len(tables) * seeds * players,
             cut_off=sum(int(part.cut_off.sum()) for part in results),
-            forfeits=forfeits,
+            forfeits=tuple(
+                replace(forfeit, table=number)
+                for number, part in enumerate(results)
+                for forfeit in part.forfeits
+            ),
             conditions=conditions,
             resumed=resumed,
+            never_played=tuple(names[agent] for agent in absent),
+            left_out=(len(tables) - len(counted)) * seeds * players,
         )
 
     def rating_rows(self) -> Rows:
@@ -163,14 +157,15 @@ class Ladder:
             "players": self.players,
             "tables": [list(table) for table in self.tables],
             "games": self.games,
-            "cut_off": self.cut_off,
+            "left_out": self.left_out,
             "conditions": self.conditions.to_dict(),
-            "forfeits": [asdict(forfeit) for forfeit in self.forfeits],
+            **incident_fields(self),
         }
 
     def to_csv(self) -> str:
         header = ["name", "rating", "rating_low", "rating_high", "win_rate", "win_rate_low"]
         header += ["win_rate_high", "games", "forfeits", *(f"vs {a.name}" for a in self.agents)]
+        header += ["cut_off", "rival_forfeits", "note"]
         rows = []
         for agent in self.agents:
             rates = [agent.against.get(rival.name) for rival in self.agents]
@@ -178,20 +173,26 @@ class Ladder:
                 [agent.name, agent.rating.value, *agent.rating.interval]
                 + [agent.win_rate.value, *agent.win_rate.interval, agent.games, agent.forfeits]
                 + [rate and rate.value for rate in rates]
+                + [agent.cut_off, agent.rival_forfeits, None]
             )
+        for name in self.never_played:
+            lost = sum(forfeit.agent == name for forfeit in self.forfeits)
+            found = {"name": name, "forfeits": lost, "note": "never played"}
+            rows.append([found.get(column) for column in header])
         return reports.csv_text(header, rows)
 
     def to_html(self) -> str:
         names, ratings = [a.name for a in self.agents], [a.rating for a in self.agents]
-        anchor = next(a.rating.value for a in self.agents if a.name.lower() == ANCHOR)
         return reports.page(
             "tournament.html",
             ladder=self,
-            rating_plot=reports.interval_plot(
-                names, ratings, "Rating and 95% interval", reference=anchor
+            unrated=unrated(self),
+            rating_plot=names
+            and reports.interval_plot(
+                names, ratings, "Rating and 95% interval", reference=ANCHOR_RATING
             ),
             cross_meaning=CROSS_TABLE,
-            cross_plot=self._cross_plot(),
+            cross_plot=names and self._cross_plot(),
             forfeits=first_of_each_kind(self.forfeits),
             draw=draw,
         )
@@ -214,8 +215,67 @@ class Ladder:
         axes.set_yticks(places, [f"{n}. {reports.label(name)}" for n, name in enumerate(names, 1)])
         return reports.plot(axes)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: Folder) -> None:
         """Write results.csv, report.html and, last of all, results.json."""
-        write_atomic(Path(folder, "results.csv"), self.to_csv())
-        write_atomic(Path(folder, "report.html"), self.to_html())
-        write_atomic(Path(folder, RESULTS), json.dumps(self.to_dict(), indent=2) + "\n")
+        folder = as_folder("folder", folder)
+        write_atomic(folder / "results.csv", self.to_csv())
+        write_atomic(folder / "report.html", self.to_html())
+        write_atomic(folder / RESULTS, json.dumps(self.to_dict(), indent=2) + "\n")
+
+
+def unrated(ladder: Ladder) -> list[str]:
+    """Who has no rating and why, in sentences."""
+    lines = [f"{name} never played, so it has no rating." for name in ladder.never_played]
+    if ladder.left_out:
+        lines.append(f"Games left out of every rating and share for that: {ladder.left_out:,}")
+    return lines
+
+
+def _counted(tables: Sequence[Sequence[int]], absent: Sequence[int]) -> list[int]:
+    """The tables that the others would have filled alone or, if too few are left, met at."""
+    present = [set(table) - set(absent) for table in tables]
+    whole = [number for number, table in enumerate(tables) if present[number] == set(table)]
+    return whole or [number for number, agents in enumerate(present) if len(agents) > 1]
+
+
+def _rate(
+    names: Sequence[str], tables: Sequence[Sequence[int]], results: Sequence[Results]
+) -> tuple[Rated, ...]:
+    """Those who sit at these tables, the best first."""
+    if not tables:
+        return ()
+    present = np.unique(tables)
+    present = present[present != EMPTY]
+    seated = np.where(np.equal(tables, EMPTY), EMPTY, present.searchsorted(tables))
+    names = [names[agent] for agent in present]
+    if ANCHOR not in (lowered := [name.lower() for name in names]):
+        raise CubistError(
+            f"ratings are measured from {ANCHOR}, but the bot of that name never played"
+        )
+    wins = [part.shares.sum(axis=1) for part in results]
+    seeds, players = wins[0].shape
+    ratings = fit_ratings(seated.tolist(), wins, lowered.index(ANCHOR))
+    # beat[a, b]: on each seed, the games that a won at tables where b sat too.
+    beat = np.zeros((len(names), len(names), seeds))
+    incidents = np.zeros((len(names), 3), int)
+    for table, won, part in zip(seated, wins, results, strict=True):
+        taken, lost = np.flatnonzero(table != EMPTY), part.forfeited
+        for seat in taken:
+            beat[table[seat], np.unique(table[taken])] += won[:, seat]
+            rivals = np.delete(lost, seat, axis=2).any(axis=2)
+            incidents[table[seat]] += lost[..., seat].sum(), part.cut_off.sum(), rivals.sum()
+    order = sorted(range(len(names)), key=lambda agent: -ratings[agent].value)
+    rated = []
+    for a in order:
+        played = players * int((seated == a).sum())
+        against = {
+            names[b]: statistics.share(beat[a, b], beat[a, b] + beat[b, a])
+            for b in order
+            if b != a and (beat[a, b].any() or beat[b, a].any())
+        }
+        win_rate = statistics.share(beat[a, a], played)
+        forfeits, *others = incidents[a].tolist()
+        rated.append(
+            Rated(names[a], ratings[a], win_rate, played * seeds, forfeits, against, *others)
+        )
+    return tuple(rated)

@@ -8,18 +8,50 @@ value function makes that difference far less noisy than the result.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cubist_env import Game, Record
+from cubist_env import CubistError, Game, Record
 from cubist_env.formats.outcomes import Outcome
+from cubist_env.messages import quote
 
 from .statistics import Floats
 
 #: From positions to an array (positions, players) of each seat's chance of winning.
 Values = Callable[[Sequence[Game]], ArrayLike]
+
+
+@dataclass(frozen=True)
+class UsersValues:
+    """A user's value function. Its answers are checked, and even a lambda goes to any worker."""
+
+    function: Values
+
+    def __call__(self, games: Sequence[Game]) -> Floats:
+        answer, shape = self.function(games), (len(games), games[0].players)
+        with suppress(TypeError, ValueError):
+            values = np.asarray(answer, float)
+            if values.shape == shape and np.isfinite(values).all():
+                return values
+        raise CubistError(
+            f"adjust_luck is given a list of {shape[0]} Games, and must return each seat's chance "
+            f"in each, as finite numbers of shape {shape}, not {quote(answer)}"
+        )
+
+    def __getstate__(self) -> bytes:
+        try:
+            return cloudpickle.dumps(self.function)
+        except Exception as error:  # an object's own methods can raise anything
+            raise CubistError(
+                f"adjust_luck cannot be copied to another process ({error}); pass workers=1"
+            ) from error
+
+    def __setstate__(self, pickled: bytes) -> None:
+        vars(self)["function"] = cloudpickle.loads(pickled)
 
 
 @dataclass(frozen=True)

@@ -6,18 +6,17 @@ Each seed is played once for each seat, with the agents moved one seat on each t
 from __future__ import annotations
 
 import secrets
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import permutations
-from pathlib import Path
+from typing import TypeVar
 
+import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
 from cubist_env import Game
-from cubist_env.formats.files import write_atomic
 
 from ..outside.bots import Bot
 from ..outside.running import stop_bots
@@ -30,6 +29,8 @@ from .luck import Values, total_luck
 from .pool import run_blocks
 from .runner import play_games
 from .statistics import Floats
+
+Who = TypeVar("Who", bound=Hashable)
 
 
 def seatings(players: int, numbers: range) -> NDArray[np.int64]:
@@ -68,13 +69,40 @@ class Results:
         forfeits = [lost for part in parts for lost in part.forfeits if lost.game < cut_off.size]
         return Results(shares, scores, luck, cut_off, forfeits)
 
+    @property
+    def forfeited(self) -> NDArray[np.bool_]:
+        """(seeds, games, entrants), for results that begin with a table's first seed."""
+        seeds, players = self.cut_off.shape
+        seated, found = seatings(players, range(seeds)), np.zeros(self.shares.shape, bool)
+        for forfeit in self.forfeits:
+            place = divmod(forfeit.game, players)
+            found[place][seated[place][forfeit.seat]] = True
+        return found
+
+
+def never_played(tables: Sequence[Sequence[Who]], results: Sequence[Results]) -> list[Who]:
+    """Those who forfeited, and played no game to its end against anyone."""
+    lost: dict[Who, None] = {}
+    played = set()
+    for table, part in zip(tables, results, strict=True):
+        forfeited = part.forfeited
+        contested = (~forfeited).sum(axis=2) >= 2
+        for index, who in enumerate(table):
+            if forfeited[..., index].any():
+                lost[who] = None
+            if (contested & ~forfeited[..., index]).any():
+                played.add(who)
+    return [who for who in lost if who not in played]
+
 
 @dataclass(frozen=True)
 class Table:
+    """It travels with each block, perhaps to another system, and so holds no path."""
+
     entrants: tuple[Entrant, ...]
     conditions: Conditions
     values: Values | None = None  # if given, luck is measured with it
-    records: Path | None = None  # if given, the games are kept there
+    keeps_records: bool = False
     label: str = ""  # begins the names of its files
 
     @property
@@ -91,10 +119,6 @@ class Table:
         seeds = -(-games // self.players)
         return (Block(self, numbers) for numbers in split(seeds, smallest=8 if slow else 32))
 
-    def record_path(self, game: int) -> Path:
-        assert self.records is not None
-        return self.records / f"{self.label}game-{game:06}.jsonl"
-
 
 @dataclass(frozen=True)
 class Block:
@@ -110,21 +134,10 @@ class Block:
 def play_blocks(
     tables: Sequence[Table], blocks: Iterable[Block], workers: int | None, executor: Executor | None
 ) -> Generator[Results, None, None]:
-    """The results of these tables' blocks in order. Records come back here to be written."""
-    playing = run_blocks(
-        _play, blocks, workers=workers, executor=executor, warm=lambda: warm(tables)
+    """The results of these tables' blocks in order, with the records for the caller to write."""
+    return run_blocks(
+        play_block, blocks, workers=workers, executor=executor, warm=lambda: warm(tables)
     )
-    with closing(playing):
-        for paths, results in playing:
-            for game, text in results.records.items():
-                write_atomic(paths[game], text)
-            results.records.clear()
-            yield results
-
-
-def _play(block: Block) -> tuple[dict[int, Path], Results]:
-    results = play_block(block)
-    return {game: block.table.record_path(game) for game in results.records}, results
 
 
 def warm(tables: Sequence[Table]) -> None:
@@ -137,6 +150,7 @@ def warm(tables: Sequence[Table]) -> None:
         played = play_games(seats, [0], deck=conditions.deck, rules=conditions.rules, max_rounds=1)
         played.record(0), played.shares
     if table.values is not None:
+        cloudpickle.dumps(table.values)  # here a refusal is clear, and in the pool it is not
         table.values([Game(table.players, deck=conditions.deck, rules=conditions.rules)])
 
 
@@ -158,6 +172,6 @@ def play_block(block: Block) -> Results:
         results.forfeits += outcome.forfeits
         if table.values is not None:
             results.luck[place][seating] = total_luck(outcome.record(), table.values)
-        if table.records is not None:
+        if table.keeps_records:
             results.records[number] = outcome.record().dumps()
     return results

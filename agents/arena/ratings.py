@@ -16,6 +16,7 @@ from scipy.special import log_softmax, softmax
 from .statistics import Estimate, Floats, normal_quantile, student_quantile
 
 ANCHOR_RATING = 1000.0
+EMPTY = -1
 POINTS = 400 / math.log(10)
 
 
@@ -25,10 +26,12 @@ def fit_ratings(
     """A rating for each agent, with an interval for its distance from `anchor`.
 
     `tables[t]` lists the agents at a table, and `wins[t]` is (seeds, seats): the games that each
-    of them won there on each seed. Every table played the same seeds.
+    of them won there on each seed. Every table played the same seeds. A seat that could not
+    win is EMPTY.
     """
     agents = 1 + max(map(max, tables))
-    seated = np.eye(agents)[np.array(tables)]  # (tables, seats, agents)
+    seated = np.equal.outer(tables, range(agents)).astype(float)  # (tables, seats, agents)
+    handicap = np.where(seated.any(axis=2), 0, -700)  # in logs: no chance at all
     won = np.array(wins, float)  # (tables, seeds, seats)
     _, seeds, players = won.shape
     # One imaginary win for each agent, spread over its seats, keeps every rating finite.
@@ -38,12 +41,12 @@ def fit_ratings(
     free = np.delete(seated, anchor, axis=2)
 
     def loss(strengths: Floats) -> tuple[float, Floats]:
-        logs = log_softmax(free @ strengths, axis=1)
+        logs = log_softmax(free @ strengths + handicap, axis=1)
         return -(totals * logs).sum(), np.einsum("ts,tsa->a", games * np.exp(logs) - totals, free)
 
     def surprises(strengths: Floats) -> tuple[Floats, Floats]:
         """Each seat's chance, and the way that a win by it would pull the strengths."""
-        chances = softmax(free @ strengths, axis=1)
+        chances = softmax(free @ strengths + handicap, axis=1)
         return chances, free - np.einsum("ts,tsa->ta", chances, free)[:, None]
 
     def information(strengths: Floats) -> Floats:

@@ -9,8 +9,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cubist_env import CubistError
-from cubist_env.messages import quote
+from cubist_env.arguments import positive_number
 
 from .statistics import LEVEL, Estimate, Floats, padded_moments
 
@@ -39,13 +38,8 @@ class SequentialTest:
     _wealth: Floats = field(default_factory=lambda: np.zeros(2))  # in logs: better, not better
 
     def __post_init__(self) -> None:
-        if not 0 < self.margin < 1 - self.fair:
-            raise CubistError(
-                f"the margin must be above 0 and below {1 - self.fair:.3g}, "
-                f"not {quote(self.margin)}; for 5 points, give 0.05"
-            )
-        if not 0 < self.error < 0.5:
-            raise CubistError(f"the error must be above 0 and below 0.5, not {quote(self.error)}")
+        self.margin = positive_number("the margin (0.05 is 5 points)", self.margin, 1 - self.fair)
+        self.error = positive_number("the error", self.error, 0.5)
 
     @property
     def evidence(self) -> float:

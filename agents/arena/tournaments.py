@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from itertools import combinations, combinations_with_replacement
@@ -17,11 +17,23 @@ from cubist_env.formats.decks import DeckLike, as_deck
 from cubist_env.messages import quote
 
 from ..outside.protocol import MOVE_TIME, START_TIME
-from .entrants import MAX_GAMES, Agents, Conditions, Entrant, bots_running, enter
-from .evaluation import Folder, Progress, check_records
-from .journal import Journal, fingerprint
+from .entrants import (
+    MAX_GAMES,
+    Agents,
+    Conditions,
+    Entrant,
+    bots_running,
+    check_hooks,
+    enter,
+    listed,
+)
+from .evaluation import Progress
+from .fingerprints import fingerprint
+from .folders import Folder, claimed, optional_folder
+from .journal import Journal
 from .ladder import ANCHOR, Ladder
 from .matches import Results, Table, play_blocks
+from .records import check_records, write_records
 
 MAX_TABLES = 2000
 
@@ -64,42 +76,49 @@ def tournament(
         players: The number of seats at each table, from 2 to 4.
         games: How many to play at each table.
         out: A folder that gets the games' results as they come, and then results.json,
-            results.csv and report.html. What is already there is not played again.
+            results.csv and report.html. What is already there is not played again. It is refused
+            if another run is using it, or if a setting or an agent has changed.
+        records: A folder in which to keep each game's record. It may hold this run's own.
 
     Returns:
         The ratings and the cross-table.
     """
     players = whole_number("players", players, 2, 4)
-    entrants = _field(enter(agents), players)
-    met = lineups(len(entrants), players)
-    games = whole_number("games at each table", games, 1, MAX_GAMES // len(met))
     rules = as_rules(rules, neighbours, mirrors)
     conditions = Conditions(
         seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent
     )
     conditions.deck.check_players(players)
-    tables = [
-        Table(
-            tuple(entrants[index] for index in lineup),
-            conditions,
-            records=None if records is None else Path(records),
-            label=f"table-{number:03}-",
-        )
-        for number, lineup in enumerate(met)
-    ]
-    names = [entrant.name for entrant in entrants]
-    journal = None
-    if out is not None:
-        settings = {"agents": names, "players": players}
-        files = {"files": [fingerprint(entrant) for entrant in entrants]}
-        journal = Journal(Path(out), settings | conditions.to_dict() | files)
-    if journal is None or not journal.is_resumed:
-        check_records(records)
-    with bots_running(entrants, conditions):
-        results, resumed = _play(tables, games, journal, workers, executor, progress)
-    ladder = Ladder.of(names, met, results, conditions, resumed)
-    if out is not None:
-        ladder.save(out)
+    check_hooks(executor, progress)
+    out, records = optional_folder("out", out), optional_folder("records", records)
+    with claimed(out, records):
+        entrants = _field(enter(agents := listed(agents)), players)
+        names, met = [entrant.name for entrant in entrants], lineups(len(entrants), players)
+        games = whole_number("games at each table", games, 1, MAX_GAMES // len(met))
+        tables = [
+            Table(
+                tuple(entrants[index] for index in lineup),
+                conditions,
+                keeps_records=records is not None,
+                label=f"table-{number:03}-",
+            )
+            for number, lineup in enumerate(met)
+        ]
+        if out is None:
+            journal = None
+            check_records(records)
+        else:
+            given = [*(agents.values() if isinstance(agents, Mapping) else agents), ANCHOR]
+            settings = {"agents": names, "players": players, **conditions.to_dict()}
+            journal = Journal(
+                out, settings, entrants, [*map(fingerprint, given, entrants)], records
+            )
+            journal.check_records(tables)
+        with bots_running(entrants, conditions):
+            results, resumed = _play(tables, games, journal, records, workers, executor, progress)
+        ladder = Ladder.of(names, met, results, conditions, resumed)
+        if out is not None:
+            ladder.save(out)
     return ladder
 
 
@@ -107,6 +126,7 @@ def _play(
     tables: Sequence[Table],
     games: int,
     journal: Journal | None,
+    records: Path | None,
     workers: int | None,
     executor: Executor | None,
     progress: Progress | None,
@@ -125,7 +145,9 @@ def _play(
         for block, results in zip(blocks, saved, strict=True):
             if results is None:
                 results = next(playing)
-                if journal is not None:
+                if journal is None:
+                    write_records(records, results.records, block.table.label)
+                else:
                     journal.save(block, results)
                 done += len(block.games)
                 if progress is not None:
@@ -141,7 +163,9 @@ def _field(entrants: Sequence[Entrant], players: int) -> list[Entrant]:
         field += enter([ANCHOR])
     for name, count in Counter(entrant.name for entrant in field).items():
         if count > 1:
-            raise CubistError(f"two agents are named {quote(name)}; enter each once")
+            raise CubistError(
+                f"two agents are named {quote(name)}; enter each once, or name them in a dict"
+            )
     if len(field) < 2:
         raise CubistError(f"a tournament needs an agent besides {ANCHOR}")
     if (tables := math.comb(len(field), players)) > MAX_TABLES:

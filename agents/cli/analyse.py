@@ -1,12 +1,15 @@
 """`cubist analyse`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .judging import JsonFile, print_table, write_json
+from .judging import JsonFile, print_table, written_first
 from .options import Seed
+
+if TYPE_CHECKING:
+    from ..study.analysis import Analysis
 
 
 def analyse(
@@ -40,8 +43,12 @@ def analyse(
     print(text.draw(game.to_dict(), game.deck, color=console.color_system is not None), end="\n\n")
     with console.status("Analysing"):
         result = analysis.analyse(game, top, playouts, seed)
-    write_json(json_file, result.to_dict())
+    with written_first(json_file, result.to_dict()):
+        _print_analysis(result)
 
+
+def _print_analysis(result: "Analysis") -> None:
+    playouts = result.playouts
     intervals = ["won (95% interval)", "behind the first"] if playouts else []
     rows = [["chance", *intervals, f"seat {result.seat} plays"]]
     for line in result.lines:
@@ -52,5 +59,7 @@ def analyse(
     print_table(rows, text_last=True)
     if playouts:
         print(f"Each line was played out {playouts:,} times, all on the same luck.")
+        cut_off = sum(line.cut_off for line in result.lines)
+        print(f"Playouts cut off at the round limit and decided by score: {cut_off:,}")
     if any(line.moves[-1].kind != "end" for line in result.lines):
         print("A line without an end stops at a draw, a roll or the end of the game.")

@@ -1,6 +1,6 @@
 """cubist compare"""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,6 +19,9 @@ from .options import (
     Workers,
     rules_from,
 )
+
+if TYPE_CHECKING:
+    from ..arena.comparison import Comparison
 
 STATUS = {"better": 0, "not better": 1, "undecided": 3}  # 2 is for errors
 
@@ -49,7 +52,8 @@ def compare(
 ) -> None:
     """Play until NEW is shown to be better than OLD, or not.
 
-    The exit status is 0 for better, 1 for not better, 2 for an error and 3 for undecided.
+    The exit status is 0 for better, 1 for not better, 2 for an error and 3 for undecided,
+    as it is if either never plays a game to its end.
     """
     from ..arena import comparison
     from ..arena.cluster import connect
@@ -79,19 +83,25 @@ def compare(
             start_time=start_time,
             independent=independent,
         )
-    fair = 1 / players
-    print(printable(result.conditions.describe(result.games, players)))
+    with judging.written_first(json, result.to_dict()):
+        _print_comparison(result)
+    raise typer.Exit(STATUS[result.verdict])
+
+
+def _print_comparison(result: "Comparison") -> None:
+    print(printable(result.conditions.describe(result.games, result.players)))
     print(printable(f"{result.new} won {result.win_rate:.1%} against {result.old}."))
     if result.adjusted:
         print(f"Adjusted for luck: {result.adjusted:.1%}.")
-    judging.print_incidents(result.cut_off, result.forfeits, result.conditions.deck)
-    print(
-        {
-            "better": f"\nBETTER: it wins more than its fair {fair:.1%}, at an error of {error:g}.",
-            "not better": f"\nNOT BETTER: it wins less than {fair + margin:.1%}, "
-            f"at an error of {error:g}.",
-            "undecided": "\nUNDECIDED: raise --max-games or --margin.",
-        }[result.verdict]
-    )
-    judging.write_json(json, result.to_dict())
-    raise typer.Exit(STATUS[result.verdict])
+    judging.print_incidents(result, result.conditions.deck)
+    fair, error = 1 / result.players, f"at an error of {result.error:g}"
+    reason = {
+        "better": f"it wins more than its fair {fair:.1%}, {error}.",
+        "not better": f"it wins less than {fair + result.margin:.1%}, {error}.",
+        "undecided": "raise --max-games or --margin.",
+    }[result.verdict]
+    if result.never_played:
+        reason = f"{' and '.join(result.never_played)} never played."
+    elif forfeited := len({forfeit.game for forfeit in result.forfeits}):
+        reason += f" There was a forfeit in {forfeited:,} of the {result.games:,} games."
+    print("\n" + printable(f"{result.verdict.upper()}: {reason}"))

@@ -78,8 +78,8 @@ def evaluate(
                 play([name, BASELINE], records=records and records / name) for name in BUILT_IN
             ]
             result = evaluation.Evaluation.side_by_side(matches)
-    print_evaluation(result)
-    judging.write_json(json, result.to_dict())
+    with judging.written_first(json, result.to_dict()):
+        print_evaluation(result)
 
 
 def print_evaluation(result: Evaluation) -> None:
@@ -96,4 +96,4 @@ def print_evaluation(result: Evaluation) -> None:
         rows.append([agent.name, *rates, f"{agent.score.value:.1f}", *by_seat])
     judging.print_table(rows)
     print()
-    judging.print_incidents(result.cut_off, result.forfeits, result.conditions.deck)
+    judging.print_incidents(result, result.conditions.deck)

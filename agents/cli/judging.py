@@ -21,7 +21,7 @@ from cubist_env.messages import printable
 if TYPE_CHECKING:
     from cubist_env import Deck
 
-    from ..arena.forfeits import Forfeit
+    from ..arena.forfeits import Forfeit, Incidents
 
 AGENTS = "A built-in name, a weights file, module:Class, file.py:Class or cmd:PROGRAM."
 STDERR_LINES = 12
@@ -131,11 +131,17 @@ def print_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> No
         print("".join(segment.text for segment in line).rstrip())
 
 
-def print_incidents(cut_off: int, forfeits: Sequence[Forfeit], deck: Deck) -> None:
+def print_incidents(result: Incidents, deck: Deck) -> None:
     from ..arena.forfeits import first_of_each_kind
 
-    print(f"Games cut off at the round limit and decided by score: {cut_off:,}")
-    for forfeit, count in first_of_each_kind(forfeits):
+    print(f"Games cut off at the round limit and decided by score: {result.cut_off:,}")
+    if result.forfeits:
+        print(f"Forfeits, which count as losses: {len(result.forfeits):,}")
+    for name in result.never_played:
+        print(
+            printable(f"{name} NEVER PLAYED a game to its end, so nothing here measures its play.")
+        )
+    for forfeit, count in first_of_each_kind(result.forfeits):
         print(f"\n{printable(forfeit.describe(count))}")
         print_scene(forfeit, deck)
 
@@ -149,6 +155,17 @@ def print_scene(forfeit: Forfeit, deck: Deck) -> None:
     print("The position:", draw(forfeit.position, deck), sep="\n")
 
 
-def write_json(path: Path | None, data: dict[str, Any]) -> None:
-    if path is not None:
-        write_atomic(path, json.dumps(data, indent=2) + "\n")
+@contextmanager
+def written_first(path: Path | None, data: dict[str, Any]) -> Iterator[None]:
+    """Around the printing of a result. If its JSON cannot be written, it is still printed."""
+    failure = None
+    try:
+        if path is not None:
+            write_atomic(path, json.dumps(data, indent=2) + "\n")
+    except BrokenPipeError:
+        pass  # its reader has had enough
+    except (OSError, CubistError) as error:
+        failure = error
+    yield
+    if failure is not None:
+        raise failure

@@ -1,9 +1,15 @@
 """The list of commands, and the one place where an error becomes a message."""
 
+import errno
+import io
+import os
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from functools import partial
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -63,13 +69,55 @@ def _cubist(
     """Play, train, judge and study Cubist, a dice game for 2 to 4 players."""
 
 
+class _Output:
+    """A stream that never stops a command: it outlasts its reader, and takes any character."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+    def write(self, text: str) -> int:
+        encoding = self._stream.encoding or "utf-8"
+        with self._unless_closed():
+            self._stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        return len(text)
+
+    def flush(self) -> None:
+        with self._unless_closed():
+            self._stream.flush()
+
+    @contextmanager
+    def _unless_closed(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            # Python flushes what is left as it exits, and would then fail again.
+            with open(os.devnull, "w") as nowhere:
+                os.dup2(nowhere.fileno(), self._stream.fileno())
+            if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows's
+                raise
+
+
+def _tell(kind: str, message: object, *_: Any) -> None:
+    print(f"{kind}:", "\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)
+
+
 def main(args: Sequence[str] | None = None) -> None:
     """Run a command and exit: with status 2, and no traceback, if the input was at fault."""
-    try:
-        app(args, prog_name="cubist")
-    except (CubistError, OSError) as error:
-        message = str(error)
-        if isinstance(error, OSError) and error.filename is not None:
-            message = f"{error.filename}: {error.strerror}"
-        print("error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
-        sys.exit(2)
+    out: Any = _Output(sys.stdout or io.StringIO())
+    err: Any = _Output(sys.stderr or io.StringIO())
+    with redirect_stdout(out), redirect_stderr(err), warnings.catch_warnings():
+        warnings.showwarning = partial(_tell, "warning")
+        try:
+            try:
+                app(args, prog_name="cubist")
+            finally:
+                out.flush()
+        except (CubistError, OSError) as error:
+            message = str(error)
+            if isinstance(error, OSError) and error.filename is not None:
+                message = f"{error.filename}: {error.strerror}"
+            _tell("error", message)
+            sys.exit(2)

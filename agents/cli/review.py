@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .judging import JsonFile, print_table, write_json
+from .judging import JsonFile, print_table, written_first
 
 if TYPE_CHECKING:
     from ..study.review import Review
@@ -24,23 +24,34 @@ def review(
 
     from ..study import review as study
 
-    console = Console(markup=False, highlight=False, emoji=False)
     loaded = Record.load(record)
     try:
-        with console.status("Reviewing"):
+        with Console().status("Reviewing"):
             result = study.review(loaded)
     except CubistError as error:
         raise CubistError(f"{record}: {error}") from None
-    write_json(json_file, result.to_dict())
+    with written_first(json_file, result.to_dict()):
+        _print_review(result, top)
 
+
+def _print_review(result: "Review", top: int) -> None:
+    from rich.console import Console
+
+    from ..study.review import BLUNDER
+
+    console = Console(markup=False, highlight=False, emoji=False)
     console.print("Each seat's chance after its roll, and the mover's luck and cost", style="bold")
     print_table([*_turns(result)], text_last=True)
     console.print("\nHow each seat's chance got from start to end", style="bold")
     print_table([*_accounts(result)], text_last=True)
+    if result.forfeited:
+        print("A seat forfeited this game, and greedy made any later moves of that seat.")
+    if not result.finished:
+        print("The game stopped before its end, so the last chances are estimates.")
     if costliest := result.costliest(top):
         console.print("\nThe costliest turns", style="bold")
     for turn in costliest:
-        verdict = ", a blunder" if turn.cost >= study.BLUNDER else ""
+        verdict = ", a blunder" if turn.cost >= BLUNDER else ""
         print(f"Turn {turn.number}, seat {turn.seat}: cost {turn.cost:.1%}{verdict}")
         for mistake in turn.mistakes:
             print(f"  played  {_line(mistake.played)}\n  better  {_line(mistake.better)}")

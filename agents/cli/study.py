@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -72,7 +73,7 @@ def study(
         _refuse_options_of_play(context)
     with connect(cluster) as executor, judging.progress_bar() as show:
         run: dict[str, Any] = {
-            "out": out or Path("runs", time.strftime("study-%Y%m%d-%H%M%S")),
+            "out": out or _default_folder(),
             "appraised": appraised,
             "workers": workers,
             "executor": executor,
@@ -97,6 +98,18 @@ def study(
     _print_study(result)
 
 
+def _default_folder() -> Path:
+    """A new one. No study comes back to the earlier ones, so those that were killed go now."""
+    from ..arena.folders import UNFINISHED, claimed
+
+    for drafts in list(Path("runs").glob(f"study-*/{UNFINISHED}*")):
+        with suppress(CubistError, OSError):  # it is in use, or holds something else
+            with claimed(drafts.parent):
+                pass
+            drafts.parent.rmdir()
+    return Path("runs", time.strftime("study-%Y%m%d-%H%M%S"))
+
+
 def _change(text: str) -> tuple[str, Any]:
     if "=" not in text or Path(text).exists():
         return "deck", text
@@ -112,10 +125,10 @@ def _refuse_options_of_play(context: typer.Context) -> None:
 
 
 def _print_study(result: Study) -> None:
-    from ..study.findings import describe, show_difference, verdict
+    from ..study.findings import describe, incidents, show_difference, verdict
     from ..study.measures import MEASURES
 
-    print(printable(result.setting))
+    print(*map(printable, [result.setting, *incidents(result)]), sep="\n")
     for variant, figures in result.by_variant:
         rows = [
             (describe(*key), format(figure, MEASURES[key[0]].spec))

@@ -85,14 +85,15 @@ def tournament(
             start_time=start_time,
             independent=independent,
         )
-    print(printable(result.conditions.describe(result.games, players)))
-    if result.resumed:
-        print(printable(f"Resumed: {result.resumed:,} of them were already in {out}"))
-    print()
-    judging.print_table(result.rating_rows())
-    print(f"\n{ladder.CROSS_TABLE}\n")
-    judging.print_table(result.cross_rows())
-    print()
-    judging.print_incidents(result.cut_off, result.forfeits, result.conditions.deck)
-    print(printable(f"Wrote results.json, results.csv and report.html in {out}"))
-    judging.write_json(json, result.to_dict())
+    with judging.written_first(json, result.to_dict()):
+        print(printable(result.conditions.describe(result.games, players)))
+        if result.resumed:
+            print(printable(f"Resumed: {result.resumed:,} of them were already in {out}"))
+        if result.agents:
+            print()
+            judging.print_table(result.rating_rows())
+            print(f"\n{ladder.CROSS_TABLE}\n")
+            judging.print_table(result.cross_rows())
+        print("", *map(printable, ladder.unrated(result)), sep="\n")
+        judging.print_incidents(result, result.conditions.deck)
+        print(printable(f"Wrote results.json, results.csv and report.html in {out}"))

@@ -14,13 +14,13 @@ import safetensors.numpy
 from cubist_env import CubistError
 from cubist_env.formats.files import write_atomic
 
+from ..arena.folders import LOCK
 from ..networks.weights import Weights, read_stamped
 from ..reports import csv_text, label, new_plot
 from .learner import Learner, Tensors, under
 
 FORMAT = "cubist-checkpoint/1"
 CONFIG, CHECKPOINT = "config.json", "checkpoint.safetensors"
-LOCK = ".lock"
 LAST, BEST = "policy.safetensors", "best.safetensors"
 
 

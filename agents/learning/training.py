@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 import torch
-from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 
 from cubist_env import CubistError
 from cubist_env.messages import quote
 from cubist_env.seeds import hash_seed
 
+from ..arena.folders import claimed
 from ..arena.statistics import Estimate, share
 from ..players.trained import from_weights
 from ..solo.games import SoloGames
@@ -26,7 +26,7 @@ from . import run_folder
 from .config import TrainConfig, as_config, rules_of
 from .learner import Learner
 from .ppo import PPOLearner
-from .run_folder import BEST, CONFIG, LAST, LOCK, History, Point
+from .run_folder import BEST, CONFIG, LAST, History, Point
 from .value import ValueLearner
 
 Report = Callable[[float, History], None]
@@ -57,7 +57,7 @@ def train(
     _check_hooks(executor, report)
     with _learner(config, executor) as learner:
         folder = run_folder.new_folder(config.out)
-        with _locked(folder):
+        with claimed(folder):
             if (folder / CONFIG).exists():
                 raise CubistError(f"{folder}: another run has just taken this folder")
             config.save(folder / CONFIG)
@@ -98,7 +98,7 @@ def resume(
         if config.start and (folder / LAST).exists()
         else config
     )
-    with _locked(folder), _learner(begun, executor) as learner:
+    with claimed(folder), _learner(begun, executor) as learner:
         history = History(folder, curve_opponent(config))
         run_folder.load_checkpoint(learner, history)
         config.save(folder / CONFIG)
@@ -127,16 +127,6 @@ def _check_hooks(executor: Any, report: Any) -> None:
 def curve_opponent(config: TrainConfig) -> str:
     """The opponent that the learning curve is measured against."""
     return config.opponents[0] if config.opponents else "planner"
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    try:
-        lock = FileLock(folder / LOCK).acquire(timeout=0)
-    except Timeout:
-        raise CubistError(f"{folder}: another process is training in this folder") from None
-    with lock:
-        yield
 
 
 @contextmanager

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from cubist_env import CubistError, Game, Move, States
 from cubist_env.arguments import whole_number
+from cubist_env.messages import quote
 from cubist_env.seeds import as_seed
 
 from ..arena.blocks import game_seeds
@@ -24,6 +26,8 @@ MAX_LINES = 100
 MAX_PLAYOUTS = 100_000
 PLAYOUT_AGENT = "champion,budget=300"
 
+PositionLike = Game | States | Mapping[str, Any] | str | os.PathLike[str]
+
 
 @dataclass(frozen=True)
 class Line:
@@ -34,12 +38,14 @@ class Line:
         chance: The mover's chance of winning after it, as the champion judges it.
         won: The mover's share of the wins in its playouts, or None without any.
         behind: How far that is below the first line's, on the same luck. None for the first line.
+        cut_off: How many of its playouts reached the round limit, and were decided by score.
     """
 
     moves: tuple[Move, ...]
     chance: float
     won: Estimate | None = None
     behind: Estimate | None = None
+    cut_off: int = 0
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -47,6 +53,7 @@ class Line:
             "chance": self.chance,
             "won": self.won and self.won.to_dict(),
             "behind": self.behind and self.behind.to_dict(),
+            "cut_off": self.cut_off,
         }
 
 
@@ -74,11 +81,12 @@ class Analysis:
         }
 
 
-def analyse(game: Game, top: int = 5, playouts: int = 0, seed: int = 0) -> Analysis:
+def analyse(game: PositionLike, top: int = 5, playouts: int = 0, seed: int = 0) -> Analysis:
     """Find the best ways to play out the mover's turn.
 
     Args:
-        game: The position. It is left as it is.
+        game: The position: a `Game`, a `States` of one row, a dict as `Game.to_dict` gives, or the
+            path of a position file. It is left as it is.
         top: How many lines to give, up to 100.
         playouts: Play each line to the end so many times, all on the same rolls and draws, and
             order the lines by how often they won.
@@ -89,7 +97,7 @@ def analyse(game: Game, top: int = 5, playouts: int = 0, seed: int = 0) -> Analy
     """
     top = whole_number("top", top, 1, MAX_LINES)
     playouts = whole_number("playouts", playouts, 0, MAX_PLAYOUTS)
-    seed = as_seed(seed)
+    seed, game = as_seed(seed), _as_game(game)
     if game.is_over:
         raise CubistError("the game is over, so there is no turn to analyse")
     seat = game.current_player
@@ -97,7 +105,7 @@ def analyse(game: Game, top: int = 5, playouts: int = 0, seed: int = 0) -> Analy
     lines = [Line(tuple(moves), float(chances[seat])) for moves, chances in best]
     if playouts:
         seeds = [int(each) for each in game_seeds(seed, range(playouts))]
-        wins = [_play_out(game, line.moves, seeds) for line in lines]
+        wins, cut_off = zip(*(_play_out(game, line.moves, seeds) for line in lines), strict=True)
         order = sorted(range(len(lines)), key=lambda i: -wins[i].mean())
         first = wins[order[0]]
         lines = [
@@ -106,10 +114,26 @@ def analyse(game: Game, top: int = 5, playouts: int = 0, seed: int = 0) -> Analy
                 lines[i].chance,
                 share(wins[i]),
                 difference(first, wins[i]) if rank else None,
+                cut_off[i],
             )
             for rank, i in enumerate(order)
         ]
     return Analysis(seat, tuple(lines), playouts)
+
+
+def _as_game(position: Any) -> Game:
+    if isinstance(position, Game):
+        return position
+    if isinstance(position, States) and len(position) == 1:
+        return position.game(0)
+    if isinstance(position, Mapping):
+        return Game.from_dict(dict(position), 0)
+    if isinstance(position, str | os.PathLike):
+        return Game.load(position, 0)
+    raise CubistError(
+        "pass one position: a Game, one row of a States, a dict as `Game.to_dict` gives or a "
+        f"position file, not {quote(position)}"
+    )
 
 
 def champion() -> Any:
@@ -117,8 +141,8 @@ def champion() -> Any:
     return make("champion")
 
 
-def _play_out(game: Game, moves: Sequence[Move], seeds: Sequence[int]) -> Floats:
-    """The mover's share of the win on each seed."""
+def _play_out(game: Game, moves: Sequence[Move], seeds: Sequence[int]) -> tuple[Floats, int]:
+    """The mover's share of the win on each seed, and how many of the games were cut off."""
     # A line ends in a roll or a draw, which belongs to each seed's luck like all that follow.
     starts: dict[Any, Game] = {}
     rows = defaultdict(list)
@@ -131,11 +155,12 @@ def _play_out(game: Game, moves: Sequence[Move], seeds: Sequence[int]) -> Floats
 
     seat = game.current_player
     agents: list[Any] = [make(PLAYOUT_AGENT)] * game.players
-    wins = np.zeros(len(seeds))
+    wins, cut_off = np.zeros(len(seeds)), 0
     for key, start in starts.items():
         if start.is_over:
             wins[rows[key]] = States.of(start).shares[0, seat]
         else:
             played = play_games(agents, [seeds[row] for row in rows[key]], start=start)
             wins[rows[key]] = played.shares[:, seat]
-    return wins
+            cut_off += int(played.truncated.sum())
+    return wins, cut_off

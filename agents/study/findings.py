@@ -25,6 +25,8 @@ class Study:
         against: The same figures in the comparison.
         differences: The change in each figure that could be tested, the surest first.
         report: The path of report.html.
+        cut_off: For each variant, how many games stopped early, and were decided by score.
+        left_out: The paths of the records that were not studied, because a seat forfeited.
     """
 
     setting: str
@@ -35,6 +37,8 @@ class Study:
     against: dict[Key, Estimate]
     differences: list[Difference]
     report: Path
+    cut_off: tuple[int, ...] = ()
+    left_out: tuple[str, ...] = ()
 
     @property
     def flagged(self) -> list[Difference]:
@@ -44,6 +48,16 @@ class Study:
     @property
     def by_variant(self) -> list[tuple[str, dict[Key, Estimate]]]:
         return list(zip(self.variants, (self.figures, self.against), strict=False))
+
+
+def incidents(study: Study) -> list[str]:
+    """What shaped the figures, other than play."""
+    counts = " and ".join(f"{count:,}" for count in study.cut_off)
+    lines = [f"Games cut off before their end and decided by score: {counts}"]
+    if study.left_out:
+        count = len(study.left_out)
+        lines.append(f"Records left out because a seat forfeited: {count:,} (see left_out.csv)")
+    return lines
 
 
 def subjects(figures: dict[Key, Estimate], measure: str) -> dict[str, Estimate]:

@@ -1,7 +1,6 @@
 """A study's folder: tidy CSV tables that are written as games come in, and its report."""
 
 import os
-import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from cubist_env import CubistError
 
+from ..arena.folders import UNFINISHED, claimed
 from ..reports import csv_text
 from .logs import GameLog, GameRow, PlayerRow, Showing, TurnRow
 from .measures import MEASURES
@@ -20,7 +20,7 @@ REPORT = "report.html"
 
 _ROW_TYPES = {"games": GameRow, "players": PlayerRow, "turns": TurnRow, "cards": Showing}
 _COLUMNS = {name: [field.name for field in fields(row)] for name, row in _ROW_TYPES.items()}
-_FILES = (*(f"{name}.csv" for name in (*_ROW_TYPES, "figures", "differences")), REPORT)
+_FILES = (*(f"{name}.csv" for name in (*_ROW_TYPES, "figures", "differences", "left_out")), REPORT)
 
 
 class Rows:
@@ -38,7 +38,7 @@ class Rows:
         return {name: csv_text([], rows).removeprefix("\n") for name, rows in self._rows.items()}
 
 
-class Folder:
+class Drafts:
     """A study's files, while they are still drafts."""
 
     def __init__(self, drafts: Path) -> None:
@@ -64,6 +64,10 @@ class Folder:
         )
         self.write("figures.csv", csv_text(header, rows))
 
+    def write_left_out(self, records: Sequence[str]) -> None:
+        rows = ((name, "forfeited") for name in records)
+        self.write("left_out.csv", csv_text(("record", "cause"), rows))
+
     def write_differences(self, differences: list[Difference]) -> None:
         header = ("measure", "subject", *VARIANTS, "change", "low", "high", "flagged")
         rows = (
@@ -75,24 +79,21 @@ class Folder:
 
 
 @contextmanager
-def new_folder(out: Path) -> Iterator[Folder]:
+def new_folder(out: Path) -> Iterator[Drafts]:
     """Files appear in `out` only if the study finishes, and never replace another study's."""
-    _check_free(out)
-    out.mkdir(parents=True, exist_ok=True)
-    drafts = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=out))
-    try:
-        yield Folder(drafts)
+    with claimed(out):
         _check_free(out)
-        for name in _FILES:
-            if (drafts / name).exists():
-                os.replace(drafts / name, out / name)
-    finally:
-        shutil.rmtree(drafts, ignore_errors=True)
+        with tempfile.TemporaryDirectory(
+            prefix=UNFINISHED, dir=out, ignore_cleanup_errors=True
+        ) as drafts:
+            yield Drafts(Path(drafts))
+            _check_free(out)
+            for name in _FILES:
+                if Path(drafts, name).exists():
+                    os.replace(Path(drafts, name), out / name)
 
 
 def _check_free(out: Path) -> None:
-    if out.exists() and not out.is_dir():
-        raise CubistError(f"{out} is a file, and a study needs a folder")
     for name in _FILES:
         if (out / name).exists():
             raise CubistError(f"{out / name} exists already; choose another folder")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..arena.statistics import Estimate
 from ..reports import INK, interval_plot, new_plot, page, plot
-from .findings import Study, show_difference, subjects, verdict
+from .findings import Study, incidents, show_difference, subjects, verdict
 from .measures import MEASURES, TOPICS, Key, Measure
 from .tally import FEWEST_SEEDS
 
@@ -34,6 +34,7 @@ def report(study: Study) -> str:
     return page(
         "study.html",
         study=study,
+        incidents=incidents(study),
         changes=[show_difference(difference) for difference in study.flagged],
         fewest_seeds=FEWEST_SEEDS,
         verdict=verdict,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from cubist_env import CubistError, Game, Move, Record
+from cubist_env.arguments import whole_number
+from cubist_env.messages import quote
 
 from ..arena.luck import luck_along, total_luck
 from ..arena.statistics import Floats
@@ -101,15 +104,20 @@ class Review:
         chances: (moves + 1, players): each seat's chance before each move, and after the last.
         turns: Every turn, in order.
         accounts: For each seat, how its chance got from start to end.
+        finished: Whether the game was played to its end. If not, the last chances are estimates.
+        forfeited: Whether a seat forfeited. `greedy` made any later moves of that seat.
     """
 
     names: tuple[str, ...]
     chances: Floats
     turns: tuple[Turn, ...]
     accounts: tuple[Account, ...]
+    finished: bool = True
+    forfeited: bool = False
 
     def costliest(self, top: int = 5) -> list[Turn]:
         """The turns that gave away most, worst first. Turns that cost nothing are left out."""
+        top = whole_number("top", top, 0)
         return sorted((turn for turn in self.turns if turn.cost), key=lambda t: -t.cost)[:top]
 
     def to_dict(self) -> dict[str, Any]:
@@ -119,18 +127,21 @@ class Review:
             "chances": self.chances.tolist(),
             "turns": [_turn_dict(turn) for turn in self.turns],
             "accounts": [asdict(account) for account in self.accounts],
+            "finished": self.finished,
+            "forfeited": self.forfeited,
         }
 
 
-def review(record: Record) -> Review:
+def review(record: Record | Game | str | os.PathLike[str]) -> Review:
     """Judge every turn of a game, finished or not, by the champion's chances of winning.
 
     Args:
-        record: The game, of up to 5,000 moves.
+        record: A `Record`, the path of one, or a `Game` with the moves made in it: up to 5,000.
 
     Returns:
         What luck gave each seat, and what each turn cost.
     """
+    record = _as_record(record)
     if len(record.moves) > MAX_MOVES:
         raise CubistError(f"a review takes up to {MAX_MOVES:,} moves, not {len(record.moves):,}")
     judge = champion()
@@ -172,7 +183,18 @@ def review(record: Record) -> Review:
         )
     names = tuple(record.names or (f"Seat {seat}" for seat in range(players)))
     accounts = (_account(seat, turns, chances, luck) for seat in range(players))
-    return Review(names, chances, tuple(turns), tuple(accounts))
+    ending = games[-1].is_over, bool(record.notes.get("forfeits"))
+    return Review(names, chances, tuple(turns), tuple(accounts), *ending)
+
+
+def _as_record(given: Any) -> Record:
+    if isinstance(given, Record):
+        return given
+    if isinstance(given, Game):
+        return given.record()
+    if isinstance(given, str | os.PathLike):
+        return Record.load(given)
+    raise CubistError(f"pass a Record, the path of a record or a Game, not {quote(given)}")
 
 
 def _spans(closes: Sequence[bool], first: int = 0) -> Iterator[range]:

@@ -8,6 +8,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from cubist_env import CubistError, Record, Rules
 from cubist_env.arguments import one_of, whole_number
 from cubist_env.engine import OPTIONS, as_rules
@@ -17,22 +19,30 @@ from cubist_env.messages import quote
 from cubist_env.record import MAX_BYTES
 
 from ..arena.blocks import split
-from ..arena.entrants import MAX_GAMES, Agents, Conditions, bots_running, enter, name_variant
+from ..arena.entrants import (
+    MAX_GAMES,
+    Agents,
+    Conditions,
+    Entrant,
+    bots_running,
+    check_hooks,
+    enter,
+    name_variant,
+)
 from ..arena.evaluation import Progress
+from ..arena.folders import Folder, as_folder
 from ..arena.matches import Table, warm
 from ..arena.pool import run_blocks
 from ..outside.protocol import MOVE_TIME, START_TIME
 from .analysis import champion
 from .findings import Study
-from .folder import REPORT, new_folder
+from .folder import REPORT, Drafts, new_folder
 from .report import report
 from .tally import Tally
 from .tasks import Appraiser, PlayedBlock, ReadBlock, run, setting_of, variant_of
 
 GAMES, APPRAISED = 500, 200
 RECORDS_A_BLOCK = 48  # a whole number of rotations at any table
-
-Folder = str | os.PathLike[str]
 
 
 def study_games(
@@ -73,39 +83,46 @@ def study_games(
     Returns:
         The figures, each with its interval.
     """
-    entrants = enter(agents)
-    if len(entrants) == 1:
-        entrants *= whole_number("players", 2 if players is None else players, 2, 4)
-    if not 2 <= len(entrants) <= 4 or players not in (None, len(entrants)):
-        table = "a table of 2 to 4" if players is None else f"{players} players"
-        raise CubistError(f"give one agent, or one a seat: not {len(entrants)} for {table}")
     rules = as_rules(rules, neighbours, mirrors)
     conditions = Conditions(
         seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent
     )
     variants = [conditions] if against is None else [conditions, _changed(conditions, against)]
-    for variant in variants:
-        variant.deck.check_players(len(entrants))
-    if independent:
+    if conditions.independent:
         raise CubistError("a study is played on known seeds, so it cannot be independent")
+    games = whole_number("games", games, 1, MAX_GAMES)
+    check_hooks(executor, progress)
+    with new_folder(out := as_folder("out", out)) as drafts:
+        entrants, appraiser = _seated(agents, players), _appraiser(appraised)
+        for variant in variants:
+            variant.deck.check_players(len(entrants))
+        # Copies of one agent would play the same game in every rotation.
+        rotations = len(entrants) if len(set(entrants)) > 1 else 1
+        seeds = -(-games // rotations)
+        blocks = (
+            PlayedBlock(entrants, tuple(variants), rotations, appraiser, numbers)
+            for numbers in split(seeds, smallest=32)
+        )
+        names = ", ".join(entrant.name for entrant in dict.fromkeys(entrants))
+        plan = _Plan(
+            f"{len(entrants)} players ({names}), seed {conditions.seed}",
+            tuple(name_variant(v.deck, v.rules) for v in variants),
+            seeds * rotations,
+            lambda: warm([Table(entrants, conditions, appraiser.values)]),
+        )
+        with bots_running(entrants, conditions):
+            return plan.carry_out(blocks, out, drafts, workers, executor, progress)
 
-    # Copies of one agent would play the same game in every rotation.
-    rotations = len(entrants) if len(set(entrants)) > 1 else 1
-    seeds = -(-whole_number("games", games, 1, MAX_GAMES) // rotations)
-    appraiser = _appraiser(appraised)
-    blocks = (
-        PlayedBlock(tuple(entrants), tuple(variants), rotations, appraiser, numbers)
-        for numbers in split(seeds, smallest=32)
-    )
-    names = ", ".join(entrant.name for entrant in dict.fromkeys(entrants))
-    plan = _Plan(
-        f"{len(entrants)} players ({names}), seed {variants[0].seed}",
-        tuple(name_variant(v.deck, v.rules) for v in variants),
-        seeds * rotations,
-        lambda: warm([Table(tuple(entrants), variants[0], appraiser.values, Path(out))]),
-    )
-    with bots_running(entrants, conditions):
-        return plan.carry_out(blocks, Path(out), workers, executor, progress)
+
+def _seated(agents: Agents, players: int | None) -> tuple[Entrant, ...]:
+    players = None if players is None else whole_number("players", players, 2, 4)
+    entrants = enter(agents)
+    if len(entrants) == 1:
+        entrants *= players or 2
+    if not 2 <= len(entrants) <= 4 or players not in (None, len(entrants)):
+        table = "a table of 2 to 4" if players is None else f"{players} players"
+        raise CubistError(f"give one agent, or one a seat: not {len(entrants)} for {table}")
+    return tuple(entrants)
 
 
 def _changed(conditions: Conditions, changes: Mapping[str, Any]) -> Conditions:
@@ -142,7 +159,9 @@ def study_records(
     Returns:
         The figures, each with its interval.
     """
-    if not os.path.isdir(folder):
+    folder, out = as_folder("folder", folder), as_folder("out", out)
+    check_hooks(executor, progress)
+    if not folder.is_dir():
         raise CubistError(f"{folder}: no such folder of records")
     names = sorted(name for name in os.listdir(folder) if _is_record(name))
     if not names:
@@ -161,7 +180,8 @@ def study_records(
         lambda: appraiser.values and appraiser.values([first.replay()]),
     )
     blocks = map(block, range(0, len(names), RECORDS_A_BLOCK))
-    return plan.carry_out(blocks, Path(out), workers, executor, progress)
+    with new_folder(out) as drafts:
+        return plan.carry_out(blocks, out, drafts, workers, executor, progress)
 
 
 def _is_record(name: str) -> bool:
@@ -184,33 +204,41 @@ class _Plan:
         self,
         blocks: Iterable[PlayedBlock | ReadBlock],
         out: Path,
+        drafts: Drafts,
         workers: int | None,
         executor: Executor | None,
         progress: Progress | None,
     ) -> Study:
         tally, games, appraised = Tally(), 0, 0
+        cut_off, left_out = np.zeros(len(self.variants), int), list[str]()
         summaries = run_blocks(run, blocks, workers=workers, executor=executor, warm=self.warm)
-        with new_folder(out) as folder, closing(summaries):
+        with closing(summaries):
             for summary in summaries:
                 tally.add(summary.tally)
-                folder.add_rows(summary.lines)
+                drafts.add_rows(summary.lines)
                 games, appraised = games + summary.games, appraised + summary.appraised
+                cut_off += summary.cut_off
+                left_out += summary.left_out
                 if progress is not None:
-                    progress(games, self.games)
-            if not games:
-                raise CubistError("every game was forfeited, so there is nothing to study")
-            study = Study(
-                setting=f"{games:,} games of {' and of '.join(self.variants)}; {self.players}",
-                variants=self.variants,
-                games=games,
-                appraised=appraised,
-                figures=tally.figures(0),
-                against=tally.figures(1),
-                differences=tally.differences(),
-                report=out / REPORT,
-            )
-            folder.write_figures(tally)
-            if study.against:
-                folder.write_differences(study.differences)
-            folder.write(REPORT, report(study))
+                    progress(games + len(left_out), self.games)
+        if not games:
+            raise CubistError("every game was forfeited, so there is nothing to study")
+        study = Study(
+            setting=f"{games:,} games of {' and of '.join(self.variants)}; {self.players}",
+            variants=self.variants,
+            games=games,
+            appraised=appraised,
+            figures=tally.figures(0),
+            against=tally.figures(1),
+            differences=tally.differences(),
+            report=out / REPORT,
+            cut_off=tuple(cut_off.tolist()),
+            left_out=tuple(left_out),
+        )
+        drafts.write_figures(tally)
+        if study.against:
+            drafts.write_differences(study.differences)
+        if left_out:
+            drafts.write_left_out(left_out)
+        drafts.write(REPORT, report(study))
         return study

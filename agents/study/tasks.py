@@ -1,7 +1,7 @@
 """A worker's part of a study: some games, played or read, and turned into rows and sums."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from ..arena.matches import seatings
 from .appraisal import appraise
 from .counting import count_game
 from .folder import Rows
-from .logs import GameLog
+from .logs import CUT_OFF, GameLog
 from .tally import Counts, Tally
 
 
@@ -32,6 +32,8 @@ class Summary(NamedTuple):
     appraised: int
     tally: Tally
     lines: dict[str, str]  # for each table
+    cut_off: list[int]  # in each variant
+    left_out: Sequence[str] = ()  # the names of records
 
 
 @dataclass(frozen=True)
@@ -41,16 +43,17 @@ class Appraiser:
 
     def summarise(self, games: Iterable[_Studied], variants: int) -> Summary:
         counts: dict[int, list[Counts]] = defaultdict(lambda: [Counts() for _ in range(variants)])
-        rows, studied, appraised = Rows(), 0, 0
+        rows, studied, appraised, cut_off = Rows(), 0, 0, [0] * variants
         for variant, block, number, seed, record in games:
             log = GameLog(record, seed)
             if self.values is not None and number < self.games:
                 appraise(log, record, self.values)
                 appraised += variant == 0
             studied += variant == 0
+            cut_off[variant] += log.game.ending == CUT_OFF
             count_game(log, counts[block][variant])
             rows.add(variant, number, log)
-        return Summary(studied, appraised, Tally(counts.values()), rows.lines())
+        return Summary(studied, appraised, Tally(counts.values()), rows.lines(), cut_off)
 
 
 @dataclass(frozen=True)
@@ -88,9 +91,10 @@ class ReadBlock:
     files: tuple[tuple[str, str], ...]  # each one's name and text, since a worker has no disk
 
     def run(self) -> Summary:
-        return self.appraiser.summarise(self._games(), 1)
+        left_out: list[str] = []
+        return self.appraiser.summarise(self._games(left_out), 1)._replace(left_out=left_out)
 
-    def _games(self) -> Iterator[_Studied]:
+    def _games(self, left_out: list[str]) -> Iterator[_Studied]:
         block, opening = self.first, None
         for number, (name, text) in enumerate(self.files, self.first):
             record = Record.loads(text, name)
@@ -102,7 +106,9 @@ class ReadBlock:
             # A match plays each seed once for each seat, and those games open alike.
             if record.start != opening or number - block == len(record.start["players"]):
                 block, opening = number, record.start
-            if not record.notes.get("forfeits"):
+            if record.notes.get("forfeits"):
+                left_out.append(name)
+            else:
                 yield _Studied(0, block, number, None, record)
 
 

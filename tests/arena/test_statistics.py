@@ -77,7 +77,7 @@ def test_the_sequential_test_stops_at_the_same_block_however_they_arrive():
 
 @pytest.mark.parametrize(("margin", "error"), [(5, 0.05), (0, 0.05), (math.nan, 0.05), (0.1, 0.5)])
 def test_a_margin_or_error_out_of_range_is_refused(margin, error):
-    with pytest.raises(CubistError, match="must be above 0"):
+    with pytest.raises(CubistError, match="must be a number above 0 and below 0.5"):
         SequentialTest(0.5, margin, error)
 
 

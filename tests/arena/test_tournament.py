@@ -96,9 +96,10 @@ def test_a_finished_run_is_played_afresh_unless_its_folder_is_named(cubist, tmp_
 
 def test_a_saved_run_of_the_first_format_is_read_without_playing(folder):
     expected = json.loads((folder / "results.json").read_text())
-    ladder = tournament(["greedy"], games=8, out=folder)
+    with pytest.warns(UserWarning, match="release 0.1 began"):
+        ladder = tournament(["greedy"], games=8, out=folder)
     assert ladder.resumed == 8
-    assert ladder.to_dict().keys() == expected.keys()
+    assert ladder.to_dict().keys() == expected.keys() | {"never_played", "left_out"}
     assert ladder.agents[1].rating.value == pytest.approx(expected["agents"][1]["rating"])
 
 
@@ -108,7 +109,7 @@ def test_a_saved_run_of_the_first_format_is_read_without_playing(folder):
 def test_a_damaged_block_is_named(folder, damage):
     (block,) = (folder / "blocks").iterdir()
     block.write_text(damage if isinstance(damage, str) else block.read_text().replace(*damage))
-    with pytest.raises(CubistError, match=block.name):
+    with pytest.warns(UserWarning), pytest.raises(CubistError, match=block.name):
         tournament(["greedy"], games=8, out=folder)
 
 
@@ -127,13 +128,18 @@ def test_a_bot_that_was_edited_is_not_resumed(tmp_path):
         tournament(field, games=2, out=tmp_path / "run")
 
 
-def test_agents_that_never_win_have_no_share_against_each_other(tmp_path):
+def test_agents_that_never_win_have_no_share_against_each_other():
+    ladder = tournament({"a": "random", "b": "random"}, players=3, games=3)
+    assert [list(agent.against) for agent in ladder.agents[1:]] == [["planner"], ["planner"]]
+
+
+def test_forfeits_are_read_back_and_shown(tmp_path):
     quitter = f"cmd:{sys.executable} -S -c pass"
     options = {"players": 3, "games": 3, "out": tmp_path}
     ladder = tournament({"a": quitter, "b": quitter}, **options)
-    assert tournament({"a": quitter, "b": quitter}, **options) == ladder  # read back, forfeits too
-    assert [list(agent.against) for agent in ladder.agents[1:]] == [["planner"], ["planner"]]
-    assert [agent.forfeits for agent in ladder.agents] == [0, 3, 3]
+    assert tournament({"a": quitter, "b": quitter}, **options) == ladder
+    assert sorted(forfeit.agent for forfeit in ladder.forfeits) == list("aaabbb")
+    assert (ladder.agents, ladder.never_played, ladder.left_out) == ((), ("a", "b"), 3)
     assert "First in table 0, game 0, seat 0: it exited" in ladder.to_html()
 
 

@@ -1,6 +1,7 @@
 """`analyse` and `review`, as functions and as commands."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,9 @@ from puzzles import played, puzzle, race
 
 from cubist_agents import analyse, make, review
 from cubist_agents.arena.luck import total_luck
+from cubist_agents.study import analysis
 from cubist_agents.study import review as reviews
-from cubist_env import CubistError, Deck, Game
+from cubist_env import CubistError, Deck, Game, States
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -125,6 +127,34 @@ def test_an_overlong_record_is_refused(monkeypatch):
     monkeypatch.setattr(reviews, "MAX_MOVES", 3)
     with pytest.raises(CubistError, match="up to 3 moves, not 4"):
         review(thrown_away())
+
+
+def test_a_position_may_come_in_any_of_its_forms(tmp_path):
+    game = Game.from_dict(race())
+    game.save(path := tmp_path / "it's a, b.json")
+    expected = analyse(game, 2)
+    for form in (game.to_dict(), path, str(path), States.of([Game(), game])[1]):
+        assert analyse(form, 2.0, np.int64(0)) == expected
+    for wrong in (States.of([game, game]), game.record(), None):
+        with pytest.raises(CubistError, match="pass one position"):
+            analyse(wrong)
+
+
+def test_playouts_that_are_cut_off_are_counted(monkeypatch):
+    monkeypatch.setattr(analysis, "play_games", partial(analysis.play_games, max_rounds=1))
+    assert analyse(Game(2, seed=0), top=1, playouts=3).to_dict()["lines"][0]["cut_off"] == 3
+
+
+def test_a_record_may_come_in_any_of_its_forms(tmp_path):
+    game = Game(2, seed=0)
+    game.play("end")
+    game.record().save(path := tmp_path / "it's a, b.jsonl")
+    expected = review(game.record()).to_dict()
+    assert [review(form).to_dict() for form in (game, path, str(path))] == [expected] * 3
+    assert (expected["finished"], expected["forfeited"]) == (False, False)
+    assert review(game.record(notes={"forfeits": [{"seat": 0}]})).forfeited
+    with pytest.raises(CubistError, match="pass a Record"):
+        review(game.to_dict())
 
 
 def keys(data):

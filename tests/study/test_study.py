@@ -8,6 +8,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from cubist_agents.arena.folders import claimed
 from cubist_agents.arena.statistics import Estimate
 from cubist_agents.cli.main import main
 from cubist_agents.study import studies, study_games, study_records
@@ -140,6 +141,33 @@ def test_a_forfeit_stops_a_study_and_a_forfeited_record_is_left_out(study, tmp_p
     assert study_records(tmp_path, out=tmp_path / "out", appraised=0).games == 1
 
 
+def test_a_study_says_which_records_were_left_out_and_how_many_were_cut_off(cubist, tmp_path):
+    Game(2, seed=0).record().save(tmp_path / "a.jsonl")
+    Game(2, seed=1).record(notes={"forfeits": [{"seat": 0}]}).save(tmp_path / "b.jsonl")
+    _, said = cubist("study --appraised 0 --records", tmp_path, "--out", out := tmp_path / "out")
+    for text in (said, (out / "report.html").read_text(encoding="utf-8")):
+        assert "Records left out because a seat forfeited: 1" in text
+        assert "decided by score: 1" in text
+    assert list(pd.read_csv(out / "left_out.csv").record) == [str(tmp_path / "b.jsonl")]
+
+
+def test_cut_off_games_are_counted_for_each_variant(study):
+    assert study(games=3, max_rounds=2, against={"mirrors": True}).cut_off == (3, 3)
+    assert study("whole", games=3).cut_off == (0,)
+
+
+def test_a_killed_study_in_the_default_folder_is_cleared_and_a_live_one_is_not(
+    study, cubist, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    killed, live = (tmp_path / "runs" / f"study-{name}" for name in ("killed", "live"))
+    with claimed(live):
+        for folder in (killed, live):
+            (folder / ".unfinished-abc").mkdir(parents=True)
+        assert cubist("study greedy --games 2 --appraised 0 --workers 1")[0] == 0
+    assert (killed.exists(), (live / ".unfinished-abc").exists()) == (False, True)
+
+
 def test_both_endings_are_common_with_the_balanced_deck(study):
     figures = study(agents=["champion,budget=300"], deck="balanced", games=240).figures
     assert min(figures["ending", way].low for way in ("museum", "fifth sculpture")) > 0.2
@@ -150,7 +178,7 @@ def test_a_bad_record_is_named_and_leaves_no_tables(tmp_path):
     Game(3, seed=0).record().save(tmp_path / "b.jsonl")
     with pytest.raises(CubistError, match="b.jsonl: .* 3 players, .* has 2 players"):
         study_records(tmp_path, out=tmp_path / "out", appraised=0)
-    assert not list((tmp_path / "out").iterdir())
+    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,202 @@
+"""A tournament goes on only with the same agents, and with its own records."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+from cubist_agents import make
+from cubist_agents.arena import journal, tournament
+from cubist_agents.arena.entrants import enter
+from cubist_agents.arena.fingerprints import changes, fingerprint
+from cubist_env import CubistError
+
+TESTS = Path(__file__).parents[1]
+WEIGHTS = TESTS / "samples" / "weights-1-policy.safetensors"
+SCRIPT = """
+import functools, json, random
+import numba, numpy as np, torch
+from cubist_agents import make
+from cubist_agents.arena.entrants import enter
+from cubist_agents.arena.fingerprints import fingerprint
+
+DEPTH = 1
+
+@numba.njit
+def compiled():
+    return DEPTH
+
+@functools.cache
+def cached():
+    return compiled()
+
+class Bot:
+    def __init__(self, weight=0.0):
+        self.net, self.luck = torch.nn.Linear(2, 1, bias=False), random.Random()
+        torch.nn.init.constant_(self.net.weight, weight)
+        self.kinds, self.itself = {"build", "bid", "use", "end"}, self
+
+    @property
+    def depth(self):
+        return cached()
+
+    def act(self, game):
+        return next(move for move in game.legal_moves() if move.kind in {"bid", "use", "end"})
+
+def maker(table):
+    return lambda: Bot(table[0])
+
+def state(agent):
+    return fingerprint(agent, enter([agent])[0])["state"]
+
+agents = [Bot(), Bot(1.0), Bot, maker(np.zeros(2)), maker(np.ones(2)), make("ppo", seed=None)]
+states = [state(agent) for agent in agents]
+DEPTH = 2
+print(json.dumps([*states, state(Bot())]))
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("cubist_agents.arena.ladder.Ladder.to_html", lambda _: "")  # it is slow
+
+
+def play(agents, games=2, max_rounds=1, out="run", **options):
+    return tournament(agents, games=games, max_rounds=max_rounds, out=out, **options)
+
+
+def print_of(agent):
+    return fingerprint(agent, enter([agent])[0])
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        lambda: "mine/policy.safetensors",
+        lambda: "./mine",
+        lambda: "mine,deny=museum",
+        lambda: Path("mine"),
+        lambda: make("mine"),
+    ],
+    ids=["file", "folder", "options", "path", "object"],
+)
+def test_new_weights_are_noticed(agent):
+    os.mkdir("mine")
+    shutil.copy(WEIGHTS, "mine/policy.safetensors")
+    play({"mine": agent()})
+    assert play({"mine": agent()}).resumed == 2
+    with safe_open(WEIGHTS, "numpy") as file:
+        tensors = {name: -tensor for name, tensor in load_file(WEIGHTS).items()}
+        save_file(tensors, "mine/policy.safetensors", file.metadata())
+    with pytest.raises(CubistError, match="mine's (files|weights).* have changed"):
+        play({"mine": agent()})
+
+
+def test_a_new_sb3_model_is_noticed():
+    pytest.importorskip("sb3_contrib")
+    shutil.copy(TESTS / "releases" / "0.1" / "move-scorer.zip", "model.zip")
+    (entrant,) = enter(["sb3:model.zip"])
+    before = fingerprint("sb3:model.zip", entrant)
+    with open("model.zip", "ab") as file:
+        file.write(b" ")
+    after = fingerprint("sb3:model.zip", entrant)
+    assert list(changes("it", before, after)) == ["it's files have changed: model.zip"]
+
+
+def test_a_name_that_stands_for_another_agent_is_noticed():
+    play({"mine": "planner,budget=20"})
+    with pytest.raises(CubistError, match="mine stood for planner,budget=20 and now .*budget=30"):
+        play({"mine": "planner,budget=30"})
+    twins = [make(f"planner,budget={budget}") for budget in (20, 30)]
+    twins[1].name = twins[0].name
+    assert print_of(twins[0]) != print_of(twins[1])
+
+
+def test_a_change_to_what_a_bot_imports_is_noticed():
+    Path("bot.py").write_text("import tactics\nclass Bot:\n    def act(self, game): return 'end'")
+    Path("tactics.py").write_text("DEPTH = 1")
+    before = print_of("bot.py:Bot")
+    Path("notes.py").write_text("")
+    assert print_of("bot.py:Bot") == before
+    Path("tactics.py").write_text("DEPTH = 2")
+    (change,) = changes("bot", before, print_of("bot.py:Bot"))
+    assert change == "bot's files have changed: tactics.py"
+
+
+def test_an_object_is_known_by_its_code_and_data_in_any_process():
+    pytest.importorskip("torch")
+
+    def states(hash_seed):
+        Path("script.py").write_text("\n" * hash_seed + SCRIPT)
+        env = os.environ | {"PYTHONHASHSEED": str(hash_seed)}
+        return json.loads(subprocess.check_output([sys.executable, "script.py"], env=env))
+
+    first = states(1)
+    assert len(set(first)) == len(first)
+    assert states(2) == first
+
+
+def test_a_refusal_names_all_that_differs():
+    play(["greedy"])
+    with pytest.raises(CubistError, match="'greedy' has left; 'random' is new; seed was 0 and is"):
+        play(["random"], seed=1)
+
+
+def as_release_0_1_left_it():
+    """Its agents name no files."""
+    settings = json.loads((path := Path("run/settings.json")).read_text())
+    settings["files"] = ["e3b0c44298fc1c14" for _ in settings.pop("entrants")]
+    path.write_text(json.dumps(settings))
+    Path("run", journal.LEDGER).unlink(missing_ok=True)
+
+
+def test_a_folder_of_release_0_1_warns_once_and_is_then_checked_fully(cubist, recwarn):
+    play(["greedy"])
+    as_release_0_1_left_it()
+    status, text = cubist("tournament greedy --games 2 --max-rounds 1 --out run")
+    assert (status, "warning: run: release 0.1 began" in text) == (0, True)
+    assert play(["greedy"]).resumed == 2
+    assert not recwarn
+    with pytest.raises(CubistError, match="greedy stood for greedy and now stands for random"):
+        play({"greedy": "random"})
+
+
+@pytest.mark.filterwarnings("ignore:.*release 0.1 began")
+@pytest.mark.parametrize("is_old", [False, True])
+def test_a_resumed_run_adds_to_its_own_records_and_leaves_another_runs_alone(is_old):
+    play(["greedy"], out=None, records="theirs", seed=1)
+    play(["greedy"], records="ours")
+    if is_old:
+        as_release_0_1_left_it()
+    theirs = contents("theirs")
+    with pytest.raises(CubistError, match="theirs: it already holds records of another run"):
+        play(["greedy"], games=4, records="theirs")
+    assert contents("theirs") == theirs
+    for games in (4, 6):
+        play(["greedy"], games=games, records="ours")
+        assert len(contents("ours")) == games
+
+
+def test_records_that_another_run_put_in_its_emptied_folder_are_not_its_own():
+    play(["greedy"], records="kept")
+    shutil.rmtree("kept")
+    play(["greedy"], out=None, records="kept", max_rounds=2)
+    with pytest.raises(CubistError, match="another run"):
+        play(["greedy"], games=4, records="kept")
+
+
+def test_a_run_that_stopped_between_its_records_and_their_block_goes_on():
+    play(["greedy"], records="kept", independent=True)
+    shutil.rmtree("run/blocks")
+    assert play(["greedy"], records="kept", independent=True).resumed == 0
