@@ -16,7 +16,7 @@ help:
 	@echo "make test-trainers   test TorchRL, Tianshou and OpenSpiel, in $(VENV)-trainers"
 	@echo "make test-install    install into fresh environments, and test those"
 	@echo "make test-windows    test on a Windows Python under Wine, in $(VENV)-windows"
-	@echo "make stress          check 100 million moves, fuzz for an hour, and kill runs"
+	@echo "make stress          check 100 million moves, fuzz for an hour, kill runs, share agents and folders"
 
 demo: $(VENV)/.has-train
 	$(BIN)/python train.py --minutes 2 --out $(DEMO)
@@ -66,6 +66,7 @@ stress: $(VENV)/.has-train
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m benchmarks.stress.invariants
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m benchmarks.stress.fuzz
 	$(BIN)/python -m benchmarks.stress.kills
+	$(BIN)/python -m benchmarks.stress.sharing
 
 EXTRAS_train := train
 EXTRAS_dev := dev,train,web,cluster,export

@@ -1,4 +1,4 @@
-"""Kill training runs and tournaments outright, open what they leave, and resume them.
+"""Kill training runs, tournaments and workers outright, open what they leave, and resume them.
 
 Run: python -m benchmarks.stress.kills
 """
@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 from typing import Annotated
@@ -22,6 +23,8 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from cubist_agents import make
+from cubist_agents.arena.folders import LOCK
+from cubist_agents.arena.journal import LEDGER
 from cubist_env import Record
 
 CUBIST = [sys.executable, "-c", "from cubist_agents.cli.main import main; main()"]
@@ -30,6 +33,7 @@ TRAINING = {
     "value": "train --method value --minutes 0.1 --check-games 4 --workers 1",
 }
 TOURNAMENT = "tournament random greedy planner,budget=20 --games 200 --max-rounds 10 --workers 2"
+PATIENCE = 600  # seconds, after which a command has hung
 
 
 def files_in(folder: Path) -> set[tuple[Path, int]]:
@@ -39,10 +43,34 @@ def files_in(folder: Path) -> set[tuple[Path, int]]:
         return files_in(folder)
 
 
-def run_command(words: list[str], folder: Path, random: Random | None = None) -> bool:
-    """Run a command to its end or, given `random`, until it is killed. True if it ended."""
+def contents(folder: Path) -> dict[str, bytes]:
+    """Hidden files too. A ledger also lists the records that were written twice, so it is a set."""
+    found = {str(path.relative_to(folder)): path.read_bytes() for path, _ in files_in(folder)}
+    if LEDGER in found:
+        found[LEDGER] = b"".join(sorted(set(found[LEDGER].splitlines())))
+    return found
+
+
+def kill_command(child: psutil.Popen, random: Random) -> None:
+    child.kill()
+
+
+def kill_worker(child: psutil.Popen, random: Random) -> None:
+    while child.poll() is None:
+        if pool := [each for each in child.children() if "LokyProcess" in str(each.cmdline())]:
+            return random.choice(pool).kill()
+        time.sleep(0.01)
+
+
+Kill = Callable[[psutil.Popen, Random], None]
+
+
+def run_command(
+    words: list[str], folder: Path, random: Random | None = None, kill: Kill = kill_command
+) -> bool:
+    """Run a command to its end or, given `random`, until a kill stops it. True if it ended."""
     with tempfile.TemporaryFile("w+") as log:
-        child = psutil.Popen([*CUBIST, *words], stdout=log, stderr=subprocess.STDOUT)
+        child, workers = psutil.Popen([*CUBIST, *words], stdout=log, stderr=subprocess.STDOUT), []
         if random:
             # Most kills come straight after a change in the folder, when a save is under way.
             changes, before = random.randint(1, 8), files_in(folder)
@@ -51,16 +79,21 @@ def run_command(words: list[str], folder: Path, random: Random | None = None) ->
                 now = files_in(folder)
                 changes, before = changes - (now != before), now
             time.sleep(random.choice((0, 0, random.uniform(0, 0.5))))
-            if child.poll() is None:
+            with suppress(psutil.NoSuchProcess):
                 workers = child.children(recursive=True)
-                child.kill()
-                child.wait()
-                check_gone(workers)
-                return False
-        if child.wait():
-            log.seek(0)
-            sys.exit(f"cubist {' '.join(words)} failed:\n{log.read()}")
-    return True
+                kill(child, random)
+        try:
+            status = child.wait(PATIENCE)
+        except psutil.TimeoutExpired:
+            child.kill()
+            sys.exit(f"cubist {' '.join(words)} hung")
+        check_gone(workers)
+        log.seek(0)
+        said = log.read()
+    is_told = status == 2 and "worker process died" in said and "Traceback" not in said
+    if status and not (random and (is_told if kill is kill_worker else status < 0)):
+        sys.exit(f"cubist {' '.join(words)} failed:\n{said}")
+    return not status
 
 
 def check_gone(workers: list[psutil.Process]) -> None:
@@ -91,7 +124,7 @@ def open_file(path: Path) -> None:
 
 
 def survive(
-    command: Callable[[Path], list[str]], root: Path, kills: int, random: Random
+    command: Callable[[Path], list[str]], root: Path, kills: int, random: Random, kill: Kill
 ) -> tuple[Counter[str], list[Path]]:
     """Kill and resume runs so many times, and let the last one finish. Gives their folders."""
     counts: Counter[str] = Counter()
@@ -99,14 +132,14 @@ def survive(
     opened: set[tuple[Path, int]] = set()
     while True:
         folder = root / f"run-{len(finished)}"
-        if run_command(command(folder), folder, random if counts["kills"] < kills else None):
+        if run_command(command(folder), folder, random if counts["kills"] < kills else None, kill):
             finished.append(folder)
         else:
             counts["kills"] += 1
         for path, _ in (now := files_in(root)) - opened:
             if path.suffix == ".tmp":
                 counts["hidden drafts left"] += 1
-            elif path.name != ".lock":
+            elif path.name not in (LOCK, LEDGER):
                 open_file(path)
                 counts["files opened"] += 1
         opened = now
@@ -123,30 +156,39 @@ def training(method: str) -> Callable[[Path], list[str]]:
 
 
 def tournament(folder: Path) -> list[str]:
-    return [*TOURNAMENT.split(), "--out", str(folder)]
+    return [*TOURNAMENT.split(), "--out", str(folder), "--records", str(folder / "games")]
 
 
 def run(
-    kills: Annotated[int, typer.Option(min=2, help="Of training, and of tournaments.")] = 8,
+    kills: Annotated[
+        int, typer.Option(min=2, help="Of training, of tournaments and of workers.")
+    ] = 8,
     seed: int = 0,
 ) -> None:
-    """Every file must open, every run must finish, and a tournament's results must not change."""
+    """Every file must open, every run must finish, and a tournament's files must not change."""
     random = Random(seed)
     with tempfile.TemporaryDirectory() as place:
         for method in TRAINING:
-            counts, runs = survive(training(method), Path(place, method), kills // 2, random)
+            counts, runs = survive(
+                training(method), Path(place, method), kills // 2, random, kill_command
+            )
             for folder in runs:
                 with open(folder / "curve.csv") as file:
                     steps = [int(point["steps"]) for point in csv.DictReader(file)]
                 if steps != sorted(set(steps)):
                     sys.exit(f"The learning curve of a resumed run goes back: {steps}")
                 make(folder)
+                if any(folder.glob(".*")):
+                    sys.exit(f"A finished run keeps a draft or a lock: {[*folder.glob('.*')]}")
             print(f"{method}: {dict(counts)}, runs finished: {len(runs)}", flush=True)
         run_command(tournament(unharmed := Path(place, "unharmed")), unharmed)
-        counts, runs = survive(tournament, Path(place, "tournaments"), kills, random)
-        if len({(folder / "results.csv").read_text() for folder in (unharmed, *runs)}) > 1:
-            sys.exit("A resumed tournament's results differ from those of an unharmed one")
-        print(f"tournaments: {dict(counts)}, runs finished with equal results: {len(runs)}")
+        for name, kill in {"tournaments": kill_command, "workers": kill_worker}.items():
+            counts, runs = survive(tournament, Path(place, name), kills, random, kill)
+            if any(contents(folder) != contents(unharmed) for folder in runs):
+                sys.exit("A resumed tournament's files differ from those of an unharmed one")
+            print(
+                f"{name}: {dict(counts)}, runs finished with equal files: {len(runs)}", flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """For each reader: real samples, how they are spoiled, and what is done with those it accepts."""
 
 import json
+import math
 import sys
 from contextlib import closing
 from functools import cache
@@ -34,8 +35,7 @@ def sample_records(wild: bool) -> list[Record]:
             [agent("planner")] * (2 + seed % 3),
             [seed],
             deck=Deck.generate(seed, wild=True) if wild else None,
-            neighbours=("all", "any")[seed % 2],
-            mirrors=seed >= 3,
+            rules=Rules(neighbours=("all", "any")[seed % 2], mirrors=seed >= 3),
             max_rounds=20,
         ).record(0, names=list("ABCD"[: 2 + seed % 3]), notes={"seed": seed})
         for seed in range(6)
@@ -57,7 +57,24 @@ def play_a_little(game: Game, random: Random) -> None:
         if not (moves := game.legal_moves()):
             return
         assert Game.from_dict(game.to_dict(), deck=game.deck).key() == game.key()
-        game.play(chooser.act(game) if step < 3 else random.choice(moves))
+        move = chooser.act(game) if step < 3 else random.choice(moves)
+        check_states(game, move)
+
+
+def check_states(game: Game, move: Move) -> None:
+    """Play the move. The `States` of the game must offer the same moves, and reach the same end."""
+    states = States.of(game)
+    _, actions, children = states.children("legal")
+    assert actions.tolist() == sorted(map(int, game.legal_moves()))
+    after = states.apply([int(move)])
+    assert after.keys()[0] == children.keys()[actions.searchsorted(int(move))]
+    outcomes = game.play(move)
+    if len(outcomes) > 1:
+        return  # several draws make too many ends to list
+    if outcomes:
+        _, odds, after = after.outcomes()
+        assert math.isclose(odds.sum(), 1)
+    assert States.of(game).keys()[0] in after.keys()  # noqa: SIM118
 
 
 class Reader:
