@@ -90,19 +90,19 @@ def test_an_apostrophe_that_opens_a_quotation_is_explained():
 
 
 CTRL_C = """
-import ctypes, os, signal, sys, threading
+import ctypes, os, signal, sys, time
 from cubist_agents.outside.process import Child
 
-heard = threading.Event()
-signal.signal(signal.SIGINT, lambda *_: heard.set())
+heard = []
+signal.signal(signal.SIGINT, lambda *_: heard.append(1))
 if os.name == "nt":
     ctypes.windll.kernel32.SetConsoleCtrlHandler(None, False)  # it may be inherited as ignored
 code = "import time; print(1); input(); time.sleep(0.5); print(2)"
 child = Child([sys.executable, "-Su", "-c", code])
 child.receive(60)
 os.kill(0, getattr(signal, "CTRL_C_EVENT", signal.SIGINT))  # to all that share our terminal
-while not heard.wait(0.01):
-    pass
+while not heard:
+    time.sleep(0.01)
 child.send("")
 print(int(child.receive(60)))
 """
