@@ -66,7 +66,7 @@ def make(
     """
     if not isinstance(name, str | bytes | os.PathLike):
         if not is_agent(name) and not callable(name):
-            raise CubistError(f"an agent is made from a name, a path or a class, not {quote(name)}")
+            raise CubistError(f"an agent is made from a class, a name or a path, not {quote(name)}")
         return outside.made_by(name, as_seed(seed))
     spec = os.fsdecode(name).strip()
     if outside.is_bot(spec):

@@ -76,7 +76,7 @@ def test_a_folder_of_results_does_not_hide_a_built_in_agent():
         ("a,b/bot.py", "as a,b/bot.py:MyBot"),
         (Path("bot.js"), "as cmd:node bot.js$"),
         ("my bot.MJS", 'as cmd:node "my bot.MJS"$'),
-        (None, "from a name, a path or a class, not None"),
+        (None, "from a class, a name or a path, not None"),
         (dict, "is no agent: it has no method act"),
         (lambda game: "end", "needs the argument 'game'.* an object with act"),
         (lambda: "greedy", "made 'greedy', which has no method act"),
