@@ -15,9 +15,9 @@ from typing import Annotated
 
 import typer
 
-from cubist_env import CubistError, Game
+from cubist_env import CubistError, Game, Move
 
-from .readers import AGENTS, READERS, Reader, agent
+from .readers import AGENTS, READERS, Reader, agent, check_states, play_a_little
 
 SLOW = 2.0  # seconds of CPU for one reading
 LONGEST_MESSAGE = 20_000
@@ -80,6 +80,8 @@ def run(
     for name in AGENTS:  # compiling is not a slow reading
         agent(name).act(game)
     game.why_not("end")
+    play_a_little(game, Random(0))
+    check_states(Game(seed=0), Move.parse("end"))
     with tempfile.TemporaryDirectory(prefix="cubist-fuzz-") as folder:
         fuzzers = [Fuzzer(name, seed, Path(folder)) for name in only or READERS]
         deadline = time.monotonic() + 60 * minutes
