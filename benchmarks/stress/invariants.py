@@ -160,7 +160,10 @@ class Walk:
         """What the envs would show lies in their spaces, and a position survives being written."""
         sensible, some = step % 2 == 0, games[step % FEATURES_EVERY :: FEATURES_EVERY].copy()
         seats = self.random.integers(tables.fields["players"][games])
-        seen, _ = tables.present(games, seats, sensible)
+        seen = tables.observe(games, seats)
+        offered = tables.masks(games, sensible).any(axis=1)
+        if (wrong := offered == (tables.fields["over"][games] != 0)).any():
+            fail(tables, games[wrong.argmax()], "the mask must be empty just when the game is over")
         features = tables.move_features(some, sensible)
         features = features[:, : 1 + features[:, :, 0].any(axis=0).sum()]  # the rest are empty
         for rows, encoded, fields in ((games, seen, OBSERVATION), (some, features, MOVE)):
