@@ -67,7 +67,7 @@ def random_actions(masks, dice):
     return places[chosen] % masks.shape[1]
 
 
-def cubist_batch(games=4096, **options):
+def cubist_batch(games=4096, reuse=False, **options):
     batch, dice = BatchEnv(games, mask="sensible", **options), np.random.default_rng(0)
     batch.reset(seed=0)
     step = batch.play_randomly(1000)
@@ -76,7 +76,7 @@ def cubist_batch(games=4096, **options):
         nonlocal step
         actions = random_actions(step.action_mask, dice)
         began = perf_counter()
-        step = batch.step(actions)
+        step = batch.step(actions, out=step if reuse else None)
         return games, perf_counter() - began
 
     return timer_of(one_step)

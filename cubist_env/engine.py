@@ -9,7 +9,14 @@ from .encoding.fields import Field, Fields, feature
 from .encoding.holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
 from .encoding.move_features import MAX_MOVES, MOVE, describe_moves
 from .encoding.observation import FORMS, OBSERVATION
-from .encoding.projects import OUTLOOK, PROJECT, Outlook, rank_projects, survey_projects
+from .encoding.projects import (
+    OUTLOOK,
+    PROJECT,
+    Outlook,
+    nearest_rivals,
+    rank_projects,
+    survey_projects,
+)
 from .encoding.recipes import recipe_cache, room_key
 from .envs.options import (
     RENDER_MODES,

@@ -26,6 +26,7 @@ from .rules.actions import ACTIONS
 from .rules.state import STATE
 
 ONLY_ROW = np.zeros(1, np.int64)
+_NO_MASKS = np.zeros((0, ACTIONS), np.int8)
 OFFSETS = {name: field[1] for name, field in (STATE.fields or {}).items()}
 
 
@@ -66,19 +67,30 @@ class Packed:
     def masks(self, games: Ints, sensible: bool) -> Codes:
         """What the mover may do."""
         masks = np.empty((len(games), ACTIONS), np.int8)
-        write_masks(self.states, self.variants.cards, games, sensible, masks)
+        write_masks(self.states, self.variants.cards, games, sensible, masks, ONLY_ROW)
         return masks
 
-    def move_features(self, games: Ints, sensible: bool) -> Codes:
+    def move_features(self, games: Ints, sensible: bool, out: Codes | None = None) -> Codes:
         """(games, MAX_MOVES, features), with zeros in the rows that are not in use."""
-        features = np.zeros((len(games), MAX_MOVES, MOVE.size), np.int8)
+        if out is None:
+            out = np.zeros((len(games), MAX_MOVES, MOVE.size), np.int8)
+        else:
+            out.fill(0)
         starts = np.arange(0, len(games) * MAX_MOVES, MAX_MOVES)
-        self.describe(games, sensible, starts, features.reshape(-1, MOVE.size))
-        return features
+        self._describe(games, sensible, starts, out.reshape(-1, MOVE.size))
+        return out
 
-    def describe(self, games: Ints, sensible: bool, starts: Ints, features: Codes) -> None:
-        """Write each game's move features, from its start among the rows of `features`."""
+    def packed_features(
+        self, games: Ints, sensible: bool, out: Codes | None = None
+    ) -> tuple[Codes, Ints]:
+        """Only the rows in use, and where each game's start, with their number at the end."""
+        offsets = np.zeros(len(games) + 1, np.int64)
+        write_masks(self.states, self.variants.cards, games, sensible, _NO_MASKS, offsets)
+        out = np.empty((offsets[-1], MOVE.size), np.int8) if out is None else out[: offsets[-1]]
+        self._describe(games, sensible, offsets, out)
+        return out, offsets
 
+    def _describe(self, games: Ints, sensible: bool, starts: Ints, features: Codes) -> None:
         def work(first: int, stop: int) -> None:
             arguments = games[first:stop], sensible, recipe_cache(), starts[first:stop], features
             describe_games(self.states, self.variants.cards, *arguments)

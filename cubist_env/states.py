@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .arguments import one_of, whole_number, whole_numbers
 from .dealing import Decks, Players, dealt, require_memory
-from .encoding.move_features import MOVE
+from .encoding.move_features import actions_of
 from .encoding.observation import FORMS, OBSERVATION
 from .errors import CubistError, IllegalMove
 from .formats.outcomes import next_outcomes
@@ -241,16 +241,13 @@ class States:
             raise IllegalMove(f"row {row} waits for a roll or a draw, so its action must be -1")
         raise IllegalMove(f"row {row}: {refusal(self.game(row, 0), action)}")
 
-    def _moves(self, mask: str) -> tuple[Ints, Ints]:
-        return np.divmod(np.flatnonzero(self.action_mask(mask)), ACTIONS)
-
     def children(self, mask: str = "legal") -> tuple[Ints, Ints, "States"]:
         """Every move of every row, ordered by row and then by action.
 
         Returns:
             For each move: its row, its action, and the position that `apply` gives.
         """
-        rows, actions = self._moves(mask)
+        rows, actions = np.divmod(np.flatnonzero(self.action_mask(mask)), ACTIONS)
         return rows, actions, self._advance(rows, actions, _NO_SEEDS)
 
     def outcomes(self) -> tuple[Ints, Floats, "States"]:
@@ -272,10 +269,10 @@ class States:
         Returns:
             For each move: its row, its action, and its 64 features.
         """
-        (rows, actions), games = self._moves(mask), self._packed.rows
-        features = np.empty((len(rows), MOVE.size), np.int8)
-        self._packed.describe(games, mask == "sensible", rows.searchsorted(games), features)
-        return rows, actions, features
+        sensible = one_of("mask", mask, MASKS) == "sensible"
+        features, offsets = self._packed.packed_features(self._packed.rows, sensible)
+        rows = np.repeat(self._packed.rows, np.diff(offsets))
+        return rows, actions_of(features), features
 
     def __getstate__(self) -> dict[str, Any]:
         states, listed = self._packed.states.copy(), self._packed.variants.listed

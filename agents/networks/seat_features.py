@@ -28,6 +28,7 @@ from cubist_env.engine import (
     layout,
     lead_of,
     museum_fits,
+    nearest_rivals,
     rank_projects,
     seat_after,
     small_kernel,
@@ -167,7 +168,8 @@ def describe_seat(
     _describe_race(state, seat, row)
     _describe_dice(state, seat, row)
     _describe_cards(state, cards, seat, row)
-    main = rank_projects(state, outlook, seat, projects)
+    own, rivals = outlook.seats[seat].rooms, nearest_rivals(state, outlook, seat)
+    main = rank_projects(own[0], own[1], rivals, projects)
     for rank in range(ROOMS):
         room = state.seats[seat].rooms[main ^ rank]
         row.room_dice[rank], row.room_columns[rank] = room.dice, count(room.layers[0])

@@ -4,12 +4,12 @@ from ..kernels.bits import mix, shift_down
 from ..kernels.jit import entry, small_kernel
 from ..kernels.memory import scratch, view
 from ..kernels.structs import Bytes, Codes, Floats, Ints
-from ..rules.actions import MOVE_SET
+from ..rules.actions import MOVE_SET, move_count
 from ..rules.chance import deal
 from ..rules.scoring import share_without
 from ..rules.state import CARDS, STATE
 from ..rules.transitions import offer_if_due
-from .move_features import describe_moves
+from .move_features import MAX_MOVES, describe_moves
 from .observation import observe, write_mask
 from .rewards import standing
 
@@ -40,12 +40,18 @@ def write_observations(states: Bytes, decks: Bytes, games: Ints, seats: Ints, se
 
 
 @entry
-def write_masks(states: Bytes, decks: Bytes, games: Ints, sensible: bool, masks: Codes) -> None:
+def write_masks(
+    states: Bytes, decks: Bytes, games: Ints, sensible: bool, masks: Codes, offsets: Ints
+) -> None:
+    """Write the masks or, if there are no rows for them, the running total of their moves."""
     moves = scratch(MOVE_SET)
     for index in range(len(games)):
         state = view(states[games[index]], STATE)
         offer_if_due(state, view(decks[state.deck], CARDS), sensible, moves)
-        write_mask(moves, masks[index])
+        if len(masks):
+            write_mask(moves, masks[index])
+        else:
+            offsets[index + 1] = offsets[index] + min(move_count(moves), MAX_MOVES)
 
 
 @entry

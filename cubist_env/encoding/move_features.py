@@ -5,14 +5,23 @@ The move is made without its luck, so a row never shows a roll or a draw that ha
 
 from dataclasses import replace
 
-from ..kernels.bits import count
-from ..kernels.jit import kernel
+import numpy as np
+
+from ..kernels.bits import count, has, members, mix
+from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import clear, copy, scratch, view, word
-from ..kernels.structs import Bytes, Matrix, Vector, field, layout
+from ..kernels.structs import Bytes, Codes, Ints, Matrix, Vector, field, layout
 from ..rules.actions import (
+    ABANDON,
+    ADJUST,
     BID,
+    BUILD,
+    COMPLETE,
     KIND_OF,
+    LIFT,
     OTHER_OF,
+    REMOVE,
+    ROOM_OF,
     USE,
     VALUE_OF,
     MoveSet,
@@ -22,10 +31,24 @@ from ..rules.actions import (
 from ..rules.hand import total
 from ..rules.moves import make_move
 from ..rules.scoring import share_of_win
-from ..rules.state import ARTIST_SLOTS, NONE, ROOMS, STATE, Cards, State
+from ..rules.state import ARTIST_SLOTS, HEADER, NONE, ROOMS, STATE, Cards, Player, Room, State
 from .fields import Fields, feature
 from .holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
-from .projects import OUTLOOK, PROJECT, rank_projects, survey_projects
+from .projects import (
+    OUTLOOK,
+    PROJECT,
+    SEAT_PROJECTS,
+    RoomProjects,
+    SeatProjects,
+    find_fits,
+    name_fits,
+    nearest_rivals,
+    rank_projects,
+    survey_projects,
+    survey_room,
+)
+from .recipes import RECIPE_CACHE, RecipeCache, make_space
+from .shortfall import FITS, Fits, hand_of
 
 # No position has more moves than this. With B bonus dice, T in the tray and so at most 20 - B - T
 # columns, there are at most 5 builds a column and 12 more, 6 B fixes, 1 + T (T + 1) / 2 ends
@@ -77,6 +100,11 @@ MOVE = Fields(
     ),
 )
 _MOVE = MOVE.record
+_ACTION = MOVE.entries("action").tolist()
+
+
+def actions_of(rows: Codes) -> Ints:
+    return rows[:, _ACTION[0]] + 128 * rows[:, _ACTION[1]].astype(np.int64)
 
 
 class _Row:
@@ -84,32 +112,61 @@ class _Row:
     projects: Matrix[int] = field("i1", 3, PROJECT.size)
 
 
-_ROW = layout(_Row)
+_HANDS = 64
 
 
-@kernel
-def _describe_holdings(state: State, cards: Cards, seat: int, row: MoveRow) -> None:
+class _Work:
+    """What is kept from one move of a position to the next."""
+
+    hands: Vector[SeatProjects] = field(SEAT_PROJECTS, _HANDS)  # a hash table
+    known: Vector[int] = field("i1", _HANDS)  # the workrooms that are surveyed there
+    fits: Vector[Fits] = field(FITS, 2 * ROOMS)  # before the move, and after it
+    salvage: Vector[int] = field("i8", 2 * ROOMS)
+
+
+_ROW, _WORK = layout(_Row), layout(_Work)
+
+# By action, the workrooms whose projects it changes whatever the hand.
+_IN_A_ROOM = np.isin(KIND_OF, (BUILD, REMOVE, LIFT, ABANDON)) | (KIND_OF == ADJUST) & (
+    VALUE_OF == 0
+)
+_ROOMS_TOUCHED = np.where(KIND_OF == COMPLETE, 3, _IN_A_ROOM << ROOM_OF).astype(np.int8)
+
+
+@small_kernel
+def _salvage(room: Room) -> int:
+    """A byte for each value: the dice at the bottom or on the top of a column."""
+    salvage = 0
+    for value in range(1, 7):
+        dice = count(room.bottoms[value]) + count(room.tops[value] & room.layers[1])
+        salvage += dice << 8 * value
+    return salvage
+
+
+@small_kernel
+def _describe_holdings(
+    state: State, cards: Cards, seat: int, rooms: tuple[int, int], row: MoveRow
+) -> None:
     player = state.seats[seat]
     held, row.held, row.held_faces, row.held_middle = held_dice(state, seat)
     row.salvage = total(state.salvage)
     row.bonus_dice, row.bonus_faces = player.bonus_dice, total(player.showing)
     row.museum_fits, row.dead_dice = museum_fits(state, seat), dead_dice(state, seat)
+    bids = new_bids = every_bid = 0
     for slot in range(ARTIST_SLOTS):
         artist = state.artists[slot]
-        row.bids += artist.bidder == seat
-        row.new_bids += artist.bidder == seat and not artist.ready
-        row.rival_bids += artist.bidder not in (seat, NONE)
+        bids += artist.bidder == seat
+        new_bids += (artist.bidder == seat) & (artist.ready == 0)
+        every_bid += artist.bidder != NONE
+    row.bids, row.new_bids, row.rival_bids = bids, new_bids, every_bid - bids
     means = held + word(state.salvage, 0)
-    row.can_bid = artists_afforded(state, cards, seat, means)
-    for index in range(ROOMS):
-        room, salvage = player.rooms[index], 0
-        for value in range(1, 7):
-            dice = count(room.bottoms[value]) + count(room.tops[value] & room.layers[1])
-            salvage += dice << 8 * value
-        row.can_salvage += artists_afforded(state, cards, seat, means + salvage) > row.can_bid
+    can_bid = artists_afforded(state, cards, seat, means)
+    with_a = artists_afforded(state, cards, seat, means + rooms[0]) > can_bid
+    with_b = artists_afforded(state, cards, seat, means + rooms[1]) > can_bid
+    row.can_bid, row.can_salvage = can_bid, int(with_a) + int(with_b)
 
 
-@kernel
+@small_kernel
 def _describe_race(state: State, seat: int, row: MoveRow) -> None:
     row.supply, row.sculptures = min(state.seats[seat].supply, 6), state.seats[seat].sculptures
     row.lead, row.rivals = min(max(lead_of(state, seat), -30), 30), state.players - 1
@@ -121,7 +178,7 @@ def _describe_race(state: State, seat: int, row: MoveRow) -> None:
             row.rival_fits = max(row.rival_fits, museum_fits(state, other))
 
 
-@kernel
+@small_kernel
 def _describe_change(before: State, after: State, cards: Cards, action: int, row: MoveRow) -> None:
     kind, seat = KIND_OF[action], before.current
     row.kind, row.value = kind + 1, VALUE_OF[action]
@@ -138,27 +195,81 @@ def _describe_change(before: State, after: State, cards: Cards, action: int, row
     row.bonus_spent = was.bonus_dice - now.bonus_dice
 
 
+@small_kernel
+def _start_again(after: State, state: State) -> None:
+    """Copy all but the empty seats, which are much of a state."""
+    copy(view(after, HEADER), state)  # type: ignore[arg-type]
+    for seat in range(state.players):
+        copy(after.seats[seat], state.seats[seat])
+
+
+@small_kernel
+def _survey_after(
+    state: State,
+    cards: Cards,
+    player: Player,
+    hand: int,
+    touched: int,
+    cache: RecipeCache,
+    work: _Work,
+    changed: Vector[RoomProjects],
+) -> SeatProjects:
+    """Survey the touched workrooms into `changed`, and give the projects of those left alone."""
+    key = mix(mix(hand, 0), word(player.bonus, 0))
+    slot = key & _HANDS - 1
+    kept, known = work.hands[slot], work.known[slot] * (work.hands[slot].key == key)
+    kept.key, work.known[slot] = key, known | 3 & ~touched
+    for index in members(touched | 3 & ~known):
+        room, fits, projects = player.rooms[index], work.fits[index], kept.rooms[index]
+        if has(touched, index):
+            fits, projects = work.fits[ROOMS + index], changed[index]
+            find_fits(state, cards, room, cache, fits)
+        survey_room(state, cards, player, room, hand, fits, cache, projects)
+    return kept
+
+
 @kernel
 def describe_moves(
-    state: State, cards: Cards, moves: MoveSet, cache: Bytes, rows: Matrix[int]
+    state: State, cards: Cards, moves: MoveSet, recipes: Bytes, rows: Matrix[int]
 ) -> int:
-    """Write a row for each move in a set, lowest action first, and empty it. Gives the count."""
+    """Write a row for each move in a set, lowest action first, and empty it. Gives the count.
+
+    A move changes one workroom at most, and many moves leave the same hand. So what a hand can do
+    in a workroom that is left alone is worked out once.
+    """
     seat, number = state.current, min(move_count(moves), MAX_MOVES)
-    after, outlook = scratch(STATE), scratch(OUTLOOK)
-    clear(outlook)
+    after, outlook, work = scratch(STATE), scratch(OUTLOOK), scratch(_WORK)
+    before, cache = state.seats[seat].rooms, view(recipes, RECIPE_CACHE)
+    for index in range(ROOMS):
+        name_fits(state, cards, before[index], cache, work.fits[index])
+        work.salvage[index] = _salvage(before[index])
     for other in range(state.players):
         if other != seat:
-            survey_projects(state, cards, other, cache, outlook.seats[other])
-    for index in range(number):
-        action, row = pop_move(moves), view(rows[index], _MOVE)
-        copy(after, state)
+            outlook.seats[other].key = 0
+            survey_projects(state, cards, other, recipes, outlook.seats[other])
+    rivals = nearest_rivals(state, outlook, seat)
+    make_space(cache)
+    for index in range(ROOMS):
+        find_fits(state, cards, before[index], cache, work.fits[index])
+    clear(work.known)
+    player, changed = after.seats[seat], outlook.seats[seat].rooms
+    for place in range(number):
+        action, row = pop_move(moves), view(rows[place], _MOVE)
+        _start_again(after, state)
         make_move(after, cards, action)
+        touched = _ROOMS_TOUCHED[action]
+        for index in members(touched):
+            name_fits(after, cards, player.rooms[index], cache, work.fits[ROOMS + index])
+            work.salvage[ROOMS + index] = _salvage(player.rooms[index])
+        in_a, in_b = touched & 1, touched >> 1
         clear(row)
         _describe_change(state, after, cards, action, row)
-        _describe_holdings(after, cards, seat, row)
+        salvage = work.salvage[ROOMS * in_a], work.salvage[ROOMS * in_b + 1]
+        _describe_holdings(after, cards, seat, salvage, row)
         _describe_race(after, seat, row)
-        survey_projects(after, cards, seat, cache, outlook.seats[seat])
-        main = rank_projects(after, outlook, seat, view(rows[index], _ROW).projects)
-        rooms = after.seats[seat].rooms
-        row.room_dice[0], row.room_dice[1] = rooms[main].dice, rooms[1 - main].dice
+        hand = hand_of(after, cards, seat)
+        kept = _survey_after(after, cards, player, hand, touched, cache, work, changed).rooms
+        a, b = (changed if in_a else kept)[0], (changed if in_b else kept)[1]
+        main = rank_projects(a, b, rivals, view(rows[place], _ROW).projects)
+        row.room_dice[0], row.room_dice[1] = player.rooms[main].dice, player.rooms[1 - main].dice
     return number

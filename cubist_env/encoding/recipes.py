@@ -1,45 +1,57 @@
-"""How far a workroom is from a card, values and all.
+"""The bags of dice that would finish a card from a workroom: its *recipes*.
 
-A *recipe* is a bag of dice that would finish the card, held as five bits of count for each face.
-A workroom's recipes take microseconds to list, so each thread keeps a cache of recent ones.
+They take microseconds to list, so each thread keeps a cache of them. There they lie in blocks of
+32, with a row of counts for each face, so that a hand is held against a whole block at once.
 """
 
 import threading
 
 import numpy as np
 
-from ..kernels.bits import count, has, lowest, members, mix, only
+from ..kernels.bits import has, lowest, members, mix, only
 from ..kernels.jit import kernel, small_kernel
-from ..kernels.lanes import LANES, added, integers, least, load, union, where_above
-from ..kernels.memory import scratch, view, word
-from ..kernels.structs import Bytes, Vector, field, layout
+from ..kernels.lanes import BYTE_LANES
+from ..kernels.memory import clear, prefetch, scratch, view, word
+from ..kernels.structs import Bytes, Matrix, Vector, field, layout
 from ..rules.shapes import HEIGHT, beside, height_at, table_spots
-from ..rules.state import (
-    ARTIST_SLOTS,
-    CHOOSES,
-    GAINS,
-    Cards,
-    Room,
-    SculptureCard,
-    State,
-)
+from ..rules.state import Room, SculptureCard
 from ..rules.workrooms import top_die
 
-FAR = 9  # stands for this many dice or more, and for never
+_MAX_RECIPES = 144
+_NEVER = 60  # dice of one face, to fill out the last lanes of a block
+_SLOTS, _BLOCKS = 1 << 16, 1 << 14
+_SPARE = 3200  # as many blocks or keys as all the moves of one position can need
+_PLACE_BITS = 20  # of a slot: the first block times 8, plus their number. The rest is the key's.
+COVERS = 1 << 10
 
-_CACHE_SIZE, _MAX_RECIPES = 1 << 14, 9 * LANES
-_ONE_OF_EACH = sum(1 << 5 * face for face in range(6))
-_CARRIES = 16 * _ONE_OF_EACH
-_NEVER = 15 * 33  # thirty dice, to fill out the last lanes of an entry
-_COUNTS_OF = np.array([sum(15 << 5 * f for f in range(6) if s >> f & 1) for s in range(64)])
+
+class Block:
+    counts: Matrix[int] = field("i1", 6, BYTE_LANES)  # by face and recipe
 
 
-class _Entry:
-    """The recipes for one workroom and one card."""
+class Cover:
+    """The sets of faces that some bonus dice may cover badly, smallest first."""
 
-    key: int = field("i8")
+    bonus: int = field("i8")  # the dice, as one `word`
+    sets: int = field("i8")
+    faces: Matrix[int] = field("i1", 64, 2)  # each set, and the dice that can show a face in it
+
+
+class RecipeCache:
+    blocks: Vector[Block] = field(layout(Block), _BLOCKS)
+    slots: Vector[int] = field("i8", _SLOTS)  # a hash table of workrooms, and of lists
+    covers: Vector[Cover] = field(layout(Cover), COVERS)
+    used: int = field("i8")  # blocks
+    keys: int = field("i8")
+
+
+class _Slot:
+    contents: int = field("i8")
+
+
+class _List:
     length: int = field("i8")
-    recipes: Vector[int] = field("i4", _MAX_RECIPES)
+    recipes: Vector[int] = field("i4", _MAX_RECIPES)  # five bits of count for each face
 
 
 class _Stack:
@@ -51,23 +63,16 @@ class _Stack:
     values: Vector[int] = field("i8", 13)
 
 
-class Hand:
-    """By Hall's theorem, it is as short of a recipe as in the set of faces that it covers worst."""
-
-    dice: int = field("i8")
-    sets: int = field("i8")
-    faces: Vector[int] = field("i8", 64)  # the sets worth trying, smallest first
-    cover: Vector[int] = field("i8", 64)  # their bonus dice
-
-
-_ENTRY, _STACK, HAND = layout(_Entry), layout(_Stack), layout(Hand)
+RECIPE_CACHE, _LIST, _STACK = layout(RecipeCache), layout(_List), layout(_Stack)
+_SLOT = layout(_Slot)
 
 _per_thread = threading.local()
 
 
 def recipe_cache() -> Bytes:
     if not hasattr(_per_thread, "cache"):
-        _per_thread.cache = np.zeros((_CACHE_SIZE, _ENTRY.itemsize), np.uint8)
+        spare = np.zeros(RECIPE_CACHE.itemsize + 64, np.uint8)
+        _per_thread.cache = spare[-spare.ctypes.data % 64 :]  # so that no row straddles two lines
     return _per_thread.cache
 
 
@@ -80,17 +85,17 @@ def room_key(room: Room) -> int:
 
 
 @kernel
-def _add_recipe(entry: _Entry, recipe: int) -> None:
-    for index in range(entry.length):
-        if entry.recipes[index] == recipe:
+def _add_recipe(found: _List, recipe: int) -> None:
+    for index in range(found.length):
+        if found.recipes[index] == recipe:
             return
-    entry.recipes[entry.length] = recipe
-    entry.length += 1
+    found.recipes[found.length] = recipe
+    found.length += 1
 
 
 @kernel
 def _list_recipes(
-    room: Room, pose: Vector[int], slide: int, any_neighbour: int, entry: _Entry
+    room: Room, pose: Vector[int], slide: int, any_neighbour: int, found: _List
 ) -> None:
     """Try every value for each new column of one placement, working outward from the old ones."""
     stack = scratch(_STACK)
@@ -108,9 +113,9 @@ def _list_recipes(
         columns += 1
 
     depth = stack.values[0] = 0
-    while depth >= 0 and entry.length < _MAX_RECIPES:
+    while depth >= 0 and found.length < _MAX_RECIPES:
         if depth == columns:
-            _add_recipe(entry, recipe)
+            _add_recipe(found, recipe)
             depth -= 1
             continue
         cell, built, value = stack.cells[depth], stack.built[depth], stack.values[depth]
@@ -132,77 +137,75 @@ def _list_recipes(
         depth += 1
 
 
+@small_kernel
+def _look_up(key: int, cache: RecipeCache) -> tuple[int, int]:
+    """A key's slot and its place, or a free slot and 0."""
+    slot = key & _SLOTS - 1
+    while (cache.slots[slot] ^ key) >> _PLACE_BITS and cache.slots[slot]:
+        slot = slot + 1 & _SLOTS - 1
+    return slot, cache.slots[slot] & only(_PLACE_BITS) - 1
+
+
 @kernel
-def _fill_entry(room: Room, card: SculptureCard, any_neighbour: int, entry: _Entry) -> None:
-    entry.length = 0
-    for index in range(card.placement_count if room.dice else 1):
+def _add(key: int, place: int, cache: RecipeCache) -> int:
+    cache.slots[_look_up(key, cache)[0]] = key & -only(_PLACE_BITS) | place
+    cache.keys += 1
+    return place
+
+
+@kernel
+def _store_recipes(
+    room: Room, card: SculptureCard, fits: bool, any_neighbour: int, cache: RecipeCache
+) -> int:
+    found = scratch(_LIST)
+    found.length = 0
+    for index in range(fits * (card.placement_count if room.dice else 1)):
         outside = 0
         for level in range(HEIGHT):
             outside |= room.layers[level] & ~card.placements[level, index]
         if outside == 0:
             pose, slide = card.poses[card.placement_pose[index]], card.placement_slide[index]
-            _list_recipes(room, pose, slide, any_neighbour, entry)
-    for index in range(entry.length, entry.length + -entry.length % LANES):
-        entry.recipes[index] = _NEVER
+            _list_recipes(room, pose, slide, any_neighbour, found)
+    # Many workrooms have the same recipes, and fewer blocks stay nearer to the processor.
+    key = mix(found.length, 0)
+    for index in range(found.length):
+        key ^= mix(found.recipes[index], 1)
+    _, place = _look_up(key, cache)
+    if place:
+        return place
+    first, blocks = cache.used, max(-(-found.length // BYTE_LANES), 1)
+    for index in range(blocks * BYTE_LANES):
+        counts, lane = cache.blocks[first + index // BYTE_LANES].counts, index % BYTE_LANES
+        for face in range(6):
+            is_real = index < found.length
+            counts[face, lane] = found.recipes[index] >> 5 * face & 31 if is_real else 0
+        counts[0, lane] += _NEVER * (index >= found.length)
+    cache.used += blocks
+    return _add(key, first << 3 | blocks, cache)
 
 
-@kernel
-def read_hand(state: State, cards: Cards, seat: int, hand: Hand) -> None:
-    """The dice that a seat has for building. An artist that gives a die counts as that die."""
-    player = state.seats[seat]
-    moving = seat == state.current
-    hand.dice = wild = 0
-    for value in range(1, 7):
-        dice = player.storeroom[value] + moving * (state.tray[value] + (state.lifted == value))
-        hand.dice += min(dice, 11) << 5 * (value - 1)
-    for slot in range(ARTIST_SLOTS):
-        if state.artists[slot].bidder == seat or (moving and slot == state.pending):
-            card = cards.artists[state.artists[slot].card]
-            wild += card.effect == CHOOSES
-            if card.effect == GAINS:
-                hand.dice += only(5 * (card.amount - 1))
-    uncovered = only(63)
-    for die in range(player.bonus_dice):
-        for faces in members(uncovered):
-            uncovered |= only(faces & ~(player.bonus[die] >> 1))
-    hand.sets = 0
-    for faces in members(uncovered):
-        cover = wild
-        for die in range(player.bonus_dice):
-            cover += faces & player.bonus[die] >> 1 != 0
-        hand.faces[hand.sets], hand.cover[hand.sets] = _COUNTS_OF[faces], cover
-        hand.sets += 1
+@small_kernel
+def make_space(cache: RecipeCache) -> None:
+    """Call this before each position. Until the next call, no recipe moves."""
+    if cache.used > _BLOCKS - _SPARE or cache.keys > _SLOTS // 2 - _SPARE:
+        clear(cache.slots)
+        cache.used = cache.keys = 0
 
 
-@kernel
-def shortfall(
-    room: Room, key: int, card: SculptureCard, any_neighbour: int, hand: Hand, cache: Bytes
-) -> tuple[int, int, int, int]:
-    """How a hand stands to a card that the workroom fits. `key` is the workroom's.
+@small_kernel
+def recipes_key(room: int, card: SculptureCard, fits: bool, cache: RecipeCache) -> int:
+    """From a workroom's key. The cache starts to fetch it. A card that does not fit has key 0."""
+    key = mix(room, card.shape_key) * fits
+    prefetch(view(cache.slots[key & _SLOTS - 1 :], _SLOT))
+    return key
 
-    Gives the dice still lacking without bonus dice, those lacking with them, the number of faces
-    that would make that one fewer, and the number of recipes that are so near.
-    """
-    key = mix(key, card.shape_key)
-    entry = view(cache[key & _CACHE_SIZE - 1], _ENTRY)
-    if entry.key != key:
-        entry.key = key
-        _fill_entry(room, card, any_neighbour, entry)
 
-    unaided = short = FAR
-    helpful = ways = 0
-    for first in range(0, entry.length, LANES):
-        rest = (load(entry.recipes, first) | _CARRIES) - hand.dice
-        lacking = rest & (rest & _CARRIES) - ((rest & _CARRIES) >> 4)
-        unaided = min(unaided, least(lacking * _ONE_OF_EACH >> 25 & 31))
-        worst = wanted = integers(0)
-        for index in range(hand.sets):
-            part = lacking & hand.faces[index]
-            gap = (part * _ONE_OF_EACH >> 25 & 31) - hand.cover[index]
-            wanted = where_above(gap, worst, part, wanted)
-            worst = where_above(gap, worst, gap, worst)
-        if least(worst) < short:
-            short, helpful, ways = least(worst), 0, 0
-        helpful |= union(where_above(worst, short, 0, wanted))
-        ways += added(where_above(worst, short, 0, 1))
-    return unaided, short, count(helpful + 15 * _ONE_OF_EACH & _CARRIES), ways
+@small_kernel
+def find_recipes(
+    room: Room, key: int, card: SculptureCard, any_neighbour: int, cache: RecipeCache
+) -> tuple[int, int]:
+    """The first of their blocks and the number, which is at least 1, by their `recipes_key`."""
+    place = _look_up(key, cache)[1]
+    if place == 0:
+        place = _add(key, _store_recipes(room, card, key != 0, any_neighbour, cache), cache)
+    return place >> 3, place & 7

@@ -1,54 +1,35 @@
 """`BatchEnv`: many games, each at its own mover."""
 
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Mapping
+from functools import cached_property, partial
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..arguments import whole_number
 from ..dealing import Decks, Players, warn_of_unplayed
-from ..encoding.move_features import MOVE
+from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import OBSERVATION
 from ..encoding.rewards import forfeit_payoff
 from ..errors import CubistError
 from ..game import Game
 from ..kernels.structs import Ints
 from ..kernels.threads import share_rows
+from ..messages import quote
 from ..packed import Packed, packed
 from ..rules.actions import ACTIONS
 from ..rules.options import Rules, as_rules
 from ..seeds import Seeds
 from ..states import States
 from .options import Options
+from .step import Shapes, Step, own_arrays
 from .stepping import Arrays, play_at_random, step_batch
 from .tables import Positions, Tables
 
-
-@dataclass(frozen=True, slots=True)
-class Step:
-    """A row for each game. Where a game has just stopped, the first four show the next one.
-
-    Attributes:
-        observation: (games, size), from the mover's seat.
-        action_mask: (games, 672).
-        move_features: (games, 200, 64), or None unless they were asked for.
-        player: (games,): the seat to move.
-        rewards: (games, players), by seat.
-        terminated: (games,): whether the game ended.
-        truncated: (games,): whether it was cut off.
-        forfeited: (games,): whether it was terminated by an illegal action.
-    """
-
-    observation: NDArray[Any]
-    action_mask: NDArray[np.int8]
-    move_features: NDArray[Any] | None
-    player: NDArray[np.int64]
-    rewards: NDArray[np.float32]
-    terminated: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]
-    forfeited: NDArray[np.bool_]
+_KERNEL_OUTPUTS = ("observation", "action_mask", "player", "rewards", "terminated", "truncated")
+_INT8 = np.dtype(np.int8)
+_USUAL_MOVES = 40  # well above the mean of any mask
 
 
 class BatchEnv:
@@ -65,7 +46,8 @@ class BatchEnv:
         reward: `"win"` pays only at the end. `"score"` also pays for points as they are gained.
         max_rounds: The game is truncated this many rounds after its start. None is no limit.
         mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
-        move_features: Whether to add a row of features for each move that the mask allows.
+        move_features: Whether to add a row of features for each move that the mask allows. With
+            `True` each game has 200 rows. `"packed"` gives only those in use, and is faster.
         observation: `"int8"`, or `"float"` for the same layout as float32, with each field
             divided by its upper bound. Move features take the same form.
         on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
@@ -84,15 +66,23 @@ class BatchEnv:
         reward: str = "win",
         max_rounds: int | None = 60,
         mask: str = "legal",
-        move_features: bool = False,
+        move_features: bool | Literal["packed"] = False,
         observation: str = "int8",
         on_illegal: str = "raise",
         threads: int = 1,
     ) -> None:
+        self._is_packed = isinstance(move_features, str)
+        if self._is_packed and move_features != "packed":
+            raise CubistError(
+                f"move_features is True, False or 'packed', not {quote(move_features)}"
+            )
+        with_features = self._is_packed or move_features
         self._options = Options.read(
-            reward, max_rounds, mask, move_features, on_illegal, observation
+            reward, max_rounds, mask, with_features, on_illegal, observation
         )
-        self._options.require_memory(num_games)
+        self._options.require_memory(
+            num_games, moves=_USUAL_MOVES if self._is_packed else MAX_MOVES
+        )
         rules = as_rules(rules, neighbours, mirrors)
         self._tables = Tables(num_games, players, deck, rules, self._options.rounds, threads)
         warn_of_unplayed(len(self), players, deck)
@@ -115,7 +105,13 @@ class BatchEnv:
         """For each row, the seed with which a `Game` has the luck of the game now in play."""
         return self._tables.fields["seed"].copy()
 
-    def reset(self, seed: Seeds = None, positions: Positions = None) -> Step:
+    def reset(
+        self,
+        seed: Seeds = None,
+        positions: Positions = None,
+        *,
+        out: Step | Mapping[str, Any] | None = None,
+    ) -> Step:
         """Start every game.
 
         Args:
@@ -123,10 +119,12 @@ class BatchEnv:
                 None the rows go on with their series.
             positions: Where to start instead of a deal: one position or one a row, each a `Game`,
                 its `to_dict()` or a position file. Or a `States`.
+            out: Arrays to write into, as for `step`.
         """
+        own = own_arrays(out, self._shapes)
         self._tables.reset(seed, positions)
         self._finished = self._no_games()
-        return self._present()
+        return self._present(own)
 
     def play_randomly(self, moves: int) -> Step:
         """Make so many random moves from the mask in every game, with no observations between.
@@ -140,7 +138,7 @@ class BatchEnv:
         arguments = *self._kernel_arguments(), whole_number("moves", moves, 0, 1 << 40)
         share_rows(partial(play_at_random, *arguments), len(self), self._tables.threads)
         self._tables.offered[:] = 0
-        return self._present()
+        return self._present({})
 
     def _kernel_arguments(self) -> tuple[Arrays, tuple[bool, float, int]]:
         tables, options = self._tables, self._options
@@ -151,45 +149,85 @@ class BatchEnv:
             options.rounds,
         )
 
-    def _present(self) -> Step:
-        tables = self._tables
-        movers = tables.fields["current"].astype(np.int64)
-        seen = self._options.formed(OBSERVATION, tables.observe(tables.rows, movers))
-        masks = tables.masks(tables.rows, self._options.sensible)
-        rewards = np.zeros((len(self), tables.seats), np.float32)
-        flags = np.zeros((3, len(self)), bool)
-        return Step(seen, masks, self._move_features(), movers, rewards, *flags)
+    @cached_property
+    def _shapes(self) -> Shapes:
+        games, seen = len(self), self._options.formed(OBSERVATION, OBSERVATION.high).dtype
+        shapes: dict[str, tuple[Any, Any]] = {
+            "observation": ((games, OBSERVATION.size), seen),
+            "action_mask": ((games, ACTIONS), np.int8),
+            "player": ((games,), np.int64),
+            "rewards": ((games, self._tables.seats), np.float32),
+            **dict.fromkeys(("terminated", "truncated", "forfeited"), ((games,), bool)),
+        }
+        if self._is_packed:
+            shapes["move_features"] = (games * MAX_MOVES, MOVE.size), seen
+            shapes["move_offsets"] = (games + 1,), np.int64
+        elif self._options.move_features:
+            shapes["move_features"] = (games, MAX_MOVES, MOVE.size), seen
+        return {name: (shape, np.dtype(kind)) for name, (shape, kind) in shapes.items()}
 
-    def step(self, actions: Any) -> Step:
+    def _outputs(self, own: Mapping[str, Any]) -> dict[str, Any]:
+        """The arrays that kernels write: the caller's where they can be, and otherwise new ones."""
+        arrays = {}
+        for name in _KERNEL_OUTPUTS:
+            shape, kind = self._shapes[name]
+            kind = _INT8 if name == "observation" else kind
+            arrays[name] = (
+                own[name] if name in own and own[name].dtype == kind else np.empty(shape, kind)
+            )
+        for name in ("rewards", "terminated", "truncated"):
+            arrays[name].fill(0)
+        return arrays
+
+    def _step_of(self, arrays: dict[str, Any], own: Mapping[str, Any]) -> Step:
+        """Add the move features, and put everything in its form and in the caller's arrays."""
+        tables, options = self._tables, self._options
+        arrays["observation"] = options.formed(OBSERVATION, arrays["observation"])
+        target = own.get("move_features") if options.observation == "int8" else None
+        features = None
+        if self._is_packed:
+            features, arrays["move_offsets"] = tables.packed_features(
+                tables.rows, options.sensible, target
+            )
+        elif options.move_features:
+            features = tables.move_features(tables.rows, options.sensible, target)
+        arrays["move_features"] = None if features is None else options.formed(MOVE, features)
+        for name, array in own.items():
+            if not np.may_share_memory(made := arrays[name], array):
+                arrays[name] = array if array.shape == made.shape else array[: len(made)]
+                arrays[name][...] = made
+        return Step(**arrays)
+
+    def _present(self, own: Mapping[str, Any]) -> Step:
+        tables, arrays = self._tables, self._outputs(own)
+        arrays["player"][:], arrays["forfeited"] = (
+            tables.fields["current"],
+            np.zeros(len(self), bool),
+        )
+        arrays["observation"] = tables.observe(tables.rows, arrays["player"])
+        arrays["action_mask"] = tables.masks(tables.rows, self._options.sensible)
+        return self._step_of(arrays, own)
+
+    def step(self, actions: Any, *, out: Step | Mapping[str, Any] | None = None) -> Step:
         """Play one action in each game. If one is refused, no game changes.
 
         Args:
             actions: A whole number a row, as a list, an array or a tensor.
+            out: Arrays to write into, in place of new ones: an earlier step, or a dict of any of a
+                step's fields. Packed move features need `games * 200` rows, of which the first are
+                used, so an earlier step's are not reused.
         """
-        tables, options, games = self._tables, self._options, len(self)
+        tables, options, own = self._tables, self._options, own_arrays(out, self._shapes)
         actions, illegal, forfeits = tables.check_actions(actions, options.forfeit)
-        rewards = np.zeros((games, tables.seats), np.float32)
+        arrays = self._outputs(own)
         if forfeits:
             options.note_forfeits(forfeits)
             for row, state in zip(illegal.nonzero()[0], tables.fields[illegal], strict=True):
                 players = int(state["players"])
-                rewards[row, :players] = forfeit_payoff(players, state["current"])
-        seen, masks = (
-            np.empty((games, OBSERVATION.size), np.int8),
-            np.empty((games, ACTIONS), np.int8),
-        )
-        movers, (terminated, truncated) = np.empty(games, np.int64), np.zeros((2, games), bool)
-        outputs = seen, masks, movers, rewards, terminated, truncated
-        arguments = *self._kernel_arguments(), actions, illegal, outputs
-        share_rows(partial(step_batch, *arguments), games, self._tables.threads)
-        seen, features = options.formed(OBSERVATION, seen), self._move_features()
-        return Step(seen, masks, features, movers, rewards, terminated, truncated, illegal)
-
-    def _move_features(self) -> NDArray[Any] | None:
-        if not self._options.move_features:
-            return None
-        features = self._tables.move_features(self._tables.rows, self._options.sensible)
-        return self._options.formed(MOVE, features)
+                arrays["rewards"][row, :players] = forfeit_payoff(players, state["current"])
+        arguments = *self._kernel_arguments(), actions, illegal, tuple(arrays.values())
+        share_rows(partial(step_batch, *arguments), len(self), tables.threads)
+        return self._step_of(arrays | {"forfeited": illegal}, own)
 
     def game(self, row: int) -> Game:
         """A copy of the game in a row, with the same luck.

@@ -48,7 +48,7 @@ class Options:
         reward: str,
         max_rounds: int | None,
         mask: str,
-        move_features: bool,
+        move_features: object,
         on_illegal: str,
         observation: str,
     ) -> "Options":
@@ -65,10 +65,10 @@ class Options:
         """Observations or move features, in the form that was asked for."""
         return FORMS[self.observation](fields, codes)
 
-    def require_memory(self, count: int, copies: int = 2) -> None:
+    def require_memory(self, count: int, copies: int = 2, moves: int = MAX_MOVES) -> None:
         """Refuse a batch too large for so many of its steps. One is held while the next is made."""
         step = ACTIONS + self.formed(OBSERVATION, OBSERVATION.high).nbytes
-        step += self.move_features * MAX_MOVES * self.formed(MOVE, MOVE.high).nbytes
+        step += self.move_features * moves * self.formed(MOVE, MOVE.high).nbytes
         require_memory(game_count(count), 2 * STATE.itemsize + copies * step)
 
     def note_forfeits(self, number: int) -> None:

@@ -12,12 +12,11 @@ from ..kernels.bits import mix
 from ..kernels.jit import entry, kernel, small_kernel
 from ..kernels.memory import copy, prefetch, scratch, view
 from ..kernels.structs import Bytes, Codes, Flags, Floats32, Ints, Vector, field, layout
-from ..packed import OFFSETS
 from ..rules.actions import ACTIONS, MOVE_SET, MoveSet, any_move, is_offered, move_count
 from ..rules.chance import deal, play
 from ..rules.legal import offer_moves
 from ..rules.moves import make_move
-from ..rules.state import CARDS, SEATS, STATE, Cards, State
+from ..rules.state import CARDS, HEADER, SEATS, STATE, Cards, State
 from ..rules.transitions import ends_line, is_legal
 
 # What `step_game` adds to the number of the next mover.
@@ -29,13 +28,7 @@ class _Standings:
     seats: Vector[float] = field("f8", SEATS)
 
 
-class _Header:
-    """What a state has before its seats."""
-
-    bytes: Vector[int] = field("u1", OFFSETS["seats"])
-
-
-_STANDINGS, _HEADER = layout(_Standings), layout(_Header)
+_STANDINGS = layout(_Standings)
 
 Lines: TypeAlias = NDArray[np.int16]  # a row of actions for each game
 Arrays: TypeAlias = tuple[Bytes, Bytes, Ints, Ints, Bytes, Bytes]
@@ -124,7 +117,7 @@ def step_batch(
     observations, masks, movers, rewards, terminated, truncated = step
     for row in range(first, stop):
         if row + 2 < stop:
-            prefetch(view(states[row + 2], _HEADER))
+            prefetch(view(states[row + 2], HEADER))
             coming = view(states[row + 1], STATE)
             for seat in range(coming.players):
                 prefetch(coming.seats[seat])

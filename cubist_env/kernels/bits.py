@@ -42,7 +42,9 @@ has = _instruction(
     types.boolean,
 )
 shift_down = _instruction(lambda builder, bits, places: builder.lshr(bits, places))
-_wrapping_sum = _instruction(lambda builder, a, b: builder.add(a, b))  # `+` may not overflow
+# LLVM takes it that `+` and `*` never overflow, and builds wrong code where they do.
+_wrapping_sum = _instruction(lambda builder, a, b: builder.add(a, b))
+wrapping_product = _instruction(lambda builder, a, b: builder.mul(a, b))
 
 
 class _Members(types.SimpleIteratorType):
@@ -89,9 +91,9 @@ def nth(bits: int, index: int) -> int:
 @small_kernel
 def mix(a: int, b: int) -> int:
     """Hash two numbers into 64 well-mixed bits, with SplitMix64's constants."""
-    x = _wrapping_sum(a, _wrapping_sum(b, 1) * -0x61C8864680B583EB)
-    x = (x ^ shift_down(x, 30)) * -0x40A7B892E31B1A47
-    x = (x ^ shift_down(x, 27)) * -0x6B2FB644ECCEEE15
+    x = _wrapping_sum(a, wrapping_product(_wrapping_sum(b, 1), -0x61C8864680B583EB))
+    x = wrapping_product(x ^ shift_down(x, 30), -0x40A7B892E31B1A47)
+    x = wrapping_product(x ^ shift_down(x, 27), -0x6B2FB644ECCEEE15)
     return x ^ shift_down(x, 31)
 
 

@@ -21,8 +21,8 @@ from numba.core.extending import _Intrinsic
 # Their versions stand for their code.
 _LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}
 _PLAIN = (type(None), type(...), int, float, complex, str, bytes, range, slice, np.generic)
-# These teach numba operators and methods, which a kernel uses without naming them.
-_EXTENSIONS = ("bits", "jit", "lanes", "memory")
+# These change how numba compiles, and teach it operators that a kernel uses without naming them.
+_EXTENSIONS = ("bits", "jit", "lanes", "memory", "pipeline")
 
 
 def fingerprint(function: Any, argument_types: tuple[Any, ...]) -> str:

@@ -1,21 +1,22 @@
 """The decorators that compile: `kernel` for helpers, `entry` for what Python calls.
 
-Kernels allocate nothing and count no references. They do not check bounds either, so whatever
-calls an entry validates its arguments first.
+Kernels allocate nothing and count no references. They do not check bounds or wrap negative indices,
+so whatever calls an entry validates its arguments first.
 """
 
+import gc
 import multiprocessing
 import sys
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any, TypeVar, cast
 
 from numba import config, extending, types
-from numba.core import codegen, compiler
 from numba.core.registry import CPUDispatcher
 
 from .cache import EntryCache, cache_folder
+from .pipeline import EntryCompiler, KernelCompiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,25 +24,6 @@ _OPTIONS = {"nopython": True, "_nrt": False, "no_cfunc_wrapper": True, "error_mo
 
 if vars(config)["DISABLE_JIT"]:
     raise ImportError("Cubist's engine cannot run uncompiled: unset NUMBA_DISABLE_JIT")
-
-
-class _Unbuilt(codegen.JITCodeLibrary):
-    """LLVM's code, left as it is until an entry links it in. Only entries are ever run."""
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
-        self._finalized = True
-
-
-class _KernelCompiler(compiler.Compiler):
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        target = self.state.targetctx  # a copy, for this function alone
-        self.state.library = _Unbuilt(target.codegen(), "kernel")
-        target.get_executable = lambda *_: object()  # numba only uses it as a key
 
 
 class _Kernel(CPUDispatcher):
@@ -69,8 +51,21 @@ class _Entry(CPUDispatcher):
 
         _announce()
         # Processes that start together take turns, so all but the first find the work done.
-        with FileLock(self._cache.path(sig).with_suffix(".lock")) if folder else nullcontext():
+        turn = FileLock(self._cache.path(sig).with_suffix(".lock")) if folder else nullcontext()
+        with turn, _without_collecting():
             return super().compile(sig)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The compiler makes millions of objects, and looking through them for garbage is slow."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @cache
@@ -87,7 +82,7 @@ def intrinsic(definition: Callable[..., Any]) -> Any:
 
 def _kernel(function: F, **options: bool) -> F:
     settings = _OPTIONS | options | {"no_cpython_wrapper": True}
-    return cast(F, _Kernel(function, {}, settings, _KernelCompiler))
+    return cast(F, _Kernel(function, {}, settings, KernelCompiler))
 
 
 def kernel(function: F) -> F:
@@ -120,7 +115,7 @@ def _look_up_in_tuples(name: str) -> None:
 
 def entry(function: F) -> F:
     """Compile a function that Python calls. Other threads run meanwhile."""
-    dispatcher = _Entry(function, {}, _OPTIONS | {"nogil": True})
+    dispatcher = _Entry(function, {}, _OPTIONS | {"nogil": True}, EntryCompiler)
     if folder := cache_folder():
         dispatcher._cache = EntryCache(folder, dispatcher)
     return cast(F, dispatcher)

@@ -1,7 +1,7 @@
-"""Sixteen int32 or float32 numbers that kernels work on at once.
+"""Sixteen int32 or float32 numbers, or thirty-two int8, that kernels work on at once.
 
 Short loops are beyond the compiler's own vectoriser. Lanes take `+ - * & | ~ >>`, with a plain
-number on the right standing for sixteen of it, and run on whatever vectors a processor has.
+number on the right standing for it in every lane, and run on whatever vectors a processor has.
 """
 
 import operator
@@ -16,13 +16,13 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from .jit import intrinsic
 from .memory import span
 
-LANES = 16
+LANES, BYTE_LANES = 16, 32
 _INDEX = ir.IntType(32)
 
 
 class _Lanes(types.Type):
     def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
+        self.dtype, self.count = dtype, BYTE_LANES if dtype == types.int8 else LANES
         super().__init__(f"lanes({dtype})")
 
 
@@ -30,14 +30,18 @@ class _Lanes(types.Type):
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Lanes) -> None:
         element = manager.lookup(kind.dtype).get_value_type()
-        super().__init__(manager, kind, ir.VectorType(element, LANES))
+        super().__init__(manager, kind, ir.VectorType(element, kind.count))
 
 
-_INTEGERS, _FLOATS = _Lanes(types.int32), _Lanes(types.float32)
+_SMALL, _INTEGERS, _FLOATS = map(_Lanes, (types.int8, types.int32, types.float32))
 
 
 def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, LANES)(order))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INDEX, len(order))(order))
+
+
+def _is_whole(vector: Any) -> bool:
+    return isinstance(vector.type.element, ir.IntType)
 
 
 def _operands(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
@@ -47,7 +51,7 @@ def _operands(context: Any, builder: Any, signature: Any, args: Any) -> list[Any
         if not isinstance(kind, _Lanes):
             number = context.cast(builder, value, kind, lanes.dtype)
             first = builder.insert_element(context.get_value_type(lanes)(None), number, _INDEX(0))
-            value = _shuffled(builder, first, [0] * LANES)
+            value = _shuffled(builder, first, [0] * lanes.count)
         vectors.append(value)
     return vectors
 
@@ -61,7 +65,7 @@ def _generator(build: Callable[..., Any]) -> Callable[..., Any]:
 
 def _define(operation: Any, on_integers: str, on_floats: str = "") -> None:
     def build(builder: Any, a: Any, b: Any) -> Any:
-        return getattr(builder, on_integers if a.type.element == _INDEX else on_floats)(a, b)
+        return getattr(builder, on_integers if _is_whole(a) else on_floats)(a, b)
 
     type_callable(operation)(lambda _: lambda a, b: a if isinstance(a, _Lanes) else None)
     for right in (_Lanes, types.Number):
@@ -79,7 +83,7 @@ lower_builtin(operator.invert, _Lanes)(_generator(lambda builder, a: builder.not
 
 
 def _above(builder: Any, a: Any, b: Any) -> Any:
-    compare = builder.icmp_signed if a.type.element == _INDEX else builder.fcmp_ordered
+    compare = builder.icmp_signed if _is_whole(a) else builder.fcmp_ordered
     return compare(">", a, b)
 
 
@@ -92,30 +96,43 @@ def _fused(builder: Any, a: Any, b: Any, c: Any) -> Any:
 _same = _generator(lambda builder, a: a)
 _choice = _generator(lambda builder, a, b, x, y: builder.select(_above(builder, a, b), x, y))
 
+small_integers = intrinsic(lambda typing, number: (_SMALL(number), _same))
 integers = intrinsic(lambda typing, number: (_INTEGERS(number), _same))
 floats = intrinsic(lambda typing, number: (_FLOATS(number), _same))
 where_above = intrinsic(lambda typing, a, b, then, otherwise: (a(a, b, then, otherwise), _choice))
 multiply_add = intrinsic(lambda typing, a, b, c: (a(a, b, c), _generator(_fused)))
 
 
-def _reduction(combine: Callable[..., Any]) -> Any:
-    """Halves are combined in a fixed order, so a sum is the same on every processor."""
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    """One of LLVM's own functions on lanes of integers."""
+    vector, kind = args[0].type, ir.FunctionType(result, [each.type for each in args])
+    name = f"llvm.{name}.v{vector.count}{vector.element}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
+
+def _reduction(name: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = args[0]
+        if _is_whole(vector):
+            return _call(builder, f"vector.reduce.{name}", vector.type.element, vector)
+        # Halves are added in a fixed order, so a sum is the same on every processor.
         for half in (8, 4, 2, 1):
             other = _shuffled(builder, vector, [lane ^ half for lane in range(LANES)])
-            vector = combine(builder, vector, other)
+            vector = builder.fadd(vector, other)
         return builder.extract_element(vector, _INDEX(0))
 
-    return intrinsic(lambda typing, lanes: (lanes.dtype(lanes), generate))
+    def typed(typing: Any, lanes: Any) -> Any:
+        return (lanes.dtype(lanes), generate) if lanes != _FLOATS or name == "add" else None
+
+    return intrinsic(typed)
 
 
-union = _reduction(lambda builder, a, b: builder.or_(a, b))
-least = _reduction(lambda builder, a, b: builder.select(_above(builder, a, b), b, a))
-added = _reduction(
-    lambda builder, a, b: (builder.add if a.type.element == _INDEX else builder.fadd)(a, b)
-)
+union, least, added = _reduction("or"), _reduction("umin"), _reduction("add")
+
+_excess = _generator(lambda builder, a, b: _call(builder, "usub.sat", a.type, a, b))
+
+# This and `least` are for numbers that are not negative.
+excess = intrinsic(lambda typing, a, b: (a(a, b), _excess))  # a - b, or else 0
 
 
 def _address(context: Any, builder: Any, array: Any, args: Any) -> Any:
@@ -127,7 +144,7 @@ def _address(context: Any, builder: Any, array: Any, args: Any) -> Any:
 @intrinsic
 def load(typing: Any, array: Any, start: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, args), align=4)
+        return builder.load(_address(context, builder, array, args), align=1)
 
     return _Lanes(array.dtype)(array, types.int64), generate
 
@@ -135,7 +152,7 @@ def load(typing: Any, array: Any, start: Any) -> Any:
 @intrinsic
 def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, args), align=4)
+        builder.store(args[2], _address(context, builder, array, args), align=1)
 
     return types.none(array, types.int64, lanes), generate
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..kernels.bits import has, only, shift_down
+from ..kernels.bits import has, only, shift_down, wrapping_product
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import word
 from ..kernels.structs import Vector
 from .state import ALL_FACES, MAX_BONUS, Player, State
 
-_EACH_BYTE = 0x0101010101010101
+EACH_BYTE = 0x0101010101010101
 
 
 def face_list(faces: int) -> list[int]:
@@ -24,14 +24,14 @@ _RANK[_SPENDING_ORDER] = range(64)
 @small_kernel
 def total(counts: Vector[int]) -> int:
     """The number of dice in a tray, a storeroom or salvage."""
-    return shift_down(word(counts, 0) * _EACH_BYTE, 56)
+    return shift_down(wrapping_product(word(counts, 0), EACH_BYTE), 56)
 
 
 @small_kernel
 def faces_with(packed_counts: int, least: int) -> int:
     """The values of which there are `least` or more, from counts read as one `word`."""
-    enough = shift_down(packed_counts + (128 - least) * _EACH_BYTE, 7) & _EACH_BYTE
-    return shift_down(enough * 0x0102040810204080, 56) & ALL_FACES
+    enough = shift_down(packed_counts + (128 - least) * EACH_BYTE, 7) & EACH_BYTE
+    return shift_down(wrapping_product(enough, 0x0102040810204080), 56) & ALL_FACES
 
 
 @small_kernel

@@ -108,6 +108,15 @@ STATE = layout(State)
 POSITION_START = STATE.fields["turn"][1]  # type: ignore[index]
 
 
+class Header:
+    """What a state has before its seats."""
+
+    bytes: Vector[int] = field("u1", STATE.fields["seats"][1])  # type: ignore[index]
+
+
+HEADER = layout(Header)
+
+
 class SculptureCard:
     # A placement is a pose of the card, slid so that one of its squares lies at 0,0.
     placements: Matrix[int] = field("i4", 4, MAX_PLACEMENTS)  # by level: its cells in a workroom

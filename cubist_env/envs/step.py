@@ -1,0 +1,65 @@
+"""What a batch gives at each step, and the caller's own arrays for it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..arguments import one_of
+from ..errors import CubistError
+from ..messages import quote
+
+Shapes = dict[str, tuple[tuple[int, ...], np.dtype[Any]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A row for each game. Where a game has just stopped, all that it shows is of the next one.
+
+    Attributes:
+        observation: (games, size), from the mover's seat.
+        action_mask: (games, 672).
+        move_features: (games, 200, 64), or (moves, 64) if they are packed, or None unless they
+            were asked for.
+        player: (games,): the seat to move.
+        rewards: (games, players), by seat.
+        terminated: (games,): whether the game ended.
+        truncated: (games,): whether it was cut off.
+        forfeited: (games,): whether it was terminated by an illegal action.
+        move_offsets: (games + 1,) if the move features are packed, or else None. Game N has the
+            rows from `move_offsets[N]` up to `move_offsets[N + 1]`, in the order of its actions.
+    """
+
+    observation: NDArray[Any]
+    action_mask: NDArray[np.int8]
+    move_features: NDArray[Any] | None
+    player: NDArray[np.int64]
+    rewards: NDArray[np.float32]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    forfeited: NDArray[np.bool_]
+    move_offsets: NDArray[np.int64] | None = None
+
+
+def own_arrays(out: Step | Mapping[str, Any] | None, shapes: Shapes) -> dict[str, NDArray[Any]]:
+    """The caller's arrays by field, checked so that a kernel can write to them."""
+    if out is None:
+        return {}
+    if isinstance(out, Step):
+        # Its packed rows are only as many as that step had.
+        reusable = shapes.keys() - ({"move_features"} if "move_offsets" in shapes else set())
+        out = {name: getattr(out, name) for name in reusable}
+    if not isinstance(out, Mapping):
+        raise CubistError(f"out must be an earlier step or a dict of arrays, not {quote(out)}")
+    for name, array in out.items():
+        shape, kind = shapes[one_of("a key of out", name, shapes)]
+        is_array = isinstance(array, np.ndarray)
+        if not (is_array and array.shape == shape and array.dtype == kind and array.flags.carray):
+            found = f"{array.dtype} of shape {array.shape}" if is_array else type(array).__name__
+            raise CubistError(
+                f"out[{name!r}] must be a writable, contiguous numpy array of {kind} and shape "
+                f"{shape}, not {found}"
+            )
+    return dict(out)
