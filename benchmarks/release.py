@@ -1,6 +1,7 @@
 """Release 0.1 as a peer. It runs its own benchmarks, in its own environment, when it is asked."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -24,8 +25,9 @@ class Release:
     def __init__(self, folder):
         folder, pipe = Path(folder).absolute(), subprocess.PIPE
         command = [folder / "bin" / "python", "-c", SERVER, Path(__file__).with_name("both.py")]
+        own = os.environ | {"PYTHONPATH": ""}  # or it might import today's code
         self._process = subprocess.Popen(
-            command, cwd=folder / "source", stdin=pipe, stdout=pipe, text=True
+            command, cwd=folder / "source", env=own, stdin=pipe, stdout=pipe, text=True
         )
         self.measures = json.loads(self._process.stdout.readline())
 
