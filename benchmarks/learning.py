@@ -56,8 +56,10 @@ def ours(method, seed, workers, schedule):
 def plain(seed, workers):
     torch.set_num_threads(workers)
     hyper = hyperparameters_of(TrainConfig())
-    envs = CubistVecEnv(hyper.num_envs, opponents="greedy", move_features=True)
-    model = MaskablePPO(MoveScorerPolicy, envs, seed=seed, **ppo.sb3_arguments(hyper))
+    envs = CubistVecEnv(hyper.num_envs, opponents="greedy", move_features="packed")
+    settings = ppo.sb3_arguments(hyper) | {"rollout_buffer_class": ppo.PackedRolloutBuffer}
+    settings["policy_kwargs"] = {"net_arch": [hyper.width, hyper.last_width]}
+    model = MaskablePPO(MoveScorerPolicy, envs, seed=seed, **settings)
     return (
         lambda _: model.learn(1, reset_num_timesteps=False),
         lambda: to_weights("policy", model.policy.scorer),

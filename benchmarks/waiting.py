@@ -26,6 +26,7 @@ def rollouts(native, as_train=False, steps=8):
     """SB3's own `collect_rollouts`, with the move scorer, against `greedy`.
 
     `as_train` takes the settings of `cubist train` on two cores, in place of SB3's plain ones.
+    The native env packs its move features, which DummyVecEnv cannot, and so takes their buffer.
     """
     import gymnasium
     import torch
@@ -35,9 +36,9 @@ def rollouts(native, as_train=False, steps=8):
     from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, ppo
 
     games, threads = (TrainConfig().to_dict()["num_envs"], 2) if as_train else (256, 1)
-    buffer = ppo.PackedRolloutBuffer if as_train else None
+    buffer = ppo.PackedRolloutBuffer if native or as_train else None
     if native:
-        envs = CubistVecEnv(games, move_features=True, threads=threads)
+        envs = CubistVecEnv(games, move_features="packed", threads=threads)
     else:
         envs = DummyVecEnv([lambda: gymnasium.make("Cubist-v0", move_features=True)] * games)
     model = MaskablePPO(MoveScorerPolicy, envs, n_steps=steps, rollout_buffer_class=buffer, seed=0)

@@ -31,11 +31,12 @@ class Agent(nn.Module):
         super().__init__()
         self.actor, self.critic = mlp(feature_size), mlp(observation_size)
 
-    def forward(self, observation: torch.Tensor, features: torch.Tensor):
-        used = features[:, :, 0] != 0
-        used = used[:, : used.sum(1).max()]  # the unmasked moves come first
+    def forward(self, observation, features, starts, counts):
+        """Each position's moves are `counts` rows of the packed `features`, from `starts` on."""
+        places = torch.arange(counts.max())
+        used = places < counts[:, None]
+        rows = features[(starts[:, None] + places)[used]].clamp(max=16)
         logits = torch.full(used.shape, -1e9)
-        rows = features[:, : used.shape[1]][used].clamp(max=16)
         logits[used] = self.actor(rows / 4).squeeze(1)
         return Categorical(logits=logits), self.critic(observation.clamp(max=16) / 8).squeeze(1)
 
@@ -67,7 +68,7 @@ def main(
     out: Path = Path("self_play.pt"),
 ) -> None:
     torch.manual_seed(seed)
-    env = BatchEnv(games, players, reward="score", mask="sensible", move_features=True)
+    env = BatchEnv(games, players, reward="score", mask="sensible", move_features="packed")
     step = env.reset(seed)
     agent = Agent(step.observation.shape[-1], step.move_features.shape[-1])
     optimizer = torch.optim.Adam(agent.parameters(), 2e-3)
@@ -75,16 +76,17 @@ def main(
     for done in range(0, steps, games * ROLLOUT):
         seen, movers, values, rewards, ended, scores = [], [], [], [], [], []
         for t in range(ROLLOUT + 1):
-            inputs = torch.from_numpy(step.observation), torch.from_numpy(step.move_features)
+            arrays = step.observation, step.move_features, step.move_offsets
+            observation, features, offsets = map(torch.from_numpy, arrays)
             with torch.no_grad():
-                policy, value = agent(*inputs)
+                policy, value = agent(observation, features, offsets[:-1], offsets.diff())
             movers.append(step.player)
             values.append(value.numpy())
             if t == ROLLOUT:
                 break
             choice = policy.sample()
-            seen.append((*inputs, choice, policy.log_prob(choice)))
-            row = step.move_features[np.arange(games), choice.numpy()]
+            seen.append((observation, features, offsets.diff(), choice, policy.log_prob(choice)))
+            row = step.move_features[step.move_offsets[:-1] + choice.numpy()]
             step = env.step(cubist_v0.split(row)["action"] @ [1, 128])
             rewards.append(step.rewards)
             ended.append(step.terminated | step.truncated)  # a game that is cut off pays nothing
@@ -93,10 +95,13 @@ def main(
         advantage = torch.from_numpy(advantages(*map(np.array, (movers, values, rewards, ended))))
         target = (advantage + torch.from_numpy(np.array(values[:-1]))).ravel()
         advantage = ((advantage - advantage.mean()) / (advantage.std() + 1e-8)).ravel()
-        observation, features, choice, old_log_prob = map(torch.cat, zip(*seen, strict=True))
+        observation, features, counts, choice, old_log_prob = map(
+            torch.cat, zip(*seen, strict=True)
+        )
+        starts = counts.cumsum(0) - counts
         for _ in range(EPOCHS):
             for part in torch.randperm(len(choice)).split(MINIBATCH):
-                policy, value = agent(observation[part], features[part])
+                policy, value = agent(observation[part], features, starts[part], counts[part])
                 ratio = (policy.log_prob(choice[part]) - old_log_prob[part]).exp()
                 clipped = ratio.clamp(1 - CLIP, 1 + CLIP)
                 gain = torch.min(ratio * advantage[part], clipped * advantage[part])

@@ -13,7 +13,7 @@ from sb3_contrib.common.maskable.buffers import (
 from stable_baselines3.common.buffers import DictRolloutBuffer
 from torch import Tensor
 
-from .policy import pack_moves
+from .packing import moves_of
 
 
 class PackedMoves:
@@ -31,7 +31,17 @@ class PackedMoves:
 
 
 class PackedRolloutBuffer(MaskableDictRolloutBuffer):
-    """For `MoveScorerPolicy` alone. It keeps no masks, since the rows are the unmasked moves."""
+    """A `rollout_buffer_class` for MaskablePPO with `MoveScorerPolicy`, and no other policy.
+
+    It keeps only the rows of move features that are in use, whether the env pads or packs them.
+    It keeps no masks, since the rows are the unmasked moves.
+
+    Args:
+        size: The steps of each env in a rollout. SB3 passes this and the other arguments.
+        _: The observation space, which is not used.
+        *args: As for SB3's own buffer.
+        **options: As for SB3's own buffer.
+    """
 
     def __init__(self, size: int, _: spaces.Dict, *args: Any, **options: Any) -> None:
         super().__init__(size, spaces.Dict(), *args, **options)
@@ -41,7 +51,7 @@ class PackedRolloutBuffer(MaskableDictRolloutBuffer):
         DictRolloutBuffer.reset(self)
 
     def add(self, obs: Any, *args: Any, action_masks: Any = None) -> None:  # type: ignore[override]
-        self._parts.append(pack_moves(torch.from_numpy(obs["move_features"])))
+        self._parts.append(moves_of(obs))
         DictRolloutBuffer.add(self, {}, *args)
 
     def get(self, batch_size: int | None = None) -> Iterator[Any]:  # type: ignore[override]

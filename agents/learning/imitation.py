@@ -6,11 +6,13 @@ import numpy as np
 import torch
 
 from cubist_env import BatchEnv
+from cubist_env.engine import MOVE
 
 from ..networks.hyperparameters import Hyperparameters
 from ..players.follower import Follower
 from .buffer import PackedMoves
-from .policy import MoveScorerPolicy, Scored, pack_moves
+from .policy import MoveScorerPolicy, Scored
+from .shortlist import first_twins
 
 
 class Imitation:
@@ -29,7 +31,7 @@ class Imitation:
             self._collect(policy)
         moves = PackedMoves(self._moves, policy.device)
         labels, total = torch.cat(list(self._labels)).to(policy.device), 0.0
-        for _ in range(hyper.imitation_batches):
+        for _ in range(hyper.imitation_batches if len(labels) else 0):
             chosen = torch.randint(len(labels), (hyper.imitation_batch_size,), device=policy.device)
             loss = -Scored(policy.scorer, moves.take(chosen)).log_chance_of(labels[chosen]).mean()
             policy.optimizer.zero_grad()
@@ -40,15 +42,22 @@ class Imitation:
 
     @torch.no_grad()
     def _collect(self, policy: MoveScorerPolicy) -> None:
-        features = torch.from_numpy(self._step.move_features)
         actions = self._teacher.act(self._batch)
-        # A move that the mask hides has no row, and so cannot be a label.
-        shown = torch.from_numpy(self._step.action_mask[np.arange(len(actions)), actions] != 0)
-        self._moves.append(pack_moves(features if shown.all() else features[shown]))
-        self._labels.append(torch.tensor(actions)[shown])
+        rows, offsets = self._step.move_features, self._step.move_offsets
+        assert rows is not None and offsets is not None
+        firsts, offered = first_twins(rows, offsets), rows[:, MOVE.entries("action")] @ [1, 128]
+        kept = np.flatnonzero(firsts == np.arange(len(rows)))
+        counts = np.diff(kept.searchsorted(offsets))
+        part = {"rows": torch.from_numpy(rows[kept]), "counts": torch.from_numpy(counts)}
+        moves = PackedMoves([part], policy.device)
+        # A move that the mask hides has no row to be a label, and a forced one teaches nothing.
+        games = np.arange(len(actions)).repeat(np.diff(offsets))
+        taught = np.flatnonzero((offered == actions[games]) & (counts[games] > 1))
+        self._moves.append(moves.take(torch.from_numpy(games[taught])))
+        self._labels.append(torch.from_numpy(offered[firsts[taught]]))
         # The policy makes some moves, so that it also learns what to do after its own mistakes.
         count = 1 + int(self._hyper.imitation_own_moves * len(actions))
         own = np.random.permutation(len(actions))[:count]
-        observations = {"move_features": features[own].to(policy.device)}
-        actions[own] = Scored(policy.scorer, observations).choose(False)[0].cpu().numpy()
+        scored = Scored(policy.scorer, moves.take(torch.from_numpy(own)))
+        actions[own] = scored.choose(False)[0].cpu().numpy()
         self._step = self._batch.step(actions)

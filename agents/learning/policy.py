@@ -11,6 +11,7 @@ from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor, nn
 
 from cubist_env import CubistError
@@ -21,32 +22,10 @@ from cubist_env.messages import quote
 from ..networks.network import MAX_WIDTH
 from ..networks.policy import CODES, EFFECT, EFFECT_CODES, FIRST_NUMBER, INPUTS, KIND, KIND_CODES
 from .layers import dense_layers, input_scale, run_to_score, to_weights
+from .packing import moves_of, padded_space, places
 
 WIDTHS = (128, 64)
 _NEVER = -1e8
-_USUAL_MOVES = 24
-
-
-def pack_moves(features: Tensor) -> dict[str, Tensor]:
-    """Only the rows in use, about one in twenty, and how many each position has."""
-    # Few positions have many moves, and looking at every row of the rest would cost the most.
-    counts = (features[:, :_USUAL_MOVES, KIND] != 0).sum(1)
-    (busy,) = (counts == _USUAL_MOVES).nonzero(as_tuple=True)
-    counts[busy] = (features[:, :, KIND][busy] != 0).sum(1)
-    games, places = _places(counts)
-    rows = features.flatten(0, 1).index_select(0, games * features.shape[1] + places)
-    return {"rows": rows, "counts": counts}
-
-
-def _moves_of(observations: Any) -> dict[str, Tensor]:
-    return observations if "rows" in observations else pack_moves(observations["move_features"])
-
-
-def _places(counts: Tensor) -> tuple[Tensor, Tensor]:
-    """For each packed row, its position and its place among that position's moves."""
-    games = torch.repeat_interleave(counts)
-    starts = counts.cumsum(0) - counts
-    return games, torch.arange(len(games), device=counts.device) - starts[games]
 
 
 class MoveScorer(nn.Module):
@@ -77,10 +56,10 @@ class Scored:
     """The moves of a batch of positions, as tables with a row a position and a column a move."""
 
     def __init__(self, scorer: MoveScorer, observations: Any, masks: Any = None) -> None:
-        packed = _moves_of(observations)
+        packed = moves_of(observations)
         rows, counts = packed["rows"], packed["counts"]
         self._scorer, self._inputs = scorer, scorer.inputs(rows)
-        self._where = games, _ = _places(counts)
+        self._where = games, _ = places(counts)
         actions = rows[:, 1].long() + 128 * rows[:, 2].long()
         scores = run_to_score(scorer.layers, self._inputs).float()
         if masks is not None:
@@ -124,7 +103,7 @@ class _NoExtractor(BaseFeaturesExtractor):
 
 
 class MoveScorerPolicy(MaskableActorCriticPolicy):
-    """A policy for MaskablePPO on an env with `move_features=True`.
+    """A policy for MaskablePPO on an env with move features, padded or packed.
 
     It reads the move features, in either form of observation, and scales them itself. A wrapper
     that normalises or stacks them is refused. SB3 passes the first three arguments, and the rest
@@ -158,7 +137,7 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
     ) -> None:
         if "move_features" not in getattr(observation_space, "spaces", {}):
             raise CubistError("MoveScorerPolicy needs an env made with move_features=True")
-        space = observation_space["move_features"]  # type: ignore[index]
+        space = padded_space(observation_space)["move_features"]
         if space.shape != (MAX_MOVES, MOVE.size):
             raise CubistError(
                 f"MoveScorerPolicy needs move features of the shape {MAX_MOVES, MOVE.size}, not "
@@ -180,7 +159,7 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
 
     def _scored(self, observations: Any, masks: Any = None) -> Scored:
         """The scorer always gets whole numbers, so its weights do not depend on their form."""
-        moves = _moves_of(observations)
+        moves = moves_of(observations)
         if (rows := moves["rows"]).is_floating_point():
             low, high = (rows.new_tensor(bound) for bound in (MOVE.low, MOVE.high))
             rows = rows * high if self._is_scaled else rows
@@ -193,6 +172,17 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
                 )
             moves = moves | {"rows": codes}
         return Scored(self.scorer, moves, masks)
+
+    def obs_to_tensor(self, observation: Any) -> tuple[Any, bool]:
+        """An observation or a batch as a batch of tensors, and whether it was a batch already.
+
+        Args:
+            observation: As an env gives it. Its move features may be padded or packed.
+        """
+        parts = {name: np.array(part) for name, part in observation.items()}
+        is_batch = "move_offsets" in parts or parts["move_features"].ndim == 3
+        parts = parts if is_batch else {name: part[None] for name, part in parts.items()}
+        return obs_as_tensor(parts, self.device), is_batch
 
     def _build(self, lr_schedule: Schedule) -> None:
         self.scorer = MoveScorer(list(self.net_arch))  # type: ignore[arg-type]

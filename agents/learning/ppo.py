@@ -8,6 +8,7 @@ from stable_baselines3.common.logger import Logger
 from cubist_env import BatchEnv
 
 from ..networks.hyperparameters import Hyperparameters
+from ..networks.policy import score_moves
 from ..networks.weights import Weights
 from ..players.follower import Follower
 from ..players.users import as_player
@@ -19,6 +20,7 @@ from .layers import hidden_widths, load_weights, to_weights
 from .league import League
 from .learner import Learner, Tensors
 from .policy import MoveScorerPolicy
+from .shortlist import Shortlist
 from .vec_env import CubistVecEnv
 
 
@@ -39,7 +41,8 @@ class PPOLearner(Learner):
         self._fixed = [make(name) for name in config.opponents]
         self._league_agents = [make(name) for name in hyper.league_agents or ()]
         self._imitation: Imitation | None = None
-        self._rate, self._env_is_ready, self._reinforcing = hyper.learning_rate, False, False
+        self._shortlist: Shortlist | None = None
+        self._rate, self._reinforcing = hyper.learning_rate, False
         self._env = self._new_env(self._fixed or ["greedy"])
         arguments: dict[str, Any] = sb3_arguments(hyper) | {
             "learning_rate": lambda _: self._rate,
@@ -70,7 +73,7 @@ class PPOLearner(Learner):
             "rules": rules_of(config),
             "max_rounds": self.hyper.max_rounds,
             "mask": "sensible",
-            "move_features": True,
+            "move_features": "packed",
             "threads": self.threads,
         }
 
@@ -84,8 +87,8 @@ class PPOLearner(Learner):
         )
 
     def warm_up(self) -> None:
-        batch = BatchEnv(1, move_features=True)
-        batch.reset(0)
+        batch = BatchEnv(1, move_features="packed")
+        score_moves(self.weights().network(), batch.reset(0).move_features)  # type: ignore[arg-type]
         batch.step(Follower(self._teacher or as_player(make("greedy")), 0).act(batch))
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
@@ -116,11 +119,13 @@ class PPOLearner(Learner):
     def _reinforce(self, new_decks: bool) -> tuple[int, dict[str, float]]:
         if not self._fixed and self._league is None:
             self._league = League(self._league_agents, self.weights(), self.hyper)
-        if new_decks or not self._env_is_ready:
+        network = self.weights().network()
+        if new_decks or self._shortlist is None:
             self._env = self._new_env(self._league.members() if self._league else self._fixed)
             self._env.seed(self.seed_for("games"))
-            self._model.set_env(self._env)
-            self._env_is_ready = True
+            self._shortlist = Shortlist(self._env, network, self.hyper.shortlist, self.threads)
+            self._model.set_env(self._shortlist)
+        self._shortlist.network = network
         if self._league:
             self._league.update(self.weights(), self.rounds)
             pool = zip(self._league.members(), self._league.chances(), strict=True)

@@ -29,6 +29,7 @@ HYPERPARAMETERS: dict[str, dict[str, Any]] = {
         "ent_coef": 0.003,
         "vf_coef": 0.5,
         "max_grad_norm": 1.0,
+        "shortlist": 0.0,
         "reward": "score",
         "deck_interval": 40,
         "imitation_share": 0.3,

@@ -14,6 +14,7 @@ from cubist_env.engine import ACTIONS, FORMS, MAX_MOVES, MOVE, OBSERVATION, Ints
 from cubist_env.formats.notation import MOVES
 from cubist_env.messages import quote
 
+from .packing import padded_space
 from .policy import MoveScorerPolicy
 
 # Each part of an observation: its fields, and any axis before theirs.
@@ -29,7 +30,7 @@ def _by_part(whole: Any) -> dict[str, Any]:
 
 def _form_of(model: Any, label: str) -> tuple[str, bool]:
     """The form of observation that a model was trained on, and whether it came unchanged."""
-    parts = _by_part(model.observation_space)
+    parts = _by_part(padded_space(model.observation_space))
     names = list(_PARTS) if isinstance(model.observation_space, spaces.Dict) else ["observation"]
     boxes = {form: {name: box(form, *_PARTS[name]) for name in names} for form in FORMS}
     shapes = {name: part.shape for name, part in parts.items()}
@@ -57,7 +58,8 @@ def _is_unchanged(form: str, name: str, space: Any, seen: Any) -> bool:
     fields, ours = _PARTS[name][0], box(form, *_PARTS[name])
     steps = seen / FORMS[form](fields, np.ones_like(fields.high))
     admits = np.all(space.low <= ours.low) and np.all(space.high >= ours.high)
-    within = np.all(ours.low <= seen) and np.all(seen <= ours.high)
+    row = box(form, fields)
+    within = np.all(row.low <= seen) and np.all(seen <= row.high)
     return bool(admits and within and np.allclose(steps, np.rint(steps), 0, 1e-3))
 
 

@@ -3,7 +3,7 @@
 import inspect
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -23,9 +23,11 @@ from cubist_env.engine import (
     reset_options,
     warn_of_unplayed,
 )
+from cubist_env.messages import quote
 
 from ..solo.games import Opponents, SoloGames, row_of
 from ..solo.wrappers import warn_if_cut
+from .packing import packed_space, rows_in_use
 
 
 class CubistVecEnv(VecEnv):
@@ -47,7 +49,9 @@ class CubistVecEnv(VecEnv):
         reward: `"win"` pays only at the end. `"score"` also pays for points as they are gained.
         max_rounds: The game is truncated this many rounds after its start. None is no limit.
         mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
-        move_features: Whether to add a row of features for each move that the mask allows.
+        move_features: Whether to add a row of features for each move that the mask allows. With
+            `True` each game has 200 rows. `"packed"` gives only those in use, with `move_offsets`
+            as in a `Step`. It is faster, and needs `MoveScorerPolicy` and `PackedRolloutBuffer`.
         observation: `"int8"`, or `"float"` for the same layout as float32, with each field
             divided by its upper bound. Move features take the same form.
         on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
@@ -69,12 +73,17 @@ class CubistVecEnv(VecEnv):
         reward: str = "score",
         max_rounds: int | None = 60,
         mask: str = "sensible",
-        move_features: bool = False,
+        move_features: bool | Literal["packed"] = False,
         observation: str = "int8",
         on_illegal: str = "forfeit",
         threads: int = 1,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
+        self._is_packed = isinstance(move_features, str)
+        if self._is_packed and move_features != "packed":
+            raise CubistError(
+                f"move_features is True, False or 'packed', not {quote(move_features)}"
+            )
         self._games = SoloGames(
             num_envs,
             players,
@@ -87,7 +96,7 @@ class CubistVecEnv(VecEnv):
             reward=reward,
             max_rounds=max_rounds,
             mask=mask,
-            move_features=move_features,
+            move_features=True if isinstance(move_features, str) else move_features,
             observation=observation,
             on_illegal=on_illegal,
             threads=threads,
@@ -95,7 +104,8 @@ class CubistVecEnv(VecEnv):
         self.num_envs = num_envs = len(self._games.seats)
         warn_of_unplayed(num_envs, players, deck)
         self._attributes: dict[str, dict[int, Any]] = {}  # what `set_attr` was given, by row
-        super().__init__(num_envs, self._games.observation_space(), Discrete(ACTIONS))
+        space = packed_space(observation) if self._is_packed else self._games.observation_space()
+        super().__init__(num_envs, space, Discrete(ACTIONS))
         self.metadata = {"render_modes": RENDER_MODES, "render_fps": 2}  # type: ignore[dict-item]
         self._returns, self._lengths = np.zeros(num_envs), np.zeros(num_envs, int)
         self._masks = np.zeros((num_envs, ACTIONS), bool)
@@ -148,7 +158,7 @@ class CubistVecEnv(VecEnv):
         return observations
 
     def _view(self) -> tuple[Any, list[dict[str, Any]]]:
-        observations, masks = self._games.view(self._games.tables.rows)
+        observations, masks = self._games.view(self._games.tables.rows, self._is_packed)
         self._masks = masks != 0
         if self.render_mode == "human":
             self.render()
@@ -178,7 +188,8 @@ class CubistVecEnv(VecEnv):
         for index, (row, ending) in enumerate(zip(ended.tolist(), endings, strict=True)):
             ending["seat"] = int(games.seats[row])
             ending["opponents"] = self._opponents(row)
-            ending["terminal_observation"] = row_of(last, index)
+            seen = row_of(last, index)
+            ending["terminal_observation"] = rows_in_use(seen) if self._is_packed else seen
             ending["TimeLimit.truncated"] = bool(truncated[row])
             ending["episode"] = {
                 "r": float(self._returns[row]),

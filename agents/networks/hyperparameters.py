@@ -73,6 +73,7 @@ class Hyperparameters(Generic[Int, Float]):
     ent_coef: Float = _ppo(0.003, (0, 10), "The weight of the entropy bonus.")
     vf_coef: Float = _ppo(0.5, (0, 100), "The weight of the critic's loss.")
     max_grad_norm: Float = _ppo(1.0, (1e-6, 1e6), "The norm at which gradients are clipped.")
+    shortlist: Float = _ppo(0.01, SHARE, "A move's least chance, over the best's, to be tried.")
     reward: str | None = _ppo("score", ("score", "win"), "The envs' reward.")
     deck_interval: Int = _ppo(40, COUNT, "Rounds between new generated decks.")
 

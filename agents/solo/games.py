@@ -184,14 +184,21 @@ class SoloGames:
     def _shares(self, games: Ints) -> Floats:
         return self.tables.shares(games)[np.arange(len(games)), self.seats[games]]
 
-    def view(self, games: Ints) -> tuple[Any, Codes]:
-        """The learner's observations and masks. A game that has stopped offers no move."""
+    def view(self, games: Ints, packed: bool = False) -> tuple[Any, Codes]:
+        """The learner's observations and masks. A game that has stopped offers no move.
+
+        Move features can be `packed` only for games in play.
+        """
         options, stopped = self.options, self.stopped[games]
         seen = options.formed(OBSERVATION, self.tables.observe(games, self.seats[games]))
         masks = self.tables.masks(games, options.sensible)
         masks[stopped] = 0
         if not options.move_features:
             return seen, masks
+        if packed:
+            features, offsets = self.tables.packed_features(games, options.sensible)
+            parts = {"move_features": options.formed(MOVE, features), "move_offsets": offsets}
+            return {"observation": seen} | parts, masks
         features = self.tables.move_features(games, options.sensible)
         if stopped.any():
             cut_off = stopped & ~self._terminated[games]

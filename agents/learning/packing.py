@@ -1,0 +1,76 @@
+"""Move features with only the rows in use: their space, and their form in torch."""
+
+from typing import Any
+
+import torch
+from gymnasium import spaces
+from torch import Tensor
+
+from cubist_env.engine import MAX_MOVES, MOVE, OBSERVATION, box
+
+from ..networks.policy import KIND
+
+_USUAL_MOVES = 24
+
+
+class PackedFeatures(spaces.Sequence):
+    """Any number of rows. Saved models name this class, so it must stay where it is."""
+
+    def __init__(self, form: str) -> None:
+        super().__init__(box(form, MOVE), stack=True)
+        self.form = form
+
+    def __repr__(self) -> str:
+        # Each part of SB3 that needs a fixed shape refuses this space, and quotes it.
+        return (
+            "PackedFeatures(they need MoveScorerPolicy, rollout_buffer_class=PackedRolloutBuffer "
+            "and no wrapper that changes them; for anything else use move_features=True)"
+        )
+
+
+def packed_space(form: str) -> spaces.Dict:
+    return spaces.Dict(
+        {"observation": box(form, OBSERVATION), "move_features": PackedFeatures(form)}
+    )
+
+
+def padded_space(space: Any) -> Any:
+    """The space that an env with `move_features=True` has in this one's place."""
+    features = getattr(space, "spaces", {}).get("move_features")
+    if not isinstance(features, PackedFeatures):
+        return space
+    return spaces.Dict(space.spaces | {"move_features": box(features.form, MOVE, MAX_MOVES)})
+
+
+def rows_in_use(observation: dict[str, Any]) -> dict[str, Any]:
+    """One game's observation without its padding."""
+    features = observation["move_features"]
+    return observation | {"move_features": features[features[:, KIND] != 0]}
+
+
+def _pack_moves(features: Tensor) -> dict[str, Tensor]:
+    """Only the rows in use, about one in twenty, and how many each position has."""
+    # Few positions have many moves, and looking at every row of the rest would cost the most.
+    counts = (features[:, :_USUAL_MOVES, KIND] != 0).sum(1)
+    (busy,) = (counts == _USUAL_MOVES).nonzero(as_tuple=True)
+    counts[busy] = (features[:, :, KIND][busy] != 0).sum(1)
+    games, within = places(counts)
+    rows = features.flatten(0, 1).index_select(0, games * features.shape[1] + within)
+    return {"rows": rows, "counts": counts}
+
+
+def moves_of(observations: Any) -> dict[str, Tensor]:
+    """The `rows` and `counts` of a batch, from an env of either layout or from a buffer."""
+    if "rows" in observations:
+        return observations
+    features = torch.as_tensor(observations["move_features"])
+    if "move_offsets" in observations:
+        return {"rows": features, "counts": torch.as_tensor(observations["move_offsets"]).diff()}
+    return _pack_moves(features)
+
+
+def places(counts: Tensor) -> tuple[Tensor, Tensor]:
+    """For each packed row, its position and its place among that position's moves."""
+    games = torch.repeat_interleave(counts)
+    starts = counts.cumsum(0) - counts
+    return games, torch.arange(len(games), device=counts.device) - starts[games]
