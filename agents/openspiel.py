@@ -239,6 +239,7 @@ class MCTSBot:
         self._random = np.random.RandomState(whole_number("seed", seed, 0) % 2**32)
 
     def act(self, game: Game) -> Move:
+        """The move that a new search from this position chooses."""
         if not (moves := game.legal_moves("sensible")):
             raise CubistError("there is no move to make: the game is over")
         if len(moves) == 1:

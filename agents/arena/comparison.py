@@ -63,6 +63,7 @@ class Comparison:
     never_played: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
+        """The result as `--json` writes it, in the format `cubist-comparison/1`."""
         plain = ("verdict", "new", "old", "players", "margin", "error", "games")
         return {
             "format": FORMAT,

@@ -112,10 +112,12 @@ class Conditions:
 
     @property
     def neighbours(self) -> str:
+        """That option of `rules`."""
         return self.rules.neighbours
 
     @property
     def mirrors(self) -> bool:
+        """That option of `rules`."""
         return self.rules.mirrors
 
     @property
@@ -123,6 +125,7 @@ class Conditions:
         return Clock(self.move_time, self.start_time)
 
     def to_dict(self) -> dict[str, Any]:
+        """A JSON result's `conditions`. The deck is given by its label."""
         rest = ("max_rounds", "independent", "move_time", "start_time")
         found = {"seed": self.seed, "deck": self.deck.label, **self.rules.to_dict()}
         return found | {name: getattr(self, name) for name in rest}

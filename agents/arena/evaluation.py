@@ -55,6 +55,7 @@ class Standing:
     forfeits: int = 0
 
     def to_dict(self) -> dict[str, Any]:
+        """This agent's entry in the JSON result."""
         found = {"name": self.name, **rate_fields(self.win_rate, self.adjusted)}
         return found | {
             "mean_score": self.score.value,
@@ -133,6 +134,7 @@ class Evaluation:
         )
 
     def to_dict(self) -> dict[str, Any]:
+        """The result as `--json` writes it, in the format `cubist-evaluation/1`."""
         return {
             "format": FORMAT,
             "agents": [standing.to_dict() for standing in self.agents],

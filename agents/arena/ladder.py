@@ -59,6 +59,7 @@ class Rated:
     rival_forfeits: int = 0
 
     def to_dict(self) -> dict[str, Any]:
+        """This agent's entry in results.json."""
         return {
             "name": self.name,
             "rating": self.rating.value,
@@ -151,6 +152,7 @@ class Ladder:
         return rows
 
     def to_dict(self) -> dict[str, Any]:
+        """What results.json holds, in the format `cubist-tournament/1`."""
         return {
             "format": FORMAT,
             "agents": [agent.to_dict() for agent in self.agents],
@@ -163,6 +165,7 @@ class Ladder:
         }
 
     def to_csv(self) -> str:
+        """The text of results.csv: a row for each agent, with those that never played last."""
         header = ["name", "rating", "rating_low", "rating_high", "win_rate", "win_rate_low"]
         header += ["win_rate_high", "games", "forfeits", *(f"vs {a.name}" for a in self.agents)]
         header += ["cut_off", "rival_forfeits", "note"]
@@ -182,6 +185,7 @@ class Ladder:
         return reports.csv_text(header, rows)
 
     def to_html(self) -> str:
+        """The text of report.html: the tables and their plots, in one page."""
         names, ratings = [a.name for a in self.agents], [a.rating for a in self.agents]
         return reports.page(
             "tournament.html",

@@ -42,12 +42,15 @@ class Estimate:
 
     @property
     def interval(self) -> list[float]:
+        """`[low, high]`."""
         return [self.low, self.high]
 
     def excludes(self, value: float) -> bool:
+        """Whether this value lies outside the interval."""
         return not self.low <= value <= self.high
 
     def to_dict(self) -> dict[str, Any]:
+        """The `value` and the `interval`, for JSON."""
         return {"value": self.value, "interval": self.interval}
 
     def __format__(self, spec: str) -> str:

@@ -48,6 +48,7 @@ class Line:
     cut_off: int = 0
 
     def to_dict(self) -> dict[str, Any]:
+        """This line's entry in the JSON result, with its moves in notation."""
         return {
             "moves": [str(move) for move in self.moves],
             "chance": self.chance,
@@ -72,6 +73,7 @@ class Analysis:
     playouts: int
 
     def to_dict(self) -> dict[str, Any]:
+        """The result as `--json` writes it, in the format `cubist-analysis/1`."""
         lines = [line.to_dict() for line in self.lines]
         return {
             "format": "cubist-analysis/1",

@@ -47,6 +47,7 @@ class Study:
 
     @property
     def by_variant(self) -> list[tuple[str, dict[Key, Estimate]]]:
+        """Each variant's name, with its figures."""
         return list(zip(self.variants, (self.figures, self.against), strict=False))
 
 

@@ -121,6 +121,7 @@ class Review:
         return sorted((turn for turn in self.turns if turn.cost), key=lambda t: -t.cost)[:top]
 
     def to_dict(self) -> dict[str, Any]:
+        """The review as `--json` writes it, in the format `cubist-review/1`."""
         return {
             "format": "cubist-review/1",
             "names": list(self.names),

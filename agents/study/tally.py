@@ -61,6 +61,7 @@ class Difference:
 
     @property
     def flagged(self) -> bool:
+        """Whether the corrected interval of the change leaves out zero."""
         return self.change.excludes(0)
 
 
