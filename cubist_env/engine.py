@@ -32,6 +32,7 @@ from .envs.stepping import Lines, check_lines, follow_lines
 from .envs.tables import Positions, Tables
 from .game import MASKS, game_in, history_of, read_game, refusal
 from .kernels.bits import below, count, has, members, mix, only
+from .kernels.cache import cache_folder
 from .kernels.jit import entry, kernel, method, small_kernel
 from .kernels.lanes import LANES, added, floats, load, multiply_add, store, where_above
 from .kernels.memory import clear, copy, scratch, view, word

@@ -55,18 +55,21 @@ class Runner:
     def run(self, games: Ints) -> None:
         """Play until each of these games has stopped, or waits for the caller."""
         current = self.tables.fields["current"]
-        while len(games := games[self.seated[games, current[games]] != CALLER]):
+        seated, seeds = self.seated.ravel(), self.seeds.ravel()
+        while True:
             games = games[self.tables.running()[games]]
-            movers = self.seated[games, current[games]]
-            places = np.flatnonzero(np.bincount(movers)).tolist()
+            seats = SEATS * games + current[games]
+            movers = seated[seats]
+            if not (places := sorted((moving := set(movers.tolist())) - {CALLER})):
+                return
             # A call costs a compiled agent little, so it goes first and the others get more rows.
             compiled = [place for place in places if isinstance(self.players[place], Builtin)]
             for place in compiled or places:
-                waiting = games[movers == place]
-                seats = waiting, current[waiting]
-                line = self.players[place].lines(self.tables, waiting, self.seeds[seats])
-                self.seeds[seats] += 1
-                self.follow(waiting, *line)
+                own = movers == place if len(moving) > 1 else slice(None)
+                line_seeds = seeds[seats[own]]
+                seeds[seats[own]] = line_seeds + 1
+                waiting = games[own]
+                self.follow(waiting, *self.players[place].lines(self.tables, waiting, line_seeds))
 
     def follow(self, games: Ints, lines: Lines, lengths: Ints) -> None:
         """Play legal lines, with the rolls and draws that they bring."""

@@ -20,6 +20,7 @@ from . import (
     analyse,
     check_bot,
     compare,
+    compile,
     deck,
     evaluate,
     exploit,
@@ -50,6 +51,7 @@ app.command()(analyse.analyse)
 app.command()(review.review)
 app.command()(study.study)
 app.command()(export.export)
+app.command("compile")(compile.compile_all)
 app.add_typer(deck.app, name="deck")
 
 

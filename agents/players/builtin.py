@@ -65,7 +65,10 @@ class Builtin:
 
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
         request = self.request(source.states, source.variants.cards, games, seeds)
-        share_rows(lambda *run: self._fill(request.part(*run)), len(games), source.threads, least=4)
+        if source.threads == 1:
+            self._fill(request)
+        else:
+            share_rows(lambda *run: self._fill(request.part(*run)), len(games), source.threads, 4)
         return request.lines, request.lengths
 
     @overload

@@ -49,10 +49,11 @@ class _Entry(CPUDispatcher):
             return super().compile(sig)
         from filelock import FileLock
 
-        _announce()
         # Processes that start together take turns, so all but the first find the work done.
         turn = FileLock(self._cache.path(sig).with_suffix(".lock")) if folder else nullcontext()
         with turn, _without_collecting():
+            if tuple(sig) not in self.overloads and not (folder and self._cache.path(sig).exists()):
+                _announce(self.py_func)
             return super().compile(sig)
 
 
@@ -68,11 +69,11 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
-@cache
-def _announce() -> None:
+def _announce(function: Callable[..., Any]) -> None:
     if multiprocessing.parent_process() is None:
-        kept = "The result is kept." if cache_folder() else "Set CUBIST_CACHE_DIR to keep it."
-        print(f"Cubist is compiling part of its engine. {kept}", file=sys.stderr)
+        part = f"{function.__module__.rpartition('.')[2]}: {function.__name__.strip('_')}"
+        unkept = "" if cache_folder() else " Set CUBIST_CACHE_DIR to keep it."
+        print(f"Cubist is compiling {part.replace('_', ' ')}.{unkept}", file=sys.stderr)
 
 
 def intrinsic(definition: Callable[..., Any]) -> Any:

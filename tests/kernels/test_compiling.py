@@ -105,7 +105,14 @@ def test_turning_numba_off_is_named_as_the_cause(start, monkeypatch):
 def test_processes_that_start_together_compile_once_between_them(start):
     program = PROGRAM + "; print(sum(answer.stats.cache_misses.values()))"
     outputs = [finish(process) for process in [start(program=program) for _ in range(2)]]
-    assert sorted(output for output, _ in outputs) == ["2 ''\n0", "2 ''\n1"]
+    assert sorted(outputs) == [("2 ''\n0", 0), ("2 ''\n1", 1)]
+
+
+def test_they_do_so_too_when_the_cache_holds_another_processors_code(start, monkeypatch):
+    with monkeypatch.context() as other:
+        other.setenv("NUMBA_CPU_NAME", "generic")
+        assert "Cubist is compiling main: answer." in start().communicate()[1]
+    assert sorted(finish(process)[1] for process in [start(), start()]) == [0, 1]
 
 
 def test_it_runs_with_nowhere_to_keep_a_cache(start, tmp_path):

@@ -1,0 +1,46 @@
+"""`cubist compile`."""
+
+from types import SimpleNamespace
+
+from cubist_env import CubistError
+from cubist_env.messages import printable
+
+
+def compile_all() -> None:
+    """Compile everything now, for a Docker image or a cluster, and not at its first use.
+
+    The code is kept in CUBIST_CACHE_DIR or the user's cache folder, for this kind of processor.
+    """
+    from cubist_env.engine import cache_folder
+
+    if cache_folder() is None:
+        raise CubistError("there is no folder to keep the code in: set CUBIST_CACHE_DIR to one")
+    use_every_part()
+    print(f"Everything is compiled, in {printable(str(cache_folder()))}")
+
+
+def use_every_part() -> None:
+    from cubist_env import BatchEnv, Game, States, cubist_v0
+
+    from ..arena.runner import play_games
+    from ..networks.policy import score_moves
+    from ..networks.value import judge_position
+    from ..outside.host import load_engine, load_states
+    from ..players.trained import shipped_weights
+    from ..registry import make
+    from ..study.review import review
+
+    load_engine(), load_states()
+    (env := cubist_v0.env()).reset(seed=0)
+    env.step("end")
+    (batch := BatchEnv(1)).reset(0)
+    batch.step(batch.play_randomly(1).action_mask.argmax(axis=1))
+    game = Game(2, 0)
+    for name in ("random", "planner", "ppo", "champion"):
+        make(name).act(game)
+    outsider = SimpleNamespace(plan_batch=make("planner").plan_batch)  # its lines are checked
+    played = play_games([outsider, make("champion")], [0], max_rounds=3)
+    review(played.record(0))
+    make("ppo").priors(states := States.of(game))  # type: ignore[attr-defined]
+    score_moves(shipped_weights("ppo").network(), states.move_features()[2])
+    judge_position(shipped_weights("champion").network(), game)
