@@ -19,8 +19,11 @@ class Reference(griffe.Extension):
         for member in cls.members.values():
             if member.is_alias:
                 continue
+            # mkdocstrings' setting for undocumented members would also show every attribute.
+            if member.is_function or "property" in member.labels:
+                member.docstring = member.docstring or griffe.Docstring("", parent=member)
             # These declare a dataclass's field, and take its default first.
-            if str(getattr(member, "value", "")).startswith(("_setting(", "_option(")):
+            elif str(getattr(member, "value", "")).startswith(("_setting(", "_option(")):
                 member.value = member.value.arguments[0]
             elif cls.name == Hyperparameters.__name__:
                 default, kind = getattr(Hyperparameters, member.name), DECLARED[member.name].kind
