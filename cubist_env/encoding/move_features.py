@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..kernels.bits import count, has, members, mix
+from ..kernels.bits import count, has, members, mix, only
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import clear, copy, scratch, view, word
 from ..kernels.structs import Bytes, Codes, Ints, Matrix, Vector, field, layout
@@ -20,6 +20,7 @@ from ..rules.actions import (
     KIND_OF,
     LIFT,
     OTHER_OF,
+    PLACE_OF,
     REMOVE,
     ROOM_OF,
     USE,
@@ -31,6 +32,7 @@ from ..rules.actions import (
 from ..rules.hand import total
 from ..rules.moves import make_move
 from ..rules.scoring import share_of_win
+from ..rules.shapes import ORIGIN
 from ..rules.state import ARTIST_SLOTS, HEADER, NONE, ROOMS, STATE, Cards, Player, Room, State
 from .fields import Fields, feature
 from .holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
@@ -47,7 +49,7 @@ from .projects import (
     survey_projects,
     survey_room,
 )
-from .recipes import RECIPE_CACHE, RecipeCache, make_space
+from .recipes import RECIPE_CACHE, RecipeCache, is_complete, make_space
 from .shortfall import FITS, Fits, hand_of
 
 # No position has more moves than this. With B bonus dice, T in the tray and so at most 20 - B - T
@@ -131,6 +133,8 @@ _IN_A_ROOM = np.isin(KIND_OF, (BUILD, REMOVE, LIFT, ABANDON)) | (KIND_OF == ADJU
     VALUE_OF == 0
 )
 _ROOMS_TOUCHED = np.where(KIND_OF == COMPLETE, 3, _IN_A_ROOM << ROOM_OF).astype(np.int8)
+# By action: a number for each value and workroom of a build away from 0,0, and otherwise 0.
+_BESIDE = ((KIND_OF == BUILD) & (PLACE_OF != ORIGIN)) * (VALUE_OF + 8 * ROOM_OF)
 
 
 @small_kernel
@@ -204,6 +208,17 @@ def _start_again(after: State, state: State) -> None:
 
 
 @small_kernel
+def _turned_alike(state: State, cards: Cards, action: int, twin: int) -> bool:
+    """Whether two moves put one value on different sides of a lone column, and so share a row.
+
+    Where any neighbour will do, the recipes that are listed depend on how a shape is turned.
+    """
+    is_lone = state.seats[state.current].rooms[ROOM_OF[action]].layers[0] == only(ORIGIN)
+    is_alike = (twin != NONE) & (_BESIDE[action] == _BESIDE[max(twin, 0)])
+    return is_lone & is_alike & (cards.any_neighbour == 0)
+
+
+@small_kernel
 def _survey_after(
     state: State,
     cards: Cards,
@@ -253,8 +268,13 @@ def describe_moves(
         find_fits(state, cards, before[index], cache, work.fits[index])
     clear(work.known)
     player, changed = after.seats[seat], outlook.seats[seat].rooms
+    twin, twin_place = NONE, 0
     for place in range(number):
         action, row = pop_move(moves), view(rows[place], _MOVE)
+        if _turned_alike(state, cards, action, twin):
+            copy(row, rows[twin_place])
+            row.action[0], row.action[1] = action & 127, action >> 7
+            continue
         _start_again(after, state)
         make_move(after, cards, action)
         touched = _ROOMS_TOUCHED[action]
@@ -272,4 +292,6 @@ def describe_moves(
         a, b = (changed if in_a else kept)[0], (changed if in_b else kept)[1]
         main = rank_projects(a, b, rivals, view(rows[place], _ROW).projects)
         row.room_dice[0], row.room_dice[1] = player.rooms[main].dice, player.rooms[1 - main].dice
+        if _BESIDE[action] and is_complete(work.fits[ROOMS + in_b].blocks):
+            twin, twin_place = action, place
     return number

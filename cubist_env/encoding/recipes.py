@@ -185,6 +185,12 @@ def _store_recipes(
 
 
 @small_kernel
+def is_complete(blocks: Vector[int]) -> bool:
+    """Whether three lists of so many blocks are too short for any to have been cut off."""
+    return max(blocks[0], blocks[1], blocks[2]) * BYTE_LANES < _MAX_RECIPES
+
+
+@small_kernel
 def make_space(cache: RecipeCache) -> None:
     """Call this before each position. Until the next call, no recipe moves."""
     if cache.used > _BLOCKS - _SPARE or cache.keys > _SLOTS // 2 - _SPARE:
