@@ -46,7 +46,8 @@ def whole_numbers(name: str, values: Any, count: int | None = None) -> np.ndarra
             return np.array(numbers, np.int64)
     found = f"{given.dtype} of shape {given.shape}" if given.ndim else quote(values)
     wanted = "" if count is None else f"{count} "
-    raise CubistError(f"expected {wanted}whole-number {name}, not {found}")
+    wanted = f"{wanted}whole-number {name}" if count != 1 else f"a list of {name} with one in it"
+    raise CubistError(f"expected {wanted}, not {found}")
 
 
 def _listed(values: Any) -> Any:

@@ -109,7 +109,7 @@ class States:
             empty = isinstance(given, np.ndarray) and given.shape == (0,)
             numbers = self._packed.rows[slice(0) if empty else given]
         except (IndexError, TypeError, ValueError) as error:
-            raise NoSuchRow(f"{quote(rows)} are not rows of {self!r}: {error}") from None
+            raise NoSuchRow(f"{self!r} has no such rows as {quote(rows)}: {error}") from None
         if numbers.ndim != 1:
             raise CubistError(f"rows must have one axis, not the shape {numbers.shape}")
         return np.ascontiguousarray(numbers)

@@ -51,7 +51,10 @@ class UserPlayer:
         if rows is None or len(rows) != len(seeds):
             found = quote(answer) if rows is None else f"{len(rows):,}"
             raise BadAnswer(f"{self._method} must answer each of {len(seeds):,} rows, not {found}")
-        return list(map(_as_line, rows))
+        lines = list(map(_as_line, rows))
+        if self._method == "act_batch" and any(len(line) > 1 for line in lines):
+            raise BadAnswer("act_batch must give one action a row, not several: take the argmax")
+        return lines
 
 
 def _takes_seeds(agent: Any, method: str | None) -> bool:

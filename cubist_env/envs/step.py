@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,8 @@ def own_arrays(out: Step | Mapping[str, Any] | None, shapes: Shapes) -> dict[str
         return {}
     if isinstance(out, Step):
         # Its packed rows are only as many as that step had.
-        reusable = shapes.keys() - ({"move_features"} if "move_offsets" in shapes else set())
+        packed = {"move_features", "move_offsets"} if "move_offsets" in shapes else set()
+        reusable = shapes.keys() - packed
         out = {name: getattr(out, name) for name in reusable}
     if not isinstance(out, Mapping):
         raise CubistError(f"out must be an earlier step or a dict of arrays, not {quote(out)}")
@@ -62,4 +64,7 @@ def own_arrays(out: Step | Mapping[str, Any] | None, shapes: Shapes) -> dict[str
                 f"out[{name!r}] must be a writable, contiguous numpy array of {kind} and shape "
                 f"{shape}, not {found}"
             )
+    for (name, array), (other, second) in combinations(out.items(), 2):
+        if np.may_share_memory(array, second):
+            raise CubistError(f"out[{name!r}] and out[{other!r}] must not share memory")
     return dict(out)

@@ -39,7 +39,9 @@ class EntryCache(caching.NullCache):
             entry = self._dispatcher
             processor = entry.targetctx.codegen().magic_tuple()
             name = f"{entry.__module__}.{entry.__name__}-{fingerprint(entry, (sig, processor))}"
-            self._paths[sig] = self._folder / f"{name}.nbc"
+            # The named folder is read even if it cannot be written, as in a Docker image.
+            ready = Path(os.environ.get("CUBIST_CACHE_DIR") or self._folder, f"{name}.nbc")
+            self._paths[sig] = ready if os.path.exists(ready) else self._folder / ready.name
         return self._paths[sig]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

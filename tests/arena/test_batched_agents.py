@@ -194,6 +194,15 @@ def test_a_fault_outside_the_arena_is_an_error_that_names_the_move():
         play_games([Answering(lambda states: [[671]]), make("random")], [0])
 
 
+def test_scores_in_place_of_actions_are_not_played_as_a_line():
+    class Scoring:
+        def act_batch(self, states):
+            return states.action_mask().astype(float)
+
+    with pytest.raises(CubistError, match="one action a row"):
+        play_games([Scoring()] * 2, [0])
+
+
 def test_lines_may_be_an_array_that_is_filled_out_with_minus_one():
     agent = Answering(lambda states: np.tile([END, -1, -1], (len(states), 1)))
     assert play_games([agent] * 2, [0, 1], max_rounds=2).turns.tolist() == [4, 4]

@@ -69,6 +69,7 @@ def test_a_batch_writes_the_same_steps_into_the_callers_arrays(move_features, ob
         ({"player": np.frombuffer(bytes(16), np.int64)}, "writable"),
         ({"player": [0, 0]}, "not list"),
         ({"reward": np.zeros((2, 2), np.float32)}, "did you mean 'rewards'"),
+        (dict.fromkeys(["terminated", "truncated"], np.zeros(2, bool)), "share memory"),
         (np.zeros(2), "an earlier step or a dict"),
     ],
 )

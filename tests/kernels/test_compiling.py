@@ -115,5 +115,14 @@ def test_they_do_so_too_when_the_cache_holds_another_processors_code(start, monk
     assert sorted(finish(process)[1] for process in [start(), start()]) == [0, 1]
 
 
+def test_a_cache_that_cannot_be_written_is_still_read(start):
+    assert finish(start()) == ("2 ''", 1)
+    read_only = (
+        "import os, tempfile; real = tempfile.TemporaryFile; tempfile.TemporaryFile = lambda dir: "
+        "real(dir='missing' if dir == os.environ['CUBIST_CACHE_DIR'] else dir); "
+    )
+    assert finish(start(program=read_only + PROGRAM)) == ("2 ''", 0)
+
+
 def test_it_runs_with_nowhere_to_keep_a_cache(start, tmp_path):
     assert finish(start(tmp_path / "toy" / "main.py" / "not-a-folder")) == ("2 ''", 1)
