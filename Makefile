@@ -5,6 +5,9 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
+# The tests and the benchmarks start hundreds of Pythons, which should not each parse the source.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: help demo test lint docs bench stress test-trainers test-install test-windows
 
 help:
@@ -25,7 +28,7 @@ demo: $(VENV)/.has-train
 	$(BIN)/python evaluate.py $(DEMO)/policy.safetensors planner
 
 test: $(VENV)/.has-dev
-	$(BIN)/python -m pytest --numprocesses 2 $(PYTEST_ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(PYTEST_ARGS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .

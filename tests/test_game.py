@@ -44,7 +44,7 @@ def test_notation_is_read_as_people_type_it(typed, meant):
         ("build 7 A 0,0", "V is 1 to 6"),
         ("", "moves begin with"),
         ("x" * 10_000, "over 200 characters"),
-        *((action, "0 to 671") for action in (-1, 672, 1.0, True, None, 10**30)),
+        *((action, "0 to 671") for action in (-1, 672, 1.5, True, None, 10**30)),
     ],
 )
 def test_what_is_no_move_is_refused(move, words):

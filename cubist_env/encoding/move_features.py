@@ -129,9 +129,8 @@ class _Work:
 _ROW, _WORK = layout(_Row), layout(_Work)
 
 # By action, the workrooms whose projects it changes whatever the hand.
-_IN_A_ROOM = np.isin(KIND_OF, (BUILD, REMOVE, LIFT, ABANDON)) | (KIND_OF == ADJUST) & (
-    VALUE_OF == 0
-)
+_IN_A_ROOM = (KIND_OF[:, None] == (BUILD, REMOVE, LIFT, ABANDON)).any(axis=1)
+_IN_A_ROOM |= (KIND_OF == ADJUST) & (VALUE_OF == 0)
 _ROOMS_TOUCHED = np.where(KIND_OF == COMPLETE, 3, _IN_A_ROOM << ROOM_OF).astype(np.int8)
 # By action: a number for each value and workroom of a build away from 0,0, and otherwise 0.
 _BESIDE = ((KIND_OF == BUILD) & (PLACE_OF != ORIGIN)) * (VALUE_OF + 8 * ROOM_OF)

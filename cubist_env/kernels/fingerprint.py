@@ -7,7 +7,6 @@ a kind that it cannot follow is refused, so nothing is left out unnoticed.
 
 import hashlib
 import sys
-from collections.abc import Iterator
 from functools import cache
 from importlib.util import find_spec
 from types import CodeType, FunctionType, ModuleType
@@ -27,7 +26,7 @@ _EXTENSIONS = ("bits", "jit", "lanes", "memory", "pipeline")
 
 def fingerprint(function: Any, argument_types: tuple[Any, ...]) -> str:
     """It differs whenever compiling the function for these types could give other code."""
-    facts = [_compiler(), *_describe((function, argument_types), (), {})]
+    facts = [_compiler(), _describe((function, argument_types), (), {})]
     return hashlib.sha256("\n".join(facts).encode()).hexdigest()[:24]
 
 
@@ -37,35 +36,44 @@ def _compiler() -> str:
     facts = [sys.version, numba.__version__, llvmlite.__version__, np.__version__, repr(settings)]
     for name in _EXTENSIONS:
         spec: Any = find_spec(f"{__package__}.{name}")
-        facts += _describe(spec.loader.get_code(spec.name), (), {})
+        facts.append(_code(spec.loader.get_code(spec.name)))
     return "\n".join(facts)
 
 
-def _names(code: CodeType) -> Iterator[str]:
+@cache
+def _names(code: CodeType) -> tuple[str, ...]:
     """The globals and attributes that some code names, its inner functions included."""
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
+    inner = [name for each in code.co_consts if isinstance(each, CodeType) for name in _names(each)]
+    return tuple(dict.fromkeys([*code.co_names, *inner]))
 
 
-def _describe(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> Iterator[str]:
+def _describe(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> str:
     """Lines of text that say what a value is. `names` are those used by the code that holds it."""
     if isinstance(value, _PLAIN):
-        yield repr(value)
-    elif isinstance(value, np.ndarray):
-        yield f"{value.dtype!r} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
-    elif isinstance(value, np.dtype):
-        yield _layout(value)
-    elif isinstance(value, frozenset):
-        yield repr(sorted(map(repr, value)))
-    elif isinstance(value, numba.types.Type) and not isinstance(value, numba.types.BaseTuple):
-        yield value.name
-    else:
-        yield "("
-        for part, used in _parts(value, names, seen):
-            yield from _describe(part, used, seen)
-        yield ")"
+        return repr(value)
+    if isinstance(value, tuple | list):
+        return _lines([_describe(part, names, seen) for part in (*value, type(value))])
+    if isinstance(value, CodeType):
+        return _code(value)
+    if isinstance(value, np.ndarray):
+        return f"{value.dtype!r} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
+    if isinstance(value, np.dtype):
+        return _layout(value)
+    if isinstance(value, frozenset):
+        return repr(sorted(map(repr, value)))
+    if isinstance(value, numba.types.Type) and not isinstance(value, numba.types.BaseTuple):
+        return value.name
+    return _lines([_describe(part, used, seen) for part, used in _parts(value, names, seen)])
+
+
+def _lines(parts: list[str]) -> str:
+    return "\n".join(["(", *parts, ")"])
+
+
+@cache
+def _code(code: CodeType) -> str:
+    parts = code.co_code, code.co_names, code.co_consts, code.co_argcount
+    return _lines([_describe(part, (), {}) for part in parts])
 
 
 @cache
@@ -79,11 +87,7 @@ def _parts(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> list[tup
     is_module = isinstance(value, ModuleType)
     key = (id(value), names if is_module else ())
     home = value.__name__ if is_module else getattr(value, "__module__", None) or "numpy"
-    if isinstance(value, CodeType):
-        parts = [value.co_code, value.co_names, value.co_consts, value.co_argcount]
-    elif isinstance(value, tuple | list):
-        parts = [*value, type(value)]
-    elif isinstance(value, numba.types.BaseTuple):
+    if isinstance(value, numba.types.BaseTuple):
         parts = [*value, getattr(value, "instance_class", None)]  # type: ignore[misc]
     elif key in seen:
         parts = [seen[key]]
@@ -99,7 +103,7 @@ def _parts(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> list[tup
         parts = [(name, vars(value)[name]) for name in names if name in vars(value)]
     elif isinstance(value, FunctionType):
         seen[key] = len(seen)
-        names = tuple(dict.fromkeys(_names(value.__code__)))
+        names = _names(value.__code__)
         used = [(name, value.__globals__[name]) for name in names if name in value.__globals__]
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
         parts = [value.__code__, value.__defaults__, *closure, *used]

@@ -70,23 +70,22 @@ def test_it_compiles_once_and_again_when_a_callee_in_another_file_changes(start,
     assert finish(start())[0] == "6 ''"
 
 
-@pytest.mark.parametrize(
-    ("imports", "call"),
-    [
-        ("from . import helper", "helper.bonus()"),
-        ("import toy.helper", "toy.helper.bonus()"),
-        ("if True:\n    from .helper import (bonus as other)", "other()"),
-        ("from .helper import *", "TABLE[0]"),
-        ("from . import helper; COPIED = int(helper.TABLE[0])", "COPIED"),
-        ("from .helper import Part", "Part(0).worth()"),
-    ],
-)
-def test_stale_code_never_runs_however_it_was_imported(start, tmp_path, imports, call):
-    main = ENTRY.replace("from .helper import bonus", imports).replace("bonus()", call)
-    (tmp_path / "toy" / "main.py").write_text(main)
-    assert finish(start())[0] == "2 ''"
+def test_stale_code_never_runs_however_it_was_imported(start, tmp_path):
+    ways = {
+        "from . import helper": "helper.bonus()",
+        "import toy.helper": "toy.helper.bonus()",
+        "if True:\n    from .helper import (bonus as other)": "other()",
+        "from .helper import *": "TABLE[0]",
+        "from . import helper; COPIED = int(helper.TABLE[0])": "COPIED",
+        "from .helper import Part": "Part(0).worth()",
+    }
+    for number, (imports, call) in enumerate(ways.items()):
+        main = ENTRY.replace("from .helper import bonus", imports).replace("bonus()", call)
+        (tmp_path / "toy" / f"way{number}.py").write_text(main)
+    each = "print(*(__import__(f'toy.way{n}', fromlist=['_']).answer(1) for n in range(6)))"
+    assert finish(start(program=each))[0] == "2 2 2 2 2 2"
     (tmp_path / "toy" / "helper.py").write_text(HELPER.format(5))
-    assert finish(start())[0] == "6 ''"
+    assert finish(start(program=each))[0] == "6 6 6 6 6 6"
 
 
 def test_a_value_that_the_cache_cannot_follow_is_refused():
