@@ -52,8 +52,8 @@ class _Timed(Connection):
         self.launches += 1
         super().launch()
 
-    def _ask(self, message: dict[str, Any], seconds: float) -> bytes:
-        began, reply = time.perf_counter(), super()._ask(message, seconds)
+    def _ask(self, message: dict[str, Any], seconds: float, more: bytes = b"") -> bytes:
+        began, reply = time.perf_counter(), super()._ask(message, seconds, more)
         if message["type"] in ("move", "lines"):
             self.times.append(time.perf_counter() - began)
         return reply

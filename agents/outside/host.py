@@ -14,7 +14,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 
@@ -88,7 +88,7 @@ class Host:
     def lines(self, message: Message) -> Message:
         from ..players.users import BadAnswer
 
-        states = pickle.loads(base64.b64decode(message["states"]))
+        states = pickle.loads(message["bytes"])
         try:
             lines = self.player.ask(states, message["seeds"])
         except BadAnswer as error:
@@ -113,9 +113,9 @@ def _written(move: Any) -> str:
         return str(move)[:200]
 
 
-def _take_streams() -> tuple[TextIO, TextIO]:
+def _take_streams() -> tuple[BinaryIO, TextIO]:
     """Keep stdin and stdout for the protocol. What the bot prints goes to stderr."""
-    requests = open(os.dup(0), encoding="utf-8")  # noqa: SIM115
+    requests = open(os.dup(0), "rb")  # noqa: SIM115
     replies = open(os.dup(1), "w", encoding="utf-8")  # noqa: SIM115
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
@@ -135,6 +135,7 @@ def main() -> None:
     host = Host()
     for line in requests:
         message = json.loads(line)
+        message["bytes"] = requests.read(message.get("bytes", 0))
         try:
             reply = getattr(host, message["type"])(message)
         except Exception as error:

@@ -66,9 +66,9 @@ class Child:
         tail, self._stderr = self._stderr, b""
         return tail.decode(errors="replace")
 
-    def send(self, line: str) -> None:
+    def send(self, line: str, more: bytes = b"") -> None:
         self._written = 0
-        self._requests.put(line.encode() + b"\n")
+        self._requests.put(line.encode() + b"\n" + more)
 
     def receive(self, seconds: float) -> bytes:
         """Its next line that is not blank."""
@@ -116,8 +116,9 @@ class Child:
     def _write(self, stream: IO[bytes]) -> None:
         with suppress(OSError), stream:
             while data := self._requests.get():
-                while data:
-                    data = data[stream.write(data) :]
+                left = memoryview(data)
+                while left:
+                    left = left[stream.write(left) :]
 
     def _read(self, stream: IO[bytes], take: Callable[[bytes], None]) -> None:
         with stream:

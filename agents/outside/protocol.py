@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import pickle
 import weakref
@@ -130,9 +129,9 @@ class Connection:
 
     def lines(self, states: States, seeds: list[int]) -> list[list[Any]]:
         """A batched bot's line for each row, not yet checked. Each row adds to its time."""
-        pickled = base64.b64encode(pickle.dumps(states)).decode()
-        message = {"type": "lines", "seeds": seeds, "states": pickled}
-        lines = read_reply(self._ask(message, len(states) * self.clock.move_time), "lines")
+        pickled = pickle.dumps(states)  # it follows the line, since text would be much slower
+        message = {"type": "lines", "seeds": seeds, "bytes": len(pickled)}
+        lines = read_reply(self._ask(message, len(states) * self.clock.move_time, pickled), "lines")
         if isinstance(lines, str):
             raise Fault("bad reply", lines)
         return list(lines)
@@ -147,9 +146,9 @@ class Connection:
             result = {"position": game.to_dict(), "scores": list(game.scores), "shares": shares}
             self._child.send(json.dumps({"type": "end", **result}))
 
-    def _ask(self, message: dict[str, Any], seconds: float) -> bytes:
+    def _ask(self, message: dict[str, Any], seconds: float, more: bytes = b"") -> bytes:
         assert self._child is not None
-        self._child.send(json.dumps(message))
+        self._child.send(json.dumps(message), more)
         return self._child.receive(seconds)
 
     def take_stderr(self) -> str:
