@@ -16,7 +16,7 @@ from cubist_env.formats.files import parse_json, read_text, write_atomic
 from cubist_env.formats.json_fields import Node
 from cubist_env.messages import quote, suggest
 
-from ..networks.hyperparameters import DECLARED, METHODS, Hyperparameters
+from ..networks.hyperparameters import DECLARED, METHODS, WITH_START, Hyperparameters
 from ..players.agent import is_agent
 from ..registry import NAMES
 from . import release_0_1
@@ -222,10 +222,14 @@ def as_config(config: Any) -> TrainConfig:
 
 
 def _hyperparameters(config: TrainConfig) -> dict[str, Any]:
-    return {
-        name: declared.defaults[config.method] if (own := getattr(config, name)) is None else own
+    defaults = {
+        name: declared.defaults[config.method]
         for name, declared in DECLARED.items()
         if config.method in declared.defaults and not (config.start and name in _FROM_START)
+    } | (WITH_START[config.method] if config.start else {})
+    return {
+        name: default if (own := getattr(config, name)) is None else own
+        for name, default in defaults.items()
     }
 
 

@@ -45,30 +45,35 @@ _plain_curve = _group("Learning curve and checkpoints", *METHODS, optional=False
 
 SHARE, COUNT = (0, 1), (1, 1_000_000)
 
+# The defaults that differ in a run with a start, whose weights need smaller steps than new ones.
+WITH_START: dict[str, dict[str, Any]] = {"ppo": {"learning_rate": 6e-4}, "value": {}}
+
 
 @dataclass(kw_only=True, eq=False)
 class Hyperparameters(Generic[Int, Float]):
     """A round is one cycle of playing and then learning, of about a second."""
 
-    width: Int = _both({"ppo": 128, "value": 256}, (16, 1024), "Units in the first hidden layer.")
-    last_width: Int = _both(64, (2, 1024), "Units in the last hidden layer.")
+    width: Int = _both({"ppo": 64, "value": 256}, (16, 1024), "Units in the first hidden layer.")
+    last_width: Int = _both({"ppo": 32, "value": 64}, (2, 1024), "Units in the last hidden layer.")
     learning_rate: Float = _both(
-        {"ppo": 6e-4, "value": 1.5e-3}, SHARE, "Adam's rate at first. It falls linearly."
+        {"ppo": 8e-3, "value": 1.5e-3},
+        SHARE,
+        "Adam's rate at first. It falls linearly. With a start, ppo's default is 0.0006.",
     )
     learning_rate_floor: Float = _both(
         {"ppo": 0.03, "value": 0.02}, SHARE, "The share of that rate at which it stops falling."
     )
     adam_eps: Float = _both({"ppo": 1e-5, "value": 1e-8}, (1e-12, 1), "Adam's epsilon.")
-    batch_size: Int = _both({"ppo": 1024, "value": 256}, (2, 65_536), "Examples in a minibatch.")
+    batch_size: Int = _both({"ppo": 2048, "value": 256}, (2, 65_536), "Examples in a minibatch.")
     max_rounds: Int = _both(30, (1, 1000), "Rounds of play at which a training game is cut off.")
     generated_decks: float = _plain(0.0, SHARE, "The share of games on generated decks.")
     deck_pool: Int = _both({"ppo": 20, "value": 4}, (1, 200), "Decks in one batch of games.")
 
-    num_envs: Int = _ppo(512, (1, 16_384), "Games played at once.")
-    n_steps: Int = _ppo(32, (2, 4096), "Steps of each game in a rollout.")
+    num_envs: Int = _ppo(1024, (1, 16_384), "Games played at once.")
+    n_steps: Int = _ppo(16, (2, 4096), "Steps of each game in a rollout.")
     n_epochs: Int = _ppo(2, (1, 1000), "Passes over each rollout.")
     gamma: Float = _ppo(1.0, SHARE, "The discount for each step.")
-    gae_lambda: Float = _ppo(0.85, SHARE, "The lambda of generalised advantage estimation.")
+    gae_lambda: Float = _ppo(0.75, SHARE, "The lambda of generalised advantage estimation.")
     clip_range: Float = _ppo(0.2, (0.001, 10), "How far from 1 a probability ratio is clipped.")
     ent_coef: Float = _ppo(0.003, (0, 10), "The weight of the entropy bonus.")
     vf_coef: Float = _ppo(0.5, (0, 100), "The weight of the critic's loss.")
@@ -77,23 +82,23 @@ class Hyperparameters(Generic[Int, Float]):
     reward: str | None = _ppo("score", ("score", "win"), "The envs' reward.")
     deck_interval: Int = _ppo(40, COUNT, "Rounds between new generated decks.")
 
-    imitation_share: Float = _imitation(0.3, SHARE, "The share of the run spent imitating.")
-    imitation_learning_rate: Float = _imitation(3e-3, SHARE, "Adam's rate at first.")
+    imitation_share: Float = _imitation(0.12, SHARE, "The share of the run spent imitating.")
+    imitation_learning_rate: Float = _imitation(6e-3, SHARE, "Adam's rate at first.")
     imitation_learning_rate_floor: Float = _imitation(
         0.1, SHARE, "The share of that rate at which it stops falling."
     )
-    imitation_envs: Int = _imitation(512, (1, 16_384), "Games played at once.")
-    imitation_steps: Int = _imitation(16, (1, 4096), "Steps of each game in a round.")
-    imitation_batches: Int = _imitation(32, COUNT, "Minibatches in a round.")
-    imitation_batch_size: Int = _imitation(512, (1, 65_536), "Examples in a minibatch.")
-    imitation_memory: Int = _imitation(24, COUNT, "Rounds for which an example is kept.")
+    imitation_envs: Int = _imitation(256, (1, 16_384), "Games played at once.")
+    imitation_steps: Int = _imitation(8, (1, 4096), "Steps of each game in a round.")
+    imitation_batches: Int = _imitation(96, COUNT, "Minibatches in a round.")
+    imitation_batch_size: Int = _imitation(128, (1, 65_536), "Examples in a minibatch.")
+    imitation_memory: Int = _imitation(100, COUNT, "Rounds for which an example is kept.")
     imitation_own_moves: Float = _imitation(
         0.1, SHARE, "The share of moves made by the policy, not the teacher; one a step at least."
     )
 
-    # museum-planner is left out, so that there is a style that no shipped policy has met.
+    # These two are soon beaten, and so seldom met. planner would slow a round by a third.
     league_agents: Sequence[str] | None = _league(
-        ("greedy", "planner", "first-planner", "stronger-planner"),
+        ("greedy", "stronger-planner"),
         (),
         "The members that do not learn.",
     )

@@ -134,6 +134,12 @@ def test_values_at_the_edge_of_their_range_train(settings, tmp_path):
     assert Weights.load(train(tiny(tmp_path, **settings))).problem() is None
 
 
+def test_ppo_takes_smaller_steps_from_a_start_unless_it_is_given_a_rate():
+    settings = {}, {"start": "ppo"}, {"start": "ppo", "learning_rate": 0.1}
+    rates = [TrainConfig(**each).to_dict()["learning_rate"] for each in settings]
+    assert rates == [8e-3, 6e-4, 0.1]
+
+
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     settings = tiny(tmp_path_factory.mktemp("run"), teacher=None, width=16, gamma=0.9)
