@@ -210,3 +210,28 @@ def test_numpy_numbers_whole_floats_and_paths_are_saved_as_plain_values(finished
 def test_an_argument_of_the_wrong_kind_is_told_what_to_pass(call, words, finished):
     with pytest.raises(CubistError, match=words):
         call(finished)
+
+
+def row_in_the_manual(name, declared):
+    def shown(value):
+        if declared.kind is tuple:
+            return ", ".join(f"`{each}`" for each in value)
+        return f"`{value}`" if declared.kind is str else f"{value:,}".removesuffix(".0")
+
+    defaults = {method: shown(value) for method, value in declared.defaults.items()}
+    if len(set(defaults.values())) > 1 or name == "check_budget":
+        defaults = {method: f"{text} for `{method}`" for method, text in defaults.items()}
+    default = "; ".join(dict.fromkeys(defaults.values()))
+    limits = (" or " if declared.kind is str else " to ").join(map(shown, declared.limits))
+    return f"| `--{name.replace('_', '-')}` | {default} | {limits or 'agents'} | {declared.help} |"
+
+
+def test_the_manual_lists_the_hyperparameters_as_they_are_declared():
+    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
+    listed = {}
+    for line in page.split("\n## Hyperparameters\n")[1].split("\n## ")[0].splitlines():
+        if line.startswith("### "):
+            group = line.removeprefix("### ")
+        elif line.startswith("| `--"):
+            listed[line] = group
+    assert listed == {row_in_the_manual(name, each): each.group for name, each in DECLARED.items()}
