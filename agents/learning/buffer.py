@@ -13,7 +13,7 @@ from sb3_contrib.common.maskable.buffers import (
 from stable_baselines3.common.buffers import DictRolloutBuffer
 from torch import Tensor
 
-from .packing import moves_of
+from .packing import moves_of, only_allowed
 
 
 class PackedMoves:
@@ -34,7 +34,7 @@ class PackedRolloutBuffer(MaskableDictRolloutBuffer):
     """A `rollout_buffer_class` for MaskablePPO with `MoveScorerPolicy`, and no other policy.
 
     It keeps only the rows of move features that are in use, whether the env pads or packs them.
-    It keeps no masks, since the rows are the unmasked moves.
+    It keeps no masks, since it leaves out the rows that they forbid.
 
     Args:
         size: The steps of each env in a rollout. SB3 passes this and the other arguments.
@@ -51,7 +51,8 @@ class PackedRolloutBuffer(MaskableDictRolloutBuffer):
         DictRolloutBuffer.reset(self)
 
     def add(self, obs: Any, *args: Any, action_masks: Any = None) -> None:  # type: ignore[override]
-        self._parts.append(moves_of(obs))
+        moves = moves_of(obs)
+        self._parts.append(moves if action_masks is None else only_allowed(moves, action_masks))
         DictRolloutBuffer.add(self, {}, *args)
 
     def get(self, batch_size: int | None = None) -> Iterator[Any]:  # type: ignore[override]

@@ -6,7 +6,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
-from cubist_env.engine import MAX_MOVES, MOVE, OBSERVATION, box
+from cubist_env.engine import ACTIONS, MAX_MOVES, MOVE, OBSERVATION, box
 
 from ..networks.policy import KIND
 
@@ -67,6 +67,22 @@ def moves_of(observations: Any) -> dict[str, Tensor]:
     if "move_offsets" in observations:
         return {"rows": features, "counts": torch.as_tensor(observations["move_offsets"]).diff()}
     return _pack_moves(features)
+
+
+def actions_of(rows: Tensor) -> Tensor:
+    return rows[:, 1].long() + 128 * rows[:, 2].long()
+
+
+def only_allowed(moves: dict[str, Tensor], masks: Any) -> dict[str, Tensor]:
+    """Without the rows that masks forbid, as those of a wrapper may."""
+    rows, counts = moves["rows"], moves["counts"]
+    is_scaled = rows.is_floating_point() and bool(rows.frac().any())
+    actions = actions_of((rows * rows.new_tensor(MOVE.high)).round() if is_scaled else rows)
+    games = torch.repeat_interleave(counts)
+    allowed = torch.as_tensor(masks).reshape(-1, ACTIONS)[games, actions] != 0
+    if allowed.all():
+        return moves
+    return {"rows": rows[allowed], "counts": games[allowed].bincount(minlength=len(counts))}
 
 
 def places(counts: Tensor) -> tuple[Tensor, Tensor]:

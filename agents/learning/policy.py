@@ -22,7 +22,7 @@ from cubist_env.messages import quote
 from ..networks.network import MAX_WIDTH
 from ..networks.policy import CODES, EFFECT, EFFECT_CODES, FIRST_NUMBER, INPUTS, KIND, KIND_CODES
 from .layers import dense_layers, input_scale, run_to_score, to_weights
-from .packing import moves_of, padded_space, places
+from .packing import actions_of, moves_of, padded_space, places
 
 WIDTHS = (128, 64)
 _NEVER = -1e8
@@ -60,7 +60,7 @@ class Scored:
         rows, counts = packed["rows"], packed["counts"]
         self._scorer, self._inputs = scorer, scorer.inputs(rows)
         self._where = games, _ = places(counts)
-        actions = rows[:, 1].long() + 128 * rows[:, 2].long()
+        actions = actions_of(rows)
         scores = run_to_score(scorer.layers, self._inputs).float()
         if masks is not None:
             allowed = torch.as_tensor(masks, device=rows.device).reshape(-1, ACTIONS)[

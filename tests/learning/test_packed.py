@@ -80,6 +80,20 @@ def test_what_needs_a_fixed_shape_refuses_packed_features_and_says_what_to_use(b
         build(CubistVecEnv(2, move_features="packed"))
 
 
+@pytest.mark.parametrize("form", ["int8", "float"])
+def test_the_buffer_honours_a_mask_that_is_narrower_than_the_envs(form):
+    class WithoutTheLastMove(CubistVecEnv):
+        def env_method(self, name):
+            masks = super().env_method(name)
+            return masks & ((masks.sum(1) > masks.cumsum(1).T) | (masks.sum(1) == 1)).T
+
+    model = model_of(WithoutTheLastMove(3, move_features="packed", observation=form))
+    model.lr_schedule = lambda _: 0
+    (batch,) = model.learn(72).rollout_buffer.get()
+    _, log_chances, _ = model.policy.evaluate_actions(batch.observations, batch.actions)
+    assert torch.allclose(log_chances, batch.old_log_prob, atol=1e-5)
+
+
 def test_another_word_for_the_layout_is_refused():
     with pytest.raises(CubistError, match="True, False or 'packed', not 'padded'"):
         CubistVecEnv(2, move_features="padded")
