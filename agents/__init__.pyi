@@ -1,5 +1,6 @@
 from .registry import make
+from .solitaire.solver import solve
 from .study.analysis import analyse
 from .study.review import review
 
-__all__ = ["analyse", "make", "review"]
+__all__ = ["analyse", "make", "review", "solve"]

@@ -1,0 +1,1 @@
+"""One card, built alone: the task and its exact solution."""
