@@ -88,6 +88,9 @@ class CubistEnv(gymnasium.Env[Any, Any]):
             threads=threads,
         )
         warn_of_unplayed(1, players, deck)
+        self._set_up()
+
+    def _set_up(self) -> None:
         self.observation_space = self._games.observation_space()
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self._mask: NDArray[np.int8] | None = None

@@ -57,6 +57,8 @@ def read_pool(opponents: Opponents) -> tuple[list[Player], Floats]:
 class SoloGames:
     """A game's seed settles its luck, the learner's seat, its opponents and their own dice."""
 
+    _TABLES: type[Tables] = Tables
+
     def __init__(
         self,
         count: int,
@@ -81,7 +83,7 @@ class SoloGames:
         )
         self.options.require_memory(count)
         rules = as_rules(rules, neighbours, mirrors)
-        self.tables = Tables(count, players, deck, rules, self.options.rounds, threads)
+        self.tables = self._TABLES(count, players, deck, rules, self.options.rounds, threads)
         fewest, count = int(self.tables.fields["players"].min()), len(self.tables.rows)
         self._seat = None if seat is None else whole_number("seat", seat, 0, fewest - 1)
         self.runner = Runner(self.tables, [])
@@ -167,10 +169,14 @@ class SoloGames:
         rewards[games] = standings - self._standings[games]
         self._standings[games] = standings
         ended = ~self.stopped & (illegal | ~tables.running())
-        terminated = ended & (illegal | (tables.fields["over"] != 0))
+        terminated = ended & (illegal | self._finished())
         self.stopped |= ended
         self._terminated |= terminated
         return rewards, terminated, ended & ~terminated
+
+    def _finished(self) -> Flags:
+        """The games that have come to their own end, and were not cut off."""
+        return self.tables.fields["over"] != 0
 
     def play_out(self, agent: Any) -> Floats:
         """Let an agent take the learner's seat to the end of every game. Gives its shares."""

@@ -105,9 +105,12 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
             on_illegal=on_illegal,
             threads=threads,
         )
+        self._set_up(max_episode_steps)
+        warn_of_unplayed(self.num_envs, players, deck)
+
+    def _set_up(self, max_episode_steps: int | None) -> None:
         self.num_envs = num_envs = len(self._games.seats)
         self._games.options.require_memory(num_envs, _COPIES)
-        warn_of_unplayed(num_envs, players, deck)
         self._lengths, self._most_steps = np.zeros(num_envs, np.int64), np.inf
         if max_episode_steps is not None and as_whole(max_episode_steps) != -1:  # as in `make`
             self._most_steps = whole_number("max_episode_steps", max_episode_steps, 1)
