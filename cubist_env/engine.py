@@ -15,6 +15,7 @@ from .encoding.projects import (
     Outlook,
     nearest_rivals,
     rank_projects,
+    ranked_slots,
     survey_projects,
 )
 from .encoding.recipes import recipe_cache, room_key
@@ -68,14 +69,17 @@ from .rules.actions import (
 )
 from .rules.artists import seat_after
 from .rules.chance import NOTHING, ROLL, chance_due, resolve, roll_is_due, seeded_outcome
-from .rules.hand import faces_in, total
+from .rules.hand import faces_in, faces_with, total
 from .rules.legal import offer_moves
 from .rules.moves import make_move
 from .rules.options import OPTIONS, as_rules, name_options, parse_options
 from .rules.scoring import share_of_win
+from .rules.shapes import growth_in, live_growth, squares_of
 from .rules.state import (
     ARTIST_SLOTS,
     CARDS,
+    CHOOSES,
+    COPIES,
     EFFECTS,
     GAINS,
     MUSEUM_POINTS,

@@ -20,6 +20,7 @@ from cubist_env.engine import (
 )
 from cubist_env.seeds import derive_seeds
 
+from ..networks.seat_features import SEAT
 from ..networks.weights import Weights
 from ..players.champion import Champion, SearchSettings
 from .runner import Runner
@@ -90,7 +91,7 @@ class SelfPlay:
         for (games, found), search, targets in zip(
             steps, searches, td_targets(searches, shares, self.td_lambda), strict=True
         ):
-            features = found["features"][:, 1, : self.players]
+            features = found["features"][:, 1, : self.players, : SEAT.size]
             # An ending that finishes the game has no features.
             usable = features[:, 0].any(axis=1)
             columns = features, targets, search.chosen, shares[games], on_last_deck[games]

@@ -5,13 +5,20 @@ import numpy as np
 from cubist_env.engine import (
     EFFECTS,
     KINDS,
+    MAX_MOVES,
     MOVE,
     Codes,
     Floats,
+    Matrix,
     Vector,
     entry,
+    field,
     kernel,
+    layout,
+    mix,
     scratch,
+    view,
+    word,
 )
 
 from .network import ACTIVATIONS, Network, run_to_score
@@ -21,6 +28,19 @@ KIND, EFFECT, FIRST_NUMBER = 0, 3, 4
 KIND_CODES, EFFECT_CODES = len(KINDS), len(EFFECTS) + 1
 CODES = KIND_CODES + EFFECT_CODES
 INPUTS = CODES + MOVE.size - FIRST_NUMBER
+_MOVE, _WORDS, _ACTION_BYTES = MOVE.record, MOVE.size // 8, 0xFFFF00
+
+
+class MoveRows:
+    """The moves of one position."""
+
+    rows: Matrix[int] = field("i1", MAX_MOVES, MOVE.size)
+    actions: Vector[int] = field("i8", MAX_MOVES)
+    scores: Vector[float] = field("f8", MAX_MOVES)
+    keys: Vector[int] = field("i8", MAX_MOVES)
+
+
+MOVE_ROWS = layout(MoveRows)
 
 
 @kernel
@@ -32,6 +52,21 @@ def score_move(network: Network, row: Vector[int]) -> float:
     for place in range(CODES, INPUTS):
         numbers[place] = row[place - CODES + FIRST_NUMBER]
     return run_to_score(network, 0, numbers)
+
+
+@kernel
+def score_position(network: Network, moves: MoveRows, number: int) -> None:
+    """Score the described moves of one position. Many differ only in their action."""
+    for move in range(number):
+        row = moves.rows[move]
+        moves.actions[move] = view(row, _MOVE).action[0] + 128 * view(row, _MOVE).action[1]
+        key = word(row, 0) & ~_ACTION_BYTES
+        for index in range(1, _WORDS):
+            key ^= mix(word(row, index), index)
+        moves.keys[move], twin = key, 0
+        while moves.keys[twin] != key:
+            twin += 1
+        moves.scores[move] = score_move(network, row) if twin == move else moves.scores[twin]
 
 
 @entry

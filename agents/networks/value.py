@@ -45,6 +45,7 @@ from cubist_env.engine import (
     word,
 )
 
+from .master_features import MASTER_SEAT, describe_further
 from .network import ACTIVATIONS, BLOCK, Network, dense, run_to_score
 from .seat_features import SEAT, describe_seat
 
@@ -60,7 +61,7 @@ class Evaluation:
     """What the network read in a position, and what it made of it."""
 
     chances: Vector[float] = field("f8", SEATS)
-    features: Matrix[int] = field("i1", SEATS, SEAT.size)
+    features: Matrix[int] = field("i1", SEATS, MASTER_SEAT.size)  # the champion's come first
 
 
 class _Cache:
@@ -73,7 +74,7 @@ class _Cache:
 
 class _Seats:
     towers: Matrix[float] = field("f4", SEATS, SUMMARY)
-    features: Matrix[int] = field("i1", SEATS, SEAT.size)
+    features: Matrix[int] = field("i1", SEATS, MASTER_SEAT.size)
 
 
 EVALUATION, _CACHE, _SEATS = layout(Evaluation), layout(_Cache), layout(_Seats)
@@ -83,13 +84,14 @@ EVALUATION, _CACHE, _SEATS = layout(Evaluation), layout(_Cache), layout(_Seats)
 def _run_tower(
     network: Network, features: Vector[int], cache: _Cache, summary: Vector[float]
 ) -> None:
-    key = mix(word(features[_SEAT_SIZE - 8 :], 0), 0)
-    for index in range(_SEAT_SIZE // 8):
+    size = network.layers[0, 1]
+    key = mix(word(features[size - 8 :], 0), 0)
+    for index in range(size // 8):
         key ^= mix(word(features, index), index + 1)
     slot = key & _CACHE_SLOTS - 1
     if cache.keys[slot] != key:
         numbers, hidden = scratch(ACTIVATIONS).values, scratch(ACTIVATIONS).values
-        for index in range(_SEAT_SIZE):
+        for index in range(size):
             numbers[index] = features[index]
         dense(network, 0, numbers, hidden)
         dense(network, 1, hidden, cache.towers[slot])
@@ -148,6 +150,8 @@ class ValueEvaluator(NamedTuple):
             survey_projects(state, cards, seat, self.recipes, outlook.seats[seat])
         for seat in range(players):
             describe_seat(state, cards, outlook, seat, features[seat])
+            if self.network.layers[0, 1] > _SEAT_SIZE:
+                describe_further(state, cards, outlook, seat, features[seat][_SEAT_SIZE:])
 
     @method
     def evaluate(self, state: State, cards: Cards, seat: int, chances: Vector[float]) -> float:
@@ -184,4 +188,5 @@ def judge_position(network: Network, game: Game) -> tuple[Codes, Floats]:
     source, result = packed(game), np.zeros(EVALUATION.itemsize, np.uint8)
     _judge(source.states, source.variants.cards, ValueEvaluator.of(network), result)
     evaluation = result.view(EVALUATION)[0]
-    return evaluation["features"][: game.players], evaluation["chances"][: game.players]
+    features = evaluation["features"][: game.players, : network.layers[0, 1]]
+    return features, evaluation["chances"][: game.players]

@@ -2,6 +2,7 @@
 
 `input_scale` multiplies the inputs. `layers.N.weight` and `layers.N.bias` are dense layers, each
 but the last followed by a ReLU. A policy's `critic` tensors are used only in training.
+The kind "master" holds both networks, with `policy.` or `value.` before each name.
 """
 
 import json
@@ -17,6 +18,7 @@ from cubist_env.engine import Floats32
 from cubist_env.formats.files import read_bytes, write_atomic
 from cubist_env.messages import quote
 
+from .master_features import MASTER_SEAT
 from .network import MAX_WIDTH, Network, pack_network
 from .policy import INPUTS
 from .seat_features import SEAT
@@ -26,13 +28,24 @@ FORMAT = "cubist-weights/1"
 ENV = "cubist_v0"
 MAX_BYTES = 64_000_000
 
-_INPUTS = {"policy": INPUTS, "value": SEAT.size}
+KINDS = ("policy", "value", "master")
 
 
 @dataclass(frozen=True)
 class Weights:
-    kind: str  # "policy" or "value"
+    kind: str  # one of KINDS
     tensors: dict[str, Floats32]
+
+    @staticmethod
+    def joined(policy: "Weights", value: "Weights") -> "Weights":
+        parts = policy, value
+        named = {f"{each.kind}.{name}": t for each in parts for name, t in each.tensors.items()}
+        return Weights("master", named)
+
+    def part(self, kind: str) -> "Weights":
+        """The policy or the value network of master's weights."""
+        names = [name for name in self.tensors if name.startswith(f"{kind}.")]
+        return Weights(kind, {name.partition(".")[2]: self.tensors[name] for name in names})
 
     def layers(self) -> list[tuple[Floats32, Floats32]]:
         """Each layer's weight and bias, with the input scale folded into the first."""
@@ -55,8 +68,9 @@ class Weights:
         stamp, tensors = read_stamped(path, FORMAT)
         if stamp.get("env") != ENV:
             raise CubistError(f"{path}: the weights are for {quote(stamp.get('env'))}, not {ENV}")
-        if stamp.get("kind") not in _INPUTS:
-            raise CubistError(f"{path}: the kind {quote(stamp.get('kind'))} is not policy or value")
+        if stamp.get("kind") not in KINDS:
+            kind = quote(stamp.get("kind"))
+            raise CubistError(f"{path}: the kind {kind} is not policy or value or master")
         weights = Weights(stamp["kind"], tensors)
         if problem := weights.problem():
             raise CubistError(f"{path}: {problem}")
@@ -67,7 +81,16 @@ class Weights:
         for name, tensor in self.tensors.items():
             if tensor.dtype != np.float32 or not (np.abs(tensor) < 1e6).all():
                 return f"the tensor {quote(name)} must hold float32 numbers of less than a million"
-        inputs, is_value = _INPUTS[self.kind], self.kind == "value"
+        if self.kind != "master":
+            return self._misfit(SEAT.size if self.kind == "value" else INPUTS)
+        for kind, inputs in (("policy", INPUTS), ("value", MASTER_SEAT.size)):
+            if problem := Weights._misfit(self.part(kind), inputs):
+                return f"in the {kind} network, {problem}"
+        extra = [name for name in self.tensors if not name.startswith(("policy.", "value."))]
+        return f"the tensor {quote(extra[0])} is no part of either network" if extra else None
+
+    def _misfit(self, inputs: int) -> str | None:
+        is_value = self.kind == "value"
         shapes: dict[str, tuple[int, ...]] = {"input_scale": (inputs,)}
         depth = max(sum(name.startswith("layers.") for name in self.tensors) // 2, 2)
         for layer in range(max(depth, TOWER_LAYERS + 2) if is_value else depth):

@@ -7,7 +7,7 @@ next roll or draw. It plans on copies that never meet luck, so it cannot see wha
 import copy
 import threading
 from collections.abc import Iterable
-from typing import Any, Self, overload
+from typing import Any, Protocol, Self, overload
 
 import numpy as np
 
@@ -125,3 +125,23 @@ def as_states(states: object) -> States:
             f"expected a States, not {quote(states)}: use States.of(games), or an env's `states`"
         )
     return states
+
+
+class _HasStates(Protocol):
+    @property
+    def states(self) -> States: ...
+
+
+Positions = States | Game | Iterable[Game] | _HasStates
+
+
+def as_positions(given: object) -> States:
+    if isinstance(states := getattr(given, "states", given), States):
+        return states
+    games: list[Any] = [given]
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes | dict):
+        games = list(given)
+    for game in games:
+        if not isinstance(game, Game):
+            raise CubistError(f"pass States or Games, or an env with `states`, not {quote(game)}")
+    return States.of(games)

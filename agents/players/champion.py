@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import log
-from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,28 +16,26 @@ from cubist_env.engine import (
     Bytes,
     Cards,
     Floats,
-    below,
     chance_due,
     copy,
     entry,
     kernel,
-    mix,
     packed,
     scratch,
     view,
 )
 from cubist_env.formats.notation import MOVES
-from cubist_env.messages import quote
 
 from ..networks.network import Network
 from ..networks.value import EVALUATION, ValueEvaluator
 from ..search.endings import ENDING, Search, list_endings, reach_ending
 from ..search.lines import Request
 from ..search.lookahead import look_ahead, rollout_search
+from ..search.regret import gumbel
 from ..search.score import ScorePrior
 from ..search.styles import style_weights, without_storing
 from ..search.tree import write_line
-from .builtin import Builtin
+from .builtin import Builtin, Positions, as_positions
 
 WIDEST_TURN = 8000  # any budget beyond this many positions goes to the lookahead
 VALUES_BUDGET = 300
@@ -60,8 +56,7 @@ def _sample_ending(endings: Bytes, found: int, noise: float, seed: int) -> int:
     """The best ending once Gumbel noise is added: the worse one is, the rarer it is chosen."""
     chosen, best = 0, -np.inf
     for index in range(found):
-        uniform = (below(mix(seed, -1 - index), 1 << 16) + 0.5) / (1 << 16)
-        noisy = view(endings[index], ENDING).value - noise * log(-log(uniform))
+        noisy = view(endings[index], ENDING).value + noise * gumbel(seed, index)
         if noisy > best:
             chosen, best = index, noisy
     return chosen
@@ -127,23 +122,6 @@ def _results(games: int, each: int) -> Bytes:
     return np.zeros((games, each, EVALUATION.itemsize), np.uint8)
 
 
-class _HasStates(Protocol):
-    @property
-    def states(self) -> States: ...
-
-
-def _positions(given: object) -> States:
-    if isinstance(states := getattr(given, "states", given), States):
-        return states
-    games: list[Any] = [given]
-    if isinstance(given, Iterable) and not isinstance(given, str | bytes | dict):
-        games = list(given)
-    for game in games:
-        if not isinstance(game, Game):
-            raise CubistError(f"pass States or Games, or an env with `states`, not {quote(game)}")
-    return States.of(games)
-
-
 class Champion(Builtin):
     """An agent that searches each turn, and judges its endings with a value network."""
 
@@ -186,7 +164,7 @@ class Champion(Builtin):
         source = packed(positions)
         return self.request(source.states, source.variants.cards, source.rows, source.rows)
 
-    def values(self, games: States | Game | Iterable[Game] | _HasStates) -> Floats:
+    def values(self, games: Positions) -> Floats:
         """Estimate each seat's chance of winning.
 
         Where a move is due, a short search finishes the turn and the network judges its best
@@ -204,7 +182,7 @@ class Champion(Builtin):
         Raises:
             CubistError: If `games` is none of those.
         """
-        states = _positions(games)
+        states = as_positions(games)
         results = _results(len(states), 1)
         _plan(self._request_all(states), self._search(VALUES_BUDGET), 0.0, results)
         return results.view(EVALUATION)["chances"][:, 0, 0, : states.players.max(initial=0)].copy()

@@ -9,81 +9,64 @@ from cubist_env import States
 from cubist_env.engine import (
     ACTIONS,
     CARDS,
-    MAX_MOVES,
-    MOVE,
     MOVE_SET,
     NOTHING,
     STATE,
     Bytes,
     Cards,
     Floats32,
-    Matrix,
     MoveSet,
     State,
-    Vector,
     chance_due,
     copy,
     describe_moves,
     ends_line,
     entry,
-    field,
     kernel,
-    layout,
     make_move,
     move_count,
     packed,
     pop_move,
     recipe_cache,
     scratch,
-    small_kernel,
     view,
 )
 
 from ..networks.network import Network
-from ..networks.policy import score_move
+from ..networks.policy import MOVE_ROWS, MoveRows, score_position
 from ..search.lines import LINE, Request, offer_choices
 from .builtin import Builtin, as_states
 
 
-class _MoveRows:
-    rows: Matrix[int] = field("i1", MAX_MOVES, MOVE.size)
-    scores: Vector[float] = field("f8", MAX_MOVES)
-
-
-_MOVE, _MOVE_ROWS = MOVE.record, layout(_MoveRows)
-
-
-@small_kernel
-def _action(row: Vector[int]) -> int:
-    move = view(row, _MOVE)
-    return move.action[0] + 128 * move.action[1]
-
-
 @kernel
-def _best_move(state: State, cards: Cards, moves: MoveSet, network: Network, recipes: Bytes) -> int:
+def score_choices(
+    state: State, cards: Cards, denied: MoveSet, network: Network, recipes: Bytes, scored: MoveRows
+) -> int:
+    """List and score the moves that an agent chooses among, and give their number."""
+    moves = scratch(MOVE_SET)
+    offer_choices(state, cards, True, denied, moves)
     if move_count(moves) == 1:
-        return pop_move(moves)
-    rows = scratch(_MOVE_ROWS).rows
-    best, best_score = 0, -np.inf
-    for index in range(describe_moves(state, cards, moves, recipes, rows)):
-        score = score_move(network, rows[index])
-        if score > best_score:
-            best, best_score = index, score
-    return _action(rows[best])
+        scored.actions[0], scored.scores[0] = pop_move(moves), 0.0
+        return 1
+    number = describe_moves(state, cards, moves, recipes, scored.rows) if not state.over else 0
+    score_position(network, scored, number)
+    return number
 
 
 @entry
 def _plan(request: Request, network: Network, recipes: Bytes) -> None:
-    state, moves = scratch(STATE), scratch(MOVE_SET)
+    state, scored = scratch(STATE), scratch(MOVE_ROWS)
     denied = view(request.denied, MOVE_SET)
     for index in range(len(request.games)):
         copy(state, request.states[request.games[index]])
         cards = view(request.decks[state.deck], CARDS)
         for step in range(LINE):
-            offer_choices(state, cards, True, denied, moves)
-            if move_count(moves) == 0:
+            number, best = score_choices(state, cards, denied, network, recipes, scored), 0
+            if number == 0:
                 break
-            action = _best_move(state, cards, moves, network, recipes)
+            for move in range(number):
+                best = move if scored.scores[move] > scored.scores[best] else best
+            action = scored.actions[best]
             request.lines[index, step], request.lengths[index] = action, step + 1
             make_move(state, cards, action)
             if ends_line(state, action):
@@ -95,23 +78,21 @@ def _write_priors(
     states: Bytes, decks: Bytes, denied: Bytes, network: Network, recipes: Bytes, priors: Floats32
 ) -> None:
     """The softmax of each row's scores. `priors` starts as zeros."""
-    moves, described = scratch(MOVE_SET), scratch(_MOVE_ROWS)
-    rows, scores = described.rows, described.scores
+    scored = scratch(MOVE_ROWS)
+    scores = scored.scores
     for index in range(len(states)):
         state = view(states[index], STATE)
         if state.over or chance_due(state) != NOTHING:
             continue
         cards, highest, total = view(decks[state.deck], CARDS), -np.inf, 0.0
-        offer_choices(state, cards, True, view(denied, MOVE_SET), moves)
-        number = describe_moves(state, cards, moves, recipes, rows)
+        number = score_choices(state, cards, view(denied, MOVE_SET), network, recipes, scored)
         for move in range(number):
-            scores[move] = score_move(network, rows[move])
             highest = max(highest, scores[move])
         for move in range(number):
             scores[move] = exp(scores[move] - highest)
             total += scores[move]
         for move in range(number):
-            priors[index, _action(rows[move])] = scores[move] / total
+            priors[index, scored.actions[move]] = scores[move] / total
 
 
 class Policy(Builtin):

@@ -158,8 +158,8 @@ def _best(projects: RoomProjects, passed_over: int) -> int:
 
 
 @small_kernel
-def rank_projects(a: RoomProjects, b: RoomProjects, rivals: int, ranked: Matrix[int]) -> int:
-    """Fill up to four rows with a seat's main projects, and give the workroom of the first.
+def ranked_slots(a: RoomProjects, b: RoomProjects) -> tuple[int, tuple[int, int, int, int]]:
+    """The workroom of a seat's first project, and the slots of its four main ones.
 
     They are the best of all, the other workroom's best for another card, and then the next best
     of each of those workrooms.
@@ -168,9 +168,15 @@ def rank_projects(a: RoomProjects, b: RoomProjects, rivals: int, ranked: Matrix[
     room = int(b.slots[in_b].promise > a.slots[in_a].promise)
     main, other, slot = (b, a, in_b) if room else (a, b, in_a)
     second = _best(other, slot)
-    slots = slot, second, _best(main, slot), _best(other, second)
+    return room, (slot, second, _best(main, slot), _best(other, second))
+
+
+@small_kernel
+def rank_projects(a: RoomProjects, b: RoomProjects, rivals: int, ranked: Matrix[int]) -> int:
+    """Fill up to four rows with a seat's main projects, and give the workroom of the first."""
+    room, slots = ranked_slots(a, b)
     for rank in range(len(ranked)):
         project = view(ranked[rank], _PROJECT)
-        copy(project, (other if rank & 1 else main).slots[slots[rank]])
+        copy(project, (b if room ^ rank & 1 else a).slots[slots[rank]])
         project.rival = rivals >> 8 * slots[rank] & 0xFF
     return room

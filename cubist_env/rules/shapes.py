@@ -74,8 +74,8 @@ def height_at(layers: Vector[int], cell: int) -> int:
 
 
 @small_kernel
-def _fit_card(room: Room, slot: int, card: SculptureCard) -> None:
-    """Note whether a workroom can be laid inside a card, and where it may grow and still be."""
+def growth_in(room: Room, card: SculptureCard) -> int:
+    """Where a begun workroom may grow and still lie inside a card. Bit 25 says that it does."""
     growth = 0
     for first in range(0, card.placement_count, LANES):
         outside = room_for = integers(0)
@@ -86,8 +86,7 @@ def _fit_card(room: Room, slot: int, card: SculptureCard) -> None:
             room_for = room_for | placed & (support & ~built)
             support = built
         growth |= union(where_above(outside, 0, 0, room_for | only(CELLS)))
-    room.growth[slot] = growth & EVERY_CELL
-    room.missing[slot] = card.dice - room.dice if growth else NONE
+    return growth
 
 
 @kernel
@@ -99,7 +98,9 @@ def fit_display(state: State, cards: Cards, room: Room) -> None:
         elif room.dice == 0:
             room.growth[slot], room.missing[slot] = only(ORIGIN), cards.sculptures[card].dice
         else:
-            _fit_card(room, slot, cards.sculptures[card])
+            growth = growth_in(room, cards.sculptures[card])
+            room.growth[slot] = growth & EVERY_CELL
+            room.missing[slot] = cards.sculptures[card].dice - room.dice if growth else NONE
 
 
 @small_kernel

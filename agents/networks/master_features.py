@@ -1,0 +1,180 @@
+"""What master's value network reads of each seat, beyond what the champion's does."""
+
+from cubist_env.engine import (
+    ARTIST_SLOTS,
+    CHOOSES,
+    COPIES,
+    GAINS,
+    NONE,
+    ROOMS,
+    SCULPTURE_SLOTS,
+    Cards,
+    Fields,
+    Outlook,
+    Room,
+    State,
+    Vector,
+    clear,
+    count,
+    faces_with,
+    feature,
+    growth_in,
+    has,
+    held_dice,
+    kernel,
+    live_growth,
+    members,
+    only,
+    ranked_slots,
+    small_kernel,
+    spots,
+    total,
+    view,
+    word,
+)
+
+from .seat_features import SEAT, SeatRow
+
+
+class _Further:
+    has_rolled = feature((), 1, "whether it is the seat's turn, and it has rolled")
+    is_pending = feature((), 1, "whether it has an artist's effect to finish")
+    salvage = feature((), 20, "its dice in salvage")
+    museum_lead = feature((), 4, "its museum dice less the most of any opponent, within 4", -4)
+    held_values = feature((6,), 7, "by value: its dice stored, or in the tray in its own turn")
+    held_pairs = feature((), 3, "the values of which it holds two or more")
+    open_values = feature((), 6, "the values that a begun workroom can take and still fit a card")
+    held_open = feature((), 7, "the dice held that have such a value")
+    bonus_open = feature((), 8, "the bonus dice that can show one")
+    rivals_open = feature((), 6, "such values among the dice that opponents hold")
+    room_values = feature((2,), 6, "as `room_dice`: the values it can take and still fit a card")
+    room_height = feature((2,), 4, "its tallest column")
+    room_pile = feature((2,), 20, "the twentieths of the undrawn sculptures that it fits, if begun")
+    room_near = feature((2,), 20, "the same, for those that it is within two dice of")
+    next_values = feature((4,), 6, "by project: the values that can be built toward it now")
+    next_held = feature((4,), 7, "by project: the dice held that have such a value")
+    new_columns = feature((4,), 12, "by project: the columns still to be begun")
+    rival_odds = feature((4,), 36, "by project: the best `odds` of any opponent for its card")
+    rival_promise = feature((4,), 127, "by project: their best `promise` for it")
+    open_artists = feature(
+        (2, 2), 4, "others' or free; giving a die or not; costing up to 2 or more"
+    )
+    outbiddable = feature((), 4, "its bids that an opponent's dice held and bonus dice could beat")
+    pile_points = feature((), 100, "4 times the mean points of the undrawn sculptures, up to 100")
+    pile_dice = feature((), 48, "4 times their mean dice")
+
+
+_FURTHER = Fields(_Further)
+MASTER_SEAT = Fields(SeatRow, *SEAT.fields[len(Fields(SeatRow).fields) :], *_FURTHER.fields)
+_ROW = _FURTHER.record
+
+
+@small_kernel
+def _values_for(room: Room, cells: int, cards: Cards) -> int:
+    """The set of values that can be built on any of these cells."""
+    values = 0
+    for value in range(1, 7):
+        values |= only(value) * (spots(room, value, cards.any_neighbour) & cells != 0)
+    return values
+
+
+@small_kernel
+def _dice_of(held: int, values: int) -> int:
+    dice = 0
+    for value in range(1, 7):
+        dice += (held >> 8 * value & 0xFF) * has(values, value)
+    return dice
+
+
+@kernel
+def _describe_room(state: State, cards: Cards, room: Room, rank: int, row: _Further) -> int:
+    """Gives the set of values that it can take, or none if it is empty."""
+    if room.dice == 0:
+        return 0
+    values, fits, near = _values_for(room, live_growth(room), cards), 0, 0
+    row.room_values[rank] = count(values)
+    for level in range(len(room.layers)):
+        row.room_height[rank] += room.layers[level] != 0
+    for number in members(state.sculpture_pile):
+        card = cards.sculptures[number]
+        if card.dice >= room.dice and growth_in(room, card):
+            fits += 1
+            near += card.dice <= room.dice + 2
+    pile = max(count(state.sculpture_pile), 1)
+    row.room_pile[rank], row.room_near[rank] = 20 * fits // pile, 20 * near // pile
+    return values
+
+
+@kernel
+def _describe_rivals(
+    state: State, outlook: Outlook, seat: int, slot: int, rank: int, row: _Further
+) -> None:
+    for other in range(state.players):
+        for index in range(ROOMS if other != seat else 0):
+            project = outlook.seats[other].rooms[index].slots[slot]
+            row.rival_odds[rank] = max(row.rival_odds[rank], project.odds)
+            row.rival_promise[rank] = max(row.rival_promise[rank], project.promise)
+
+
+@kernel
+def _describe_artists(state: State, cards: Cards, seat: int, row: _Further) -> None:
+    for slot in range(ARTIST_SLOTS):
+        artist = state.artists[slot]
+        if artist.card == NONE:
+            continue
+        card = cards.artists[artist.card]
+        if artist.bidder != seat:
+            gives = card.effect in (GAINS, CHOOSES, COPIES)
+            row.open_artists[1 - gives, int(card.cost > 2)] += 1
+            continue
+        values = 0
+        for other in range(state.players):
+            means = held_dice(state, other)[0] + word(state.seats[other].showing, 0)
+            values |= faces_with(means, card.cost) * (other != seat)
+        row.outbiddable += values >> artist.value != 0
+
+
+@kernel
+def describe_further(
+    state: State, cards: Cards, outlook: Outlook, seat: int, features: Vector[int]
+) -> None:
+    """`features` is the part of a seat's row that follows the champion's."""
+    row, player, held = view(features, _ROW), state.seats[seat], held_dice(state, seat)[0]
+    clear(row)
+    if seat == state.current:
+        row.has_rolled, row.is_pending = state.rolled != 0, state.pending != NONE
+        row.salvage = total(state.salvage)
+    for value in range(1, 7):
+        row.held_values[value - 1] = held >> 8 * value & 0xFF
+    row.held_pairs = count(faces_with(held, 2))
+
+    own, values = outlook.seats[seat].rooms, 0
+    main, slots = ranked_slots(own[0], own[1])
+    for rank in range(ROOMS):
+        values |= _describe_room(state, cards, player.rooms[main ^ rank], rank, row)
+    row.open_values, row.held_open = count(values), _dice_of(held, values)
+    for die in range(player.bonus_dice):
+        row.bonus_open += player.bonus[die] & values != 0
+    for rank in range(4):
+        room, slot = player.rooms[main ^ rank & 1], slots[rank]
+        if slot < SCULPTURE_SLOTS:
+            toward = _values_for(room, room.growth[slot], cards)
+            row.next_values[rank], row.next_held[rank] = count(toward), _dice_of(held, toward)
+            columns = cards.sculptures[state.sculptures[slot]].columns
+            row.new_columns[rank] = columns - count(room.layers[0])
+            _describe_rivals(state, outlook, seat, slot, rank, row)
+
+    theirs = most = 0
+    for other in range(state.players):
+        if other != seat:
+            theirs |= faces_with(held_dice(state, other)[0], 1)
+            most = max(most, state.seats[other].museum_dice)
+    row.rivals_open = count(theirs & values)
+    row.museum_lead = min(max(player.museum_dice - most, -4), 4)
+    _describe_artists(state, cards, seat, row)
+    points = dice = 0
+    for number in members(state.sculpture_pile):
+        points += cards.sculptures[number].points
+        dice += cards.sculptures[number].dice
+    pile = max(count(state.sculpture_pile), 1)
+    row.pile_points, row.pile_dice = min(4 * points // pile, 100), 4 * dice // pile
