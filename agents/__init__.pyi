@@ -1,6 +1,7 @@
+from .players.search_with import search_with
 from .registry import make
 from .solitaire.solver import solve
 from .study.analysis import analyse
 from .study.review import review
 
-__all__ = ["analyse", "make", "review", "solve"]
+__all__ = ["analyse", "make", "review", "search_with", "solve"]

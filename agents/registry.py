@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -17,13 +18,20 @@ from .extras import require
 from .players.agent import Agent, is_agent
 from .players.planner import Planner
 from .players.random import Random
-from .players.trained import LEVELS, find_weights, from_weights, shipped_weights
+from .players.trained import (
+    LEVELS,
+    MAX_BUDGET,
+    find_weights,
+    from_weights,
+    searching_budget,
+    shipped_weights,
+    warn_of_namesake,
+)
 from .search.styles import style_weights
 
-MAX_BUDGET = 10_000_000
 MAX_PLANNER_BUDGET = 100_000
 MAX_COMMAS = 100  # in a path
-_OPTION = re.compile(r"\s*(budget|deny)\s*=", re.IGNORECASE)
+_OPTION = re.compile(r"\s*(budget|deny|temperature)\s*=", re.IGNORECASE)
 
 # Each scripted player's weights, and its budget of positions.
 _PLANNERS = {
@@ -33,7 +41,7 @@ _PLANNERS = {
     "stronger-planner": ("stronger-planner", 500),
     "museum-planner": ("museum-planner", 1500),
 }
-NAMES = ("random", *_PLANNERS, "ppo", *LEVELS)
+NAMES = ("random", *_PLANNERS, "ppo", *LEVELS, "master")
 
 
 def make(
@@ -54,7 +62,7 @@ def make(
             - A class or a function that makes an agent. An agent itself is returned as it is.
 
             Options may follow a built-in name, or a path given as a string:
-            `"champion,budget=300,deny=artists"`.
+            `"champion,budget=300,deny=artists"` or `"master,budget=0,temperature=1"`.
         seed: The seed of the agent's own randomness, or None for a fresh one. A class or a
             function is given it if it has a parameter `seed`.
 
@@ -77,6 +85,7 @@ def make(
         return import_module(".learning.sb3_agent", __package__).load(spec.removeprefix("sb3:"))
     base, options = (os.fsdecode(name), []) if is_path else _split_options(spec)
     if base.lower() in NAMES and not is_path:
+        warn_of_namesake(base)
         return _built_in(base.lower(), spec, seed, **_read(options))
     if base.lower().endswith(".py") and not os.path.isdir(base):
         raise CubistError(f"{base}: name the bot's class too, as {base}:MyBot")
@@ -106,10 +115,18 @@ def _split_options(spec: str) -> tuple[str, list[str]]:
 
 
 def _built_in(
-    base: str, name: str, seed: int | None, deny: list[str], budget: int | None = None
+    base: str,
+    name: str,
+    seed: int | None,
+    deny: list[str],
+    budget: int | None = None,
+    temperature: float | None = None,
 ) -> Agent:
-    if base in LEVELS:
-        return from_weights(shipped_weights(base), name, seed, deny, budget, LEVELS[base])
+    if base in (*LEVELS, "master"):
+        settings = LEVELS.get(base, LEVELS["champion"])
+        return from_weights(shipped_weights(base), name, seed, deny, budget, settings, temperature)
+    if temperature is not None:
+        raise CubistError(f"{base} takes no temperature, which is for master")
     if budget is not None and base in ("random", "greedy", "ppo"):
         raise CubistError(f"{base} does not search, so it takes no budget")
     if base == "ppo":
@@ -117,7 +134,9 @@ def _built_in(
     if base == "random":
         return Random(name, seed, deny)
     style, usual = _PLANNERS[base]
-    budget = whole_number("a planner's budget", budget or usual, 0, MAX_PLANNER_BUDGET)
+    budget = whole_number(
+        "a planner's budget", searching_budget(budget, usual), 0, MAX_PLANNER_BUDGET
+    )
     return Planner(name, seed, deny, style_weights(style), budget)
 
 
@@ -125,9 +144,13 @@ def _read(options: list[str]) -> dict[str, Any]:
     found: dict[str, Any] = {"deny": []}
     for option in options:
         key, _, value = (part.strip() for part in option.lower().partition("="))
-        if one_of("an agent's option", key, ("budget", "deny")) == "deny":
+        if one_of("an agent's option", key, ("budget", "deny", "temperature")) == "deny":
             found["deny"].append(value)
+        elif key == "temperature":
+            found[key] = value
+            with suppress(ValueError):
+                found[key] = float(value)
         else:
             number = int(value) if value.isdecimal() and len(value) < 20 else value
-            found["budget"] = whole_number("budget", number, 1, MAX_BUDGET)
+            found["budget"] = whole_number("budget", number, 0, MAX_BUDGET)
     return found

@@ -42,12 +42,14 @@ class Choices(NamedTuple):
     games: Ints
     best: Floats  # (games, players)
     chosen: Floats  # (games, players); the noise may have chosen another than the best
+    luck: Floats | float = 0.0  # what the chance that came next was worth, less its mean
 
 
 def td_targets(searches: Sequence[Choices], shares: Floats, td_lambda: float) -> list[Floats32]:
     """The λ-return of each chosen ending, given the searches in order and the final shares."""
     returns, targets = shares.copy(), []
-    for games, best, chosen in reversed(searches):
+    for games, best, chosen, luck in reversed(searches):
+        returns[games] -= luck
         targets.append(returns[games].astype(np.float32))
         # What exploring cost is given back, so that the values are those of best play.
         returns[games] = best + td_lambda * (returns[games] - chosen)

@@ -20,8 +20,8 @@ _WITH_RESUME = {"resume", "out", "minutes", "steps", "cluster"}
 def train(
     context: typer.Context,
     method: Annotated[
-        Literal["ppo", "value"],
-        typer.Option(case_sensitive=False, help="A policy, or a value network for the search."),
+        Literal["ppo", "value", "master"],
+        typer.Option(case_sensitive=False, help="A policy, a value network, or both for master."),
     ] = "ppo",
     minutes: Annotated[
         float | None, typer.Option(help="How long to train.", show_default="10")
@@ -45,7 +45,11 @@ def train(
         str, typer.Option(metavar="AGENT", help="Whom ppo imitates at first, or none.")
     ] = "planner",
     start: Annotated[
-        str | None, typer.Option(metavar="WEIGHTS", help="Begin from a file, ppo or champion.")
+        str | None,
+        typer.Option(
+            metavar="WEIGHTS",
+            help="Begin from a file, ppo, champion, master or, for master, POLICY+VALUE.",
+        ),
     ] = None,
     seed: Seed = 0,
     device: Annotated[str, typer.Option(help="Torch's device, such as cuda.")] = "cpu",

@@ -30,5 +30,6 @@ def refit(
 
 
 def sharpen(weights: Weights, sharpness: float) -> Weights:
-    last = f"layers.{len(weights.layers()) - 1}.weight"
+    prefix = "value." if weights.kind == "master" else ""
+    last = f"{prefix}layers.{len(weights.part('value').layers()) - 1}.weight"
     return Weights(weights.kind, weights.tensors | {last: weights.tensors[last] * sharpness})

@@ -25,7 +25,7 @@ FORMAT, FORMAT_0_1 = "cubist-run/2", "cubist-run/1"
 MAX_BYTES = 2_000_000
 DEFAULT_MINUTES = 10.0
 MAX_KEPT = 1 << 23  # positions in memory, at about a kilobyte each
-_FROM_START = ("width", "last_width")
+_FROM_START = ("width", "last_width", "policy_width", "policy_last_width")
 
 
 def _setting(default: Any, check: Callable[..., Any], *limits: Any) -> Any:
@@ -78,19 +78,22 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
 
     Args:
         out: A new or empty folder for the run. By default `runs/run-N`.
-        method: `"ppo"` for a policy, or `"value"` for a value network for the search.
+        method: `"ppo"` for a policy, `"value"` for a value network for the champion's search, or
+            `"master"` for both of master's networks.
         minutes: How long to train. With neither this nor `steps`, ten minutes.
         steps: How many steps to train for, instead of `minutes`.
         players: A table size, or several.
         opponents: Whom `ppo` plays: agents' names or files. With none, a league.
         teacher: Whom `ppo` imitates first, unless it has a `start`. None for nobody.
-        start: Weights to begin from: a file, a run's folder, `"ppo"` or `"champion"`.
+        start: Weights to begin from: a file, a run's folder, `"ppo"`, `"champion"` or `"master"`.
+            The master method also takes a policy and a value network, as in `"ppo+champion"`.
         deck: A `Deck`, a deck file or a shipped deck's name.
         generated_decks: The share of games that are played on generated decks, from 0 to 1.
         neighbours: Short for that option of `rules`.
         mirrors: Short for that option of `rules`.
         rules: The rule options.
-        width: Units in the first hidden layer. A run with a `start` has that one's.
+        width: Units in the first hidden layer. A run with a `start` has that one's, which only
+            the master method can widen.
         check_games: Games for each point of the learning curve.
         seed: With `steps`, the same seed gives the same weights.
         device: Torch's device, such as `"cuda"`.
@@ -133,10 +136,12 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         self.teacher = None if self.teacher is None else _name("teacher", self.teacher)
         if not self.players:
             raise CubistError("players must name at least one table size")
-        if self.opponents and self.method == "value":
-            raise CubistError("the value method learns by self-play, so it takes no opponents")
-        if self.method == "value" and self.teacher not in (None, TrainConfig.teacher):
-            raise CubistError("the value method learns by self-play, so it takes no teacher")
+        has_teacher = self.teacher not in (None, TrainConfig.teacher)
+        if self.method != "ppo" and (self.opponents or has_teacher):
+            what = "opponents" if self.opponents else "teacher"
+            raise CubistError(
+                f"the {self.method} method learns by self-play, so it takes no {what}"
+            )
         self.deck = deck = as_deck(self.deck)
         for size in self.players:
             deck.check_players(size)
@@ -153,7 +158,7 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
             if self.method not in declared.defaults:
                 other = " or ".join(declared.defaults)
                 raise CubistError(f"the {self.method} method takes no {name}, which is for {other}")
-            if self.start and name in _FROM_START:
+            if self.start and name in _FROM_START and self.method != "master":
                 raise CubistError(
                     f"a run takes its {name} from its start, so give only one of them"
                 )
@@ -199,9 +204,9 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         given["deck"] = Deck.from_dict(given["deck"], f"{path}: deck")
         try:
             config = TrainConfig(out=Path(path).parent, **given)
-            old = release_0_1.HYPERPARAMETERS[config.method]
+            old = release_0_1.HYPERPARAMETERS.get(config.method, {})
             lacking = [name for name in _hyperparameters(config) if given.get(name) is None]
-            return replace(config, **{name: old[name] for name in lacking})
+            return replace(config, **{name: old[name] for name in lacking if name in old})
         except CubistError as error:
             root.refuse(str(error))
 
@@ -225,8 +230,9 @@ def _hyperparameters(config: TrainConfig) -> dict[str, Any]:
     defaults = {
         name: declared.defaults[config.method]
         for name, declared in DECLARED.items()
-        if config.method in declared.defaults and not (config.start and name in _FROM_START)
-    } | (WITH_START[config.method] if config.start else {})
+        if config.method in declared.defaults
+        and not (config.start and name in _FROM_START and getattr(config, name) is None)
+    } | (WITH_START.get(config.method, {}) if config.start else {})
     return {
         name: default if (own := getattr(config, name)) is None else own
         for name, default in defaults.items()

@@ -47,3 +47,12 @@ def load_weights(module: nn.Module, weights: Weights) -> None:
     for name, tensor in weights.tensors.items():
         if name in own and own[name].shape == tensor.shape:
             own[name].copy_(torch.tensor(tensor))
+
+
+def load_widened(module: nn.Module, weights: Weights) -> None:
+    """Give a network that may be wider the same outputs: nothing reads its new units at first."""
+    own = module.state_dict()
+    for name, tensor in weights.tensors.items():
+        if name in own:
+            own[name][: len(tensor)] = 0
+            own[name][tuple(map(slice, tensor.shape))] = torch.tensor(tensor)

@@ -1,4 +1,4 @@
-"""What the two learners share."""
+"""What the learners share."""
 
 from typing import Any
 
@@ -76,14 +76,15 @@ class Learner:
         # Rounded at random, so that over many calls the share is exact.
         rounding = self.seed_for(*purpose, "rounding") / 2**63
         generated = min(int(count * self.config.generated_decks + rounding), count)
-        fresh = [Deck.generate(self.seed_for(*purpose, number)) for number in range(generated)]
+        seeds = [self.seed_for(*purpose, number) for number in range(generated)]
+        fresh = [Deck.generate(seed, shapes=str(self.hyper.deck_shapes)) for seed in seeds]
         return fresh + [as_deck(self.config.deck)] * (count - generated)
 
     def starting_weights(self, kind: str) -> Weights | None:
         if self.config.start is None:
             return None
         name = str(self.config.start)
-        weights = find_weights(name)
+        weights = find_weights(name).part("policy") if kind == "policy" else find_weights(name)
         if weights.kind != kind:
             raise CubistError(
                 f"{name}: this method needs {kind} weights, not {weights.kind} weights"

@@ -6,6 +6,7 @@ _BOTH = {
     "last_width": 64,
     "max_rounds": 30,
     "generated_decks": 0.0,
+    "deck_shapes": "all",
     "checks": 12,
     "check_games": 200,
     "checkpoint_seconds": 20.0,

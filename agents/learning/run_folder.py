@@ -17,6 +17,7 @@ from cubist_env.formats.files import write_atomic
 from ..arena.folders import LOCK
 from ..networks.weights import Weights, read_stamped
 from ..reports import csv_text, label, new_plot
+from .layers import hidden_widths
 from .learner import Learner, Tensors, under
 
 FORMAT = "cubist-checkpoint/1"
@@ -80,13 +81,14 @@ def save_checkpoint(learner: Learner, history: History) -> None:
 
 def _check_fit(learner: Learner, tensors: Tensors) -> None:
     """Name a setting that was changed in config.json, and that the checkpoint's shapes rest on."""
-    hyper, method = learner.hyper, "value" if "average/layers.0.bias" in tensors else "ppo"
-    layers = len(Weights(method, under("module", tensors)).layers())
-    saved_and_asked: dict[str, tuple[Any, Any]] = {
-        "method": (method, learner.config.method),
-        "width": (tensors["module/layers.0.bias"].size, hyper.width),
-        "last_width": (tensors[f"module/layers.{layers - 2}.bias"].size, hyper.last_width),
-    }
+    hyper, module = learner.hyper, under("module", tensors)
+    by_self_play = "value" if under("average", tensors) else "ppo"
+    method = "master" if "value.input_scale" in module else by_self_play
+    saved_and_asked: dict[str, tuple[Any, Any]] = {"method": (method, learner.config.method)}
+    for prefix, kind in (("", "value"), ("policy_", "policy"))[: 1 + (method == "master")]:
+        widths = hidden_widths(Weights(method, module).part(kind))
+        for name, saved in ((f"{prefix}width", widths[0]), (f"{prefix}last_width", widths[-1])):
+            saved_and_asked[name] = saved, getattr(hyper, name)
     if "league/edge" in tensors:
         versions = len({name.split("/")[0] for name in under("league", tensors)}) - 1
         agents = tensors["league/edge"].size - versions
@@ -108,7 +110,7 @@ def load_checkpoint(learner: Learner, history: History) -> None:
         saved = json.loads(stamp["history"])
         history.curve = [Point(**point) for point in saved["curve"]]
         history.seconds, history.steps = float(saved["seconds"]), int(saved["steps"])
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
+    except (LookupError, TypeError, ValueError, RuntimeError) as error:
         cause = str(error).splitlines()[-1].strip()
         raise CubistError(f"{path}: it does not fit the run's {CONFIG} ({cause})") from None
 

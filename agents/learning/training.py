@@ -25,6 +25,7 @@ from ..solo.games import SoloGames
 from . import run_folder
 from .config import TrainConfig, as_config, rules_of
 from .learner import Learner
+from .master import MasterLearner
 from .ppo import PPOLearner
 from .run_folder import BEST, CONFIG, LAST, History, Point
 from .value import ValueLearner
@@ -42,8 +43,8 @@ def train(
 
     Args:
         config: The run's settings: a `TrainConfig`, or a dict of its arguments.
-        executor: A `concurrent.futures.Executor` to play the value method's games, such as a
-            Dask client's. By default they are played on this machine's threads.
+        executor: A `concurrent.futures.Executor` to play the games of `value` or `master`, such
+            as a Dask client's. By default they are played on this machine's threads.
         report: Called before each round and at the end, as `report(progress, history)`.
             `progress` goes from 0 to 1, and `history` has `steps`, `seconds` and `curve`.
 
@@ -137,8 +138,9 @@ def _learner(config: TrainConfig, executor: Executor | None) -> Iterator[Learner
         cause = str(error).split(". ")[0][:200]
         raise CubistError(f"the device {quote(config.device)} cannot be used: {cause}") from None
     if executor and config.method == "ppo":
-        raise CubistError("only the value method can send its games elsewhere")
-    learner = PPOLearner(config) if config.method == "ppo" else ValueLearner(config, executor)
+        raise CubistError("only the value and master methods can send their games elsewhere")
+    by_self_play = {"value": ValueLearner, "master": MasterLearner}.get(config.method)
+    learner = by_self_play(config, executor) if by_self_play else PPOLearner(config)
     threads = torch.get_num_threads()
     torch.set_num_threads(learner.torch_threads)
     try:

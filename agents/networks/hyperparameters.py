@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Generic, NamedTuple, TypeVar
 
-METHODS = ("ppo", "value")
+METHODS = ("ppo", "value", "master")
 
 # `TrainConfig` holds None for "the method's default". A learner is given numbers.
 Int = TypeVar("Int", bound=int | None)
@@ -32,42 +32,63 @@ def _group(title: str, *methods: str, optional: bool = True) -> Callable[..., An
     return declare
 
 
-_both = _group("Both methods", *METHODS)
-_plain = _group("Both methods", *METHODS, optional=False)
+_all = _group("Every method", *METHODS)
+_plain = _group("Every method", *METHODS, optional=False)
 _ppo = _group("PPO", "ppo")
 _imitation = _group("PPO: imitation, with a teacher and no start", "ppo")
 _league = _group("PPO: the league, with no opponents", "ppo")
-_value = _group("Value: learning", "value")
-_self_play = _group("Value: self-play", "value")
-_calibration = _group("Value: calibration", "value")
+_value = _group("Value and master: learning", "value", "master")
+_self_play = _group("Value and master: self-play", "value", "master")
+_champion = _group("Value: the search", "value")
+_master = _group("Master: the policy and the search", "master")
+_calibration = _group("Value and master: calibration", "value", "master")
 _curve = _group("Learning curve and checkpoints", *METHODS)
 _plain_curve = _group("Learning curve and checkpoints", *METHODS, optional=False)
 
 SHARE, COUNT = (0, 1), (1, 1_000_000)
 
 # The defaults that differ in a run with a start, whose weights need smaller steps than new ones.
-WITH_START: dict[str, dict[str, Any]] = {"ppo": {"learning_rate": 6e-4}, "value": {}}
+WITH_START: dict[str, dict[str, Any]] = {"ppo": {"learning_rate": 6e-4}}
 
 
 @dataclass(kw_only=True, eq=False)
 class Hyperparameters(Generic[Int, Float]):
     """A round is one cycle of playing and then learning, of about a second."""
 
-    width: Int = _both({"ppo": 64, "value": 256}, (16, 1024), "Units in the first hidden layer.")
-    last_width: Int = _both({"ppo": 32, "value": 64}, (2, 1024), "Units in the last hidden layer.")
-    learning_rate: Float = _both(
-        {"ppo": 8e-3, "value": 1.5e-3},
+    width: Int = _all(
+        {"ppo": 64, "value": 256, "master": 512},
+        (16, 1024),
+        "Units in the first hidden layer; for master, of its value network.",
+    )
+    last_width: Int = _all(
+        {"ppo": 32, "value": 64, "master": 128}, (2, 1024), "Units in the last hidden layer."
+    )
+    learning_rate: Float = _all(
+        {"ppo": 8e-3, "value": 1.5e-3, "master": 1e-3},
         SHARE,
         "Adam's rate at first. It falls linearly. With a start, ppo's default is 0.0006.",
     )
-    learning_rate_floor: Float = _both(
-        {"ppo": 0.03, "value": 0.02}, SHARE, "The share of that rate at which it stops falling."
+    learning_rate_floor: Float = _all(
+        {"ppo": 0.03, "value": 0.02, "master": 0.02},
+        SHARE,
+        "The share of that rate at which it stops falling.",
     )
-    adam_eps: Float = _both({"ppo": 1e-5, "value": 1e-8}, (1e-12, 1), "Adam's epsilon.")
-    batch_size: Int = _both({"ppo": 2048, "value": 256}, (2, 65_536), "Examples in a minibatch.")
-    max_rounds: Int = _both(30, (1, 1000), "Rounds of play at which a training game is cut off.")
+    adam_eps: Float = _all(
+        {"ppo": 1e-5, "value": 1e-8, "master": 1e-8}, (1e-12, 1), "Adam's epsilon."
+    )
+    batch_size: Int = _all(
+        {"ppo": 2048, "value": 256, "master": 256}, (2, 65_536), "Examples in a minibatch."
+    )
+    max_rounds: Int = _all(30, (1, 1000), "Rounds of play at which a training game is cut off.")
     generated_decks: float = _plain(0.0, SHARE, "The share of games on generated decks.")
-    deck_pool: Int = _both({"ppo": 20, "value": 4}, (1, 200), "Decks in one batch of games.")
+    deck_shapes: str | None = _all(
+        {"ppo": "all", "value": "all", "master": "training"},
+        ("all", "training"),
+        "Their shapes: all, or all but those that are held out for tests.",
+    )
+    deck_pool: Int = _all(
+        {"ppo": 20, "value": 4, "master": 8}, (1, 200), "Decks in one batch of games."
+    )
 
     num_envs: Int = _ppo(1024, (1, 16_384), "Games played at once.")
     n_steps: Int = _ppo(16, (2, 4096), "Steps of each game in a rollout.")
@@ -108,23 +129,37 @@ class Hyperparameters(Generic[Int, Float]):
     league_exponent: Float = _league(3.0, (0, 20), "How strongly hard members are favoured.")
     league_floor: Float = _league(0.1, (0.001, 2), "The least priority, before the exponent.")
 
-    td_lambda: Float = _value(0.7, SHARE, "The lambda of the TD targets.")
+    td_lambda: Float = _value({"value": 0.7, "master": 0.8}, SHARE, "The lambda of the TD targets.")
     weight_decay: Float = _value(0.02, SHARE, "AdamW's weight decay.")
     warmup_rounds: Int = _value(3, COUNT, "Rounds over which the learning rate rises.")
     replay_size: Int = _value(300_000, (1, 10_000_000), "Examples kept for each table size.")
     replay_share: Float = _value(0.5, SHARE, "The newest share of all examples that is sampled.")
     replay_least: Int = _value(20_000, (1, 10_000_000), "The fewest that this share may be.")
-    replay_ratio: Float = _value(4.0, (0.01, 1000), "Times that an example is used, on average.")
+    replay_ratio: Float = _value(
+        {"value": 4.0, "master": 2.0}, (0.01, 1000), "Times that an example is used, on average."
+    )
     averaging: Float = _value(0.01, SHARE, "The step of the running mean of weights that plays.")
     early_averaging: Float = _value(0.2, SHARE, "Over the round's number, that step if larger.")
 
-    tasks: Int = _self_play(6, (1, 1024), "Tasks in a round; each runs on one thread or worker.")
-    games_per_task: Int = _self_play(32, (1, 4096), "Games in a task.")
-    search_budget: Int = _self_play(160, (1, 8000), "Positions in a search.")
-    search_noise: Float = _self_play(0.03, (0, 10), "Gumbel noise on each ending, in log-odds.")
-    search_prior: Float = _self_play(0.01, (0, 100), "The weight of the planner's score.")
-    extra_prior: Float = _self_play(2.0, (0, 100), "Added to that at first, with no start.")
-    extra_prior_half_life: Float = _self_play(5.0, (0.01, 1e6), "Rounds in which it halves.")
+    tasks: Int = _self_play(
+        {"value": 6, "master": 4}, (1, 1024), "Tasks in a round; each runs on one thread or worker."
+    )
+    games_per_task: Int = _self_play({"value": 32, "master": 128}, (1, 4096), "Games in a task.")
+    search_budget: Int = _self_play(
+        {"value": 160, "master": 16}, (1, 8000), "Positions in a search."
+    )
+
+    search_noise: Float = _champion(0.03, (0, 10), "Gumbel noise on each ending, in log-odds.")
+    search_prior: Float = _champion(0.01, (0, 100), "The weight of the planner's score.")
+    extra_prior: Float = _champion(2.0, (0, 100), "Added to that at first, with no start.")
+    extra_prior_half_life: Float = _champion(5.0, (0.01, 1e6), "Rounds in which it halves.")
+
+    policy_width: Int = _master(256, (16, 1024), "Units in the policy's first hidden layer.")
+    policy_last_width: Int = _master(64, (2, 1024), "Units in its last hidden layer.")
+    search_temperature: Float = _master(1.0, (0, 100), "How much the search varies its play.")
+    target_temperature: Float = _master(
+        0.05, (0.001, 10), "The log-odds that make a move e times likelier in the policy's target."
+    )
 
     calibration_step: Float = _calibration(0.02, SHARE, "The share of a Newton step in a round.")
     min_sharpness: Float = _calibration(0.5, (0.01, 1), "The least factor on the network's scores.")
@@ -132,7 +167,7 @@ class Hyperparameters(Generic[Int, Float]):
 
     checks: Int = _curve(12, (1, 10_000), "Points on the learning curve.")
     check_games: int = _plain_curve(200, COUNT, "Games for each point of the curve.")
-    check_budget: Int = _curve({"value": 300}, COUNT, "Positions in value's search there.")
+    check_budget: Int = _curve({"value": 300, "master": 16}, COUNT, "Positions in a search there.")
     checkpoint_seconds: Float = _curve(20.0, (0, 1e6), "Seconds between checkpoints.")
 
 

@@ -57,7 +57,7 @@ class _Further:
     rival_odds = feature((4,), 36, "by project: the best `odds` of any opponent for its card")
     rival_promise = feature((4,), 127, "by project: their best `promise` for it")
     open_artists = feature(
-        (2, 2), 4, "others' or free; giving a die or not; costing up to 2 or more"
+        (2, 2), 4, "artists without its bid: giving a die or not, by costing up to 2 or more"
     )
     outbiddable = feature((), 4, "its bids that an opponent's dice held and bonus dice could beat")
     pile_points = feature((), 100, "4 times the mean points of the undrawn sculptures, up to 100")

@@ -36,14 +36,10 @@ class Weights:
     kind: str  # one of KINDS
     tensors: dict[str, Floats32]
 
-    @staticmethod
-    def joined(policy: "Weights", value: "Weights") -> "Weights":
-        parts = policy, value
-        named = {f"{each.kind}.{name}": t for each in parts for name, t in each.tensors.items()}
-        return Weights("master", named)
-
     def part(self, kind: str) -> "Weights":
-        """The policy or the value network of master's weights."""
+        """The policy or the value network of master's weights. Other weights are one already."""
+        if self.kind != "master":
+            return self
         names = [name for name in self.tensors if name.startswith(f"{kind}.")]
         return Weights(kind, {name.partition(".")[2]: self.tensors[name] for name in names})
 

@@ -128,7 +128,8 @@ class ModelSearch(Guided):
     def _estimate(self, states: States) -> Floats:
         chances, over = np.zeros((len(states), SEATS)), states.is_over
         if over.any():
-            chances[over, : packed(ended := states[over]).seats] = ended.shares
+            shares = states[over].shares
+            chances[over, : shares.shape[1]] = shares
         if not over.all():
             going = states[~over] if over.any() else states
             seated = np.arange(packed(going).seats) < going.players[:, None]

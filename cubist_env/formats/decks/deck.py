@@ -9,11 +9,13 @@ from pathlib import Path
 from random import Random
 from typing import Any, TypeAlias
 
+from ...arguments import one_of
 from ...errors import CubistError
 from ...messages import quote, suggest
 from ..files import read_text, write_atomic
 from .cards import FORMAT, PLAYER_COUNTS, Artist, Museum, Sculpture, map_rows, sculptures_needed
 from .generating import plausible_cards, wild_cards
+from .held_out import HeldOut
 from .reading import parse_toml, read_deck
 from .writing import to_toml
 
@@ -68,14 +70,22 @@ class Deck:
         return _shipped("standard")
 
     @staticmethod
-    def generate(seed: int, wild: bool = False) -> "Deck":
+    def generate(seed: int, wild: bool = False, shapes: str = "all") -> "Deck":
         """Make a random deck for 2, 3 and 4 players.
 
         Args:
             seed: The same seed gives the same deck.
             wild: False for a deck that a designer might have made, to train on. True for any
                 deck that the checks allow, to test with.
+            shapes: `"all"`, `"training"` or `"held-out"`. The last two share no shape, however it
+                is turned or mirrored, and the shipped decks have only training shapes.
         """
+        if (shapes := one_of("shapes", shapes, ("all", "training", "held-out"))) != "all":
+            if wild:
+                raise CubistError("a wild deck may have any shape, so it takes no `shapes`")
+            name, held_out = f"{shapes}-{seed}", _held_out()
+            wanted = shapes == "held-out"
+            return Deck(name, *plausible_cards(Random(name), lambda s: (s in held_out) == wanted))
         name = f"{'wild' if wild else 'generated'}-{seed}"
         return Deck(name, *(wild_cards if wild else plausible_cards)(Random(name)))
 
@@ -161,6 +171,11 @@ class Deck:
 @cache
 def _shipped(name: str) -> Deck:
     return Deck.load(Path(__file__).with_name(f"{name}.toml"))
+
+
+@cache
+def _held_out() -> HeldOut:
+    return HeldOut(_shipped("standard").sculptures)
 
 
 def _plain(value: Any) -> Any:

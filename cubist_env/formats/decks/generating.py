@@ -1,6 +1,8 @@
 """Random decks: plausible ones to train on, and wild ones to test the rules with."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from itertools import count
 from random import Random
 
 from ...rules.state import EFFECTS, MAX_CARDS
@@ -16,6 +18,7 @@ from .cards import (
     Sculpture,
     beside,
     columns,
+    count_dice,
     sculptures_needed,
     to_heights,
 )
@@ -30,10 +33,11 @@ _PAINTERS = {
     "adjust": "Lyubov Popova",
     "copy": "Olga Rozanova",
 }
+_TRIES = 20
 _FEWEST_SCULPTURES = sculptures_needed(max(PLAYER_COUNTS))
 
 
-def plausible_cards(rng: Random) -> Cards:
+def plausible_cards(rng: Random, allowed: Callable[[Heights], bool] = bool) -> Cards:
     """Cards that a designer might draw. Each deck has a taste of its own in size and reward."""
     size, stacking = rng.uniform(4.3, 6.5), rng.uniform(0.15, 0.55)
     base, slope = rng.uniform(1.5, 4.0), rng.uniform(0.8, 2.0)
@@ -41,13 +45,14 @@ def plausible_cards(rng: Random) -> Cards:
     sculptures = []
     for number in range(rng.randint(_FEWEST_SCULPTURES, 32)):
         dice = _near(rng, size, 1.2, 3 if rng.random() < 0.2 else 4, 9)
-        shape = _grow(rng, dice, stacking)
+        shape = _allowed_shape(rng, dice, stacking, allowed)
+        dice = count_dice(shape)
         # A stacked die has one value that fits, where a die on the table has up to two.
         difficulty = dice - 4 + 0.3 * (dice - len(columns(shape)))
         points = _near(rng, base + slope * difficulty, 0.8, 1, 16)
-        count = _near(rng, generosity + 0.25 * difficulty, 0.45, 0, 2)
+        bonus = _near(rng, generosity + 0.25 * difficulty, 0.45, 0, 2)
         faces = [
-            6 if rng.random() < 0.12 else _near(rng, looseness, 0.8, 1, 5) for _ in range(count)
+            6 if rng.random() < 0.12 else _near(rng, looseness, 0.8, 1, 5) for _ in range(bonus)
         ]
         sculptures.append(Sculpture(f"sculpture-{number:02}", shape, points, _bonus(rng, faces)))
 
@@ -114,6 +119,14 @@ def _grow(rng: Random, dice: int, stacking: float) -> Heights:
         cell = rng.choice((tops or edge) if rng.random() < stacking else (edge or tops))
         built[cell] = built.get(cell, 0) + 1
     return to_heights(built)
+
+
+def _allowed_shape(
+    rng: Random, dice: int, stacking: float, allowed: Callable[[Heights], bool]
+) -> Heights:
+    """A small size has few shapes, and perhaps none that is allowed: then it takes a die more."""
+    shapes = (_grow(rng, dice + tries // _TRIES, stacking) for tries in count())
+    return next(filter(allowed, shapes))
 
 
 def _bonus(rng: Random, face_counts: list[int]) -> tuple[tuple[int, ...], ...]:
