@@ -10,7 +10,7 @@ nav:
   - Home: index.md
   - Getting started: [tutorial.md, rules.md, glossary.md]
   - Environments: [envs.md, encoding.md, states.md, decks.md, solitaire.md]
-  - Agents: [agents.md, bots.md, training.md, trainers.md, export.md]
+  - Agents: [agents.md, bots.md, training.md, hyperparameters.md, trainers.md, export.md]
   - Tools: [evaluation.md, cluster.md, play.md, analysis.md, study.md, strategy.md]
   - API reference:
       [api/game.md, api/envs.md, api/agents.md, api/arena.md, api/learning.md, api/study.md]

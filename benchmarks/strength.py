@@ -18,31 +18,48 @@ from cubist_agents.arena.runner import Runner, play_games
 from cubist_agents.arena.statistics import share
 from cubist_agents.players.trained import LEVELS, from_weights, shipped_weights
 from cubist_env import Deck, Rules
+from cubist_env.engine import states_in
 from cubist_env.envs.tables import Tables
 
 SEED = 2026
-SIZES = (2, 3, 4)
+SIZES = [2, 3, 4]
 QUICK = "champion,budget=2000"  # it does not look ahead
 UNSEEN = [Deck.generate(number) for number in range(10)]
+HELD_OUT = [Deck.generate(number, shapes="held-out") for number in range(20)]
+
+
+def timed(agent):
+    """A copy of a built-in agent that adds up its processor time in `seconds`."""
+    agent = (make(agent) if isinstance(agent, str) else agent).seeded(0)
+    plan, agent.seconds = agent.lines, 0.0
+
+    def lines(*request):
+        began = time.process_time()
+        planned = plan(*request)
+        agent.seconds += time.process_time() - began
+        return planned
+
+    agent.lines = lines
+    return agent
 
 
 def report(agent, opponent, players, games, decks=(None,), **rules):
     """One agent, rotated through the seats on each seed, with the opponent in all the others."""
-    agent, opponent = (make(each) if isinstance(each, str) else each for each in (agent, opponent))
-    each = -(-games // (players * len(decks)))
-    blocks, rounds, began = [], 0, time.process_time()
+    agent, opponent = timed(agent), timed(opponent)
+    each, blocks, rounds = -(-games // (players * len(decks))), [], 0
     for number, deck in enumerate(decks):
         seeds = game_seeds(SEED, range(number * each, (number + 1) * each))
         tables = [
             [agent if s == seat else opponent for s in range(players)] for seat in range(players)
         ]
-        played = [play_games(table, seeds, deck=deck, **rules) for table in tables]
+        played = [play_games(table, seeds, deck=deck, rules=Rules(**rules)) for table in tables]
         blocks += np.mean([each.shares[:, s] for s, each in enumerate(played)], axis=0).tolist()
         rounds += sum(each.turns.sum() for each in played) / players
-    milliseconds = 1000 * (time.process_time() - began) / rounds
+    ours, theirs = 1000 * agent.seconds / rounds, 1000 * opponent.seconds / rounds / (players - 1)
     print(
         f"{agent.name} against {opponent.name}, {players} players, {len(decks)} decks: "
-        f"{share(blocks):.1%} of {len(blocks) * players:,} games, {milliseconds:.1f} ms a round",
+        f"{share(blocks):.1%} of {len(blocks) * players:,} games, "
+        f"{ours:.2f} and {theirs:.2f} ms a turn",
         flush=True,
     )
 
@@ -68,6 +85,31 @@ def ppo(games):
 def champion(games):
     for players in SIZES:
         report("champion", "planner", players, games)
+
+
+def master(games):
+    for players in SIZES:
+        report("master", "planner", players, games)
+
+
+def master_against_champion(games):
+    for players in SIZES:
+        report("master", "champion", players, games)
+
+
+def master_alone(games):
+    for opponent in ("planner", "champion"):
+        report("master,budget=0", opponent, 2, games)
+
+
+def master_budgets(games):
+    for budget in (10, 30):
+        report(f"master,budget={budget}", "planner", 2, games)
+
+
+def held_out(games):
+    for players in SIZES:
+        report("master", "planner", players, games, HELD_OUT)
 
 
 def budgets(games):
@@ -110,19 +152,18 @@ def mask(games):
     )
 
 
-def calibration(games):
+def calibration(games, name="champion,budget=300", other_decks=UNSEEN):
     """Every seat's value at every search of self-play, against how those games ended."""
-    agent = make("champion,budget=300")
-    for players, decks in (*((size, [None]) for size in SIZES), (2, UNSEEN)):
+    agent = make(name)
+    for players, decks in (*((size, [None]) for size in SIZES), (2, other_decks)):
         tables = Tables(games, players, decks, Rules(), 60)
         tables.reset(game_seeds(SEED, range(games)))
         rows, values = [], []
 
-        def lines(source, running, seeds, rows=rows, values=values, players=players):
-            request = agent.request(source.states, source.variants.cards, running, seeds)
-            values.append(agent.weigh(request)["chances"][:, 0, :players])
+        def lines(source, running, seeds, rows=rows, values=values):
+            values.append(agent.values(states_in(source, running)))
             rows.append(running)
-            return request.lines, request.lengths
+            return agent.lines(source, running, seeds)
 
         Runner(tables, [SimpleNamespace(lines=lines)]).run(tables.rows)
         rows, values = np.concatenate(rows), np.concatenate(values)
@@ -133,17 +174,27 @@ def calibration(games):
         print(f"{setting}, wins less value by tenth: {listed}", flush=True)
 
 
+def master_calibration(games):
+    calibration(games, "master,budget=30", HELD_OUT)
+
+
 PARTS = {
     part.__name__: part
-    for part in (planner, ppo, champion, budgets, unseen, options, style, levels, mask, calibration)
+    for part in (
+        *(planner, ppo, champion, budgets, unseen, options, style, levels, mask, calibration),
+        *(master, master_against_champion, master_alone, master_budgets, master_calibration),
+        held_out,
+    )
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--games", type=int, default=4000)
+    parser.add_argument("--players", type=int, nargs="+", default=SIZES)
     args = parser.parse_args()
-    for name in ("ppo", "champion"):  # compiling is not timed
+    SIZES = args.players
+    for name in ("ppo", "champion", "master"):  # compiling is not timed
         play_games([make(name), make("planner")], [0], max_rounds=2)
     for name in args.parts:
         PARTS[name](args.games)

@@ -1,6 +1,7 @@
 """`cubist compile`."""
 
 from types import SimpleNamespace
+from typing import Any
 
 from cubist_env import CubistError
 from cubist_env.messages import printable
@@ -26,6 +27,7 @@ def use_every_part() -> None:
     from ..networks.policy import score_moves
     from ..networks.value import judge_position
     from ..outside.host import load_engine, load_states
+    from ..players.search_with import search_with
     from ..players.trained import shipped_weights
     from ..registry import make
     from ..study.review import review
@@ -36,11 +38,14 @@ def use_every_part() -> None:
     (batch := BatchEnv(1)).reset(0)
     batch.step(batch.play_randomly(1).action_mask.argmax(axis=1))
     game = Game(2, 0)
-    for name in ("random", "planner", "ppo", "champion"):
+    for name in ("random", "planner", "ppo", "champion", "master"):
         make(name).act(game)
     outsider = SimpleNamespace(plan_batch=make("planner").plan_batch)  # its lines are checked
     played = play_games([outsider, make("champion")], [0], max_rounds=3)
     review(played.record(0))
     make("ppo").priors(states := States.of(game))  # type: ignore[attr-defined]
+    master: Any = make("master")
+    for agent in (master, search_with(master, 1)):
+        agent.search(states), agent.best_turns(game), agent.values(states, search=False)
     score_moves(shipped_weights("ppo").network(), states.move_features()[2])
     judge_position(shipped_weights("champion").network(), game)

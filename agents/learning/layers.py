@@ -26,7 +26,8 @@ def run_to_score(layers: Sequence[nn.Module] | nn.ModuleList, numbers: Tensor) -
     *hidden, last = layers
     for layer in hidden:
         numbers = torch.relu_(layer(numbers))
-    return last(numbers).squeeze(-1)
+    with torch.autocast(numbers.device.type, enabled=False):  # scores are compared finely
+        return last(numbers.float()).squeeze(-1)
 
 
 def to_weights(kind: str, module: nn.Module) -> Weights:

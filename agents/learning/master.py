@@ -79,9 +79,10 @@ class MasterLearner(SelfPlayLearner):
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         played, weighed = zip(*self._play(progress), strict=True)
         examples, batches = self._remember(list(played))
-        totals = torch.zeros(2)
+        totals, is_halved = torch.zeros(2), self.hyper.precision == "bfloat16"
         for moves in self._minibatches(weighed, batches):
-            losses = torch.stack([self._value_loss(self._value), self._policy_loss(*moves)])
+            with torch.autocast(moves[0].device.type, torch.bfloat16, is_halved):
+                losses = torch.stack([self._value_loss(self._value), self._policy_loss(*moves)])
             self._descend(losses.sum())
             totals += losses.detach().cpu() / batches
         value_loss, policy_loss = totals.tolist()

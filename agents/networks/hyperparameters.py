@@ -87,7 +87,7 @@ class Hyperparameters(Generic[Int, Float]):
         "Their shapes: all, or all but those that are held out for tests.",
     )
     deck_pool: Int = _all(
-        {"ppo": 20, "value": 4, "master": 8}, (1, 200), "Decks in one batch of games."
+        {"ppo": 20, "value": 4, "master": 4}, (1, 200), "Decks in one batch of games."
     )
 
     num_envs: Int = _ppo(1024, (1, 16_384), "Games played at once.")
@@ -144,7 +144,7 @@ class Hyperparameters(Generic[Int, Float]):
     tasks: Int = _self_play(
         {"value": 6, "master": 4}, (1, 1024), "Tasks in a round; each runs on one thread or worker."
     )
-    games_per_task: Int = _self_play({"value": 32, "master": 128}, (1, 4096), "Games in a task.")
+    games_per_task: Int = _self_play({"value": 32, "master": 192}, (1, 4096), "Games in a task.")
     search_budget: Int = _self_play(
         {"value": 160, "master": 16}, (1, 8000), "Positions in a search."
     )
@@ -156,6 +156,9 @@ class Hyperparameters(Generic[Int, Float]):
 
     policy_width: Int = _master(256, (16, 1024), "Units in the policy's first hidden layer.")
     policy_last_width: Int = _master(64, (2, 1024), "Units in its last hidden layer.")
+    precision: str | None = _master(
+        "float32", ("float32", "bfloat16"), "Of the learning. bfloat16 is faster on newer chips."
+    )
     search_temperature: Float = _master(1.0, (0, 100), "How much the search varies its play.")
     target_temperature: Float = _master(
         0.05, (0.001, 10), "The log-odds that make a move e times likelier in the policy's target."

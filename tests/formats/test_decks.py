@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -228,3 +229,34 @@ def test_any_value_in_any_field_is_read_or_refused_with_our_error(kind, field, v
         assert str(error).startswith("here: ")
     else:
         assert Deck.from_dict(deck.to_dict()) == deck
+
+
+def every_turn(shape):
+    turns = [np.rot90(np.array(shape), quarter) for quarter in range(4)]
+    return {str(view.tolist()) for turn in turns for view in (turn, np.fliplr(turn))}
+
+
+def test_training_and_held_out_decks_share_no_shape_however_turned():
+    def shapes(decks):
+        return {
+            view for deck in decks for card in deck.sculptures for view in every_turn(card.shape)
+        }
+
+    training, held_out = (
+        [Deck.generate(seed, shapes=kind) for seed in range(30)]
+        for kind in ("training", "held-out")
+    )
+    shipped = [Deck.load("standard"), Deck.load("balanced")]
+    assert not shapes(training + shipped) & shapes(held_out)
+    assert len(shapes(held_out)) > 500
+    dice = [
+        np.mean([c.dice for deck in each for c in deck.sculptures]) for each in (training, held_out)
+    ]
+    assert abs(dice[0] - dice[1]) < 0.5
+    assert Deck.generate(3, shapes="all") == Deck.generate(3)
+
+
+@pytest.mark.parametrize("options", [{"shapes": "new"}, {"shapes": "training", "wild": True}])
+def test_shapes_that_a_generated_deck_cannot_have_are_refused(options):
+    with pytest.raises(CubistError, match="shapes"):
+        Deck.generate(0, **options)

@@ -19,6 +19,7 @@ SAMPLES = Path(__file__).parents[1] / "samples"
 TINY = {
     "ppo": {"num_envs": 16, "n_steps": 16, "imitation_envs": 4, "imitation_batches": 1},
     "value": {"tasks": 1, "games_per_task": 1, "search_budget": 20},
+    "master": {"tasks": 1, "games_per_task": 1, "search_budget": 2, "max_rounds": 4},
 }
 
 
@@ -68,7 +69,7 @@ def test_every_flag_reaches_the_config_and_its_file(method, cubist, tmp_path, mo
 def test_a_value_out_of_range_or_for_the_other_method_is_refused(method):
     for name, declared in DECLARED.items():
         if method not in declared.defaults:
-            (usual,) = declared.defaults.values()
+            usual, *_ = declared.defaults.values()
             with pytest.raises(CubistError, match=f"the {method} method takes no {name},"):
                 TrainConfig(method=method, **{name: usual})
             continue
@@ -92,8 +93,8 @@ def test_a_run_reads_records_and_logs_every_hyperparameter(method, tmp_path, mon
             return getattr(self.values, name)
 
     monkeypatch.setattr(learner, "hyperparameters_of", Spy)
-    longer = {"ppo": {"steps": 1500, "imitation_share": 0.01}, "value": {"steps": 100}}[method]
-    train(tiny(tmp_path, method, generated_decks=0.1, deck_pool=2, **longer))
+    longer = {"steps": 1500, "imitation_share": 0.01} if method == "ppo" else {"steps": 100}
+    train(tiny(tmp_path, method, generated_decks=0.5, deck_pool=2, **longer))
     assert read >= used_by(method).keys()
     log = EventAccumulator(str(tmp_path / "tensorboard")).Reload()
     lines = log.Tensors("config/text_summary")[0].tensor_proto.string_val[0].decode().splitlines()
@@ -101,7 +102,7 @@ def test_a_run_reads_records_and_logs_every_hyperparameter(method, tmp_path, mon
         assert f"    {name}: {json.dumps(saved(tmp_path)[name])}" in lines
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ["ppo", "value"])
 def test_a_run_of_release_0_1_keeps_its_values_when_every_default_changes(
     method, tmp_path, monkeypatch
 ):
@@ -128,6 +129,7 @@ def test_a_run_of_release_0_1_keeps_its_values_when_every_default_changes(
         {"teacher": None, "league_agents": [], "league_versions": 2, "league_interval": 1},
         {"imitation_share": 1, "imitation_own_moves": 1},
         {"method": "value", "replay_size": 1, "last_width": 2},
+        {"method": "master", "replay_size": 1, "policy_last_width": 2, "search_budget": 1},
     ],
 )
 def test_values_at_the_edge_of_their_range_train(settings, tmp_path):
@@ -219,7 +221,7 @@ def row_in_the_manual(name, declared):
         return f"`{value}`" if declared.kind is str else f"{value:,}".removesuffix(".0")
 
     defaults = {method: shown(value) for method, value in declared.defaults.items()}
-    if len(set(defaults.values())) > 1 or name == "check_budget":
+    if len(set(defaults.values())) > 1:
         defaults = {method: f"{text} for `{method}`" for method, text in defaults.items()}
     default = "; ".join(dict.fromkeys(defaults.values()))
     limits = (" or " if declared.kind is str else " to ").join(map(shown, declared.limits))
@@ -227,11 +229,11 @@ def row_in_the_manual(name, declared):
 
 
 def test_the_manual_lists_the_hyperparameters_as_they_are_declared():
-    page = (Path(__file__).parents[2] / "docs" / "training.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "hyperparameters.md").read_text(encoding="utf-8")
     listed = {}
-    for line in page.split("\n## Hyperparameters\n")[1].split("\n## ")[0].splitlines():
-        if line.startswith("### "):
-            group = line.removeprefix("### ")
+    for line in page.splitlines():
+        if line.startswith("## "):
+            group = line.removeprefix("## ")
         elif line.startswith("| `--"):
             listed[line] = group
     assert listed == {row_in_the_manual(name, each): each.group for name, each in DECLARED.items()}

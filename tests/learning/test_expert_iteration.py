@@ -1,0 +1,105 @@
+"""`cubist train --method master`."""
+
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from cubist_agents import make
+from cubist_agents.arena.expert_play import ExpertPlay, roll_and_draw
+from cubist_agents.arena.self_play import Choices, td_targets
+from cubist_agents.learning import TrainConfig, resume, train
+from cubist_agents.learning.layers import hidden_widths
+from cubist_agents.learning.master import MasterLearner
+from cubist_agents.networks.weights import Weights
+from cubist_agents.players.guided import GuidedSettings
+from cubist_agents.players.trained import find_weights, shipped_weights
+from cubist_env import CubistError, Deck, Rules, States
+
+SMALL = {"method": "master", "tasks": 2, "games_per_task": 2, "search_budget": 3, "workers": 1}
+SMALL |= {"steps": 300, "checks": 1, "check_games": 2, "check_budget": 1, "max_rounds": 6}
+NARROW = {"width": 16, "policy_width": 16}
+
+
+def test_luck_has_a_mean_of_zero_and_outcomes_come_with_their_odds():
+    master = make("master,budget=0")
+    waiting = master.search(States.deal(1, seed=3)).endings
+    rolled, luck = roll_and_draw(master, waiting[[0] * 3000], np.arange(3000))
+    _, odds, outcomes = waiting.outcomes()
+    drawn = outcomes.keys()[:, None] == rolled.keys()
+    assert drawn.mean(axis=1) == pytest.approx(odds, abs=0.015)
+    of_each = luck[drawn.argmax(axis=1)]
+    assert odds @ of_each == pytest.approx([0, 0]) and np.std(of_each) > 0.001
+
+
+def test_luck_is_taken_out_of_the_targets():
+    even, luck = np.array([[0.5, 0.5]]), np.array([[0.3, -0.3]])
+    searches = [Choices(np.array([0]), even, even), Choices(np.array([0]), even, even, luck)]
+    targets = td_targets(searches, np.array([[1.0, 0.0]]), 0.5)
+    assert np.concatenate(targets) == pytest.approx(np.array([[0.6, 0.4], [0.7, 0.3]]))
+
+
+def test_a_task_pickles_and_gives_examples_for_both_networks():
+    decks = [Deck.generate(0), Deck.standard()]
+    settings = GuidedSettings(4, 1.0)
+    task = ExpertPlay(shipped_weights("master"), settings, 4, 3, decks, Rules(), 0, 30, 0.8)
+    examples, moves = pickle.loads(pickle.dumps(task))()
+    assert examples.targets.sum(axis=1) == pytest.approx(1, abs=1e-4)
+    assert examples.shares.sum(axis=1) == pytest.approx(1)
+    assert np.corrcoef(examples.targets.ravel(), examples.chances.ravel())[0, 1] > 0.8
+    assert 0.1 < examples.on_last_deck.mean() < 0.4
+    assert moves.counts.min() > 1 and moves.counts.sum() == len(moves.values) == len(moves.features)
+
+
+def test_a_run_from_nothing_repeats_resumes_and_is_an_agent(tmp_path):
+    first = train(SMALL | NARROW | {"out": tmp_path / "a", "players": [2, 4]})
+    with ThreadPoolExecutor(2) as pool:
+        second = train(SMALL | NARROW | {"out": tmp_path / "b", "players": [2, 4]}, executor=pool)
+    before, same = (Weights.load(path).tensors for path in (first, second))
+    assert all((before[name] == same[name]).all() for name in before)
+    after = Weights.load(resume(tmp_path / "a", steps=900)).tensors
+    assert all((before[name] != after[name]).any() for name in before if name.endswith("weight"))
+    agent = make(f"{tmp_path / 'a'},budget=2,temperature=0.5")
+    assert len(agent.search(States.deal(3, seed=0)).lines) == 3
+
+
+def test_a_widened_start_begins_with_the_same_outputs(tmp_path):
+    config = TrainConfig(method="master", start="ppo+champion", width=300, policy_last_width=70)
+    learner = MasterLearner(config)
+    learner.close()
+    learner.weights().save(tmp_path / "wide.safetensors")
+    assert hidden_widths(learner.weights().part("value")) == [300, 64, 64]
+    assert hidden_widths(learner.weights().part("policy")) == [128, 70]
+    wide, states = make(tmp_path / "wide.safetensors"), States.deal(9, [2, 3, 4], 0)
+    assert wide.priors(states) == pytest.approx(make("ppo").priors(states), abs=1e-4)
+    endings = wide.search(states).endings
+    assert wide.values(endings) == pytest.approx(make("champion").values(endings), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"start": "ppo+ppo"}, "two policy networks"),
+        ({"start": "champion", "width": 100}, "width must be at least the start's, which is 256"),
+        ({"start": "ppo+nothing"}, "nothing"),
+        ({"opponents": "planner"}, "takes no opponents"),
+        ({"method": "value", "start": "master"}, "needs value weights"),
+    ],
+)
+def test_a_start_or_a_setting_that_does_not_fit_is_refused(settings, words, tmp_path):
+    with pytest.raises(CubistError, match=words):
+        train(SMALL | {"out": tmp_path / "run"} | settings)
+    assert not (tmp_path / "run").exists()
+
+
+def test_ppo_can_start_from_masters_policy(tmp_path):
+    settings = {"start": "master", "steps": 1, "num_envs": 2, "check_games": 1, "workers": 1}
+    trained = Weights.load(train(settings | {"out": tmp_path}))
+    assert hidden_widths(trained) == hidden_widths(find_weights("master").part("policy"))
+
+
+def test_master_trains_on_no_held_out_shape():
+    learner = MasterLearner(TrainConfig(method="master", generated_decks=1, **NARROW))
+    learner.close()
+    assert all(deck.name.startswith("training-") for deck in learner.decks(5))
