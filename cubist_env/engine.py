@@ -68,7 +68,15 @@ from .rules.actions import (
     pop_move,
 )
 from .rules.artists import seat_after
-from .rules.chance import NOTHING, ROLL, chance_due, resolve, roll_is_due, seeded_outcome
+from .rules.chance import (
+    NOTHING,
+    ROLL,
+    chance_due,
+    let_luck_decide,
+    resolve,
+    roll_is_due,
+    seeded_outcome,
+)
 from .rules.hand import faces_in, faces_with, total
 from .rules.legal import offer_moves
 from .rules.moves import make_move

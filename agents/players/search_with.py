@@ -11,23 +11,20 @@ from cubist_env.engine import (
     CARDS,
     MOVE_SET,
     NONE,
-    NOTHING,
     SEATS,
     STATE,
     Bytes,
     Floats,
     Ints,
     Packed,
-    chance_due,
     copy,
     entry,
+    let_luck_decide,
     move_count,
     offer_moves,
     packed,
     pop_move,
-    resolve,
     scratch,
-    seeded_outcome,
     states_in,
     view,
 )
@@ -58,8 +55,7 @@ def _write_asked(trees: Trees, decks: Bytes, games: Ints, asked: Bytes) -> None:
         tree = tree_of(trees, games[row])
         copy(asked[row], tree.states[view(tree.tally, TALLY).asked])
         state = view(asked[row], STATE)
-        while (chance := chance_due(state)) != NOTHING:
-            resolve(state, view(decks[state.deck], CARDS), chance, seeded_outcome(state, chance))
+        let_luck_decide(state, view(decks[state.deck], CARDS))
 
 
 @entry

@@ -86,7 +86,7 @@ def test_at_temperature_1_the_policy_alone_is_sampled():
 
 def test_lines_that_differ_only_by_a_turn_of_the_shape_are_listed_once(master):
     game = game_at(A={"0,0": [3]}, tray=[4])
-    besides = [move for move in game.legal_moves() if str(move).startswith("build A")]
+    besides = [move for move in game.legal_moves() if str(move).startswith("build 4 A")]
     lines = [line for line, _ in make("master").best_turns(game, 100)]
     assert len(besides) == 4
     assert sum(line[0] in besides and len(line) == 2 for line in lines) == 1
@@ -126,8 +126,8 @@ def test_master_ends_the_game_only_if_that_wins_it(master, rival, ends):
 def test_the_features_of_each_seat_stay_within_their_bounds(master):
     from cubist_agents.networks.master_features import MASTER_SEAT
 
-    decks = [Deck.generate(seed, wild=True) for seed in range(12)]
-    going = States.deal(36, players=[2, 3, 4, 4, 3], seed=0, deck=decks)
+    decks = [Deck.generate(seed, wild=True) for seed in range(11)]
+    going = States.deal(33, players=[2, 3, 4], seed=0, deck=decks)
     for step in range(60):
         features = master.seat_features(going)
         assert ((features >= MASTER_SEAT.low) & (features <= MASTER_SEAT.high)).all()

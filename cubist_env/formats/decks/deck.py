@@ -175,7 +175,7 @@ def _shipped(name: str) -> Deck:
 
 @cache
 def _held_out() -> HeldOut:
-    return HeldOut(_shipped("standard").sculptures)
+    return HeldOut(card for name in ("standard", "balanced") for card in _shipped(name).sculptures)
 
 
 def _plain(value: Any) -> Any:
