@@ -1,4 +1,4 @@
-"""Which lines of a frozen list a newer list has lost. A signature may grow, and nothing else."""
+"""Which lines of a frozen list a newer list has lost. Only signatures and choices may grow."""
 
 import ast
 import re
@@ -49,7 +49,13 @@ def lost_lines(old, new):
     new = list(with_headings(new))
     signatures = {line.partition("(")[0]: line for line in new if re.match(r"[\w.]+\(", line)}
 
+    def has_more_choices(line, grown):
+        """A flag's choices, as in `a|b`, may grow at their end."""
+        return re.fullmatch(re.sub(r"(\\\|\w+)(?=\\ |$)", r"\1(\\|\\w+)*", re.escape(line)), grown)
+
     def is_kept(line):
+        if "|" in line and any(has_more_choices(line, grown) for grown in new):
+            return True
         grown = signatures.get(line.partition("(")[0])
         return line in new or (grown is not None and ("(" not in line or still_takes(line, grown)))
 
