@@ -5,7 +5,7 @@ The games are played through the public names alone, as a user's own learner wou
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -79,7 +79,8 @@ class ExpertPlay:
         agent = Master("self", 0, (), self.weights, self.settings)
         states = States.deal(self.games, self.players, self.seed, deck=self.decks, rules=self.rules)
         games, shares = np.arange(self.games), np.zeros((self.games, self.players))
-        steps, moves = [], []
+        steps: list[_Step] = []
+        moves = []
         while len(games):
             seeds = derive_seeds(derive_seeds(self.seed, len(steps)), games)
             found = agent.search(states, seeds)
@@ -114,7 +115,7 @@ class ExpertPlay:
         is_own = np.array([deck == self.decks[-1] for deck in self.decks])[games % len(self.decks)]
         is_own = np.append(is_own, np.zeros(len(rows) - len(games), bool))
         usable = ~positions.is_over
-        columns = targets.astype(np.float32), chosen[rows], shares[games[rows]], is_own
+        columns: list[Any] = [targets.astype(np.float32), chosen[rows], shares[games[rows]], is_own]
         return Examples(agent.seat_features(positions[usable]), *(each[usable] for each in columns))
 
 

@@ -65,8 +65,8 @@ def from_weights(
     temperature: float | None = None,
 ) -> Builtin:
     if weights.kind == "master":
-        given = {"budget": budget, "temperature": temperature}
-        guided = GuidedSettings(**{key: value for key, value in given.items() if value is not None})
+        budget = GuidedSettings.budget if budget is None else budget
+        guided = GuidedSettings(budget, 0.0 if temperature is None else temperature)
         return Master(name, seed, deny, weights, guided)
     if temperature is not None:
         raise CubistError(f"{name}: only master, and weights of its kind, take a temperature")
