@@ -18,6 +18,7 @@ from cubist_env.messages import printable
 
 from . import (
     analyse,
+    bot,
     check_bot,
     compare,
     compile,
@@ -50,6 +51,7 @@ app.command()(play.play)
 app.command()(analyse.analyse)
 app.command()(review.review)
 app.command()(study.study)
+app.command()(bot.bot)
 app.command()(export.export)
 app.command("compile")(compile.compile_all)
 app.add_typer(deck.app, name="deck")

@@ -46,6 +46,14 @@ def load_states() -> None:
     states.move_features(), states.keys(), states.shares
 
 
+def seed_libraries(seed: int) -> None:
+    """Seed the generators that a bot may use without making one."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)
+
+
 class Host:
     """Answers each message, or returns None where the protocol wants no answer."""
 
@@ -69,10 +77,7 @@ class Host:
         load_engine()  # or the first move would be charged for it
         salt = message["salt"]
         self.luck = random.Random(f"luck {salt}")
-        random.seed(salt)
-        np.random.seed(salt)
-        if torch := sys.modules.get("torch"):
-            torch.manual_seed(salt)
+        seed_libraries(salt)
         bot = make_anew(self.maker(), salt)
         self.bot, batched = bot, batch_method(bot) is not None
         if batched:
@@ -113,7 +118,7 @@ def _written(move: Any) -> str:
         return str(move)[:200]
 
 
-def _take_streams() -> tuple[BinaryIO, TextIO]:
+def take_streams() -> tuple[BinaryIO, TextIO]:
     """Keep stdin and stdout for the protocol. What the bot prints goes to stderr."""
     requests = open(os.dup(0), "rb")  # noqa: SIM115
     replies = open(os.dup(1), "w", encoding="utf-8")  # noqa: SIM115
@@ -131,7 +136,7 @@ def _print_bots_traceback(error: Exception) -> None:
 
 
 def main() -> None:
-    requests, replies = _take_streams()
+    requests, replies = take_streams()
     host = Host()
     for line in requests:
         message = json.loads(line)
