@@ -89,7 +89,7 @@ def check_bot(agent: Any, conditions: Conditions) -> Iterator[Finding]:
         if bot.launches > 1:
             detail = "It had to be restarted. It should neither answer `end` nor exit after it."
             yield Finding("plays game after game", False, detail)
-        for kind, game in _rare_positions(sizes[-1], conditions).items():
+        for kind, game in rare_positions(sizes[-1], conditions).items():
             try:
                 bot.start(game, game.current_player, salt=0)
                 bot.move(game)
@@ -117,7 +117,7 @@ def _play(bot: Connection, name: str, number: int, players: int, conditions: Con
     return referee_games([greedy, bot], ["greedy", name], [fixture], conditions)[0]
 
 
-def _rare_positions(players: int, conditions: Conditions) -> dict[str, Game]:
+def rare_positions(players: int, conditions: Conditions) -> dict[str, Game]:
     """Positions in which `end` is not legal. A few games of a bot's own may never meet them."""
     found: dict[str, Game] = {}
     for seed in range(SURVEYED_GAMES):

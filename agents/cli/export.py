@@ -1,44 +1,45 @@
 """`cubist export`."""
 
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cubist_env.messages import printable
 
-if TYPE_CHECKING:
-    from cubist_env import Game
+# By the kind of weights, what the files leave out.
+_NOTES = {
+    "master": "The search is not in the files. The policy alone plays as master,budget=0 does.",
+    "value": "The search is not in the file. The network judges positions, and chooses no move.",
+}
 
 
 def export(
-    weights: Annotated[str, typer.Argument(help="ppo, champion or a weights file.")],
+    weights: Annotated[
+        str, typer.Argument(help="master, ppo, champion, a weights file or a run's folder.")
+    ],
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The ONNX file.", show_default="the name, with .onnx"),
+        typer.Option(
+            metavar="FILE",
+            help="The ONNX file. Master's value network goes beside it, as NAME.value.onnx.",
+            show_default="the name, with .onnx",
+        ),
     ] = None,
 ) -> None:
     """Write a network as ONNX, with test vectors."""
     from ..extras import require
 
     require("export")
-    from ..networks.export import export_network
+    from ..arena.samples import sample_games
+    from ..networks.export import export_networks
     from ..players.trained import LEVELS, find_weights
 
-    path = out or Path(f"{Path(weights).stem}.onnx")
-    model, vectors, error = export_network(find_weights(weights), sample_games(), path)
+    found, path = find_weights(weights), out or Path(f"{Path(weights).stem}.onnx")
+    for kind, model, vectors, error in export_networks(found, sample_games(), path):
+        print(printable(f"Wrote {model} and {vectors}."))
+        print(f"Under onnxruntime, the {kind} network is within {error:.1g} of Cubist's own.")
     if weights.strip().lower() in LEVELS:
         print("This network serves champion and every level. Their search is not in the file.")
-    print(f"Wrote {printable(str(model))} and {printable(str(vectors))}.")
-    print(f"Under onnxruntime, its outputs are within {error:.1g} of Cubist's own.")
-
-
-def sample_games() -> Iterator["Game"]:
-    """Positions from all through a real game at each table size."""
-    from ..arena.runner import play_games
-    from ..registry import make
-
-    for players in (2, 3, 4):
-        games = list(play_games([make("greedy")] * players, [players]).record(0).games())[:-1]
-        yield from games[:: len(games) // 8]
+    elif found.kind in _NOTES:
+        print(_NOTES[found.kind])

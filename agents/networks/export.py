@@ -2,25 +2,23 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 from onnx import ModelProto, TensorProto, checker, helper, numpy_helper
 
-from cubist_env import CubistError, Game, States
+from cubist_env import CubistError, Game
 from cubist_env.engine import MOVE, Floats32, Ints
 from cubist_env.formats.files import write_atomic
 
-from .policy import EFFECT, EFFECT_CODES, FIRST_NUMBER, KIND, KIND_CODES, score_moves
-from .seat_features import SEAT
-from .value import TOWER_LAYERS, judge_position
+from .policy import EFFECT, EFFECT_CODES, FIRST_NUMBER, KIND, KIND_CODES
+from .value import TOWER_LAYERS
+from .vectors import describe_network
 from .weights import Weights
 
-FORMAT = "cubist-vectors/1"
 TOLERANCE = 1e-3
 _OPSET, _IR_VERSION = 17, 8
 
@@ -88,7 +86,8 @@ def to_onnx(weights: Weights) -> ModelProto:
     features = graph.add("Cast", "features", to=TensorProto.FLOAT)
     (_policy_graph if is_policy else _value_graph)(graph, features, weights)
     axes: list[Any] = ["moves"] if is_policy else ["positions", "players"]
-    size, output = (MOVE.size, "scores") if is_policy else (SEAT.size, "chances")
+    inputs = len(weights.tensors["input_scale"])
+    size, output = (MOVE.size, "scores") if is_policy else (inputs, "chances")
     whole = helper.make_graph(
         graph.nodes,
         f"cubist_{weights.kind}",
@@ -102,37 +101,42 @@ def to_onnx(weights: Weights) -> ModelProto:
     return model
 
 
-def _test_vector(weights: Weights, game: Game) -> dict[str, Any]:
-    """A position, with what Cubist's own kernels make of it."""
-    vector: dict[str, Any] = {"position": game.to_dict()}
-    if weights.kind == "value":
-        features, chances = judge_position(weights.network(), game)
-        return vector | {"features": [features.tolist()], "output": [chances.tolist()]}
-    features = States.of(game).move_features()[2]
-    return vector | {
-        "moves": list(map(str, game.legal_moves("sensible"))),
-        "features": features.tolist(),
-        "output": score_moves(weights.network(), features).tolist(),
-    }
+class Exported(NamedTuple):
+    kind: str
+    model: Path
+    vectors: Path
+    error: float  # the largest, between onnxruntime and Cubist
 
 
-def export_network(weights: Weights, games: Iterable[Game], path: Path) -> tuple[Path, Path, float]:
-    """Write the model, and test vectors for the games. Gives both paths and the largest error."""
-    if path.suffix.lower() != ".onnx":
-        raise CubistError(f"{path}: the name of an ONNX file ends with .onnx")
-    model = to_onnx(weights).SerializeToString()
-    vectors = [_test_vector(weights, game) for game in games]
+def _largest_error(model: bytes, vectors: list[dict[str, Any]]) -> float:
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
-    error = 0.0
+    errors = []
     for vector in vectors:
         (output,) = session.run(None, {"features": np.array(vector["features"], np.int8)})
-        error = max(error, float(np.abs(output - vector["output"]).max()))
-    if not error < TOLERANCE:
-        raise CubistError(
-            f"{path}: onnxruntime differs from Cubist by {error:.2g}; nothing written"
-        )
-    fields = [asdict(field) for field in (MOVE if weights.kind == "policy" else SEAT).fields]
-    document = {"format": FORMAT, "kind": weights.kind, "fields": fields, "vectors": vectors}
-    write_atomic(path, model)
-    write_atomic(beside := path.with_suffix(".vectors.json"), json.dumps(document) + "\n")
-    return path, beside, error
+        errors.append(np.abs(output - vector["output"]).max())
+    return float(np.max(errors))
+
+
+def export_networks(weights: Weights, games: Iterable[Game], path: Path) -> list[Exported]:
+    """Write each network's model, and its test vectors for the games, once all are checked."""
+    if path.suffix.lower() != ".onnx":
+        raise CubistError(f"{path}: the name of an ONNX file ends with .onnx")
+    paths = {weights.kind: path}
+    if weights.kind == "master":
+        paths = {"policy": path, "value": path.with_suffix(f".value{path.suffix}")}
+    games, exported = list(games), []
+    files: dict[Path, str | bytes] = {}
+    for kind, place in paths.items():
+        model = to_onnx(weights.part(kind)).SerializeToString()
+        document = describe_network(weights.part(kind), games)
+        error = _largest_error(model, document["vectors"] + document["endings"])
+        if not error < TOLERANCE:
+            raise CubistError(
+                f"{place}: onnxruntime differs from Cubist by {error:.2g}; nothing written"
+            )
+        beside = place.with_suffix(".vectors.json")
+        files |= {place: model, beside: json.dumps(document) + "\n"}
+        exported.append(Exported(kind, place, beside, error))
+    for place, content in files.items():
+        write_atomic(place, content)
+    return exported

@@ -37,31 +37,93 @@ from .seat_features import SEAT, SeatRow
 
 
 class _Further:
-    has_rolled = feature((), 1, "whether it is the seat's turn, and it has rolled")
-    is_pending = feature((), 1, "whether it has an artist's effect to finish")
-    salvage = feature((), 20, "its dice in salvage")
-    museum_lead = feature((), 4, "its museum dice less the most of any opponent, within 4", -4)
-    held_values = feature((6,), 7, "by value: its dice stored, or in the tray in its own turn")
-    held_pairs = feature((), 3, "the values of which it holds two or more")
-    open_values = feature((), 6, "the values that a begun workroom can take and still fit a card")
-    held_open = feature((), 7, "the dice held that have such a value")
-    bonus_open = feature((), 8, "the bonus dice that can show one")
-    rivals_open = feature((), 6, "such values among the dice that opponents hold")
-    room_values = feature((2,), 6, "as `room_dice`: the values it can take and still fit a card")
-    room_height = feature((2,), 4, "its tallest column")
-    room_pile = feature((2,), 20, "the twentieths of the undrawn sculptures that it fits, if begun")
-    room_near = feature((2,), 20, "the same, for those that it is within two dice of")
-    next_values = feature((4,), 6, "by project: the values that can be built toward it now")
-    next_held = feature((4,), 7, "by project: the dice held that have such a value")
-    new_columns = feature((4,), 12, "by project: the columns still to be begun")
-    rival_odds = feature((4,), 36, "by project: the best `odds` of any opponent for its card")
-    rival_promise = feature((4,), 127, "by project: their best `promise` for it")
-    open_artists = feature(
-        (2, 2), 4, "artists without its bid: giving a die or not, by costing up to 2 or more"
+    has_rolled = feature((), 1, "1 if it is the seat's turn and the turn's roll has been made")
+    is_pending = feature((), 1, "1 if it is the seat's turn and an artist is pending")
+    salvage = feature((), 20, "the number of dice in salvage if it is the seat's turn; otherwise 0")
+    museum_lead = feature(
+        (),
+        4,
+        "the seat's dice in the museum less the most of any one opponent, kept from -4 to 4",
+        -4,
     )
-    outbiddable = feature((), 4, "its bids that an opponent's dice held and bonus dice could beat")
-    pile_points = feature((), 100, "4 times the mean points of the undrawn sculptures, up to 100")
-    pile_dice = feature((), 48, "4 times their mean dice")
+    held_values = feature((6,), 7, "for each value from 1 to 6: the dice *held* that show it")
+    held_pairs = feature((), 3, "the number of values of which two or more dice are *held*")
+    open_values = feature((), 6, "the number of *open values*")
+    held_open = feature((), 7, "the number of *held* dice that show an *open value*")
+    bonus_open = feature(
+        (), 8, "the number of the seat's bonus dice that have an *open value* as a face"
+    )
+    rivals_open = feature(
+        (), 6, "the number of the seat's *open values* that are among any opponent's *held* dice"
+    )
+    room_values = feature(
+        (2,),
+        6,
+        "*by workroom*: the number of values that it can *take* toward any card on display; 0 if "
+        "it is empty",
+    )
+    room_height = feature(
+        (2,), 4, "*by workroom*: the height of its tallest column; 0 if it is empty"
+    )
+    room_pile = feature(
+        (2,),
+        20,
+        "*by workroom*: 20 × the share of the undrawn sculpture cards that it *fits*, rounded "
+        "down; 0 if it or the pile is empty",
+    )
+    room_near = feature(
+        (2,),
+        20,
+        "*by workroom*: 20 × the share of the undrawn sculpture cards that it *fits* and that "
+        "have at most two dice more than it, rounded down; 0 if it or the pile is empty",
+    )
+    next_values = feature(
+        (4,), 6, "*by project*: the number of values that its workroom can *take* toward its card"
+    )
+    next_held = feature(
+        (4,),
+        7,
+        "*by project*: the number of *held* dice with a value that its workroom can *take* toward"
+        " its card",
+    )
+    new_columns = feature(
+        (4,), 12, "*by project*: its card's number of columns less its workroom's"
+    )
+    rival_odds = feature(
+        (4,),
+        36,
+        "*by project*: the highest *odds* of any opponent's *project* for the same card, or 0",
+    )
+    rival_promise = feature(
+        (4,),
+        127,
+        "*by project*: the highest *promise* of any opponent's *project* for the same card, or 0",
+    )
+    open_artists = feature(
+        (2, 2),
+        4,
+        "the number of artists on display without the seat's bid, a pending one included. Four "
+        "counts: gain, choose or copy artists that cost up to 2, those that cost more, other "
+        "artists that cost up to 2, and those that cost more",
+    )
+    outbiddable = feature(
+        (),
+        4,
+        "the number of artists with the seat's bid that some one opponent could *pay for*, with "
+        "its *held* dice and its bonus dice, each as any of its faces",
+    )
+    pile_points = feature(
+        (),
+        100,
+        "4 × the mean points of the undrawn sculpture cards, rounded down, up to 100; 0 if there "
+        "are none",
+    )
+    pile_dice = feature(
+        (),
+        48,
+        "4 × the mean number of dice in the undrawn sculpture cards' shapes, rounded down; 0 if "
+        "there are none",
+    )
 
 
 _FURTHER = Fields(_Further)

@@ -38,48 +38,86 @@ from cubist_env.engine import (
 
 
 class SeatRow:
-    wait = feature((4,), 1, "1 at the number of turns before the seat's own")
-    rivals = feature((3,), 1, "1 at the number of opponents, less one")
-    rules = feature((2,), 1, "whether any neighbour suits, and whether mirror images count")
-    points = feature((), 100, "up to 100")
-    lead = feature((), 40, "over the best opponent, within 40", -40)
-    wins_tie = feature((), 1, "whether the seat has more museum dice than any opponent")
-    sculptures = feature((4,), 1, "whether it has at least 1, 2, 3 and 4 cards")
-    rival_sculptures = feature((4,), 1, "the same for the opponent with most")
-    museum_missing = feature((), 12, "the dice that would finish the museum, up to 12")
-    museum_near = feature((3,), 1, "whether that is at most 1, 2 and 3")
-    museum_faces = feature((), 6, "the values that could go in the museum")
-    museum_fits = feature((), 8, "the seat's bonus dice that could")
-    museum_ending = feature((), 4, "its lead, within 4, if it might finish the museum at once", -4)
-    bonus_dice = feature((), 8, "the number")
-    bonus_any = feature((2,), 1, "whether there is at least one, and at least two")
-    bonus_faces = feature((), 48, "their faces, summed")
-    bonus_values = feature((), 6, "the values that any of them can show")
-    held = feature((), 7, "the dice stored")
-    held_faces = feature((), 6, "their different values")
-    held_middle = feature((), 14, "their steps from 1 or 6, whichever is nearer, summed")
-    supply_short = feature((), 5, "how far the supply is below 5")
-    bids = feature((6,), 4, "by effect: the artists that hold the seat's dice")
-    bid_risk = feature((), 24, "the values that could outbid them, summed")
-    rival_bids = feature((), 4, "the artists that hold opponents' dice")
-    can_bid = feature((), 4, "the artists that the dice stored could pay for")
-    free_artists = feature((6,), 4, "by effect: the artists with no bid")
-    undrawn = feature((2,), 4, "the sculpture slots, and the artist slots, that await a card")
-    display_points = feature((), 100, "the points on display, up to 100")
-    display_dice = feature((), 36, "the dice that those cards take")
-    display_bonus = feature((), 6, "their bonus dice")
-    dead_dice = feature((), 20, "the dice in workrooms that fit no card")
-    room_dice = feature((2,), 20, "the dice in the first project's workroom, and in the other")
-    room_columns = feature((2,), 16, "their columns")
-    room_middle = feature((2,), 1, "whether they stand on a 3 or a 4")
-    room_fits = feature((2,), 3, "the cards that they fit")
-    fifth_lead = feature((4,), 6, "by project: the lead, within 6, if it ended the game", -6)
+    wait = feature(
+        (4,),
+        1,
+        "1 at index (the seat - the seat to move) modulo the number of players, and 0 elsewhere",
+    )
+    rivals = feature((3,), 1, "1 at index 0, 1 or 2 for 2, 3 or 4 players, and 0 elsewhere")
+    rules = feature((2,), 1, "1 if `neighbours` is `any`; 1 if `mirrors` is true")
+    points = feature((), 100, "the seat's *score*, up to 100")
+    lead = feature((), 40, "the seat's *lead*, kept from -40 to 40", -40)
+    wins_tie = feature((), 1, "1 if the seat has more dice in the museum than every opponent")
+    sculptures = feature((4,), 1, "1 if the seat has won at least 1, 2, 3 and 4 sculpture cards")
+    rival_sculptures = feature(
+        (4,), 1, "1 if some opponent has won at least 1, 2, 3 and 4 sculpture cards"
+    )
+    museum_missing = feature(
+        (), 12, "the number of dice that the museum lacks of its plan, up to 12"
+    )
+    museum_near = feature((3,), 1, "1 if the museum lacks at most 1, 2 and 3 dice of its plan")
+    museum_faces = feature((), 6, "the number of *museum values*")
+    museum_fits = feature(
+        (), 8, "the number of the seat's bonus dice that have a *museum value* as a face"
+    )
+    museum_ending = feature(
+        (),
+        4,
+        "the seat's *lead* plus 2 for each die that the museum lacks, kept from -4 to 4, if it "
+        "has at least that many bonus dice and one has a *museum value* as a face; otherwise 0",
+        -4,
+    )
+    bonus_dice = feature((), 8, "the seat's number of bonus dice")
+    bonus_any = feature((2,), 1, "1 if the seat has at least 1 and 2 bonus dice")
+    bonus_faces = feature((), 48, "the number of faces of each of the seat's bonus dice, summed")
+    bonus_values = feature(
+        (), 6, "the number of values that are a face of any of the seat's bonus dice"
+    )
+    held = feature((), 7, "the number of dice *held*")
+    held_faces = feature((), 6, "the number of different values *held*")
+    held_middle = feature(
+        (), 14, "over the dice *held*, the sum of 1 for a 2 or a 5, and 2 for a 3 or a 4"
+    )
+    supply_short = feature((), 5, "5 less the seat's *supply*, or 0 if that is negative")
+    bids = feature((6,), 4, "*by effect*: the number of artists that hold the seat's bid")
+    bid_risk = feature((), 24, "7 less the value of each of the seat's bids, summed")
+    rival_bids = feature((), 4, "the number of artists that hold an opponent's bid")
+    can_bid = feature((), 4, "the number of artists that the *held* dice alone can *pay for*")
+    free_artists = feature(
+        (6,), 4, "*by effect*: the number of artists on display with no bid, a pending one included"
+    )
+    undrawn = feature(
+        (2,), 4, "the number of empty sculpture slots on display; the number of empty artist slots"
+    )
+    display_points = feature(
+        (), 100, "the points of the sculpture cards on display, summed, up to 100"
+    )
+    display_dice = feature(
+        (), 36, "the dice in the shapes of the sculpture cards on display, summed"
+    )
+    display_bonus = feature(
+        (), 6, "the number of bonus dice that the sculpture cards on display give, summed"
+    )
+    dead_dice = feature(
+        (), 20, "the number of dice in the seat's workrooms that *fit* no card on display"
+    )
+    room_dice = feature((2,), 20, "*by workroom*: the number of dice in it")
+    room_columns = feature((2,), 16, "*by workroom*: the number of columns in it")
+    room_middle = feature((2,), 1, "*by workroom*: 1 if the bottom die of any column is a 3 or a 4")
+    room_fits = feature((2,), 3, "*by workroom*: the number of cards on display that it *fits*")
+    fifth_lead = feature(
+        (4,),
+        6,
+        "*by project*, if the seat has won exactly 4 cards: its *lead*, kept from -40 to 40, plus"
+        " the card's points, kept from -6 to 6; otherwise 0",
+        -6,
+    )
 
 
 SEAT = Fields(
     SeatRow,
     *(
-        replace(each, name=f"{rank}_{each.name}", meaning=f"as in move features: {rank} project")
+        replace(each, name=f"{rank}_{each.name}", meaning=f"the *{rank} project*: {each.meaning}")
         for rank in ("first", "second", "third", "fourth")
         for each in PROJECT.fields
     ),

@@ -8,7 +8,7 @@ A table is declared as a class, so that mypy knows the fields of the rows that a
     PURSE = Fields(Purse)
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from math import prod
 from typing import Any, Generic, TypeVar, cast, overload
 
@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.structs import Codes, Ints, Layout, Matrix, Vector
+from .terms import spelled_out
 
 T = TypeVar("T")
 
@@ -72,6 +73,10 @@ class Fields(Generic[T]):
         """Where a field's numbers stand in the flat array, in the field's shape."""
         kind, offset = self.record.fields[name][:2]  # type: ignore[index]
         return np.arange(offset, offset + kind.itemsize).reshape(kind.shape)
+
+    def described(self) -> list[dict[str, Any]]:
+        """The fields in plain types, each with a meaning that needs no other text."""
+        return [asdict(field) | {"meaning": spelled_out(field.meaning)} for field in self.fields]
 
     def markdown(self) -> str:
         lines = ["| field | starts at | shape | range | meaning |", "| --- " * 5 + "|"]

@@ -59,44 +59,102 @@ MAX_MOVES = 200
 
 
 class MoveRow:
-    kind = feature((), 13, "1 + the kind of move, in the order of the actions; 0 in an unused row")
-    action = feature((2,), 127, "the action is the first number plus 128 × the second")
-    effect = feature((), 6, "for a bid, a use or its finish, the effect, as in the observation")
-    value = feature((), 6, "the move's V")
-    outbids = feature((), 1, "whether an opponent loses a bid")
-    result = feature((), 1, "if the game ends, 1 for a share of the win and -1 for none", -1)
-    points = feature((), 50, "the points gained")
-    returned = feature((), 20, "the dice that go back to the supply")
-    bonus_spent = feature((), 8, "the fall in the number of bonus dice", -2)
-    held = feature((), 20, "the dice then in the tray, or after `end` in the storeroom")
-    held_faces = feature((), 6, "their different values")
-    held_middle = feature((), 40, "their steps from 1 or 6, whichever is nearer, summed")
-    salvage = feature((), 20, "the dice then in salvage")
-    bonus_dice = feature((), 8, "the bonus dice then in hand")
-    bonus_faces = feature((), 48, "their faces, summed")
-    museum_fits = feature((), 8, "how many of them could then go in the museum")
-    bids = feature((), 4, "the artists that then hold the mover's dice")
-    can_bid = feature((), 4, "the artists that held dice and salvage could then pay for")
-    can_salvage = feature((), 2, "the workrooms that, abandoned, would pay for an artist with them")
-    dead_dice = feature((), 20, "the dice then in workrooms that fit no card")
-    room_dice = feature((2,), 20, "the dice in the first project's workroom, and in the other")
-    new_bids = feature((), 4, "the mover's bids that cannot be used in this turn")
-    supply = feature((), 6, "the mover's supply then, up to 6")
-    sculptures = feature((), 5, "the mover's cards then")
-    lead = feature((), 30, "the mover's points then, less the best opponent's, within 30", -30)
-    museum_missing = feature((), 12, "the dice that would then finish the museum, up to 12")
-    museum_faces = feature((), 6, "the values that could then go in it")
-    rival_sculptures = feature((), 4, "the most cards that an opponent has")
-    rival_bonus = feature((), 8, "the most bonus dice that an opponent has")
-    rival_fits = feature((), 8, "the most that an opponent could then put in the museum")
-    rival_bids = feature((), 4, "the artists that then hold opponents' dice")
+    kind = feature(
+        (),
+        13,
+        "1 to 13 for build, museum, adjust, fix, remove, lift, end, bid, copy, complete, gain, "
+        "use and abandon; 0 in an unused row",
+    )
+    action = feature(
+        (2,),
+        127,
+        "the *action number* is the first number plus 128 × the second. No network reads it",
+    )
+    effect = feature(
+        (),
+        6,
+        "1 to 6 for gain, choose, remove, move, adjust and copy: the effect of the artist that "
+        "the move bids on or uses, or that was pending before it; otherwise 0",
+    )
+    value = feature(
+        (),
+        6,
+        "V in `build V`, `museum V`, `adjust bonus V`, `fix I V`, `end V`, `end V W`, `bid V`, "
+        "`copy V` and `gain V`; otherwise 0",
+    )
+    outbids = feature(
+        (),
+        1,
+        "1 if it is a bid that sends an opponent's dice home, by outbidding them or by filling "
+        "the fourth artist",
+    )
+    result = feature(
+        (),
+        1,
+        "if the move ends the game, 1 if the mover wins or shares the win and -1 if not; "
+        "otherwise 0",
+        -1,
+    )
+    points = feature((), 50, "the rise in the mover's *score*")
+    returned = feature(
+        (), 20, "the mover's *supply* *then* less that before the move, or 0 if it fell"
+    )
+    bonus_spent = feature(
+        (), 8, "the mover's number of bonus dice before the move, less that *then*", -2
+    )
+    held = feature((), 20, "the number of dice *then* *held*")
+    held_faces = feature((), 6, "the number of different values *then* *held*")
+    held_middle = feature(
+        (), 40, "over the dice *then* *held*, the sum of 1 for a 2 or a 5, and 2 for a 3 or a 4"
+    )
+    salvage = feature((), 20, "the number of dice *then* in salvage")
+    bonus_dice = feature((), 8, "the mover's number of bonus dice *then*")
+    bonus_faces = feature(
+        (), 48, "the number of faces of each of the mover's bonus dice *then*, summed"
+    )
+    museum_fits = feature(
+        (), 8, "the number of the mover's bonus dice that *then* have a *museum value* as a face"
+    )
+    bids = feature((), 4, "the number of artists that *then* hold the mover's bid")
+    can_bid = feature(
+        (), 4, "the number of artists that *held* dice and salvage together can *then* *pay for*"
+    )
+    can_salvage = feature(
+        (),
+        2,
+        "the number of the mover's workrooms that *then* would let *held* dice and salvage *pay "
+        "for* more artists, if each column's bottom die joined them, and its top die too where it"
+        " has two or more",
+    )
+    dead_dice = feature(
+        (), 20, "the number of dice *then* in the mover's workrooms that *fit* no card on display"
+    )
+    room_dice = feature((2,), 20, "*by workroom*: the number of dice *then* in it")
+    new_bids = feature((), 4, "the number of the mover's bids that are *then* not ready")
+    supply = feature((), 6, "the mover's *supply* *then*, up to 6")
+    sculptures = feature((), 5, "the number of sculpture cards that the mover has *then* won")
+    lead = feature((), 30, "the mover's *lead* *then*, kept from -30 to 30", -30)
+    museum_missing = feature(
+        (), 12, "the number of dice that the museum *then* lacks of its plan, up to 12"
+    )
+    museum_faces = feature((), 6, "the number of *museum values* *then*")
+    rival_sculptures = feature((), 4, "the most sculpture cards that any one opponent has won")
+    rival_bonus = feature((), 8, "the most bonus dice that any one opponent has")
+    rival_fits = feature(
+        (),
+        8,
+        "the most bonus dice that any one opponent *then* has with a *museum value* as a face",
+    )
+    rival_bids = feature((), 4, "the number of artists that *then* hold an opponent's bid")
     rivals = feature((), 3, "the number of opponents")
 
 
 MOVE = Fields(
     MoveRow,
     *(
-        replace(part, name=f"{rank}_{part.name}", meaning=f"the {rank} project: see below")
+        replace(
+            part, name=f"{rank}_{part.name}", meaning=f"the *{rank} project* *then*: {part.meaning}"
+        )
         for rank in ("first", "second", "third")
         for part in PROJECT.fields
     ),

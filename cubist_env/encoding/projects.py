@@ -23,16 +23,21 @@ from .shortfall import FAR, FITS, SHORTFALLS, Fits, Shortfalls, cover_of, hand_o
 
 
 class Project:
-    promise = feature((), 127, "a rough worth of the project, by which they are ranked")
-    points = feature((), 50, "the card's points")
-    bonus = feature((), 2, "the card's bonus dice")
-    missing = feature((), 12, "the dice still to be placed")
-    unaided = feature((), FAR, "how many of those the dice in hand lack, values considered")
-    short = feature((), FAR, "the same, after spending bonus dice")
-    faces = feature((), 6, "the faces that would bring `short` down")
-    ways = feature((), 24, "the different sets of dice that finish it, `short` being what it is")
-    odds = feature((), 36, "about how many of the 36 rolls would finish it")
-    rival = feature((), FAR, "the least `short` of any opponent for the same card")
+    promise = feature((), 127, "its *promise*, a rough worth by which projects are ranked")
+    points = feature((), 50, "its card's points")
+    bonus = feature((), 2, "the number of bonus dice that its card gives")
+    missing = feature((), 12, "its card's dice less its workroom's")
+    unaided = feature((), FAR, "its *unaided*: the dice lacking if no bonus die is spent")
+    short = feature((), FAR, "its *short*: the dice lacking after bonus dice are spent")
+    faces = feature((), 6, "the number of *helpful* values")
+    ways = feature((), 24, "the number of *ways* to finish it, up to 24")
+    odds = feature((), 36, "its *odds*: about how many of the 36 rolls would finish it")
+    rival = feature(
+        (),
+        FAR,
+        "the least *short* for its card of any opponent's workroom, up to 9. In a move's row, the"
+        " opponents are taken as they were before the move",
+    )
 
 
 PROJECT = Fields(Project)
