@@ -1,7 +1,8 @@
 """How many games do shared seeds and luck adjustment save, and what do they cost in time?
 
-    python benchmarks/luck.py planner ppo --games 1000
+    python benchmarks/luck.py --games 1000
 
+With no agents it plays a close pair and a distant one. Each judge is timed against champion.
 The saving is the variance of one independent game, over a method's variance for each game played.
 Its interval is a bootstrap over seeds. --wrong adjusts with a value function that is
 deliberately wrong, which must widen the estimate without moving it.
@@ -12,10 +13,12 @@ import time
 
 import numpy as np
 
-from cubist_agents import make
 from cubist_agents.arena.entrants import Conditions, enter
 from cubist_agents.arena.matches import Results, Table, play_block, warm
 from cubist_agents.arena.statistics import mean, share
+from cubist_agents.judges import FunctionJudge, as_judge
+
+PAIRS = {"close": ["ppo", "hard"], "distant": ["planner", "greedy"]}
 
 
 def wrong(games):
@@ -27,8 +30,8 @@ def wrong(games):
     return values
 
 
-def play(entrants, games, seed, values):
-    table = Table(entrants, Conditions(seed=seed), values)
+def play(entrants, games, seed, judge):
+    table = Table(entrants, Conditions(seed=seed), judge)
     warm([table])
     began = time.process_time()
     results = Results.joined([play_block(block) for block in table.blocks(games)])
@@ -41,26 +44,37 @@ def saving(plain, method):
     return plain.var() / (method.mean(axis=1).var(ddof=1) * method.shape[1])
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("agents", nargs="*", default=["planner", "ppo"])
-    parser.add_argument("--games", type=int, default=1000)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--wrong", action="store_true", help="adjust with a wrong value function")
-    args = parser.parse_args()
-    entrants = tuple(enter(args.agents))
-    methods = {"shared seeds": None, "less luck": wrong if args.wrong else make("champion").values}
-    rng = np.random.default_rng(0)
-    for name, values in methods.items():
-        plain, luck, seconds = play(entrants, args.games, args.seed, values)
+def measure(agents, judges, games, seed):
+    entrants, rng, times = tuple(enter(agents)), np.random.default_rng(0), []
+    for judge in (None, as_judge("champion"), *judges):
+        plain, luck, seconds = play(entrants, games, seed, judge)
         method = plain - luck
         draws = rng.integers(len(plain), size=(2000, len(plain)))
         low, high = np.quantile([saving(plain[at], method[at]) for at in draws], [0.025, 0.975])
+        times.append(seconds)
+        cost = (seconds - times[0]) / (times[1] - times[0]) if judge else 0
         print(
-            f"{name}: {args.agents[0]} wins {share(method.mean(axis=1)):.1%}, "
+            f"{f'less luck by {judge.name}' if judge else 'shared seeds'}: "
+            f"{agents[0]} wins {share(method.mean(axis=1)):.1%}, "
             f"{saving(plain, method):.2f} ({low:.2f} to {high:.2f}) times fewer games, "
-            f"{seconds * 1000:.1f} ms a game, mean luck {mean(luck.mean(axis=1), unit=0):+.3f}"
+            f"{seconds * 1000:.1f} ms a game, luck in {cost:.2f} of champion's time, "
+            f"mean luck {mean(luck.mean(axis=1), unit=0):+.3f}",
+            flush=True,
         )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("agents", nargs="*")
+    parser.add_argument("--games", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--judge", action="append", help="master by default; repeat it for more")
+    parser.add_argument("--wrong", action="store_true", help="adjust with a wrong value function")
+    args = parser.parse_args()
+    judges = [FunctionJudge(wrong)] if args.wrong else list(map(as_judge, args.judge or [None]))
+    for name, agents in ({"given": args.agents} if args.agents else PAIRS).items():
+        print(f"{name}: {' against '.join(agents)}, {args.games:,} games")
+        measure(agents, judges, args.games, args.seed)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """Does a review find planted blunders, and does its cost a turn rank agents as their wins do?
 
-python -m benchmarks.review
+python -m benchmarks.review --judge master
 """
 
 from collections.abc import Callable
+from itertools import combinations
 from random import Random
 from time import process_time
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import typer
@@ -14,10 +15,12 @@ import typer
 from cubist_agents import make, review
 from cubist_agents.arena.blocks import game_seeds
 from cubist_agents.arena.runner import play_games
-from cubist_agents.arena.statistics import mean, share
+from cubist_agents.arena.statistics import Floats, difference, mean, share
+from cubist_agents.judges import Judge, as_judge
+from cubist_agents.registry import NAMES
 from cubist_env import Game, Move, Record
 
-AGENTS = "random,greedy,easy,planner,ppo,medium,hard,champion"
+AGENTS = ",".join(NAMES)
 RIVAL = "planner"
 
 # A blunder is chosen from the position and the move that was played, never by the review's judge.
@@ -64,13 +67,13 @@ def plant(blunder: Blunder, player: str, seed: int) -> tuple[Record, int] | None
     return game.record(), before.turn
 
 
-def planted_blunders(player: str, games: int, seed: int) -> None:
+def planted_blunders(player: str, games: int, seed: int, judge: Judge) -> None:
     sizes = []
     for number, blunder in enumerate(BLUNDERS):
         ranks, costs, turns = [], [], []
         for each in game_seeds(seed, range(number * games, (number + 1) * games)):
             if planted := plant(blunder, player, each):
-                judged = review(planted[0])
+                judged = review(planted[0], judge=judge)
                 cost = next(turn.cost for turn in judged.turns if turn.number == planted[1])
                 ranks.append(sum(turn.cost >= cost for turn in judged.turns))  # a tie is a miss
                 costs.append(cost)
@@ -86,34 +89,70 @@ def planted_blunders(player: str, games: int, seed: int) -> None:
     print(f"Median size over a game of {player}: luck {luck:.0%}, drift {drift:.0%}")
 
 
-def costs_of(name: str, reviewed: int, played: int, seed: int) -> None:
+class Costs(NamedTuple):
+    name: str
+    wins: Floats  # by seed
+    relative: Floats  # by reviewed seed
+    drift: Floats  # its size in each reviewed game
+
+
+def costs_of(name: str, reviewed: int, played: int, seed: int, judge: Judge) -> Costs:
     agents: list[Any] = [make(name), make(RIVAL)]
     seeds = game_seeds(seed, range(max(played, reviewed)))
     matches = play_games(agents, seeds), play_games(agents[::-1], seeds)
-    wins = share(matches[0].shares[:, 0] + matches[1].shares[:, 1], 2)
-    relative, plain = np.zeros((2, reviewed, 2))
+    wins = (matches[0].shares[:, 0] + matches[1].shares[:, 1]) / 2
+    relative, plain, drift = np.zeros((3, reviewed, 2))
     for block, seat in np.ndindex(reviewed, 2):
-        judged = review(matches[seat].record(block))
+        judged = review(matches[seat].record(block), judge=judge)
+        drift[block, seat] = abs(judged.accounts[seat].drift)
         relative[block, seat] = judged.accounts[seat].relative_cost
         plain[block, seat] = np.mean([turn.cost for turn in judged.turns if turn.seat == seat])
     costs = (f"{mean(each.mean(axis=1), unit=0.001):.1%}" for each in (relative, plain))
-    print(f"| `{name}` | {wins:.1%} | {' | '.join(costs)} |", flush=True)
+    row = f"| `{name}` | {share(wins):.1%} | {' | '.join(costs)} | {np.median(drift):.0%} |"
+    print(row, flush=True)
+    return Costs(name, wins, relative.mean(axis=1), drift.ravel())
+
+
+def print_order(agents: list[Costs]) -> None:
+    """Wins clearly differ if the 95% interval of their paired difference leaves out 0."""
+    pairs = list(combinations(sorted(agents, key=lambda agent: -agent.wins.mean()), 2))
+    clear = [(a, b) for a, b in pairs if difference(a.wins, b.wins).low > 0]
+    wrong = [(a, b) for a, b in clear if a.relative.mean() >= b.relative.mean()]
+    print(
+        f"Of {len(pairs)} pairs, {len(clear)} clearly differ in wins, "
+        f"and relative cost orders {len(clear) - len(wrong)} of those."
+    )
+    for a, b in wrong:
+        print(
+            f"Wrong: {a.name} wins {difference(a.wins, b.wins):+.1%} more than {b.name}, "
+            f"and is charged {mean(a.relative - b.relative, unit=0.001):+.1%} more."
+        )
+    drift = np.concatenate([agent.drift for agent in agents])
+    print(f"Median size of drift over all {len(drift):,} games: {np.median(drift):.1%}")
 
 
 def measure(
-    planted: int = 40, reviewed: int = 25, played: int = 150, agents: str = AGENTS, seed: int = 2014
+    planted: int = 40,
+    reviewed: int = 25,
+    played: int = 150,
+    agents: str = AGENTS,
+    seed: int = 2014,
+    judge: str = "master",
 ) -> None:
     """`planted` games for each blunder; `reviewed` and `played` seeds, in both seats, an agent."""
+    print(f"Judged by {(chosen := as_judge(judge)).name}")
     if planted:
         print(
             "| players | blunder | games | costliest | in the top three | a guess | median cost |"
         )
         for player in (RIVAL, "hard"):
-            planted_blunders(player, planted, seed)
+            planted_blunders(player, planted, seed, chosen)
     if reviewed:
-        print(f"| agent | wins against `{RIVAL}` | relative cost | plain cost a turn |")
-        for name in agents.split(","):
-            costs_of(name, reviewed, played, seed + 1)
+        print(
+            f"| agent | wins against `{RIVAL}` | relative cost | plain cost a turn | median drift |"
+        )
+        names = agents.split(",")
+        print_order([costs_of(name, reviewed, played, seed + 1, chosen) for name in names])
     print(f"{process_time():.0f} core-seconds")
 
 

@@ -13,12 +13,12 @@ from cubist_env.arguments import whole_number
 from cubist_env.engine import as_rules
 from cubist_env.formats.decks import DeckLike, as_deck
 
+from ..judges import GamesFunction
 from ..outside.protocol import MOVE_TIME, START_TIME
 from .entrants import MAX_GAMES, Conditions, bots_running, check_hooks
-from .evaluation import rate_fields, set_table
+from .evaluation import judge_of_luck, rate_fields, set_table
 from .folders import Folder, claimed, optional_folder
 from .forfeits import Forfeit, incident_fields
-from .luck import Values
 from .matches import Results, never_played, play_blocks
 from .records import write_records
 from .sequential import SequentialTest, Verdict, watched_share
@@ -33,7 +33,7 @@ class Comparison:
 
     Attributes:
         verdict: "better", "not better" or "undecided".
-        new: The name of the agent that was judged.
+        new: The name of the agent that was tested.
         old: The name of the baseline.
         players: The number of seats.
         margin: As given to `compare`.
@@ -46,6 +46,7 @@ class Comparison:
         conditions: The seed, deck, rules and limits of the games.
         never_played: The names of those that forfeited and played no game to its end. If there
             is one, the verdict is "undecided".
+        judge: The name of the judge of luck, or None without `adjust_luck`.
     """
 
     verdict: Verdict
@@ -61,6 +62,7 @@ class Comparison:
     forfeits: tuple[Forfeit, ...]
     conditions: Conditions
     never_played: tuple[str, ...] = ()
+    judge: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` writes it, in the format `cubist-comparison/1`."""
@@ -69,6 +71,7 @@ class Comparison:
             "format": FORMAT,
             **{name: getattr(self, name) for name in plain},
             **rate_fields(self.win_rate, self.adjusted),
+            **({} if self.judge is None else {"judge": self.judge}),
             "conditions": self.conditions.to_dict(),
             **incident_fields(self),
         }
@@ -82,7 +85,8 @@ def compare(
     margin: float = 0.05,
     error: float = 0.05,
     max_games: int = 100_000,
-    adjust_luck: bool | Values = False,
+    adjust_luck: bool | GamesFunction = False,
+    judge: Any = None,
     records: Folder | None = None,
     workers: int | None = 1,
     executor: Executor | None = None,
@@ -104,7 +108,7 @@ def compare(
     not listed here are those of `evaluate`.
 
     Args:
-        new: The agent to judge, in any form that `evaluate` takes.
+        new: The agent to test, in any form that `evaluate` takes.
         old: The baseline, which takes all the other seats.
         players: The number of seats, from 2 to 4.
         margin: The gain in share of wins that must not be missed: 0.05 is 5 points.
@@ -124,7 +128,8 @@ def compare(
     )
     check_hooks(executor, progress)
     with claimed(records := optional_folder("records", records)):
-        table = set_table([new] + [old] * (players - 1), adjust_luck, records, conditions)
+        agents = [new] + [old] * (players - 1)
+        table = set_table(agents, judge_of_luck(adjust_luck, judge), records, conditions)
         parts = []
         playing = play_blocks([table], table.blocks(max_games), workers, executor)
         with bots_running(table.entrants, conditions), closing(playing):
@@ -149,10 +154,11 @@ def compare(
         margin=test.margin,
         error=test.error,
         win_rate=watched_share(shares),
-        adjusted=None if table.values is None else watched_share(shares - luck),
+        adjusted=None if table.judge is None else watched_share(shares - luck),
         games=results.cut_off.size,
         cut_off=int(results.cut_off.sum()),
         forfeits=tuple(results.forfeits),
         conditions=table.conditions,
         never_played=absent,
+        judge=table.judge_name,
     )

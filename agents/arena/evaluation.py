@@ -7,7 +7,7 @@ from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -16,19 +16,17 @@ from cubist_env.arguments import whole_number
 from cubist_env.engine import as_rules
 from cubist_env.formats.decks import DeckLike, as_deck
 
+from ..judges import FunctionJudge, GamesFunction, Judge, as_judge
 from ..outside.protocol import MOVE_TIME, START_TIME
-from ..registry import make
 from . import statistics
 from .entrants import MAX_GAMES, Agents, Conditions, bots_running, check_hooks, enter, switch
 from .folders import Folder, claimed, optional_folder
 from .forfeits import Forfeit, incident_fields
-from .luck import UsersValues, Values
 from .matches import Results, Table, never_played, play_blocks, seatings
 from .records import check_records, write_records
 from .statistics import Estimate
 
 FORMAT = "cubist-evaluation/1"
-JUDGE = "champion"
 
 #: Called with the games played so far and the games in all.
 Progress = Callable[[int, int], object]
@@ -85,6 +83,7 @@ class Evaluation:
         opponent: None, unless each agent played `games` against this one and not the others.
         never_played: The names of the bots that forfeited and played no game to its end. If there
             is one, the shares of the wins say nothing of how well anyone plays against it.
+        judge: The name of the judge of luck, or None without `adjust_luck`.
     """
 
     agents: tuple[Standing, ...]
@@ -94,6 +93,7 @@ class Evaluation:
     conditions: Conditions
     opponent: str | None = None
     never_played: tuple[str, ...] = ()
+    judge: str | None = None
 
     @staticmethod
     def side_by_side(matches: Sequence[Evaluation]) -> Evaluation:
@@ -118,7 +118,7 @@ class Evaluation:
                 Standing(
                     entrant.name,
                     statistics.share(shares.mean(axis=1)),
-                    None if table.values is None else statistics.share(adjusted),
+                    None if table.judge is None else statistics.share(adjusted),
                     statistics.mean(results.scores[..., index].mean(axis=1)),
                     tuple(statistics.share(shares[there]) for there in seats),
                     int(forfeited[..., index].sum()),
@@ -131,6 +131,7 @@ class Evaluation:
             forfeits=tuple(results.forfeits),
             conditions=table.conditions,
             never_played=tuple(each.name for each in never_played([table.entrants], [results])),
+            judge=table.judge_name,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -139,6 +140,7 @@ class Evaluation:
             "format": FORMAT,
             "agents": [standing.to_dict() for standing in self.agents],
             **({"opponent": self.opponent} if self.opponent else {}),
+            **({} if self.judge is None else {"judge": self.judge}),
             "games": self.games,
             "conditions": self.conditions.to_dict(),
             **incident_fields(self),
@@ -146,23 +148,30 @@ class Evaluation:
 
 
 def set_table(
-    agents: Agents, adjust_luck: bool | Values, records: Path | None, conditions: Conditions
+    agents: Agents, judge: Judge | None, records: Path | None, conditions: Conditions
 ) -> Table:
     check_records(records)
     entrants = tuple(enter(agents))
     if not 2 <= len(entrants) <= 4:
         raise CubistError(f"a table takes 2 to 4 agents, one a seat, not {len(entrants)}")
     conditions.deck.check_players(len(entrants))
-    return Table(entrants, conditions, _values(adjust_luck), records is not None)
+    return Table(entrants, conditions, judge, records is not None)
 
 
-def _values(adjust_luck: Any) -> Values | None:
+def judge_of_luck(adjust_luck: Any, judge: Any) -> Judge | None:
     if callable(adjust_luck):
-        return UsersValues(adjust_luck)
+        if judge is not None:
+            raise CubistError("a function as adjust_luck is the judge: pass it or judge, not both")
+        return FunctionJudge(adjust_luck)
     try:
-        return cast(Any, make(JUDGE)).values if switch("adjust_luck", adjust_luck) else None
+        adjust_luck = switch("adjust_luck", adjust_luck)
     except CubistError as error:
-        raise CubistError(f"{error}; it may also be a function, such as agent.values") from None
+        raise CubistError(
+            f"{error}; name an agent as judge=, or pass a function, such as agent.values"
+        ) from None
+    if judge is not None and not adjust_luck:
+        raise CubistError("a judge is only for luck: add --adjust-luck (adjust_luck=True)")
+    return as_judge(judge) if adjust_luck else None
 
 
 def evaluate(
@@ -170,7 +179,8 @@ def evaluate(
     *,
     games: int = 1000,
     players: int | None = None,
-    adjust_luck: bool | Values = False,
+    adjust_luck: bool | GamesFunction = False,
+    judge: Any = None,
     records: Folder | None = None,
     workers: int | None = 1,
     executor: Executor | None = None,
@@ -192,9 +202,10 @@ def evaluate(
             `make` takes it, a path, an agent, or a class or function that makes one.
         games: How many to play. It is rounded up to a multiple of the number of seats.
         players: The number of seats. If given, it must be the number of agents.
-        adjust_luck: Also give each win rate less the luck of the rolls and draws, as the champion
+        adjust_luck: Also give each win rate less the luck of the rolls and draws, as the judge
             values them. It may be a function of your own, from a list of `Game`s to an array
             (games, players) of each seat's chance of winning.
+        judge: The judge of that luck, as for `analyse`. None is `master`.
         records: A folder in which to keep each game's record. It must hold none yet, and no
             other run may be using it.
         workers: Processes that play. 1 plays in this process, and None uses one a core.
@@ -222,7 +233,7 @@ def evaluate(
     )
     check_hooks(executor, progress)
     with claimed(records := optional_folder("records", records)):
-        table = set_table(agents, adjust_luck, records, conditions)
+        table = set_table(agents, judge_of_luck(adjust_luck, judge), records, conditions)
         if players is not None and whole_number("players", players, 2, 4) != table.players:
             raise CubistError(f"players={players} needs an agent a seat, not {table.players}")
         blocks, parts = list(table.blocks(games)), []

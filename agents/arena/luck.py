@@ -8,50 +8,17 @@ value function makes that difference far less noisy than the result.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
-import cloudpickle
 import numpy as np
-from numpy.typing import ArrayLike
 
-from cubist_env import CubistError, Game, Record
+from cubist_env import Game, Move, Record, States
 from cubist_env.formats.outcomes import Outcome
-from cubist_env.messages import quote
 
 from .statistics import Floats
 
 #: From positions to an array (positions, players) of each seat's chance of winning.
-Values = Callable[[Sequence[Game]], ArrayLike]
-
-
-@dataclass(frozen=True)
-class UsersValues:
-    """A user's value function. Its answers are checked, and even a lambda goes to any worker."""
-
-    function: Values
-
-    def __call__(self, games: Sequence[Game]) -> Floats:
-        answer, shape = self.function(games), (len(games), games[0].players)
-        with suppress(TypeError, ValueError):
-            values = np.asarray(answer, float)
-            if values.shape == shape and np.isfinite(values).all():
-                return values
-        raise CubistError(
-            f"adjust_luck is given a list of {shape[0]} Games, and must return each seat's chance "
-            f"in each, as finite numbers of shape {shape}, not {quote(answer)}"
-        )
-
-    def __getstate__(self) -> bytes:
-        try:
-            return cloudpickle.dumps(self.function)
-        except Exception as error:  # an object's own methods can raise anything
-            raise CubistError(
-                f"adjust_luck cannot be copied to another process ({error}); pass workers=1"
-            ) from error
-
-    def __setstate__(self, pickled: bytes) -> None:
-        vars(self)["function"] = cloudpickle.loads(pickled)
+Values = Callable[[States], Floats]
 
 
 @dataclass(frozen=True)
@@ -65,24 +32,39 @@ class Luck:
 
 def luck_along(record: Record, values: Values) -> list[Luck]:
     """The luck of every roll and draw after the record's first position, in order."""
-    found = []
-    for index, (game, (move, outcomes)) in enumerate(
-        zip(record.games(), record.moves, strict=False)
-    ):
-        for step, outcome in enumerate(outcomes):
-            earlier = tuple(outcomes[:step])
-            possible, odds = zip(*game.chances(move, earlier), strict=True)
-            afters = []
-            for candidate in possible:
-                # If the move has more to roll or draw, a fixed seed fills that in. The real
-                # outcomes would not do: they depend on this one, and would bias it.
-                after = game.copy(seed=index)
-                after.play(move, (*earlier, candidate))
-                afters.append(after)
-            worth = np.asarray(values(afters), float)
-            change = worth[possible.index(outcome)] - np.asarray(odds) @ worth
-            found.append(Luck(index, outcome, change))
-    return found
+    games, steps, found, step = list(record.games()), record.moves, [], 0
+    due = [index for index, (_, outcomes) in enumerate(steps) if outcomes]
+    waiting = States.of(games[index] for index in due).apply([int(steps[i][0]) for i in due])
+    # The first roll or draw of every move is valued in one call, then the second, and so on.
+    while due:
+        rows, odds, afters = waiting.outcomes()
+        spans = [slice(*rows.searchsorted([row, row + 1])) for row in range(len(due))]
+        settled, real, going = afters[:], [], []
+        for index, span in zip(due, spans, strict=True):
+            game, (move, outcomes) = games[index], steps[index]
+            possible = [outcome for outcome, _ in game.chances(move, outcomes[:step])]
+            real.append(span.start + possible.index(outcomes[step]))
+            if len(outcomes) > step + 1:
+                going.append((index, real[-1]))
+                settled[span] = States.of(
+                    _settled(game, move, (*outcomes[:step], each), index) for each in possible
+                )
+        worth = values(settled)
+        for index, span, row in zip(due, spans, real, strict=True):
+            found.append(Luck(index, steps[index][1][step], worth[row] - odds[span] @ worth[span]))
+        due, waiting = [index for index, _ in going], afters[[row for _, row in going]]
+        step += 1
+    return sorted(found, key=lambda luck: luck.move)
+
+
+def _settled(game: Game, move: Move, outcomes: Sequence[Outcome], seed: int) -> Game:
+    """A fixed seed fills in what the move has still to roll or draw.
+
+    The real outcomes would not do: they depend on the last of these, and would bias it.
+    """
+    after = game.copy(seed=seed)
+    after.play(move, outcomes)
+    return after
 
 
 def total_luck(record: Record, values: Values) -> Floats:

@@ -12,12 +12,12 @@ from dataclasses import dataclass, field
 from itertools import permutations
 from typing import TypeVar
 
-import cloudpickle
 import numpy as np
 from numpy.typing import NDArray
 
-from cubist_env import Game
+from cubist_env import States
 
+from ..judges import Judge
 from ..outside.bots import Bot
 from ..outside.running import stop_bots
 from ..players.builtin import Builtin
@@ -25,7 +25,7 @@ from .blocks import game_seeds, split
 from .entrants import Conditions, Entrant
 from .fixtures import Fixture, play_fixtures
 from .forfeits import Forfeit
-from .luck import Values, total_luck
+from .luck import total_luck
 from .pool import run_blocks
 from .runner import play_games
 from .statistics import Floats
@@ -101,7 +101,7 @@ class Table:
 
     entrants: tuple[Entrant, ...]
     conditions: Conditions
-    values: Values | None = None  # if given, luck is measured with it
+    judge: Judge | None = None  # if given, luck is measured with it
     keeps_records: bool = False
     label: str = ""  # begins the names of its files
 
@@ -110,12 +110,16 @@ class Table:
         return len(self.entrants)
 
     @property
+    def judge_name(self) -> str | None:
+        return None if self.judge is None else self.judge.name
+
+    @property
     def has_bots(self) -> bool:
         return any(isinstance(entrant.player, Bot) for entrant in self.entrants)
 
     def blocks(self, games: int) -> Iterator[Block]:
         """At least so many games: a seed is always played in every seat."""
-        slow = self.has_bots or self.values is not None
+        slow = self.has_bots or self.judge is not None
         seeds = -(-games // self.players)
         return (Block(self, numbers) for numbers in split(seeds, smallest=8 if slow else 32))
 
@@ -149,9 +153,9 @@ def warm(tables: Sequence[Table]) -> None:
         seats = [player] * table.players
         played = play_games(seats, [0], deck=conditions.deck, rules=conditions.rules, max_rounds=1)
         played.record(0), played.shares
-    if table.values is not None:
-        cloudpickle.dumps(table.values)  # here a refusal is clear, and in the pool it is not
-        table.values([Game(table.players, deck=conditions.deck, rules=conditions.rules)])
+    if table.judge is not None:
+        dealt = States.deal(1, table.players, 0, deck=conditions.deck, rules=conditions.rules)
+        table.judge.warm(dealt)
 
 
 def play_block(block: Block) -> Results:
@@ -170,8 +174,8 @@ def play_block(block: Block) -> Results:
         results.scores[place][seating] = outcome.scores
         results.cut_off[place] = outcome.cut_off
         results.forfeits += outcome.forfeits
-        if table.values is not None:
-            results.luck[place][seating] = total_luck(outcome.record(), table.values)
+        if table.judge is not None:
+            results.luck[place][seating] = total_luck(outcome.record(), table.judge.values)
         if table.keeps_records:
             results.records[number] = outcome.record().dumps()
     return results

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cubist_env.messages import printable
+
 from .judging import JsonFile, print_table, written_first
-from .options import Seed
+from .options import JudgeName, Seed
 
 if TYPE_CHECKING:
     from ..study.analysis import Analysis
@@ -22,6 +24,11 @@ def analyse(
         ),
     ] = 0,
     seed: Seed = 0,
+    line: Annotated[
+        str | None,
+        typer.Option(metavar="MOVES", help="Also price your own line: 'build 4 A 0,0; end 2'."),
+    ] = None,
+    judge: JudgeName = None,
     deck: Annotated[
         str | None,
         typer.Option("--deck", metavar="DECK", help="The position's deck, unless it is shipped."),
@@ -42,7 +49,7 @@ def analyse(
     console = Console()
     print(text.draw(game.to_dict(), game.deck, color=console.color_system is not None), end="\n\n")
     with console.status("Analysing"):
-        result = analysis.analyse(game, top, playouts, seed)
+        result = analysis.analyse(game, top, playouts, seed, judge=judge, line=line)
     with written_first(json_file, result.to_dict()):
         _print_analysis(result)
 
@@ -51,15 +58,19 @@ def _print_analysis(result: "Analysis") -> None:
     playouts = result.playouts
     intervals = ["won (95% interval)", "behind the first"] if playouts else []
     rows = [["chance", *intervals, f"seat {result.seat} plays"]]
-    for line in result.lines:
+    lines = [*result.lines, *filter(None, [result.own])]
+    for line in lines:
         played = (
             [f"{line.won:.1%}", f"{line.behind:.1%}" if line.behind else ""] if playouts else []
         )
-        rows.append([f"{line.chance:.1%}", *played, "; ".join(map(str, line.moves))])
+        moves = "; ".join(map(str, line.moves)) + (" (your line)" if line is result.own else "")
+        rows.append([f"{line.chance:.1%}", *played, moves])
     print_table(rows, text_last=True)
+    print(printable(f"Judged by {result.judge}."))
     if playouts:
         print(f"Each line was played out {playouts:,} times, all on the same luck.")
-        cut_off = sum(line.cut_off for line in result.lines)
+        print(f"Every seat was played by {result.playout_agent}.")
+        cut_off = sum(line.cut_off for line in lines)
         print(f"Playouts cut off at the round limit and decided by score: {cut_off:,}")
-    if any(line.moves[-1].kind != "end" for line in result.lines):
+    if any(line.moves[-1].kind != "end" for line in lines):
         print("A line without an end stops at a draw, a roll or the end of the game.")

@@ -11,6 +11,7 @@ from .judging import AdjustLuck, Independent, JsonFile, MaxRounds, MoveTime, Rec
 from .options import (
     Cluster,
     DeckName,
+    JudgeName,
     Mirrors,
     Neighbours,
     Players,
@@ -37,6 +38,7 @@ def compare(
     players: Players = 2,
     seed: Seed = 0,
     adjust_luck: AdjustLuck = False,
+    judge: JudgeName = None,
     json: JsonFile = None,
     records: Records = None,
     workers: Workers = None,
@@ -68,6 +70,7 @@ def compare(
             max_games=max_games,
             seed=seed,
             adjust_luck=adjust_luck,
+            judge=judge,
             records=records,
             workers=workers,
             executor=executor,
@@ -92,7 +95,7 @@ def _print_comparison(result: "Comparison") -> None:
     print(printable(result.conditions.describe(result.games, result.players)))
     print(printable(f"{result.new} won {result.win_rate:.1%} against {result.old}."))
     if result.adjusted:
-        print(f"Adjusted for luck: {result.adjusted:.1%}.")
+        print(printable(f"Adjusted for luck: {result.adjusted:.1%}, as judged by {result.judge}."))
     judging.print_incidents(result, result.conditions.deck)
     fair, error = 1 / result.players, f"at an error of {result.error:g}"
     reason = {

@@ -42,7 +42,7 @@ def use_every_part() -> None:
         make(name).act(game)
     outsider = SimpleNamespace(plan_batch=make("planner").plan_batch)  # its lines are checked
     played = play_games([outsider, make("champion")], [0], max_rounds=3)
-    review(played.record(0))
+    review(played.record(0)), review(played.record(0), judge="champion")
     make("ppo").priors(states := States.of(game))  # type: ignore[attr-defined]
     master: Any = make("master")
     for agent in (master, search_with(master, 1)):

@@ -11,7 +11,17 @@ from cubist_env.messages import printable
 
 from . import judging
 from .judging import AdjustLuck, Independent, JsonFile, MaxRounds, MoveTime, Records, StartTime
-from .options import Cluster, DeckName, Mirrors, Neighbours, Rule, Seed, Workers, rules_from
+from .options import (
+    Cluster,
+    DeckName,
+    JudgeName,
+    Mirrors,
+    Neighbours,
+    Rule,
+    Seed,
+    Workers,
+    rules_from,
+)
 
 if TYPE_CHECKING:
     from ..arena.evaluation import Evaluation
@@ -35,6 +45,7 @@ def evaluate(
     ] = None,
     seed: Seed = 0,
     adjust_luck: AdjustLuck = False,
+    judge: JudgeName = None,
     json: JsonFile = None,
     records: Records = None,
     workers: Workers = None,
@@ -61,6 +72,7 @@ def evaluate(
             games=games or (GAMES if agents else OVERVIEW_GAMES),
             seed=seed,
             adjust_luck=adjust_luck,
+            judge=judge,
             workers=workers,
             executor=executor,
             progress=show,
@@ -96,4 +108,6 @@ def print_evaluation(result: Evaluation) -> None:
         rows.append([agent.name, *rates, f"{agent.score.value:.1f}", *by_seat])
     judging.print_table(rows)
     print()
+    if result.judge is not None:
+        print(printable(f"Luck was judged by {result.judge}."))
     judging.print_incidents(result, result.conditions.deck)

@@ -52,6 +52,15 @@ Workers = Annotated[
     int | None,
     typer.Option("--workers", min=1, help="Processes that play games.", show_default="one a core"),
 ]
+JudgeName = Annotated[
+    str | None,
+    typer.Option(
+        "--judge",
+        metavar="JUDGE",
+        help="Who values positions: master, champion, weights or file.py:Class.",
+        show_default="master",
+    ),
+]
 Cluster = Annotated[
     str | None,
     typer.Option("--cluster", metavar="ADDRESS", help="Play on this Dask scheduler's workers."),

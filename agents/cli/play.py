@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from .options import Mirrors, Neighbours, Rule, rules_from
+from .options import JudgeName, Mirrors, Neighbours, Rule, rules_from
 
 
 def play(
@@ -40,6 +40,7 @@ def play(
         int | None,
         typer.Option(min=0, max=2**63 - 1, metavar="N", help="Fix the rolls and draws."),
     ] = None,
+    judge: JudgeName = None,
     neighbours: Neighbours = "all",
     mirrors: Mirrors = False,
     rule: Rule = None,
@@ -62,7 +63,7 @@ def play(
     if len(seats) < 2:  # one name means a game against that agent
         seats = [PERSON, *(seat for seat in seats if seat != PERSON), RIVAL][:2]
     with listen(port) as listener:
-        menu = Menu([*seats, *(agents or ())], map(Deck.load, decks or ()))
+        menu = Menu([*seats, *(agents or ())], map(Deck.load, decks or ()), judge)
         manager = SessionManager(menu, seed)
         if file:
             manager.open(read_text(file, MAX_UPLOAD), str(file))
@@ -72,7 +73,7 @@ def play(
             manager.deal(
                 seats, next(iter(menu.decks.values())), rules_from(rule, neighbours, mirrors)
             )
-        warm_up()
+        warm_up(menu.judge)
         print(f"The table is at {address(listener)}  (Ctrl+C closes it)", flush=True)
         if browser:  # some browsers do not return until they are closed
             threading.Thread(target=webbrowser.open, args=[address(listener)], daemon=True).start()

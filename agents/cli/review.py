@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cubist_env.messages import printable
+
 from .judging import JsonFile, print_table, written_first
+from .options import JudgeName
 
 if TYPE_CHECKING:
     from ..study.review import Review
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
 def review(
     record: Annotated[Path, typer.Argument(metavar="RECORD", help="A game's record.")],
     top: Annotated[int, typer.Option(min=0, help="How many of the costliest turns to show.")] = 5,
+    judge: JudgeName = None,
     json_file: JsonFile = None,
 ) -> None:
     """Go through a game: the chances of winning, what luck gave and what each turn cost."""
@@ -22,12 +26,13 @@ def review(
 
     from cubist_env import CubistError, Record
 
+    from ..judges import as_judge
     from ..study import review as study
 
-    loaded = Record.load(record)
+    loaded, chosen = Record.load(record), as_judge(judge)
     try:
         with Console().status("Reviewing"):
-            result = study.review(loaded)
+            result = study.review(loaded, judge=chosen)
     except CubistError as error:
         raise CubistError(f"{record}: {error}") from None
     with written_first(json_file, result.to_dict()):
@@ -44,6 +49,7 @@ def _print_review(result: "Review", top: int) -> None:
     print_table([*_turns(result)], text_last=True)
     console.print("\nHow each seat's chance got from start to end", style="bold")
     print_table([*_accounts(result)], text_last=True)
+    print(printable(f"Judged by {result.judge}."))
     if result.forfeited:
         print("A seat forfeited this game, and greedy made any later moves of that seat.")
     if not result.finished:

@@ -15,14 +15,24 @@ from cubist_env.rules.options import parse_options
 
 from . import judging
 from .judging import MaxRounds, MoveTime, Out, StartTime
-from .options import Cluster, DeckName, Mirrors, Neighbours, Rule, Seed, Workers, rules_from
+from .options import (
+    Cluster,
+    DeckName,
+    JudgeName,
+    Mirrors,
+    Neighbours,
+    Rule,
+    Seed,
+    Workers,
+    rules_from,
+)
 
 if TYPE_CHECKING:
     from ..study import Study
 
 HEADLINES = ("agent_wins", "seat_wins", "game", "points", "luck_explains")
 DIFFERENCES_SHOWN = 20
-_FOR_RECORDS_TOO = {"records", "out", "appraised", "workers", "cluster"}
+_FOR_RECORDS_TOO = {"records", "out", "appraised", "judge", "workers", "cluster"}
 
 
 def study(
@@ -43,6 +53,7 @@ def study(
     appraised: Annotated[
         int, typer.Option(min=0, help="Games in which worth and luck are also estimated.")
     ] = 200,
+    judge: JudgeName = None,
     against: Annotated[
         list[str] | None,
         typer.Option(
@@ -75,6 +86,7 @@ def study(
         run: dict[str, Any] = {
             "out": out or _default_folder(),
             "appraised": appraised,
+            "judge": judge,
             "workers": workers,
             "executor": executor,
             "progress": show,
@@ -129,6 +141,8 @@ def _print_study(result: Study) -> None:
     from ..study.measures import MEASURES
 
     print(*map(printable, [result.setting, *incidents(result)]), sep="\n")
+    if result.judge is not None:
+        print(printable(f"Worth and luck: judged by {result.judge} in {result.appraised:,} games"))
     for variant, figures in result.by_variant:
         rows = [
             (describe(*key), format(figure, MEASURES[key[0]].spec))

@@ -27,6 +27,12 @@ FILE_MODULE = "cubist_bot_"  # how the name begins of a module that was given as
 
 
 def find_class(spec: str) -> Any:
+    """The agent, or the maker of one, that a spec names."""
+    check_maker(found := find_object(spec), f"{spec}: {spec.strip().rpartition(':')[2]}")
+    return found
+
+
+def find_object(spec: str) -> Any:
     """What `module:Class` or `path/to/file.py:Class` names."""
     home, name = spec.strip().rsplit(":", 1)
     is_file = home.lower().endswith(".py")
@@ -42,7 +48,6 @@ def find_class(spec: str) -> Any:
         if not hasattr(found, part):
             raise CubistError(f"{spec}: {home} has no {quote(part)}{suggest(part, dir(found))}")
         found = getattr(found, part)
-    check_maker(found, f"{spec}: {name}")
     return found
 
 

@@ -157,7 +157,7 @@ class Guided:
             np.concatenate(values),
         )
 
-    def values(self, games: Positions, search: bool = True) -> Floats:
+    def values(self, games: Positions, search: bool = True, budget: int = VALUES_BUDGET) -> Floats:
         """Estimate each seat's chance of winning.
 
         Where a move is due, a short search finishes the turn and the network judges its best
@@ -169,6 +169,7 @@ class Guided:
                 `states`, such as a `BatchEnv`.
             search: False asks the network alone everywhere. That is much faster and rougher, and
                 it has learnt only positions just before or just after a roll or a draw.
+            budget: That of the search. It is never more than the agent's own.
 
         Returns:
             An array (rows, largest table), by seat number and with zeros where nobody sits. Each
@@ -180,7 +181,7 @@ class Guided:
         source = packed(states := as_positions(games))
         if not flag("search", search):
             return self._estimate(states)[:, : source.seats]
-        budget = min(self._settings.budget, VALUES_BUDGET)
+        budget = min(self._settings.budget, whole_number("budget", budget, 0, MAX_BUDGET))
         short = replace(self._settings, budget=budget, temperature=0.0)
         return self._find(source, source.rows, source.rows, short).best[:, : source.seats]
 

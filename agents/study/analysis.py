@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,13 +18,18 @@ from cubist_env.seeds import as_seed
 from ..arena.blocks import game_seeds
 from ..arena.runner import play_games
 from ..arena.statistics import Estimate, Floats, difference, share
+from ..judges import Judge, as_judge, master
+from ..players.builtin import Builtin
+from ..players.champion import Champion
 from ..registry import make
+from .pricing import LineLike, best_lines, price, read_line
 
 __all__ = ["Analysis", "Line", "analyse"]
 
 MAX_LINES = 100
 MAX_PLAYOUTS = 100_000
-PLAYOUT_AGENT = "champion,budget=300"
+PLAYOUT_BUDGET = 8  # of master
+CHAMPIONS_PLAYOUTS = "champion,budget=300"
 
 PositionLike = Game | States | Mapping[str, Any] | str | os.PathLike[str]
 
@@ -35,7 +40,7 @@ class Line:
 
     Attributes:
         moves: Its moves.
-        chance: The mover's chance of winning after it, as the champion judges it.
+        chance: The mover's chance of winning after it, in the judge's opinion.
         won: The mover's share of the wins in its playouts, or None without any.
         behind: How far that is below the first line's, on the same luck. None for the first line.
         cut_off: How many of its playouts reached the round limit, and were decided by score.
@@ -66,11 +71,17 @@ class Analysis:
         seat: The mover.
         lines: The best lines, the best first.
         playouts: How often each line was played out.
+        judge: The name of the judge.
+        playout_agent: The name of the agent in every seat of the playouts, or None without any.
+        own: The line that was given as `line`, or None.
     """
 
     seat: int
     lines: tuple[Line, ...]
     playouts: int
+    judge: str = "champion"
+    playout_agent: str | None = None
+    own: Line | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` writes it, in the format `cubist-analysis/1`."""
@@ -78,12 +89,23 @@ class Analysis:
         return {
             "format": "cubist-analysis/1",
             "seat": self.seat,
+            "judge": self.judge,
             "playouts": self.playouts,
+            "playout_agent": self.playout_agent,
             "lines": lines,
+            "own": self.own and self.own.to_dict(),
         }
 
 
-def analyse(game: PositionLike, top: int = 5, playouts: int = 0, seed: int = 0) -> Analysis:
+def analyse(
+    game: PositionLike,
+    top: int = 5,
+    playouts: int = 0,
+    seed: int = 0,
+    *,
+    judge: Any = None,
+    line: LineLike | None = None,
+) -> Analysis:
     """Find the best ways to play out the mover's turn.
 
     Args:
@@ -93,6 +115,11 @@ def analyse(game: PositionLike, top: int = 5, playouts: int = 0, seed: int = 0) 
         playouts: Play each line to the end so many times, all on the same rolls and draws, and
             order the lines by how often they won.
         seed: It decides the luck of the playouts.
+        judge: Whose opinion it is. None is `master`. It may be a name or a path as `make` takes
+            it, an agent with a value network, or your own object, class or `"file.py:Class"` with
+            `values(states)`. Your own may also have `priors` or `best_turns`.
+        line: Moves of your own to price beside the best: a list, or text such as
+            `"build 4 A 0,0; end 2"`. If they leave the turn unfinished, the judge finishes it.
 
     Returns:
         The lines, the best first.
@@ -102,25 +129,34 @@ def analyse(game: PositionLike, top: int = 5, playouts: int = 0, seed: int = 0) 
     seed, game = as_seed(seed), _as_game(game)
     if game.is_over:
         raise CubistError("the game is over, so there is no turn to analyse")
-    seat = game.current_player
-    best = champion().best_turns(game, top)
-    lines = [Line(tuple(moves), float(chances[seat])) for moves, chances in best]
+    judge, seat = as_judge(judge), game.current_player
+    given = [] if line is None else [read_line(game, line, judge)]
+    best = best_lines(game, top, judge)
+    priced = [*best, *((moves, price(game, moves, best, judge)) for moves in given)]
+    lines, player = [Line(moves, float(chances[seat])) for moves, chances in priced], None
     if playouts:
-        seeds = [int(each) for each in game_seeds(seed, range(playouts))]
-        wins, cut_off = zip(*(_play_out(game, line.moves, seeds) for line in lines), strict=True)
-        order = sorted(range(len(lines)), key=lambda i: -wins[i].mean())
-        first = wins[order[0]]
-        lines = [
-            Line(
-                lines[i].moves,
-                lines[i].chance,
-                share(wins[i]),
-                difference(first, wins[i]) if rank else None,
-                cut_off[i],
-            )
-            for rank, i in enumerate(order)
-        ]
-    return Analysis(seat, tuple(lines), playouts)
+        player = (agent := _playout_agent(judge)).name
+        lines = _played_out(game, lines, len(best), agent, game_seeds(seed, range(playouts)))
+    own = lines.pop() if given else None
+    return Analysis(seat, tuple(lines), playouts, judge.name, player, own)
+
+
+def _played_out(
+    game: Game, lines: list[Line], ranked: int, agent: Builtin, seeds: Sequence[int]
+) -> list[Line]:
+    """The lines with their results. The first `ranked` are put in order of their wins."""
+    results = (_play_out(game, line.moves, agent, seeds) for line in lines)
+    wins, cut_off = zip(*results, strict=True)
+    order = [*sorted(range(ranked), key=lambda i: -wins[i].mean()), *range(ranked, len(lines))]
+    return [
+        replace(
+            lines[i],
+            won=share(wins[i]),
+            behind=difference(wins[order[0]], wins[i]) if rank else None,
+            cut_off=cut_off[i],
+        )
+        for rank, i in enumerate(order)
+    ]
 
 
 def _as_game(position: Any) -> Game:
@@ -138,12 +174,15 @@ def _as_game(position: Any) -> Game:
     )
 
 
-def champion() -> Any:
-    """The judge of positions and turns."""
-    return make("champion")
+def _playout_agent(judge: Judge) -> Builtin:
+    if isinstance(judge.agent, Champion):
+        return cast(Builtin, make(CHAMPIONS_PLAYOUTS))
+    return master(PLAYOUT_BUDGET)
 
 
-def _play_out(game: Game, moves: Sequence[Move], seeds: Sequence[int]) -> tuple[Floats, int]:
+def _play_out(
+    game: Game, moves: Sequence[Move], agent: Builtin, seeds: Sequence[int]
+) -> tuple[Floats, int]:
     """The mover's share of the win on each seed, and how many of the games were cut off."""
     # A line ends in a roll or a draw, which belongs to each seed's luck like all that follow.
     starts: dict[Any, Game] = {}
@@ -156,7 +195,7 @@ def _play_out(game: Game, moves: Sequence[Move], seeds: Sequence[int]) -> tuple[
         rows[after.key()].append(row)
 
     seat = game.current_player
-    agents: list[Any] = [make(PLAYOUT_AGENT)] * game.players
+    agents = [agent] * game.players
     wins, cut_off = np.zeros(len(seeds)), 0
     for key, start in starts.items():
         if start.is_over:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from cubist_env import Game, Record
+from cubist_env import Game, Record, States
 from cubist_env.formats.positions import Position
 
 from ..arena.luck import Values, luck_along
@@ -22,9 +22,10 @@ def appraise(log: GameLog, record: Record, values: Values) -> None:
     """Fill in the log's worths and luck."""
     questions = [*_takings(log), *_stores(log)]
     if questions:
-        real = np.asarray(values([game for *_, game, _ in questions]))
+        real = values(States.of(game for *_, game, _ in questions))
         poorer = [Game.from_dict(position, 0, deck=record.deck) for *_, position in questions]
-        for (row, column, seat, *_), loss in zip(questions, real - values(poorer), strict=True):
+        losses = real - values(States.of(poorer))
+        for (row, column, seat, *_), loss in zip(questions, losses, strict=True):
             setattr(row, column, round(float(loss[seat]), 5))
 
     total, log.luck_squares = np.zeros(len(log.players)), {"draws": 0.0, "rolls": 0.0}

@@ -27,6 +27,7 @@ class Study:
         report: The path of report.html.
         cut_off: For each variant, how many games stopped early, and were decided by score.
         left_out: The paths of the records that were not studied, because a seat forfeited.
+        judge: The name of the judge of worth and luck, or None if no game was appraised.
     """
 
     setting: str
@@ -39,6 +40,7 @@ class Study:
     report: Path
     cut_off: tuple[int, ...] = ()
     left_out: tuple[str, ...] = ()
+    judge: str | None = None
 
     @property
     def flagged(self) -> list[Difference]:

@@ -55,14 +55,15 @@ class Drafts:
         with open(self._drafts / name, "a", encoding="utf-8", newline="") as file:
             file.write(text)
 
-    def write_figures(self, tally: Tally) -> None:
+    def write_figures(self, tally: Tally, judge: str | None) -> None:
         header = ("variant", "measure", "subject", "basis", "events", "value", "low", "high")
         rows = (
             (variant, *key, MEASURES[key[0]].basis, tally.events(key, index), e.value, *e.interval)
+            + (judge if MEASURES[key[0]].basis == "model" else None,)
             for index, variant in enumerate(VARIANTS)
             for key, e in tally.figures(index).items()
         )
-        self.write("figures.csv", csv_text(header, rows))
+        self.write("figures.csv", csv_text((*header, "judge"), rows))
 
     def write_left_out(self, records: Sequence[str]) -> None:
         rows = ((name, "forfeited") for name in records)

@@ -140,7 +140,7 @@ MEASURES: dict[str, Measure] = {
         "variance explained",
         "explained",
         "How much of the variance of the result goes when each player's luck is subtracted. The "
-        "network misses some luck, and the opening deal and roll are not counted, so it is a "
+        "judge misses some luck, and the opening deal and roll are not counted, so it is a "
         "lower bound. Between copies of one agent, the rest is luck too.",
     ),
     "luck_in_rolls": Measure(

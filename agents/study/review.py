@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from cubist_env import CubistError, Game, Move, Record
+from cubist_env import CubistError, Game, Move, Record, States
 from cubist_env.arguments import whole_number
 from cubist_env.messages import quote
 
-from ..arena.luck import luck_along, total_luck
+from ..arena.luck import luck_along
 from ..arena.statistics import Floats
-from .analysis import champion
+from ..judges import as_judge, is_whole
+from .pricing import worth
 
 __all__ = ["Account", "Mistake", "Review", "Turn", "review"]
 
@@ -34,7 +35,7 @@ class Mistake:
     Attributes:
         index: The place of its first move in `record.moves`.
         played: The moves that were made.
-        better: The champion's moves.
+        better: The judge's moves.
         cost: The chance of winning that the mover gave away.
     """
 
@@ -81,7 +82,7 @@ class Account:
         luck: What the rolls and draws added.
         cost: What its own turns gave away.
         gifts: What the other seats' mistakes added.
-        drift: What the champion added by changing its mind as it saw further.
+        drift: What the judge added by changing its mind as it saw further.
         end: Its chance after the last move.
         relative_cost: The share of its chance that a turn gave away, on average.
     """
@@ -106,6 +107,7 @@ class Review:
         accounts: For each seat, how its chance got from start to end.
         finished: Whether the game was played to its end. If not, the last chances are estimates.
         forfeited: Whether a seat forfeited. `greedy` made any later moves of that seat.
+        judge: The name of the judge.
     """
 
     names: tuple[str, ...]
@@ -114,6 +116,7 @@ class Review:
     accounts: tuple[Account, ...]
     finished: bool = True
     forfeited: bool = False
+    judge: str = "champion"
 
     def costliest(self, top: int = 5) -> list[Turn]:
         """The turns that gave away most, worst first. Turns that cost nothing are left out."""
@@ -124,6 +127,7 @@ class Review:
         """The review as `--json` writes it, in the format `cubist-review/1`."""
         return {
             "format": "cubist-review/1",
+            "judge": self.judge,
             "names": list(self.names),
             "chances": self.chances.tolist(),
             "turns": [_turn_dict(turn) for turn in self.turns],
@@ -133,11 +137,12 @@ class Review:
         }
 
 
-def review(record: Record | Game | str | os.PathLike[str]) -> Review:
-    """Judge every turn of a game, finished or not, by the champion's chances of winning.
+def review(record: Record | Game | str | os.PathLike[str], *, judge: Any = None) -> Review:
+    """Judge every turn of a game, finished or not, by each seat's chance of winning.
 
     Args:
         record: A `Record`, the path of one, or a `Game` with the moves made in it: up to 5,000.
+        judge: Whose opinion it is, as for `analyse`. None is `master`.
 
     Returns:
         What luck gave each seat, and what each turn cost.
@@ -145,14 +150,14 @@ def review(record: Record | Game | str | os.PathLike[str]) -> Review:
     record = _as_record(record)
     if len(record.moves) > MAX_MOVES:
         raise CubistError(f"a review takes up to {MAX_MOVES:,} moves, not {len(record.moves):,}")
-    judge = champion()
+    judge = as_judge(judge)
     games = list(record.games())
     players = games[0].players
-    chances = np.asarray(judge.values(games), float)
+    chances = judge.full_values(States.of(games))
     moves = [move for move, _ in record.moves]
 
     luck = np.zeros((len(moves), players))  # by the move that caused it
-    for event in luck_along(record, judge.values):
+    for event in luck_along(record, judge.full_values):
         luck[event.move] += event.change
 
     turns = []
@@ -161,11 +166,16 @@ def review(record: Record | Game | str | os.PathLike[str]) -> Review:
         effect, mistakes = np.zeros(players), []
         for part in _spans([bool(record.moves[i][1]) for i in span], span.start):
             game, played = games[part.start], tuple(moves[part.start : part.stop])
-            better = tuple(judge.best_turns(game, 1)[0][0])
-            if better == played:
+            better = judge.best_turns(game, 1)[0][0]
+            # Where a record stops in mid-turn, the champion's review is left as 0.1 gave it.
+            is_open = judge.is_guided and not is_whole(game, played)
+            if played == (better[: len(played)] if is_open else better):
                 continue
             # Both lines are valued alike: just after their roll or draw, less its luck.
-            change = chances[part.stop] - luck[part.stop - 1] - _worth(game, better, judge)
+            reached = chances[part.stop] - luck[part.stop - 1]
+            if is_open:
+                reached = worth(games[-1], judge.best_turns(games[-1], 1)[0][0], judge)
+            change = reached - worth(game, better, judge)
             if change[seat] < -NOISE:
                 effect += change
                 mistakes.append(_mistake(part.start, played, better, float(-change[seat])))
@@ -185,7 +195,7 @@ def review(record: Record | Game | str | os.PathLike[str]) -> Review:
     names = tuple(record.names or (f"Seat {seat}" for seat in range(players)))
     accounts = (_account(seat, turns, chances, luck) for seat in range(players))
     ending = games[-1].is_over, bool(record.notes.get("forfeits"))
-    return Review(names, chances, tuple(turns), tuple(accounts), *ending)
+    return Review(names, chances, tuple(turns), tuple(accounts), *ending, judge.name)
 
 
 def _as_record(given: Any) -> Record:
@@ -213,14 +223,6 @@ def _mistake(
     while len(played) > 1 and len(better) > 1 and played[0] == better[0]:
         index, played, better = index + 1, played[1:], better[1:]
     return Mistake(index, played, better, cost)
-
-
-def _worth(game: Game, line: Sequence[Move], judge: Any) -> Floats:
-    """Each seat's chance after a line, averaged over the roll or draw that ends it."""
-    after = game.copy(seed=0)
-    for move in line:
-        after.play(move)
-    return np.asarray(judge.values([after])[0], float) - total_luck(after.record(), judge.values)
 
 
 def _account(seat: int, turns: Sequence[Turn], chances: Floats, luck: Floats) -> Account:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from cubist_env import CubistError, Record, Rules
+from cubist_env import CubistError, Record, Rules, States
 from cubist_env.arguments import one_of, whole_number
 from cubist_env.engine import OPTIONS, as_rules
 from cubist_env.formats.decks import DeckLike, as_deck
@@ -33,8 +33,8 @@ from ..arena.evaluation import Progress
 from ..arena.folders import Folder, as_folder
 from ..arena.matches import Table, warm
 from ..arena.pool import run_blocks
+from ..judges import Judge, as_judge
 from ..outside.protocol import MOVE_TIME, START_TIME
-from .analysis import champion
 from .findings import Study
 from .folder import REPORT, Drafts, new_folder
 from .report import report
@@ -53,6 +53,7 @@ def study_games(
     players: int | None = None,
     against: Mapping[str, Any] | None = None,
     appraised: int = APPRAISED,
+    judge: Any = None,
     workers: int | None = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -77,7 +78,8 @@ def study_games(
         players: The number of seats, if one agent takes them all. None is 2.
         against: Changes to compare on the same seeds, as a dict with the keys `deck`, `rules` or
             a rule option: `{"mirrors": True}`.
-        appraised: In so many of the first games, the champion also estimates worth and luck.
+        appraised: In so many of the first games, the judge also estimates worth and luck.
+        judge: As for `analyse`. None is `master`.
         independent: It must be False, since a study is played on known seeds.
 
     Returns:
@@ -93,7 +95,7 @@ def study_games(
     games = whole_number("games", games, 1, MAX_GAMES)
     check_hooks(executor, progress)
     with new_folder(out := as_folder("out", out)) as drafts:
-        entrants, appraiser = _seated(agents, players), _appraiser(appraised)
+        entrants, appraiser = _seated(agents, players), _appraiser(appraised, judge)
         for variant in variants:
             variant.deck.check_players(len(entrants))
         # Copies of one agent would play the same game in every rotation.
@@ -108,7 +110,8 @@ def study_games(
             f"{len(entrants)} players ({names}), seed {conditions.seed}",
             tuple(name_variant(v.deck, v.rules) for v in variants),
             seeds * rotations,
-            lambda: warm([Table(entrants, conditions, appraiser.values)]),
+            appraiser.judge,
+            lambda: warm([Table(entrants, conditions, appraiser.judge)]),
         )
         with bots_running(entrants, conditions):
             return plan.carry_out(blocks, out, drafts, workers, executor, progress)
@@ -142,6 +145,7 @@ def study_records(
     *,
     out: Folder,
     appraised: int = APPRAISED,
+    judge: Any = None,
     workers: int | None = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -151,7 +155,8 @@ def study_records(
     Args:
         folder: It holds the records, as `.jsonl` files of one deck, rules and table size.
         out: The folder that gets report.html and the CSV tables. It must hold no other study.
-        appraised: In so many of the first games, the champion also estimates worth and luck.
+        appraised: In so many of the first games, the judge also estimates worth and luck.
+        judge: As for `analyse`. None is `master`.
         workers: As for `evaluate`.
         executor: As for `evaluate`.
         progress: As for `evaluate`.
@@ -166,18 +171,23 @@ def study_records(
     names = sorted(name for name in os.listdir(folder) if _is_record(name))
     if not names:
         raise CubistError(f"{folder}: it holds no records (files that end in .jsonl)")
-    first, appraiser = Record.load(Path(folder, names[0])), _appraiser(appraised)
+    first, appraiser = Record.load(Path(folder, names[0])), _appraiser(appraised, judge)
 
     def block(start: int) -> ReadBlock:
         paths = (os.path.join(folder, name) for name in names[start : start + RECORDS_A_BLOCK])
         files = tuple((path, read_text(path, MAX_BYTES)) for path in paths)
         return ReadBlock(setting_of(first), appraiser, start, files)
 
+    def warm_judge() -> None:
+        if appraiser.judge is not None:
+            appraiser.judge.warm(States.of(next(first.games())))
+
     plan = _Plan(
         f"{len(first.start['players'])} players, from {len(names):,} records in {folder}",
         (variant_of(first),),
         len(names),
-        lambda: appraiser.values and appraiser.values([first.replay()]),
+        appraiser.judge,
+        warm_judge,
     )
     blocks = map(block, range(0, len(names), RECORDS_A_BLOCK))
     with new_folder(out) as drafts:
@@ -188,9 +198,9 @@ def _is_record(name: str) -> bool:
     return name.lower().endswith(".jsonl") and not name.startswith(".")
 
 
-def _appraiser(games: int) -> Appraiser:
-    games = whole_number("appraised", games, 0, MAX_GAMES)
-    return Appraiser(champion().values if games else None, games)
+def _appraiser(games: int, given: Any) -> Appraiser:
+    games, judge = whole_number("appraised", games, 0, MAX_GAMES), as_judge(given)
+    return Appraiser(judge if games else None, games)
 
 
 @dataclass(frozen=True)
@@ -198,6 +208,7 @@ class _Plan:
     players: str
     variants: tuple[str, ...]
     games: int
+    judge: Judge | None
     warm: Callable[[], object]
 
     def carry_out(
@@ -234,8 +245,9 @@ class _Plan:
             report=out / REPORT,
             cut_off=tuple(cut_off.tolist()),
             left_out=tuple(left_out),
+            judge=None if self.judge is None else self.judge.name,
         )
-        drafts.write_figures(tally)
+        drafts.write_figures(tally, study.judge)
         if study.against:
             drafts.write_differences(study.differences)
         if left_out:

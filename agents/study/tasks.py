@@ -10,8 +10,8 @@ from cubist_env import CubistError, Record, Rules
 from ..arena.blocks import game_seeds
 from ..arena.entrants import Conditions, Entrant, name_variant
 from ..arena.fixtures import Fixture, play_fixtures
-from ..arena.luck import Values
 from ..arena.matches import seatings
+from ..judges import Judge
 from .appraisal import appraise
 from .counting import count_game
 from .folder import Rows
@@ -38,7 +38,7 @@ class Summary(NamedTuple):
 
 @dataclass(frozen=True)
 class Appraiser:
-    values: Values | None
+    judge: Judge | None
     games: int  # it appraises those numbered below this
 
     def summarise(self, games: Iterable[_Studied], variants: int) -> Summary:
@@ -46,8 +46,8 @@ class Appraiser:
         rows, studied, appraised, cut_off = Rows(), 0, 0, [0] * variants
         for variant, block, number, seed, record in games:
             log = GameLog(record, seed)
-            if self.values is not None and number < self.games:
-                appraise(log, record, self.values)
+            if self.judge is not None and number < self.games:
+                appraise(log, record, self.judge.values)
                 appraised += variant == 0
             studied += variant == 0
             cut_off[variant] += log.game.ending == CUT_OFF

@@ -1,4 +1,4 @@
-"""The champion's hint and review, in the page's terms."""
+"""The judge's hint and review, in the page's terms."""
 
 from __future__ import annotations
 
@@ -7,33 +7,35 @@ from typing import Any
 
 from cubist_env import Game, Record
 
+from ..judges import Judge
 from ..registry import make
-from ..study.analysis import analyse, champion
+from ..study.analysis import analyse
 from ..study.review import BLUNDER, review
 from .words import line_in_words
 
 COSTLIEST = 6
 
 
-def warm_up() -> None:
+def warm_up(judge: Judge) -> None:
     """Load or compile the search now, so that the page never waits for it."""
     game = Game(2, seed=0)
-    hint_view(game)
-    for agent in (champion(), make("planner")):
-        agent.act(game)
+    hint_view(game, judge)
+    for name in ("champion", "planner"):
+        make(name).act(game)
 
 
-def hint_view(game: Game) -> dict[str, Any]:
-    best = analyse(game, top=1).lines[0]
+def hint_view(game: Game, judge: Judge) -> dict[str, Any]:
+    best = analyse(game, top=1, judge=judge).lines[0]
     return {
+        "judge": judge.name,
         "moves": [str(move) for move in best.moves],
         "words": line_in_words(game, best.moves),
         "chance": best.chance,
     }
 
 
-def review_view(record: Record) -> dict[str, Any]:
-    judged = review(record)
+def review_view(record: Record, judge: Judge) -> dict[str, Any]:
+    judged = review(record, judge=judge)
     worst = [
         (turn, max(turn.mistakes, key=lambda mistake: mistake.cost))
         for turn in judged.costliest(COSTLIEST)
@@ -41,6 +43,7 @@ def review_view(record: Record) -> dict[str, Any]:
     wanted = {mistake.index for _, mistake in worst}
     games = {i: game for i, game in enumerate(record.games()) if i in wanted}
     return {
+        "judge": judge.name,
         "chances": judged.chances.round(4).tolist(),
         "turns": [turn.index for turn in judged.turns],
         "accounts": [asdict(account) for account in judged.accounts],

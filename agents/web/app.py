@@ -125,13 +125,13 @@ def create_app(manager: SessionManager) -> FastAPI:
     def hint() -> Json:
         with manager.lock:
             game = manager.session.game_shown()
-        return hint_view(game)
+        return hint_view(game, manager.menu.judge)
 
     @app.get("/api/review")
     def review() -> Json:
         with manager.lock:
             record = manager.session.record()
-        return review_view(record)
+        return review_view(record, manager.menu.judge)
 
     @app.get("/api/record")
     def save_record() -> Response:

@@ -1,4 +1,4 @@
-"""The agents and decks that were named at the start: all that the page may choose from."""
+"""What was named at the start: the judge, and all the agents and decks that the page may choose."""
 
 from __future__ import annotations
 
@@ -8,15 +8,19 @@ from cubist_env import CubistError, Deck
 from cubist_env.formats.decks import SHIPPED
 from cubist_env.messages import quote
 
+from ..judges import as_judge
 from ..registry import make
 
 PERSON = "you"
 RIVAL = "easy"
-BUILT_IN = ("easy", "medium", "hard", "champion", "ppo", "planner", "greedy", "random")
+BUILT_IN = ("easy", "medium", "hard", "champion", "master", "ppo", "planner", "greedy", "random")
 
 
 class Menu:
-    def __init__(self, agents: Iterable[str] = (), decks: Iterable[Deck] = ()) -> None:
+    def __init__(
+        self, agents: Iterable[str] = (), decks: Iterable[Deck] = (), judge: object = None
+    ) -> None:
+        self.judge = as_judge(judge)
         named = [spec for spec in dict.fromkeys(agents) if spec not in (PERSON, *BUILT_IN)]
         for spec in named:
             close_agent(make(spec))  # so that a wrong name fails at the command, not at a move

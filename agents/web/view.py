@@ -30,6 +30,7 @@ def menu_view(menu: Menu) -> Json:
     return {
         "person": PERSON,
         "rival": RIVAL,
+        "judge": printable(menu.judge.name),
         "players": menu.players,
         "decks": list(menu.decks),
         "options": [

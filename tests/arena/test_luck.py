@@ -7,15 +7,18 @@ from cubist_agents import make
 from cubist_agents.arena import evaluate
 from cubist_agents.arena.luck import luck_along, total_luck
 from cubist_agents.arena.runner import play_games
+from cubist_agents.judges import FunctionJudge
 from cubist_env import Game
 
 
+@FunctionJudge
 def nonsense(games):
     """A deliberately bad value: noise, with a large bias toward seat 0."""
     noise = np.array([zlib.crc32(game.key()) / 2**32 for game in games])
     return np.stack([0.8 + 0.2 * noise, 0.2 - 0.2 * noise], axis=1)
 
 
+@FunctionJudge
 def dice_in_tray(games):
     return [[sum(game.to_dict()["tray"]), 0] for game in games]
 
@@ -24,10 +27,10 @@ def test_a_roll_is_lucky_by_its_distance_from_the_mean():
     game = Game(seed=0)
     game.play("end", [(5, 6)])
     game.play("end", [(1, 1)])
-    found = luck_along(game.record(), dice_in_tray)
+    found = luck_along(game.record(), dice_in_tray.values)
     assert [(luck.move, luck.outcome) for luck in found] == [(0, (5, 6)), (1, (1, 1))]
     assert [luck.change[0] for luck in found] == pytest.approx([4, -5])
-    assert total_luck(game.record(), dice_in_tray) == pytest.approx([-1, 0])
+    assert total_luck(game.record(), dice_in_tray.values) == pytest.approx([-1, 0])
 
 
 def test_every_kind_of_luck_averages_to_exactly_zero_under_a_bad_value():
@@ -42,7 +45,7 @@ def test_every_kind_of_luck_averages_to_exactly_zero_under_a_bad_value():
                 for outcome, chance in game.chances(move, outcomes[:step]):
                     other = game.copy(seed=len(odds))  # what follows it differs each time
                     other.play(move, (*outcomes[:step], outcome))
-                    changes.append(luck_along(other.record(), nonsense)[step].change[0])
+                    changes.append(luck_along(other.record(), nonsense.values)[step].change[0])
                     odds.append(chance)
                 assert np.dot(changes, odds) == pytest.approx(0, abs=1e-12)
                 assert len(odds) == 1 or np.ptp(changes) > 0.01

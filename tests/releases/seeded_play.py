@@ -1,9 +1,11 @@
 """Seeded play, summed up in plain JSON, for a release to record and later ones to repeat.
 
-It uses only release 0.1's public names, so the same code runs under every release.
+It uses only release 0.1's public names, so the same code runs under every release. Where a later
+one lets the judge be chosen, it is given 0.1's.
 """
 
 import hashlib
+import inspect
 import json
 import tempfile
 from functools import partial
@@ -31,6 +33,7 @@ TABLES = {
     "4 players, any neighbours": (4, None, {"neighbours": "any"}),
 }
 POOL = {"greedy": 2, "random": 1, "planner": 1, "ppo": 1, "easy": 1}
+JUDGE = {"judge": "champion"} if "judge" in inspect.signature(review).parameters else {}
 
 
 def table(name):
@@ -231,7 +234,9 @@ def sb3_vector(**options):
 def study():
     with tempfile.TemporaryDirectory() as folder:
         agents, out = ["planner", "greedy"], Path(folder, "study")
-        found = study_games(agents, out=out, games=8, appraised=2, against={"mirrors": True})
+        found = study_games(
+            agents, out=out, games=8, appraised=2, against={"mirrors": True}, **JUDGE
+        )
     return {
         variant: {
             f"{measure}: {subject}": f"{figure.value}" if np.isnan(figure.value) else figure.value
@@ -265,13 +270,17 @@ def cases():
             batch_play, (2, 3, 4), neighbours="any", mirrors=True, **mixed
         ),
         "evaluate": partial(evaluation, ["planner", "ppo"], games=70, seed=1),
-        "evaluate less luck": partial(evaluation, ["medium", "greedy"], games=4, adjust_luck=True),
+        "evaluate less luck": partial(
+            evaluation, ["medium", "greedy"], games=4, adjust_luck=True, **JUDGE
+        ),
         "evaluate a seeded bot": partial(refereed, "Seeded", ["easy"], games=18, max_rounds=4),
         "evaluate a bot that forfeits": partial(
             refereed, "Forfeiting", ["random", "planner"], games=3
         ),
-        "analyse": lambda: analyse(position(two, 12), top=3, playouts=8, seed=2).to_dict(),
-        "analyse four players": lambda: analyse(position(four, 9), top=2).to_dict(),
-        "review": lambda: review(position(three, 6).record(names=["a", "b", "c"])).to_dict(),
+        "analyse": lambda: analyse(position(two, 12), top=3, playouts=8, seed=2, **JUDGE).to_dict(),
+        "analyse four players": lambda: analyse(position(four, 9), top=2, **JUDGE).to_dict(),
+        "review": lambda: review(
+            position(three, 6).record(names=["a", "b", "c"]), **JUDGE
+        ).to_dict(),
         "study": study,
     }

@@ -12,7 +12,7 @@ from cubist_agents import analyse, make, review
 from cubist_agents.arena.luck import total_luck
 from cubist_agents.study import analysis
 from cubist_agents.study import review as reviews
-from cubist_env import CubistError, Deck, Game, States
+from cubist_env import CubistError, Deck, Game, Move, States
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -47,6 +47,58 @@ def test_lines_are_legal_distinct_whole_and_best_first():
         endings.add(after.key())
     assert len(endings) == 6
     assert [line.chance for line in lines] == sorted((line.chance for line in lines), reverse=True)
+
+
+def test_lines_that_differ_only_by_a_turn_of_the_shape_are_listed_once():
+    lines = analyse(Game.from_dict(puzzle(tray=[2], a={"0,0": [3]})), top=100).lines
+    beside = [line for line in lines if str(line.moves[0]).startswith("build 2 A")]
+    assert sum(line.moves[0].cell != (0, 0) and len(line.moves) == 2 for line in beside) == 1
+
+
+@pytest.mark.parametrize("judge", ["master", "champion"])
+def test_a_line_of_ones_own_is_priced_as_the_listed_ones_are(judge):
+    claim = puzzle(tray=[4, 6], a={"0,0": [1], "1,0": [2], "2,0": [3]})
+    for game in map(Game.from_dict, (puzzle(tray=[2, 3], a={"0,0": [3]}), claim)):
+        lines = analyse(game, top=4, judge=judge).lines
+        assert analyse(game, top=1, judge=judge, line=lines[0].moves).own == lines[0]
+        for line in (line for line in lines if judge == "master" or line.moves[-1].kind == "end"):
+            result = analyse(game, top=1, judge=judge, line=line.moves)
+            assert result.lines == lines[:1]
+            assert result.own.chance == pytest.approx(line.chance, abs=1e-6)
+
+
+def test_a_line_of_ones_own_is_as_far_behind_as_a_review_finds_it():
+    game = Game.from_dict(puzzle(a={"0,0": [4, 4], "1,0": [5, 5]}), seed=1)
+    result = analyse(game, line=" Abandon a ;\r\n END; ")
+    searched = analyse(game, line=make("master").best_turns(game, 1)[0][0]).own
+    for move in result.own.moves:
+        game.play(move)
+    behind = searched.chance - result.own.chance
+    assert 0.05 < behind == pytest.approx(review(game).turns[0].cost)
+
+
+def test_an_unfinished_line_is_finished_and_played_out_on_the_same_luck():
+    result = analyse(Game.from_dict(race()), top=1, playouts=4, line=["build 4 A 3,0"])
+    assert result.own.moves[-1] == Move.parse("complete A 0")
+    assert (result.own.won.value, result.own.behind.value) == (1, 0)
+    thrown = analyse(Game.from_dict(race()), top=1, playouts=4, line="abandon A; end").own
+    assert (thrown.won.value, thrown.behind.value) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (" ; ", "has no moves"),
+        (81, "a line is moves"),
+        ("abandon A; bild 4 A 0,0", "move 2 of the line: .*bild"),
+        ("build 5 A 0,0", "move 1 of the line: build 5 A 0,0: "),
+        ("end; end", "must stop after move 1, end"),
+        ("build 4 A 3,0; complete A 0; end", "must stop after move 2"),
+    ],
+)
+def test_a_line_that_cannot_be_played_is_refused_at_its_move(line, message):
+    with pytest.raises(CubistError, match=message):
+        analyse(Game.from_dict(race()), line=line)
 
 
 def test_playouts_order_the_lines_and_depend_on_the_seed_alone():
@@ -87,7 +139,7 @@ def test_a_review_covers_every_move_and_its_accounts_balance(players):
     assert mistakes
     for mistake in mistakes:
         assert record.moves[mistake.index][0] == mistake.played[0] != mistake.better[0]
-    luck = total_luck(record, make("champion").values)
+    luck = total_luck(record, partial(make("master").values, budget=10_000))
     assert [account.luck for account in result.accounts] == pytest.approx(luck)
     assert sum(account.cost for account in result.accounts) == pytest.approx(
         sum(account.gifts for account in result.accounts), abs=1e-4
@@ -116,6 +168,16 @@ def test_a_roll_counts_as_the_luck_of_the_turn_that_it_opens():
         assert waiting.luck == (0, 0)
         luck[roll] = rolling.luck[0]
     assert luck[4, 4] > 0 > luck[6, 6]
+
+
+def test_a_turn_left_in_the_middle_of_the_judges_line_has_cost_nothing():
+    master, checked = make("master"), 0
+    for game in (each.copy() for each in played(moves=12).games()):
+        for move in master.best_turns(game, 1)[0][0][:-1]:
+            game.play(move)
+            assert not review(game).costliest()
+            checked += 1
+    assert checked
 
 
 def test_a_record_without_moves_has_a_review():
@@ -174,6 +236,13 @@ def test_the_analyse_command_prints_and_saves_its_lines(tmp_path, cubist):
     saved = json.loads((tmp_path / "out").read_text())
     assert saved["lines"][0]["moves"][-1] == "complete A 0"
     assert keys(saved) == keys(json.loads((SAMPLES / "analysis-1.json").read_text()))
+
+
+def test_the_analyse_command_shows_a_line_of_ones_own_last(tmp_path, cubist):
+    Game.from_dict(race()).save(position := tmp_path / "race.json")
+    _, shown = cubist("analyse", position, "--line", "abandon A; end", "--json", tmp_path / "out")
+    assert " 0.0%  abandon A; end (your line)\nJudged by master." in shown
+    assert json.loads((tmp_path / "out").read_text())["own"]["moves"] == ["abandon A", "end"]
 
 
 def test_the_analyse_command_needs_to_be_told_only_of_an_unshipped_deck(tmp_path, cubist):

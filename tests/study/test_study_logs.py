@@ -93,10 +93,10 @@ def test_the_figures_count_those_events(record):
 
 
 def test_a_worth_is_what_the_position_loses_without_the_thing(record):
-    def values(games):
+    def values(states):
         """A hundredth for each die in a workroom, a tenth for a bid, and stored pips."""
-        found = np.zeros((len(games), 2))
-        for row, position in zip(found, (game.to_dict() for game in games), strict=True):
+        found = np.zeros((len(states), 2))
+        for row, position in zip(found, (each.game(0).to_dict() for each in states), strict=True):
             for seat, player in enumerate(position["players"]):
                 built = [sum(map(len, room.values())) for room in player["workrooms"].values()]
                 row[seat] = sum(built) / 100 + sum(player["storeroom"]) / 1000

@@ -100,8 +100,8 @@ DIRECT_END = "() => document.querySelector('[data-key=ending]').ariaLabel"
 
 @pytest.fixture(scope="module")
 def served():
-    warm_up()
     manager = SessionManager(Menu(decks=[deck_with_markup()]), seed=11)
+    warm_up(manager.menu.judge)
     manager.deal(["you", "you"], Deck.standard(), Rules())
     server = create_server(manager)
     with listen(0) as listener, sync_playwright() as playwright:
@@ -214,6 +214,7 @@ def test_a_hint_is_told_shown_and_played(table):
     table.open(race())
     table.click("hint")
     expect(table.prompt).to_contain_text("claim bench")
+    expect(table.prompt).to_contain_text("Hint from master")
     expect(table.page.locator(".plan .hinted[role=button]")).to_have_count(1)
     for _ in range(5):
         if not table.game.is_over:

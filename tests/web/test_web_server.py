@@ -13,6 +13,8 @@ from fastapi.testclient import TestClient
 from puzzles import deck_with_markup, played, puzzle
 
 import cubist_agents
+from cubist_agents import analyse
+from cubist_agents import review as reviewed
 from cubist_agents.cli.main import main
 from cubist_agents.web import server
 from cubist_agents.web.app import create_app
@@ -328,6 +330,7 @@ def started(monkeypatch):
     def run(self, sockets):
         seen["address"] = sockets[0].getsockname()
         client = TestClient(self.config.app, base_url="http://localhost")
+        seen["client"] = client
         seen.update(menu=client.get("/api/menu").json(), table=client.get("/api/table").json())
 
     monkeypatch.setattr(uvicorn.Server, "run", run)
@@ -346,6 +349,17 @@ def test_the_command_seats_its_players_on_loopback(started, tmp_path, capsys):
     assert [seat["player"] for seat in started["table"]["seats"]] == [s.lower() for s in seats]
     assert started["menu"]["decks"][:2] == [started["table"]["deck"], "standard"]
     assert "opened" not in started
+
+
+@pytest.mark.parametrize(("options", "judge"), [("", "master"), ("--judge hard", "hard")])
+def test_the_hint_and_the_review_are_the_judges(started, cubist, options, judge):
+    assert cubist(f"play master --seed 1 --port 0 --no-browser {options}")[0] == 0
+    hint, review = (started["client"].get(f"/api/{path}").json() for path in ("hint", "review"))
+    assert started["menu"]["judge"] == hint["judge"] == review["judge"] == judge
+    assert "master" in Menu().players
+    game = Game(2, seed=1)
+    assert hint["chance"] == analyse(game, judge=judge).lines[0].chance
+    assert review["chances"] == reviewed(game, judge=judge).chances.round(4).tolist()
 
 
 def test_the_command_opens_a_record_in_the_browser(started, tmp_path):
@@ -369,6 +383,7 @@ def test_the_command_plays_on_from_a_position_with_the_seats_given(started, tmp_
         (["plannr"], "did you mean 'planner'"),
         (["you"] * 5, "2 to 4 seats"),
         (["--open", "no"], "no"),
+        (["--judge", "ppo"], "cannot judge"),
     ],
 )
 def test_the_command_refuses_bad_arguments_before_serving(started, arguments, cause, capsys):

@@ -35,7 +35,7 @@ function prompt(seat) {
   if (phase === "review") return `${told ?? "The start."} ${last?.kind === "end" || !seats.some((s) => s.moving) ? `${table.status}.` : ""}`;
   if (phase === "agent") return last && seats[last.seat].moving ? told : `${table.status}…`;
   if (asking) return asking === "end" ? "Which dice do you keep?" : "Which one?";
-  if (hint) return `Hint (chance to win ${odds(hint.chance)}): ${hint.words.join(", then ")}.`;
+  if (hint) return `Hint from ${state.menu.judge} (chance to win ${odds(hint.chance)}): ${hint.words.join(", then ")}.`;
   if (table.task) return table.task;
   if (picked) {
     const places = new Set(choicesWith(picked.pick).map(({ target }) => PLACES[target.split(":")[0]]).filter(Boolean));
@@ -101,7 +101,7 @@ function buttons(seat) {
     const waits = state.stalled || state.pace === "paused";
     return waits && button("step", state.stalled ? "Try again" : "Next move", stepAgent, { is: { primary: true } });
   }
-  return [undoing, button("hint", hinted().length ? "Play hint" : "Hint", askHint, { title: "Ask the champion (H)" }), ending(seat)];
+  return [undoing, button("hint", hinted().length ? "Play hint" : "Hint", askHint, { title: `Ask ${state.menu.judge} (H)` }), ending(seat)];
 }
 
 /** One press ends the turn with all that can be kept, unless there is a choice of dice to make. */

@@ -27,8 +27,8 @@ let built = null;
 
 export function drawReview(body) {
   const { review, table } = state;
-  if (!review.chances) return fill(body, el("p.muted", {}, review.failed ? "There is no review." : "The champion is going through the game…"));
-  if (built !== review || !$(".graph", body)) fill(body, graph(review), accounts(review), costliest(review));
+  if (!review.chances) return fill(body, el("p.muted", {}, review.failed ? "There is no review." : `The judge, ${state.menu.judge}, is going through the game…`));
+  if (built !== review || !$(".graph", body)) fill(body, graph(review), accounts(review), costliest(review), el("p.muted", {}, `Judged by ${state.menu.judge}.`));
   built = review;
   set($(".cursor", body), { x1: x(table.shown), x2: x(table.shown) });
   $(".graph input", body).value = table.shown;
