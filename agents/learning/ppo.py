@@ -64,6 +64,10 @@ class PPOLearner(Learner):
         if start:
             load_weights(self.module, start)
         self._league: League | None = None
+        # An untrained critic's advantages are noise, which would undo a good start.
+        self._critic_rounds = hyper.critic_rounds * bool(
+            start and not any("critic" in name for name in start.tensors)
+        )
 
     def _env_options(self) -> dict[str, Any]:
         config = self.config
@@ -140,6 +144,7 @@ class PPOLearner(Learner):
                     self._league.record(info["opponents"], info["share"])
             return True
 
+        self._policy.scorer.layers.requires_grad_(self.rounds > self._critic_rounds)
         steps = self.hyper.num_envs * self._model.n_steps
         self._model.learn(steps, record_endings, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
         logged = self._model.logger.name_to_value
@@ -151,12 +156,13 @@ class PPOLearner(Learner):
 
     def state(self) -> tuple[Tensors, dict[str, Any]]:
         tensors, notes = super().state()
-        notes["reinforcing"] = self._reinforcing
+        notes |= {"reinforcing": self._reinforcing, "critic_rounds": self._critic_rounds}
         return tensors | (self._league.state() if self._league else {}), notes
 
     def restore(self, tensors: Tensors, notes: dict[str, Any]) -> None:
         super().restore(tensors, notes)
         self._reinforcing = bool(notes["reinforcing"])
+        self._critic_rounds = int(notes.get("critic_rounds", 0))
         self._model.set_random_seed(self.seed_for("model") % 2**32)
         if "league/edge" in tensors:
             self._league = League(self._league_agents, self.weights(), self.hyper)

@@ -32,6 +32,7 @@ HYPERPARAMETERS: dict[str, dict[str, Any]] = {
         "max_grad_norm": 1.0,
         "shortlist": 0.0,
         "reward": "score",
+        "critic_rounds": 0,
         "deck_interval": 40,
         "imitation_share": 0.3,
         "imitation_learning_rate": 3e-3,

@@ -101,6 +101,9 @@ class Hyperparameters(Generic[Int, Float]):
     max_grad_norm: Float = _ppo(1.0, (1e-6, 1e6), "The norm at which gradients are clipped.")
     shortlist: Float = _ppo(0.01, SHARE, "A move's least chance, over the best's, to be tried.")
     reward: str | None = _ppo("score", ("score", "win"), "The envs' reward.")
+    critic_rounds: Int = _ppo(
+        20, (0, 1_000_000), "Rounds in which only the critic learns, if the start has none."
+    )
     deck_interval: Int = _ppo(40, COUNT, "Rounds between new generated decks.")
 
     imitation_share: Float = _imitation(0.12, SHARE, "The share of the run spent imitating.")

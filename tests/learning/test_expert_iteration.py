@@ -1,7 +1,9 @@
 """`cubist train --method master`."""
 
 import pickle
+import shutil
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from cubist_agents import make
 from cubist_agents.arena.expert_play import ExpertPlay, roll_and_draw
 from cubist_agents.arena.self_play import Choices, td_targets
 from cubist_agents.learning import TrainConfig, resume, train
+from cubist_agents.learning.exploiting import exploit
 from cubist_agents.learning.layers import hidden_widths
 from cubist_agents.learning.master import MasterLearner
 from cubist_agents.networks.weights import Weights
@@ -93,10 +96,30 @@ def test_a_start_or_a_setting_that_does_not_fit_is_refused(settings, words, tmp_
     assert not (tmp_path / "run").exists()
 
 
-def test_ppo_can_start_from_masters_policy(tmp_path):
-    settings = {"start": "master", "steps": 1, "num_envs": 2, "check_games": 1, "workers": 1}
-    trained = Weights.load(train(settings | {"out": tmp_path}))
-    assert hidden_widths(trained) == hidden_widths(find_weights("master").part("policy"))
+def test_ppo_from_masters_policy_trains_only_its_new_critic_at_first(tmp_path):
+    settings = {"start": "master", "num_envs": 2, "n_steps": 8, "critic_rounds": 2, "workers": 1}
+    start = find_weights("master").part("policy").tensors
+
+    def is_unchanged(path):
+        return all((Weights.load(path).tensors[name] == start[name]).all() for name in start)
+
+    assert is_unchanged(train(settings | {"out": tmp_path, "steps": 16, "check_games": 1}))
+    assert is_unchanged(resume(tmp_path, steps=32))
+    assert not is_unchanged(resume(tmp_path, steps=48))
+
+
+def test_an_exploit_from_master_is_compared_with_its_policy_alone(tmp_path):
+    found = exploit("greedy", start="master", steps=1, games=2, out=tmp_path, workers=1)
+    assert found.before.agents[0].name == "master,budget=0"
+
+
+def test_a_stored_run_resumes(tmp_path):
+    folder = shutil.copytree(
+        Path(__file__).parents[1] / "samples" / "run-2-master", tmp_path / "run"
+    )
+    before = Weights.load(folder / "policy.safetensors").tensors["value.layers.0.bias"]
+    after = Weights.load(resume(folder, steps=400)).tensors["value.layers.0.bias"]
+    assert 0 < np.abs(after - before).max() < 0.01
 
 
 def test_master_trains_on_no_held_out_shape():
