@@ -9,7 +9,7 @@ exclude_docs: |
 nav:
   - Home: index.md
   - Getting started: [tutorial.md, rules.md, glossary.md]
-  - Environments: [envs.md, encoding.md, states.md, decks.md, solitaire.md]
+  - Environments: [envs.md, encoding.md, planes.md, states.md, decks.md, solitaire.md]
   - Agents: [agents.md, bots.md, training.md, hyperparameters.md, trainers.md, export.md]
   - Tools: [evaluation.md, cluster.md, play.md, analysis.md, study.md, strategy.md]
   - API reference:

@@ -9,6 +9,7 @@ from .encoding.fields import Field, Fields, feature
 from .encoding.holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
 from .encoding.move_features import MAX_MOVES, MOVE, describe_moves
 from .encoding.observation import FORMS, OBSERVATION
+from .encoding.planes import OBSERVATIONS, each_part, features_form
 from .encoding.projects import (
     OUTLOOK,
     PROJECT,
@@ -23,7 +24,9 @@ from .envs.options import (
     RENDER_MODES,
     Options,
     box,
+    by_key,
     check_render_mode,
+    observation_space,
     read_action,
     render,
     reset_options,

@@ -12,6 +12,7 @@ import cubist_env
 
 from .arguments import one_of, whole_number
 from .encoding.entries import deal_games
+from .encoding.planes import OBSERVATIONS, each_part
 from .errors import IllegalMove
 from .formats.decks import Deck, DeckLike, as_deck
 from .formats.files import parse_json, read_text, write_atomic
@@ -21,7 +22,7 @@ from .formats.outcomes import Outcome, name_outcome, number_outcome, possible_ou
 from .formats.packing import Variants, variants_of
 from .formats.position_reader import MAX_BYTES, read_position
 from .formats.positions import Position, write_position
-from .kernels.structs import Bytes, Codes
+from .kernels.structs import Bytes, Codes, Flags
 from .messages import quote
 from .packed import OFFSETS, ONLY_ROW, Packed, packed
 from .rules.actions import KINDS
@@ -138,15 +139,33 @@ class Game:
         """The seats that won or drew. It is empty until the game ends."""
         return np.flatnonzero(self._packed.shares(ONLY_ROW)).tolist() if self.is_over else []
 
-    def observe(self, seat: int | None = None) -> Codes:
-        """Encode the position as the environments do, in 901 int8 numbers.
+    def observe(self, seat: int | None = None, observation: str = "int8") -> Any:
+        """Encode the position as the environments do, by default in 901 int8 numbers.
 
         Args:
             seat: Whose view it is. By default the seat to move.
+            observation: `"int8"`, `"float"` or `"planes"`, as for the environments.
         """
+        form = one_of("observation", observation, OBSERVATIONS)
         seat = self.current_player if seat is None else seat
         seats = ONLY_ROW + whole_number("seat", seat, 0, self.players - 1)
-        return self._packed.observe(ONLY_ROW, seats)[0]
+        return each_part(lambda part: part[0], self._packed.observe_as(form, ONLY_ROW, seats))
+
+    def action_mask(self, mask: str = "legal") -> Flags:
+        """(672,) bools: the actions of `legal_moves`.
+
+        Args:
+            mask: `"legal"` or `"sensible"`, as for `legal_moves`.
+        """
+        return self._packed.masks(ONLY_ROW, is_sensible(mask))[0].view(bool)
+
+    def move_features(self, mask: str = "sensible") -> Codes:
+        """(moves, 64) int8 numbers: row N describes move N of `legal_moves(mask)`.
+
+        Args:
+            mask: `"sensible"` or `"legal"`. Past the first 200 moves there are no rows.
+        """
+        return self._packed.packed_features(ONLY_ROW, is_sensible(mask))[0]
 
     def legal_moves(self, mask: str = "legal") -> list[Move]:
         """List the legal moves, in the order of their action numbers.
@@ -154,8 +173,7 @@ class Game:
         Args:
             mask: `"legal"` for all, or `"sensible"` to leave out those that waste dice.
         """
-        offered = self._packed.masks(ONLY_ROW, one_of("mask", mask, MASKS) == "sensible")[0]
-        return [MOVES[action] for action in offered.nonzero()[0].tolist()]
+        return [MOVES[action] for action in self.action_mask(mask).nonzero()[0].tolist()]
 
     def why_not(self, move: MoveLike) -> str | None:
         """Say which rule a move breaks, or return None if it is legal."""
@@ -368,6 +386,10 @@ def _reseeded(states: Bytes, seed: int | None) -> Bytes:
 # What the rest of the engine needs of a game, and users do not.
 
 packed.register(Game, lambda game: game._packed)
+
+
+def is_sensible(mask: str) -> bool:
+    return one_of("mask", mask, MASKS) == "sensible"
 
 
 def read_game(node: Node, seed: int | None, deck: DeckLike) -> Game:

@@ -4,6 +4,7 @@
 """
 
 from functools import cached_property, singledispatch
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,8 @@ from .encoding.entries import (
     write_standings,
 )
 from .encoding.move_features import MAX_MOVES, MOVE
-from .encoding.observation import OBSERVATION
+from .encoding.observation import FORMS, OBSERVATION
+from .encoding.planes import SHAPES, Planes, write_planes
 from .encoding.recipes import recipe_cache
 from .errors import CubistError
 from .formats.packing import Variant, Variants
@@ -33,7 +35,7 @@ OFFSETS = {name: field[1] for name, field in (STATE.fields or {}).items()}
 class Packed:
     """In its methods, `games` is an int64 array of rows."""
 
-    threads = 1  # for the slow work on these rows: move features and agents' lines
+    threads = 1  # for the slow work on these rows: planes, move features and agents' lines
 
     def __init__(self, states: Bytes, variants: Variants, seats: int = 0) -> None:
         self.states, self.variants, self._seats = states, variants, seats
@@ -63,6 +65,27 @@ class Packed:
         seen = np.empty((len(games), OBSERVATION.size), np.int8)
         write_observations(self.states, self.variants.cards, games, seats.astype(np.int64), seen)
         return seen
+
+    def planes(self, games: Ints, seats: Any, out: Planes | None = None) -> Planes:
+        """`out` has arrays to write into, for either part or both."""
+        made = {
+            name: out[name] if out and name in out else np.empty((len(games), *shape), np.float32)
+            for name, shape in SHAPES.items()
+        }
+        flat, seats = made["planes"].reshape(-1, prod(SHAPES["planes"])), seats.astype(np.int64)
+
+        def work(first: int, stop: int) -> None:
+            parts = (part[first:stop] for part in (games, seats, flat, made["vector"]))
+            write_planes(self.states, self.variants.cards, *parts)
+
+        share_rows(work, len(games), self.threads)
+        return made
+
+    def observe_as(self, form: str, games: Ints, seats: Any) -> Any:
+        """Observations in one of the `OBSERVATIONS`."""
+        if form == "planes":
+            return self.planes(games, seats)
+        return FORMS[form](OBSERVATION, self.observe(games, seats))
 
     def masks(self, games: Ints, sensible: bool) -> Codes:
         """What the mover may do."""

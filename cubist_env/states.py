@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 from .arguments import one_of, whole_number, whole_numbers
 from .dealing import Decks, Players, dealt, require_memory
 from .encoding.move_features import actions_of
-from .encoding.observation import FORMS, OBSERVATION
+from .encoding.planes import OBSERVATIONS, observation_bytes
 from .errors import CubistError, IllegalMove
 from .formats.outcomes import next_outcomes
 from .formats.packing import Variants, variants_of
-from .game import MASKS, Game, game_in, refusal
+from .game import Game, game_in, is_sensible, refusal
 from .kernels.structs import Bytes, Codes, Flags, Floats, Ints
 from .messages import quote
 from .packed import OFFSETS, Packed, packed
@@ -171,25 +171,25 @@ class States:
         Args:
             mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
         """
-        sensible = one_of("mask", mask, MASKS) == "sensible"
-        return self._packed.masks(self._packed.rows, sensible).view(bool)
+        return self._packed.masks(self._packed.rows, is_sensible(mask)).view(bool)
 
-    def observe(self, seat: ArrayLike | None = None, observation: str = "int8") -> NDArray[Any]:
+    def observe(self, seat: ArrayLike | None = None, observation: str = "int8") -> Any:
         """(n, size): the envs' observation, which a row where chance is due has too.
 
         Args:
             seat: Whose view it is: one seat, or one for each row. By default the mover's.
-            observation: `"int8"`, or `"float"` for the envs' scaled float32 form.
+            observation: `"int8"`, `"float"` for the envs' scaled float32 form, or `"planes"` for a
+                dict of `planes` and `vector`.
         """
-        form = FORMS[one_of("observation", observation, FORMS)]
+        form = one_of("observation", observation, OBSERVATIONS)
         if seat is None:
             seats = self.player
         else:
             seats = whole_numbers("seats", self._each_row(seat), len(self))
             if len(wrong := np.flatnonzero((seats < 0) | (seats >= self.players))):
                 raise CubistError(f"row {wrong[0]} has no seat {seats[wrong[0]]}")
-        require_memory(len(self), form(OBSERVATION, OBSERVATION.high).nbytes)
-        return form(OBSERVATION, self._packed.observe(self._packed.rows, seats))
+        require_memory(len(self), observation_bytes(form))
+        return self._packed.observe_as(form, self._packed.rows, seats)
 
     def _each_row(self, value: Any) -> Any:
         return (
@@ -269,8 +269,7 @@ class States:
         Returns:
             For each move: its row, its action, and its 64 features.
         """
-        sensible = one_of("mask", mask, MASKS) == "sensible"
-        features, offsets = self._packed.packed_features(self._packed.rows, sensible)
+        features, offsets = self._packed.packed_features(self._packed.rows, is_sensible(mask))
         rows = np.repeat(self._packed.rows, np.diff(offsets))
         return rows, actions_of(features), features
 

@@ -1,9 +1,12 @@
 """Positions and games that tests share."""
 
 import random
+from functools import cache
+
+import numpy as np
 
 from cubist_agents import make
-from cubist_env import Game
+from cubist_env import Deck, Game, Rules, States
 
 
 def position(players=2, *, A=None, B=None, bonus=(), shown=None, artists=None, **changes):
@@ -51,3 +54,25 @@ def wander(game, seed, moves=400):
 def any_allowed(masks, dice):
     """A uniform choice from a mask, or from each row of masks."""
     return (dice.random(masks.shape) * masks).argmax(-1)
+
+
+@cache
+def varied_states():
+    """Positions of every kind, at every table size, on wild decks too and under all the rules."""
+    starts, dice, greedy = [], np.random.default_rng(0), make("greedy")
+    for number in range(8):
+        rules = Rules(neighbours=["all", "any"][number % 2], mirrors=number % 4 > 1)
+        deck = Deck.generate(number, wild=True) if number > 3 else Game().deck
+        starts.append(States.deal(6, list(deck.player_counts), number, deck=deck, rules=rules))
+    states, found = States.concatenate(starts), []
+    for move in range(200):
+        anything, sensible = (
+            any_allowed(states.action_mask(m), dice) for m in ("legal", "sensible")
+        )
+        moves = np.stack([anything, sensible, greedy.act_batch(states)])
+        choice = dice.choice(3, len(states), p=[0.15, 0.3, 0.55])
+        after = states.apply(moves[choice, np.arange(len(states))])
+        states = after.sample(move)
+        found += [after, states[after.is_chance]]
+        states = states[states.action_mask().any(axis=1)]
+    return States.concatenate(found)

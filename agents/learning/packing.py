@@ -6,7 +6,15 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
-from cubist_env.engine import ACTIONS, MAX_MOVES, MOVE, OBSERVATION, box
+from cubist_env.engine import (
+    ACTIONS,
+    MAX_MOVES,
+    MOVE,
+    box,
+    by_key,
+    features_form,
+    observation_space,
+)
 
 from ..networks.policy import KIND
 
@@ -29,9 +37,8 @@ class PackedFeatures(spaces.Sequence):
 
 
 def packed_space(form: str) -> spaces.Dict:
-    return spaces.Dict(
-        {"observation": box(form, OBSERVATION), "move_features": PackedFeatures(form)}
-    )
+    features = PackedFeatures(features_form(form))
+    return spaces.Dict(by_key(observation_space(form)) | {"move_features": features})
 
 
 def padded_space(space: Any) -> Any:

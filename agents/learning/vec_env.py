@@ -53,7 +53,8 @@ class CubistVecEnv(VecEnv):
             `True` each game has 200 rows. `"packed"` gives only those in use, with `move_offsets`
             as in a `Step`. It is faster, and needs `MoveScorerPolicy` and `PackedRolloutBuffer`.
         observation: `"int8"`, or `"float"` for the same layout as float32, with each field
-            divided by its upper bound. Move features take the same form.
+            divided by its upper bound. Move features take the same form. `"planes"` gives a dict
+            of `planes` and `vector` for a convolutional network, and float move features.
         on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
         threads: The number of threads that share the rows.
     """

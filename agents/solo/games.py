@@ -11,7 +11,6 @@ from cubist_env import CubistError, Rules
 from cubist_env.arguments import real_number, whole_number
 from cubist_env.engine import (
     MOVE,
-    OBSERVATION,
     SEATS,
     Codes,
     Decks,
@@ -23,6 +22,8 @@ from cubist_env.engine import (
     Positions,
     Tables,
     as_rules,
+    by_key,
+    each_part,
 )
 from cubist_env.seeds import Seeds, derive_seeds
 
@@ -106,7 +107,8 @@ class SoloGames:
 
     def observation_space(self) -> spaces.Space[Any]:
         parts = self.options.spaces()
-        return spaces.Dict(parts) if self.options.move_features else parts["observation"]
+        seen = parts.pop("observation")
+        return spaces.Dict(by_key(seen) | parts) if parts else seen
 
     def reset(self, seed: Seeds, positions: Positions = None, games: Ints | None = None) -> None:
         """From a given position, the learner takes the mover's seat unless its own is fixed."""
@@ -196,7 +198,7 @@ class SoloGames:
         Move features can be `packed` only for games in play.
         """
         options, stopped = self.options, self.stopped[games]
-        seen = options.formed(OBSERVATION, self.tables.observe(games, self.seats[games]))
+        seen = self.tables.observe_as(options.observation, games, self.seats[games])
         masks = self.tables.masks(games, options.sensible)
         masks[stopped] = 0
         if not options.move_features:
@@ -204,13 +206,13 @@ class SoloGames:
         if packed:
             features, offsets = self.tables.packed_features(games, options.sensible)
             parts = {"move_features": options.formed(MOVE, features), "move_offsets": offsets}
-            return {"observation": seen} | parts, masks
+            return by_key(seen) | parts, masks
         features = self.tables.move_features(games, options.sensible)
         if stopped.any():
             cut_off = stopped & ~self._terminated[games]
             features[stopped] = 0
             features[cut_off] = self._coming_features(games[cut_off])
-        return {"observation": seen, "move_features": options.formed(MOVE, features)}, masks
+        return by_key(seen) | {"move_features": options.formed(MOVE, features)}, masks
 
     def _coming_features(self, games: Ints) -> Codes:
         """The features of the learner's next moves, had these games not been cut off.
@@ -241,9 +243,7 @@ class SoloGames:
 
 
 def row_of(observations: Any, row: int) -> Any:
-    if isinstance(observations, dict):
-        return {key: part[row] for key, part in observations.items()}
-    return observations[row]
+    return each_part(lambda part: part[row], observations)
 
 
 def seeds_by_row(seed: Seeds, count: int) -> Seeds:

@@ -54,7 +54,8 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
         mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
         move_features: Whether to add a row of features for each move that the mask allows.
         observation: `"int8"`, or `"float"` for the same layout as float32, with each field
-            divided by its upper bound. Move features take the same form.
+            divided by its upper bound. Move features take the same form. `"planes"` gives a dict
+            of `planes` and `vector` for a convolutional network, and float move features.
         on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
         threads: The number of threads that share the rows.
         max_episode_steps: Truncate a game after this many steps, as Gymnasium's `TimeLimit` does.

@@ -40,7 +40,8 @@ class CubistAEC(AECEnv):
         mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
         move_features: Whether to add a row of features for each move that the mask allows.
         observation: `"int8"`, or `"float"` for the same layout as float32, with each field
-            divided by its upper bound. Move features take the same form.
+            divided by its upper bound. Move features take the same form. `"planes"` gives a dict
+            of `planes` and `vector` for a convolutional network, and float move features.
         on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
         render_mode: `"human"` prints the table at every step. With `"ansi"`, `render` gives it
             as text, and with `"rgb_array"` as a picture.
@@ -239,7 +240,10 @@ class CubistAEC(AECEnv):
         if self._plain:
             return view
         options, game = self._options, self.game
-        view["observation"] = options.formed(OBSERVATION, view["observation"])
+        if options.observation == "planes":
+            view["observation"] = game.observe(self._seat_of(agent), "planes")
+        else:
+            view["observation"] = options.formed(OBSERVATION, view["observation"])
         if options.move_features:
             features = packed(game).move_features(ONLY_ROW, options.sensible)[0]
             has_moves = self._live or any(self.truncations.values())

@@ -11,6 +11,7 @@ from ..arguments import whole_number
 from ..dealing import Decks, Players, warn_of_unplayed
 from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import OBSERVATION
+from ..encoding.planes import SHAPES, each_part
 from ..encoding.rewards import forfeit_payoff
 from ..errors import CubistError
 from ..game import Game
@@ -49,7 +50,8 @@ class BatchEnv:
         move_features: Whether to add a row of features for each move that the mask allows. With
             `True` each game has 200 rows. `"packed"` gives only those in use, and is faster.
         observation: `"int8"`, or `"float"` for the same layout as float32, with each field
-            divided by its upper bound. Move features take the same form.
+            divided by its upper bound. Move features take the same form. `"planes"` gives a dict
+            of `planes` and `vector` for a convolutional network, and float move features.
         on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
         threads: The number of threads that share the rows.
     """
@@ -159,6 +161,9 @@ class BatchEnv:
             "rewards": ((games, self._tables.seats), np.float32),
             **dict.fromkeys(("terminated", "truncated", "forfeited"), ((games,), bool)),
         }
+        if self._options.observation == "planes":
+            del shapes["observation"]
+            shapes |= {name: ((games, *shape), seen) for name, shape in SHAPES.items()}
         if self._is_packed:
             shapes["move_features"] = (games * MAX_MOVES, MOVE.size), seen
             shapes["move_offsets"] = (games + 1,), np.int64
@@ -168,10 +173,9 @@ class BatchEnv:
 
     def _outputs(self, own: Mapping[str, Any]) -> dict[str, Any]:
         """The arrays that kernels write: the caller's where they can be, and otherwise new ones."""
-        arrays = {}
+        arrays, codes = {}, ((len(self), OBSERVATION.size), _INT8)
         for name in _KERNEL_OUTPUTS:
-            shape, kind = self._shapes[name]
-            kind = _INT8 if name == "observation" else kind
+            shape, kind = codes if name == "observation" else self._shapes[name]
             arrays[name] = (
                 own[name] if name in own and own[name].dtype == kind else np.empty(shape, kind)
             )
@@ -182,7 +186,11 @@ class BatchEnv:
     def _step_of(self, arrays: dict[str, Any], own: Mapping[str, Any]) -> Step:
         """Add the move features, and put everything in its form and in the caller's arrays."""
         tables, options = self._tables, self._options
-        arrays["observation"] = options.formed(OBSERVATION, arrays["observation"])
+        if options.observation == "planes":
+            arrays["observation"] = tables.planes(tables.rows, arrays["player"], dict(own))
+            own = {name: array for name, array in own.items() if name not in SHAPES}
+        else:
+            arrays["observation"] = options.formed(OBSERVATION, arrays["observation"])
         target = own.get("move_features") if options.observation == "int8" else None
         features = None
         if self._is_packed:
@@ -215,7 +223,7 @@ class BatchEnv:
             actions: A whole number a row, as a list, an array or a tensor.
             out: Arrays to write into, in place of new ones: an earlier step, or a dict of any of a
                 step's fields. Packed move features need `games * 200` rows, of which the first are
-                used, so an earlier step's are not reused.
+                used, so an earlier step's are not reused. With planes, `"observation"` is a dict.
         """
         tables, options, own = self._tables, self._options, own_arrays(out, self._shapes)
         actions, illegal, forfeits = tables.check_actions(actions, options.forfeit)
@@ -267,17 +275,23 @@ class BatchEnv:
         """
         return self._finished.scores(self._stopped(rows))
 
-    def last_observations(self, rows: Any) -> NDArray[Any]:
-        """(rows, players, size): what each seat saw at the end of those games.
+    def last_observations(self, rows: Any) -> Any:
+        """(rows, players, …): what each seat saw at the end of those games.
 
         Args:
             rows: Row numbers, or a flag a row.
         """
         rows = self._stopped(rows)
-        seen = np.zeros((len(rows), self._tables.seats, OBSERVATION.size), np.int8)
-        where, seats = (self._tables.fields["players"][rows, None] > range(seen.shape[1])).nonzero()
-        seen[where, seats] = self._finished.observe(rows[where], seats)
-        return self._options.formed(OBSERVATION, seen)
+        taken = self._tables.fields["players"][rows, None] > range(self._tables.seats)
+        where, seats = taken.nonzero()
+        seen = self._finished.observe_as(self._options.observation, rows[where], seats)
+
+        def by_seat(part: NDArray[Any]) -> NDArray[Any]:
+            whole = np.zeros((*taken.shape, *part.shape[1:]), part.dtype)
+            whole[taken] = part
+            return whole
+
+        return each_part(by_seat, seen)
 
 
 @packed.register

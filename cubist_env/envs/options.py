@@ -14,10 +14,11 @@ from ..dealing import game_count, require_memory
 from ..encoding.fields import Fields
 from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import FORMS, OBSERVATION
+from ..encoding.planes import OBSERVATIONS, SHAPES, VECTOR, features_form, observation_bytes
 from ..encoding.rewards import POINT_REWARD
 from ..errors import CubistError
 from ..formats.notation import Move
-from ..game import MASKS, Game
+from ..game import Game, is_sensible
 from ..kernels.structs import Codes
 from ..messages import quote, suggest
 from ..rules.actions import ACTIONS
@@ -55,19 +56,19 @@ class Options:
         return Options(
             POINT_REWARD[one_of("reward", reward, POINT_REWARD)],
             round_limit(max_rounds),
-            one_of("mask", mask, MASKS) == "sensible",
+            is_sensible(mask),
             flag("move_features", move_features),
             one_of("on_illegal", on_illegal, ("raise", "forfeit")) == "forfeit",
-            one_of("observation", observation, FORMS),
+            one_of("observation", observation, OBSERVATIONS),
         )
 
     def formed(self, fields: Fields[Any], codes: Codes) -> NDArray[Any]:
-        """Observations or move features, in the form that was asked for."""
-        return FORMS[self.observation](fields, codes)
+        """Flat observations or move features, in the form that was asked for."""
+        return FORMS[features_form(self.observation)](fields, codes)
 
     def require_memory(self, count: int, copies: int = 2, moves: int = MAX_MOVES) -> None:
         """Refuse a batch too large for so many of its steps. One is held while the next is made."""
-        step = ACTIONS + self.formed(OBSERVATION, OBSERVATION.high).nbytes
+        step = ACTIONS + observation_bytes(self.observation)
         step += self.move_features * moves * self.formed(MOVE, MOVE.high).nbytes
         require_memory(game_count(count), 2 * STATE.itemsize + copies * step)
 
@@ -83,9 +84,9 @@ class Options:
 
     def spaces(self) -> dict[str, spaces.Space[Any]]:
         """The spaces of the observation and, if they are asked for, of the move features."""
-        parts = {"observation": box(self.observation, OBSERVATION)}
+        parts = {"observation": observation_space(self.observation)}
         if self.move_features:
-            parts["move_features"] = box(self.observation, MOVE, MAX_MOVES)
+            parts["move_features"] = box(features_form(self.observation), MOVE, MAX_MOVES)
         return dict(parts)
 
 
@@ -93,6 +94,19 @@ def box(form: str, fields: Fields[Any], *rows: int) -> spaces.Box:
     """The space of some fields in one of the `FORMS`."""
     low, high = (FORMS[form](fields, np.tile(end, (*rows, 1))) for end in (fields.low, fields.high))
     return spaces.Box(low, high, dtype=high.dtype.type)
+
+
+def observation_space(form: str) -> spaces.Space[Any]:
+    """The space of one of the `OBSERVATIONS`."""
+    if form != "planes":
+        return box(form, OBSERVATION)
+    planes = spaces.Box(0, 1, SHAPES["planes"], np.float32)
+    return spaces.Dict({"planes": planes, "vector": box("float", VECTOR)})
+
+
+def by_key(observation: Any) -> dict[str, Any]:
+    """An observation or its space, for a dict that holds more. SB3 takes no dict inside a dict."""
+    return dict(observation) if isinstance(observation, Mapping) else {"observation": observation}
 
 
 def reset_options(options: Any, *known: str) -> list[Any]:

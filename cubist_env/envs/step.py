@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arguments import one_of
+from ..encoding.planes import SHAPES
 from ..errors import CubistError
 from ..messages import quote
 
@@ -20,7 +21,7 @@ class Step:
     """A row for each game. Where a game has just stopped, all that it shows is of the next one.
 
     Attributes:
-        observation: (games, size), from the mover's seat.
+        observation: (games, size), from the mover's seat, or a dict of `planes` and `vector`.
         action_mask: (games, 672).
         move_features: (games, 200, 64), or (moves, 64) if they are packed, or None unless they
             were asked for.
@@ -33,7 +34,7 @@ class Step:
             rows from `move_offsets[N]` up to `move_offsets[N + 1]`, in the order of its actions.
     """
 
-    observation: NDArray[Any]
+    observation: Any
     action_mask: NDArray[np.int8]
     move_features: NDArray[Any] | None
     player: NDArray[np.int64]
@@ -51,10 +52,12 @@ def own_arrays(out: Step | Mapping[str, Any] | None, shapes: Shapes) -> dict[str
     if isinstance(out, Step):
         # Its packed rows are only as many as that step had.
         packed = {"move_features", "move_offsets"} if "move_offsets" in shapes else set()
-        reusable = shapes.keys() - packed
+        reusable = {"observation", *shapes} - packed - SHAPES.keys()
         out = {name: getattr(out, name) for name in reusable}
     if not isinstance(out, Mapping):
         raise CubistError(f"out must be an earlier step or a dict of arrays, not {quote(out)}")
+    if "planes" in shapes and "observation" in out:
+        out = _with_planes(out)
     for name, array in out.items():
         shape, kind = shapes[one_of("a key of out", name, shapes)]
         is_array = isinstance(array, np.ndarray)
@@ -68,3 +71,13 @@ def own_arrays(out: Step | Mapping[str, Any] | None, shapes: Shapes) -> dict[str
         if np.may_share_memory(array, second):
             raise CubistError(f"out[{name!r}] and out[{other!r}] must not share memory")
     return dict(out)
+
+
+def _with_planes(out: Mapping[str, Any]) -> dict[str, Any]:
+    """The parts of the observation, beside the other fields."""
+    others = dict(out)
+    parts = others.pop("observation")
+    if not isinstance(parts, Mapping):
+        found = type(parts).__name__
+        raise CubistError(f"out['observation'] must be a dict of planes and vector, not {found}")
+    return others | {one_of("a key of the observation", key, SHAPES): parts[key] for key in parts}

@@ -24,6 +24,7 @@ def started(seed=0, **options):
         {"players": 3, "mask": "sensible", "reward": "score"},
         {"players": 4, "move_features": True},
         {"move_features": True, "observation": "float"},
+        {"observation": "planes"},
     ],
 )
 def test_pettingzoos_own_tests_pass(options):

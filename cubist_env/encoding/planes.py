@@ -1,0 +1,224 @@
+"""`observation="planes"`: the observer's workrooms and the museum by cell, and a vector."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import prod
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ..kernels.bits import has, members, only
+from ..kernels.jit import entry, kernel, small_kernel
+from ..kernels.memory import clear, scratch, view
+from ..kernels.structs import Bytes, Floats32, Ints, Matrix, Vector, field, layout
+from ..rules.shapes import CELL_OF, CELLS, HEIGHT, ORIGIN, ROW, SQUARES, height_at, live_growth
+from ..rules.state import CARDS, NONE, ROOMS, SCULPTURE_SLOTS, STATE, Cards, Room, State
+from ..rules.workrooms import die_at, spots
+from .fields import Fields, feature
+from .observation import FORMS, OBSERVATION, observe
+from .summary import MOST_HELD, MOST_POINTS, NEAR, SUMMARY, held, summarise
+
+# The values of `observation=`.
+OBSERVATIONS = (*FORMS, "planes")
+
+Planes: TypeAlias = dict[str, Floats32]
+
+
+class RoomCell:
+    dice = feature((4,), 6, "by level: the die's value")
+    height = feature((), 4, "the dice in the column")
+    takes = feature((6,), 1, "by value: whether the placing rules let such a die go here")
+    held = feature((6,), MOST_HELD, "by value: the `hand`'s dice that the cell takes, up to 3")
+    by_bonus = feature((), 1, "whether the cell takes a value that a bonus die can show")
+    fits = feature((3,), 100, "by slot: the percentage of the card's fits that lack a die here")
+    needs = feature((3,), 4, "by slot: the most dice that one of those fits lacks here")
+    nearness = feature((3,), NEAR, "by slot: where it lacks a die, 60 ÷ the dice to go")
+    cards = feature((), 3, "the cards that lack a die here")
+    nearest = feature((), NEAR, "the greatest `nearness` among them")
+    richest = feature((), MOST_POINTS, "the most points among them, up to 8")
+
+
+class MuseumCell:
+    museum_value = feature((), 6, "the value of the column's dice")
+    museum_height = feature((), 4, "the dice in the column")
+    museum_needs = feature((), 4, "the dice that the plan still lacks here")
+    museum_takes = feature((6,), 1, "by value: whether such a die may go here")
+
+
+ROOM_CELL, MUSEUM_CELL = Fields(RoomCell), Fields(MuseumCell)
+
+_WORKROOMS, *_OTHERS = OBSERVATION.fields
+_OWN_ROOMS = OBSERVATION.entries("workrooms")[0].size
+VECTOR = Fields(
+    object,
+    *SUMMARY.fields,
+    replace(_WORKROOMS, name="other_workrooms", shape=(3, *_WORKROOMS.shape[1:])),
+    *_OTHERS,
+)
+ROOM_PLANES = ROOM_CELL.size
+SHAPES = {"planes": (ROOMS * ROOM_PLANES + MUSEUM_CELL.size, ROW, ROW), "vector": (VECTOR.size,)}
+
+_ROOM_CELL, _MUSEUM_CELL, _SUMMARY = ROOM_CELL.record, MUSEUM_CELL.record, SUMMARY.record
+_ROOM_HIGH, _MUSEUM_HIGH, _VECTOR_HIGH = (
+    fields.high.astype(np.float32) for fields in (ROOM_CELL, MUSEUM_CELL, VECTOR)
+)
+_SUMMARY_SIZE, _SEEN_SIZE = SUMMARY.size, OBSERVATION.size
+
+
+def observation_bytes(form: str) -> int:
+    """The size of one observation in one of the `OBSERVATIONS`."""
+    if form == "planes":
+        return 4 * sum(map(prod, SHAPES.values()))
+    return FORMS[form](OBSERVATION, OBSERVATION.high).nbytes
+
+
+def features_form(form: str) -> str:
+    """Which of the `FORMS` move features take beside such an observation."""
+    return "float" if form == "planes" else form
+
+
+def each_part(change: Callable[[Any], Any], observation: Any) -> Any:
+    """Change an observation's array, or each of its arrays."""
+    if isinstance(observation, dict):
+        return {name: change(part) for name, part in observation.items()}
+    return change(observation)
+
+
+def split_planes(planes: Floats32) -> Planes:
+    rooms, museum = np.split(planes, [ROOMS * ROOM_PLANES], axis=-3)
+    rooms = rooms.reshape(*planes.shape[:-3], ROOMS, ROOM_PLANES, ROW, ROW)
+    return {
+        each.name: block.take(fields.entries(each.name), axis=-3)
+        for fields, block in ((ROOM_CELL, rooms), (MUSEUM_CELL, museum))
+        for each in fields.fields
+    }
+
+
+class _Codes:
+    """Whole numbers, before they are scaled."""
+
+    cell: Vector[int] = field("i1", max(ROOM_CELL.size, MUSEUM_CELL.size))
+    summary: Vector[int] = field("i1", SUMMARY.size)
+    seen: Vector[int] = field("i1", OBSERVATION.size)
+
+
+class _Fits:
+    """By slot, the ways in which a card can lie over a workroom's dice."""
+
+    count: Vector[int] = field("i8", SCULPTURE_SLOTS)
+    lacking: Matrix[int] = field("i2", SCULPTURE_SLOTS, CELLS)  # by cell: those that lack a die
+    deep: Matrix[int] = field("i8", SCULPTURE_SLOTS, HEIGHT)  # the cells where one lacks over N
+
+
+_CODES, _FITS = layout(_Codes), layout(_Fits)
+
+
+@kernel
+def _find_fits(state: State, cards: Cards, room: Room, fits: _Fits) -> None:
+    clear(fits)
+    # An empty workroom's first die stands for any column of the card.
+    covered = room.layers[0] if room.dice else only(ORIGIN)
+    for slot in range(SCULPTURE_SLOTS):
+        if room.missing[slot] == NONE:
+            continue
+        card = cards.sculptures[state.sculptures[slot]]
+        for index in range(card.placement_count):
+            outside = covered & ~card.placements[0, index]
+            for level in range(1, HEIGHT):
+                outside |= room.layers[level] & ~card.placements[level, index]
+            if outside:
+                continue
+            one = two = three = four = 0
+            for level in range(HEIGHT):
+                gap = card.placements[level, index] & ~room.layers[level] & room.growth[slot]
+                one, two, three, four = one | gap, two | one & gap, three | two & gap, three & gap
+            for depth, cells in enumerate((one, two, three, four)):
+                fits.deep[slot, depth] |= cells
+            fits.count[slot] += 1
+            for cell in members(one):
+                fits.lacking[slot, cell] += 1
+
+
+@small_kernel
+def _show_fits(
+    state: State, cards: Cards, room: Room, fits: _Fits, cell: int, shown: RoomCell
+) -> None:
+    for slot in range(SCULPTURE_SLOTS):
+        if has(room.growth[slot], cell):
+            points = cards.sculptures[state.sculptures[slot]].points
+            # Rounded up, so that one fit among many still shows.
+            shown.fits[slot] = (100 * fits.lacking[slot, cell] - 1) // fits.count[slot] + 1
+            shown.needs[slot] = height_at(fits.deep[slot], cell)
+            shown.nearness[slot] = NEAR // room.missing[slot]
+            shown.cards += 1
+            shown.nearest = max(shown.nearest, shown.nearness[slot])
+            shown.richest = max(shown.richest, min(points, MOST_POINTS))
+
+
+@small_kernel
+def _write_cell(codes: Vector[int], high: Floats32, cell: int, planes: Floats32) -> None:
+    for plane in range(len(high)):
+        planes[plane * CELLS + cell] = np.float32(codes[plane]) / high[plane]
+
+
+@kernel
+def _show_room(state: State, cards: Cards, seat: int, room: Room, planes: Floats32) -> None:
+    """Only the cells that show anything are written."""
+    codes, fits = scratch(_CODES).cell, scratch(_FITS)
+    _find_fits(state, cards, room, fits)
+    cells = room.layers[0] | live_growth(room)
+    for value in range(1, 7):
+        cells |= spots(room, value, cards.any_neighbour)
+    shown = view(codes, _ROOM_CELL)
+    for cell in members(cells):
+        clear(shown)
+        shown.height = height_at(room.layers, cell)
+        for level in range(shown.height):
+            shown.dice[level] = die_at(room, cell, level)
+        for value in range(1, 7):
+            if has(spots(room, value, cards.any_neighbour), cell):
+                shown.takes[value - 1], shown.held[value - 1] = 1, held(state, seat, value)
+                shown.by_bonus |= state.seats[seat].showing[value] > 0
+        _show_fits(state, cards, room, fits, cell, shown)
+        _write_cell(codes, _ROOM_HIGH, cell, planes)
+
+
+@kernel
+def _show_museum(state: State, cards: Cards, planes: Floats32) -> None:
+    museum, codes = state.museum, scratch(_CODES).cell
+    plan, shown = cards.museums[museum.card].plan, view(codes, _MUSEUM_CELL)
+    for square in range(SQUARES):
+        if plan[square]:
+            shown.museum_value, shown.museum_height = museum.values[square], museum.heights[square]
+            shown.museum_needs = plan[square] - museum.heights[square]
+            for value in range(1, 7):
+                shown.museum_takes[value - 1] = has(museum.spots[value], CELL_OF[square])
+            _write_cell(codes, _MUSEUM_HIGH, CELL_OF[square], planes)
+
+
+@kernel
+def _write_vector(state: State, cards: Cards, seat: int, vector: Floats32) -> None:
+    codes = scratch(_CODES)
+    summarise(state, cards, seat, view(codes.summary, _SUMMARY))
+    observe(state, cards, seat, codes.seen)  # type: ignore[arg-type]
+    for index in range(_SUMMARY_SIZE):
+        vector[index] = np.float32(codes.summary[index]) / _VECTOR_HIGH[index]
+    for index in range(_SEEN_SIZE - _OWN_ROOMS):
+        code = np.float32(codes.seen[_OWN_ROOMS + index])
+        vector[_SUMMARY_SIZE + index] = code / _VECTOR_HIGH[_SUMMARY_SIZE + index]
+
+
+@entry
+def write_planes(
+    states: Bytes, decks: Bytes, games: Ints, seats: Ints, planes: Floats32, vectors: Floats32
+) -> None:
+    """A game's planes are one flat row."""
+    for index in range(len(games)):
+        state, seat, row = view(states[games[index]], STATE), seats[index], planes[index]
+        cards = view(decks[state.deck], CARDS)
+        clear(row)
+        for room in range(ROOMS):
+            first = room * ROOM_PLANES * CELLS
+            _show_room(state, cards, seat, state.seats[seat].rooms[room], row[first:])
+        _show_museum(state, cards, row[ROOMS * ROOM_PLANES * CELLS :])
+        _write_vector(state, cards, seat, vectors[index])
