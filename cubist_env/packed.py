@@ -75,7 +75,8 @@ class Packed:
         flat, seats = made["planes"].reshape(-1, prod(SHAPES["planes"])), seats.astype(np.int64)
 
         def work(first: int, stop: int) -> None:
-            parts = (part[first:stop] for part in (games, seats, flat, made["vector"]))
+            run = slice(first, stop)
+            parts = games[run], seats[run], flat[run], made["vector"][run]
             write_planes(self.states, self.variants.cards, *parts)
 
         share_rows(work, len(games), self.threads)
