@@ -5,7 +5,7 @@ import json
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 from .errors import CubistError, IllegalMove
 from .formats.decks import SHIPPED, Deck
@@ -15,10 +15,14 @@ from .formats.notation import Move
 from .formats.outcomes import Outcome
 from .formats.positions import Position
 from .game import Game, read_game
+from .packed import packed
 
 FORMAT = "cubist-record/1"
 MAX_BYTES = 8_000_000
 MAX_MOVES = 100_000
+
+# Each move's line that has been read, with its move and luck. Most lines of records repeat.
+KnownLines: TypeAlias = dict[str, tuple[Move, list[Any]]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -103,21 +107,32 @@ class Record:
         Raises:
             CubistError: If the text is malformed or too long, or a move is illegal.
         """
-        if len(text) > MAX_BYTES:
-            raise CubistError(f"{source}: a record is at most {MAX_BYTES:,} bytes")
-        numbered = enumerate(text.lstrip("\ufeff").split("\n"), 1)
-        lines = [(line, f"{source}, line {number}") for number, line in numbered if line.strip()]
-        if not lines:
-            raise CubistError(f"{source}: the record is empty")
-        if len(lines) > MAX_MOVES + 1:
-            raise CubistError(f"{source}: a record has at most {MAX_MOVES:,} moves")
-        nodes = (Node(parse_json(line, where), where) for line, where in lines)
-        game, names, notes = _read_header(next(nodes), lines[0][1])
-        start = game.to_dict()
-        return Record(start, game.deck, tuple(_play(game, node) for node in nodes), names, notes)
+        return read_record(text, source, {})[0]
 
     def __repr__(self) -> str:
         return f"<Record of {len(self.moves)} moves>"
+
+
+def read_record(
+    text: str, source: str, known: KnownLines, before: list[bytes] | None = None
+) -> tuple[Record, Game]:
+    """A record and the game at its end. `before` gets the state before each move."""
+    if len(text) > MAX_BYTES:
+        raise CubistError(f"{source}: a record is at most {MAX_BYTES:,} bytes")
+    numbered = enumerate(text.lstrip("\ufeff").split("\n"), 1)
+    lines = [(line, f"{source}, line {number}") for number, line in numbered if line.strip()]
+    if not lines:
+        raise CubistError(f"{source}: the record is empty")
+    if len(lines) > MAX_MOVES + 1:
+        raise CubistError(f"{source}: a record has at most {MAX_MOVES:,} moves")
+    header, where = lines[0]
+    game, names, notes = _read_header(Node(parse_json(header, where), where), where)
+    start, states, moves = game.to_dict(), packed(game).states, []
+    for line, where in lines[1:]:
+        if before is not None:
+            before.append(states.tobytes())
+        moves.append(_play(game, line, where, known))
+    return Record(start, game.deck, tuple(moves), names, notes), game
 
 
 def _read_header(node: Node, where: str) -> tuple[Game, tuple[str, ...] | None, dict[str, Any]]:
@@ -133,14 +148,21 @@ def _read_header(node: Node, where: str) -> tuple[Game, tuple[str, ...] | None, 
     return game, names, given["notes"].value if "notes" in given else {}
 
 
-def _play(game: Game, node: Node) -> tuple[Move, tuple[Outcome, ...]]:
+def _read_move(line: str, where: str) -> tuple[Move, list[Any]]:
+    node = Node(parse_json(line, where), where)
     given = node.fields("move", optional=["luck"])
     luck = [outcome.value for outcome in given["luck"].items(0, 5)] if "luck" in given else []
+    return Move.parse(given["move"].text()), luck
+
+
+def _play(game: Game, line: str, where: str, known: KnownLines) -> tuple[Move, tuple[Outcome, ...]]:
     try:
-        move = Move.parse(given["move"].text())
+        if line not in known:
+            known[line] = _read_move(line, where)
+        move, luck = known[line]
         outcomes = game.play(move, luck)
     except IllegalMove as error:
-        node.refuse(str(error))
+        raise CubistError(f"{where}: {error}") from None
     if len(outcomes) > len(luck):
-        node.refuse(f"{move}: a roll or a draw is missing from its 'luck'")
+        raise CubistError(f"{where}: {move}: a roll or a draw is missing from its 'luck'")
     return move, outcomes

@@ -17,9 +17,11 @@ from .game import Game, game_in, is_sensible, refusal
 from .kernels.structs import Bytes, Codes, Flags, Floats, Ints
 from .messages import quote
 from .packed import OFFSETS, Packed, packed
+from .recorded_play import RecordFiles, read_play
 from .rules.actions import ACTIONS
 from .rules.options import Rules, as_rules
 from .rules.state import NONE, STATE
+from .rules.symmetry import shuffle_positions
 from .rules.transitions import advance, hash_positions, resolve_outcomes, write_chances
 from .seeds import Seeds, as_seed, row_seeds
 
@@ -83,6 +85,30 @@ class States:
         """The rows of several `States`, in order."""
         listed = list(parts) if isinstance(parts, Iterable) else [parts]
         return _join([_checked(part) for part in listed])
+
+    @staticmethod
+    def from_records(
+        folder: RecordFiles, *, unfinished: str = "skip", on_error: str = "raise"
+    ) -> tuple["States", Ints, Floats]:
+        """A row for each move of some records, in order. They may differ in size, deck and rules.
+
+        Forfeited games are left out. A warning counts the records that are left out.
+
+        Args:
+            folder: A folder, whose `.jsonl` files are read in the order of their names. Or a file,
+                or a list of folders and files.
+            unfinished: For games that were cut off or saved midway: `"skip"` them, or keep them
+                and decide them by `"score"`.
+            on_error: For a file that is not a sound record: `"raise"` a `CubistError`, or `"skip"`.
+
+        Returns:
+            The position before each move, its action, and each seat's share of the win at the
+                end of that game, as (n, largest table).
+        """
+        by_score = one_of("unfinished", unfinished, ("skip", "score")) == "score"
+        skip_bad = one_of("on_error", on_error, ("raise", "skip")) == "skip"
+        play, actions, shares = read_play(folder, by_score, skip_bad)
+        return _without_luck(play.states, play.variants), actions, shares
 
     def __len__(self) -> int:
         return len(self._packed.states)
@@ -272,6 +298,26 @@ class States:
         features, offsets = self._packed.packed_features(self._packed.rows, is_sensible(mask))
         rows = np.repeat(self._packed.rows, np.diff(offsets))
         return rows, actions_of(features), features
+
+    def shuffled(self, seed: Seeds) -> tuple["States", Ints]:
+        """An equivalent position for each row, drawn at random, to augment training data with.
+
+        Each workroom is turned, or mirrored if the rules allow. Each seat's workrooms may change
+        places, and the cards on display change slots.
+
+        Args:
+            seed: As for `sample`.
+
+        Returns:
+            The positions, and (n, 672) actions: a row's action `a` becomes `perm[row, a]`. Each
+                row of `perm` has every action once.
+        """
+        states, variants = self._packed.states, self._packed.variants
+        seeds = row_seeds(seed, len(self))
+        require_memory(len(self), STATE.itemsize + 8 * ACTIONS)
+        twins, perm = np.empty_like(states), np.empty((len(self), ACTIONS), np.int64)
+        shuffle_positions(states, variants.cards, seeds, twins, perm)
+        return _wrap(twins, variants), perm
 
     def __getstate__(self) -> dict[str, Any]:
         states, listed = self._packed.states.copy(), self._packed.variants.listed

@@ -63,7 +63,7 @@ def varied_states():
     for number in range(8):
         rules = Rules(neighbours=["all", "any"][number % 2], mirrors=number % 4 > 1)
         deck = Deck.generate(number, wild=True) if number > 3 else Game().deck
-        starts.append(States.deal(6, list(deck.player_counts), number, deck=deck, rules=rules))
+        starts.append(States.deal(9, list(deck.player_counts), number, deck=deck, rules=rules))
     states, found = States.concatenate(starts), []
     for move in range(200):
         anything, sensible = (

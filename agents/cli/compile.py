@@ -38,7 +38,7 @@ def use_every_part() -> None:
     (batch := BatchEnv(1)).reset(0)
     batch.step(batch.play_randomly(1).action_mask.argmax(axis=1))
     game = Game(2, 0)
-    game.observe(observation="planes")
+    States.of(game).shuffled(0)[0].observe(observation="planes")
     for name in ("random", "planner", "ppo", "champion", "master"):
         make(name).act(game)
     outsider = SimpleNamespace(plan_batch=make("planner").plan_batch)  # its lines are checked

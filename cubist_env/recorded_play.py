@@ -1,0 +1,88 @@
+"""Many records as arrays: each position, the move made in it, and how its game ended."""
+
+import os
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from .dealing import require_memory
+from .errors import CubistError
+from .formats.files import read_text
+from .formats.packing import Variant, variants_of
+from .kernels.structs import Floats, Ints
+from .messages import quote
+from .packed import ONLY_ROW, Packed, packed
+from .record import MAX_BYTES, KnownLines, read_record
+from .rules.state import SEATS, STATE
+
+RecordFiles: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_SAMPLE = 100  # so many files tell what all of them will need
+
+
+def record_files(given: RecordFiles) -> list[Path]:
+    """The files that are named, with a folder's records in the order of their names."""
+    files = []
+    for each in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        if not isinstance(each, str | os.PathLike) or each == "":
+            raise CubistError(f"expected a folder of records or their files, not {quote(each)}")
+        try:
+            names = sorted(filter(_is_record, os.listdir(each)))
+        except NotADirectoryError:
+            files.append(Path(each))
+            continue
+        except (OSError, ValueError) as error:
+            raise CubistError(f"{each}: {getattr(error, 'strerror', None) or error}") from None
+        if not names:
+            raise CubistError(f"{each}: it holds no records (files that end in .jsonl)")
+        files += [Path(each, name) for name in names]
+    return files
+
+
+def _is_record(name: str) -> bool:
+    return name.lower().endswith(".jsonl") and not name.startswith(".")
+
+
+def read_play(given: RecordFiles, by_score: bool, skip_bad: bool) -> tuple[Packed, Ints, Floats]:
+    """`by_score` keeps the games that are not over. Whatever is left out is warned of."""
+    files, rows, actions, games = record_files(given), bytearray(), [], []
+    known: KnownLines = {}
+    places: dict[Variant, int] = {}
+    left_out: dict[str, list[str]] = {}
+    for number, path in enumerate(files):
+        if number == _SAMPLE:
+            require_memory(len(files), len(rows) // _SAMPLE)
+        before: list[bytes] = []
+        try:
+            record, end = read_record(read_text(path, MAX_BYTES), str(path), known, before)
+        except CubistError as error:
+            if not skip_bad:
+                raise
+            left_out.setdefault("unreadable", []).append(str(error))
+            continue
+        if record.notes.get("forfeits"):
+            left_out.setdefault("forfeited", []).append(str(path))
+        elif not (end.is_over or by_score):
+            left_out.setdefault('not over, which unfinished="score" keeps', []).append(str(path))
+        elif before:
+            rows += b"".join(before)
+            actions += [int(move) for move, _ in record.moves]
+            place = places.setdefault(Variant(end.deck, end.rules), len(places))
+            shares = np.pad(packed(end).shares(ONLY_ROW)[0], (0, SEATS - end.players))
+            games.append((len(before), place, shares))
+
+    reasons = "; ".join(
+        f"{len(found):,} {why} ({found[0]}{' and more' * (len(found) > 1)})"
+        for why, found in left_out.items()
+    )
+    if not games:
+        raise CubistError(f"{quote(given)} has no moves to use. {reasons}".strip())
+    if reasons:
+        warnings.warn(f"Of {len(files):,} records, these are left out: {reasons}", stacklevel=3)
+    lengths, decks, endings = zip(*games, strict=True)
+    play = Packed(np.frombuffer(rows, np.uint8).reshape(-1, STATE.itemsize), variants_of(*places))
+    play.fields["deck"] = np.repeat(decks, lengths)
+    return play, np.array(actions), np.array(endings)[:, : play.seats].repeat(lengths, axis=0)
