@@ -58,7 +58,7 @@ class Judge:
         return np.asarray(self.agent.values(states), float)
 
     def full_values(self, states: States) -> Floats:
-        """By the search of `best_turns`. What a shorter one missed would be a review's drift."""
+        """By the search of `best_turns`, which finds the long turns that a short one misses."""
         if self.is_guided:
             return np.asarray(self.agent.values(states, budget=MAX_BUDGET), float)
         return self.values(states)

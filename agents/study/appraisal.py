@@ -11,25 +11,26 @@ import numpy as np
 from cubist_env import Game, Record, States
 from cubist_env.formats.positions import Position
 
-from ..arena.luck import Values, luck_along
+from ..arena.luck import luck_along
+from ..judges import Judge
 from .logs import GameLog
 
 # The row and column that get the answer, whose chance it is, and the position with and without.
 Question = tuple[Any, str, int, Game, Position]
 
 
-def appraise(log: GameLog, record: Record, values: Values) -> None:
+def appraise(log: GameLog, record: Record, judge: Judge) -> None:
     """Fill in the log's worths and luck."""
     questions = [*_takings(log), *_stores(log)]
     if questions:
-        real = values(States.of(game for *_, game, _ in questions))
+        real = judge.full_values(States.of(game for *_, game, _ in questions))
         poorer = [Game.from_dict(position, 0, deck=record.deck) for *_, position in questions]
-        losses = real - values(States.of(poorer))
+        losses = real - judge.full_values(States.of(poorer))
         for (row, column, seat, *_), loss in zip(questions, losses, strict=True):
             setattr(row, column, round(float(loss[seat]), 5))
 
     total, log.luck_squares = np.zeros(len(log.players)), {"draws": 0.0, "rolls": 0.0}
-    for luck in luck_along(record, values):
+    for luck in luck_along(record, judge.values):
         total += luck.change
         source = "draws" if isinstance(luck.outcome, str) else "rolls"
         log.luck_squares[source] += float(luck.change @ luck.change)

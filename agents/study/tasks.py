@@ -47,7 +47,7 @@ class Appraiser:
         for variant, block, number, seed, record in games:
             log = GameLog(record, seed)
             if self.judge is not None and number < self.games:
-                appraise(log, record, self.judge.values)
+                appraise(log, record, self.judge)
                 appraised += variant == 0
             studied += variant == 0
             cut_off[variant] += log.game.ending == CUT_OFF

@@ -7,6 +7,7 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena.runner import play_games
+from cubist_agents.judges import FunctionJudge
 from cubist_agents.study.appraisal import appraise
 from cubist_agents.study.counting import count_game
 from cubist_agents.study.logs import GameLog
@@ -93,10 +94,10 @@ def test_the_figures_count_those_events(record):
 
 
 def test_a_worth_is_what_the_position_loses_without_the_thing(record):
-    def values(states):
+    def values(games):
         """A hundredth for each die in a workroom, a tenth for a bid, and stored pips."""
-        found = np.zeros((len(states), 2))
-        for row, position in zip(found, (each.game(0).to_dict() for each in states), strict=True):
+        found = np.zeros((len(games), 2))
+        for row, position in zip(found, (game.to_dict() for game in games), strict=True):
             for seat, player in enumerate(position["players"]):
                 built = [sum(map(len, room.values())) for room in player["workrooms"].values()]
                 row[seat] = sum(built) / 100 + sum(player["storeroom"]) / 1000
@@ -106,7 +107,7 @@ def test_a_worth_is_what_the_position_loses_without_the_thing(record):
         return found
 
     log = GameLog(record)
-    appraise(log, record, values)
+    appraise(log, record, FunctionJudge(values))
     worths = {row.card: row.worth for row in log.cards if row.worth is not None}
     assert worths == {"twins": 0.04, "marc-1": 0.1}
     turn = log.turns[5]
