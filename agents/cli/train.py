@@ -2,7 +2,7 @@
 
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -12,6 +12,9 @@ from cubist_env.messages import printable, quote
 from ..networks.hyperparameters import DECLARED, Declared, Hyperparameters
 from .options import Cluster, DeckName, Mirrors, Neighbours, Rule, Seed, rules_from
 from .training_bar import TrainingBar
+
+if TYPE_CHECKING:
+    from ..learning import TrainConfig
 
 # All else about a resumed run is in its folder.
 _WITH_RESUME = {"resume", "out", "minutes", "steps", "cluster"}
@@ -26,7 +29,9 @@ def train(
     minutes: Annotated[
         float | None, typer.Option(help="How long to train.", show_default="10")
     ] = None,
-    steps: Annotated[int | None, typer.Option(help="Or for how many steps.")] = None,
+    steps: Annotated[
+        int | None, typer.Option(help="Or for how many steps, rounded up to the end of a round.")
+    ] = None,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="A new or empty folder.", show_default="runs/run-N"),
@@ -51,7 +56,19 @@ def train(
             help="Begin from a file, ppo, champion, master or, for master, POLICY+VALUE.",
         ),
     ] = None,
+    check_against: Annotated[
+        str | None,
+        typer.Option(
+            metavar="AGENT",
+            help="The learning curve's opponent.",
+            show_default="the first of --opponents, or planner",
+        ),
+    ] = None,
     seed: Seed = 0,
+    seeds: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Make N runs, from --seed on, and draw their mean curve."),
+    ] = None,
     device: Annotated[str, typer.Option(help="Torch's device, such as cuda.")] = "cpu",
     workers: Annotated[
         int | None, typer.Option(min=1, help="Threads.", show_default="one a core")
@@ -69,6 +86,7 @@ def train(
     """
     from .. import learning
     from ..arena.cluster import connect
+    from ..learning.config import runs_of
 
     settings = {name: value for name, value in context.params.items() if name != "resume"}
     del settings["cluster"], settings["rule"]
@@ -80,10 +98,7 @@ def train(
         "teacher": None if _is_none(teacher) else teacher,
         "league_agents": [name for name in league if not _is_none(name)] if league else None,
     }
-    if resume:
-        _check_resume(context, out, settings)
-    else:
-        config = learning.TrainConfig(**settings)
+    config = _resumed(context, out, settings) if resume else learning.TrainConfig(**settings)
     with connect(cluster) as executor, TrainingBar() as bar:
         try:
             if resume:
@@ -97,16 +112,19 @@ def train(
                 bar.print(f"Stopped. To go on: cubist train --resume --out {bar.folder}")
             raise typer.Exit(130) from None
     saved = printable(str(path))
-    print(f"Saved {saved}. To measure it: cubist evaluate {saved} planner")
+    if runs := " ".join(printable(str(run.out)) for run in runs_of(config, path)):
+        print(f"Saved the runs and their curve in {saved}. To measure: cubist benchmark {runs}")
+    else:
+        print(f"Saved {saved}. To measure it: cubist evaluate {saved} planner")
 
 
 def _is_none(name: str) -> bool:
     return name.strip().lower() == "none"
 
 
-def _check_resume(context: typer.Context, out: Path | None, settings: dict[str, Any]) -> None:
+def _resumed(context: typer.Context, out: Path | None, settings: dict[str, Any]) -> "TrainConfig":
     """The command that began a run may be given again with --resume, but may change nothing."""
-    from ..learning.config import as_config, rules_of
+    from ..learning.config import as_config, curve_opponent, rules_of
     from ..learning.training import stored_config
 
     if out is None:
@@ -119,7 +137,10 @@ def _check_resume(context: typer.Context, out: Path | None, settings: dict[str, 
         if source and source.name == "COMMANDLINE" and name not in _WITH_RESUME
     ]
     asked = as_config({"method": stored.method} | {name: settings[name] for name in given})
-    old, new = (each.to_dict() | {"rules": rules_of(each)} for each in (stored, asked))
+    old, new = (
+        each.to_dict() | {"rules": rules_of(each), "check_against": curve_opponent(each)}
+        for each in (stored, asked)
+    )
     changes = [
         "its deck has other cards or another name"
         if name == "deck"
@@ -129,6 +150,7 @@ def _check_resume(context: typer.Context, out: Path | None, settings: dict[str, 
     ]
     if changes:
         raise CubistError(f"a resumed run keeps its settings: {'; '.join(changes)}")
+    return stored
 
 
 def _flag(name: str, declared: Declared) -> Parameter:

@@ -23,8 +23,9 @@ class TrainingBar:
             transient=True,
         )
         self._task = self._progress.add_task("starting", total=1)
-        self._points = 0
-        self.folder: Path | None = None
+        self._run: Path | None = None
+        self._points = self._steps = 0
+        self.folder: Path | None = None  # the one to resume
 
     def __enter__(self) -> "TrainingBar":
         self._progress.start()
@@ -37,13 +38,22 @@ class TrainingBar:
         self._progress.console.print(printable(text), markup=False, highlight=False, soft_wrap=True)
 
     def show(self, progress: float, history: "History") -> None:
-        self.folder, status = history.folder, f"{history.steps:,} steps"
+        if history.folder != self._run:
+            self._run, self._points, self._steps = history.folder, 0, history.steps
+            if history.series:
+                self.print(f"{history.folder}:")
+        self.folder, status = history.series or history.folder, f"{history.steps:,} steps"
         for point in history.curve[self._points :]:
             self.print(
                 f"{point.minutes:6.1f} min {point.steps:>12,} steps   wins {point.win_rate:4.0%} "
                 f"({point.low:.0%} to {point.high:.0%}) of {point.games} against {history.opponent}"
             )
-        self._points = len(history.curve)
+        if (asked := history.steps_asked) and self._steps < asked < history.steps:
+            self.print(
+                f"--steps {asked:,} was rounded up by {history.steps - asked:,}, to "
+                f"{history.steps:,}, since a run ends with a whole round."
+            )
+        self._points, self._steps = len(history.curve), history.steps
         if history.curve:
             status += f", wins {history.curve[-1].win_rate:.0%}"
         self._progress.update(self._task, completed=progress, description=printable(status))

@@ -24,6 +24,7 @@ from . import release_0_1
 FORMAT, FORMAT_0_1 = "cubist-run/2", "cubist-run/1"
 MAX_BYTES = 2_000_000
 DEFAULT_MINUTES = 10.0
+MAX_SEEDS = 1000
 MAX_KEPT = 1 << 23  # positions in memory, at about a kilobyte each
 _FROM_START = ("width", "last_width", "policy_width", "policy_last_width")
 
@@ -81,7 +82,8 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         method: `"ppo"` for a policy, `"value"` for a value network for the champion's search, or
             `"master"` for both of master's networks.
         minutes: How long to train. With neither this nor `steps`, ten minutes.
-        steps: How many steps to train for, instead of `minutes`.
+        steps: How many steps to train for, instead of `minutes`. It is rounded up to the end of
+            a round, and the last `history` that `report` gets has the number made.
         players: A table size, or several.
         opponents: Whom `ppo` plays: agents' names or files. With none, a league.
         teacher: Whom `ppo` imitates first, unless it has a `start`. None for nobody.
@@ -95,7 +97,10 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         width: Units in the first hidden layer. A run with a `start` has that one's, which only
             the master method can widen.
         check_games: Games for each point of the learning curve.
+        check_against: The curve's opponent. By default the first of `opponents`, or `"planner"`.
         seed: With `steps`, the same seed gives the same weights.
+        seeds: Make so many runs, one after another, with the seeds from `seed` on. Each has the
+            whole length, and a folder `seed-N` in `out`, which also gets their mean curve.
         device: Torch's device, such as `"cuda"`.
         workers: Threads. By default one a core.
 
@@ -115,7 +120,9 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
     neighbours: str = "all"
     mirrors: bool = False
     rules: Rules | None = None
+    check_against: str | os.PathLike[str] | None = _setting(None, _name)
     seed: int = _setting(0, whole_number, 0)
+    seeds: int | None = _setting(None, whole_number, 1, MAX_SEEDS)
     device: str = "cpu"
     workers: int | None = _setting(None, whole_number, 1, 1024)
 
@@ -242,6 +249,16 @@ def _hyperparameters(config: TrainConfig) -> dict[str, Any]:
 def hyperparameters_of(config: TrainConfig) -> Hyperparameters[int, float]:
     """The values in force. Those that the run does not use stay None."""
     return Hyperparameters(**_hyperparameters(config))
+
+
+def curve_opponent(config: TrainConfig) -> str:
+    return str(config.check_against or next(iter(config.opponents), "planner"))
+
+
+def runs_of(config: TrainConfig, folder: str | os.PathLike[str]) -> list[TrainConfig]:
+    """The single runs that a config with `seeds` makes in its folder."""
+    seeds = range(config.seed, config.seed + (config.seeds or 0))
+    return [replace(config, out=Path(folder, f"seed-{n}"), seed=n, seeds=None) for n in seeds]
 
 
 def rules_of(config: TrainConfig) -> Rules:

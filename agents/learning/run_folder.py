@@ -4,6 +4,7 @@ import io
 import json
 import logging
 import os
+from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, field, fields
 from itertools import count
 from pathlib import Path
@@ -46,6 +47,8 @@ class History:
     seconds: float = 0.0
     steps: int = 0
     curve: list[Point] = field(default_factory=list)
+    steps_asked: int | None = None
+    series: Path | None = None  # the folder of all the seeds, if this run is one of several
 
 
 def new_folder(out: str | os.PathLike[str] | None) -> Path:
@@ -115,17 +118,21 @@ def load_checkpoint(learner: Learner, history: History) -> None:
         raise CubistError(f"{path}: it does not fit the run's {CONFIG} ({cause})") from None
 
 
-def save_curve(history: History, even: float) -> None:
+def save_curve(history: History, even: float, runs: Sequence[Sequence[Point]] = ()) -> None:
+    """Write a curve's table and picture. If it is the mean of `runs`, they are drawn behind it."""
     folder, curve, opponent = history.folder, history.curve, history.opponent
-    header = [column.name for column in fields(Point)]
+    header = [column.name for column in fields(curve[0])]
     _show(folder / "curve.csv", csv_text(header, map(astuple, curve)))
     axes: Any = new_plot()
-    minutes, _, _, rates, lows, highs = zip(*map(astuple, curve), strict=True)
+    for number, run in enumerate(runs):
+        minutes, _, _, rates, *_ = zip(*map(astuple, run), strict=True)
+        axes.plot(minutes, rates, "C0", alpha=0.4, linewidth=0.7, label=None if number else "a run")
+    minutes, _, _, rates, lows, highs, *_ = zip(*map(astuple, curve), strict=True)
     axes.fill_between(minutes, lows, highs, alpha=0.2, label="95% interval")
-    axes.plot(minutes, rates, marker="o")
+    axes.plot(minutes, rates, marker="o", label=f"the mean of {len(runs)}" if runs else None)
     axes.axhline(even, color="grey", linestyle=":", label="an even share")
     axes.set(xlabel="minutes", ylabel=f"share of wins against {label(opponent)}", ylim=(0, 1))
-    axes.legend(loc="lower right")
+    axes.legend()
     axes.figure.savefig(picture := io.BytesIO(), format="png", dpi=100)
     _show(folder / "curve.png", picture.getvalue())
 

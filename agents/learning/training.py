@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +22,13 @@ from cubist_env.seeds import hash_seed
 from ..arena.folders import claimed
 from ..arena.statistics import Estimate, share
 from ..players.trained import from_weights
+from ..registry import make
 from ..solo.games import SoloGames
 from . import run_folder
-from .config import TrainConfig, as_config, rules_of
+from .config import TrainConfig, as_config, curve_opponent, rules_of, runs_of
 from .learner import Learner
 from .master import MasterLearner
+from .mean_curve import mean_curve
 from .ppo import PPOLearner
 from .run_folder import BEST, CONFIG, LAST, History, Point
 from .value import ValueLearner
@@ -46,23 +49,24 @@ def train(
         executor: A `concurrent.futures.Executor` to play the games of `value` or `master`, such
             as a Dask client's. By default they are played on this machine's threads.
         report: Called before each round and at the end, as `report(progress, history)`.
-            `progress` goes from 0 to 1, and `history` has `steps`, `seconds` and `curve`.
+            `progress` goes from 0 to 1, and `history` has `steps`, `seconds` and `curve`. With
+            `seeds`, the progress is of all the runs, and the history of the one in hand.
 
     Returns:
-        The path of the last weights, which `make` and `evaluate` take as an agent.
+        The path of the last weights, which `make` and `evaluate` take as an agent. With `seeds`,
+        the folder that holds the runs, each of whose own folders is an agent.
 
     Raises:
         CubistError: A setting cannot be used, or the folder is not empty.
     """
     config = as_config(config)
     _check_hooks(executor, report)
-    with _learner(config, executor) as learner:
-        folder = run_folder.new_folder(config.out)
-        with claimed(folder):
-            if (folder / CONFIG).exists():
-                raise CubistError(f"{folder}: another run has just taken this folder")
-            config.save(folder / CONFIG)
-            return _run(learner, History(folder, curve_opponent(config)), report)
+    if not config.seeds:
+        return _begin(config, executor, report).folder / LAST
+    with _learner(config, executor):
+        pass  # so that a setting is refused before there is a folder
+    with _new_run(config) as folder:
+        return _run_seeds(config, folder, executor, report)
 
 
 def resume(
@@ -76,14 +80,14 @@ def resume(
     """Continue a run from its last checkpoint, with the settings in its config.json.
 
     Args:
-        out: The run's folder.
+        out: The run's folder. If it has `seeds`, each run is finished in turn.
         minutes: A new total length for the run, counting the time already trained.
         steps: A new total in steps, instead of `minutes`.
         executor: As for `train`.
         report: As for `train`.
 
     Returns:
-        The path of the last weights.
+        What `train` returns.
 
     Raises:
         CubistError: The folder holds no run, another process is training in it, or its
@@ -93,6 +97,31 @@ def resume(
     config, folder = stored_config(out), Path(out)
     if minutes is not None or steps is not None:
         config = replace(config, minutes=minutes, steps=steps)
+    if not config.seeds:
+        return _go_on(config, folder, executor, report).folder / LAST
+    with claimed(folder):
+        config.save(folder / CONFIG)
+        return _run_seeds(config, folder, executor, report)
+
+
+@contextmanager
+def _new_run(config: TrainConfig) -> Iterator[Path]:
+    folder = run_folder.new_folder(config.out)
+    with claimed(folder):
+        if (folder / CONFIG).exists():
+            raise CubistError(f"{folder}: another run has just taken this folder")
+        config.save(folder / CONFIG)
+        yield folder
+
+
+def _begin(config: TrainConfig, executor: Executor | None, report: Report | None) -> History:
+    with _learner(config, executor) as learner, _new_run(config) as folder:
+        return _run(learner, _new_history(config, folder), report)
+
+
+def _go_on(
+    config: TrainConfig, folder: Path, executor: Executor | None, report: Report | None
+) -> History:
     # The checkpoint replaces the weights that the run began from, whose file may be gone.
     begun = (
         replace(config, start=folder / LAST)
@@ -100,10 +129,36 @@ def resume(
         else config
     )
     with claimed(folder), _learner(begun, executor) as learner:
-        history = History(folder, curve_opponent(config))
+        history = _new_history(config, folder)
         run_folder.load_checkpoint(learner, history)
         config.save(folder / CONFIG)
         return _run(learner, history, report)
+
+
+def _new_history(config: TrainConfig, folder: Path) -> History:
+    return History(folder, curve_opponent(config), steps_asked=config.steps)
+
+
+def _run_seeds(
+    config: TrainConfig, folder: Path, executor: Executor | None, report: Report | None
+) -> Path:
+    runs, curves = runs_of(config, folder), []
+
+    def report_of_all(done: int, progress: float, history: History) -> None:
+        history.series = folder
+        if report:
+            report((done + progress) / len(runs), history)
+
+    for done, run in enumerate(runs):
+        out, own_report = Path(run.out or ""), partial(report_of_all, done)
+        if (out / CONFIG).exists():
+            curves.append(_go_on(run, out, executor, own_report).curve)
+        else:
+            curves.append(_begin(run, executor, own_report).curve)
+        mean = _new_history(config, folder)
+        mean.curve += mean_curve(curves, "steps" if config.steps else "minutes")
+        run_folder.save_curve(mean, _even_share(config), curves)
+    return folder
 
 
 def stored_config(out: str | os.PathLike[str]) -> TrainConfig:
@@ -125,11 +180,6 @@ def _check_hooks(executor: Any, report: Any) -> None:
         raise CubistError(f"report must be a function of (progress, history), not {quote(report)}")
 
 
-def curve_opponent(config: TrainConfig) -> str:
-    """The opponent that the learning curve is measured against."""
-    return config.opponents[0] if config.opponents else "planner"
-
-
 @contextmanager
 def _learner(config: TrainConfig, executor: Executor | None) -> Iterator[Learner]:
     try:
@@ -139,6 +189,8 @@ def _learner(config: TrainConfig, executor: Executor | None) -> Iterator[Learner
         raise CubistError(f"the device {quote(config.device)} cannot be used: {cause}") from None
     if executor and config.method == "ppo":
         raise CubistError("only the value and master methods can send their games elsewhere")
+    if config.check_against:
+        make(config.check_against)  # refused now, and not at the first check
     by_self_play = {"value": ValueLearner, "master": MasterLearner}.get(config.method)
     learner = by_self_play(config, executor) if by_self_play else PPOLearner(config)
     threads = torch.get_num_threads()
@@ -150,7 +202,7 @@ def _learner(config: TrainConfig, executor: Executor | None) -> Iterator[Learner
         torch.set_num_threads(threads)
 
 
-def _run(learner: Learner, history: History, report: Report | None) -> Path:
+def _run(learner: Learner, history: History, report: Report | None) -> History:
     config, hyper, folder = learner.config, learner.hyper, history.folder
 
     def progress() -> float:
@@ -180,13 +232,17 @@ def _run(learner: Learner, history: History, report: Report | None) -> Path:
                     run_folder.save_checkpoint(learner, history)
                     board.flush()
                     saved = history.seconds
+            # A run that was stopped during its last check has yet to make it.
+            if not history.curve or history.curve[-1].steps < history.steps:
+                _check(learner, history)
+                run_folder.save_checkpoint(learner, history)
         except KeyboardInterrupt:
             with suppress(OSError):
                 run_folder.save_checkpoint(learner, history)
             raise
     if report:
         report(1.0, history)
-    return folder / LAST
+    return history
 
 
 def _config_text(config: TrainConfig) -> str:
@@ -207,9 +263,12 @@ def _check(learner: Learner, history: History) -> float:
             history.seconds / 60, history.steps, config.check_games, rate.value, rate.low, rate.high
         )
     )
-    even = float(np.mean([1 / players for players in config.players]))
-    run_folder.save_curve(history, even)
+    run_folder.save_curve(history, _even_share(config))
     return rate.value
+
+
+def _even_share(config: TrainConfig) -> float:
+    return float(np.mean([1 / players for players in config.players]))
 
 
 def _measure(learner: Learner, games: int) -> Estimate:
