@@ -1,6 +1,7 @@
 from .buffer import PackedRolloutBuffer
 from .config import TrainConfig
 from .policy import MoveScorerPolicy, save_policy
+from .sb3_agent import as_agent
 from .training import resume, train
 from .vec_env import CubistVecEnv
 
@@ -9,6 +10,7 @@ __all__ = [
     "MoveScorerPolicy",
     "PackedRolloutBuffer",
     "TrainConfig",
+    "as_agent",
     "resume",
     "save_policy",
     "train",

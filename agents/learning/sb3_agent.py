@@ -1,5 +1,6 @@
 """Any MaskablePPO model as an agent."""
 
+import copy
 import os
 import warnings
 import zipfile
@@ -8,82 +9,58 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 from cubist_env import CubistError, Game, Move, States
-from cubist_env.engine import ACTIONS, FORMS, MAX_MOVES, MOVE, OBSERVATION, Ints, box
+from cubist_env.arguments import flag, one_of
+from cubist_env.engine import FORMS, MAX_MOVES, MOVE, Ints, by_key, features_form
 from cubist_env.formats.notation import MOVES
 from cubist_env.messages import quote
 
-from .packing import padded_space
-from .policy import MoveScorerPolicy
-
-# Each part of an observation: its fields, and any axis before theirs.
-_PARTS: dict[str, tuple[Any, ...]] = {
-    "observation": (OBSERVATION,),
-    "move_features": (MOVE, MAX_MOVES),
-}
-
-
-def _by_part(whole: Any) -> dict[str, Any]:
-    return dict(whole) if isinstance(whole, dict | spaces.Dict) else {"observation": whole}
-
-
-def _form_of(model: Any, label: str) -> tuple[str, bool]:
-    """The form of observation that a model was trained on, and whether it came unchanged."""
-    parts = _by_part(padded_space(model.observation_space))
-    names = list(_PARTS) if isinstance(model.observation_space, spaces.Dict) else ["observation"]
-    boxes = {form: {name: box(form, *_PARTS[name]) for name in names} for form in FORMS}
-    shapes = {name: part.shape for name, part in parts.items()}
-    forms = [form for form in FORMS if shapes == {n: b.shape for n, b in boxes[form].items()}]
-    if not forms or model.action_space != spaces.Discrete(ACTIONS):
-        raise CubistError(
-            f"{label} was not trained on Cubist-v0, or was behind a wrapper that stacks or "
-            f"reshapes observations: its spaces are different ({quote(shapes)})"
-        )
-    read = ["move_features"] if isinstance(model.policy, MoveScorerPolicy) else names
-    declared = [form for form in forms if all(parts[name] == boxes[form][name] for name in read)]
-    # VecNormalize keeps the env's space, but SB3 saves the last observation that the model got.
-    latest, raw = (vars(model).get(name) for name in ("_last_obs", "_last_original_obs"))
-    if latest is None:
-        return (declared or forms)[0], bool(declared) and raw is None
-    last = _by_part(latest)
-    for form in declared or forms:
-        if all(_is_unchanged(form, name, parts[name], last[name]) for name in read):
-            return form, True
-    return (declared or forms)[0], False
-
-
-def _is_unchanged(form: str, name: str, space: Any, seen: Any) -> bool:
-    """Whether a part's space admits this form, and what was seen is in its whole steps."""
-    fields, ours = _PARTS[name][0], box(form, *_PARTS[name])
-    steps = seen / FORMS[form](fields, np.ones_like(fields.high))
-    admits = np.all(space.low <= ours.low) and np.all(space.high >= ours.high)
-    row = box(form, fields)
-    within = np.all(row.low <= seen) and np.all(seen <= row.high)
-    return bool(admits and within and np.allclose(steps, np.rint(steps), 0, 1e-3))
+from .packing import PackedFeatures
+from .sb3_forms import form_of
 
 
 class ModelAgent:
-    """Plays the most likely sensible move of a model that was trained on the one-seat env.
-
-    It gives the model the form of observation that it was trained on.
+    """A batched agent that gives a model the form of observation that it was trained on.
 
     Args:
-        model: A MaskablePPO model.
+        model: As for `as_agent`.
         name: What a message calls it.
+        deterministic: As for `as_agent`.
+        mask: As for `as_agent`.
     """
 
-    def __init__(self, model: Any, name: str = "the model") -> None:
-        self._model, self._with_features = model, isinstance(model.observation_space, spaces.Dict)
-        self._form, unchanged = _form_of(model, name)
+    def __init__(
+        self,
+        model: Any,
+        name: str = "the model",
+        deterministic: bool = True,
+        mask: str = "sensible",
+    ) -> None:
+        self._policy, self._deterministic, self._mask = model.policy, deterministic, mask
+        wrapper = model.get_vec_normalize_env()
+        self._form, unchanged = form_of(model, name, before_normalising=wrapper is not None)
+        # VecNormalize updates these in place. It cannot be kept itself, as it pickles only once.
+        self._statistics: dict[str, Any] = {}
+        if wrapper is not None and wrapper.norm_obs:
+            self._statistics = by_key(wrapper.obs_rms)
+            self._epsilon, self._clip = wrapper.epsilon, wrapper.clip_obs
         if not unchanged:
             warnings.warn(
-                f"{name} seems to have been trained on normalised or rescaled observations, as "
-                "behind VecNormalize, whose statistics it does not hold. It is given raw ones, so "
-                "its results will mislead. Play it through an agent of your own that applies the "
-                'wrapper, or train it with observation="float" and no such wrapper.',
-                stacklevel=2,
+                f"{name} seems to have been trained on normalised or rescaled observations. It is "
+                "given raw ones, so its results will mislead. If it was behind VecNormalize, load "
+                "it with that env and play it through as_agent. Or else train it with "
+                'observation="float" and no such wrapper.',
+                stacklevel=3,
             )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without what only training needs: it is large, and part of it cannot be copied."""
+        policy = copy.copy(self._policy)
+        policy.optimizer, policy.action_dist = None, copy.copy(policy.action_dist)
+        policy.action_dist.distribution = None
+        return vars(self) | {"_policy": policy}
 
     def act(self, game: Game) -> Move:
         """The model's move.
@@ -103,16 +80,53 @@ class ModelAgent:
         """
         if not isinstance(states, States):
             raise CubistError(f"expected a States, not {quote(states)}; for Games use States.of")
-        observation: Any = states.observe(observation=self._form)
-        if self._with_features:
-            rows, _, features = states.move_features()
-            padded = np.zeros((len(states), MAX_MOVES, MOVE.size), np.int8)
-            padded[rows, np.arange(len(rows)) - rows.searchsorted(rows)] = features
-            formed = FORMS[self._form](MOVE, padded)
-            observation = {"observation": observation, "move_features": formed}
-        masks = states.action_mask("sensible")
-        actions, _ = self._model.predict(observation, deterministic=True, action_masks=masks)
+        masks = states.action_mask(self._mask)
+        if not masks.any():
+            return np.full(len(states), -1)
+        actions, _ = self._policy.predict(
+            self._observe(states), deterministic=self._deterministic, action_masks=masks
+        )
         return np.where(masks.any(axis=1), actions, -1)
+
+    def _observe(self, states: States) -> Any:
+        space, parts = self._policy.observation_space, by_key(states.observe(None, self._form))
+        if "move_features" in by_key(space):
+            rows, _, features = states.move_features(self._mask)
+            if isinstance(space["move_features"], PackedFeatures):
+                parts["move_offsets"] = rows.searchsorted(np.arange(len(states) + 1))
+            else:
+                padded = np.zeros((len(states), MAX_MOVES, MOVE.size), np.int8)
+                padded[rows, np.arange(len(rows)) - rows.searchsorted(rows)] = features
+                features = padded
+            parts["move_features"] = FORMS[features_form(self._form)](MOVE, features)
+        for key, seen in self._statistics.items():
+            scaled = (parts[key] - seen.mean) / np.sqrt(seen.var + self._epsilon)
+            parts[key] = scaled.clip(-self._clip, self._clip).astype(np.float32)
+        return parts if isinstance(space, spaces.Dict) else parts["observation"]
+
+
+def as_agent(
+    model: Any, *, frozen: bool = False, deterministic: bool = True, mask: str = "sensible"
+) -> ModelAgent:
+    """Make a batched agent of a model, to be an opponent or to be evaluated.
+
+    It plays with the model's weights as they are at each move, and with the statistics of the
+    `VecNormalize` that the model's env has now. The form of observation is found from the model.
+
+    Args:
+        model: A MaskablePPO model of a one-seat env, with any policy.
+        frozen: Copy the weights and the statistics, so that more training does not change it.
+        deterministic: Play the most likely move. If false, draw one with torch's generator.
+        mask: The mask of the env that the model was trained on.
+
+    Raises:
+        CubistError: The model takes no masks, or its spaces are not those of a one-seat env.
+    """
+    if not isinstance(getattr(model, "policy", None), MaskableActorCriticPolicy):
+        raise CubistError(f"as_agent takes a MaskablePPO model, not {quote(model)}")
+    mask = one_of("mask", mask, ("legal", "sensible"))
+    agent = ModelAgent(model, deterministic=flag("deterministic", deterministic), mask=mask)
+    return copy.deepcopy(agent) if flag("frozen", frozen) else agent
 
 
 def load(path: str) -> ModelAgent:

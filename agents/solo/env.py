@@ -101,6 +101,14 @@ class CubistEnv(gymnasium.Env[Any, Any]):
         """A copy of the game in play, with the same luck."""
         return self._games.tables.game(0)
 
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Change the pool of opponents. A game in play goes on with those at the same places in it.
+
+        Args:
+            opponents: As when the env is made.
+        """
+        self._games.set_opponents(opponents)
+
     def action_masks(self) -> NDArray[np.bool_]:
         """(672,): the actions on offer, under the name that MaskablePPO looks for."""
         if self._mask is None:

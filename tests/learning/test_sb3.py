@@ -4,6 +4,7 @@ import gymnasium
 import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
 
 from cubist_agents import make
@@ -18,7 +19,7 @@ def trained(policy, envs):
     return MaskablePPO(policy, envs, seed=0, device="cpu", **settings).learn(16)
 
 
-def as_agent(model, folder):
+def reloaded(model, folder):
     model.save(folder / "model.zip")
     return make(f"sb3:{folder / 'model.zip'}")
 
@@ -58,14 +59,14 @@ def test_a_saved_model_gets_the_observations_that_its_env_gives(
     policy, form, tmp_path, monkeypatch
 ):
     envs = native(observation=form, move_features=policy != "MlpPolicy")
-    agent = as_agent(trained(policy, VecNormalize(envs, norm_obs=False)), tmp_path)
-    given, predict = [], MaskablePPO.predict
+    agent = reloaded(trained(policy, VecNormalize(envs, norm_obs=False)), tmp_path)
+    given, predict = [], MaskableActorCriticPolicy.predict
 
     def spy(model, observation, **options):
         given.append(observation)
         return predict(model, observation, **options)
 
-    monkeypatch.setattr(MaskablePPO, "predict", spy)
+    monkeypatch.setattr(MaskableActorCriticPolicy, "predict", spy)
     observation = envs.reset()
     assert envs.action_masks()[[0, 1], agent.act_batch(envs.states)].all()
     np.testing.assert_equal(given, [observation])
@@ -87,12 +88,12 @@ def test_a_model_trained_on_changed_observations_warns(envs, tmp_path):
     with warnings.catch_warnings(action="ignore"):
         model = trained("MlpPolicy", envs())
     with pytest.warns(UserWarning, match=r"model\.zip seems to have been trained on normalised"):
-        as_agent(model, tmp_path)
+        reloaded(model, tmp_path)
 
 
 def test_a_model_trained_on_stacked_frames_is_refused(tmp_path):
     with pytest.raises(CubistError, match="stacks"):
-        as_agent(trained("MlpPolicy", VecFrameStack(native(), 2)), tmp_path)
+        reloaded(trained("MlpPolicy", VecFrameStack(native(), 2)), tmp_path)
 
 
 def test_the_move_scorer_learns_the_same_weights_from_either_form(tmp_path):
@@ -104,7 +105,7 @@ def test_the_move_scorer_learns_the_same_weights_from_either_form(tmp_path):
         save_policy(model := trained(MoveScorerPolicy, envs), tmp_path / "policy.safetensors")
         saved.append(make(str(tmp_path / "policy.safetensors")).priors(States.deal(4, seed=0)))
     assert (saved[0] == saved[1]).all()
-    assert as_agent(model, tmp_path).act(Game(2, 0)) in Game(2, 0).legal_moves()
+    assert reloaded(model, tmp_path).act(Game(2, 0)) in Game(2, 0).legal_moves()
 
 
 @pytest.mark.parametrize("form", ["int8", "float"])
