@@ -3,5 +3,6 @@ from .registry import make
 from .solitaire.solver import solve
 from .study.analysis import analyse
 from .study.review import review
+from .suite.benchmarking import benchmark
 
-__all__ = ["analyse", "make", "review", "search_with", "solve"]
+__all__ = ["analyse", "benchmark", "make", "review", "search_with", "solve"]

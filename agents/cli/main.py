@@ -18,6 +18,7 @@ from cubist_env.messages import printable
 
 from . import (
     analyse,
+    benchmark,
     bot,
     check_bot,
     compare,
@@ -45,6 +46,7 @@ app.command()(train.train)
 app.command()(evaluate.evaluate)
 app.command()(compare.compare)
 app.command()(tournament.tournament)
+app.command()(benchmark.benchmark)
 app.command()(check_bot.check_bot)
 app.command()(exploit.exploit)
 app.command()(play.play)

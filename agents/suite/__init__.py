@@ -1,0 +1,1 @@
+"""The benchmark: a fixed suite on fixed seeds, and a result to put in a table."""

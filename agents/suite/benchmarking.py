@@ -1,0 +1,54 @@
+"""`benchmark`: from a method's agents to its row in a table."""
+
+from __future__ import annotations
+
+from collections import Counter
+from concurrent.futures import Executor
+
+from cubist_env import CubistError
+from cubist_env.messages import quote
+
+from ..arena.entrants import Agents, Conditions, check_hooks, enter
+from ..arena.evaluation import Progress
+from ..outside.protocol import MOVE_TIME, START_TIME
+from .games import play_games
+from .results import Benchmark
+
+MAX_AGENTS = 100
+
+
+def benchmark(
+    agents: Agents,
+    *,
+    name: str | None = None,
+    workers: int | None = 1,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    move_time: float = MOVE_TIME,
+    start_time: float = START_TIME,
+) -> Benchmark:
+    """Play the fixed suite, and sum it up as an interquartile mean with its interval.
+
+    Args:
+        agents: The agents of one method, one for each seed that it was trained with. They are
+            given as to `evaluate`.
+        name: The method's name. By default the first agent's.
+        workers: As for `evaluate`.
+        executor: As for `evaluate`.
+        progress: As for `evaluate`.
+        move_time: As for `evaluate`.
+        start_time: As for `evaluate`.
+
+    Raises:
+        CubistError: There is no agent, or one is given twice.
+    """
+    check_hooks(executor, progress)
+    if not isinstance(name, str | None):
+        raise CubistError(f"name must be a string, not {quote(name)}")
+    clock, entrants = Conditions(move_time=move_time, start_time=start_time), enter(agents)
+    if not 1 <= len(entrants) <= MAX_AGENTS:
+        raise CubistError(f"a benchmark takes 1 to {MAX_AGENTS} agents, not {len(entrants):,}")
+    for entrant, count in Counter(entrants).items():
+        if count > 1:
+            raise CubistError(f"{quote(entrant.name)} is given twice, and would count as two seeds")
+    return play_games(name or entrants[0].name, entrants, clock, workers, executor, progress)

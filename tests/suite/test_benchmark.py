@@ -1,0 +1,98 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from cubist_agents import benchmark
+from cubist_agents.arena import evaluate
+from cubist_agents.suite import games
+from cubist_env import CubistError
+from cubist_env.seeds import hash_seed
+
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+class Quitter:
+    """It forfeits on any deck but the standard one."""
+
+    def act_batch(self, states):
+        assert states.game(0).deck.name == "standard"
+        return 671 - states.action_mask("sensible")[:, ::-1].argmax(axis=1)
+
+
+@pytest.fixture
+def tiny(monkeypatch):
+    monkeypatch.setattr(games, "GAMES", {"random": 12, "greedy": 12})
+    monkeypatch.setattr(games, "HELD_OUT_DECKS", 2)
+
+
+def test_the_suite_is_as_its_version_was_defined(frozen):
+    lines = [
+        f"{games.SUITE}: {match.name}: {games.GAMES[match.opponent]} games on "
+        + " ".join(deck.label.rpartition("@")[2] for deck in match.decks())
+        for match in games.matches()
+    ]
+    frozen("benchmark.txt", lines)
+
+
+def test_a_match_is_what_evaluate_gives_on_its_seed(tiny):
+    result = benchmark(["greedy"])
+    tasks = {task.name: task for task in result.tasks}
+    seed = hash_seed("games-1", "greedy, 3 players", 0)
+    alone = evaluate(["greedy"] * 3, games=12, seed=seed).agents[0].win_rate
+    assert tasks["greedy, 3 players"].mean == alone
+    assert [task.games for task in result.tasks] == [12] * 8
+    assert result.scores["random"].value == 2.5  # it wins all: the middle of 2, 2, 3 and 4
+    assert result.scores["held-out"].value == pytest.approx(
+        1 + tasks["greedy, held-out"].mean.value
+    )
+
+
+def test_each_of_several_agents_plays_the_games_that_it_would_alone(tiny):
+    seen = []
+    both = benchmark({"a": "random", "b": "greedy"}, progress=lambda *done: seen.append(done))
+    alone = benchmark(["greedy"])
+    assert [task.by_agent[1:] for task in both.tasks] == [task.by_agent for task in alone.tasks]
+    assert (both.name, both.agents, seen[-1]) == ("a", ("a", "b"), (192, 192))
+    assert both.scores["score"].low == 0 < both.scores["score"].value < alone.scores["score"].value
+
+
+def test_the_command_prints_a_row_and_writes_the_stored_sample(tiny, cubist, tmp_path):
+    command = "benchmark greedy ppo --workers 1 --name a|b<i> --json"
+    status, text = cubist(command, tmp_path / "result.json")
+    written = json.loads((tmp_path / "result.json").read_text())
+    sample = json.loads((SAMPLES / "benchmark-1.json").read_text())
+    assert status == 0 and written.keys() >= sample.keys()
+    for task, stored in zip(written["tasks"], sample["tasks"], strict=True):
+        assert task.keys() >= stored.keys() and task["by_agent"] == stored["by_agent"]
+    score = sample["scores"]["score"]["value"]
+    header, _, row = text.splitlines()[-3:]
+    assert header == "| method | suite | seeds | score | random | greedy | held-out |"
+    assert row.startswith(rf"| a\|b\<i\> | games-1 | 2 | {score:.2f} (")
+
+
+def test_a_forfeit_is_a_loss_that_is_shown_on_its_own_deck_and_in_the_row(
+    tiny, cubist, monkeypatch
+):
+    monkeypatch.setattr(games, "GAMES", {"greedy": 4})
+    monkeypatch.setattr(games, "TABLE_SIZES", (2,))
+    monkeypatch.setattr(games, "HELD_OUT_DECKS", 1)
+    status, text = cubist("benchmark --workers 1", f"{__file__}:Quitter")
+    assert status == 0 and "forfeited 4 games (crash). First in table 1" in text
+    assert "The position:" in text and "(forfeits: 4) |" in text.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("agents", "options", "words"),
+    [
+        ([], {}, "1 to 100 agents"),
+        ("ppo", {}, "a list of agents"),
+        (["ppo", "ppo"], {}, "given twice"),
+        (["planer"], {}, "did you mean 'planner'"),
+        (["ppo"], {"name": 3}, "name must be"),
+        (["ppo"], {"move_time": 0}, "the move time"),
+    ],
+)
+def test_bad_arguments_are_refused(agents, options, words, tiny):
+    with pytest.raises(CubistError, match=words):
+        benchmark(agents, **options)
