@@ -146,9 +146,10 @@ class Game:
             seat: Whose view it is. By default the seat to move.
             observation: `"int8"`, `"float"` or `"planes"`, as for the environments.
         """
-        form = one_of("observation", observation, OBSERVATIONS)
         seat = self.current_player if seat is None else seat
         seats = ONLY_ROW + whole_number("seat", seat, 0, self.players - 1)
+        if (form := one_of("observation", observation, OBSERVATIONS)) == "int8":
+            return self._packed.observe(ONLY_ROW, seats)[0]
         return each_part(lambda part: part[0], self._packed.observe_as(form, ONLY_ROW, seats))
 
     def action_mask(self, mask: str = "legal") -> Flags:

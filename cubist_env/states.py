@@ -38,7 +38,8 @@ class States:
     Rows may differ in table size, deck and rules. `states[rows]` gathers rows into a copy, and
     `states[rows] = others` is the only thing that changes one. A wrong action, row or shape raises
     a `CubistError` and changes nothing. Scores and shares are by seat number, with zeros where
-    nobody sits. Make one with `deal`, `of` or `concatenate`, or take an env's `states`.
+    nobody sits. Make one with `deal`, `of`, `concatenate` or `from_records`, or take an env's
+    `states`.
     """
 
     _packed: Packed

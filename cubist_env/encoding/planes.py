@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from math import prod
 from typing import Any, TypeAlias
 
@@ -65,6 +66,7 @@ _ROOM_HIGH, _MUSEUM_HIGH, _VECTOR_HIGH = (
 _SUMMARY_SIZE, _SEEN_SIZE = SUMMARY.size, OBSERVATION.size
 
 
+@cache
 def observation_bytes(form: str) -> int:
     """The size of one observation in one of the `OBSERVATIONS`."""
     if form == "planes":
