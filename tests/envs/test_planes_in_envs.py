@@ -4,7 +4,9 @@ import gymnasium
 import numpy as np
 import pytest
 from positions import any_allowed
+from sb3_contrib import MaskablePPO
 
+from cubist_agents import make
 from cubist_agents.learning import CubistVecEnv
 from cubist_env import BatchEnv, CubistError, States, cubist_v0
 
@@ -102,3 +104,15 @@ def test_the_sb3_env_shows_planes_and_keeps_the_last_of_a_game(move_features):
         assert_shows(seen, envs.states)
         last += [infos[row]["terminal_observation"] for row in np.flatnonzero(dones)]
     assert last and all(map(envs.observation_space.contains, last))
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_saved_model_that_trained_on_planes_plays_as_it_does_in_its_env(tmp_path):
+    envs = CubistVecEnv(4, **PLANES)
+    model = MaskablePPO("MultiInputPolicy", envs, n_steps=4, batch_size=16, n_epochs=1, seed=0)
+    model.learn(16).save(tmp_path / "model.zip")
+    agent, seen = make(f"sb3:{tmp_path / 'model.zip'}"), envs.reset()
+    for _ in range(10):
+        actions, _ = model.predict(seen, deterministic=True, action_masks=envs.action_masks())
+        assert np.array_equal(agent.act_batch(envs.states), actions)
+        seen, *_ = envs.step(actions)
