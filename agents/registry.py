@@ -62,7 +62,8 @@ def make(
             - A class or a function that makes an agent. An agent itself is returned as it is.
 
             Options may follow a built-in name, or a path given as a string:
-            `"champion,budget=300,deny=artists"` or `"master,budget=0,temperature=1"`.
+            `"champion,budget=300,deny=artists"` or `"master,budget=0,temperature=1"`. Those after
+            a Python bot, as in `"bot.py:Bot,depth=3"`, are keyword arguments of its class.
         seed: The seed of the agent's own randomness, or None for a fresh one. A class or a
             function is given it if it has a parameter `seed`.
 

@@ -14,6 +14,7 @@ from .bots import Bot, is_bot
 from .classes import check_maker, find_class, make_anew
 from .import_path import admit, users_path
 from .protocol import ProgramAgent
+from .specs import ClassSpec
 
 __all__ = ["is_bot", "load", "made_by"]
 
@@ -27,8 +28,9 @@ def load(spec: str, seed: int | None = 0) -> Any:
     if sources is None or admit(bot.home, sources.imported):
         return made_by(find_class(spec), seed)
     # Here it would get another bot's modules, or give that bot its own.
-    anywhere = os.path.abspath(spec.strip()) if bot.home.lower().endswith(".py") else spec
-    bot = Bot(python={"path": [*users_path(), os.getcwd()], "spec": anywhere})
+    if (anywhere := ClassSpec.of(spec)).is_file:
+        anywhere = anywhere._replace(home=os.path.abspath(anywhere.home))
+    bot = Bot(python={"path": [*users_path(), os.getcwd()], "spec": str(anywhere)})
     agent = ProgramAgent(bot, seed, spec.strip())
     agent.launch()
     return agent

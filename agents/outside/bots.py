@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import io
 import os
-import re
 import secrets
 import sys
 from dataclasses import dataclass, field
@@ -23,8 +22,7 @@ from .classes import FILE_MODULE, check_maker
 from .commands import PREFIX, split_words
 from .import_path import users_path, whole_path
 from .sources import Sources
-
-CLASS_SPEC = re.compile(r"(?P<home>.+\.py|[\w.]+):(?P<name>[\w.]+)", re.IGNORECASE)
+from .specs import ClassSpec
 
 
 def is_bot(spec: str) -> bool:
@@ -32,7 +30,10 @@ def is_bot(spec: str) -> bool:
     spec = spec.strip()
     if spec.startswith("sb3:") or os.path.isfile(spec):
         return False
-    return spec.lower().startswith(PREFIX) or CLASS_SPEC.fullmatch(spec) is not None
+    if spec.lower().startswith(PREFIX):
+        return True
+    found = ClassSpec.read(spec)  # weights with a colon in their name take options too
+    return found is not None and not (found.tail and os.path.exists(f"{found.home}:{found.name}"))
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,13 @@ class Bot:
         return self.words or (sys.executable, "-P", "-m", f"{__package__}.host")
 
     @property
+    def spec(self) -> ClassSpec | None:
+        return ClassSpec.read((self.python or {}).get("spec", ""))
+
+    @property
     def home(self) -> str:
         """The file or the module that defines a Python bot."""
-        python = self.python or {}
-        return python.get("spec", "").rpartition(":")[0] or python.get("home", "")
+        return self.spec.home if self.spec else (self.python or {}).get("home", "")
 
     def sources(self) -> Sources | None:
         """What a Python bot imports from its own folder."""
@@ -69,11 +73,13 @@ class Bot:
     def files(self) -> list[Path]:
         """The files that decide what it does, in a fixed order. None of its code is run.
 
-        For a Python bot, its source and all that this imports from its own folder. For a
-        program, the files among its words, and what the Python ones import likewise. Data that a
-        bot opens by itself is not found, and neither is the running script, if that defines it.
+        For a Python bot, its source, all that this imports from its own folder, and the files
+        among its options. For a program, the files among its words, and what the Python ones
+        import likewise. Data that a bot opens by itself is not found, and neither is the running
+        script, if that defines it.
         """
-        files = [Path(word).resolve() for word in self.words if os.path.isfile(word)]
+        words = map(str, self.spec.options().values()) if self.spec else self.words
+        files = [Path(word).resolve() for word in words if os.path.isfile(word)]
         found = [self.sources(), *(Sources.of_file(path) for path in files if path.suffix == ".py")]
         for flag, name in pairwise(self.words):
             if flag == "-m":
@@ -88,9 +94,9 @@ class Bot:
         spec = spec.strip()
         if spec.lower().startswith(PREFIX):
             return Bot(words=split_words(spec))
-        if not is_bot(spec):
-            raise CubistError(f"{quote(spec)} is not module:Class, file.py:Class or cmd:PROGRAM")
-        return Bot(python={"path": users_path(), "spec": spec.replace(os.sep, "/")})
+        (found := ClassSpec.of(spec)).options()  # refused now, if they cannot be read
+        found = found._replace(home=found.home.replace(os.sep, "/"))
+        return Bot(python={"path": users_path(), "spec": str(found)})
 
     @staticmethod
     def of(agent: object) -> Bot:

@@ -8,7 +8,7 @@ import inspect
 import os
 import sys
 import traceback
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -21,6 +21,7 @@ from cubist_env.messages import quote, suggest
 
 from ..players.agent import METHODS, is_agent
 from .import_path import add_folder
+from .specs import ClassSpec
 
 OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 FILE_MODULE = "cubist_bot_"  # how the name begins of a module that was given as a file
@@ -28,14 +29,38 @@ FILE_MODULE = "cubist_bot_"  # how the name begins of a module that was given as
 
 def find_class(spec: str) -> Any:
     """The agent, or the maker of one, that a spec names."""
-    check_maker(found := find_object(spec), f"{spec}: {spec.strip().rpartition(':')[2]}")
-    return found
+    found, options = _find(named := ClassSpec.of(spec)), named.options()
+    maker = _with_options(found, named)
+    check_maker(found, f"{spec}: {named.name}", options)
+    return maker
 
 
 def find_object(spec: str) -> Any:
-    """What `module:Class` or `path/to/file.py:Class` names."""
-    home, name = spec.strip().rsplit(":", 1)
-    is_file = home.lower().endswith(".py")
+    """What `module:Class` or `file.py:Class` names or, with options, a function that makes it."""
+    return _with_options(_find(named := ClassSpec.of(spec)), named)
+
+
+def _with_options(maker: Any, spec: ClassSpec) -> Any:
+    if not (options := spec.options()):
+        return maker
+    if _is_ready(maker) or not callable(maker):
+        raise CubistError(f"{spec}: {spec.name} is no class or function, so it takes no options")
+    parameters = _parameters(maker).values()
+    known = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
+    if not any(each.kind is each.VAR_KEYWORD for each in parameters):
+        for key in (key for key in options if key not in known):
+            hint = suggest(key, known) or f"; it takes {', '.join(known) or 'none'}"
+            raise CubistError(f"{spec}: {spec.name} has no option {quote(key)}{hint}")
+
+    def make(seed: int = 0) -> Any:
+        # Read anew, so that a bot which changes a list cannot pass it to the next game's.
+        return maker(**({"seed": seed} if "seed" in known else {}) | spec.options())
+
+    return make
+
+
+def _find(spec: ClassSpec) -> Any:
+    home, name, is_file = spec.home, spec.name, spec.is_file
     if is_file and not os.path.isfile(home):
         hint = suggest(home, map(str, Path(home).parent.glob("*.py")))
         raise CubistError(f"{spec}: there is no file {quote(home)}{hint}")
@@ -51,7 +76,7 @@ def find_object(spec: str) -> Any:
     return found
 
 
-def check_maker(maker: Any, name: str) -> None:
+def check_maker(maker: Any, name: str, options: Collection[str] = ()) -> None:
     """Refuse what is neither an agent, nor a class or a function that `make_anew` can call."""
     if not is_agent(maker) and (inspect.isclass(maker) or not callable(maker)):
         raise CubistError(f"{name} is no agent: it has no method {METHODS}")
@@ -60,7 +85,7 @@ def check_maker(maker: Any, name: str) -> None:
         for each in _parameters(maker, unwrap=False).values()  # a decorator may supply some
         if each.default is each.empty and each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
     ]
-    if needed := [each for each in needed if each != "seed"]:
+    if needed := [each for each in needed if each not in ("seed", *options)]:
         raise CubistError(
             f"{name} needs the argument {quote(needed[0])}, so it cannot make an agent; pass an "
             f"object with {METHODS}, or a class or function that makes one from nothing or a seed"
