@@ -22,9 +22,9 @@ from cubist_env.messages import printable, quote
 from .blocks import game_seeds
 from .entrants import Entrant
 from .fingerprints import Fingerprint, changes, first_fingerprint
-from .folders import BLOCKS
+from .folders import BLOCKS, Folder, as_folder
 from .forfeits import Forfeit
-from .matches import Block, Results, Table, seatings
+from .matches import Block, Results, Table, lineups, seatings
 from .records import check_records, record_path, write_records
 
 FORMAT = "cubist-journal/1"
@@ -113,6 +113,7 @@ class Journal:
         return self.folder / BLOCKS / f"{block.table.label}seeds-{seeds}.json"
 
     def begin(self) -> None:
+        self._extra["records"] = self.records and os.path.relpath(self.records, self.folder)
         write_atomic(self.path, json.dumps(self.settings | self._extra, indent=2) + "\n")
 
     def save(self, block: Block, results: Results) -> None:
@@ -157,6 +158,31 @@ class Journal:
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise CubistError(f"{path}: damaged ({error}); delete it to play it again") from None
         return results
+
+
+def records_of(folder: Folder, entrant: str) -> list[Path]:
+    """List the records of the games that one entrant played in a tournament.
+
+    Args:
+        folder: The tournament's `out`. Its last run must have been given `records`.
+        entrant: The entrant's name, as the standings have it.
+
+    Returns:
+        The files, for `Record.load`, by table and then by game. A record's `names` says where
+            the entrant sat.
+    """
+    folder = as_folder("folder", folder)
+    saved = _read(folder / "settings.json")
+    if saved.get("records") is None:
+        raise CubistError(f"{folder}: its games' records were not kept; run it with --records")
+    if entrant not in (names := saved["agents"]):
+        raise CubistError(f"{folder}: there is no entrant {quote(entrant)}")
+    return [
+        path
+        for number, lineup in enumerate(lineups(len(names), saved["players"]))
+        if names.index(entrant) in lineup
+        for path in sorted((folder / saved["records"]).glob(f"table-{number:03}-game-*.jsonl"))
+    ]
 
 
 def _opens_as_ours(path: Path, tables: Sequence[Table]) -> bool:

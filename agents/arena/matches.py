@@ -9,7 +9,7 @@ import secrets
 from collections.abc import Generator, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from itertools import permutations
+from itertools import combinations, combinations_with_replacement, permutations
 from typing import TypeVar
 
 import numpy as np
@@ -31,6 +31,14 @@ from .runner import play_games
 from .statistics import Floats
 
 Who = TypeVar("Who", bound=Hashable)
+
+
+def lineups(agents: int, players: int) -> list[tuple[int, ...]]:
+    """Who meets at each table. With fewer agents than seats, some sit more than once."""
+    if agents >= players:
+        return list(combinations(range(agents), players))
+    filled = combinations_with_replacement(range(agents), players)
+    return [lineup for lineup in filled if len(set(lineup)) == agents]
 
 
 def seatings(players: int, numbers: range) -> NDArray[np.int64]:

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
-from itertools import combinations, combinations_with_replacement
 from pathlib import Path
 
 from cubist_env import CubistError, Rules
@@ -32,18 +31,10 @@ from .fingerprints import fingerprint
 from .folders import Folder, claimed, optional_folder
 from .journal import Journal
 from .ladder import ANCHOR, Ladder
-from .matches import Results, Table, play_blocks
+from .matches import Results, Table, lineups, play_blocks
 from .records import check_records, write_records
 
 MAX_TABLES = 2000
-
-
-def lineups(agents: int, players: int) -> list[tuple[int, ...]]:
-    """Who meets at each table. With fewer agents than seats, some sit more than once."""
-    if agents >= players:
-        return list(combinations(range(agents), players))
-    filled = combinations_with_replacement(range(agents), players)
-    return [lineup for lineup in filled if len(set(lineup)) == agents]
 
 
 def tournament(

@@ -12,10 +12,10 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from cubist_agents import make
-from cubist_agents.arena import journal, tournament
+from cubist_agents.arena import journal, records_of, tournament
 from cubist_agents.arena.entrants import enter
 from cubist_agents.arena.fingerprints import changes, fingerprint
-from cubist_env import CubistError
+from cubist_env import CubistError, Record
 
 TESTS = Path(__file__).parents[1]
 WEIGHTS = TESTS / "samples" / "weights-1-policy.safetensors"
@@ -186,6 +186,18 @@ def test_a_resumed_run_adds_to_its_own_records_and_leaves_another_runs_alone(is_
     for games in (4, 6):
         play(["greedy"], games=games, records="ours")
         assert len(contents("ours")) == games
+
+
+def test_an_entrants_records_are_found_from_the_tournaments_folder():
+    play(["greedy", "random"])
+    with pytest.raises(CubistError, match="run it with --records"):
+        records_of("run", "random")
+    play(["greedy", "random"], records="kept")
+    assert [Record.load(path).names for path in records_of("run", "random")] == [
+        *[("greedy", "random"), ("random", "greedy"), ("random", "planner"), ("planner", "random")]
+    ]
+    with pytest.raises(CubistError, match="no entrant 'ppo'"):
+        records_of("run", "ppo")
 
 
 def test_records_that_another_run_put_in_its_emptied_folder_are_not_its_own():
