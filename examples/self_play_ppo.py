@@ -3,6 +3,7 @@
 One network plays every seat, and each seat has a trajectory of its own.
 """
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +12,9 @@ import typer
 from torch import nn
 from torch.distributions import Categorical
 
-from cubist_env import BatchEnv, cubist_v0
+from cubist_env import BatchEnv, States, cubist_v0
 
+OBSERVATION, FEATURES = 901, 64
 ROLLOUT, EPOCHS, MINIBATCH = 32, 2, 512
 GAMMA, LAMBDA, CLIP, ENTROPY = 0.995, 0.9, 0.2, 0.01
 
@@ -27,9 +29,9 @@ class Agent(nn.Module):
     """The actor scores each move from its row of features, which learns far sooner than 672
     outputs would. The critic values the observation."""
 
-    def __init__(self, observation_size: int, feature_size: int) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.actor, self.critic = mlp(feature_size), mlp(observation_size)
+        self.actor, self.critic = mlp(FEATURES), mlp(OBSERVATION)
 
     def forward(self, observation, features, starts, counts):
         """Each position's moves are `counts` rows of the packed `features`, from `starts` on."""
@@ -39,6 +41,22 @@ class Agent(nn.Module):
         logits = torch.full(used.shape, -1e9)
         logits[used] = self.actor(rows / 4).squeeze(1)
         return Categorical(logits=logits), self.critic(observation.clamp(max=16) / 8).squeeze(1)
+
+
+class Bot:
+    """The trained network as an agent. `main` saves a copy of this file beside the weights."""
+
+    def __init__(self) -> None:
+        self.agent = Agent()
+        self.agent.load_state_dict(torch.load(Path(__file__).with_name("weights.pt")))
+
+    @torch.no_grad()
+    def act_batch(self, states: States):
+        rows, actions, features = states.move_features("sensible")
+        offsets = rows.searchsorted(np.arange(len(states) + 1))
+        arrays = states.observe(), features, offsets[:-1], np.diff(offsets)
+        policy, _ = self.agent(*map(torch.from_numpy, arrays))
+        return actions[offsets[:-1] + policy.mode.numpy()]
 
 
 def advantages(players, values, rewards, ended):
@@ -65,12 +83,12 @@ def main(
     games: int = 128,
     players: int = 2,
     seed: int = 0,
-    out: Path = Path("self_play.pt"),
+    out: Path = Path("runs/self_play"),
 ) -> None:
     torch.manual_seed(seed)
     env = BatchEnv(games, players, reward="score", mask="sensible", move_features="packed")
     step = env.reset(seed)
-    agent = Agent(step.observation.shape[-1], step.move_features.shape[-1])
+    agent = Agent()
     optimizer = torch.optim.Adam(agent.parameters(), 2e-3)
 
     for done in range(0, steps, games * ROLLOUT):
@@ -115,7 +133,10 @@ def main(
         if scores:
             ends = f"{len(scores) // players} games ended, with {np.mean(scores):.1f} points a seat"
             print(f"{done + games * ROLLOUT:,} steps: {ends}")
-    torch.save(agent.state_dict(), out)
+    out.mkdir(parents=True, exist_ok=True)
+    torch.save(agent.state_dict(), out / "weights.pt")
+    shutil.copyfile(__file__, out / "bot.py")
+    print(f"To measure it: cubist evaluate {out / 'bot.py'}:Bot greedy")
 
 
 if __name__ == "__main__":

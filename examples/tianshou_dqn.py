@@ -1,5 +1,6 @@
 """Tianshou's masked DQN on the one-seat env: python examples/tianshou_dqn.py"""
 
+import shutil
 from pathlib import Path
 
 import gymnasium
@@ -13,6 +14,8 @@ from tianshou.env import DummyVectorEnv
 from tianshou.trainer import OffPolicyTrainerParams
 from tianshou.utils.net.common import Net
 
+from cubist_env import States
+
 
 class WithMask(gymnasium.ObservationWrapper):
     """Tianshou looks for the mask inside the observation."""
@@ -25,10 +28,28 @@ def make_env() -> gymnasium.Env:
     return WithMask(gymnasium.make("cubist_env:Cubist-v0", opponents="greedy", on_illegal="raise"))
 
 
-def main(steps: int = 100_000, out: Path = Path("tianshou.pt")) -> None:
+def make_net() -> Net:
+    return Net(state_shape=901, action_shape=672, hidden_sizes=[128, 128])
+
+
+class Bot:
+    """The trained network as an agent. `main` saves a copy of this file beside the weights."""
+
+    def __init__(self) -> None:
+        self.net = make_net()
+        self.net.load_state_dict(torch.load(Path(__file__).with_name("weights.pt")))
+
+    @torch.no_grad()
+    def act_batch(self, states: States):
+        values, _ = self.net(states.observe())
+        offered = torch.from_numpy(states.action_mask("sensible"))
+        return values.where(offered, -torch.inf).argmax(1)
+
+
+def main(steps: int = 100_000, out: Path = Path("runs/tianshou")) -> None:
     torch.manual_seed(0)
     env, envs = make_env(), DummyVectorEnv([make_env] * 8)
-    net = Net(state_shape=env.observation_space.shape, action_shape=672, hidden_sizes=[128, 128])
+    net = make_net()
     policy = DiscreteQLearningPolicy(model=net, action_space=env.action_space, eps_training=0.1)
     dqn = DQN(
         policy=policy,
@@ -47,7 +68,10 @@ def main(steps: int = 100_000, out: Path = Path("tianshou.pt")) -> None:
         )
     )
     print(f"{collector.collect_step:,} steps in {collector.collect_episode:,} finished games")
-    torch.save(net.state_dict(), out)
+    out.mkdir(parents=True, exist_ok=True)
+    torch.save(net.state_dict(), out / "weights.pt")
+    shutil.copyfile(__file__, out / "bot.py")
+    print(f"To measure it: cubist evaluate {out / 'bot.py'}:Bot greedy")
 
 
 if __name__ == "__main__":

@@ -1,15 +1,20 @@
 """Other people's trainers run on our envs. Those marked `trainers` need `make test-trainers`."""
 
+import json
 import re
 import runpy
+import shlex
+import sys
+import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
 
 from cubist_agents import make
-from cubist_env import Game
+from cubist_env import States
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -28,27 +33,55 @@ def one_thread():
     torch.set_num_threads(threads)
 
 
-def is_finite(path):
-    tensors = [value for value in torch.load(path).values() if isinstance(value, torch.Tensor)]
-    return tensors and all(tensor.isfinite().all() for tensor in tensors)
+def saved_agent(output):
+    """The agent in the command that an example ends by printing."""
+    return re.findall(r"cubist evaluate (.+) \w+$", output)[0]
 
 
-@pytest.mark.parametrize("processes", [False, True])
-def test_maskable_ppo_plays_whole_games_and_its_model_is_an_agent(processes, tmp_path, capsys):
-    example("sb3_maskable_ppo")["main"](256, 2, processes, tmp_path / "model.zip")
-    # Unmasked actions would forfeit each game at once.
-    assert float(re.findall(r"ep_len_mean\s*\|\s*(\S+)", capsys.readouterr().out)[-1]) > 10
-    game = Game(seed=0)
-    assert make(f"sb3:{tmp_path / 'model.zip'}").act(game) in game.legal_moves()
+def check_saved_bot(output, folder):
+    assert all(tensor.isfinite().all() for tensor in torch.load(folder / "weights.pt").values())
+    states = States.deal(8, players=3, seed=0)
+    actions = np.asarray(make(saved_agent(output)).act_batch(states))
+    assert states.action_mask("sensible")[range(8), actions].all()
+
+
+def test_the_first_example_shows_a_curve_and_saves_an_agent(cubist, tmp_path, capsys):
+    example("sb3_maskable_ppo")["main"](256, envs=4, checks=2, games=2, out=tmp_path / "policy")
+    output = capsys.readouterr().out
+    assert re.findall(r"(\d+) steps, .* wins", output) == ["128", "256"]
+    assert cubist("evaluate --games 2 --workers 1", saved_agent(output), "greedy")[0] == 0
+
+
+def test_the_quickstart_notebook_installs_from_its_clone_and_runs(tmp_path, monkeypatch, capsys):
+    cells = json.loads((EXAMPLES / "quickstart.ipynb").read_text(encoding="utf-8"))["cells"]
+    install, *code = (cell for cell in cells if cell["cell_type"] == "code")
+    *command, target = shlex.split("".join(install["source"]))
+    folder, extra = target.removesuffix("]").split("[")
+    project = tomllib.loads((EXAMPLES / folder / "pyproject.toml").read_text(encoding="utf-8"))
+    assert (
+        command[:2] == ["%pip", "install"] and extra in project["project"]["optional-dependencies"]
+    )
+
+    monkeypatch.chdir(tmp_path)
+    pictures, names = [], {}
+    monkeypatch.setitem(sys.modules, "IPython.display", SimpleNamespace(Image=pictures.append))
+    for cell in code:
+        exec("".join(cell["source"]), names)
+        if "parameters" in cell["metadata"].get("tags", ()):
+            names |= {"STEPS": 1, "GAMES": 4}
+    assert names["game"].is_over and "<svg" in names["game"]._repr_svg_()
+    assert pictures[0].read_bytes().startswith(b"\x89PNG")
+    assert re.search(r"against planner: \d+% .* of 4 games", capsys.readouterr().out)
 
 
 def test_self_play_finishes_games_and_changes_its_network(tmp_path, capsys):
     main = example("self_play_ppo")["main"]
-    main(steps=0, games=2, players=3, out=tmp_path / "before.pt")
-    main(steps=1600, games=2, players=3, out=tmp_path / "after.pt")
-    assert "games ended" in capsys.readouterr().out
-    assert is_finite(tmp_path / "after.pt")
-    before, after = torch.load(tmp_path / "before.pt"), torch.load(tmp_path / "after.pt")
+    main(steps=0, games=2, players=3, out=tmp_path / "before")
+    capsys.readouterr()
+    main(steps=1600, games=2, players=3, out=tmp_path / "after")
+    assert "games ended" in (output := capsys.readouterr().out)
+    check_saved_bot(output, tmp_path / "after")
+    before, after = (torch.load(tmp_path / name / "weights.pt") for name in ("before", "after"))
     assert not any(torch.equal(before[name], after[name]) for name in before if "weight" in name)
 
 
@@ -65,14 +98,14 @@ def test_in_self_play_a_loser_sees_its_loss_and_no_game_leaks_into_the_next():
 
 @pytest.mark.trainers
 def test_torchrl_trains_on_whole_games_of_the_aec_env(tmp_path, capsys):
-    example("torchrl_ppo")["main"](games=2, players=3, out=tmp_path / "actor.pt")
-    lengths = re.findall(r"game \d: (\d+) moves", capsys.readouterr().out)
+    example("torchrl_ppo")["main"](games=2, players=3, out=tmp_path)
+    lengths = re.findall(r"game \d: (\d+) moves", output := capsys.readouterr().out)
     assert [50 < int(length) < 10_000 for length in lengths] == [True, True]
-    assert is_finite(tmp_path / "actor.pt")
+    check_saved_bot(output, tmp_path)
 
 
 @pytest.mark.trainers
 def test_tianshou_trains_on_the_one_seat_env_with_no_illegal_action(tmp_path, capsys):
-    example("tianshou_dqn")["main"](steps=1024, out=tmp_path / "net.pt")
-    assert re.search(r"1,024 steps in [1-9]\d* finished games", capsys.readouterr().out)
-    assert is_finite(tmp_path / "net.pt")
+    example("tianshou_dqn")["main"](steps=1024, out=tmp_path)
+    assert re.search(r"1,024 steps in [1-9]\d* finished games", output := capsys.readouterr().out)
+    check_saved_bot(output, tmp_path)

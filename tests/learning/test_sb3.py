@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
-from stable_baselines3.common.vec_env import DummyVecEnv, VecFrameStack, VecNormalize
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecFrameStack, VecNormalize
 
 from cubist_agents import make
-from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, save_policy
+from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, as_agent, save_policy
 from cubist_env import CubistError, Game, Move, States
 
 ID, END = "cubist_env:Cubist-v0", int(Move.parse("end"))
@@ -46,6 +47,17 @@ def test_vec_normalize_warns_only_if_it_would_cut_int8(envs):
             VecNormalize(envs(**options)).reset()
         VecNormalize(envs(**options), norm_obs=False).reset()
         VecNormalize(envs(observation="float", **options)).reset()
+
+
+@pytest.mark.parametrize("kind", [DummyVecEnv, SubprocVecEnv])
+def test_maskable_ppo_finds_the_masks_under_sb3s_own_vector_envs(kind):
+    envs = make_vec_env(
+        ID, seed=0, env_kwargs={"on_illegal": "raise", "max_rounds": 3}, vec_env_cls=kind
+    )
+    model = trained("MlpPolicy", envs)
+    envs.env_method("set_opponents", as_agent(model))
+    assert model.learn(64).ep_info_buffer[0]["l"] >= 3
+    envs.close()
 
 
 def test_normalised_floats_reach_the_rollout_buffer_whole():
