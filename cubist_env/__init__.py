@@ -20,3 +20,8 @@ gymnasium.register(
     entry_point="cubist_agents.solo.env:CubistEnv",
     vector_entry_point="cubist_agents.solo.vector:CubistVectorEnv",
 )
+gymnasium.register(
+    "Cubist-Solitaire-v0",
+    entry_point="cubist_agents.solo.solitaire:SolitaireEnv",
+    vector_entry_point="cubist_agents.solo.solitaire:SolitaireVectorEnv",
+)

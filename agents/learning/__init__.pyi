@@ -2,6 +2,7 @@ from .buffer import PackedRolloutBuffer
 from .config import TrainConfig
 from .policy import MoveScorerPolicy, save_policy
 from .sb3_agent import as_agent
+from .solitaire import SolitaireVecEnv
 from .training import resume, train
 from .vec_env import CubistVecEnv
 
@@ -9,6 +10,7 @@ __all__ = [
     "CubistVecEnv",
     "MoveScorerPolicy",
     "PackedRolloutBuffer",
+    "SolitaireVecEnv",
     "TrainConfig",
     "as_agent",
     "resume",

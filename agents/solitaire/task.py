@@ -3,20 +3,31 @@
 It is played from seat 0 of a game for two, in which the other seat only ends its turns.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from cubist_env import CubistError, Deck
-from cubist_env.formats.decks import Sculpture, fields
+from cubist_env.formats.decks import DeckLike, Sculpture, as_deck, fields
 from cubist_env.formats.decks.cards import MIN_ARTISTS, sculptures_needed
 from cubist_env.formats.notation import MOVES
 from cubist_env.messages import quote, suggest
 
 MOST_DICE = 9
+MOST_TURNS = 100
 
-BUILDS = np.array([move.kind == "build" and move.room == "A" for move in MOVES])
+# By action: whether solitaire has it.
+ALLOWED = np.array(
+    [
+        move.kind == "end" or (move.kind in ("build", "abandon", "complete") and move.room == "A")
+        for move in MOVES
+    ]
+)
+BUILDS = ALLOWED & [move.kind == "build" for move in MOVES]
+
+CardsLike: TypeAlias = Sculpture | str | Iterable[Sculpture | str] | None
 
 
 def read_card(card: Any, deck: Deck) -> Sculpture:
@@ -41,10 +52,25 @@ def read_card(card: Any, deck: Deck) -> Sculpture:
     return card
 
 
+def read_cards(cards: CardsLike, deck: DeckLike) -> list[Sculpture]:
+    """One card or several, each once. None is all of the deck's."""
+    deck = as_deck(deck)
+    found: dict[str, Sculpture] = {}
+    given: Any = deck.sculptures if cards is None else cards
+    for each in given if isinstance(given, Iterable) and not isinstance(given, str) else [given]:
+        card = read_card(each, deck)
+        if found.setdefault(str(card.id), card) != card:
+            raise CubistError(f"two different cards have the id {quote(card.id)}")
+    if not found:
+        raise CubistError("cards is empty: name at least one, or leave it out for the whole deck")
+    return list(found.values())
+
+
 def deck_of(card: Sculpture) -> Deck:
     """A deck whose sculptures are all this card, so that no other is ever on display."""
     standard = Deck.standard()
-    copies = [replace(card, id=f"copy-{number}") for number in range(sculptures_needed(2))]
+    names = (f"{card.id!s:.70} #{number + 1}" for number in range(sculptures_needed(2)))
+    copies = [replace(card, id=name) for name in names]
     museum = next(each for each in standard.museums if each.players == 2)
     return Deck("solitaire", tuple(copies), standard.artists[:MIN_ARTISTS], (museum,))
 
