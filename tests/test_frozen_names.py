@@ -33,6 +33,8 @@ MODULES = [
 UNEXPORTED = {
     "cubist_agents.solo.env:CubistEnv": (),
     "cubist_agents.solo.vector:CubistVectorEnv": (),
+    "cubist_agents.solo.solitaire:SolitaireEnv": ("__init__", "action_costs"),
+    "cubist_agents.solo.solitaire:SolitaireVectorEnv": ("__init__", "action_costs"),
     "cubist_agents.solo.games:SoloGames": ("__init__",),
     "cubist_agents.players.builtin:Builtin": ("act", "act_batch", "plan_batch", "seeded"),
     "cubist_agents.players.policy:Policy": ("priors",),

@@ -5,7 +5,7 @@ import numpy as np
 from cubist_env.engine import ACTIONS, END, KIND_OF, Floats, Ints, packed, states_in
 
 from .solver import optimum
-from .tables import SolitaireTables
+from .tables import SolitaireTables, confined
 from .task import workroom_a
 
 _ROUNDING = 1e-9  # above the solver's error, so that equally good moves all cost exactly 0
@@ -13,8 +13,8 @@ _ROUNDING = 1e-9  # above the solver's error, so that equally good moves all cos
 
 def action_costs(tables: SolitaireTables, games: Ints) -> Floats:
     """(games, 672): the expected turns lost by each action, or infinity if it is illegal."""
-    rows, actions = tables.masks(games, False).nonzero()
-    after = packed(states_in(tables, games[rows]).apply(actions)).fields
+    rows, actions, children = confined(states_in(tables, games)).children()
+    after = packed(children).fields
     ends, player = KIND_OF[actions] == END, after["seats"][:, 0]
     dice = np.where(ends[:, None], player["storeroom"], after["tray"])
     turns = np.ones(len(rows))  # for a move that completes the card

@@ -23,6 +23,8 @@ from ..solitaire.tables import SolitaireTables
 from ..solitaire.task import MOST_TURNS, CardsLike, deck_of, read_cards
 from .games import SoloGames
 
+_AT_ONCE = 256  # rows, since each of their moves takes a whole state
+
 
 class _Passing:
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
@@ -51,7 +53,7 @@ class SolitaireGames(SoloGames):
         super().reset(seed, None, games)
 
     def _standings_now(self, games: Ints) -> Floats:
-        return 0.0 - self.tables.turns()[games]
+        return (-self.tables.turns()[games]).astype(np.float64)
 
     def _finished(self) -> Flags:
         return self.tables.completed()
@@ -78,5 +80,6 @@ class SolitaireGames(SoloGames):
         self.tables.require_reset()
         costs = np.full((len(self.stopped), ACTIONS), np.inf)
         games = (~self.stopped).nonzero()[0]
-        costs[games] = action_costs(self.tables, games)
+        for part in np.array_split(games, 1 + len(games) // _AT_ONCE):
+            costs[part] = action_costs(self.tables, part)
         return costs

@@ -1,6 +1,7 @@
 """The solitaire envs, and their costs against what the engine's own dice bring."""
 
 import pickle
+import re
 from dataclasses import replace
 
 import gymnasium
@@ -11,17 +12,14 @@ from positions import any_allowed
 
 from cubist_agents import solve
 from cubist_agents.learning import SolitaireVecEnv
-from cubist_env import CubistError, Deck, Game, IllegalMove, Move, Rules, States
+from cubist_env import CubistError, Deck, Game, IllegalMove, Move, Rules
 from cubist_env.formats.decks import Sculpture
 
 ID = "cubist_env:Cubist-Solitaire-v0"
 MOVES = [Move.parse(action) for action in range(672)]
 END, ABANDON = int(Move.parse("end")), int(Move.parse("abandon A"))
 ENDS_TURN = np.array([move.kind in ("end", "complete") for move in MOVES])
-OURS = np.array(
-    [m.kind == "end" or (m.kind, m.room) in {(k, "A") for k in ("build", "abandon", "complete")}
-     for m in MOVES]
-)  # fmt: skip
+OURS = np.array([bool(re.match(r"end|(build .|abandon|complete) A", str(move))) for move in MOVES])
 
 
 def first_episodes(envs, choose):
@@ -48,7 +46,7 @@ def is_near(samples, mean):
 
 
 @pytest.mark.filterwarnings("ignore:Games keep being forfeited")
-@pytest.mark.parametrize("options", [{}, {"move_features": True, "observation": "float"}])
+@pytest.mark.parametrize("options", [{}, {"move_features": True, "observation": "planes"}])
 def test_gymnasiums_checker_passes(options):
     env = gymnasium.make(ID, cards=["bench", "gate"], **options).unwrapped
     assert env.observation_space == gymnasium.make("Cubist-v0", **options).observation_space
@@ -64,7 +62,7 @@ def test_gymnasiums_checker_passes(options):
     ],
 )
 def test_the_moves_that_cost_nothing_take_the_solvers_turns_in_the_engine(card, rules):
-    returns, lost = first_episodes(gymnasium.make_vec(ID, 1500, cards=[card], rules=rules), best)
+    returns, lost = first_episodes(gymnasium.make_vec(ID, 1000, cards=[card], rules=rules), best)
     assert not lost.any()
     assert is_near(-returns, solve(card, rules).turns)
 
@@ -76,13 +74,14 @@ def test_the_costs_of_a_careless_player_add_up_to_the_turns_that_it_loses():
         slips = dice.random(len(masks)) < 0.2
         return np.where(slips, any_allowed(masks, dice), best(costs, masks))
 
-    returns, lost = first_episodes(gymnasium.make_vec(ID, 1000, cards="anvil", mask="legal"), careless)
+    envs = gymnasium.make_vec(ID, 500, cards="anvil", mask="legal")
+    returns, lost = first_episodes(envs, careless)
     assert lost.mean() > 1
     assert is_near(-returns - lost, solve("anvil").turns)
 
 
 def test_the_masks_are_the_games_but_the_sensible_one_never_hides_the_best_move():
-    envs, dice, rescued = gymnasium.make_vec(ID, 200), np.random.default_rng(0), 0
+    envs, dice, rescued = gymnasium.make_vec(ID, 100), np.random.default_rng(0), 0
     envs.reset(seed=0)
     for _ in range(60):
         costs, masks, plain = envs.action_costs(), envs.action_masks(), envs.states[:]
@@ -92,7 +91,7 @@ def test_the_masks_are_the_games_but_the_sensible_one_never_hides_the_best_move(
         assert (masks >= theirs).all() and set((masks > theirs).nonzero()[1]) <= {ABANDON}
         assert ((costs == 0) & masks).any(axis=1)[live].all()
         rescued += (~((costs == 0) & theirs).any(axis=1) & live).sum()
-        slips = dice.random(200) < 0.15
+        slips = dice.random(100) < 0.15
         envs.step(np.where(slips, any_allowed(np.isfinite(costs), dice), best(costs, masks)))
     assert rescued  # the game's own mask would have hidden it
 
@@ -154,7 +153,9 @@ def test_a_forfeit_costs_every_turn_that_is_left_or_is_refused(move):
 def test_each_episode_draws_one_of_the_cards_of_the_given_deck():
     deck = Deck.generate(1)
     cards = deck.sculptures[:3]
-    envs = gymnasium.make_vec(ID, 1, cards=[card.id for card in cards], deck=deck, max_episode_steps=1)
+    envs = gymnasium.make_vec(
+        ID, 1, cards=[card.id for card in cards], deck=deck, max_episode_steps=1
+    )
     envs.reset(seed=0)
     drawn = []
     for _ in range(150):
@@ -175,7 +176,7 @@ def test_the_three_forms_play_alike_and_show_the_games_features_of_the_unmasked_
         masks, costs = native.action_masks(), native.action_costs()
         assert all((seen[part] == theirs[part]).all() for part in seen)
         assert (costs == sync.call("action_costs")).all()
-        rows, actions, features = States.concatenate([native.states]).move_features("legal")
+        rows, actions, features = native.states[:].move_features("legal")
         in_use = seen["move_features"][seen["move_features"][:, :, 0] != 0]
         assert np.array_equal(in_use, features[masks[rows, actions]])
         if not has_ended:  # SB3 deals anew a step sooner

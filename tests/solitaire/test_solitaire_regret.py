@@ -58,7 +58,7 @@ def test_by_default_every_standard_card_is_played():
 
 
 @pytest.mark.parametrize(
-    "agent", ["greedy", "planner", f"{BOTS}/starter.py:Starter", f"{BOTS}/batched.py:Batched"]
+    "agent", ["greedy", "master", f"{BOTS}/starter.py:Starter", f"{BOTS}/batched.py:Batched"]
 )
 def test_agents_of_the_whole_game_keep_to_solitaire_and_the_seed_settles_the_result(agent):
     first, again, other = (solitaire_regret(agent, "bench", episodes=8, seed=s) for s in (0, 0, 1))
@@ -82,7 +82,9 @@ def test_a_program_is_offered_only_solitaires_moves(tmp_path):
 def test_an_sb3_model_plays_as_in_its_env_whether_live_or_saved(options, tmp_path):
     env = SolitaireVecEnv(2, [PAIR], **options)
     policy = "MultiInputPolicy" if "move_features" in options else "MlpPolicy"
-    model = MaskablePPO(policy, env, n_steps=2, batch_size=4, seed=0, policy_kwargs={"net_arch": [4]})
+    model = MaskablePPO(
+        policy, env, n_steps=2, batch_size=4, seed=0, policy_kwargs={"net_arch": [4]}
+    )
     model.save(tmp_path / "model.zip")
     live = solitaire_regret(model, PAIR, episodes=2, seed=7)
     assert live == solitaire_regret(f"sb3:{tmp_path / 'model.zip'}", PAIR, episodes=2, seed=7)
