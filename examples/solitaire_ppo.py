@@ -6,11 +6,12 @@ import torch
 import typer
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback, EveryNTimesteps
+from stable_baselines3.common.vec_env import VecNormalize
 
 from cubist_agents import solitaire_regret, solve
 from cubist_agents.learning import SolitaireVecEnv
 
-TEST_SEED = 1_000_000  # far from those of training, which are the seed plus each env's number
+TEST_SEED = 2_000_000  # far from those of training, which are the seed plus each env's number
 
 
 def report(model: MaskablePPO, card: str, episodes: int) -> None:
@@ -32,23 +33,24 @@ class Curve(BaseCallback):
         return True
 
 
-def main(card: str = "bench", steps: int = 750_000, seed: int = 0, episodes: int = 1000) -> None:
+def main(card: str = "bench", steps: int = 1_000_000, seed: int = 0, episodes: int = 1000) -> None:
     torch.set_num_threads(1)
     print(f"The best play builds {card} in {solve(card).turns:.3f} turns. Regret is any more.")
+    # Most of the observation never changes here. Normalising brings out the part that does.
+    env = VecNormalize(SolitaireVecEnv(128, cards=[card], observation="float"), norm_reward=False)
     model = MaskablePPO(
         "MlpPolicy",
-        SolitaireVecEnv(64, cards=[card]),
-        # Only a turn's last move is paid for. With a discount, or with much trust in a new critic,
-        # it would seem to pay to put that off by building and abandoning.
-        gamma=1.0,
-        gae_lambda=0.95,
-        learning_rate=lambda left: 2e-3 * left,
-        n_steps=64,
+        env,
+        gamma=1.0,  # a discount would make it pay to put off a turn's end
+        gae_lambda=0.85,
+        ent_coef=0.01,
+        learning_rate=lambda left: 3e-3 * min(1, 3 * left),
+        n_steps=32,
         batch_size=256,
         n_epochs=1,  # new steps cost far less than updates
         seed=seed,
     )
-    model.learn(steps, callback=EveryNTimesteps(128_000, Curve(card, episodes)))
+    model.learn(steps, callback=EveryNTimesteps(160_000, Curve(card, episodes)))
     report(model, card, episodes)
 
 

@@ -133,7 +133,7 @@ class _BuiltinPlayer:
 def _player(given: Any, seed: int) -> Player:
     """A player that keeps to solitaire's moves, if it keeps to those that it is shown."""
     if hasattr(given, "predict") and not is_agent(given):
-        given = import_module("..learning.sb3_agent", __package__).ModelAgent(given)
+        given = import_module("..learning.sb3_agent", __package__).as_agent(given)
     agent = make(given, seed)
     if batch_method(agent) is None:
         return UserPlayer(SimpleNamespace(act=lambda game: agent.act(confined(game))))
