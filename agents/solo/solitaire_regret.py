@@ -18,6 +18,7 @@ from cubist_env.seeds import as_seed
 from ..arena.statistics import Estimate, mean
 from ..players.agent import Player, batch_method, is_agent
 from ..players.builtin import Builtin
+from ..players.search_with import ModelSearch
 from ..players.users import UserPlayer
 from ..registry import make
 from ..search.lines import Request
@@ -111,6 +112,18 @@ class _BatchedPlayer(UserPlayer):
         return super().ask(confined(states), seeds)
 
 
+class _SearchPlayer(UserPlayer):
+    """`search_with` searches the whole game. Where it leaves solitaire, its policy chooses."""
+
+    def ask(self, states: States, seeds: Sequence[int]) -> list[list[Any]]:
+        actions = np.array([line[0] for line in super().ask(states, seeds)])
+        masks = confined(states).action_mask("sensible")
+        if (outside := ~ALLOWED[actions]).any():
+            priors = self.agent.priors(states[outside])
+            actions[outside] = np.where(masks[outside], priors, -1).argmax(axis=1)
+        return actions[:, None].tolist()
+
+
 class _BuiltinPlayer:
     """A built-in agent that is denied every move that solitaire lacks."""
 
@@ -137,4 +150,6 @@ def _player(given: Any, seed: int) -> Player:
     agent = make(given, seed)
     if batch_method(agent) is None:
         return UserPlayer(SimpleNamespace(act=lambda game: agent.act(confined(game))))
-    return _BuiltinPlayer(agent, seed) if isinstance(agent, Builtin) else _BatchedPlayer(agent)
+    if isinstance(agent, Builtin):
+        return _BuiltinPlayer(agent, seed)
+    return _SearchPlayer(agent) if isinstance(agent, ModelSearch) else _BatchedPlayer(agent)

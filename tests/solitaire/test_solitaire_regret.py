@@ -5,7 +5,7 @@ import gymnasium
 import pytest
 from sb3_contrib import MaskablePPO
 
-from cubist_agents import make, solitaire_regret
+from cubist_agents import make, search_with, solitaire_regret
 from cubist_agents.learning import SolitaireVecEnv
 from cubist_env import CubistError, Deck, Game
 from cubist_env.formats.decks import Sculpture
@@ -64,6 +64,11 @@ def test_agents_of_the_whole_game_keep_to_solitaire_and_the_seed_settles_the_res
     first, again, other = (solitaire_regret(agent, "bench", episodes=8, seed=s) for s in (0, 0, 1))
     assert first == again != other
     assert first.unfinished == 0 and 0 < first.mean.value < 3
+
+
+def test_a_search_with_a_users_networks_keeps_to_solitaire():
+    regret = solitaire_regret(search_with(make("master"), budget=10), "anvil", episodes=8)
+    assert regret.unfinished == 0 and regret.mean.value < 3
 
 
 def test_a_built_in_agent_is_left_as_it_was():
