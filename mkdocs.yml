@@ -10,8 +10,8 @@ nav:
   - Home: index.md
   - Getting started: [tutorial.md, rules.md, glossary.md]
   - Environments: [envs.md, encoding.md, planes.md, states.md, decks.md, solitaire.md]
-  - Agents: [agents.md, bots.md, training.md, hyperparameters.md, trainers.md, export.md]
-  - Tools: [evaluation.md, benchmark.md, cluster.md, play.md, analysis.md, study.md, strategy.md]
+  - Agents: [agents.md, bots.md, language-models.md, training.md, hyperparameters.md, trainers.md, export.md]
+  - Tools: [evaluation.md, benchmark.md, cluster.md, play.md, analysis.md, feedback.md, study.md, strategy.md]
   - API reference:
       [api/game.md, api/envs.md, api/agents.md, api/arena.md, api/learning.md, api/study.md]
   - Development: [performance.md, architecture.md, testing.md]

@@ -6,25 +6,92 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from cubist_env import CubistError
 from cubist_env.messages import printable
 
-from .judging import JsonFile, print_table, written_first
-from .options import JudgeName
+from .judging import JsonFile, Out, print_table, progress_bar, written_first
+from .options import Cluster, JudgeName, Workers
 
 if TYPE_CHECKING:
+    from ..study.costs import Feedback
     from ..study.review import Review
 
 
 def review(
-    record: Annotated[Path, typer.Argument(metavar="RECORD", help="A game's record.")],
-    top: Annotated[int, typer.Option(min=0, help="How many of the costliest turns to show.")] = 5,
+    record: Annotated[
+        Path, typer.Argument(metavar="RECORD|DIR", help="A game's record, or a folder of them.")
+    ],
+    top: Annotated[
+        int, typer.Option(min=0, help="How many of the costliest turns or positions to show.")
+    ] = 5,
     judge: JudgeName = None,
     json_file: JsonFile = None,
+    games: Annotated[
+        int | None,
+        typer.Option(min=1, help="Review a sample of so many for each player.", show_default="all"),
+    ] = None,
+    out: Out = None,
+    workers: Workers = None,
+    cluster: Cluster = None,
 ) -> None:
-    """Go through a game: the chances of winning, what luck gave and what each turn cost."""
+    """Go through a game, for its luck and what each turn cost, or a folder, for why players lose.
+
+    For a folder, each player gets a page: its cost by kind of decision, and its worst positions.
+    The same command again reviews only the records that are new.
+    """
+    if not record.is_dir():
+        for_folders = {"--games": games, "--out": out, "--workers": workers, "--cluster": cluster}
+        for name, value in for_folders.items():
+            if value is not None:
+                raise CubistError(
+                    f"{record}: no such folder, and {name} is for a folder of records"
+                )
+        return _review_game(record, top, judge, json_file)
+
+    from cubist_env.seeds import hash_seed
+
+    from ..arena.cluster import connect
+    from ..study.feedback import review_records
+
+    out = out or Path(f"runs/review-{hash_seed(str(record.resolve())) % 16**6:06x}")
+    with connect(cluster) as executor, progress_bar() as show:
+        result = review_records(
+            record,
+            out=out,
+            games=games,
+            top=top,
+            judge=judge,
+            workers=workers,
+            executor=executor,
+            progress=show,
+        )
+    with written_first(json_file, result.to_dict()):
+        _print_players(result)
+        print_reviewed(result)
+
+
+def _print_players(result: "Feedback") -> None:
+    from ..study.feedback_pages import cost_rows, summary
+
+    for player in result.players:
+        print(
+            printable(player.name), *(f"  {printable(line)}" for line in summary(player)), sep="\n"
+        )
+        if player.kinds:
+            print_table(cost_rows(player))
+        print()
+
+
+def print_reviewed(result: "Feedback") -> None:
+    reused = f", of which {result.reused:,} in an earlier run" if result.reused else ""
+    print(printable(f"Games reviewed by {result.judge}: {result.games:,}{reused}"))
+    print(printable(f"Each player's page is listed in {result.report}"))
+
+
+def _review_game(record: Path, top: int, judge: str | None, json_file: Path | None) -> None:
     from rich.console import Console
 
-    from cubist_env import CubistError, Record
+    from cubist_env import Record
 
     from ..judges import as_judge
     from ..study import review as study

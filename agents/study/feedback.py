@@ -1,0 +1,208 @@
+"""Why does a bot lose? Many records reviewed at once, and added up for each player."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cubist_env import CubistError, Move, Record, States
+from cubist_env.arguments import whole_number
+from cubist_env.formats.files import read_text
+from cubist_env.record import MAX_BYTES
+from cubist_env.recorded_play import RecordFiles, record_files
+
+from ..arena.entrants import check_hooks
+from ..arena.evaluation import Progress
+from ..arena.folders import Folder, claimed, optional_folder
+from ..arena.pool import run_blocks
+from ..judges import Judge, as_judge
+from .costs import Feedback, PlayerFeedback, WorstPosition, by_kind
+from .decisions import KINDS
+from .feedback_pages import PAGE, write_pages
+from .mistakes import Charge, Kept, Mistakes, find_mistakes
+from .tasks import setting_of
+
+__all__ = ["review_records"]
+
+MAX_TOP = 100
+KEPT = "reviews"  # the subfolder
+
+
+class _Player(NamedTuple):
+    name: str
+    setting: str
+
+
+@dataclass(frozen=True)
+class _Listed:
+    """A record, as far as its first line tells."""
+
+    path: Path
+    digest: str  # of its text
+    deal: str  # a hash of its first position, which games on one seed share
+    seats: tuple[_Player, ...]
+
+    def text(self) -> str:
+        if _digest(text := read_text(self.path, MAX_BYTES)) != self.digest:
+            raise CubistError(f"{self.path}: it changed during the review; run it again")
+        return text
+
+
+def review_records(
+    records: RecordFiles,
+    *,
+    out: Folder | None = None,
+    games: int | None = None,
+    top: int = 5,
+    judge: Any = None,
+    workers: int | None = 1,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Feedback:
+    """Review many games, and give what each kind of decision cost each player.
+
+    A file that cannot be reviewed is left out, with a warning.
+
+    Args:
+        records: A folder of records, or a list of folders and files.
+        out: A folder that gets a page for each player. It also keeps the reviews as they come,
+            and a built-in judge does not make those again.
+        games: Review at most so many games of each player, as a random sample that is the same
+            each time. None reviews them all.
+        top: How many of each player's worst positions to give, up to 100.
+        judge: As for `analyse`. None is `master`.
+        workers: As for `evaluate`.
+        executor: As for `evaluate`.
+        progress: As for `evaluate`.
+
+    Returns:
+        Each player's costs with their intervals, and its worst positions.
+    """
+    most = None if games is None else whole_number("games", games, 1)
+    top, out = whole_number("top", top, 0, MAX_TOP), optional_folder("out", out)
+    check_hooks(executor, progress)
+    judge = as_judge(judge)
+    samples, left_out = _sample(record_files(records), most)
+    chosen = list(dict.fromkeys(each for sample in samples.values() for each in sample))
+    with claimed(out):
+        kept = Kept(out and out / KEPT, judge)
+        found = {each: saved for each in chosen if (saved := kept.load(each.digest))}
+        reused, missing = len(found), [each for each in chosen if each not in found]
+        with closing(_review(missing, judge, workers, executor)) as results:
+            for done, (each, result) in enumerate(zip(missing, results, strict=True), reused + 1):
+                if isinstance(result, str):
+                    left_out.append(result)
+                else:
+                    found[each] = result
+                    kept.save(each.digest, result)
+                if progress is not None:
+                    progress(done, len(chosen))
+        left_out.sort()
+        if not found:
+            raise CubistError(". ".join(["there is no record to review", *left_out[:1]]))
+        if left_out:
+            message = f"Files left out of the review: {len(left_out):,}, such as {left_out[0]}"
+            warnings.warn(message, stacklevel=2)
+        players = [
+            _add_up(player, reviewed, top)
+            for player, sample in sorted(samples.items())
+            if (reviewed := {each: found[each] for each in sample if each in found})
+        ]
+        page = out and out / PAGE
+        feedback = Feedback(tuple(players), judge.name, len(found), reused, tuple(left_out), page)
+        if out is not None:
+            write_pages(feedback, out)
+    return feedback
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
+
+
+def _sample(
+    files: Iterable[Path], most: int | None
+) -> tuple[dict[_Player, list[_Listed]], list[str]]:
+    """Each player's games with the lowest hashes, so a new game pushes out at most one."""
+    games, unreadable = defaultdict(list), []
+    for path in dict.fromkeys(files):
+        try:
+            text = read_text(path, MAX_BYTES)
+            first_line = text[: (text + "\n").find("\n", len(text) - len(text.lstrip()))]
+            head = Record.loads(first_line, str(path))
+        except CubistError as error:
+            unreadable.append(str(error))
+            continue
+        names = head.names or [f"Seat {seat}" for seat in range(len(head.start["players"]))]
+        seats = tuple(_Player(name, setting_of(head)) for name in names)
+        listed = _Listed(path, _digest(text), _digest(json.dumps(head.start)), seats)
+        for player in dict.fromkeys(seats):
+            games[player].append(listed)
+    samples = {
+        player: sorted(own, key=lambda each: each.digest)[:most] for player, own in games.items()
+    }
+    return samples, unreadable
+
+
+def _review(
+    games: Sequence[_Listed], judge: Judge, workers: int | None, executor: Executor | None
+) -> Generator[Mistakes | str, None, None]:
+    tasks = ((str(each.path), each.text(), judge) for each in games)
+    return run_blocks(
+        find_mistakes,
+        tasks,
+        workers=workers,
+        executor=executor,
+        warm=lambda: judge.warm(States.deal(1)),
+    )
+
+
+def _add_up(player: _Player, games: dict[_Listed, Mistakes], top: int) -> PlayerFeedback:
+    turns: Counter[str] = Counter()  # by deal
+    charges: list[tuple[_Listed, Charge]] = []
+    forfeits = unfinished = 0
+    for game, found in games.items():
+        seats = {seat for seat, each in enumerate(game.seats) if each == player}
+        turns[game.deal] += sum(found.turns[seat] for seat in seats)
+        charges += [(game, charge) for charge in found.charges if charge.seat in seats]
+        forfeits += (has_forfeited := bool(seats.intersection(found.forfeited)))
+        unfinished += not (found.finished or has_forfeited)
+    turns = +turns  # a deal with no turn is no evidence
+    costs = {deal: dict.fromkeys(KINDS, 0.0) for deal in turns}
+    for game, charge in charges:
+        costs[game.deal][charge.kind] += charge.cost
+    counts = Counter(charge.kind for _, charge in charges)
+    table = np.array([list(row.values()) for row in costs.values()])
+    cost, kinds, settled = (
+        by_kind(table, [counts[kind] for kind in KINDS], np.array([*turns.values()], float))
+        if turns
+        else (None, (), False)
+    )
+    sizes = len(games), len(turns), turns.total(), forfeits, unfinished
+    worst = tuple(islice(_worst(charges), top))
+    return PlayerFeedback(player.name, player.setting, *sizes, cost, kinds, settled, worst)
+
+
+def _worst(charges: Iterable[tuple[_Listed, Charge]]) -> Iterator[WorstPosition]:
+    seen = set()
+    for listed, charge in sorted(charges, key=lambda pair: -pair[1].cost):
+        games = Record.loads(listed.text(), str(listed.path)).games()
+        game = next(islice(games, charge.move, None)).copy(seed=0)
+        if game.key() not in seen:
+            seen.add(game.key())
+            played, better = (
+                tuple(map(Move.parse, line)) for line in (charge.played, charge.better)
+            )
+            yield WorstPosition(
+                game, charge.kind, charge.cost, played, better, listed.path, charge.move
+            )
