@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from cubist_env.messages import printable
 
 from . import judging
 from .judging import JsonFile, MoveTime, StartTime
@@ -20,6 +23,9 @@ def benchmark(
         str | None,
         typer.Option(metavar="TEXT", help="The method's name.", show_default="the first agent's"),
     ] = None,
+    solitaire: Annotated[
+        bool, typer.Option("--solitaire", help="Measure regret on the standard cards instead.")
+    ] = False,
     json: JsonFile = None,
     workers: Workers = None,
     cluster: Cluster = None,
@@ -37,6 +43,7 @@ def benchmark(
         result = benchmarking.benchmark(
             agents,
             name=name,
+            solitaire=solitaire,
             workers=workers,
             executor=executor,
             progress=show,
@@ -44,14 +51,26 @@ def benchmark(
             start_time=start_time,
         )
     with judging.written_first(json, result.to_dict()):
-        _print_games(result)
+        (_print_solitaire if solitaire else _print_games)(result)
         print(f"\n{result.to_markdown()}")
 
 
 def _print_games(result: Benchmark) -> None:
+    from cubist_env import Deck
+
+    from ..arena.forfeits import first_of_each_kind
     from ..suite.games import deck_of
 
     rows = [[task.name, f"{task.games:,}", f"{task.mean:.1%}"] for task in result.tasks]
     judging.print_table([["against", "games", "share of wins (95% interval)"], *rows])
     print()
-    judging.print_incidents(result, deck_of)
+    judging.print_incidents(replace(result, forfeits=()), Deck.standard())
+    for forfeit, count in first_of_each_kind(result.forfeits):  # each has a deck of its own
+        print(f"\n{printable(forfeit.describe(count))}")
+        judging.print_scene(forfeit, deck_of(forfeit))
+
+
+def _print_solitaire(result: Benchmark) -> None:
+    rows = [[task.name, f"{task.games:,}", f"{task.mean:.2f}"] for task in result.tasks]
+    judging.print_table([["card", "episodes", "regret in turns (95% interval)"], *rows])
+    print(f"\nEpisodes that were cut off, whose regret is too low: {result.cut_off:,}")

@@ -131,7 +131,7 @@ def print_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> No
         print("".join(segment.text for segment in line).rstrip())
 
 
-def print_incidents(result: Incidents, deck: Deck | Callable[[Forfeit], Deck]) -> None:
+def print_incidents(result: Incidents, deck: Deck) -> None:
     from ..arena.forfeits import first_of_each_kind
 
     print(f"Games cut off at the round limit and decided by score: {result.cut_off:,}")
@@ -143,7 +143,7 @@ def print_incidents(result: Incidents, deck: Deck | Callable[[Forfeit], Deck]) -
         )
     for forfeit, count in first_of_each_kind(result.forfeits):
         print(f"\n{printable(forfeit.describe(count))}")
-        print_scene(forfeit, deck(forfeit) if callable(deck) else deck)
+        print_scene(forfeit, deck)
 
 
 def print_scene(forfeit: Forfeit, deck: Deck) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from statistics import fmean
 
-from ..arena.aggregates import share_of_runs
+from ..arena.aggregates import mean_of_runs
 from ..arena.statistics import share_interval
 from .run_folder import Point
 
@@ -34,6 +34,6 @@ def _mean(points: Sequence[Point]) -> MeanPoint:
     rates, games = [point.win_rate for point in points], sum(point.games for point in points)
     # The curves do not say which wins were shared, and whole wins vary the most.
     pooled = share_interval(rate := fmean(rates), games, games * rate * (1 - rate))
-    found = share_of_runs(rates, pooled)
+    found = mean_of_runs(rates, pooled)
     minutes, steps = fmean(each.minutes for each in points), fmean(each.steps for each in points)
     return MeanPoint(minutes, round(steps), games, found.value, found.low, found.high, len(points))

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping
 from concurrent.futures import Executor
 
 from cubist_env import CubistError
+from cubist_env.arguments import flag
 from cubist_env.messages import quote
 
-from ..arena.entrants import Agents, Conditions, check_hooks, enter
+from ..arena.entrants import Agents, Conditions, check_hooks, enter, listed
 from ..arena.evaluation import Progress
 from ..outside.protocol import MOVE_TIME, START_TIME
 from .games import play_games
 from .results import Benchmark
+from .solitaire import play_solitaire
 
 MAX_AGENTS = 100
 
@@ -21,6 +24,7 @@ def benchmark(
     agents: Agents,
     *,
     name: str | None = None,
+    solitaire: bool = False,
     workers: int | None = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -33,6 +37,8 @@ def benchmark(
         agents: The agents of one method, one for each seed that it was trained with. They are
             given as to `evaluate`.
         name: The method's name. By default the first agent's.
+        solitaire: Measure the regret on the standard cards instead. That is played in this
+            process, with no clock, so `workers`, `executor` and the times play no part.
         workers: As for `evaluate`.
         executor: As for `evaluate`.
         progress: As for `evaluate`.
@@ -45,10 +51,15 @@ def benchmark(
     check_hooks(executor, progress)
     if not isinstance(name, str | None):
         raise CubistError(f"name must be a string, not {quote(name)}")
-    clock, entrants = Conditions(move_time=move_time, start_time=start_time), enter(agents)
+    clock = Conditions(move_time=move_time, start_time=start_time)
+    entrants = enter(agents := listed(agents))
     if not 1 <= len(entrants) <= MAX_AGENTS:
         raise CubistError(f"a benchmark takes 1 to {MAX_AGENTS} agents, not {len(entrants):,}")
     for entrant, count in Counter(entrants).items():
         if count > 1:
             raise CubistError(f"{quote(entrant.name)} is given twice, and would count as two seeds")
-    return play_games(name or entrants[0].name, entrants, clock, workers, executor, progress)
+    name = name or entrants[0].name
+    if flag("solitaire", solitaire):
+        given = list(agents.values()) if isinstance(agents, Mapping) else agents
+        return play_solitaire(name, [each.name for each in entrants], given, progress)
+    return play_games(name, entrants, clock, workers, executor, progress)

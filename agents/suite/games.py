@@ -13,7 +13,7 @@ import numpy as np
 from cubist_env import Deck
 from cubist_env.seeds import hash_seed
 
-from ..arena.aggregates import interquartile_mean, share_of_runs
+from ..arena.aggregates import interquartile_mean, mean_of_runs
 from ..arena.entrants import Conditions, Entrant, bots_running, enter
 from ..arena.evaluation import Progress
 from ..arena.forfeits import Forfeit
@@ -121,7 +121,7 @@ def _shares_by_seed(by_deck: Sequence[Results]) -> Floats:
 
 def _task(match: Match, shares: Floats) -> Task:
     by_agent = shares.mean(axis=1)
-    mean = share_of_runs(by_agent, share(shares.mean(axis=0)))
+    mean = mean_of_runs(by_agent, share(shares.mean(axis=0)))
     return Task(match.name, shares.shape[1] * match.players, mean, tuple(by_agent.tolist()))
 
 

@@ -78,6 +78,8 @@ class Benchmark:
         name = re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", printable(self.name))
         if self.forfeits:
             name += f" (forfeits: {len(self.forfeits):,})"
+        if self.cut_off and "regret" in self.scores:  # it is then too low
+            name += f" (unfinished: {self.cut_off:,})"
         figures = [f"{first:.2f}", *(f"{score.value:.2f}" for score in rest)]
         header = ["method", "suite", "seeds", *self.scores]
         rows = header, ["---"] * len(header), [name, self.suite, str(len(self.agents)), *figures]

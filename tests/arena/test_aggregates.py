@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from cubist_agents.arena import aggregates
-from cubist_agents.arena.aggregates import interquartile_mean
+from cubist_agents.arena.aggregates import interquartile_mean, interquartile_mean_of_estimates
+from cubist_agents.arena.statistics import Estimate
 
 
 @pytest.fixture(autouse=True)
@@ -29,6 +30,13 @@ def test_a_score_on_a_quartile_counts_in_part():
 def test_an_agent_that_never_wins_is_not_certain_never_to():
     found = interquartile_mean([steady(0, blocks=60)], [2])
     assert (found.value, found.low) == (0, 0) and 0.04 < found.high < 0.12
+
+
+def test_errors_of_estimates_add_up_over_runs_and_cancel_over_tasks():
+    runs = [Estimate(5, 4, 6)] * 3
+    one, many = (interquartile_mean_of_estimates([runs] * n) for n in (1, 16))
+    assert one.interval == pytest.approx([4, 6], abs=0.15)
+    assert many.interval == pytest.approx([4.73, 5.27], abs=0.05)
 
 
 def test_more_tasks_do_not_make_runs_that_differ_look_alike():

@@ -1,15 +1,18 @@
 import json
+import runpy
+import shlex
 from pathlib import Path
 
 import pytest
 
-from cubist_agents import benchmark
+from cubist_agents import benchmark, solitaire_regret
 from cubist_agents.arena import evaluate
-from cubist_agents.suite import games
+from cubist_agents.suite import games, solitaire
 from cubist_env import CubistError
 from cubist_env.seeds import hash_seed
 
-SAMPLES = Path(__file__).parents[1] / "samples"
+ROOT = Path(__file__).parents[2]
+SAMPLES = ROOT / "tests/samples"
 
 
 class Quitter:
@@ -18,6 +21,11 @@ class Quitter:
     def act_batch(self, states):
         assert states.game(0).deck.name == "standard"
         return 671 - states.action_mask("sensible")[:, ::-1].argmax(axis=1)
+
+
+class Idler:
+    def act_batch(self, states):
+        return ["end"] * len(states)
 
 
 @pytest.fixture
@@ -32,7 +40,7 @@ def test_the_suite_is_as_its_version_was_defined(frozen):
         + " ".join(deck.label.rpartition("@")[2] for deck in match.decks())
         for match in games.matches()
     ]
-    frozen("benchmark.txt", lines)
+    frozen("benchmark.txt", [*lines, f"{solitaire.SUITE}: {solitaire.EPISODES} episodes a card"])
 
 
 def test_a_match_is_what_evaluate_gives_on_its_seed(tiny):
@@ -80,6 +88,39 @@ def test_a_forfeit_is_a_loss_that_is_shown_on_its_own_deck_and_in_the_row(
     status, text = cubist("benchmark --workers 1", f"{__file__}:Quitter")
     assert status == 0 and "forfeited 4 games (crash). First in table 1" in text
     assert "The position:" in text and "(forfeits: 4) |" in text.splitlines()[-1]
+
+
+@pytest.fixture
+def few_cards(monkeypatch):
+    cards = [card for card in solitaire.cards() if card.id in ("anvil", "bench", "wave")]
+    monkeypatch.setattr(solitaire, "cards", lambda: cards)
+    monkeypatch.setattr(solitaire, "EPISODES", 8)
+
+
+def test_solitaire_is_each_agents_regret_on_each_card(few_cards):
+    result = benchmark({"a": "ppo", "b": "greedy"}, solitaire=True)
+    alone = solitaire_regret("greedy", ["wave"], episodes=8, seed=hash_seed("solitaire-1", "wave"))
+    wave = result.tasks[-1]
+    assert (wave.name, wave.games, wave.by_agent[1]) == ("wave", 8, alone.mean.value)
+    assert list(result.scores) == ["regret", "4 dice", "5 dice"]
+    assert result.scores["5 dice"].value == pytest.approx(wave.mean.value)
+
+
+def test_the_row_of_an_agent_that_does_not_finish_its_cards_says_so(few_cards, cubist):
+    status, text = cubist("benchmark --solitaire", f"{__file__}:Idler")
+    assert status == 0 and "(unfinished: 24) | solitaire-1 | 1 |" in text.splitlines()[-1]
+
+
+def test_the_baselines_train_three_seeds_for_the_budgets_in_the_manual(capsys):
+    script = runpy.run_path(str(ROOT / "benchmarks/baselines.py"))
+    page = (ROOT / "docs/benchmark.md").read_text(encoding="utf-8")
+    for track, steps in script["BUDGETS"].items():
+        (row,) = (line for line in page.splitlines() if line.startswith(f"| **{track.title()}**"))
+        assert f"| {steps // 10**6} million |" in row
+        script["main"](["--show", "--only", track])
+        *runs, measure = map(shlex.split, capsys.readouterr().out.splitlines()[:4])
+        assert len({run[-1] for run in runs if run[-3] == str(steps)}) == 3
+        assert ("--solitaire" in measure) == (track == "solitaire")
 
 
 @pytest.mark.parametrize(
