@@ -92,7 +92,8 @@ def deals_in(folder: Path, seeds: int, judge: Judge) -> Floats:
         assert found, "the judge must be a built-in one"
         rows[row, -1] += found.turns[seat]
         for charge in found.charges:
-            rows[row, list(KINDS).index(charge.kind)] += charge.cost * (charge.seat == seat)
+            if charge.seat == seat:
+                rows[row, :-1] += [charge.cost_of(kind) for kind in KINDS]
     return rows
 
 
@@ -107,7 +108,7 @@ def coverage(deals: Floats, size: int) -> list[float]:
 
 
 def measure(
-    seeds: int = 15, agent: str = "champion", judge: str = "master", seed: int = 57
+    seeds: int = 15, agent: str = "champion", judge: str = "master", seed: int = 58
 ) -> None:
     """Each flawed `agent` plays `seeds` seeds, from both seats, against the sound one."""
     print(f"Flaws in {agent}, {2 * seeds} games each, judged by {(chosen := as_judge(judge)).name}")

@@ -27,7 +27,7 @@ class KindCost:
     Attributes:
         kind: "building", "storing", "abandoning", "bidding", "effects", "museum" or "ending".
         cost: The chance of winning that it gave away, for each of the player's turns.
-        mistakes: How many there were.
+        mistakes: How many there were. One of several kinds counts for each.
     """
 
     kind: str
@@ -41,7 +41,7 @@ class WorstPosition:
 
     Attributes:
         game: The position, at the move where the two lines part.
-        kind: The kind of decision.
+        kinds: Its kinds of decision, which are usually one.
         cost: The chance of winning that was given away.
         played: The moves that were made.
         better: The judge's moves.
@@ -50,7 +50,7 @@ class WorstPosition:
     """
 
     game: Game
-    kind: str
+    kinds: tuple[str, ...]
     cost: float
     played: tuple[Move, ...]
     better: tuple[Move, ...]
@@ -123,7 +123,7 @@ class Feedback:
 def _player_dict(player: PlayerFeedback) -> dict[str, Any]:
     worst = [
         {
-            "kind": each.kind,
+            "kinds": list(each.kinds),
             "cost": each.cost,
             "played": list(map(str, each.played)),
             "better": list(map(str, each.better)),

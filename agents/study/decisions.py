@@ -29,36 +29,36 @@ _OF_MOVE = {
 _OCCASIONAL = {"abandoning", "bidding", "effects", "museum", "ending"}
 
 
-def kind_of_mistake(
+def kinds_of_mistake(
     mistake: Mistake, turn: Turn, record: Record, games: Sequence[Game], judge: Judge
-) -> str:
+) -> list[str]:
     """`games` are those of `record.games()`."""
     made = range(mistake.index, turn.index + len(turn.moves))
     played = [(games[i], record.moves[i][0], games[i + 1]) for i in made]
     better = _to_end_of_turn(games[mistake.index], mistake.better, judge)
-    return kind_of_difference(played, better)
+    return kinds_of_difference(played, better)
 
 
 Step = tuple[Game, Move, Game]  # a move, between the games before and after it
 
 
-def kind_of_difference(played: Sequence[Step], better: Sequence[Step]) -> str:
+def kinds_of_difference(played: Sequence[Step], better: Sequence[Step]) -> list[str]:
     """Both run from the move where they part to the end of the turn.
 
     Two lines often part at a `build` that only prepares for what really sets them apart, so that
-    is looked for first.
+    is looked for first. A turn that abandons in order to bid has two kinds, since one position
+    cannot tell which of them the player overlooks.
     """
     ours, theirs = _kinds(played), _kinds(better)
     if "ending" in ours and "ending" not in theirs:
-        return "ending"
-    missed = [kind for kind in theirs if kind not in ours]
-    needless = [kind for kind in ours[:1] if kind not in theirs]
-    for kind in (*missed, *needless):
-        if kind in _OCCASIONAL:
-            return kind
+        return ["ending"]
+    if missed := [kind for kind in dict.fromkeys(theirs) if kind in _OCCASIONAL - set(ours)]:
+        return missed
+    if ours[0] in _OCCASIONAL - set(theirs):
+        return ours[:1]
     if theirs[0] != "storing":
-        return "ending" if theirs[1:] == ["ending"] else theirs[0]
-    return "storing" if _stores(better) and not _stores(played) else ours[0]
+        return ["ending"] if theirs[1:] == ["ending"] else theirs[:1]
+    return ["storing"] if _stores(better) and not _stores(played) else ours[:1]
 
 
 def _kinds(steps: Sequence[Step]) -> list[str]:

@@ -178,11 +178,11 @@ def _add_up(player: _Player, games: dict[_Listed, Mistakes], top: int) -> Player
         forfeits += (has_forfeited := bool(seats.intersection(found.forfeited)))
         unfinished += not (found.finished or has_forfeited)
     turns = +turns  # a deal with no turn is no evidence
-    costs = {deal: dict.fromkeys(KINDS, 0.0) for deal in turns}
+    costs = {deal: np.zeros(len(KINDS)) for deal in turns}
     for game, charge in charges:
-        costs[game.deal][charge.kind] += charge.cost
-    counts = Counter(charge.kind for _, charge in charges)
-    table = np.array([list(row.values()) for row in costs.values()])
+        costs[game.deal] += [charge.cost_of(kind) for kind in KINDS]
+    counts = Counter(kind for _, charge in charges for kind in charge.kinds)
+    table = np.array([*costs.values()])
     cost, kinds, settled = (
         by_kind(table, [counts[kind] for kind in KINDS], np.array([*turns.values()], float))
         if turns
@@ -204,5 +204,5 @@ def _worst(charges: Iterable[tuple[_Listed, Charge]]) -> Iterator[WorstPosition]
                 tuple(map(Move.parse, line)) for line in (charge.played, charge.better)
             )
             yield WorstPosition(
-                game, charge.kind, charge.cost, played, better, listed.path, charge.move
+                game, tuple(charge.kinds), charge.cost, played, better, listed.path, charge.move
             )

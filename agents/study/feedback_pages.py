@@ -104,8 +104,9 @@ def _write_player(player: PlayerFeedback, judge: str, folder: Path) -> Iterator[
 
 def _shown(worst: WorstPosition, file: str, options: list[str]) -> dict[str, object]:
     played, better = ("; ".join(map(str, line)) for line in (worst.played, worst.better))
+    kinds = " and ".join(KINDS[kind] for kind in worst.kinds)
     return {
-        "heading": f"{KINDS[worst.kind].capitalize()}: cost {worst.cost:.1%}",
+        "heading": f"{kinds.capitalize()}: cost {worst.cost:.1%}",
         "place": f"Seat {worst.game.current_player}, turn {worst.game.turn} of {worst.record.name}",
         "played": played,
         "better": better,

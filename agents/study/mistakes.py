@@ -19,7 +19,7 @@ from ..arena.entrants import Entrant
 from ..arena.fingerprints import fingerprint
 from ..judges import Judge
 from ..players.builtin import Builtin
-from .decisions import KINDS, kind_of_mistake
+from .decisions import KINDS, kinds_of_mistake
 from .review import MAX_MOVES, review
 
 FORMAT = "cubist-mistakes/1"
@@ -30,10 +30,13 @@ class Charge(NamedTuple):
 
     seat: int
     move: int  # its index in `record.moves`
-    kind: str
+    kinds: list[str]  # which share its cost equally
     cost: float
     played: list[str]
     better: list[str]
+
+    def cost_of(self, kind: str) -> float:
+        return self.cost / len(self.kinds) if kind in self.kinds else 0.0
 
 
 class Mistakes(NamedTuple):
@@ -67,7 +70,7 @@ def find_mistakes(task: tuple[str, str, Judge]) -> Mistakes | str:
             Charge(
                 turn.seat,
                 mistake.index,
-                kind_of_mistake(mistake, turn, record, games, judge),
+                kinds_of_mistake(mistake, turn, record, games, judge),
                 mistake.cost,
                 list(map(str, mistake.played)),
                 list(map(str, mistake.better)),
@@ -132,7 +135,8 @@ def read_mistakes(path: Path) -> Mistakes:
     for charge in charges:
         whole_number("seat", charge.seat, 0, len(turns) - 1)
         whole_number("move", charge.move, 0, MAX_MOVES)
-        one_of("kind", charge.kind, KINDS)
+        for kind in Node(charge.kinds, str(path)).items(1, len(KINDS)):
+            one_of("kind", kind.value, KINDS)
         real_number("cost", charge.cost, 0)
         for move in (*charge.played, *charge.better):
             Move.parse(move)

@@ -17,7 +17,7 @@ from cubist_agents import make, review
 from cubist_agents.arena.runner import play_games
 from cubist_agents.study import mistakes, review_records
 from cubist_agents.study.costs import by_kind, cost_a_turn
-from cubist_agents.study.decisions import kind_of_difference, steps_of
+from cubist_agents.study.decisions import kinds_of_difference, steps_of
 from cubist_env import CubistError, Deck, Game, Record
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -67,7 +67,8 @@ def position():
 
 
 def kind_of(game, played, better):
-    return kind_of_difference(*(steps_of(game, line.split("; ")) for line in (played, better)))
+    steps = (steps_of(game, line.split("; ")) for line in (played, better))
+    return " ".join(kinds_of_difference(*steps))
 
 
 @pytest.mark.parametrize(
@@ -84,12 +85,19 @@ def kind_of(game, played, better):
         ("build 3 B 0,0; bid 4 1; end", "build 3 A 1,0; bid 4 1; end", "building"),
         ("abandon A; end", "end 4 4", "abandoning"),
         ("end 4 4", "build 4 B 0,0; abandon A; end 3 4", "abandoning"),
+        ("end 4 4", "abandon A; bid 4 1; end 3", "abandoning bidding"),
+        ("bid 4 1; end 3", "abandon A; bid 4 1; end 3", "abandoning"),
         ("end 4 4", "use 3; gain 3; end 3 3", "effects"),
         ("end 4 4", "build 4 B 0,0; museum 3 1,0; end 3 4", "museum"),
     ],
 )
 def test_a_mistake_is_of_the_kind_that_sets_the_lines_apart(played, better, kind):
     assert kind_of(Game.from_dict(position()), played, better) == kind
+
+
+def test_the_kinds_of_one_mistake_share_its_cost():
+    charge = mistakes.Charge(0, 0, ["abandoning", "bidding"], 0.5, [], [])
+    assert [*map(charge.cost_of, ("abandoning", "bidding", "museum"))] == [0.25, 0.25, 0]
 
 
 def test_a_move_that_ends_the_game_is_a_kind_of_its_own_whoever_makes_it():
@@ -110,7 +118,7 @@ def test_the_costs_are_those_of_each_game_and_the_worst_positions_are_real(folde
         assert (player.games, player.deals, player.turns, player.unfinished) == (4, 2, 16, 4)
         assert player.cost.value == pytest.approx(sum(costs) / 16)
         assert sum(each.cost.value for each in player.kinds) == pytest.approx(player.cost.value)
-        assert sum(each.mistakes for each in player.kinds) == len(costs)
+        assert sum(each.mistakes for each in player.kinds) >= len(costs)
         assert [each.cost for each in player.worst] == sorted(costs, reverse=True)[:3]
         for worst in player.worst:
             record = Record.load(worst.record)
