@@ -16,7 +16,7 @@ from cubist_env.messages import quote
 from ..arena.luck import luck_along
 from ..arena.statistics import Floats
 from ..judges import as_judge, is_whole
-from .pricing import worth
+from .pricing import best_lines, worth
 
 __all__ = ["Account", "Mistake", "Review", "Turn", "review"]
 
@@ -167,14 +167,14 @@ def review(record: Record | Game | str | os.PathLike[str], *, judge: Any = None)
         for part in _spans([bool(record.moves[i][1]) for i in span], span.start):
             game, played = games[part.start], tuple(moves[part.start : part.stop])
             better = judge.best_turns(game, 1)[0][0]
-            # Where a record stops in mid-turn, the champion's review is left as 0.1 gave it.
-            is_open = judge.is_guided and not is_whole(game, played)
+            # A record can stop in mid-turn. That turn costs what its best continuation loses.
+            is_open = not is_whole(game, played)
             if played == (better[: len(played)] if is_open else better):
                 continue
             # Both lines are valued alike: just after their roll or draw, less its luck.
             reached = chances[part.stop] - luck[part.stop - 1]
             if is_open:
-                reached = worth(games[-1], judge.best_turns(games[-1], 1)[0][0], judge)
+                reached = worth(games[-1], best_lines(games[-1], 1, judge)[0][0], judge)
             change = reached - worth(game, better, judge)
             if change[seat] < -NOISE:
                 effect += change

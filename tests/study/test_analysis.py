@@ -12,7 +12,7 @@ from cubist_agents import analyse, make, review
 from cubist_agents.arena.luck import total_luck
 from cubist_agents.study import analysis
 from cubist_agents.study import review as reviews
-from cubist_env import CubistError, Deck, Game, Move, States
+from cubist_env import CubistError, Deck, Game, Move, Record, States
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -178,6 +178,22 @@ def test_a_turn_left_in_the_middle_of_the_judges_line_has_cost_nothing():
             assert not review(game).costliest()
             checked += 1
     assert checked
+
+
+@pytest.mark.parametrize("judge", ["master", "champion"])
+def test_an_unfinished_turn_costs_only_what_its_best_continuation_loses(judge):
+    game = Record.load(SAMPLES.with_name("data") / "mid-turn.jsonl").replay()
+    for move in analyse(game, top=1, judge=judge).lines[0].moves[:-1]:
+        game.play(move)
+        last = review(game, judge=judge).turns[-1]
+        assert (last.moves[-1], last.cost) == (move, 0)
+    assert game.record().moves[-1][0].kind != "end"
+
+    game = Game.from_dict(race(), seed=1)
+    game.play("build 6 B 0,0")
+    assert review(game, judge=judge).turns[0].cost == 0
+    game.play("abandon A")
+    assert review(game, judge=judge).turns[0].cost > 0.9
 
 
 def test_a_record_without_moves_has_a_review():
