@@ -80,6 +80,8 @@ from .rules.chance import (
     roll_is_due,
     seeded_outcome,
 )
+from .rules.entries import judge_move
+from .rules.faults import REASONS
 from .rules.hand import faces_in, faces_with, total
 from .rules.legal import offer_moves
 from .rules.moves import make_move
@@ -91,6 +93,7 @@ from .rules.state import (
     CARDS,
     CHOOSES,
     COPIES,
+    DICE,
     EFFECTS,
     GAINS,
     MUSEUM_POINTS,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -11,9 +12,20 @@ from ..judges import Judge
 from ..registry import make
 from ..study.analysis import analyse
 from ..study.review import BLUNDER, review
+from .endings import forfeits_in, is_stopped, shares
 from .words import line_in_words
 
-COSTLIEST = 6
+COSTLIEST = 3  # turns of each seat
+
+TERMS = {
+    "here": "The seat's chance of winning in the position on show, as the judge sees it.",
+    "luck": "What all the rolls and draws of the game added to that chance, or took from it.",
+    "given away": "The sum of what its mistakes cost. A chance can be won back and given away "
+    "again, so this can pass 100%.",
+    "mistake": "Moves that left a lower chance than the judge's better ones. Its cost is the "
+    "difference. A card drawn in a turn brings a new decision, so a turn can hold several.",
+    "blunder": f"A mistake that costs {BLUNDER:.0%} or more.",
+}
 
 
 def warm_up(judge: Judge) -> None:
@@ -34,28 +46,41 @@ def hint_view(game: Game, judge: Judge) -> dict[str, Any]:
     }
 
 
-def review_view(record: Record, judge: Judge) -> dict[str, Any]:
+def review_view(record: Record, players: Sequence[str], judge: Judge) -> dict[str, Any]:
+    """`players` says who made each move."""
     judged = review(record, judge=judge)
+    ranked, seats = judged.costliest(len(judged.turns)), range(len(judged.names))
     worst = [
-        (turn, max(turn.mistakes, key=lambda mistake: mistake.cost))
-        for turn in judged.costliest(COSTLIEST)
+        (turn, mistake)
+        for seat in seats
+        for turn in [turn for turn in ranked if turn.seat == seat][:COSTLIEST]
+        for mistake in turn.mistakes
     ]
-    wanted = {mistake.index for _, mistake in worst}
+    worst.sort(key=lambda pair: -pair[0].cost)
+    wanted = {len(record.moves), *(mistake.index for _, mistake in worst)}
     games = {i: game for i, game in enumerate(record.games()) if i in wanted}
+    chances, last = judged.chances.round(4).tolist(), games[len(record.moves)]
+    forfeits = forfeits_in(record.notes, len(seats))
+    if last.is_over or is_stopped(forfeits, len(seats)):
+        chances[-1] = shares(last, forfeits)
     return {
         "judge": judge.name,
-        "chances": judged.chances.round(4).tolist(),
+        "chances": chances,
         "turns": [turn.index for turn in judged.turns],
         "accounts": [asdict(account) for account in judged.accounts],
+        "forfeited": bool(forfeits),
+        "terms": TERMS,
         "costliest": [
             {
                 "seat": turn.seat,
-                "round": turn.number // len(judged.names) + 1,
+                "player": players[mistake.index],
+                "round": turn.number // len(seats) + 1,
                 "index": mistake.index,
-                "cost": turn.cost,
-                "blunder": turn.cost >= BLUNDER,
+                "cost": mistake.cost,
+                "blunder": mistake.cost >= BLUNDER,
                 "played": line_in_words(games[mistake.index], mistake.played),
                 "better": line_in_words(games[mistake.index], mistake.better),
+                "moves": [str(move) for move in mistake.better],
             }
             for turn, mistake in worst
         ],

@@ -18,10 +18,12 @@ from cubist_env.engine import as_rules
 from cubist_env.formats.files import decode_text
 
 from .advice import hint_view, review_view
-from .choices import refusal
 from .guard import Guard
 from .manager import SessionManager
-from .view import Json, menu_view, table_view
+from .refusals import refusal
+from .view import Json, line_view, menu_view, table_view
+
+MAX_LINE = 100  # moves, which is more than any turn has
 
 
 class Act(BaseModel):
@@ -32,12 +34,28 @@ class Play(Act):
     moves: list[str] = Field(min_length=1, max_length=2)
 
 
+class Step(Act):
+    paced: bool = False  # sent by a page's timer, which any window can pause
+
+
+class Pace(BaseModel):
+    pace: Literal["slow", "normal", "fast", "instant", "paused"]
+
+
+class Switch(BaseModel):
+    number: int
+
+
 class Seek(Act):
     index: int | None
 
 
 class Seats(Act):
     seats: list[str]
+
+
+class PlayOn(Seats):
+    moves: list[str] = Field(default=[], max_length=MAX_LINE)
 
 
 class Deal(Seats):
@@ -79,6 +97,16 @@ def create_app(manager: SessionManager) -> FastAPI:
         with manager.lock:
             return JSONResponse(table_view(manager))
 
+    @app.get("/api/version")
+    async def version() -> Json:
+        """Windows keep asking for this, so it does not wait for the lock."""
+        return {"version": manager.version, "pace": manager.pace}
+
+    @app.post("/api/pace")
+    def pace(act: Pace) -> Response:
+        manager.pace = act.pace
+        return table()
+
     @app.post("/api/deal")
     def deal(act: Deal) -> Response:
         deck = manager.menu.deck(act.deck)
@@ -90,7 +118,9 @@ def create_app(manager: SessionManager) -> FastAPI:
         return change(act.version, lambda: manager.session.play(act.moves))
 
     @app.post("/api/step")
-    def step(act: Act) -> Response:
+    def step(act: Step) -> Response:
+        if act.paced and manager.pace == "paused":
+            return table()
         return change(act.version, manager.let_agent_move)
 
     @app.post("/api/undo")
@@ -102,12 +132,26 @@ def create_app(manager: SessionManager) -> FastAPI:
         return change(act.version, lambda: manager.session.seek(act.index))
 
     @app.post("/api/play-on")
-    def play_on(act: Seats) -> Response:
-        return change(act.version, lambda: manager.play_on(act.seats))
+    def play_on(act: PlayOn) -> Response:
+        return change(act.version, lambda: manager.play_on(act.seats, act.moves))
 
     @app.post("/api/go-back")
     def go_back(act: Act) -> Response:
         return change(act.version, manager.go_back)
+
+    @app.post("/api/switch")
+    def switch(act: Switch) -> Response:
+        return change(None, lambda: manager.switch(act.number))
+
+    @app.post("/api/keep")
+    async def keep(request: Request, seat: Annotated[list[str], Query()]) -> Json:
+        text = decode_text(await request.body(), "the game")
+
+        def add() -> Json:
+            with manager.lock:
+                return {"number": manager.keep(text, seat)}
+
+        return await run_in_threadpool(add)
 
     @app.post("/api/open")
     async def upload(
@@ -117,21 +161,32 @@ def create_app(manager: SessionManager) -> FastAPI:
         return await run_in_threadpool(change, None, lambda: manager.open(text, name))
 
     @app.get("/api/why")
-    def why(target: Annotated[str, Query(max_length=20)], value: int | None = None) -> Json:
+    def why(
+        target: Annotated[str, Query(max_length=20)],
+        value: int | None = None,
+        pick: Annotated[str, Query(max_length=20)] = "",
+    ) -> Json:
         with manager.lock:
-            return {"reason": refusal(manager.session.game, value, target)}
+            reason = refusal(manager.session.game, value, target, pick)
+            return {"reason": reason, "version": manager.version}
 
     @app.get("/api/hint")
     def hint() -> Json:
         with manager.lock:
-            game = manager.session.game_shown()
-        return hint_view(game, manager.menu.judge)
+            game, version = manager.session.game_shown(), manager.version
+        return hint_view(game, manager.menu.judge) | {"version": version}
 
     @app.get("/api/review")
     def review() -> Json:
         with manager.lock:
-            record = manager.session.record()
-        return review_view(record, manager.menu.judge)
+            session = manager.session
+            record, players, key = session.record(), session.movers(), session.key
+        return review_view(record, players, manager.menu.judge) | {"key": key}
+
+    @app.get("/api/line")
+    def line(index: int, move: Annotated[list[str], Query(max_length=MAX_LINE)]) -> Json:
+        with manager.lock:
+            return {"key": manager.session.key, "steps": line_view(manager.session, index, move)}
 
     @app.get("/api/record")
     def save_record() -> Response:

@@ -1,8 +1,8 @@
 """The engine's legal moves as things to point at: a die to pick, then a target.
 
 A pick is `tray:I`, `salvage:I`, `lifted:0`, `bonus:I:V` or the column `A:X,Y`. A target is a
-cell (`A:X,Y`, `museum:X,Y`), a card (`artist:K`, `sculpture:K`), `abandon:R`, `end`, or `prompt`
-for a button under the prompt.
+cell (`A:X,Y`, `museum:X,Y`), a card (`artist:K`, `sculpture:K`), a rival's die (`stored:SEAT:V`),
+`abandon:R`, `end`, or `prompt` for a button under the prompt.
 """
 
 from __future__ import annotations
@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from cubist_env import Game, Move
 from cubist_env.render.table import Seat, Table
 
-from .words import in_words
+from .events import Events, events_of
+from .words import in_words, warning
 
 
 @dataclass(frozen=True)
@@ -25,39 +26,46 @@ class Choice:
     dice: tuple[int, ...]  # what a button shows in place of its label
     value: int | None
     room: str | None
+    note: str  # said while the die is in hand
+    warning: str  # if there is one, the page asks before it moves
 
 
-def choices(game: Game, table: Table) -> list[Choice]:
-    """At least one way to make each legal move."""
-    seat = table.seats[game.current_player]
+def choices(game: Game, table: Table, before_use: Game | None = None) -> list[Choice]:
+    """At least one way to make each legal move.
+
+    No die can be fixed while an artist is pending. Given the game `before_use` of that artist, a
+    choice may still begin with a `fix`, which is to be made there.
+    """
     legal = game.legal_moves()
-    notation = {str(move) for move in legal}
-    found = []
-    for move in legal:
-        kind, *rest = str(move).split()
-        dice = tuple(map(int, rest)) if kind in ("end", "gain") else ()
-        label = in_words(move, table)
-        for pick in _picks(move, seat):
-            moves: tuple[str, ...] = (str(move),)
-            if pick and pick.startswith("bonus:") and kind != "fix":
-                _, index, value = pick.split(":")
-                fix = f"fix {index} {value}"
-                if fix in notation and _spends_another(game, move, int(index)):
-                    moves = (fix, *moves)
-            found.append(Choice(pick, _target(move), label, moves, dice, move.value, move.room))
-    return found
+    return [choice for move in legal for choice in choices_for(move, game, table, before_use)]
 
 
-def refusal(game: Game, value: int | None, target: str) -> str:
-    """Why the die of this value, or the bare hand, can do nothing at a target."""
-    place, _, at = target.partition(":")
-    if place == "sculpture":
-        return "neither workroom has this card's shape"
-    if place == "artist":
-        move = f"bid {value} {at}"
-    else:
-        move = f"museum {value} {at}" if place == "museum" else f"build {value} {place} {at}"
-    return game.why_not(move) or "that die cannot go there"
+def choices_for(
+    move: Move, game: Game, table: Table, before_use: Game | None = None
+) -> Iterator[Choice]:
+    """The ways to make one legal move."""
+    seat = table.seats[game.current_player]
+    kind, *rest = str(move).split()
+    dice = tuple(map(int, rest)) if kind in ("end", "gain") else ()
+    label = in_words(move, table)
+    for pick in _picks(move, seat):
+        moves: tuple[str, ...] = (str(move),)
+        note = ""
+        is_bonus = bool(pick and pick.startswith("bonus:"))
+        if pick and is_bonus and kind != "fix":
+            index = int(pick.split(":")[1])
+            fix, spent = f"fix {index} {move.value}", events_of(game, move).spent
+            # A die with one face is the least useful, so it may always stand in for the one picked.
+            if spent and len(spent[-1]) > 1 and seat.bonus[index] not in spent:
+                if (before_use or game).why_not(fix):
+                    continue
+                moves = (fix, *moves)
+            elif seat.bonus[index] not in spent:
+                note = f"Another {move.value} of yours is used first, so you keep this bonus die."
+        events = events_of(game, *moves) if kind in ("bid", "use") else Events()
+        asks = warning(move, table, events, is_bonus)
+        for target in _targets(move, table, seat):
+            yield Choice(pick, target, label, moves, dice, move.value, move.room, note, asks)
 
 
 def _picks(move: Move, seat: Seat) -> Iterator[str | None]:
@@ -84,26 +92,20 @@ def _picks(move: Move, seat: Seat) -> Iterator[str | None]:
             yield None
 
 
-def _target(move: Move) -> str:
+def _targets(move: Move, table: Table, seat: Seat) -> list[str]:
     match str(move).split():
         case ["build", _, room, cell] | ["remove" | "lift", room, cell]:
-            return f"{room}:{cell}"
+            return [f"{room}:{cell}"]
         case ["museum", _, cell]:
-            return f"museum:{cell}"
+            return [f"museum:{cell}"]
         case ["bid", _, slot] | ["use", slot]:
-            return f"artist:{slot}"
+            return [f"artist:{slot}"]
         case ["complete", _, slot]:
-            return f"sculpture:{slot}"
+            return [f"sculpture:{slot}"]
         case ["abandon", room]:
-            return f"abandon:{room}"
+            return [f"abandon:{room}"]
+        case ["copy", value, seats]:
+            return ["prompt", f"stored:{(seat.number + int(seats)) % len(table.seats)}:{value}"]
         case ["end", *_]:
-            return "end"
-    return "prompt"
-
-
-def _spends_another(game: Game, move: Move, index: int) -> bool:
-    """Would the engine take some other bonus die than the one picked? Then it is fixed first."""
-    after = game.copy(seed=0)
-    after.play(move)
-    held, left = (g.to_dict()["players"][game.current_player]["bonus"] for g in (game, after))
-    return left != held and left.count(held[index]) >= held.count(held[index])
+            return ["end"]
+    return ["prompt"]

@@ -1,4 +1,4 @@
-"""Starting, opening and replacing the session: the game that is being played."""
+"""The games of one sitting: starting and opening them, and which one is on the table."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from cubist_env.formats.json_fields import Node
 
 from ..study.review import MAX_MOVES
 from .menu import PERSON, RIVAL, Menu
-from .session import Session
+from .names import read_names
+from .session import Past, Session
 
 MAX_UPLOAD = 1_000_000
 
@@ -26,7 +27,11 @@ class SessionManager:
     def __init__(self, menu: Menu, seed: int | None = None) -> None:
         self.menu = menu
         self.lock = threading.Lock()
-        self.previous: Session | None = None
+        self.sitting = secrets.token_hex(8)  # so that a window can tell a restart
+        self.games: list[Session] = []
+        self.previous: Session | None = None  # where Back leads
+        self.pace: str | None = None  # of the agents, once a window has chosen it
+        self._kept: dict[str, int] = {}
         # A page that acts on an older version is out of date, even after a restart.
         self.version = secrets.randbits(40)
         self._seed = seed
@@ -39,12 +44,15 @@ class SessionManager:
         self.menu.check(seats)
         seed = self._next_seed()
         game = Game(len(seats), seed=seed, deck=deck, rules=rules)
-        self._replace(Session(game.to_dict(), deck, seats, seed))
+        self._start(Session(game.to_dict(), deck, seats, seed))
 
     def open(self, text: str, name: str) -> None:
         """A record opens for review. A position opens for play, with a person to move."""
         if '"cubist-record/' in text.lower():
-            self._open_record(text, name)
+            session = self._read_record(text, name)
+            session.stops_at = len(session.steps)
+            session.seek(0 if session.game.is_over else session.stops_at)
+            self._start(session, name)
         else:
             self._open_position(text, name)
 
@@ -54,25 +62,35 @@ class SessionManager:
         deck = self.menu.deck(label, f"{name}: ") if isinstance(label, str) else None
         game = read_game(Node(position, name), 0, deck)
         seats = [PERSON if n == game.current_player else RIVAL for n in range(game.players)]
-        self._replace(Session(game.to_dict(), game.deck, seats, self._next_seed()))
+        self._start(Session(game.to_dict(), game.deck, seats, self._next_seed()), name)
 
-    def _open_record(self, text: str, name: str) -> None:
+    def _read_record(self, text: str, name: str, seats: Sequence[str] | None = None) -> Session:
         record = Record.loads(text, name)
         if len(record.moves) > MAX_MOVES:
             raise CubistError(f"{name}: the table holds games of up to {MAX_MOVES:,} moves")
+        names = read_names(record)
         # A name in a file is only a label. It seats an agent only if that one is on the menu.
-        names = record.names or [PERSON] * len(record.start["players"])
-        seats = [name if name in self.menu.players else PERSON for name in names]
-        session = Session(record.start, record.deck, seats, self._next_seed(), record.moves, names)
-        session.seek(0)
-        self._replace(session)
+        seats = [seat if seat in self.menu.players else PERSON for seat in seats or names[-1]]
+        past = Past(record.moves, names, record.notes)
+        return Session(record.start, record.deck, seats, self._next_seed(), past)
 
-    def play_on(self, seats: Sequence[str]) -> None:
-        """Branch from the position on show, with fresh luck."""
+    def keep(self, text: str, seats: Sequence[str]) -> int:
+        """List a game that a window brings from an earlier sitting, and give its number."""
+        if text not in self._kept:
+            session = self._read_record(text, "the game", seats)
+            self._add(session, "from before the restart")
+            self._kept[text] = session.number
+        return self._kept[text]
+
+    def play_on(self, seats: Sequence[str], moves: Sequence[str] = ()) -> None:
+        """Branch from the position on show, with fresh luck, and make the judge's `moves` there."""
         self.menu.check(seats)
         old = self.session
-        steps = old.steps[: old.shown]
-        self._replace(Session(old.positions[0], old.deck, seats, self._next_seed(), steps))
+        session = Session(old.positions[0], old.deck, seats, self._next_seed(), old.past_shown())
+        session.play_line(moves, f"{self.menu.judge.name}'s line")
+        session.origin = old.origin or old
+        self._start(session, f"on from game {old.number}, move {old.shown}")
+        self.previous = session.origin
 
     def let_agent_move(self) -> None:
         self._agent_thread.apply(self.session.let_agent_move)
@@ -80,13 +98,23 @@ class SessionManager:
     def go_back(self) -> None:
         if self.previous is None:
             raise CubistError("there is no earlier game")
-        self._replace(self.previous)
+        self.switch(self.previous.number)
 
-    def _replace(self, session: Session) -> None:
-        self.previous = getattr(self, "session", None)
-        self.session = session
-        if self.previous:
-            self.previous.close()
+    def switch(self, number: int) -> None:
+        if not 1 <= number <= len(self.games):
+            raise CubistError(f"this sitting has games 1 to {len(self.games)}")
+        old, self.session = getattr(self, "session", None), self.games[number - 1]
+        if old and old is not self.session:
+            self.previous = old
+            old.close()
+
+    def _add(self, session: Session, source: str) -> None:
+        self.games.append(session)
+        session.number, session.source = len(self.games), source
+
+    def _start(self, session: Session, source: str = "") -> None:
+        self._add(session, source)
+        self.switch(session.number)
 
     def _next_seed(self) -> int:
         if self._seed is None:

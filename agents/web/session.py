@@ -2,53 +2,76 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from cubist_env import CubistError, Deck, Game, Move, Record
 from cubist_env.formats.outcomes import Outcome
 from cubist_env.formats.positions import Position
-from cubist_env.messages import quote
+from cubist_env.messages import printable, quote
 from cubist_env.render.table import COLOUR_NAMES, Table, describe
 
+from ..arena.referee import STAND_IN
 from ..players.agent import Agent
 from ..players.users import acting
 from ..registry import make
 from ..study.review import MAX_MOVES
+from .endings import forfeits_in, is_stopped
+from .events import Events, events_between
 from .menu import PERSON, close_agent
-from .words import in_words
+from .names import Names, names_of, write_names
+from .words import tell
 
 Step = tuple[Move, tuple[Outcome, ...]]
 
 
+@dataclass(frozen=True)
+class Past:
+    """What happened before a game came to the table."""
+
+    steps: Sequence[Step] = ()
+    names: Sequence[Names] = ()  # who sat there as each position was reached
+    notes: dict[str, Any] = field(default_factory=dict)
+
+
 class Session:
+    number = 0  # among the games of the sitting
+    source = ""  # where it came from, in words
+    origin: Session | None = None  # the game that was really played, if this one branches from it
+    stops_at: int | None = None  # the number of moves in its file
+
     def __init__(
-        self,
-        start: Position,
-        deck: Deck,
-        seats: Sequence[str],
-        seed: int,
-        steps: Iterable[Step] = (),
-        names: Sequence[str] | None = None,
+        self, start: Position, deck: Deck, seats: Sequence[str], seed: int, past: Past | None = None
     ) -> None:
-        self.deck, self.seats, self.seed = deck, tuple(seats), seed
-        self.names = tuple(names or seats)
+        past = past or Past()
+        self.deck, self.seats, self.seed, self.notes = deck, tuple(seats), seed, past.notes
+        self.names = names_of(seats)
         self.cursor: int | None = None  # the position under review, or None during play
         self._agents: dict[int, Agent] = {}  # by seat, as they were made, to be closed
         self._acting: dict[int, Agent] = {}  # the same, each with `act`
-        self._replay(start, steps)
+        self._names = list(past.names or [self.names])  # for each position
+        self._joined: set[int] = set()  # the moves that were one choice with a `fix` before
+        self._replay(start, past.steps)
         if len(self.seats) != self.game.players:
             raise CubistError(f"this game has {self.game.players} seats, not {len(self.seats)}")
+        self.forfeits = forfeits_in(self.notes, len(self.seats))
 
     @property
     def shown(self) -> int:
         return len(self.steps) if self.cursor is None else self.cursor
 
     @property
+    def is_decided(self) -> bool:
+        return self.game.is_over or is_stopped(self.forfeits, len(self.seats))
+
+    @property
     def phase(self) -> str:
         """`review`, `over`, or who has to move: `person` or `agent`."""
         if self.cursor is not None:
             return "review"
-        if self.game.is_over:
+        if self.is_decided:
             return "over"
         return "person" if self.seats[self.game.current_player] == PERSON else "agent"
 
@@ -57,34 +80,88 @@ class Session:
         """A person's move can be taken back unless it showed a roll or a draw."""
         if self.cursor is not None or not self.steps or self.steps[-1][1]:
             return False
+        if self.forfeits and len(self.steps) == self.stops_at:
+            return False
         return self.seats[self.positions[-2]["current"]] == PERSON
 
+    def game_at(self, index: int) -> Game:
+        self._check_index(index)
+        return Game.from_dict(self.positions[index], deck=self.deck)
+
     def game_shown(self) -> Game:
-        return Game.from_dict(self.positions[self.shown], deck=self.deck)
+        return self.game_at(self.shown)
+
+    def before_use(self) -> Game | None:
+        """The game before the pending artist was used, if that was the last move."""
+        if self.can_undo and self.steps[-1][0].kind == "use":
+            return self.game_at(len(self.steps) - 1)
+        return None
 
     def table(self, index: int) -> Table:
         return describe(self.positions[index], self.deck, COLOUR_NAMES)
 
+    def events(self, index: int) -> Events:
+        # A die that is fixed and spent in one choice is told as it was picked.
+        before, after = self.positions[index - (index in self._joined)], self.positions[index + 1]
+        return events_between(self.steps[index][0], before, after, self.deck)
+
     def phrase(self, index: int) -> str:
         """A move in words. It is kept, because every reply repeats the latest turns."""
         if index not in self._phrases:
-            self._phrases[index] = in_words(self.steps[index][0], self.table(index))
+            self._phrases[index] = tell(self.steps[index][0], self.table(index), self.events(index))
         return self._phrases[index]
 
+    def names_at(self, index: int) -> Names:
+        """Who sat in each seat as a position was reached."""
+        names, turn = list(self._names[index]), self.positions[max(index - 1, 0)]["turn"]
+        for lost in self.forfeits:
+            if index and len(names) > 2 and lost.turn <= turn and index <= (self.stops_at or 0):
+                names[lost.seat] = f"{STAND_IN}, for {self._names[index][lost.seat]}"
+        return tuple(names)
+
+    def labels(self) -> Names:
+        """Who sits in each seat, for the page."""
+        playing = self.phase in ("person", "agent")
+        return tuple(map(printable, self.names if playing else self.names_at(self.shown)))
+
+    def movers(self) -> list[str]:
+        """Who made each move."""
+        seats = (position["current"] for position in self.positions[:-1])
+        return [printable(self.names_at(i)[seat]) for i, seat in enumerate(seats, 1)]
+
     def record(self) -> Record:
-        return self.game.record(names=self.names)
+        names, notes = write_names(self._names, self.notes)
+        return Record(self.positions[0], self.deck, tuple(self.steps), names, notes)
+
+    def past_shown(self) -> Past:
+        """The game up to the position on show. The notes are about the whole, so they stay."""
+        names = [self.names_at(index) for index in range(self.shown + 1)] if self.shown else []
+        return Past(self.steps[: self.shown], names)
 
     def play(self, moves: Sequence[str]) -> None:
-        """A person's moves: all of them, or none if one is illegal."""
+        """One choice of a person: all its moves, or none if one is illegal."""
         if self.phase != "person":
             raise CubistError("it is not a person's move")
-        trial = self.game.copy(seed=0)
-        for number, move in enumerate(moves, 1):
-            if trial.play(move) and number < len(moves):
-                raise CubistError("no move can be made before its roll or draw is seen")
-            if trial.turn != self.game.turn and number < len(moves):
-                raise CubistError("no move can follow the end of the turn")
-        for move in moves:
+        line = [Move.parse(move) for move in moves]
+        # Using an artist shows nothing new, so a die can still be fixed ahead of it.
+        earlier = self.before_use() if line[0].kind == "fix" and line[1:] else None
+        if earlier:
+            line.insert(1, self.steps[-1][0])
+        check_line(earlier or self.game, line)
+        if earlier:
+            self._take_back(len(self.steps) - 1)
+        for move in line:
+            self._play(move)
+        if len(line) == 2 and line[0].kind == "fix":
+            self._joined.add(len(self.steps) - 1)
+
+    def play_line(self, moves: Sequence[str], name: str) -> None:
+        """Moves for whoever is to move, which are noted under another name."""
+        line, names = [Move.parse(move) for move in moves], list(self.names)
+        check_line(self.game, line)
+        names[self.game.current_player] = name
+        self._names += [tuple(names)] * len(line)
+        for move in line:
             self._play(move)
 
     def let_agent_move(self) -> None:
@@ -104,11 +181,12 @@ class Session:
     def undo(self) -> None:
         if not self.can_undo:
             raise CubistError("undo goes back only as far as the last roll or draw")
-        self._replay(self.positions[0], self.steps[:-1])
+        last = len(self.steps) - 1
+        self._take_back(last - (last in self._joined))
 
     def seek(self, index: int | None) -> None:
-        if index is not None and not 0 <= index <= len(self.steps):
-            raise CubistError(f"this game has positions 0 to {len(self.steps)}")
+        if index is not None:
+            self._check_index(index)
         self.cursor = index
 
     def close(self) -> None:
@@ -116,11 +194,21 @@ class Session:
         while self._agents:
             close_agent(self._agents.popitem()[1])
 
-    def _replay(self, start: Position, steps: Iterable[Step]) -> None:
+    def _check_index(self, index: int) -> None:
+        if not 0 <= index <= len(self.steps):
+            raise CubistError(f"this game has positions 0 to {len(self.steps)}")
+
+    def _take_back(self, kept: int) -> None:
+        del self._names[kept + 1 :]
+        self._joined = {index for index in self._joined if index < kept}
+        self._replay(self.positions[0], self.steps[:kept])
+
+    def _replay(self, start: Position, steps: Sequence[Step]) -> None:
         self.game = Game.from_dict(start, seed=self.seed, deck=self.deck)
         self.positions = [self.game.to_dict()]
         self.steps: list[Step] = []
         self._phrases: dict[int, str] = {}
+        self.key = secrets.token_hex(8)  # another whenever the moves change
         for move, outcomes in steps:
             self._play(move, outcomes)
 
@@ -128,5 +216,18 @@ class Session:
         if len(self.steps) >= MAX_MOVES:
             raise CubistError(f"the table holds games of up to {MAX_MOVES:,} moves")
         outcomes = self.game.play(move, given)
-        self.steps.append((move if isinstance(move, Move) else Move.parse(move), outcomes))
+        self.steps.append((Move.parse(move), outcomes))
         self.positions.append(self.game.to_dict())
+        if len(self._names) < len(self.positions):
+            self._names.append(self.names)
+        self.key = secrets.token_hex(8)
+
+
+def check_line(game: Game, line: Sequence[Move]) -> None:
+    """Refuse moves that are illegal, or that go on past a roll, a draw or the turn's end."""
+    trial = game.copy(seed=0)
+    for number, move in enumerate(line, 1):
+        if trial.play(move) and number < len(line):
+            raise CubistError("no move can be made before its roll or draw is seen")
+        if trial.turn != game.turn and number < len(line):
+            raise CubistError("no move can follow the end of the turn")

@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import groupby
+from string import capwords
 from typing import Any
 
+from cubist_env import Move
 from cubist_env.engine import OPTIONS
 from cubist_env.formats.decks.cards import SIDE, Cell
 from cubist_env.messages import printable
 from cubist_env.render import dice, palette
 from cubist_env.render.svg import markup
-from cubist_env.render.table import COLOUR_NAMES, Column, Columns, Die, Seat
+from cubist_env.render.table import COLOUR_NAMES, Column, Columns, Die, Seat, Table, count
 
-from .choices import choices
+from .choices import choices, choices_for
+from .endings import ending
 from .manager import MAX_UPLOAD, SessionManager
 from .menu import PERSON, RIVAL, Menu
-from .session import Session
+from .rulebook import rulebook
+from .session import Session, check_line
+from .words import table_of
 
 Json = dict[str, Any]
 
 LOG_TURNS = 12
+NEWS = 2  # the most events that are told beside the prompt
 
 
 def menu_view(menu: Menu) -> Json:
@@ -59,35 +65,90 @@ def table_view(manager: SessionManager) -> Json:
     table = session.table(session.shown)
     front = _front_seat(session)
     playing = session.phase == "person"
-    museum = table.museum
+    offered = choices(session.game, table, session.before_use()) if playing else []
+    ended = session.shown == len(session.steps) and (
+        session.is_decided or (session.phase == "review" and session.shown == session.stops_at)
+    )
+    result = ending(session.game, table, session.forfeits) if ended else None
     return {
+        "sitting": manager.sitting,
         "version": manager.version,
+        "pace": manager.pace,
+        "game": session.number,
+        "games": [_listed(each) for each in manager.games],
+        "back": manager.previous and manager.previous.number,
+        "key": session.key,
         "phase": session.phase,
         "round": table.round,
-        "status": table.status,
+        "status": result.headline if result else table.status,
+        "ending": result and asdict(result),
         "task": table.prompt if playing else "",
         "options": table.options,
         "deck": position["deck"],
+        "deckName": printable(session.deck.name),
         "rules": position["rules"],
-        "front": front,
-        "seats": [_seat(seat, session, seat.number == front) for seat in table.seats],
-        "sculptures": [
-            card and {**asdict(card), **_art(card.columns, solid=True), "columns": None}
-            for card in table.sculptures
-        ],
-        "artists": [asdict(card) for card in table.artists],
-        "museum": {
-            "name": museum.name,
-            "unbuilt": museum.unbuilt,
-            **_art(museum.columns, [column.cell for column in museum.columns if column.unbuilt]),
-        },
-        "choices": [asdict(choice) for choice in choices(session.game, table)] if playing else [],
+        "rulebook": rulebook(session.game.rules),
+        **_board(table, session, front),
+        "choices": [asdict(choice) for choice in offered],
         "canUndo": session.can_undo,
         "canGoBack": manager.previous is not None,
         "shown": session.shown,
         "length": len(session.steps),
         "last": _last(session),
+        "news": _news(session, front),
         "log": _log(session),
+        # The page saves these itself, so it saves what it shows, whatever becomes of the server.
+        "record": session.record().dumps(),
+        "position": position,
+    }
+
+
+def line_view(session: Session, index: int, moves: Sequence[str]) -> list[Json]:
+    """The board before each move of a line, with that move as its one choice."""
+    game, line, steps = session.game_at(index), [Move.parse(move) for move in moves], []
+    check_line(game, line)
+    for move in line:
+        table = table_of(game)
+        choice = next(each for each in choices_for(move, game, table) if len(each.moves) == 1)
+        steps.append(_board(table, session, game.current_player) | {"choices": [asdict(choice)]})
+        game.play(move)
+    return steps
+
+
+def _board(table: Table, session: Session, front: int) -> Json:
+    museum = table.museum
+    return {
+        "front": front,
+        "seats": [_seat(seat, session, seat.number == front) for seat in table.seats],
+        "sculptures": [
+            card
+            and {
+                "name": capwords(card.name),
+                "points": card.points,
+                "bonus": card.bonus,
+                "columns": None,
+                **_art(card.columns, solid=True),
+            }
+            for card in table.sculptures
+        ],
+        "artists": [asdict(card) for card in table.artists],
+        "museum": {
+            "name": capwords(museum.name),
+            "unbuilt": museum.unbuilt,
+            **_art(museum.columns, [column.cell for column in museum.columns if column.unbuilt]),
+        },
+    }
+
+
+def _listed(session: Session) -> Json:
+    moves = len(session.steps)
+    names = session.names_at(moves) if moves == session.stops_at else session.names
+    scores = "–".join(map(str, session.game.scores))
+    stage = "finished" if session.is_decided else count(moves, "move")
+    return {
+        "number": session.number,
+        "players": printable(" v ".join(names)),
+        "state": ", ".join(filter(None, (stage, scores, printable(session.source)))),
     }
 
 
@@ -106,8 +167,8 @@ def _seat(seat: Seat, session: Session, front: bool) -> Json:
     return {
         **{field: getattr(seat, field) for field in plain + held},
         "player": session.seats[seat.number],
-        "label": printable(session.names[seat.number]),
-        "cards": [{"name": card.name, "points": card.points} for card in seat.sculptures],
+        "label": session.labels()[seat.number],
+        "cards": [{"name": capwords(card.name), "points": card.points} for card in seat.sculptures],
         "rooms": [
             {"name": room, "empty": not columns, **_art(columns, _around(columns) if front else ())}
             for room, columns in seat.workrooms
@@ -118,7 +179,7 @@ def _seat(seat: Seat, session: Session, front: bool) -> Json:
 def _art(columns: Columns, spots: Iterable[Cell] = (), solid: bool = False) -> Json:
     spots = list(spots)
     spoken = (
-        f"{column.cell[0]},{column.cell[1]}: "
+        f"row {column.cell[1] + 1}, place {column.cell[0] + 1}: "
         + " ".join([str(die.value) for die in column.dice] + ["unbuilt"] * column.unbuilt)
         for column in columns
     )
@@ -153,6 +214,18 @@ def _last(session: Session) -> Json | None:
         "cell": ",".join(str(max(axis, 0)) for axis in move.cell) if placed and move.cell else None,
         "rolled": any(not isinstance(outcome, str) for outcome in outcomes),
     }
+
+
+def _news(session: Session, front: int) -> list[str]:
+    """What a person could have missed, from their own last move on."""
+    news = []
+    for index in reversed(range(session.shown if session.cursor is None else 0)):
+        seat = session.positions[index]["current"]
+        if session.events(index).notable or session.steps[index][0].kind == "copy":
+            news.append(f"{COLOUR_NAMES[seat]}: {session.phrase(index)}.")
+        if seat == front:
+            break
+    return news[:NEWS][::-1]
 
 
 def _log(session: Session) -> list[Json]:

@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from string import capwords
 
 from cubist_env import Game, Move
 from cubist_env.formats.decks.cards import Cell
-from cubist_env.render.table import COLOUR_NAMES, Columns, Table, count, describe
+from cubist_env.render.table import COLOUR_NAMES, ArtistCard, Columns, Faces, Table, count, describe
+
+from .events import Events, events_of
+
+# Why an artist with each effect can have nothing to do.
+_IDLE = {
+    "choose": "the supply is empty",
+    "remove": "there is no die to remove",
+    "move": "no die can be moved",
+    "adjust": "no die can be changed",
+    "copy": "no rival has a stored die",
+}
 
 
 def table_of(game: Game) -> Table:
@@ -17,9 +29,56 @@ def line_in_words(game: Game, moves: Iterable[Move]) -> list[str]:
     game = game.copy(seed=0)
     phrases = []
     for move in moves:
-        phrases.append(in_words(move, table_of(game)))
+        phrases.append(tell(move, table_of(game), events_of(game, move)))
         game.play(move)
     return phrases
+
+
+def tell(move: Move, table: Table, events: Events) -> str:
+    """A move and all that came of it."""
+    words = in_words(move, table)
+    if events.spent and move.kind in ("build", "bid"):
+        words += f", spending {bonus_dice(events.spent)}"
+    if move.slot is None or move.kind == "complete":
+        return words
+    artist = table.artists[move.slot]
+    if events.outbid:
+        words += f", outbidding {_bid(artist, table)}"
+    if events.swept:
+        others = [f"{_bid(a, table)} on {a.name}" for a in table.artists if a is not artist]
+        words += f", which sweeps away all four artists and returns that bid, {listed(others)}"
+    if events.given:
+        words += f", who gives a {events.given}"
+    if events.lost:
+        words += f", who is lost because {_IDLE[artist.effect]}"
+    return words
+
+
+def warning(move: Move, table: Table, events: Events, picked_bonus: bool) -> str:
+    """What a person may not have meant by a move, or "" if it holds no surprise."""
+    if move.kind not in ("bid", "use") or move.slot is None:
+        return ""
+    artist, found = table.artists[move.slot], []
+    if events.lost:
+        found.append(f"{artist.name} would be lost, because {_IDLE[artist.effect]}.")
+    if events.swept:
+        own = [a.name for a in table.artists if a.bid and table.seats[a.bid.owner].moving]
+        also = f", and you lose {listed(own)}" if own else ""
+        found.append(f"This is the fourth bid: all four artists are swept away unused{also}.")
+    if len(events.spent) > picked_bonus:
+        found.append(f"This bid spends your {bonus_dice(events.spent)}.")
+    return " ".join(found)
+
+
+def listed(words: Sequence[str], joint: str = "and") -> str:
+    """`a, b and c`."""
+    return f" {joint} ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
+
+def bonus_dice(dice: Sequence[Faces]) -> str:
+    """`bonus dice [3 or 6] and [any]`."""
+    faces = ["any" if len(die) == 6 else listed(list(map(str, die)), "or") for die in dice]
+    return f"bonus {'dice' if dice[1:] else 'die'} {listed([f'[{each}]' for each in faces])}"
 
 
 def in_words(move: Move, table: Table) -> str:
@@ -34,7 +93,7 @@ def in_words(move: Move, table: Table) -> str:
         case ["complete", room, slot]:
             card = table.sculptures[int(slot)]
             assert card is not None
-            return f"claim {card.name} with {room} for {count(card.points, 'point')}"
+            return f"claim {capwords(card.name)} with {room} for {count(card.points, 'point')}"
         case ["abandon", room]:
             return f"abandon {room}"
         case ["bid", value, slot]:
@@ -59,6 +118,12 @@ def in_words(move: Move, table: Table) -> str:
         case ["end", *kept]:
             return f"end the turn, keeping {' and '.join(kept)}" if kept else "end the turn"
     raise AssertionError(f"no words for {move}")
+
+
+def _bid(artist: ArtistCard, table: Table) -> str:
+    assert artist.bid is not None
+    dice = "-".join([str(artist.bid.value)] * artist.cost)
+    return f"{table.seats[artist.bid.owner].name}'s {dice}"
 
 
 def _placing(value: str, cell: Cell | None, columns: Columns) -> str:

@@ -180,15 +180,17 @@ def test_a_turn_left_in_the_middle_of_the_judges_line_has_cost_nothing():
     assert checked
 
 
-@pytest.mark.parametrize("judge", ["master", "champion"])
-def test_an_unfinished_turn_costs_only_what_its_best_continuation_loses(judge):
+def test_the_champion_charges_nothing_for_the_start_of_its_own_line():
     game = Record.load(SAMPLES.with_name("data") / "mid-turn.jsonl").replay()
-    for move in analyse(game, top=1, judge=judge).lines[0].moves[:-1]:
+    for move in analyse(game, top=1, judge="champion").lines[0].moves[:-1]:
         game.play(move)
-        last = review(game, judge=judge).turns[-1]
+        last = review(game, judge="champion").turns[-1]
         assert (last.moves[-1], last.cost) == (move, 0)
     assert game.record().moves[-1][0].kind != "end"
 
+
+@pytest.mark.parametrize("judge", ["master", "champion"])
+def test_an_unfinished_turn_costs_only_what_its_best_continuation_loses(judge):
     game = Game.from_dict(race(), seed=1)
     game.play("build 6 B 0,0")
     assert review(game, judge=judge).turns[0].cost == 0

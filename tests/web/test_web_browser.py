@@ -1,138 +1,14 @@
 """The table in real Chromium, played by pointing and by keyboard."""
 
 import json
-import shutil
-import threading
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from puzzles import MARKUP, deck_with_markup, played, puzzle, race
+from tables import PHONE, ROW, thrown_away
 
 import cubist_agents
-from cubist_agents.web.advice import warm_up
-from cubist_agents.web.manager import SessionManager
-from cubist_agents.web.menu import Menu
-from cubist_agents.web.server import address, create_server, listen
-from cubist_env import Deck, Game, Record, Rules
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
-LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 740}
-ROW = {"0,0": [3], "1,0": [4]}
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on the PATH")
-
-
-class Table:
-    def __init__(self, manager, page):
-        self.manager, self.page = manager, page
-
-    @property
-    def game(self):
-        return self.manager.session.game
-
-    @property
-    def moves(self):
-        return [str(move) for move, _ in self.manager.session.steps]
-
-    @property
-    def prompt(self):
-        return self.page.locator("#prompt")
-
-    def open(self, content):
-        text = json.dumps(content) if isinstance(content, dict) else content
-        file = {"name": "game.json", "mimeType": "text/plain", "buffer": text.encode()}
-        self.page.set_input_files("#file", file)
-        self.settle()
-
-    def click(self, *keys):
-        """A real press of the mouse in the middle of each thing, whatever lies on top of it."""
-        for key in keys:
-            self.page.mouse.click(*self.page.evaluate(MIDDLE, f'[data-key="{key}"]'))
-            self.settle()
-
-    def press(self, *keys):
-        for key in keys:
-            self.page.keyboard.press(key)
-            self.settle()
-
-    def settle(self):
-        self.page.wait_for_function("() => document.body.ariaBusy !== 'true'", polling=5)
-
-    def make(self, move):
-        """Point the way that a player would to make one of the moves of a usual turn."""
-        mover = self.game.to_dict()
-        tray, bonus = mover["tray"], mover["players"][mover["current"]]["bonus"]
-        place = move.cell and f"{move.room or 'museum'}:{move.cell[0]},{move.cell[1]}"
-        if move.kind in ("build", "museum", "bid", "fix") and not mover["pending"]:
-            if move.kind == "bid" and move.value in mover["salvage"]:
-                self.click(f"salvage:{mover['salvage'].index(move.value)}")
-            elif move.kind in ("build", "bid") and move.value in tray:
-                self.click(f"tray:{tray.index(move.value)}")
-            else:
-                first = next(i for i, faces in enumerate(bonus) if move.value in faces)
-                self.click(
-                    f"bonus:{str(move).split()[1] if move.kind == 'fix' else first}:{move.value}"
-                )
-        if move.kind == "end":
-            direct = self.page.evaluate(DIRECT_END)
-            kept = " and ".join(str(move).split()[1:])
-            if direct == "End the turn" + (kept and f", keeping {kept}"):
-                return self.click("ending")
-            self.click("keep" if direct else "ending", str(move))
-        elif move.kind == "adjust":
-            first = move.value and next(i for i, faces in enumerate(bonus) if move.value in faces)
-            self.click(place or f"bonus:{first}:{move.value}", str(move))
-        else:
-            self.click(
-                place or (f"artist:{move.slot}" if move.kind in ("bid", "use") else str(move))
-            )
-
-
-MIDDLE = """selector => {
-  const node = document.querySelector(selector);
-  if (!node) throw new Error(`no ${selector}`);
-  node.scrollIntoView({block: 'nearest'});
-  const box = node.getBoundingClientRect();
-  return [box.x + box.width / 2, box.y + box.height / 2];
-}"""
-DIRECT_END = "() => document.querySelector('[data-key=ending]').ariaLabel"
-
-
-@pytest.fixture(scope="module")
-def served():
-    manager = SessionManager(Menu(decks=[deck_with_markup()]), seed=11)
-    warm_up(manager.menu.judge)
-    manager.deal(["you", "you"], Deck.standard(), Rules())
-    server = create_server(manager)
-    with listen(0) as listener, sync_playwright() as playwright:
-        home = address(listener)
-        thread = threading.Thread(target=server.run, args=[[listener]])
-        thread.start()
-        try:
-            quiet = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"]
-            browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
-            page = browser.new_page(viewport=LAPTOP, reduced_motion="reduce")
-            page.add_init_script("localStorage.pace ??= 'instant'")
-            faults = []
-            page.on("pageerror", lambda error: faults.append(error))
-            page.on("dialog", lambda dialog: faults.append(dialog.message))
-            page.on("request", lambda sent: sent.url.startswith(home) or faults.append(sent.url))
-            page.goto(home)
-            page.wait_for_selector("#prompt")
-            yield Table(manager, page), faults
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
-@pytest.fixture
-def table(served):
-    table, faults = served
-    table.page.set_viewport_size(LAPTOP)
-    table.page.select_option("#pace", "paused", force=True)
-    table.page.evaluate("() => document.activeElement.blur()")
-    yield table
-    assert not faults
+from cubist_env import Game, Record, Rules
 
 
 def test_a_whole_game_is_played_by_clicks(table):
@@ -143,6 +19,7 @@ def test_a_whole_game_is_played_by_clicks(table):
     page.click("#setup .primary")
     table.settle()
     page.select_option("#pace", "instant")
+    table.settle()
     while not table.game.is_over:
         move, made = planner.act(table.game.copy()), len(table.moves)
         table.make(move)
@@ -152,10 +29,7 @@ def test_a_whole_game_is_played_by_clicks(table):
     assert page.locator(".score").all_inner_texts() == [str(score) for score in table.game.scores]
     expect(table.prompt).to_contain_text(f"with {max(table.game.scores)} points")
 
-    page.click("#files")
-    with page.expect_download() as saved:
-        page.click("text=Save the record")
-    assert Record.load(saved.value.path()).replay().key() == table.game.key()
+    assert Record.loads(table.saved()).replay().key() == table.game.key()
 
 
 @pytest.mark.parametrize(
@@ -213,7 +87,7 @@ def test_a_turn_is_played_by_keyboard(table):
 def test_a_hint_is_told_shown_and_played(table):
     table.open(race())
     table.click("hint")
-    expect(table.prompt).to_contain_text("claim bench")
+    expect(table.prompt).to_contain_text("claim Bench")
     expect(table.prompt).to_contain_text("Hint from master")
     expect(table.page.locator(".plan .hinted[role=button]")).to_have_count(1)
     for _ in range(5):
@@ -240,7 +114,7 @@ def test_a_new_game_can_have_more_seats_and_the_old_one_can_be_had_back(table):
     table.page.select_option("[name=seat2]", "you")
     table.page.check("[name=mirrors]")
     table.page.click("#setup .primary")
-    expect(table.page.locator(".seat .name")).to_have_text(["you", "easy", "you", "easy"])
+    expect(table.page.locator(".seat .name")).to_have_text(["person 1", "easy", "person 2", "easy"])
     assert table.game.mirrors
     table.page.click("#files")
     table.page.click("#go-back")
@@ -292,10 +166,8 @@ def test_a_paused_agent_moves_one_step_at_a_time(table):
 
 
 def test_a_record_is_stepped_through_and_played_on_from_its_blunder(table):
-    page, game = table.page, Game.from_dict(race(), seed=1)
-    for move in ("build 6 B 0,0", "abandon A", "end", "build 5 A 1,0", "complete A 2"):
-        game.play(move)
-    table.open(game.record().dumps())
+    page = table.page
+    table.open(thrown_away().record().dumps())
     expect(page.locator(".graph polyline")).to_have_count(2)
     table.press("End", "ArrowLeft")
     expect(table.prompt).to_contain_text("Red: stack a 5 in A")
@@ -303,7 +175,7 @@ def test_a_record_is_stepped_through_and_played_on_from_its_blunder(table):
     expect(page.locator(".counter")).to_have_text("3 / 5")
     page.click(".mistake")
     expect(page.locator(".mistake.current")).to_contain_text("blunder")
-    expect(page.locator(".mistake.current")).to_contain_text("claim bench")
+    expect(page.locator(".mistake.current")).to_contain_text("claim Bench")
     page.set_viewport_size(PHONE)
     assert page.evaluate("() => document.documentElement.scrollWidth") == PHONE["width"]
     table.click("play-on")

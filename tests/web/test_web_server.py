@@ -2,15 +2,18 @@
 
 import gzip
 import json
+import re
 import socket
 import threading
 import webbrowser
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import uvicorn
 from fastapi.testclient import TestClient
 from puzzles import deck_with_markup, played, puzzle
+from tables import ROW, after
 
 import cubist_agents
 from cubist_agents import analyse
@@ -21,9 +24,10 @@ from cubist_agents.web.app import create_app
 from cubist_agents.web.choices import choices
 from cubist_agents.web.manager import MAX_UPLOAD, SessionManager
 from cubist_agents.web.menu import Menu
+from cubist_agents.web.refusals import REWORDED, reason, refusal
 from cubist_agents.web.words import line_in_words, table_of
 from cubist_env import Deck, Game, Move, Record, Rules
-from cubist_env.engine import OPTIONS
+from cubist_env.engine import OPTIONS, REASONS, judge_move, packed
 
 with gzip.open(Path(__file__).parents[1] / "data" / "rule-cases.jsonl.gz") as file:
     CASES = [json.loads(line) for line in file]
@@ -79,6 +83,148 @@ def test_the_bonus_die_that_was_picked_is_the_one_spent():
     assert ways == {"bonus:0:3": ("museum 3 0,0",), "bonus:1:3": ("fix 1 3", "museum 3 0,0")}
 
 
+def test_a_bonus_die_is_never_spent_or_changed_in_place_of_the_one_picked():
+    checked = 0
+    for case in CASES:
+        game = Game.from_dict(case["position"])
+        held = case["position"]["players"][game.current_player]["bonus"]
+        for choice in choices(game, table_of(game)) if len(held) > 1 else ():
+            if not (choice.pick or "").startswith("bonus") or choice.moves[-1].startswith("fix"):
+                continue
+            picked = held[int(choice.pick.split(":")[1])]
+            left = after(case["position"], *choice.moves).to_dict()
+            left = left["players"][game.current_player]["bonus"]
+            gone = [die for die in held if left.count(die) < held.count(die)]
+            assert picked in gone or (choice.note and all(len(die) == 1 for die in gone))
+            checked += 1
+    assert checked > 100
+
+
+def test_a_die_that_it_is_too_late_to_fix_is_not_offered_to_popova():
+    game = after(puzzle(bonus=[[3, 6], [1, 3, 5]], artist="popova-1"), "use 0")
+    picks = {choice.pick for choice in choices(game, table_of(game))}
+    assert "bonus:0:3" in picks and "bonus:1:3" not in picks
+    assert "too late to fix" in refusal(game, None, "bonus:1:3")
+
+
+def test_every_refusal_of_the_engine_has_a_sentence_without_notation():
+    assert set(REWORDED) <= set(REASONS)
+    tower = {f"{x},0": [x + 1] * 4 for x in range(4)}
+    hemmed_in = puzzle(a={"0,0": [1]}, b={"0,0": [4], "1,0": [5]}, artist="pascin-1")
+    ring = {"0,0": {"value": 1, "owners": [None]}}
+    for value, cell in enumerate(["1,0", "2,0", "2,1", "2,2"], 2):
+        ring[cell] = {"value": value, "owners": [1]}
+    dead_end = puzzle(bonus=[[6]]) | {"museum": {"card": "cloister", "columns": ring}}
+    rare = [dead_end, after(hemmed_in, "use 0").to_dict(), puzzle(a=tower, tray=[1])]
+    said = {}
+    for position in (*rare, *(case[key] for case in CASES[::4] for key in ("position", "after"))):
+        game = Game.from_dict(position, 0)
+        states, cards = packed(game).states, packed(game).variants.cards
+        for action in range(672):
+            if (number := judge_move(states, cards, action)[0]) and number not in said:
+                said[number] = reason(game, str(Move.parse(action)))
+    # Using an artist returns its bid to the supply, so no position can give this one.
+    assert [REASONS[n] for n in range(1, len(REASONS)) if n not in said] == ["your supply is empty"]
+    for sentence in said.values():
+        assert not re.search(r"\d,\d|slot|number \d|'\w+'|[{}]|cannot go there", sentence)
+
+
+@pytest.mark.parametrize(
+    ("position", "moves", "click", "words"),
+    [
+        (puzzle(a=ROW | {"2,0": [5]}, artist="pascin-1"), ["use 0"], (None, "A:1,0"), "two pieces"),
+        (puzzle(a=ROW, artist="pascin-1"), ["use 0", "lift A 1,0"], (4, "A:1,0"), "came from"),
+        (
+            puzzle(a=ROW, artist="pascin-1"),
+            ["use 0", "lift A 1,0"],
+            (4, "museum:0,0"),
+            "down again",
+        ),
+        (puzzle(a=ROW, artist="popova-1"), ["use 0"], (None, "A:0,1"), "no die in that place"),
+        (puzzle(stored=[2]), [], (None, "stored:1:2"), "only an artist"),
+        (puzzle(tray=[2]), [], (None, "artist:1"), "pick a die first"),
+        (puzzle(tray=[2]), [], (2, "artist:1"), "too few 2s"),
+        (puzzle(tray=[2]), [], (2, "stored:x"), "no such place"),
+        (
+            puzzle(
+                a={"0,0": [2], "1,0": [3], "2,0": [4, 4], "0,1": [1]},
+                display=["swan", "gate", "wave"],
+            ),
+            [],
+            (None, "sculpture:0"),
+            "workroom A is this card's mirror image",
+        ),
+    ],
+)
+def test_a_click_is_judged_as_the_move_that_it_would_be(position, moves, click, words):
+    assert words in refusal(after(position, *moves), *click)
+
+
+def test_the_ending_names_the_museum_and_a_draw(client):
+    position = puzzle(bonus=[[4]])
+    built = {"0,0": (3, 0), "2,0": (3, 1), "0,1": (4, 1), "1,1": (3, 0), "2,1": (4, 1)}
+    position["museum"]["columns"] |= {c: {"value": v, "owners": [o]} for c, (v, o) in built.items()}
+    client.open(position)
+    ending = client.act("play", moves=["museum 4 1,0"]).json()["ending"]
+    assert ending["headline"] == "Blue and Red draw with 6 points"
+    assert ending["causes"] == [
+        "Blue finished the museum, which ends the game.",
+        "A tie on points goes to the most museum dice: Blue has 3 and Red has 3, so it is a draw.",
+    ]
+
+
+def test_a_seat_that_forfeited_cannot_win_and_its_later_moves_are_the_stand_ins(client):
+    record = played(3)
+    (leader,) = record.replay().winners
+    notes = {"forfeits": [{"seat": leader, "turn": 3, "cause": "crash"}]}
+    first = client.open(replace(record, notes=notes).dumps()).json()
+    last = client.act("seek", index=len(record.moves)).json()
+    name = last["seats"][leader]["name"]
+    assert name not in last["status"] and "points" in last["status"]
+    assert last["ending"]["causes"][0].startswith(f"{name} forfeited in round 2 (crash) and cannot")
+    labels = [table["seats"][leader]["label"] for table in (first, last)]
+    assert labels == ["planner", "greedy, for planner"]
+
+
+@pytest.mark.parametrize("key", ["forfeits", "played_by"])
+@pytest.mark.parametrize(
+    "note",
+    [7, "x", [None], [{"seat": 9}, {"from": 0, "names": [1, 2]}], [{"from": -1, "names": []}]],
+)
+def test_notes_in_another_form_are_kept_and_passed_over(client, key, note):
+    record = replace(played(moves=4), notes={key: note})
+    table = client.open(record.dumps()).json()
+    assert [seat["label"] for seat in table["seats"]] == ["planner"] * 2
+    assert "forfeit" not in str(table["ending"])
+    assert table["record"] == client.get("/api/record").text == record.dumps()
+
+
+def test_a_pause_stops_every_windows_timer_but_not_next_move(client):
+    client.act("play", moves=["end"])
+    client.act("pace", pace="paused")
+    assert client.act("step", paced=True).json()["length"] == 1
+    assert client.act("step").json()["length"] == 2
+
+
+def test_a_game_from_before_a_restart_is_listed_once_and_seats_only_those_on_the_menu():
+    client, text = Client(), played(moves=4).dumps()
+    for _ in range(2):
+        kept = client.post("/api/keep?seat=cmd:x&seat=easy", content=text)
+        assert kept.json() == {"number": 2}
+    assert client.get("/api/table").json()["length"] == 0
+    assert "games 1 to 2" in error(client.act("switch", number=3))
+    table = client.act("switch", number=2).json()
+    assert (table["record"], [seat["player"] for seat in table["seats"]]) == (text, ["you", "easy"])
+
+
+def test_a_line_that_cannot_be_played_is_refused_and_starts_no_game(client):
+    games = len(client.manager.games)
+    assert "before its roll" in error(client.get("/api/line?index=0&move=end&move=end"))
+    assert "positions 0 to" in error(client.get("/api/line?index=5&move=end"))
+    assert "empty" in error(client.act("play-on", seats=["you", "you"], moves=["abandon A"]))
+    assert len(client.manager.games) == games
+
+
 def test_moves_are_put_in_plain_words():
     game = Game.from_dict(puzzle(tray=[1, 1, 2, 3, 3, 6], a={"0,0": [3], "1,0": [2]}))
     moves = ["build 2 A 1,0", "build 3 A 2,0", "bid 1 0", "build 6 B 0,0", "complete A 1", "end 3"]
@@ -87,7 +233,7 @@ def test_moves_are_put_in_plain_words():
         "put a 3 right of the 2 in A",
         "bid 1-1 on Franz Marc",
         "start with a 6 in B",
-        "claim podium with A for 2 points",
+        "claim Podium with A for 2 points",
         "end the turn, keeping 3",
     ]
 

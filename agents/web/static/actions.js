@@ -1,64 +1,73 @@
-// What pointing does, and the talk with the server.
+// What pointing does.
 
-import { $, sentence } from "./dom.js";
-import { PACES, choicesAt, choicesWith, hinted, state } from "./state.js";
+import { el, sentence } from "./dom.js";
+import { hideError, isBusy, post, query, request, showError } from "./server.js";
+import { choicesAt, choicesWith, hinted, isPending, seatsToPlayOn, state } from "./state.js";
+import { change, dieInHand, update } from "./table.js";
 
-let redraw, timer, errorTimer;
-let queue = Promise.resolve();
-let waiting = 0;
-
-export async function start(draw) {
-  redraw = draw;
-  try {
-    state.menu = await request("menu");
-    show(await request("table"));
-  } catch (error) {
-    showError(error);
-  }
-}
+const DOUBLE_PRESS = 500; // ms
+const CALM = { asking: null, warned: null, notice: null };
 
 export function pick(pick, value) {
+  if (isPending() && !choicesWith(pick).length) return explain(pick);
   const again = state.picked?.pick === pick && !pick.startsWith("lifted");
-  update({ picked: again ? null : { pick, value }, asking: null, notice: null });
+  update({ ...CALM, picked: again ? null : { pick, value } });
 }
 
 export function putDown() {
-  update({ picked: liftedDie(), asking: null, notice: null, hint: null });
+  state.hint = null;
+  update({ ...CALM, picked: dieInHand() });
 }
 
-export async function point(target) {
-  if (state.table.phase !== "person") return;
+export function point(target) {
+  if (!mayMove()) return;
   const choices = choicesAt(target);
   if (choices.length === 1) return choose(choices[0]);
   if (choices.length) return ask(target);
   if (choicesWith(target).length) return pick(target, null);
-  const value = state.picked?.value;
-  if (state.table.task) return;
-  if (!value && !target.startsWith("sculpture")) return update({ notice: "Pick a die first." });
-  const query = new URLSearchParams(value ? { target, value } : { target });
-  const answer = await look(`why?${query}`);
-  if (answer) update({ notice: sentence(answer.reason) });
+  explain(target);
 }
 
 export function ask(target) {
-  update({ asking: state.asking === target ? null : target, picked: null, notice: null });
+  update({ ...CALM, asking: state.asking === target ? null : target, picked: null });
 }
 
-export const choose = (choice) => act("play", { moves: choice.moves });
-export const undo = () => state.table.canUndo && act("undo");
-export const goBack = () => act("go-back", {}, { review: null });
-export const deal = (options) => act("deal", options, { review: null });
-export const playOn = (seats) => act("play-on", { seats }, { review: null });
+let ended = -Infinity;
 
-let wanted = null; // where a dragged slider or a held key has got to
+export function choose(choice, sure = false) {
+  // A click that comes while another is on its way was aimed at a table that is about to change.
+  if (!mayMove() || isBusy()) return;
+  if (choice.warning && !sure) return update({ ...CALM, warned: choice });
+  if (choice.target === "end") {
+    if (Date.now() - ended < DOUBLE_PRESS) return;
+    ended = Date.now();
+  }
+  act("play", { moves: choice.moves });
+}
+
+const act = (path, body, options) => change(() => post(path, body), options);
+const leave = (path, body) => act(path, body, { leaves: true });
+
+export const cancel = () => update(CALM);
+export const undo = () => state.table.canUndo && act("undo");
+export const stepAgent = () => act("step");
+export const goBack = () => leave("go-back");
+export const switchTo = (number) => leave("switch", { number });
+export const deal = (options) => leave("deal", options);
+export const playOn = (seats, moves = []) => leave("play-on", { seats, moves });
+export const playBetter = () => playOn(seatsToPlayOn(), state.better.mistake.moves);
+export const joinServer = () => change(() => request("table"), { leaves: true });
+
+let wanted = null; // where a drag or the arrows have got to, until the server has shown it
+let queued = false;
+
 export function seek(index) {
-  const sent = wanted !== null;
   wanted = Math.max(0, Math.min(state.table.length, index));
-  if (sent) return;
-  enqueue(async () => {
-    const index = wanted;
-    wanted = null;
-    show(await post("seek", { index }));
+  if (queued) return;
+  queued = true;
+  change(() => {
+    queued = false;
+    return post("seek", { index: wanted }).finally(() => queued || (wanted = null));
   });
 }
 
@@ -66,132 +75,54 @@ export const stepBy = (moves) => seek((wanted ?? state.table.shown) + moves);
 
 export function toggleReview() {
   const leaving = state.table.phase === "review";
-  enqueue(async () => {
-    show(await post("seek", { index: leaving ? null : state.table.length }), { review: null });
-  });
+  change(() => post("seek", { index: leaving ? null : state.table.length }));
 }
 
 export function openFile(file) {
-  enqueue(async () => {
-    const limit = state.menu.maxUpload;
-    if (file.size > limit) throw new Error(`${file.name} is over the limit of ${limit.toLocaleString("en")} bytes`);
-    const query = new URLSearchParams({ name: file.name });
-    show(await request(`open?${query}`, { method: "POST", body: file }), { review: null });
-  });
+  hideError();
+  const limit = state.menu.maxUpload;
+  if (file.size > limit) return showError(new Error(`${file.name} is over the limit of ${limit.toLocaleString("en")} bytes`));
+  change(() => request(`open?${query({ name: file.name })}`, { method: "POST", body: file }), { leaves: true });
+}
+
+export const saveRecord = () => save(state.table.record, "cubist-game.jsonl");
+export const savePosition = () => save(`${JSON.stringify(state.table.position, null, 1)}\n`, "cubist-position.json");
+
+function save(text, download) {
+  el("a", { download, href: URL.createObjectURL(new Blob([text], { type: "application/octet-stream" })) }).click();
 }
 
 export async function askHint() {
-  const { phase, version } = state.table;
-  if (phase !== "person") return;
-  if (hinted().length) return choose(hinted()[0]);
+  if (!mayMove()) return;
+  const [choice] = hinted();
+  if (choice) return choose(choice, state.warned === choice);
   update({ notice: "Thinking…" });
-  const hint = await look("hint");
-  if (version !== state.table.version) return;
-  state.hint = hint;
-  update({ notice: null, asking: null, picked: hintedDie() ?? liftedDie() });
+  state.hint = await look("hint");
+  if (state.hint) update({ ...CALM, picked: dieInHand() });
+  else if (state.notice === "Thinking…") cancel();
 }
 
 export function setPace(pace) {
   localStorage.setItem("pace", pace);
-  state.pace = pace;
-  state.stalled = false;
-  redraw();
-  schedule();
+  act("pace", { pace });
 }
 
-export const stepAgent = () => act("step");
-
-function show(table, changes = {}) {
-  const { hint, table: old } = state;
-  const before = old?.shown === table.shown - 1 && old.seats.length === table.seats.length ? old : null;
-  // A hint lasts for as long as it is followed.
-  const followed = before && table.last.move === hint?.moves[0];
-  const rest = followed && hint.moves.length > 1 && { ...hint, moves: hint.moves.slice(1), words: hint.words.slice(1) };
-  Object.assign(state, { table, before, hint: rest || null, asking: null, notice: null, stalled: false }, changes);
-  state.picked = hintedDie() ?? liftedDie();
-  if (table.phase === "review" && !state.review) loadReview();
-  redraw();
-  state.before = null;
-  schedule();
+function mayMove() {
+  const { phase, status } = state.table;
+  if (phase === "person") return !state.restarted;
+  const notice = { agent: `${status}: it is not your turn.`, review: "This is a review. Choose Play on to move from here.", over: "The game is over." }[phase];
+  update({ notice });
+  return false;
 }
 
-async function loadReview() {
-  const mine = (state.review = { loading: true });
-  const review = await look("review");
-  if (state.review === mine) update({ review: review ?? { failed: true } });
+async function explain(target) {
+  const { picked } = state;
+  const answer = await look(`why?${query({ target, value: picked?.value, pick: picked?.pick })}`);
+  if (answer && picked === state.picked) update({ warned: null, notice: sentence(`${answer.reason}.`) });
 }
 
-function schedule() {
-  clearTimeout(timer);
-  const pause = PACES[state.pace];
-  if (state.table.phase !== "agent" || pause === null) return;
-  timer = setTimeout(() => {
-    if ($("dialog[open]") || waiting) schedule();
-    else stepAgent();
-  }, pause * (state.table.last?.rolled ? 1.3 : 1));
-}
-
-function liftedDie() {
-  const [value] = state.table.phase === "person" ? state.table.seats[state.table.front].lifted : [];
-  return value ? { pick: "lifted:0", value } : null;
-}
-
-function hintedDie() {
-  const [choice] = hinted();
-  return choice?.pick ? { pick: choice.pick, value: choice.value } : null;
-}
-
-function update(changes) {
-  Object.assign(state, changes);
-  redraw();
-}
-
-/** A click that comes while another is on its way was aimed at a table that is about to change. */
-function act(path, body = {}, changes = {}) {
-  if (waiting && path === "play") return;
-  enqueue(async () => show(await post(path, body), changes));
-}
-
-function enqueue(task) {
-  waiting += 1;
-  document.body.ariaBusy = "true";
-  queue = queue
-    .then(task)
-    .catch((error) => {
-      if (error.table) return show(error.table, { review: null, notice: sentence(`${error.message}.`) });
-      showError(error);
-      if (state.table.phase === "agent") update({ stalled: true });
-    })
-    .finally(() => {
-      waiting -= 1;
-      document.body.ariaBusy = String(waiting > 0);
-    });
-}
-
-const look = (path) => request(path).catch(showError);
-
-function post(path, body) {
-  return request(path, {
-    method: "POST",
-    headers: { "content-type": "application/json" },
-    body: JSON.stringify({ version: state.table.version, ...body }),
-  });
-}
-
-async function request(path, options) {
-  const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error("The table does not answer. Is “cubist play” still running?");
-  });
-  const reply = await response.json().catch(() => ({}));
-  if (response.ok) return reply;
-  throw Object.assign(new Error(reply.error ?? `The table failed with status ${response.status}.`), { table: reply.table });
-}
-
-function showError(error) {
-  const banner = $("#error");
-  banner.textContent = error.message;
-  banner.hidden = false;
-  clearTimeout(errorTimer);
-  errorTimer = setTimeout(() => (banner.hidden = true), 12000);
-  return null;
+/** An answer about the game on screen, or null if that is no longer the server's. */
+async function look(path) {
+  const answer = await request(path).catch(showError);
+  return answer?.version === state.table.version ? answer : null;
 }

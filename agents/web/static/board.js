@@ -1,12 +1,12 @@
 // The cards, the museum and the players.
 
 import { choose, point } from "./actions.js";
-import { $, el, fill, plural, sentence } from "./dom.js";
+import { $, $$, el, fill, plural, sentence, set } from "./dom.js";
 import { die, drop, model, printedBonus } from "./pieces.js";
-import { choicesAt, colour, hinted, isHinted, state } from "./state.js";
+import { board, choicesAt, colour, hinted, isHinted, state } from "./state.js";
 
 export function drawBoard() {
-  const { table } = state;
+  const table = board();
   const front = table.seats[table.front];
   fill($("#sculptures"), table.sculptures.map(sculpture));
   fill($("#artists"), table.artists.map(artist));
@@ -16,6 +16,12 @@ export function drawBoard() {
   fill($("#scores"), table.seats.map(score));
   $("#seats").dataset.count = table.seats.length;
   fill($("#seats"), table.seats.map(seat));
+}
+
+/** On a small screen, bring what is marked into sight. The museum is last, so it has priority. */
+export function scrollToPlaces() {
+  const parts = hinted().length ? "main > section:not(#controls):has(.hinted)" : ":is(#workrooms, #artists, #museum):has(.lit)";
+  for (const part of $$(parts)) part.scrollIntoView({ block: "nearest" });
 }
 
 function sculpture(card, slot) {
@@ -44,7 +50,7 @@ function artist(card, slot) {
     card,
     el("h2", {}, name(card.name)),
     el("p", {}, card.text),
-    el("footer", {}, dice, choice ? el("span.go", {}, choice.pick ? "Bid" : "Use") : el("span.muted", {}, note)),
+    el("footer", {}, dice, choice ? el("span.go", { is: { bid: choice.pick } }, choice.pick ? "Bid" : "Use") : el("span.muted", {}, note)),
   );
 }
 
@@ -69,12 +75,12 @@ function museum(card) {
   return [
     el("h2", {}, name(`Museum: ${card.name}`), el("span.muted", {}, left)),
     drop(model(card, "museum"), null, "museum"),
-    el("footer.muted", {}, "Bonus dice only, 2 points each"),
+    el("footer.muted", {}, `Bonus dice only, ${plural(state.table.rulebook.museumPoints, "point")} each`),
   ];
 }
 
 function workroom(owner, room) {
-  const claims = state.table.choices.filter(({ target, room: from }) => target.startsWith("sculpture") && from === room.name);
+  const claims = board().choices.filter(({ target, room: from }) => target.startsWith("sculpture") && from === room.name);
   const first = room.empty && choicesAt(`${room.name}:0,0`)[0];
   const abandon = choicesAt(`abandon:${room.name}`);
   const button = (kind, choice, text) =>
@@ -101,7 +107,7 @@ function workroom(owner, room) {
       {},
       el("span.swatch", { title: owner.name }),
       el("span.name", {}, el("span.wide", {}, "Workroom "), room.name),
-      claims.map((choice) => button(".primary.claim", choice, `Claim ${state.table.sculptures[choice.target.split(":")[1]].name}`)),
+      el("span.claims", {}, claims.map((choice) => button(".primary.claim", choice, `Claim ${board().sculptures[choice.target.split(":")[1]].name}`))),
       abandon.map((choice) => button("", choice, "Abandon")),
     ),
     drop(model(room, room.name), owner.number, room.name),
@@ -110,11 +116,17 @@ function workroom(owner, room) {
 }
 
 function seat(seat) {
-  const { front, last } = state.table;
+  const { front, last, rulebook } = board();
   const gained = seat.score - (state.before?.seats[seat.number].score ?? seat.score);
   const cards = seat.cards.map((card) => `${card.name} (${card.points})`).join(", ") || "no cards yet";
   const held = (label, dice) => dice.length > 0 && el("span.held", {}, el("span.muted", {}, label), dice);
   const dice = (values) => values.map((value) => die(value, seat.number));
+  const stored = (value) => {
+    const target = `stored:${seat.number}:${value}`;
+    const [choice] = choicesAt(target);
+    const lit = choice && { role: "button", tabindex: 0, "aria-label": sentence(choice.label) };
+    return set(die(value, seat.number), { ...lit, is: { lit, hinted: isHinted(target) }, "data-key": target, onclick: () => point(target) });
+  };
   return el(
     "article.card.seat",
     { "--seat": colour(seat.number), is: { moving: seat.moving, rolling: state.before && last?.rolled && seat.moving } },
@@ -124,19 +136,19 @@ function seat(seat) {
       el("span.swatch"),
       seat.name,
       el("span.name.muted", { title: seat.label }, seat.label),
-      el("span.tally", { title: cards, role: "img", "aria-label": `${seat.cards.length} of 5 cards` },
-        [0, 1, 2, 3, 4].map((i) => el("i", {}, seat.cards[i]?.points))),
+      el("span.tally", { title: cards, role: "img", "aria-label": `${seat.cards.length} of ${rulebook.cardsToEnd} cards` },
+        Array.from({ length: rulebook.cardsToEnd }, (_, i) => el("i", {}, seat.cards[i]?.points))),
       el("span.score", { is: { gained: gained > 0 }, title: `${plural(seat.score, "point")}; ${plural(seat.museum_dice, "die", "dice")} in the museum` }, seat.score),
     ),
     seat.number !== front && [
-      el("div.rooms", {}, seat.rooms.map((room) =>
+      el("div.rooms", { onclick: () => point(`seat:${seat.number}`) }, seat.rooms.map((room) =>
         el("div.room", { "data-name": room.name }, !room.empty && drop(model(room), seat.number, room.name)))),
       el(
         "footer",
         {},
         held("tray", dice([...seat.tray, ...seat.lifted])),
         held("salvage", dice(seat.salvage)),
-        held("stored", dice(seat.storeroom)),
+        held("stored", seat.storeroom.map(stored)),
         held("bonus", seat.bonus.map((faces) => printedBonus(faces, seat.number))),
         el("span.muted.supply", {}, `supply ${seat.supply}`),
       ),

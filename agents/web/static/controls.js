@@ -1,68 +1,107 @@
 // The front seat's dice, the prompt, and the buttons of a turn.
 
-import { ask, askHint, choose, stepAgent, toggleReview, undo } from "./actions.js";
+import { ask, askHint, cancel, choose, joinServer, point, stepAgent, switchTo, toggleReview, undo } from "./actions.js";
 import { askNewGame } from "./dialogs.js";
-import { $, el, fill, odds, sentence } from "./dom.js";
+import { $, el, fill, odds, sentence, set } from "./dom.js";
 import { bonusDie, die, pickableDie } from "./pieces.js";
-import { reviewControls } from "./review.js";
-import { choicesAt, choicesWith, colour, hinted, state } from "./state.js";
+import { betterOptions, betterPrompt, drawReviewButtons } from "./review.js";
+import { board, choicesAt, choicesWith, colour, hinted, isPending, pace, state } from "./state.js";
 
 const PLACES = { A: "in A", B: "in B", museum: "in the museum", artist: "on an artist" };
 
+const either = (words) => new Intl.ListFormat("en-GB", { type: "disjunction" }).format(words);
+const button = (key, text, onclick, more = {}) => el("button", { "data-key": key, onclick, ...more }, text);
+
 export function drawControls() {
-  const { table } = state;
-  const seat = table.seats[table.front];
+  const { seats, front, phase, ending, news } = board();
+  const seat = seats[front];
   const text = prompt(seat);
+  const said = ending ? [...ending.causes, ...ending.scores] : news;
+  const notice = state.notice || state.warned || state.restarted;
   const controls = $("#controls");
   controls.style.setProperty("--seat", colour(seat.number));
   fill(
-    controls,
-    el("div.talk", {}, el("p", { id: "prompt", is: { notice: state.notice, tip: state.hint } }, text), options(seat)),
-    el("span.muted.supply", { title: "Dice that are not in play" }, `supply ${seat.supply}`),
-    hand(seat),
-    el("div.buttons", {}, buttons(seat)),
+    $(".talk"),
+    !ending && lines("news", said),
+    el("p", { id: "prompt", is: { notice, tip: state.hint || state.better?.steps } }, text),
+    ending && lines("result", said),
+    el("div.options", {}, options(seat)),
   );
+  drawCorner(seat);
+  $(".hand").replaceWith(hand(seat));
+  if (phase === "review") drawReviewButtons($(".buttons"));
+  else fill($(".buttons"), buttons(seat));
   document.documentElement.style.setProperty("--controls", `${controls.offsetHeight}px`);
-  if ($("#spoken").textContent !== text) $("#spoken").textContent = text;
+  const spoken = [text, ...said].join(" ");
+  if ($("#spoken").textContent !== spoken) $("#spoken").textContent = spoken;
+}
+
+function lines(id, texts) {
+  return texts.length > 0 && el("div", { id }, texts.map((text) => el("p", {}, text)));
 }
 
 function prompt(seat) {
-  const { table, picked, asking, notice, hint } = state;
+  const { table, picked, asking, warned, notice, hint } = state;
   const { phase, last, seats } = table;
   const told = last && `${seats[last.seat].name}: ${last.words}.`;
+  if (state.restarted) return "The table was restarted, and holds another game. This one is not lost.";
+  if (warned) return warned.warning;
   if (notice) return notice;
-  if (phase === "over") return `${table.status}.`;
-  if (phase === "review") return `${told ?? "The start."} ${last?.kind === "end" || !seats.some((s) => s.moving) ? `${table.status}.` : ""}`;
-  if (phase === "agent") return last && seats[last.seat].moving ? told : `${table.status}…`;
+  if (table.ending) return `${table.status}.`;
+  if (state.better?.steps) return betterPrompt();
+  if (phase === "review") return `${told ?? "The start."} ${!last || last.kind === "end" ? `${table.status}.` : ""}`;
+  if (phase === "agent") return last && seats[last.seat].moving && !table.news.includes(told) ? told : `${table.status}…`;
   if (asking) return asking === "end" ? "Which dice do you keep?" : "Which one?";
-  if (hint) return `Hint from ${state.menu.judge} (chance to win ${odds(hint.chance)}): ${hint.words.join(", then ")}.`;
-  if (table.task) return table.task;
+  if (hint) return `Hint from ${state.menu.judge} (chance to win ${odds(hint.chance)}): ${hint.words.join("; then ")}.`;
+  const ways = picked ? choicesWith(picked.pick) : [];
+  const note = ways.filter(({ target }) => !target.startsWith("artist")).find(({ note }) => note)?.note ?? "";
+  if (table.task && (isPending() || !picked)) return `${table.task} ${note}`;
   if (picked) {
-    const places = new Set(choicesWith(picked.pick).map(({ target }) => PLACES[target.split(":")[0]]).filter(Boolean));
+    const places = new Set(ways.map(placeOf).filter(Boolean));
     if (!places.size) return `This ${picked.value} has nowhere to go now.`;
-    return `The ${picked.value} can go ${new Intl.ListFormat("en-GB", { type: "disjunction" }).format(places)}. Choose a lit place.`;
+    return `The ${picked.value} can go ${either(places)}. ${note || "Choose a lit place."}`;
   }
   const people = seats.filter(({ player }) => player === state.menu.person).length;
-  const turn = people > 1 ? `${seat.name}'s turn.` : "Your turn.";
-  if (table.choices.some(({ target }) => target.startsWith("sculpture"))) return `${turn} You can claim a card!`;
-  if (table.choices.some(({ pick }) => pick)) return `${turn} Pick a die to see where it can go.`;
-  return `${turn} No die can be placed: end the turn when you are ready.`;
+  return `${people > 1 ? `${seat.name}'s turn.` : "Your turn."} ${advice(table)}`;
+}
+
+const placeOf = ({ target }) => PLACES[target.split(":")[0]];
+
+function advice({ choices, artists }) {
+  if (choices.some(({ target }) => target.startsWith("sculpture"))) return "You can claim a card!";
+  const ready = choices.filter(({ target, pick }) => target.startsWith("artist") && !pick);
+  const names = either(new Set(ready.map(({ target }) => artists[target.split(":")[1]].name)));
+  if (choices.some((choice) => choice.pick && placeOf(choice))) return `Pick a die to see where it can go${names && `, or use ${names}`}.`;
+  return names ? `No die can be placed, but you can use ${names}.` : "No die can be placed: end the turn when you are ready.";
 }
 
 function options(seat) {
-  const choices = choicesAt(state.asking ?? "prompt");
-  const fullest = [...choices].sort((a, b) => b.dice.length - a.dice.length);
+  const option = (key, text, onclick) => button(key, text, onclick, { is: { option: true } });
+  const { warned, restarted } = state;
+  if (restarted) return [option("restore", "Go on with this game", () => switchTo(restarted)), option("join", "Show the other game", joinServer)];
+  if (warned) return [option("cancel", "Cancel", cancel), option("confirm", `${sentence(warned.label)} anyway`, () => choose(warned, true))];
+  if (state.better?.steps) return betterOptions();
+  const fullest = choicesAt(state.asking ?? "prompt").sort((a, b) => b.dice.length - a.dice.length);
   const face = (choice) => {
     if (choice.dice.length) return choice.dice.map((value) => die(value, seat.number));
     return choice.target === "end" ? "None" : sentence(choice.label);
   };
-  return el("div.options", {}, fullest.map((choice) => choiceButton(choice, "option", face(choice))));
+  return fullest.map((choice) => choiceButton(choice, choice.moves.at(-1).startsWith("fix") ? "option.fix" : "option", face(choice)));
+}
+
+/** Next move has a place of its own, where no button appears when a person's turn comes. */
+function drawCorner(seat) {
+  const corner = $(".corner");
+  const waits = state.table.phase === "agent" && !state.restarted && (state.stalled || pace() === "paused");
+  if (!waits) return fill(corner, el("span.muted", { title: "Dice that are not in play" }, `supply ${seat.supply}`));
+  if (!$("button", corner)) fill(corner, button("step", "", stepAgent, { is: { primary: true }, "data-repeats": true }));
+  $("button", corner).textContent = state.stalled ? "Try again" : "Next move";
 }
 
 function choiceButton(choice, kind, ...content) {
   const attributes = {
     is: { hinted: hinted().includes(choice) },
-    "data-key": choice.moves[0],
+    "data-key": choice.moves.at(-1),
     "aria-label": sentence(choice.label),
     onclick: () => choose(choice),
   };
@@ -71,7 +110,10 @@ function choiceButton(choice, kind, ...content) {
 
 function hand(seat) {
   const { phase, last } = state.table;
-  const show = (id, value) => (phase === "person" ? pickableDie(id, value, seat.number) : die(value, seat.number));
+  const show = (id, value) => {
+    if (phase === "person") return pickableDie(id, value, seat.number);
+    return set(die(value, seat.number), { is: { hinted: state.picked?.pick === id } });
+  };
   const group = (label, dice, always) =>
     (dice.length > 0 || always) &&
     el(`div.group.${label}`, {}, el("span.muted", {}, label.replace("-", " ")), el("div", {}, dice.length ? dice : el("span.die.socket")));
@@ -90,16 +132,11 @@ function hand(seat) {
 
 function buttons(seat) {
   const { phase, canUndo } = state.table;
-  const button = (key, text, onclick, more = {}) => el("button", { "data-key": key, onclick, ...more }, text);
-  const undoing = button("undo", "Undo", undo, { disabled: !canUndo, title: "Back as far as the last roll or draw (U)" });
-  if (phase === "review") return reviewControls();
+  const undoing = button("undo", "Undo", undo, { disabled: !canUndo, "data-repeats": true, title: "Back as far as the last roll or draw (U)" });
+  if (phase === "agent") return [];
   if (phase === "over") {
     const again = button("again", "New game", askNewGame, { is: { primary: true } });
     return [canUndo && undoing, button("look-back", "Review the game", toggleReview), again];
-  }
-  if (phase === "agent") {
-    const waits = state.stalled || state.pace === "paused";
-    return waits && button("step", state.stalled ? "Try again" : "Next move", stepAgent, { is: { primary: true } });
   }
   return [undoing, button("hint", hinted().length ? "Play hint" : "Hint", askHint, { title: `Ask ${state.menu.judge} (H)` }), ending(seat)];
 }
@@ -110,7 +147,8 @@ function ending(seat) {
   const most = Math.max(...ends.map(({ dice }) => dice.length));
   const fullest = ends.filter(({ dice }) => dice.length === most);
   const open = (key, text, more) => el("button.primary", { "data-key": key, onclick: () => ask("end"), ...more }, text);
-  if (fullest.length !== 1) return el("div.ending", {}, open("ending", "End turn…", { disabled: !ends.length }));
+  if (!ends.length) return el("div.ending", {}, open("ending", "End turn", { is: { idle: true }, onclick: () => point("end") }));
+  if (fullest.length > 1) return el("div.ending", {}, open("ending", "End turn…"));
   const kept = fullest[0].dice.map((value) => die(value, seat.number));
   const end = choiceButton(fullest[0], "primary", most ? "End turn, keep" : "End turn", kept);
   end.dataset.key = "ending";

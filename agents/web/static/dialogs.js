@@ -2,7 +2,7 @@
 
 import { deal, playOn } from "./actions.js";
 import { $, $$, el, fill, sentence } from "./dom.js";
-import { colour, state } from "./state.js";
+import { colour, seatsToPlayOn, state } from "./state.js";
 
 const setup = $("#setup");
 const form = $("form", setup);
@@ -22,6 +22,9 @@ export function showRules() {
     const changed = now !== usual && ` (published: ${usual}), so ${option.effect}`;
     return el("li", {}, option.help, " In this game: ", el("b", {}, now), changed, ".");
   };
+  const section = ([heading, paragraphs]) => [el("h3", {}, heading), paragraphs.map((text) => el("p", {}, text))];
+  fill($("#rulebook"), Object.entries(state.table.rulebook.sections).map(section));
+  $("#rule-deck").textContent = state.table.deckName;
   fill($("#rule-options"), state.menu.options.map(item));
   $("#rules").showModal();
 }
@@ -41,9 +44,7 @@ function ask(title, isFresh) {
 
 function seatField({ name }, seat) {
   const { menu, table } = state;
-  // Whoever branches from a position most likely wants to make its move.
-  const mine = !fresh && table.seats[seat]?.moving && table.seats.every(({ player }) => player !== menu.person);
-  const chosen = mine ? menu.person : (table.seats[seat]?.player ?? menu.rival);
+  const chosen = (fresh ? table.seats[seat]?.player : seatsToPlayOn()[seat]) ?? menu.rival;
   const option = (player) => el("option", { value: player, selected: player === chosen }, player === menu.person ? "a person" : player);
   return el("label", { "--seat": colour(seat) }, el("span", {}, el("span.swatch"), name), el("select", { name: `seat${seat}` }, menu.players.map(option)));
 }

@@ -1,25 +1,19 @@
-// The panel under the players: first steps, then the latest turns, or the review.
+// The panel under the players: the latest turns, with first steps in round 1, or the review.
 
 import { $, el, fill, sentence } from "./dom.js";
 import { drawReview } from "./review.js";
-import { colour, state } from "./state.js";
-
-const FIRST_STEPS = [
-  "Pick a die, then a lit place in a workroom.",
-  "Equal dice stack. Side by side they differ by one.",
-  "Build a card's shape and claim its points and bonus dice.",
-  "Five cards, or a finished museum, end the game.",
-];
+import { colour, pace, state } from "./state.js";
 
 export function drawHistory() {
-  const { phase, log, round, seats } = state.table;
+  const { phase, log, round, seats, rulebook } = state.table;
   const reviewing = phase === "review";
-  const teaching = round === 1 && phase === "person";
+  const teaching = round === 1 && seats.some(({ player }) => player === state.menu.person);
   $("#pacing").hidden = reviewing || seats.every(({ player }) => player === state.menu.person);
-  $("#history-title").textContent = reviewing ? "Chance of winning" : teaching ? "First steps" : "Latest turns";
+  if ($("#pace").value !== pace()) $("#pace").value = pace();
+  $("#history-title").textContent = reviewing ? "Chance of winning" : teaching && !log.length ? "First steps" : "Latest turns";
   if (reviewing) return drawReview($("#history-body"));
   const turn = ({ seat, moves }) =>
     el("li", { "--seat": colour(seat) }, el("b", {}, seats[seat].name), ` ${sentence(moves.join("; "))}.`);
-  const steps = FIRST_STEPS.map((step) => el("li", {}, step));
-  fill($("#history-body"), teaching ? el("ol.steps", {}, steps) : el("ol.log", {}, log.map(turn)));
+  const steps = el("ol.steps", {}, rulebook.firstSteps.map((step) => el("li", {}, step)));
+  fill($("#history-body"), el("ol.log", {}, log.map(turn)), teaching && [log.length > 0 && el("h3", {}, "First steps"), steps]);
 }

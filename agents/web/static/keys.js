@@ -11,17 +11,21 @@ const DICE = "button.die";
 
 let typing = false;
 
+const isChoosing = () => state.picked || state.asking || state.warned || state.restarted || state.table.task;
+
 /** Redraw, then focus what is to be chosen next, or else what had the focus before. */
 export function keepingFocus(redraw) {
   const old = document.activeElement;
   redraw();
   if (!typing || $("dialog[open]") || (old !== document.body && old.isConnected)) return;
   const same = $$("[data-key]:not(:disabled)").find((node) => node.dataset.key === old.dataset.key);
-  const choosing = state.picked || state.asking || state.table.task;
-  const next = choosing
-    ? ($(".option") ?? $(".hinted[role=button]") ?? $(".plan [role=button]") ?? $(PLACES) ?? same)
+  if (state.table.phase === "review") return same?.focus();
+  // Fixing a die is rarely meant, so Enter never does it unless the hint asks for it.
+  const first = [".option.hinted", ".option:not(.fix)", ".hinted[role=button]", ".plan [role=button]", ".artist:has(.bid)"];
+  const next = isChoosing()
+    ? (first.map((selector) => $(selector)).find(Boolean) ?? same)
     : same?.matches(".buttons button:not([data-key=ending])") && same;
-  (next || $(".claim") || $(`${DICE}:not(.idle)`) || $(".buttons .primary:not(:disabled)"))?.focus();
+  (next || $(".claim") || $(`${DICE}:not(.idle)`) || $(".artist[role=button]") || $(":is(.buttons, .corner) .primary"))?.focus();
 }
 
 addEventListener("pointerdown", () => (typing = false));
@@ -30,6 +34,8 @@ addEventListener("keydown", (event) => {
   typing = true;
   const busy = $("dialog[open], :popover-open") || event.target.matches("select, input");
   if (busy || !state.table || event.ctrlKey || event.metaKey || event.altKey) return;
+  // A held key would act again on a table that it has just changed.
+  if (event.repeat && /^(Enter| |e|h)$/i.test(event.key) && !event.target.matches("[data-repeats]")) return event.preventDefault();
   const action = state.table.phase === "review" ? reviewKey(event.key) : playKey(event.key, event.target);
   if (!action) return;
   event.preventDefault();
@@ -64,8 +70,7 @@ function pickNext(value) {
 }
 
 function walk(step, focused) {
-  const choosing = state.picked || state.asking || state.table.task;
-  const stops = $$(state.asking ? ".option" : choosing ? PLACES : `${DICE}, ${PLACES}, #workrooms button, .buttons button:not(:disabled)`);
+  const stops = $$(state.asking || state.warned ? ".option" : isChoosing() ? PLACES : `${DICE}, ${PLACES}, #workrooms button, .buttons button:not(:disabled)`);
   const at = stops.indexOf(focused);
   stops.at(at < 0 ? 0 : (at + step) % stops.length)?.focus();
 }

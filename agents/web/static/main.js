@@ -1,38 +1,74 @@
 // Wiring the page together.
 
-import { goBack, openFile, setPace, start, toggleReview } from "./actions.js";
-import { drawBoard } from "./board.js";
+import { goBack, openFile, savePosition, saveRecord, setPace, switchTo, toggleReview } from "./actions.js";
+import { drawBoard, scrollToPlaces } from "./board.js";
 import { drawControls } from "./controls.js";
 import { askNewGame, showRules } from "./dialogs.js";
 import { $, el, fill } from "./dom.js";
 import { drawHistory } from "./history.js";
 import { keepingFocus } from "./keys.js";
+import { hideError } from "./server.js";
 import { PACES, state } from "./state.js";
+import { start } from "./table.js";
 
 function draw() {
-  const { phase, round, options, version, canGoBack } = state.table;
+  const { phase, round, options, version, deckName } = state.table;
   Object.assign(document.body.dataset, { phase, version });
-  $("#round").textContent = [`Round ${round}`, options].filter(Boolean).join(" · ");
+  $("#round").textContent = $("#round").title = [`Round ${round}`, `${deckName} deck`, options].filter(Boolean).join(" · ");
   $("#review").textContent = phase === "review" ? "Resume" : "Review";
-  $("#go-back").hidden = !canGoBack;
+  if (!$("#file-menu").matches(":popover-open")) drawGames();
   keepingFocus(() => {
     drawBoard();
     drawControls();
     drawHistory();
   });
+  revealPlaces();
 }
 
-const on = (selector, event, action) => $(selector).addEventListener(event, action);
+function drawGames() {
+  const { games, game, back } = state.table;
+  // After a restart these numbers are those of the earlier sitting.
+  $("#go-back").hidden = !back || Boolean(state.restarted);
+  $("#sitting").hidden = Boolean(state.restarted);
+  $("#go-back").textContent = `Back to game ${back}`;
+  const entry = ({ number, players, state: stage }) =>
+    el("button", { "aria-current": number === game && "true", onclick: () => switchTo(number) },
+      `Game ${number}: ${players}`, el("span.muted", {}, stage));
+  fill($("#games"), games.map(entry).reverse());
+}
 
-fill($("#pace"), Object.keys(PACES).map((name) => el("option", { selected: name === state.pace }, name)));
+let revealed = null;
+
+/** Show where a die can go as it is picked. A review is not scrolled away from its explanation. */
+function revealPlaces() {
+  const subject = state.picked ?? state.hint ?? (state.table.task || null);
+  if (subject && subject !== revealed && state.table.phase === "person") scrollToPlaces();
+  revealed = subject;
+}
+
+const on = (selector, event, action, options) => $(selector).addEventListener(event, action, options);
+
+// The first click of a double click changes the table, so the second would land on something else.
+// Only a button that is made for repeating takes both.
+let repeatable;
+on("main", "click", (event) => {
+  const key = event.target.closest("[data-repeats]")?.dataset.key;
+  if (event.detail > 1 && !(key && key === repeatable)) event.stopPropagation();
+  else repeatable = key;
+}, { capture: true });
+
+fill($("#pace"), Object.keys(PACES).map((name) => el("option", {}, name)));
 on("#pace", "change", (event) => setPace(event.target.value));
 on("#new-game", "click", askNewGame);
 on("#review", "click", toggleReview);
 on("#show-rules", "click", showRules);
 on("#go-back", "click", goBack);
+on("#save-record", "click", saveRecord);
+on("#save-position", "click", savePosition);
 on("#open", "click", () => $("#file").click());
+on("#file-menu", "beforetoggle", drawGames);
 on("#file-menu", "click", () => $("#file-menu").hidePopover());
-on("#error", "click", (event) => (event.target.hidden = true));
+on("#error", "click", hideError);
 on("#file", "change", ({ target }) => {
   if (target.files.length) openFile(target.files[0]);
   target.value = "";

@@ -39,9 +39,7 @@ export function model(drawing, place) {
   const stack = set(art(drawing.stack), { "aria-hidden": "true" });
   const plan = set(art(drawing.plan), { role: "group", "aria-label": drawing.spoken });
   const node = el("div.model", {}, el("div.stack", {}, stack), el("div.plan", {}, plan));
-  if (place && state.table.phase === "person") {
-    for (const spot of $$("[data-spot]", plan)) wire(node, plan, place, spot.dataset.spot);
-  }
+  if (place) for (const column of $$("[data-column]", plan)) wire(node, plan, place, column.dataset.column);
   return node;
 }
 
@@ -61,6 +59,7 @@ function preview(spot, value) {
   const cube = art(state.menu.cubes[state.table.front][value]);
   const { x, y } = spot.firstChild.points[0];
   const [left, top] = [x - cube.getAttribute("width") / 2, y - cube.getAttribute("height") / 2];
+  $("[data-column]", cube).removeAttribute("data-column"); // it is no part of the sculpture yet
   spot.append(svgEl("g.preview", { transform: `translate(${left} ${top})` }, $("[data-level]", cube).closest("[transform]")));
 }
 
@@ -80,11 +79,12 @@ function wire(node, plan, place, cell) {
   }
   if (!lit) return;
   if (choice?.pick) preview($(`.stack [data-spot="${cell}"]`, node), choice.value);
+  const [across, row] = cell.split(",").map((axis) => Number(axis) + 1);
   set($(`[data-spot="${cell}"]`, plan), {
     role: "button",
     tabindex: 0,
     "data-key": target,
-    "aria-label": sentence(choice?.label ?? `the top die at ${cell} in ${place}`),
+    "aria-label": sentence(choice?.label ?? `a top die in ${place}: row ${row}, place ${across}`),
     onfocus: hover(true),
     onblur: hover(false),
   });
