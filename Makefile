@@ -8,7 +8,7 @@ DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 # The tests and the benchmarks start hundreds of Pythons, which should not each parse the source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint docs bench stress test-trainers test-install test-windows
+.PHONY: help demo test lint docs bench stress test-trainers test-install test-windows test-browsers
 
 help:
 	@echo "make demo    train a policy for two minutes, then evaluate it"
@@ -19,6 +19,7 @@ help:
 	@echo "make test-trainers   test TorchRL, Tianshou and OpenSpiel, in $(VENV)-trainers"
 	@echo "make test-install    install into fresh environments, and test those"
 	@echo "make test-windows    test on a Windows Python under Wine, in $(VENV)-windows"
+	@echo "make test-browsers   test the table in Firefox and WebKit, in $(VENV)-browsers"
 	@echo "make stress          check 100 million moves, fuzz for an hour, kill runs, share agents and folders"
 
 demo: $(VENV)/.has-train
@@ -64,6 +65,13 @@ test-trainers: | $(BIN)/python
 	$(VENV)-trainers/bin/python -m pip install --quiet -c $(VENV)-trainers/constraints.txt \
 		-r examples/requirements.txt --editable ".[train,openspiel]" pytest
 	$(VENV)-trainers/bin/python -m pytest -m trainers tests/test_examples.py tests/test_openspiel.py
+
+# WebKit has no headless mode, so the tests get a display of their own.
+test-browsers: | $(BIN)/python
+	$(BIN)/python -m venv $(VENV)-browsers
+	$(VENV)-browsers/bin/python -m pip install --quiet -c constraints.txt --editable ".[web]" pytest selenium
+	xvfb-run --auto-servernum $(VENV)-browsers/bin/python -m pytest -m browsers \
+		tests/web/test_web_other_browsers.py $(PYTEST_ARGS)
 
 stress: $(VENV)/.has-train
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m benchmarks.stress.invariants
