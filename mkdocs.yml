@@ -11,7 +11,7 @@ nav:
   - Getting started: [tutorial.md, rules.md, glossary.md]
   - Environments: [envs.md, encoding.md, planes.md, states.md, decks.md, solitaire.md]
   - Agents: [agents.md, bots.md, language-models.md, training.md, hyperparameters.md, trainers.md, export.md]
-  - Tools: [evaluation.md, benchmark.md, cluster.md, play.md, analysis.md, feedback.md, study.md, strategy.md]
+  - Tools: [evaluation.md, league.md, benchmark.md, cluster.md, play.md, analysis.md, feedback.md, study.md, strategy.md]
   - API reference:
       [api/game.md, api/envs.md, api/agents.md, api/arena.md, api/learning.md, api/study.md]
   - Development: [performance.md, architecture.md, testing.md]

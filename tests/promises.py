@@ -1,4 +1,4 @@
-"""Which lines of a frozen list a newer list has lost. Only signatures and choices may grow."""
+"""Which lines of a frozen list a newer list has lost. Only what a caller may pass can grow."""
 
 import ast
 import re
@@ -55,6 +55,8 @@ def lost_lines(old, new):
 
     def is_kept(line):
         if "|" in line and any(has_more_choices(line, grown) for grown in new):
+            return True
+        if line.endswith(" (required)") and line.replace("(required)", "= None") in new:
             return True
         grown = signatures.get(line.partition("(")[0])
         return line in new or (grown is not None and ("(" not in line or still_takes(line, grown)))

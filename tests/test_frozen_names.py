@@ -44,7 +44,7 @@ UNEXPORTED = {
 INTERNAL = {
     *("Conditions.clock", "Conditions.describe", "States.__init__"),
     *("Estimate.within", "Evaluation.of", "Evaluation.side_by_side", "Forfeit.describe"),
-    *("Ladder.of", "Ladder.cross_rows", "Ladder.rating_rows", "Move.__init__", "Study.__init__"),
+    *("Ladder.of", "Move.__init__", "Study.__init__"),
 }
 
 

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from cubist_agents import reports
-from cubist_agents.arena import ladder
+from cubist_agents.arena import standings
 from cubist_agents.arena.ladder import Ladder, Rated
 from cubist_agents.arena.statistics import Estimate
 from cubist_env import Deck, Game
@@ -35,7 +35,7 @@ def tournament_page(name, stderr=""):
         describe=lambda count: name, position=Game(2, 0).to_dict(), stderr=stderr
     )
     conditions = SimpleNamespace(describe=lambda games, players: name, deck=Deck.standard())
-    with patch.object(ladder, "first_of_each_kind", lambda forfeits: [(forfeit, 1)]):
+    with patch.object(standings, "first_of_each_kind", lambda forfeits: [(forfeit, 1)]):
         return Ladder((rated, planner), 2, (), 2, 0, (), conditions).to_html()
 
 
@@ -46,7 +46,7 @@ def test_a_page_can_be_saved_whatever_its_text():
 def test_users_text_stays_text_in_a_page():
     page = tournament_page(NASTY, stderr=NASTY + "{{ 6 * 7 }}")
     assert "<script" not in page
-    assert html.unescape(page).count(NASTY) == 5
+    assert html.unescape(page).count(NASTY) == 6
     assert "{{ 6 * 7 }}" in page
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import random
-import time
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -53,9 +52,9 @@ class _Timed(Connection):
         super().launch()
 
     def _ask(self, message: dict[str, Any], seconds: float, more: bytes = b"") -> bytes:
-        began, reply = time.perf_counter(), super()._ask(message, seconds, more)
+        reply = super()._ask(message, seconds, more)
         if message["type"] in ("move", "lines"):
-            self.times.append(time.perf_counter() - began)
+            self.times.append(self.took)
         return reply
 
 

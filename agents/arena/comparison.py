@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cubist_env import Rules
@@ -20,6 +20,7 @@ from .evaluation import judge_of_luck, rate_fields, set_table
 from .folders import Folder, claimed, optional_folder
 from .forfeits import Forfeit, incident_fields
 from .matches import Results, never_played, play_blocks
+from .positions import Positions
 from .records import write_records
 from .sequential import SequentialTest, Verdict, watched_share
 from .statistics import Estimate
@@ -100,6 +101,8 @@ def compare(
     independent: bool = False,
     move_time: float = MOVE_TIME,
     start_time: float = START_TIME,
+    game_time: float | None = None,
+    positions: Positions = None,
 ) -> Comparison:
     """Play `new` against `old` until it is shown to be better, or not.
 
@@ -115,6 +118,7 @@ def compare(
         error: The chance of each kind of wrong verdict.
         max_games: After so many games it stops, undecided.
         progress: Called with the games so far and the evidence, from -1 (not better) to 1 (better).
+        positions: As for `evaluate`, but each seed's position is drawn at random.
 
     Returns:
         The verdict, and the games behind it.
@@ -124,12 +128,13 @@ def compare(
     test = SequentialTest(1 / players, margin, error)
     rules = as_rules(rules, neighbours, mirrors)
     conditions = Conditions(
-        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent
+        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent, game_time
     )
     check_hooks(executor, progress)
     with claimed(records := optional_folder("records", records)):
         agents = [new] + [old] * (players - 1)
-        table = set_table(agents, judge_of_luck(adjust_luck, judge), records, conditions)
+        table = set_table(agents, judge_of_luck(adjust_luck, judge), records, conditions, positions)
+        table = replace(table, draws_positions=True)
         parts = []
         playing = play_blocks([table], table.blocks(max_games), workers, executor)
         with bots_running(table.entrants, conditions), closing(playing):

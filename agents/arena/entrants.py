@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import inspect
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -25,6 +27,7 @@ from ..registry import make
 
 MAX_GAMES = 10_000_000
 MAX_ROUNDS = 1000
+ANCHOR = "planner"  # whom ratings are measured from
 
 #: Names as `make` takes them, paths or agents; or a mapping from names of your own to those.
 Agents = Iterable[Any] | Mapping[str, Any]
@@ -53,12 +56,32 @@ def enter(agents: Agents) -> list[Entrant]:
     return [made[key] for key in keys]
 
 
+def split_name(agent: Any) -> tuple[str | None, Any]:
+    """The two parts of `NAME=AGENT`. A path that exists may have such a sign too."""
+    found = isinstance(agent, str) and re.fullmatch(r"([^=,:/\\]+)=(.+)", text := agent.strip())
+    if not found:
+        return None, agent
+    ends = (cut.start() for cut in re.finditer(r"[,:/\\]|$", text))
+    if any(os.path.exists(text[:end]) for end in ends):
+        return None, agent
+    name, agent = found[1].strip(), found[2].strip()
+    if name.lower() == ANCHOR != agent.lower():
+        raise CubistError(f"{text}: the name {ANCHOR} is kept for the built-in agent")
+    return name, agent
+
+
 def _entrant(agent: Any) -> Entrant:
+    given_name, agent = split_name(agent)
+    entrant = _unnamed(agent)
+    return entrant if given_name is None else Entrant(given_name, entrant.player)
+
+
+def _unnamed(agent: Any) -> Entrant:
     if isinstance(agent, str | os.PathLike):
         name = os.fsdecode(agent).strip()
         if is_bot(name):
             return Entrant(name, Bot.named(name))
-        return Entrant(name, _entrant(make(agent if os.path.exists(agent) else name)).player)
+        return Entrant(name, _unnamed(make(agent if os.path.exists(agent) else name)).player)
     if isinstance(agent, ProgramAgent):
         return Entrant(agent.name, agent.bot)
     name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
@@ -92,6 +115,9 @@ class Conditions:
         move_time: A bot's seconds for each move.
         start_time: A bot's seconds to get ready for a game.
         independent: Whether each game had a secret seed instead.
+        game_time: A bot's seconds for all its moves in a game, or None for no such limit.
+        positions: The JSON of each position that games started from. It is empty if they were
+            dealt.
     """
 
     seed: int = 0
@@ -101,6 +127,8 @@ class Conditions:
     move_time: float = MOVE_TIME
     start_time: float = START_TIME
     independent: bool = False
+    game_time: float | None = None
+    positions: tuple[str, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         vars(self).update(
@@ -122,16 +150,24 @@ class Conditions:
 
     @property
     def clock(self) -> Clock:
-        return Clock(self.move_time, self.start_time)
+        return Clock(self.move_time, self.start_time, self.game_time)
 
     def to_dict(self) -> dict[str, Any]:
-        """A JSON result's `conditions`. The deck is given by its label."""
+        """A JSON result's `conditions`. The deck is given by its label, and positions by a hash."""
         rest = ("max_rounds", "independent", "move_time", "start_time")
         found = {"seed": self.seed, "deck": self.deck.label, **self.rules.to_dict()}
-        return found | {name: getattr(self, name) for name in rest}
+        found |= {name: getattr(self, name) for name in rest}
+        if self.game_time is not None:
+            found["game_time"] = self.game_time
+        if self.positions:
+            digest = hashlib.sha256("\n".join(self.positions).encode()).hexdigest()[:16]
+            found["positions"] = {"count": len(self.positions), "hash": digest}
+        return found
 
     def describe(self, games: int, players: int) -> str:
         luck = "a secret seed for each" if self.independent else f"seed {self.seed}"
+        if count := len(self.positions):
+            luck = f"from {count:,} position{'s' * (count > 1)}, {luck}"
         return f"{games:,} games, {luck}, {players} players, {name_variant(self.deck, self.rules)}"
 
 

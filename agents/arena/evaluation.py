@@ -23,6 +23,7 @@ from .entrants import MAX_GAMES, Agents, Conditions, bots_running, check_hooks, 
 from .folders import Folder, claimed, optional_folder
 from .forfeits import Forfeit, incident_fields
 from .matches import Results, Table, never_played, play_blocks, seatings
+from .positions import Positions, read_positions
 from .records import check_records, write_records
 from .statistics import Estimate
 
@@ -148,14 +149,19 @@ class Evaluation:
 
 
 def set_table(
-    agents: Agents, judge: Judge | None, records: Path | None, conditions: Conditions
+    agents: Agents,
+    judge: Judge | None,
+    records: Path | None,
+    conditions: Conditions,
+    positions: Positions,
 ) -> Table:
     check_records(records)
     entrants = tuple(enter(agents))
     if not 2 <= len(entrants) <= 4:
         raise CubistError(f"a table takes 2 to 4 agents, one a seat, not {len(entrants)}")
     conditions.deck.check_players(len(entrants))
-    return Table(entrants, conditions, judge, records is not None)
+    starts = read_positions(positions, len(entrants), conditions.deck, conditions.rules)
+    return Table(entrants, replace(conditions, positions=starts), judge, records is not None)
 
 
 def judge_of_luck(adjust_luck: Any, judge: Any) -> Judge | None:
@@ -194,12 +200,15 @@ def evaluate(
     independent: bool = False,
     move_time: float = MOVE_TIME,
     start_time: float = START_TIME,
+    game_time: float | None = None,
+    positions: Positions = None,
 ) -> Evaluation:
     """Play a match among 2 to 4 agents, one a seat. Each seed is played once for each seat.
 
     Args:
         agents: A list of agents, or a dict from names of your own to agents. Each is a name as
             `make` takes it, a path, an agent, or a class or function that makes one.
+            `"ada=bot.py:Bot"` also gives a name.
         games: How many to play. It is rounded up to a multiple of the number of seats.
         players: The number of seats. If given, it must be the number of agents.
         adjust_luck: Also give each win rate less the luck of the rolls and draws, as the judge
@@ -222,6 +231,10 @@ def evaluate(
             The result then does not repeat.
         move_time: Seconds that a user's bot has for each move. Built-in agents have no clock.
         start_time: Seconds that a user's bot has to get ready for a game.
+        game_time: Seconds that a user's bot has for all its moves in a game. None is no limit.
+        positions: Start the games from these, and not from a deal: a folder of position files, or
+            a list of files, of `Game`s or of their `to_dict()`s. Each is played equally often,
+            from every seat, and `games` is rounded up for that.
 
     Returns:
         Each agent's share of the wins, with its interval.
@@ -229,11 +242,11 @@ def evaluate(
     games = whole_number("games", games, 1, MAX_GAMES)
     rules = as_rules(rules, neighbours, mirrors)
     conditions = Conditions(
-        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent
+        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent, game_time
     )
     check_hooks(executor, progress)
     with claimed(records := optional_folder("records", records)):
-        table = set_table(agents, judge_of_luck(adjust_luck, judge), records, conditions)
+        table = set_table(agents, judge_of_luck(adjust_luck, judge), records, conditions, positions)
         if players is not None and whole_number("players", players, 2, 4) != table.players:
             raise CubistError(f"players={players} needs an agent a seat, not {table.players}")
         blocks, parts = list(table.blocks(games)), []

@@ -5,7 +5,7 @@ import hashlib
 import os
 import random
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -21,9 +21,12 @@ from ..outside.classes import FILE_MODULE
 from ..outside.protocol import ProgramAgent
 from ..players.builtin import Builtin
 from ..registry import NAMES
-from .entrants import Entrant
+from .entrants import Entrant, split_name
+from .entries import Entry
 
 OBJECT = "a Python object"
+ENTRY = "an entry"
+FILES_NAMED = 5  # of those that have changed
 # Their state is luck, which an unseeded agent has anew in each process.
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 BOOKKEEPING = {
@@ -34,14 +37,16 @@ GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME")
 
 
 class Fingerprint(TypedDict):
-    source: str  # the name that it was made from, or OBJECT
+    source: str  # the name that it was made from, OBJECT or ENTRY
     files: dict[str, str]  # a hash of each
     state: str | None  # a hash of an object's code and data
 
 
 def fingerprint(agent: Any, entrant: Entrant) -> Fingerprint:
     """Of an entrant, and the agent as it was given."""
-    player, state = entrant.player, None
+    player, state, agent = entrant.player, None, split_name(agent)[1]
+    if isinstance(agent, Entry):
+        return {"source": ENTRY, "files": _hash_entry(agent, player), "state": None}
     if isinstance(agent, ProgramAgent):
         source, files = agent.name, agent.bot.files()
     elif isinstance(agent, str | os.PathLike):
@@ -59,14 +64,15 @@ def fingerprint(agent: Any, entrant: Entrant) -> Fingerprint:
     return {"source": source, "files": _hash_files(files), "state": state}
 
 
-def changes(name: str, old: Fingerprint, new: Fingerprint) -> Iterator[str]:
-    """In words."""
+def changes(name: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
+    """From one fingerprint to another, in words."""
     was, now = old["files"], new["files"]
     if old["source"] != new["source"]:
         yield printable(f"{name} stood for {old['source']} and now stands for {new['source']}")
     elif edited := [file for file in was | now if was.get(file) != now.get(file)]:
-        yield printable(f"{name}'s files have changed: {', '.join(edited)}")
-    elif old["state"] != new["state"]:
+        more = f" and {len(edited) - FILES_NAMED:,} more" * (len(edited) > FILES_NAMED)
+        yield printable(f"{name}'s files have changed ({', '.join(edited[:FILES_NAMED])}{more})")
+    elif old.get("state") != new.get("state"):
         yield printable(f"{name}'s weights, settings or code have changed")
 
 
@@ -104,6 +110,16 @@ def _hash_files(files: Iterable[Path]) -> dict[str, str]:
         name = next((name for name in names if name not in found), path.as_posix())
         found[name] = _hash_file(path).hex()[:16]
     return found
+
+
+def _hash_entry(entry: Entry, player: Builtin | Bot) -> dict[str, str]:
+    """Its own files, and those outside it that it is known to use."""
+    own = entry.files()
+    inside = {path.resolve() for path in own.values()}
+    used = player.files() if isinstance(player, Bot) else []
+    shared = _hash_files(path for path in used if path.resolve() not in inside)
+    hashes = {name: _hash_file(path).hex()[:16] for name, path in own.items()}
+    return hashes | {f"shared {name}": each for name, each in shared.items()}
 
 
 class _Hasher:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from cubist_env import Record
+from cubist_env import Game, Record
 from cubist_env.engine import Floats, Ints, Tables
 
 from ..outside.protocol import Connection
@@ -29,6 +29,8 @@ class Outcome(NamedTuple):
     cut_off: bool
     forfeits: list[Forfeit]
     record: Callable[[], Record]  # made only when asked for
+    seconds: Floats  # by seat: how long a bot took over all its moves
+    moves: Floats  # and how many those were
 
 
 def play_fixtures(
@@ -44,11 +46,13 @@ def referee_games(
     names: Sequence[str],
     fixtures: Sequence[Fixture],
     conditions: Conditions,
+    starts: Sequence[Game] | None = None,
 ) -> list[Outcome]:
+    """`starts` has a position for each fixture, unless the games are dealt."""
     numbers, seeds, seatings = zip(*fixtures, strict=True)
     setting = conditions.deck, conditions.rules, conditions.max_rounds
     tables = Tables(len(fixtures), len(seatings[0]), *setting)
-    tables.reset(seeds)
+    tables.reset(seeds, starts)
     referee = Referee(tables, players, names, seatings, numbers)
     played = Played(referee.runner)
     referee.play()
@@ -62,7 +66,8 @@ def referee_games(
         return played.record(row, seated, {"forfeits": lost} if lost else None)
 
     results = zip(fixtures, referee.shares, played.scores, referee.cut_off.tolist(), strict=True)
+    times = list(zip(referee.seconds, referee.moves, strict=True))
     return [
-        Outcome(*result, referee.forfeits[row], partial(record, row))
+        Outcome(*result, referee.forfeits[row], partial(record, row), *times[row])
         for row, result in enumerate(results)
     ]

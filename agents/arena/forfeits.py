@@ -1,5 +1,6 @@
 """The games that bots lost by their own fault."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Protocol
@@ -55,6 +56,11 @@ def incident_fields(result: Incidents) -> dict[str, Any]:
         "never_played": list(result.never_played),
         "forfeits": [asdict(forfeit) for forfeit in result.forfeits],
     }
+
+
+def count_causes(forfeits: Sequence[Forfeit], agent: str) -> dict[str, int]:
+    """One agent's forfeits by cause, the commonest first."""
+    return dict(Counter(each.cause for each in forfeits if each.agent == agent).most_common())
 
 
 def first_of_each_kind(forfeits: Sequence[Forfeit]) -> list[tuple[Forfeit, int]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -11,26 +12,19 @@ import numpy as np
 
 from cubist_env import CubistError
 from cubist_env.formats.files import write_atomic
-from cubist_env.render.text import draw
 
 from .. import reports
-from . import statistics
-from .entrants import Conditions
+from . import standings, statistics
+from .entrants import ANCHOR, Conditions
 from .evaluation import rate_fields
 from .folders import Folder, as_folder
-from .forfeits import Forfeit, first_of_each_kind, incident_fields
+from .forfeits import Forfeit, count_causes, incident_fields
 from .matches import Results, never_played
-from .ratings import ANCHOR_RATING, EMPTY, fit_ratings
-from .statistics import Estimate
+from .ratings import EMPTY, fit
+from .statistics import Estimate, Floats
 
 FORMAT = "cubist-tournament/1"
-ANCHOR = "planner"
 RESULTS = "results.json"
-CROSS_TABLE = (
-    "Of the games that the row's or the column's agent won when they met, the row's share."
-)
-
-Rows = list[list[str]]
 
 
 @dataclass(frozen=True)
@@ -47,6 +41,7 @@ class Rated:
             A rival is left out if neither won any.
         cut_off: How many of its games reached the round limit, and were decided by score.
         rival_forfeits: In how many of its games another seat forfeited.
+        forfeits_by_cause: Its `forfeits`, by each cause that there was.
     """
 
     name: str
@@ -57,6 +52,7 @@ class Rated:
     against: dict[str, Estimate]
     cut_off: int = 0
     rival_forfeits: int = 0
+    forfeits_by_cause: dict[str, int] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
         """This agent's entry in results.json."""
@@ -67,6 +63,7 @@ class Rated:
             **rate_fields(self.win_rate),
             "games": self.games,
             **{name: getattr(self, name) for name in ("forfeits", "cut_off", "rival_forfeits")},
+            "forfeits_by_cause": self.forfeits_by_cause,
             "against": {name: rate_fields(rate) for name, rate in self.against.items()},
         }
 
@@ -84,9 +81,15 @@ class Ladder:
         forfeits: Each game that a bot lost by its own fault.
         conditions: The seed, deck, rules and limits of the games.
         resumed: How many of the games were found in `out`, and not played again.
-        never_played: The names of the bots that forfeited and played no game to its end. They
-            have no rating, and are not among `agents`.
+        never_played: The names of the bots that cannot start, or that forfeited and played no game
+            to its end. They have no rating, and are not among `agents`.
         left_out: How many of the games count for nobody, because one of those sat in them.
+        cannot_start: By name, the error of each entrant that cannot start, and so had no table.
+        contenders: The names of those who may yet be better than the first of `agents`: the
+            interval of its lead over each takes in 0. With none, first place is settled.
+        move_times: By name, the mean seconds that each bot took over a move. Built-in agents and
+            weights have no clock. Times vary from run to run, so `==` ignores them.
+        gauntlet: None, or the name of the one entrant whose tables were played.
     """
 
     agents: tuple[Rated, ...]
@@ -99,6 +102,10 @@ class Ladder:
     resumed: int = field(default=0, compare=False)
     never_played: tuple[str, ...] = ()
     left_out: int = 0
+    cannot_start: dict[str, str] = field(default_factory=dict)
+    contenders: tuple[str, ...] = ()
+    move_times: dict[str, float] = field(default_factory=dict, compare=False)
+    gauntlet: str | None = None
 
     @staticmethod
     def of(
@@ -112,8 +119,13 @@ class Ladder:
         counted = _counted(tables, absent)
         seeds, players = results[0].cut_off.shape
         seats = [[EMPTY if agent in absent else agent for agent in tables[n]] for n in counted]
+        agents, contenders = _rate(names, seats, [results[number] for number in counted])
+        seconds, moves = (
+            np.bincount(np.ravel(tables), np.ravel([getattr(part, name) for part in results]))
+            for name in ("seconds", "moves")
+        )
         return Ladder(
-            agents=_rate(names, seats, [results[number] for number in counted]),
+            agents=agents,
             players=players,
             tables=tuple(tuple(names[agent] for agent in table) for table in tables),
             games=len(tables) * seeds * players,
@@ -127,29 +139,11 @@ class Ladder:
             resumed=resumed,
             never_played=tuple(names[agent] for agent in absent),
             left_out=(len(tables) - len(counted)) * seeds * players,
+            contenders=contenders,
+            move_times={
+                names[a]: float(seconds[a] / moves[a]) for a in range(len(names)) if moves[a]
+            },
         )
-
-    def rating_rows(self) -> Rows:
-        """The header, then a row for each agent."""
-        rows = [["agent", "rating (95% interval)", "share of wins (95% interval)", "games"]]
-        for place, agent in enumerate(self.agents, 1):
-            fixed = agent.rating.low == agent.rating.high
-            rating = f"{agent.rating.value:.0f} (fixed)" if fixed else f"{agent.rating:.0f}"
-            rows.append(
-                [f"{place}. {agent.name}", rating, f"{agent.win_rate:.1%}", f"{agent.games:,}"]
-            )
-        return rows
-
-    def cross_rows(self, intervals: bool = False) -> Rows:
-        rows = [["agent", *(f"vs {place}" for place in range(1, len(self.agents) + 1))]]
-        for place, agent in enumerate(self.agents, 1):
-            rates = [agent.against.get(rival.name) for rival in self.agents]
-            cells = [f"{rate if intervals else rate.value:.0%}" if rate else "" for rate in rates]
-            cells = [
-                cell.replace(" to ", "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}") for cell in cells
-            ]
-            rows.append([f"{place}. {agent.name}", *cells])
-        return rows
 
     def to_dict(self) -> dict[str, Any]:
         """What results.json holds, in the format `cubist-tournament/1`."""
@@ -161,6 +155,10 @@ class Ladder:
             "games": self.games,
             "left_out": self.left_out,
             "conditions": self.conditions.to_dict(),
+            "gauntlet": self.gauntlet,
+            "contenders": list(self.contenders),
+            "cannot_start": self.cannot_start,
+            "move_times": self.move_times,
             **incident_fields(self),
         }
 
@@ -168,7 +166,7 @@ class Ladder:
         """The text of results.csv: a row for each agent, with those that never played last."""
         header = ["name", "rating", "rating_low", "rating_high", "win_rate", "win_rate_low"]
         header += ["win_rate_high", "games", "forfeits", *(f"vs {a.name}" for a in self.agents)]
-        header += ["cut_off", "rival_forfeits", "note"]
+        header += ["cut_off", "rival_forfeits", "note", "forfeits_by_cause", "move_time"]
         rows = []
         for agent in self.agents:
             rates = [agent.against.get(rival.name) for rival in self.agents]
@@ -177,47 +175,23 @@ class Ladder:
                 + [agent.win_rate.value, *agent.win_rate.interval, agent.games, agent.forfeits]
                 + [rate and rate.value for rate in rates]
                 + [agent.cut_off, agent.rival_forfeits, None]
+                + [standings.in_words(agent.forfeits_by_cause), self.move_times.get(agent.name)]
             )
         for name in self.never_played:
-            lost = sum(forfeit.agent == name for forfeit in self.forfeits)
-            found = {"name": name, "forfeits": lost, "note": "never played"}
+            lost, error = count_causes(self.forfeits, name), self.cannot_start.get(name)
+            found = {
+                "name": name,
+                "forfeits": sum(lost.values()),
+                "note": "never played" if error is None else f"cannot start: {error}",
+                "forfeits_by_cause": standings.in_words(lost),
+                "move_time": self.move_times.get(name),
+            }
             rows.append([found.get(column) for column in header])
         return reports.csv_text(header, rows)
 
     def to_html(self) -> str:
-        """The text of report.html: the tables and their plots, in one page."""
-        names, ratings = [a.name for a in self.agents], [a.rating for a in self.agents]
-        return reports.page(
-            "tournament.html",
-            ladder=self,
-            unrated=unrated(self),
-            rating_plot=names
-            and reports.interval_plot(
-                names, ratings, "Rating and 95% interval", reference=ANCHOR_RATING
-            ),
-            cross_meaning=CROSS_TABLE,
-            cross_plot=names and self._cross_plot(),
-            forfeits=first_of_each_kind(self.forfeits),
-            draw=draw,
-        )
-
-    def _cross_plot(self) -> str:
-        names = [agent.name for agent in self.agents]
-        axes = reports.new_plot(3 + 0.55 * len(names), 0.8 + 0.45 * len(names))
-        rates = np.full((len(names), len(names)), np.nan)
-        for row, agent in enumerate(self.agents):
-            for name, rate in agent.against.items():
-                rates[row, names.index(name)] = rate.value
-                ink = "white" if abs(rate.value - 0.5) > 0.3 else "black"
-                axes.text(
-                    names.index(name), row, f"{rate.value:.0%}", color=ink, ha="center", va="center"
-                )
-        places = np.arange(len(names))
-        axes.pcolormesh(places, places, rates, cmap="RdBu", vmin=0, vmax=1)
-        axes.invert_yaxis()
-        axes.set_xticks(places, [f"vs {place + 1}" for place in places])
-        axes.set_yticks(places, [f"{n}. {reports.label(name)}" for n, name in enumerate(names, 1)])
-        return reports.plot(axes)
+        """The text of report.html: the standings and the cross-table, in one page."""
+        return standings.page(self)
 
     def save(self, folder: Folder) -> None:
         """Write results.csv, report.html and, last of all, results.json."""
@@ -225,14 +199,6 @@ class Ladder:
         write_atomic(folder / "results.csv", self.to_csv())
         write_atomic(folder / "report.html", self.to_html())
         write_atomic(folder / RESULTS, json.dumps(self.to_dict(), indent=2) + "\n")
-
-
-def unrated(ladder: Ladder) -> list[str]:
-    """Who has no rating and why, in sentences."""
-    lines = [f"{name} never played, so it has no rating." for name in ladder.never_played]
-    if ladder.left_out:
-        lines.append(f"Games left out of every rating and share for that: {ladder.left_out:,}")
-    return lines
 
 
 def _counted(tables: Sequence[Sequence[int]], absent: Sequence[int]) -> list[int]:
@@ -244,10 +210,10 @@ def _counted(tables: Sequence[Sequence[int]], absent: Sequence[int]) -> list[int
 
 def _rate(
     names: Sequence[str], tables: Sequence[Sequence[int]], results: Sequence[Results]
-) -> tuple[Rated, ...]:
-    """Those who sit at these tables, the best first."""
+) -> tuple[tuple[Rated, ...], tuple[str, ...]]:
+    """Those who sit at these tables, the best first; and those that it is not clear of."""
     if not tables:
-        return ()
+        return (), ()
     present = np.unique(tables)
     present = present[present != EMPTY]
     seated = np.where(np.equal(tables, EMPTY), EMPTY, present.searchsorted(tables))
@@ -258,16 +224,18 @@ def _rate(
         )
     wins = [part.shares.sum(axis=1) for part in results]
     seeds, players = wins[0].shape
-    ratings = fit_ratings(seated.tolist(), wins, lowered.index(ANCHOR))
+    ratings = (fitted := fit(seated.tolist(), wins, lowered.index(ANCHOR))).estimates()
     # beat[a, b]: on each seed, the games that a won at tables where b sat too.
-    beat = np.zeros((len(names), len(names), seeds))
-    incidents = np.zeros((len(names), 3), int)
-    for table, won, part in zip(seated, wins, results, strict=True):
-        taken, lost = np.flatnonzero(table != EMPTY), part.forfeited
-        for seat in taken:
-            beat[table[seat], np.unique(table[taken])] += won[:, seat]
-            rivals = np.delete(lost, seat, axis=2).any(axis=2)
-            incidents[table[seat]] += lost[..., seat].sum(), part.cut_off.sum(), rivals.sum()
+    beat: dict[tuple[int, int], Floats] = defaultdict(lambda: np.zeros(seeds))
+    incidents = np.zeros((len(names), 2), int)
+    for table, won, part in zip(seated.tolist(), wins, results, strict=True):
+        lost = part.forfeited
+        for seat, agent in ((seat, agent) for seat, agent in enumerate(table) if agent != EMPTY):
+            for other in set(table) - {EMPTY}:
+                beat[agent, other] += won[:, seat]
+            rivals = np.delete(lost, seat, axis=2).any(axis=2).sum() if part.forfeits else 0
+            incidents[agent] += part.cut_off.sum(), rivals
+    forfeits = [forfeit for part in results for forfeit in part.forfeits]
     order = sorted(range(len(names)), key=lambda agent: -ratings[agent].value)
     rated = []
     for a in order:
@@ -275,11 +243,12 @@ def _rate(
         against = {
             names[b]: statistics.share(beat[a, b], beat[a, b] + beat[b, a])
             for b in order
-            if b != a and (beat[a, b].any() or beat[b, a].any())
+            if b != a and (a, b) in beat and (beat[a, b].any() or beat[b, a].any())
         }
-        win_rate = statistics.share(beat[a, a], played)
-        forfeits, *others = incidents[a].tolist()
+        win_rate, causes = statistics.share(beat[a, a], played), count_causes(forfeits, names[a])
+        counts = played * seeds, sum(causes.values())
+        cut_off, rivals = incidents[a].tolist()
         rated.append(
-            Rated(names[a], ratings[a], win_rate, played * seeds, forfeits, against, *others)
+            Rated(names[a], ratings[a], win_rate, *counts, against, cut_off, rivals, causes)
         )
-    return tuple(rated)
+    return tuple(rated), tuple(names[a] for a in order[1:] if fitted.lead(order[0], a).low <= 0)

@@ -5,25 +5,29 @@ Each seed is played once for each seat, with the agents moved one seat on each t
 
 from __future__ import annotations
 
+import json
 import secrets
 from collections.abc import Generator, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import combinations, combinations_with_replacement, permutations
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cubist_env import States
+from cubist_env import Game, States
+from cubist_env.seeds import hash_seed
 
 from ..judges import Judge
 from ..outside.bots import Bot
-from ..outside.running import stop_bots
+from ..outside.protocol import Connection
+from ..outside.running import connected, stop_bots
 from ..players.builtin import Builtin
 from .blocks import game_seeds, split
 from .entrants import Conditions, Entrant
-from .fixtures import Fixture, play_fixtures
+from .fixtures import Fixture, referee_games
 from .forfeits import Forfeit
 from .luck import total_luck
 from .pool import run_blocks
@@ -46,9 +50,14 @@ def seatings(players: int, numbers: range) -> NDArray[np.int64]:
 
     The order around the table changes from seed to seed, so nobody always follows the same rival.
     """
+    turned = _turned_orders(players)
+    return turned[np.array(numbers, int) % len(turned)]
+
+
+@cache
+def _turned_orders(players: int) -> NDArray[np.int64]:
     orders = [(0, *rest) for rest in permutations(range(1, players))]
-    turned = np.array([[np.roll(order, game) for game in range(players)] for order in orders])
-    return turned[np.array(numbers, int) % len(orders)]
+    return np.array([[np.roll(order, game) for game in range(players)] for order in orders])
 
 
 @dataclass
@@ -59,13 +68,18 @@ class Results:
     scores: Floats  # (seeds, games, entrants)
     luck: Floats  # (seeds, games, entrants); zero unless it was asked for
     cut_off: NDArray[np.bool_]  # (seeds, games)
+    seconds: Floats  # (entrants,): how long a bot took over all its moves
+    moves: Floats  # (entrants,): and how many those were
     forfeits: list[Forfeit] = field(default_factory=list)
     records: dict[int, str] = field(default_factory=dict)  # by game number
+    stderr: dict[str, str] = field(default_factory=dict)  # by name
 
     @staticmethod
     def blank(seeds: int, players: int) -> Results:
         shares, scores, luck = np.zeros((3, seeds, players, players))
-        return Results(shares, scores, luck, np.zeros((seeds, players), bool))
+        return Results(
+            shares, scores, luck, np.zeros((seeds, players), bool), *np.zeros((2, players))
+        )
 
     @staticmethod
     def joined(parts: Sequence[Results], seeds: int | None = None) -> Results:
@@ -75,7 +89,8 @@ class Results:
             for name in ("shares", "scores", "luck", "cut_off")
         )
         forfeits = [lost for part in parts for lost in part.forfeits if lost.game < cut_off.size]
-        return Results(shares, scores, luck, cut_off, forfeits)
+        seconds, moves = np.sum([(part.seconds, part.moves) for part in parts], axis=0)
+        return Results(shares, scores, luck, cut_off, seconds, moves, forfeits)
 
     @property
     def forfeited(self) -> NDArray[np.bool_]:
@@ -112,6 +127,8 @@ class Table:
     judge: Judge | None = None  # if given, luck is measured with it
     keeps_records: bool = False
     label: str = ""  # begins the names of its files
+    keeps_stderr: bool = False
+    draws_positions: bool = False  # at random, since a test that stops early must see a fair sample
 
     @property
     def players(self) -> int:
@@ -126,10 +143,21 @@ class Table:
         return any(isinstance(entrant.player, Bot) for entrant in self.entrants)
 
     def blocks(self, games: int) -> Iterator[Block]:
-        """At least so many games: a seed is always played in every seat."""
         slow = self.has_bots or self.judge is not None
-        seeds = -(-games // self.players)
-        return (Block(self, numbers) for numbers in split(seeds, smallest=8 if slow else 32))
+        return (Block(self, part) for part in split(self.seeds(games), smallest=8 if slow else 32))
+
+    def seeds(self, games: int) -> int:
+        """For at least so many games: each is played in every seat, and each position alike."""
+        group = 1 if self.draws_positions else len(self.conditions.positions) or 1
+        return -(-games // (self.players * group)) * group
+
+    def start(self, number: int) -> Game:
+        """The position that the seed of this number is played from."""
+        conditions = self.conditions
+        if self.draws_positions:
+            number = hash_seed("position", conditions.seed, number)
+        position = conditions.positions[number % len(conditions.positions)]
+        return Game.from_dict(json.loads(position), 0, deck=conditions.deck)
 
 
 @dataclass(frozen=True)
@@ -175,12 +203,23 @@ def play_block(block: Block) -> Results:
     else:
         seeds = game_seeds(table.conditions.seed, (game // players for game in block.games))
     fixtures = list(map(Fixture, block.games, seeds, seated))
-    for outcome in play_fixtures(table.entrants, fixtures, table.conditions):
+    starts = None
+    if table.conditions.positions:
+        starts = [game for game in map(table.start, block.numbers) for _ in range(players)]
+    names = [entrant.name for entrant in table.entrants]
+    with connected([each.player for each in table.entrants], table.conditions.clock) as seats:
+        outcomes = referee_games(seats, names, fixtures, table.conditions, starts)
+        for name, bot in zip(names, seats, strict=True):
+            if table.keeps_stderr and isinstance(bot, Connection):
+                results.stderr[name] = results.stderr.get(name, "") + bot.take_log()
+    for outcome in outcomes:
         number, _, seating = outcome.fixture
         place = divmod(number - block.games.start, players)
         results.shares[place][seating] = outcome.shares
         results.scores[place][seating] = outcome.scores
         results.cut_off[place] = outcome.cut_off
+        results.seconds[seating] += outcome.seconds
+        results.moves[seating] += outcome.moves
         results.forfeits += outcome.forfeits
         if table.judge is not None:
             results.luck[place][seating] = total_luck(outcome.record(), table.judge.values)

@@ -1,7 +1,8 @@
 """Users' bots in the runner: each has a process and a clock, and a fault forfeits its game."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -44,6 +45,8 @@ class Referee:
         self._ready: set[int] = set()  # those of them that need no new start
         self._forfeited = np.zeros(len(tables.rows), np.int64)  # sets of seats
         self.forfeits: dict[int, list[Forfeit]] = defaultdict(list)  # by row
+        # By game and seat: the seconds that a bot has taken, and the moves that it was asked for.
+        self.seconds, self.moves = np.zeros((2, len(tables.rows), tables.seats))
         seated: list[Any] = [
             SimpleNamespace(lines=partial(self._lines, place)) if place in self._bots else player
             for place, player in enumerate(players)
@@ -93,13 +96,16 @@ class Referee:
 
     def _lines(self, place: int, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
         bot, seats = self._bots[place], source.fields["current"]
+        movers = games, seats[games]
         try:
             if place not in self._batched:
-                move = bot.move(self._tables.game(games[0]))
+                with self._timed(bot, movers) as (spent,):
+                    move = bot.move(self._tables.game(games[0]), spent)
                 return np.array([[int(move)]], np.int16), np.ones(1, np.int64)
             if place not in self._ready:
                 self._start(place, games[0], int(seats[games[0]]))
-            answers = bot.lines(states_in(source, games), seeds.tolist())
+            with self._timed(bot, movers) as spent_in_each:
+                answers = bot.lines(states_in(source, games), seeds.tolist(), spent_in_each)
         except Fault as fault:
             self._ready.discard(place)
             stderr = bot.recover(fault)
@@ -107,10 +113,25 @@ class Referee:
                 self._forfeit(row, int(seats[row]), fault, stderr)
             return np.zeros((len(games), 1), np.int16), np.full(len(games), NONE, np.int64)
         lines, lengths, objections = checked_lines(source, games, answers)
-        stderr = bot.take_stderr() if objections else ""
-        for row, objection in objections.items():
-            self._forfeit(row, int(seats[row]), Fault("illegal move", objection), stderr)
+        self.moves[movers] += np.maximum(lengths - 1, 0)
+        faults = {row: Fault("illegal move", objection) for row, objection in objections.items()}
+        if bot.clock.game_time is not None:
+            late = self.seconds[movers] > bot.clock.game_time
+            faults |= {row: bot.clock.overrun() for row in games[late].tolist()}
+            lengths[late] = NONE
+        stderr = bot.take_stderr() if faults else ""
+        for row, lost_by in faults.items():
+            self._forfeit(row, int(seats[row]), lost_by, stderr)
         return lines, lengths
+
+    @contextmanager
+    def _timed(self, bot: Connection, movers: tuple[Ints, Ints]) -> Iterator[list[float]]:
+        """Gives the seconds that each of these seats has spent, and then charges them alike."""
+        try:
+            yield self.seconds[movers].tolist()
+        finally:
+            self.seconds[movers] += bot.took / len(movers[0])
+            self.moves[movers] += 1
 
     def _forfeit(self, row: int, seat: int, fault: Fault, stderr: str) -> None:
         where = self._names[self._seatings[row, seat]], self._numbers[row], seat

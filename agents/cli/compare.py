@@ -7,7 +7,17 @@ import typer
 from cubist_env.messages import printable
 
 from . import judging
-from .judging import AdjustLuck, Independent, JsonFile, MaxRounds, MoveTime, Records, StartTime
+from .judging import (
+    AdjustLuck,
+    GameTime,
+    Independent,
+    JsonFile,
+    MaxRounds,
+    MoveTime,
+    Positions,
+    Records,
+    StartTime,
+)
 from .options import (
     Cluster,
     DeckName,
@@ -28,7 +38,7 @@ STATUS = {"better": 0, "not better": 1, "undecided": 3}  # 2 is for errors
 
 
 def compare(
-    new: Annotated[str, typer.Argument(metavar="NEW", help=judging.AGENTS)],
+    new: Annotated[str, typer.Argument(metavar="NEW", help=judging.NAMED_AGENTS)],
     old: Annotated[str, typer.Argument(metavar="OLD", help="It takes all the other seats.")],
     margin: Annotated[
         float, typer.Option(help="The gain in share of wins that must not be missed.")
@@ -39,6 +49,7 @@ def compare(
     seed: Seed = 0,
     adjust_luck: AdjustLuck = False,
     judge: JudgeName = None,
+    positions: Positions = None,
     json: JsonFile = None,
     records: Records = None,
     workers: Workers = None,
@@ -50,6 +61,7 @@ def compare(
     max_rounds: MaxRounds = 60,
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
+    game_time: GameTime = None,
     independent: Independent = False,
 ) -> None:
     """Play until NEW is shown to be better than OLD, or not.
@@ -84,7 +96,9 @@ def compare(
             max_rounds=max_rounds,
             move_time=move_time,
             start_time=start_time,
+            game_time=game_time,
             independent=independent,
+            positions=positions,
         )
     with judging.written_first(json, result.to_dict()):
         _print_comparison(result)

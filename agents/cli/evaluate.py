@@ -10,7 +10,17 @@ import typer
 from cubist_env.messages import printable
 
 from . import judging
-from .judging import AdjustLuck, Independent, JsonFile, MaxRounds, MoveTime, Records, StartTime
+from .judging import (
+    AdjustLuck,
+    GameTime,
+    Independent,
+    JsonFile,
+    MaxRounds,
+    MoveTime,
+    Positions,
+    Records,
+    StartTime,
+)
 from .options import (
     Cluster,
     DeckName,
@@ -33,7 +43,7 @@ GAMES, OVERVIEW_GAMES = 1000, 200
 
 def evaluate(
     agents: Annotated[
-        list[str] | None, typer.Argument(metavar="[A B [C D]]", help=judging.AGENTS)
+        list[str] | None, typer.Argument(metavar="[A B [C D]]", help=judging.NAMED_AGENTS)
     ] = None,
     games: Annotated[
         int | None,
@@ -46,6 +56,7 @@ def evaluate(
     seed: Seed = 0,
     adjust_luck: AdjustLuck = False,
     judge: JudgeName = None,
+    positions: Positions = None,
     json: JsonFile = None,
     records: Records = None,
     workers: Workers = None,
@@ -57,6 +68,7 @@ def evaluate(
     max_rounds: MaxRounds = 60,
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
+    game_time: GameTime = None,
     independent: Independent = False,
 ) -> None:
     """Play agents against each other, one a seat, and show how often each wins.
@@ -81,7 +93,9 @@ def evaluate(
             max_rounds=max_rounds,
             move_time=move_time,
             start_time=start_time,
+            game_time=game_time,
             independent=independent,
+            positions=positions,
         )
         if agents:
             result = play(agents if len(agents) > 1 else [*agents, BASELINE], records=records)

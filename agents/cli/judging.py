@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ..arena.forfeits import Forfeit, Incidents
 
 AGENTS = "A built-in name, a weights file, module:Class, file.py:Class or cmd:PROGRAM."
+NAMED_AGENTS = f"{AGENTS} NAME=AGENT gives one a name."
 STDERR_LINES = 12
 _BOTS = "Your own bots"
 
@@ -70,6 +71,16 @@ StartTime = Annotated[
     typer.Option(
         "--start-time", metavar="SECONDS", help="To get ready for a game.", rich_help_panel=_BOTS
     ),
+]
+GameTime = Annotated[
+    float | None,
+    typer.Option(
+        "--game-time", metavar="SECONDS", help="For all its moves in a game.", rich_help_panel=_BOTS
+    ),
+]
+Positions = Annotated[
+    Path | None,
+    typer.Option("--positions", metavar="DIR", help="Start from these positions, not a deal."),
 ]
 Independent = Annotated[
     bool,
@@ -131,13 +142,14 @@ def print_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> No
         print("".join(segment.text for segment in line).rstrip())
 
 
-def print_incidents(result: Incidents, deck: Deck) -> None:
+def print_incidents(result: Incidents, deck: Deck, told: Sequence[str] = ()) -> None:
+    """Of those in `told`, it has been said that they never played."""
     from ..arena.forfeits import first_of_each_kind
 
     print(f"Games cut off at the round limit and decided by score: {result.cut_off:,}")
     if result.forfeits:
         print(f"Forfeits, which count as losses: {len(result.forfeits):,}")
-    for name in result.never_played:
+    for name in (name for name in result.never_played if name not in told):
         print(
             printable(f"{name} NEVER PLAYED a game to its end, so nothing here measures its play.")
         )

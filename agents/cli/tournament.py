@@ -1,15 +1,26 @@
 """cubist tournament"""
 
+from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from cubist_env.messages import printable
 
 from . import judging
-from .judging import Independent, JsonFile, MaxRounds, MoveTime, Out, Records, StartTime
+from .judging import (
+    GameTime,
+    Independent,
+    JsonFile,
+    MaxRounds,
+    MoveTime,
+    Out,
+    Positions,
+    Records,
+    StartTime,
+)
 from .options import (
     Cluster,
     DeckName,
@@ -22,12 +33,28 @@ from .options import (
     rules_from,
 )
 
+if TYPE_CHECKING:
+    from ..arena.ladder import Ladder
+
+MOST_CROSSED = 20  # agents in a cross-table that is printed
+
 
 def tournament(
-    agents: Annotated[list[str], typer.Argument(metavar="A B C ...", help=judging.AGENTS)],
+    agents: Annotated[
+        list[str] | None, typer.Argument(metavar="[A B C ...]", help=judging.NAMED_AGENTS)
+    ] = None,
+    entries: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Each file or subfolder is an entrant, named for it."),
+    ] = None,
+    gauntlet: Annotated[
+        str | None,
+        typer.Option(metavar="AGENT", help="Play only the tables of this entrant, or new agent."),
+    ] = None,
     games: Annotated[int, typer.Option(min=1, help="At each table.")] = 200,
     players: Players = 2,
     seed: Seed = 0,
+    positions: Positions = None,
     out: Out = None,
     json: JsonFile = None,
     records: Records = None,
@@ -40,16 +67,16 @@ def tournament(
     max_rounds: MaxRounds = 60,
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
+    game_time: GameTime = None,
     independent: Independent = False,
 ) -> None:
     """Play all against all, and rate them. planner always takes part, fixed at 1000.
 
     The run's folder gets results.json, results.csv and report.html.
-    To resume a run that was stopped, give the same command again.
+    To resume a run that was stopped, give the same command again. With --entries or the same
+    --out, do so too after an entrant joins, changes or leaves: only the new tables are played.
     """
-    from cubist_env.seeds import hash_seed
-
-    from ..arena import ladder, tournaments
+    from ..arena import tournaments
     from ..arena.cluster import connect
 
     rules = rules_from(rule, neighbours, mirrors)
@@ -62,14 +89,18 @@ def tournament(
         "start_time": start_time,
         "independent": independent,
     }
-    if out is None:
-        # A finished run is not taken up again unasked: its bots may have changed since.
-        name = f"runs/tournament-{hash_seed(agents, games, players, conditions) % 16**6:06x}"
-        folders = (Path(f"{name}-{number}") for number in count(1))
-        out = next(folder for folder in folders if not (folder / ladder.RESULTS).exists())
+    given = {"game_time": game_time, "positions": positions and positions.as_posix()}
+    conditions |= {name: value for name, value in given.items() if value is not None}
+    if out is None and entries is not None:
+        out = Path(_named("league", entries.as_posix(), players, conditions))
+    elif out is None:
+        conditions |= {} if gauntlet is None else {"gauntlet": gauntlet}
+        out = _unfinished(_named("tournament", agents, games, players, conditions))
     with connect(cluster) as executor, judging.progress_bar() as show:
         result = tournaments.tournament(
-            agents,
+            agents or [],
+            entries=entries,
+            gauntlet=gauntlet,
             players=players,
             games=games,
             out=out,
@@ -77,23 +108,49 @@ def tournament(
             workers=workers,
             executor=executor,
             progress=show,
+            announce=partial(print, flush=True),
             seed=seed,
             deck=deck,
             rules=rules,
             max_rounds=max_rounds,
             move_time=move_time,
             start_time=start_time,
+            game_time=game_time,
             independent=independent,
+            positions=positions,
         )
     with judging.written_first(json, result.to_dict()):
-        print(printable(result.conditions.describe(result.games, players)))
-        if result.resumed:
-            print(printable(f"Resumed: {result.resumed:,} of them were already in {out}"))
-        if result.agents:
-            print()
-            judging.print_table(result.rating_rows())
-            print(f"\n{ladder.CROSS_TABLE}\n")
-            judging.print_table(result.cross_rows())
-        print("", *map(printable, ladder.unrated(result)), sep="\n")
-        judging.print_incidents(result, result.conditions.deck)
-        print(printable(f"Wrote results.json, results.csv and report.html in {out}"))
+        _print_ladder(result, out)
+
+
+def _named(kind: str, *settings: Any) -> str:
+    from cubist_env.seeds import hash_seed
+
+    return f"runs/{kind}-{hash_seed(*settings) % 16**6:06x}"
+
+
+def _unfinished(name: str) -> Path:
+    """A finished run is not taken up again unasked: its bots' data may have changed since."""
+    from ..arena.ladder import RESULTS
+
+    folders = (Path(f"{name}-{number}") for number in count(1))
+    return next(folder for folder in folders if not (folder / RESULTS).exists())
+
+
+def _print_ladder(result: "Ladder", out: Path) -> None:
+    from ..arena import logs, standings
+
+    print(printable(result.conditions.describe(result.games, result.players)))
+    if result.resumed:
+        print(printable(f"Resumed: {result.resumed:,} of them were already in {out}"))
+    print()
+    judging.print_table(standings.rows(result))
+    print("", *map(printable, standings.notes(result) + standings.unrated(result)), sep="\n")
+    if 0 < len(result.agents) <= MOST_CROSSED:
+        print(f"\n{standings.CROSS_TABLE}\n")
+        judging.print_table(standings.cross_rows(result))
+    print()
+    judging.print_incidents(result, result.conditions.deck, told=result.never_played)
+    print(printable(f"Wrote results.json, results.csv and report.html in {out}"))
+    if (out / logs.FOLDER).exists():
+        print(printable(f"Each bot's stderr is in {out / logs.FOLDER}"))

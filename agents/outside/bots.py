@@ -42,6 +42,7 @@ class Bot:
 
     words: tuple[str, ...] = ()
     python: dict[str, Any] | None = None
+    folder: str | None = None  # where it runs, and so where its paths start, if not here
     # A worker knows by this that a block's bot is one that it has running.
     token: str = field(default_factory=secrets.token_hex, compare=False)
 
@@ -67,7 +68,7 @@ class Bot:
         if self.python is None:
             return None
         if self.home.lower().endswith(".py"):
-            return Sources.of_file(Path(self.home).resolve())
+            return Sources.of_file(Path(self.folder or "", self.home).resolve())
         return Sources.of_module(self.home, [*self.python["path"], os.getcwd()])
 
     def files(self) -> list[Path]:
@@ -79,24 +80,25 @@ class Bot:
         script, if that defines it.
         """
         words = map(str, self.spec.options().values()) if self.spec else self.words
-        files = [Path(word).resolve() for word in words if os.path.isfile(word)]
+        paths = (Path(self.folder or "", word) for word in words)
+        files = [path.resolve() for path in paths if os.path.isfile(path)]
         found = [self.sources(), *(Sources.of_file(path) for path in files if path.suffix == ".py")]
         for flag, name in pairwise(self.words):
             if flag == "-m":
-                found.append(Sources.of_module(f"{name}.__main__", [os.getcwd()]))
+                found.append(Sources.of_module(f"{name}.__main__", [self.folder or os.getcwd()]))
         files += (path for each in found if each for path in each.modules.values())
         if self.python is not None and self.python.get("is_script"):
             del files[:1]  # it also holds the call, which is edited to ask for more games
         return list(filter(os.path.isfile, dict.fromkeys(files)))
 
     @staticmethod
-    def named(spec: str) -> Bot:
+    def named(spec: str, folder: str | None = None) -> Bot:
         spec = spec.strip()
         if spec.lower().startswith(PREFIX):
-            return Bot(words=split_words(spec))
+            return Bot(words=split_words(spec, folder), folder=folder)
         (found := ClassSpec.of(spec)).options()  # refused now, if they cannot be read
         found = found._replace(home=found.home.replace(os.sep, "/"))
-        return Bot(python={"path": users_path(), "spec": str(found)})
+        return Bot(python={"path": users_path(), "spec": str(found)}, folder=folder)
 
     @staticmethod
     def of(agent: object) -> Bot:

@@ -59,11 +59,15 @@ def _with_options(maker: Any, spec: ClassSpec) -> Any:
     return make
 
 
-def _find(spec: ClassSpec) -> Any:
-    home, name, is_file = spec.home, spec.name, spec.is_file
-    if is_file and not os.path.isfile(home):
+def check_file(spec: ClassSpec) -> None:
+    if spec.is_file and not os.path.isfile(home := spec.home):
         hint = suggest(home, map(str, Path(home).parent.glob("*.py")))
         raise CubistError(f"{spec}: there is no file {quote(home)}{hint}")
+
+
+def _find(spec: ClassSpec) -> Any:
+    check_file(spec)
+    home, name, is_file = spec.home, spec.name, spec.is_file
     add_folder(home)
     try:
         found: Any = _import_file(Path(home).resolve()) if is_file else import_module(home)

@@ -59,6 +59,10 @@ class Host:
 
     def load(self, message: Message) -> Message:
         sys.path += [folder for folder in message["path"] if folder not in sys.path]
+        if message["folder"] is not None:
+            os.chdir(message["folder"])
+            # Python would run the old bytecode for a new file of the same size and time.
+            sys.dont_write_bytecode = True
         self.maker: Callable[[], Any]
         try:
             if "spec" in message:
@@ -79,7 +83,8 @@ class Host:
         self.luck = random.Random(f"luck {salt}")
         seed_libraries(salt)
         bot = make_anew(self.maker(), salt)
-        self.bot, batched = bot, batch_method(bot) is not None
+        self.made = self.bot = bot
+        batched = batch_method(bot) is not None
         if batched:
             from ..players.users import UserPlayer, acting
 
@@ -90,9 +95,14 @@ class Host:
     def use_deck(self, message: Message) -> None:
         self.deck = cubist_env.Deck.from_dict(message["deck"])
 
+    def _tell_time(self, message: Message) -> None:
+        if "time_left" in message and hasattr(self.made, "time_left"):
+            self.made.time_left = message["time_left"]
+
     def lines(self, message: Message) -> Message:
         from ..players.users import BadAnswer
 
+        self._tell_time(message)
         states = pickle.loads(message["bytes"])
         try:
             lines = self.player.ask(states, message["seeds"])
@@ -101,6 +111,7 @@ class Host:
         return {"lines": [[m if type(m) is int else _written(m) for m in line] for line in lines]}
 
     def move(self, message: Message) -> Message:
+        self._tell_time(message)
         seed = self.luck.getrandbits(63)
         move = self.bot.act(
             cubist_env.Game.from_dict(message["position"], seed=seed, deck=self.deck)
@@ -108,7 +119,7 @@ class Host:
         return {"move": _written(move)}
 
     def end(self, message: Message) -> None:
-        self.bot = None
+        self.made = self.bot = None
 
 
 def _written(move: Any) -> str:

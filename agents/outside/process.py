@@ -21,6 +21,7 @@ from .commands import command_line
 
 MAX_OUTPUT = 1 << 20  # bytes on stdout and stderr together, from one request to the next
 STDERR_KEPT = 2000
+LOG_KEPT = 100_000
 GRACE = 1.0  # seconds for a process to exit by itself
 
 Cause = Literal["timeout", "crash", "exit", "flood", "bad reply", "illegal move"]
@@ -34,12 +35,34 @@ class Fault(Exception):
         self.cause, self.detail = cause, detail
 
 
+class Log:
+    """What a bot writes to stderr, in all its processes. Past a limit it is only counted."""
+
+    def __init__(self) -> None:
+        self._lock, self._kept, self._size = threading.Lock(), b"", 0
+
+    def add(self, chunk: bytes) -> None:
+        with self._lock:
+            self._kept += chunk[: LOG_KEPT - len(self._kept)]
+            self._size += len(chunk)
+
+    def take(self) -> str:
+        """What has come since the last call."""
+        with self._lock:
+            kept, lost = self._kept, self._size - len(self._kept)
+            self._kept, self._size = b"", 0
+        return kept.decode(errors="replace") + (f"\n[{lost:,} more bytes]\n" if lost else "")
+
+
 class Child:
-    def __init__(self, command: Sequence[str]) -> None:
-        pipe = subprocess.PIPE
+    def __init__(
+        self, command: Sequence[str], log: Log | None = None, folder: str | None = None
+    ) -> None:
+        pipe, self._log = subprocess.PIPE, log or Log()
         try:
             self._process = subprocess.Popen(
-                command_line(command),
+                command_line(command, folder),
+                cwd=folder,
                 bufsize=0,
                 stdin=pipe,
                 stdout=pipe,
@@ -60,9 +83,12 @@ class Child:
         _in_background(self._read, self._process.stdout, self._on_stdout)
         self._listener = _in_background(self._read, self._process.stderr, self._on_stderr)
 
+    def await_stderr(self) -> None:
+        self._listener.join(0.02)  # its last words may still be in the pipe
+
     def take_stderr(self) -> str:
         """The end of what it has written there since the last call."""
-        self._listener.join(0.02)  # its last words may still be in the pipe
+        self.await_stderr()
         tail, self._stderr = self._stderr, b""
         return tail.decode(errors="replace")
 
@@ -140,6 +166,7 @@ class Child:
 
     def _on_stderr(self, chunk: bytes) -> None:
         self._stderr = (self._stderr + chunk)[-STDERR_KEPT:]
+        self._log.add(chunk)
 
 
 def _in_background(job: Callable[..., None], *args: object) -> threading.Thread:

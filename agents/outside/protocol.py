@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import pickle
+import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +17,7 @@ from cubist_env.formats.files import parse_json
 from cubist_env.messages import quote
 
 from .bots import Bot
-from .process import GRACE, Child, Fault
+from .process import GRACE, Child, Fault, Log
 
 if TYPE_CHECKING:
     from cubist_env import Game, Move, States
@@ -30,18 +31,24 @@ SALTS = 2**31  # a salt fits a signed 32-bit integer, and so any language
 
 @dataclass(frozen=True)
 class Clock:
-    """Seconds allowed for each move, and for getting ready before each game."""
+    """Seconds allowed for each move, for getting ready before each game, and for all its moves."""
 
     move_time: float = MOVE_TIME
     start_time: float = START_TIME
+    game_time: float | None = None
 
     def __post_init__(self) -> None:
         for name, seconds in vars(self).items():
+            if seconds is None and name == "game_time":
+                continue
             vars(self)[name] = positive_number(f"the {name.replace('_', ' ')}", seconds)
             if seconds > MAX_TIME:
                 raise CubistError(
                     f"the {name.replace('_', ' ')} is at most {MAX_TIME:,.0f} seconds"
                 )
+
+    def overrun(self) -> Fault:
+        return Fault("timeout", f"it used up its {self.game_time:g} s for the game")
 
 
 def read_reply(line: bytes, key: str) -> Any:
@@ -68,7 +75,9 @@ class Connection:
     def __init__(self, bot: Bot, clock: Clock) -> None:
         self.bot, self.clock = bot, clock
         self.is_batched = False  # whether what was last started takes `lines`
+        self.took = 0.0  # the seconds that the last answer was waited for
         self._child: Child | None = None
+        self._log = Log()
 
     @property
     def is_running(self) -> bool:
@@ -77,9 +86,12 @@ class Connection:
     def launch(self) -> None:
         """Start the process. A Python class that cannot be found is the user's error."""
         self.close(0)
-        self._child = Child(self.bot.command)
+        # The host moves to the folder later, since its import path may start from here.
+        folder = self.bot.folder
+        self._child = Child(self.bot.command, self._log, None if self.bot.is_python else folder)
         if self.bot.python is not None:
-            line = self._ask({"type": "load", **self.bot.python}, self.clock.start_time)
+            message = {"type": "load", "folder": folder, **self.bot.python}
+            line = self._ask(message, self.clock.start_time)
             if line.startswith(b'{"refused"'):
                 raise CubistError(read_reply(line, "refused"))
             read_reply(line, "ready")
@@ -94,6 +106,8 @@ class Connection:
             "move_time": self.clock.move_time,
             "deck": game.deck.to_dict(),
         }
+        if self.clock.game_time is not None:
+            message["game_time"] = self.clock.game_time
         if self._child is not None:
             with suppress(Fault):  # what it did after its last game is not held against this one
                 return self._get_ready(message)
@@ -106,8 +120,8 @@ class Connection:
             raise Fault("bad reply", f'"ready" is {quote(ready)}, not true')
         self.is_batched = self.bot.is_python and read_reply(line, "batched")
 
-    def move(self, game: Game) -> Move:
-        """The bot's move, which is legal."""
+    def move(self, game: Game, spent: float = 0) -> Move:
+        """The bot's move, which is legal. It has `spent` so many seconds of its game time."""
         from cubist_env import Move
 
         message = {
@@ -116,7 +130,7 @@ class Connection:
             "legal": [str(move) for move in game.legal_moves()],
             "sensible": [str(move) for move in game.legal_moves(mask="sensible")],
         }
-        text = read_reply(self._ask(message, self.clock.move_time), "move")
+        text = read_reply(self._ask_on_clock(message, [spent]), "move")
         if not isinstance(text, str):
             raise Fault("bad reply", f'"move" is {quote(text)}, not a string such as "end"')
         try:
@@ -127,11 +141,11 @@ class Connection:
             raise Fault("illegal move", f"{move}: {reason}")
         return move
 
-    def lines(self, states: States, seeds: list[int]) -> list[list[Any]]:
+    def lines(self, states: States, seeds: list[int], spent: list[float]) -> list[list[Any]]:
         """A batched bot's line for each row, not yet checked. Each row adds to its time."""
         pickled = pickle.dumps(states)  # it follows the line, since text would be much slower
         message = {"type": "lines", "seeds": seeds, "bytes": len(pickled)}
-        lines = read_reply(self._ask(message, len(states) * self.clock.move_time, pickled), "lines")
+        lines = read_reply(self._ask_on_clock(message, spent, pickled), "lines")
         if isinstance(lines, str):
             raise Fault("bad reply", lines)
         return list(lines)
@@ -149,7 +163,32 @@ class Connection:
     def _ask(self, message: dict[str, Any], seconds: float, more: bytes = b"") -> bytes:
         assert self._child is not None
         self._child.send(json.dumps(message), more)
-        return self._child.receive(seconds)
+        began = time.perf_counter()
+        try:
+            return self._child.receive(seconds)
+        finally:
+            self.took = min(time.perf_counter() - began, seconds)
+
+    def _ask_on_clock(
+        self, message: dict[str, Any], spent: list[float], more: bytes = b""
+    ) -> bytes:
+        """The games share the time alike, so it is waited for until none would have any left."""
+        seconds, bank = self.clock.move_time, self.clock.game_time
+        if bank is not None:
+            message["time_left"] = bank - max(spent)
+            seconds = min(seconds, max(bank - min(spent), 0))
+        try:
+            return self._ask(message, len(spent) * seconds, more)
+        except Fault as fault:
+            if fault.cause == "timeout" and seconds < self.clock.move_time:
+                raise self.clock.overrun() from None
+            raise
+
+    def take_log(self) -> str:
+        """All that it has written to stderr since the last call."""
+        if self._child is not None:
+            self._child.await_stderr()
+        return self._log.take()
 
     def take_stderr(self) -> str:
         return "" if self._child is None else self._child.take_stderr()

@@ -73,7 +73,7 @@ class Sources:
         self.modules[name] = path
         try:
             tree = ast.parse(path.read_bytes())
-        except (OSError, SyntaxError, ValueError, RecursionError):
+        except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
             return  # compiled, or broken: importing it will say
         package = name.split(".")[: None if path.stem == "__init__" else -1]
         for imported in _imports(tree, package):

@@ -66,19 +66,20 @@ def test_a_match_counts_the_forfeits_of_each_agent_even_if_two_share_a_name(fail
 
 
 @pytest.mark.parametrize("players", [2, 3])
-def test_a_bot_that_never_played_has_no_rating_and_changes_no_other(tmp_path, players):
+def test_a_bot_that_never_played_has_no_rating_and_changes_no_other(tmp_path, failing_in, players):
+    failing = failing_in("012")
     options = {"players": players, "games": 6, "max_rounds": 8}
-    ladder = tournament(["random", DEAD, "greedy"], out=tmp_path, **options)
+    ladder = tournament(["random", failing, "greedy"], out=tmp_path, **options)
     assert ladder.agents == tournament(["random", "greedy"], **options).agents
     saved = json.loads((tmp_path / "results.json").read_text())
-    assert (saved["never_played"], saved["left_out"]) == ([DEAD], 18)
+    assert (saved["never_played"], saved["left_out"]) == ([failing], 18)
     *_, last = csv.DictReader((tmp_path / "results.csv").read_text().splitlines())
     assert (last["rating"], last["forfeits"], last["note"]) == ("", "18", "never played")
     assert "so it has no rating" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_with_too_few_left_to_fill_a_table_the_others_are_rated_where_they_met():
-    ladder = tournament([DEAD, "random"], players=3, games=6)
+def test_with_too_few_left_to_fill_a_table_the_others_are_rated_where_they_met(failing_in):
+    ladder = tournament([failing_in("012"), "random"], players=3, games=6)
     assert [(a.name, a.win_rate.value, a.rival_forfeits) for a in ladder.agents] == [
         ("planner", 1, 6),
         ("random", 0, 6),
@@ -91,9 +92,10 @@ def test_an_empty_seat_takes_no_share_of_the_strength():
     assert three[1].value == pytest.approx(two[1].value)
 
 
-def test_there_are_no_ratings_if_their_anchor_never_played():
-    with pytest.raises(CubistError, match="measured from planner"):
-        tournament({"planner": DEAD, "a": "greedy", "b": "random"}, games=2, max_rounds=1)
+def test_there_are_no_ratings_if_their_anchor_never_played(failing_in):
+    for anchor in (DEAD, failing_in("01")):
+        with pytest.raises(CubistError, match="measured from planner"):
+            tournament({"planner": anchor, "a": "greedy", "b": "random"}, games=2, max_rounds=1)
 
 
 def test_the_csv_counts_each_agents_forfeits_and_cut_off_games(failing_in):

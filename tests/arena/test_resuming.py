@@ -1,7 +1,8 @@
-"""A tournament goes on only with the same agents, and with its own records."""
+"""A tournament uses only the games of the same agents, and only its own records."""
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -72,6 +73,11 @@ def play(agents, games=2, max_rounds=1, out="run", **options):
     return tournament(agents, games=games, max_rounds=max_rounds, out=out, **options)
 
 
+def news(agents, **options):
+    play(agents, announce=(said := []).append, **options)
+    return "\n".join(said)
+
+
 def print_of(agent):
     return fingerprint(agent, enter([agent])[0])
 
@@ -99,8 +105,7 @@ def test_new_weights_are_noticed(agent):
     with safe_open(WEIGHTS, "numpy") as file:
         tensors = {name: -tensor for name, tensor in load_file(WEIGHTS).items()}
         save_file(tensors, "mine/policy.safetensors", file.metadata())
-    with pytest.raises(CubistError, match="mine's (files|weights).* have changed"):
-        play({"mine": agent()})
+    assert re.match("mine's (files|weights).* have changed.*: 1 table to", news({"mine": agent()}))
 
 
 def test_a_new_sb3_model_is_noticed():
@@ -111,13 +116,13 @@ def test_a_new_sb3_model_is_noticed():
     with open("model.zip", "ab") as file:
         file.write(b" ")
     after = fingerprint("sb3:model.zip", entrant)
-    assert list(changes("it", before, after)) == ["it's files have changed: model.zip"]
+    assert list(changes("it", before, after)) == ["it's files have changed (model.zip)"]
 
 
 def test_a_name_that_stands_for_another_agent_is_noticed():
     play({"mine": "planner,budget=20"})
-    with pytest.raises(CubistError, match="mine stood for planner,budget=20 and now .*budget=30"):
-        play({"mine": "planner,budget=30"})
+    said = news(["mine=planner,budget=30"])
+    assert re.match("mine stood for planner,budget=20 and now .*budget=30: 1 table", said)
     twins = [make(f"planner,budget={budget}") for budget in (20, 30)]
     twins[1].name = twins[0].name
     assert print_of(twins[0]) != print_of(twins[1])
@@ -131,7 +136,7 @@ def test_a_change_to_what_a_bot_imports_is_noticed():
     assert print_of("bot.py:Bot") == before
     Path("tactics.py").write_text("DEPTH = 2")
     (change,) = changes("bot", before, print_of("bot.py:Bot"))
-    assert change == "bot's files have changed: tactics.py"
+    assert change == "bot's files have changed (tactics.py)"
 
 
 def test_an_object_is_known_by_its_code_and_data_in_any_process():
@@ -148,15 +153,19 @@ def test_an_object_is_known_by_its_code_and_data_in_any_process():
 
 
 def test_a_refusal_names_all_that_differs():
-    play(["greedy"])
-    with pytest.raises(CubistError, match="'greedy' has left; 'random' is new; seed was 0 and is"):
+    play(["greedy"], game_time=5)
+    with pytest.raises(CubistError, match="seed was 0 and is now 1; game_time was 5.0 and is"):
         play(["random"], seed=1)
 
 
 def as_release_0_1_left_it():
     """Its agents name no files."""
     settings = json.loads((path := Path("run/settings.json")).read_text())
-    settings["files"] = ["e3b0c44298fc1c14" for _ in settings.pop("entrants")]
+    settings["agents"] = [version["name"] for version in settings["versions"]]
+    settings["files"] = ["e3b0c44298fc1c14" for _ in settings["agents"]]
+    for key in ("game", "games", "records", "versions", "tables", "entered", "scheduled"):
+        del settings[key]
+    settings["format"] = "cubist-journal/1"
     path.write_text(json.dumps(settings))
     Path("run", journal.LEDGER).unlink(missing_ok=True)
 
@@ -168,8 +177,57 @@ def test_a_folder_of_release_0_1_warns_once_and_is_then_checked_fully(cubist, re
     assert (status, "warning: run: release 0.1 began" in text) == (0, True)
     assert play(["greedy"]).resumed == 2
     assert not recwarn
-    with pytest.raises(CubistError, match="greedy stood for greedy and now stands for random"):
-        play({"greedy": "random"})
+    assert "greedy stood for greedy and now stands for random" in news({"greedy": "random"})
+
+
+def test_a_folder_of_release_0_1_takes_a_late_entry_and_withdrawals():
+    shutil.copytree(TESTS / "releases" / "0.1" / "tournament", "run")
+    options = {"games": 64, "max_rounds": 60, "seed": 3, "mirrors": True}
+    with pytest.warns(UserWarning, match="release 0.1 began"):
+        assert play(["random"], **options).resumed == 0
+        ladder = play(["random", "greedy"], **options)
+    assert (ladder.resumed, ladder) == (128, play(["random", "greedy"], out=None, **options))
+
+
+def test_a_bot_that_was_edited_since_release_0_1_plays_again():
+    play(["greedy"])
+    as_release_0_1_left_it()
+    path = Path("run/settings.json")
+    path.write_text(path.read_text().replace("e3b0", "0000", 1))
+    with pytest.warns(UserWarning, match="release 0.1 began"):
+        assert "greedy's files have changed: 1 table to play" in news(["greedy"])
+
+
+def test_a_saved_run_of_the_second_format_is_read_without_playing():
+    shutil.copytree(TESTS / "samples" / "tournament-2", "run")
+    assert play(["random", "mine=greedy"]).resumed == 6
+
+
+@pytest.mark.parametrize("damage", [{"tables": [[0, 9]]}, {"versions": [1, 2]}, {"scheduled": 0}])
+def test_damaged_settings_are_named(damage):
+    play(["greedy"])
+    path = Path("run/settings.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | damage))
+    with pytest.raises(CubistError, match="settings.json: damaged"):
+        play(["greedy"])
+
+
+def test_agents_in_another_order_meet_anew_and_equal_a_fresh_run():
+    play(["greedy", "random"], players=3, games=6, max_rounds=12)
+    options = {"players": 3, "games": 6, "max_rounds": 12}
+    said = news(["random", "greedy"], **options)
+    assert "1 table to play, not yet met in this order: random v greedy v planner." in said
+    assert play(["random", "greedy"], **options) == play(["random", "greedy"], out=None, **options)
+
+
+def test_the_folder_of_records_holds_only_the_games_that_count():
+    first = {"mine": "greedy", "random": "random"}
+    play(first, records="kept")
+    before = contents("kept")
+    play(first | {"mine": "first-planner"}, records="kept")
+    assert (len(contents("kept")), len(contents("run/earlier"))) == (6, 4)
+    assert [path.name[:9] for path in records_of("run", "mine")[::2]] == ["table-003", "table-004"]
+    assert (play(first, records="kept").resumed, contents("kept")) == (6, before)
 
 
 @pytest.mark.filterwarnings("ignore:.*release 0.1 began")

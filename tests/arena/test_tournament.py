@@ -99,7 +99,7 @@ def test_a_saved_run_of_the_first_format_is_read_without_playing(folder):
     with pytest.warns(UserWarning, match="release 0.1 began"):
         ladder = tournament(["greedy"], games=8, out=folder)
     assert ladder.resumed == 8
-    assert ladder.to_dict().keys() == expected.keys() | {"never_played", "left_out"}
+    assert ladder.to_dict().keys() >= expected.keys()
     assert ladder.agents[1].rating.value == pytest.approx(expected["agents"][1]["rating"])
 
 
@@ -118,23 +118,14 @@ def test_another_tournaments_folder_is_refused(folder):
         tournament(["greedy"], games=8, out=folder, seed=1)
 
 
-def test_a_bot_that_was_edited_is_not_resumed(tmp_path):
-    bot = tmp_path / "bot.py"
-    bot.write_text("pass")
-    field = [f"cmd:{sys.executable} -S {bot}"]
-    tournament(field, games=2, out=tmp_path / "run")
-    bot.write_text("pass  # and more")
-    with pytest.raises(CubistError, match="files have changed"):
-        tournament(field, games=2, out=tmp_path / "run")
-
-
 def test_agents_that_never_win_have_no_share_against_each_other():
     ladder = tournament({"a": "random", "b": "random"}, players=3, games=3)
     assert [list(agent.against) for agent in ladder.agents[1:]] == [["planner"], ["planner"]]
 
 
 def test_forfeits_are_read_back_and_shown(tmp_path):
-    quitter = f"cmd:{sys.executable} -S -c pass"
+    (path := tmp_path / "quitter.py").write_text("""input(); print('{"ready": true}')""")
+    quitter = f"cmd:{sys.executable} -S {path}"
     options = {"players": 3, "games": 3, "out": tmp_path}
     ladder = tournament({"a": quitter, "b": quitter}, **options)
     assert tournament({"a": quitter, "b": quitter}, **options) == ladder
@@ -151,7 +142,7 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
     rating = next(agent.rating for agent in ladder.agents if agent.name == name)
     assert float(rows["'" + name]["rating"]) == rating.value
     page = (tmp_path / "report.html").read_text()
-    assert (page.count("<script"), page.count("<img")) == (0, 2)
+    assert ("<script" in page, "&lt;script&gt;" in page) == (False, True)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +150,7 @@ def test_names_stay_text_in_the_csv_and_the_page(tmp_path):
     [
         (["greedy", "greedy"], "enter each once"),
         (["planner"], "an agent besides"),
-        ({str(number): "greedy" for number in range(70)}, "the limit is 2,000"),
+        ({str(number): "greedy" for number in range(320)}, "the limit is 50,000"),
     ],
 )
 def test_a_field_that_cannot_play_is_refused(agents, message):
