@@ -108,11 +108,11 @@ def coverage(deals: Floats, size: int) -> list[float]:
 
 
 def measure(
-    seeds: int = 15, agent: str = "champion", judge: str = "master", seed: int = 58
+    seeds: int = 15, agent: str = "champion", judge: str = "master", seed: int = 59
 ) -> None:
     """Each flawed `agent` plays `seeds` seeds, from both seats, against the sound one."""
     print(f"Flaws in {agent}, {2 * seeds} games each, judged by {(chosen := as_judge(judge)).name}")
-    print("| flaw | its kind | place | cost a turn | costliest other kind | sound rival's cost |")
+    print("| flaw | its kind | place | cost a turn | sound | costliest other kind (sound) |")
     deals, reviewing = [], 0.0
     for number, (flaw, kind, plant) in enumerate(FLAWS):
         with tempfile.TemporaryDirectory() as name:
@@ -127,8 +127,8 @@ def measure(
         other = next(each for each in costs if each != kind)
         print(
             f"| {flaw} | {KINDS[kind]} | {place}{', settled' * (place == 1 and flawed.settled)} "
-            f"| {costs[kind]:.2%} | {KINDS[other]}, {costs[other].value:.2%} "
-            f"| {rival[kind].value:.2%} |",
+            f"| {costs[kind]:.2%} | {rival[kind].value:.2%} "
+            f"| {KINDS[other]}, {costs[other].value:.2%} ({rival[other].value:.2%}) |",
             flush=True,
         )
     for size in (5, 15, 50):

@@ -50,15 +50,13 @@ def kinds_of_difference(played: Sequence[Step], better: Sequence[Step]) -> list[
     cannot tell which of them the player overlooks.
     """
     ours, theirs = _kinds(played), _kinds(better)
-    if "ending" in ours and "ending" not in theirs:
-        return ["ending"]
-    if missed := [kind for kind in dict.fromkeys(theirs) if kind in _OCCASIONAL - set(ours)]:
-        return missed
-    if ours[0] in _OCCASIONAL - set(theirs):
-        return ours[:1]
-    if theirs[0] != "storing":
-        return ["ending"] if theirs[1:] == ["ending"] else theirs[:1]
-    return ["storing"] if _stores(better) and not _stores(played) else ours[:1]
+    apart = _OCCASIONAL & (set(ours) ^ set(theirs))
+    if theirs[0] == "storing" and _stores(better) and not _stores(played) and "ending" not in ours:
+        apart.add("storing")
+    if apart:
+        return [kind for kind in KINDS if kind in apart]
+    parting = ours if theirs[0] == "storing" else theirs
+    return ["ending"] if parting[1:] == ["ending"] else parting[:1]
 
 
 def _kinds(steps: Sequence[Step]) -> list[str]:

@@ -83,7 +83,9 @@ def kind_of(game, played, better):
         ("build 3 B 0,0; end 4", "build 3 A 1,0; bid 4 1; end", "bidding"),
         ("bid 4 1; end 3", "build 3 A 1,0; end 4 4", "bidding"),
         ("build 3 B 0,0; bid 4 1; end", "build 3 A 1,0; bid 4 1; end", "building"),
-        ("abandon A; end", "end 4 4", "abandoning"),
+        ("abandon A; end 4 4", "end 4 4", "abandoning"),
+        ("build 4 B 0,0; abandon A; end 4", "build 3 A 1,0; end 4 4", "abandoning"),
+        ("abandon A; end", "end 4 4", "storing abandoning"),
         ("end 4 4", "build 4 B 0,0; abandon A; end 3 4", "abandoning"),
         ("end 4 4", "abandon A; bid 4 1; end 3", "abandoning bidding"),
         ("bid 4 1; end 3", "abandon A; bid 4 1; end 3", "abandoning"),
@@ -105,6 +107,7 @@ def test_a_move_that_ends_the_game_is_a_kind_of_its_own_whoever_makes_it():
     game, last = list(record.games())[-2], str(record.moves[-1][0])
     assert last.startswith("complete")
     assert kind_of(game, "end", last) == kind_of(game, last, "end") == "ending"
+    assert kind_of(game, last, last) == "ending"
 
 
 def test_the_costs_are_those_of_each_game_and_the_worst_positions_are_real(folder):
