@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,6 +15,13 @@ from .options import Cluster, JudgeName, Workers
 if TYPE_CHECKING:
     from ..study.costs import Feedback
     from ..study.review import Review
+
+WithFeedback = Annotated[
+    bool, typer.Option("--feedback", help="Then review each entrant's games, for a page each.")
+]
+FeedbackGames = Annotated[
+    int, typer.Option("--feedback-games", min=1, help="How many of each entrant's to review.")
+]
 
 
 def review(
@@ -50,24 +57,46 @@ def review(
 
     from cubist_env.seeds import hash_seed
 
+    out = out or Path(f"runs/review-{hash_seed(str(record.resolve())) % 16**6:06x}")
+    result = _review_all(
+        [record], cluster, out=out, games=games, top=top, judge=judge, workers=workers
+    )
+    with written_first(json_file, result.to_dict()):
+        _print_players(result)
+        _print_reviewed(result)
+
+
+def feedback_records(
+    feedback: bool, judge: str | None, out: Path, records: Path | None
+) -> Path | None:
+    """Where a tournament keeps its records. A bad judge is refused now, and not after the games."""
+    from ..judges import as_judge
+
+    if not feedback:
+        if judge is not None:
+            raise CubistError("--judge is for --feedback")
+        return records
+    as_judge(judge)
+    return records or out / "records"
+
+
+def review_entrants(
+    out: Path, tables: Iterable[Iterable[str]], cluster: str | None, **options: Any
+) -> None:
+    """Write the feedback of the tournament in `out`. The options are those of `review_records`."""
+    from ..arena import records_of
+
+    names = {name for table in tables for name in table}
+    if files := sorted({path for name in names for path in records_of(out, name)}):
+        _print_reviewed(_review_all(files, cluster, out=out / "feedback", **options))
+
+
+def _review_all(records: list[Path], cluster: str | None, **options: Any) -> "Feedback":
     from ..arena.cluster import connect
     from ..study.feedback import review_records
 
-    out = out or Path(f"runs/review-{hash_seed(str(record.resolve())) % 16**6:06x}")
     with connect(cluster) as executor, progress_bar() as show:
-        result = review_records(
-            record,
-            out=out,
-            games=games,
-            top=top,
-            judge=judge,
-            workers=workers,
-            executor=executor,
-            progress=show,
-        )
-    with written_first(json_file, result.to_dict()):
-        _print_players(result)
-        print_reviewed(result)
+        return review_records(records, executor=executor, progress=show, **options)
 
 
 def _print_players(result: "Feedback") -> None:
@@ -82,7 +111,7 @@ def _print_players(result: "Feedback") -> None:
         print()
 
 
-def print_reviewed(result: "Feedback") -> None:
+def _print_reviewed(result: "Feedback") -> None:
     reused = f", of which {result.reused:,} in an earlier run" if result.reused else ""
     print(printable(f"Games reviewed by {result.judge}: {result.games:,}{reused}"))
     print(printable(f"Each player's page is listed in {result.report}"))

@@ -9,7 +9,7 @@ import typer
 
 from cubist_env.messages import printable
 
-from . import judging
+from . import judging, review
 from .judging import (
     GameTime,
     Independent,
@@ -24,6 +24,7 @@ from .judging import (
 from .options import (
     Cluster,
     DeckName,
+    JudgeName,
     Mirrors,
     Neighbours,
     Players,
@@ -69,6 +70,9 @@ def tournament(
     start_time: StartTime = 30,
     game_time: GameTime = None,
     independent: Independent = False,
+    feedback: review.WithFeedback = False,
+    feedback_games: review.FeedbackGames = 100,
+    judge: JudgeName = None,
 ) -> None:
     """Play all against all, and rate them. planner always takes part, fixed at 1000.
 
@@ -96,6 +100,7 @@ def tournament(
     elif out is None:
         conditions |= {} if gauntlet is None else {"gauntlet": gauntlet}
         out = _unfinished(_named("tournament", agents, games, players, conditions))
+    records = review.feedback_records(feedback, judge, out, records)
     with connect(cluster) as executor, judging.progress_bar() as show:
         result = tournaments.tournament(
             agents or [],
@@ -121,6 +126,10 @@ def tournament(
         )
     with judging.written_first(json, result.to_dict()):
         _print_ladder(result, out)
+    if feedback:
+        review.review_entrants(
+            out, result.tables, cluster, games=feedback_games, judge=judge, workers=workers
+        )
 
 
 def _named(kind: str, *settings: Any) -> str:

@@ -344,3 +344,30 @@ def test_bad_arguments_are_refused_and_leave_nothing(words, message, folder, cub
     status, text = cubist(f"review {words}")
     assert (status, message in text) == (2, True), text
     assert [path.name for path in folder.parent.iterdir()] == ["games"]
+
+
+def test_a_tournament_gives_each_entrant_a_page_and_reviews_no_game_twice(
+    tmp_path, cubist, reviews, monkeypatch
+):
+    def run(entrants, out="league"):
+        reviews.clear()
+        options = f"--games 2 --max-rounds 3 --workers 1 --out {out} --feedback --judge {JUDGE}"
+        status, text = cubist(f"tournament {entrants} {options}")
+        assert status == 0, text
+        players = json.loads(Path(out, "feedback/feedback.json").read_text())["players"]
+        assert len([*Path(out).glob("feedback/players/*/feedback.html")]) == len(players)
+        return {each["name"]: (each["games"], each["kinds"]) for each in players}
+
+    monkeypatch.chdir(tmp_path)
+    assert (run("ada=random").keys(), len(reviews)) == ({"ada", "planner"}, 2)
+    assert (run("ada=random bob=greedy")["ada"][0], len(reviews)) == (4, 4)
+    resubmitted = run("ada=first-planner bob=greedy")
+    assert (resubmitted["ada"][0], len(reviews)) == (4, 4)
+    assert resubmitted == run("ada=first-planner bob=greedy", out="fresh")
+    assert run("ada=first-planner eve=greedy").keys() == {"ada", "eve", "planner"}
+
+
+@pytest.mark.parametrize("words", ["--feedback --judge planner", "--judge champion"])
+def test_a_tournament_refuses_a_useless_judge_before_it_plays(words, tmp_path, cubist):
+    assert cubist(f"tournament greedy {words} --out", tmp_path / "league")[0] == 2
+    assert not (tmp_path / "league").exists()
