@@ -140,7 +140,8 @@ def compare(
         with bots_running(table.entrants, conditions), closing(playing):
             for part in playing:
                 parts.append(part)
-                test.add((part.shares - part.luck)[..., 0].mean(axis=1))
+                seen = part if table.judge is None else Results.joined(parts)
+                test.add(table.less_luck(seen, earlier_only=True)[-len(part.shares) :, 0])
                 counted = test.blocks * players  # the last block may run on past the verdict
                 part.records = {game: text for game, text in part.records.items() if game < counted}
                 write_records(records, part.records)
@@ -150,7 +151,7 @@ def compare(
                     progress(counted, test.evidence)
     results = Results.joined(parts, seeds=test.blocks)
     absent = tuple(each.name for each in never_played([table.entrants], [results]))
-    shares, luck = results.shares[..., 0].mean(axis=1), results.luck[..., 0].mean(axis=1)
+    adjusted = table.less_luck(results, earlier_only=True)[:, 0]
     return Comparison(
         verdict="undecided" if absent else test.verdict,
         new=table.entrants[0].name,
@@ -158,8 +159,8 @@ def compare(
         players=players,
         margin=test.margin,
         error=test.error,
-        win_rate=watched_share(shares),
-        adjusted=None if table.judge is None else watched_share(shares - luck),
+        win_rate=watched_share(results.shares[..., 0].mean(axis=1)),
+        adjusted=None if table.judge is None else watched_share(adjusted),
         games=results.cut_off.size,
         cut_off=int(results.cut_off.sum()),
         forfeits=tuple(results.forfeits),

@@ -110,16 +110,15 @@ class Evaluation:
     @staticmethod
     def of(table: Table, results: Results) -> Evaluation:
         seated = seatings(table.players, range(len(results.shares)))
-        standings, forfeited = [], results.forfeited
+        standings, forfeited, adjusted = [], results.forfeited, table.less_luck(results)
         for index, entrant in enumerate(table.entrants):
             shares = results.shares[..., index]
-            adjusted = (shares - results.luck[..., index]).mean(axis=1)
             seats = np.moveaxis(seated == index, -1, 0)
             standings.append(
                 Standing(
                     entrant.name,
                     statistics.share(shares.mean(axis=1)),
-                    None if table.judge is None else statistics.share(adjusted),
+                    None if table.judge is None else statistics.share(adjusted[:, index]),
                     statistics.mean(results.scores[..., index].mean(axis=1)),
                     tuple(statistics.share(shares[there]) for there in seats),
                     int(forfeited[..., index].sum()),
@@ -214,7 +213,8 @@ def evaluate(
         adjust_luck: Also give each win rate less the luck of the rolls and draws, as the judge
             values them. It may be a function of your own, from a list of `Game`s to an array
             (games, players) of each seat's chance of winning.
-        judge: The judge of that luck, as for `analyse`. None is `master`.
+        judge: The judge of that luck, as for `analyse`. None is `master`. Only as much of its luck
+            is subtracted as fits the results, but all of `champion`'s or of a function's.
         records: A folder in which to keep each game's record. It must hold none yet, and no
             other run may be using it.
         workers: Processes that play. 1 plays in this process, and None uses one a core.

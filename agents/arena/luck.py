@@ -19,6 +19,8 @@ from .statistics import Floats
 
 #: From positions to an array (positions, players) of each seat's chance of winning.
 Values = Callable[[States], Floats]
+# Imaginary luck, about a seed's worth, that was all real. A weight begins at 1, as the judge says.
+TRUST = 0.1
 
 
 @dataclass(frozen=True)
@@ -71,3 +73,20 @@ def total_luck(record: Record, values: Values) -> Floats:
     """(players,): each seat's luck over the whole game, in shares of the win."""
     nothing = np.zeros(len(record.start["players"]))
     return sum((luck.change for luck in luck_along(record, values)), nothing)
+
+
+def luck_weights(shares: Floats, luck: Floats, earlier_only: bool = False) -> Floats:
+    """How much of each seed's luck to subtract, from 0 to 1. Both arrays are (seeds, entrants).
+
+    It is the slope of the shares on the luck over the other seeds or, for a test that may stop
+    early, the earlier ones. So it does not depend on the seed's own luck, and adds no bias.
+    """
+
+    def others(each: Floats) -> Floats:
+        return (each.cumsum(axis=0) if earlier_only else each.sum(axis=0)) - each
+
+    seeds = others(np.ones((len(shares), 1)))
+    means = others(shares) / np.maximum(seeds, 1)
+    together = (others(shares * luck) - means * others(luck)).sum(axis=1)
+    spread = others(luck**2).sum(axis=1)
+    return np.clip((together + TRUST) / (spread + TRUST), 0, 1)

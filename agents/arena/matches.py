@@ -20,16 +20,17 @@ from numpy.typing import NDArray
 from cubist_env import Game, States
 from cubist_env.seeds import hash_seed
 
-from ..judges import Judge
+from ..judges import FunctionJudge, Judge
 from ..outside.bots import Bot
 from ..outside.protocol import Connection
 from ..outside.running import connected, stop_bots
 from ..players.builtin import Builtin
+from ..players.champion import Champion
 from .blocks import game_seeds, split
 from .entrants import Conditions, Entrant
 from .fixtures import Fixture, referee_games
 from .forfeits import Forfeit
-from .luck import total_luck
+from .luck import luck_weights, total_luck
 from .pool import run_blocks
 from .runner import play_games
 from .statistics import Floats
@@ -137,6 +138,17 @@ class Table:
     @property
     def judge_name(self) -> str | None:
         return None if self.judge is None else self.judge.name
+
+    def less_luck(self, results: Results, earlier_only: bool = False) -> Floats:
+        """(seeds, entrants): the shares of the wins, less as much of their luck as helps.
+
+        The judges of release 0.1 keep their results, and so have all of it subtracted.
+        """
+        judge = self.judge
+        if judge is None or isinstance(judge, FunctionJudge) or isinstance(judge.agent, Champion):
+            return (results.shares - results.luck).mean(axis=1)
+        shares, luck = results.shares.mean(axis=1), results.luck.mean(axis=1)
+        return shares - luck_weights(shares, luck, earlier_only)[:, None] * luck
 
     @property
     def has_bots(self) -> bool:

@@ -1,13 +1,17 @@
 import zlib
+from itertools import product
 
 import numpy as np
 import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import evaluate
-from cubist_agents.arena.luck import luck_along, total_luck
+from cubist_agents.arena.entrants import Conditions
+from cubist_agents.arena.luck import luck_along, luck_weights, total_luck
+from cubist_agents.arena.matches import Results, Table
 from cubist_agents.arena.runner import play_games
-from cubist_agents.judges import FunctionJudge
+from cubist_agents.arena.statistics import share
+from cubist_agents.judges import FunctionJudge, as_judge
 from cubist_env import Game
 
 
@@ -66,3 +70,39 @@ def test_by_the_champions_value_the_luckier_seat_tends_to_win():
     played, values = play_games([make("planner")] * 2, range(24)), make("champion,budget=60").values
     luck = [total_luck(played.record(game), values)[0] for game in range(24)]
     assert np.corrcoef(luck, played.shares[:, 0])[0, 1] > 0.2
+
+
+def less_luck(wins, luck, judge=None, earlier_only=False):
+    """Each is the first entrant's of two, by seed."""
+    results = Results.blank(len(wins), 2)
+    results.shares[:] = np.stack([wins, 1 - wins], axis=1)[:, None]
+    results.luck[:] = np.stack([luck, -luck], axis=1)[:, None]
+    return Table((), Conditions(), as_judge(judge)).less_luck(results, earlier_only)
+
+
+@pytest.mark.parametrize("earlier_only", [False, True])
+def test_fitted_weights_add_exactly_no_bias(earlier_only):
+    # A seed's win, its luck and their chance. The luck is skewed, and averages zero.
+    kinds = np.array([(1, 0.2, 0.6), (1, -0.6, 0.1), (0, -0.3, 0.2), (0, 0, 0.1)])
+    runs = [np.array(seeds).T for seeds in product(kinds, repeat=3)]
+    found = np.array([less_luck(wins, luck, None, earlier_only) for wins, luck, _ in runs])
+    assert np.tensordot([odds.prod() for *_, odds in runs], found, 1) == pytest.approx(
+        np.tile([0.7, 0.3], (3, 1)), abs=1e-12
+    )
+
+
+def test_a_test_that_may_stop_weighs_a_seed_by_the_earlier_ones_alone():
+    shares, luck = np.random.default_rng(0).normal(size=(2, 20, 2))
+    weights = luck_weights(shares, luck, earlier_only=True)
+    assert weights[:9] == pytest.approx(luck_weights(shares[:9], luck[:9], earlier_only=True))
+    assert weights[0] == 1 > weights.min()
+
+
+def test_luck_that_hardly_decides_no_longer_widens_the_interval_and_the_old_judges_are_kept():
+    rng = np.random.default_rng(1)
+    luck = rng.uniform(-0.4, 0.4, 1000)
+    wins = (rng.random(1000) < 0.9 + 0.2 * luck).astype(float)
+    fitted, whole = (less_luck(wins, luck, judge)[:, 0] for judge in (None, "champion"))
+    assert np.ptp(share(fitted).interval) < np.ptp(share(wins).interval)
+    assert np.ptp(share(wins).interval) < np.ptp(share(whole).interval)
+    assert whole == pytest.approx(wins - luck) == less_luck(wins, luck, nonsense)[:, 0]
