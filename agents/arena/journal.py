@@ -139,19 +139,19 @@ class Journal:
             self._extra["records"] = _path_from(self.folder, self.records)
         self._write()
         if self.records is not None:
-            self._sort_records(self.records, set(self.history.scheduled))
+            self._sort_records(self.records, set(self.history.scheduled), games)
 
     def _write(self) -> None:
         saved = {"format": FORMAT, **self._settings, **self._extra, **vars(self.history)}
         lines = (f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in saved.items())
         write_atomic(self.folder / SETTINGS, "{\n" + ",\n".join(lines) + "\n}\n")
 
-    def _sort_records(self, records: Path, current: Collection[int]) -> None:
+    def _sort_records(self, records: Path, current: Collection[int], games: int) -> None:
         """Or whoever reads the folder would take two versions of an entrant for one."""
         earlier = self.folder / EARLIER
         for source, target in (records, earlier), (earlier, records):
-            for name, table in tables_records(source).items():
-                if (table in current) == (target is records):
+            for name, (table, game) in tables_records(source).items():
+                if (table in current and game < games) == (target is records):
                     target.mkdir(exist_ok=True)
                     shutil.move(source / name, target / name)
 

@@ -24,10 +24,10 @@ def record_path(folder: Path, game: int, label: str = "") -> Path:
     return folder / record_name(game, label)
 
 
-def tables_records(folder: Path) -> dict[str, int]:
-    """The names of a tournament's records in a folder, each with its table's number."""
+def tables_records(folder: Path) -> dict[str, tuple[int, int]]:
+    """The names of a tournament's records in a folder, each with its table and its game."""
     named = map(TABLE_RECORD.fullmatch, os.listdir(folder) if folder.is_dir() else ())
-    return {each[0]: int(each[1]) for each in named if each}
+    return {each[0]: (int(each[1]), int(each[2])) for each in named if each}
 
 
 def check_records(folder: Path | None, is_ours: Callable[[Path], bool] = lambda _: False) -> None:

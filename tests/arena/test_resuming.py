@@ -222,10 +222,11 @@ def test_agents_in_another_order_meet_anew_and_equal_a_fresh_run():
 
 def test_the_folder_of_records_holds_only_the_games_that_count():
     first = {"mine": "greedy", "random": "random"}
+    play(first, records="kept", games=4)
     play(first, records="kept")
     before = contents("kept")
     play(first | {"mine": "first-planner"}, records="kept")
-    assert (len(contents("kept")), len(contents("run/earlier"))) == (6, 4)
+    assert (len(contents("kept")), len(contents("run/earlier"))) == (6, 6 + 4)
     assert [path.name[:9] for path in records_of("run", "mine")[::2]] == ["table-003", "table-004"]
     assert (play(first, records="kept").resumed, contents("kept")) == (6, before)
 
