@@ -1,0 +1,155 @@
+"""PPO with a convolutional network on the planes. It has no move features and no teacher.
+
+    python examples/convolutional_ppo.py --steps 5000000 --out runs/planes
+    cubist evaluate runs/planes/bot.py:Bot planner
+
+Both workrooms go through the same layers, and each `build` is scored from its own cell. So what is
+learnt in one cell of one workroom holds in them all.
+"""
+
+import shutil
+import time
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import torch
+import typer
+from torch import Tensor, nn
+
+from cubist_agents.arena import evaluate
+from cubist_env import States, cubist_v0
+from cubist_env.cubist_v0 import ROOM_PLANES, SUMMARY_SIZE
+
+GAMES, ROLLOUT, EPOCHS, MINIBATCHES = 256, 32, 2, 8
+LEARNING_RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 2e-3, 0.995, 0.85, 0.2, 0.01
+CHANNELS, WIDTH = 24, 128
+
+ACTIONS = cubist_v0.action_map()
+BUILDS = ACTIONS.kind == "build"
+# The network gives the builds by workroom, cell and value, and then the other actions.
+CELLS = (ACTIONS.room.astype(int) * 25 + ACTIONS.cell) * 6 + ACTIONS.value - 1
+PLACES = torch.from_numpy(np.where(BUILDS, CELLS, 2 * 25 * 6 + (~BUILDS).cumsum() - 1))
+
+
+def inputs(observation: dict[str, np.ndarray], mask: np.ndarray) -> tuple[Tensor, ...]:
+    """The workrooms, as (positions, 2, 5, 5, planes), the summary of the rest, and the mask."""
+    planes = torch.from_numpy(observation["planes"][:, : 2 * ROOM_PLANES])
+    rooms = planes.unflatten(1, (2, ROOM_PLANES)).permute(0, 1, 3, 4, 2).contiguous()
+    return rooms, torch.tensor(observation["vector"][:, :SUMMARY_SIZE]), torch.tensor(mask != 0)
+
+
+class Network(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.cells = nn.Linear(ROOM_PLANES, CHANNELS)
+        self.around = nn.Conv2d(CHANNELS, CHANNELS, 3, padding=1)
+        self.summary = nn.Sequential(nn.Linear(SUMMARY_SIZE, WIDTH), nn.ReLU())
+        self.trunk = nn.Sequential(nn.Linear(WIDTH + 2 * CHANNELS, WIDTH), nn.ReLU())
+        self.to_cells, self.builds = nn.Linear(WIDTH, 2 * CHANNELS), nn.Linear(CHANNELS, 6)
+        self.others, self.critic = nn.Linear(WIDTH, (~BUILDS).sum()), nn.Linear(WIDTH, 1)
+        for part in (*self.builds.parameters(), *self.others.parameters()):
+            part.data *= 0.05  # so that at first all moves are as likely
+
+    def forward(self, rooms: Tensor, summary: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        """Each action's log-probability, and each position's value."""
+        cells = self.cells(rooms).relu_()
+        trunk = self.trunk(torch.cat([self.summary(summary), cells.amax((2, 3)).flatten(1)], 1))
+        around = self.around(cells.flatten(0, 1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        cells = cells + around.view_as(cells) + self.to_cells(trunk).view(-1, 2, 1, 1, CHANNELS)
+        scores = torch.cat([self.builds(cells.relu_()).flatten(1), self.others(trunk)], 1)
+        logits = scores.index_select(1, PLACES).masked_fill(~mask, -1e8)
+        return logits.log_softmax(1), self.critic(trunk)[:, 0]
+
+
+class Bot:
+    """The network as an agent. `main` saves a copy of this file beside the weights."""
+
+    def __init__(self, network: Network | None = None) -> None:
+        self.network = network or Network()
+        if network is None:
+            self.network.load_state_dict(torch.load(Path(__file__).with_name("weights.pt")))
+
+    @torch.no_grad()
+    def act_batch(self, states: States) -> np.ndarray:
+        seen = inputs(states.observe(observation="planes"), states.action_mask("sensible"))
+        return self.network(*seen)[0].argmax(1).numpy()
+
+
+@torch.no_grad()
+def roll_out(envs, network: Network, seen: tuple[Tensor, ...]) -> tuple[tuple[Tensor, ...], list]:
+    """Gives what is seen next, and the steps with their advantages and returns."""
+    steps = []
+    for _ in range(ROLLOUT):
+        log_chances, values = network(*seen)
+        totals = log_chances.exp().cumsum(1)
+        drawn = torch.rand(GAMES, 1).clamp(min=1e-6) * totals[:, -1:]
+        actions = torch.searchsorted(totals, drawn)
+        observation, rewards, terminated, truncated, info = envs.step(actions[:, 0].numpy())
+        after = torch.tensor(rewards, dtype=torch.float32), torch.tensor(~(terminated | truncated))
+        steps.append((*seen, actions, log_chances.gather(1, actions)[:, 0], values, *after))
+        seen = inputs(observation, info["action_mask"])
+    *columns, values, rewards, goes_on = map(torch.stack, zip(*steps, strict=True))
+    advantages, advantage, next_values = torch.zeros(ROLLOUT, GAMES), 0, network(*seen)[1]
+    for t in reversed(range(ROLLOUT)):
+        ahead = GAMMA * goes_on[t] * (next_values + LAMBDA * advantage)
+        advantages[t] = advantage = rewards[t] + ahead - values[t]
+        next_values = values[t]
+    return seen, [column.flatten(0, 1) for column in (*columns, advantages, advantages + values)]
+
+
+def learn(network: Network, optimizer: torch.optim.Optimizer, rollout: list[Tensor]) -> None:
+    # The step after a game's end only resets it, and has an empty mask.
+    (real,) = rollout[2].any(1).nonzero(as_tuple=True)
+    for _ in range(EPOCHS):
+        for batch in real[torch.randperm(len(real))].chunk(MINIBATCHES):
+            *seen, actions, old, advantages, returns = (c.index_select(0, batch) for c in rollout)
+            log_chances, values = network(*seen)
+            advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-8)
+            ratio = (log_chances.gather(1, actions)[:, 0] - old).exp()
+            gain = torch.min(ratio * advantages, ratio.clamp(1 - CLIP, 1 + CLIP) * advantages)
+            offered = log_chances[seen[2]]
+            entropy = -(offered.exp() * offered).sum() / len(batch)
+            optimizer.zero_grad()
+            ((values - returns).square().mean() - gain.mean() - ENTROPY * entropy).backward()
+            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimizer.step()
+
+
+def main(
+    steps: int = 5_000_000,
+    seed: int = 0,
+    checks: int = 5,
+    games: int = 400,
+    out: Path = Path("runs/planes"),
+) -> None:
+    """Train for so many steps, and stop `checks` times to play `games` against each opponent."""
+    if out.exists():
+        raise typer.BadParameter(f"{out} exists already", param_hint="--out")
+    torch.set_num_threads(1)
+    torch.manual_seed(seed)
+    envs = gymnasium.make_vec("cubist_env:Cubist-v0", GAMES, observation="planes", max_rounds=30)
+    observation, info = envs.reset(seed=seed << 32)
+    seen, network = inputs(observation, info["action_mask"]), Network()
+    optimizer = torch.optim.Adam(network.parameters(), fused=True)
+    out.mkdir(parents=True)
+    shutil.copyfile(__file__, out / "bot.py")
+    done, minutes = 0, 0.0  # of the processor, and not counting the checks
+    for check in range(1, checks + 1):
+        began = time.process_time()
+        while done + GAMES * ROLLOUT <= max(steps * check / checks, GAMES * ROLLOUT):
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1.03 - done / steps)
+            seen, rollout = roll_out(envs, network, seen)
+            learn(network, optimizer, rollout)
+            done += GAMES * ROLLOUT
+        minutes += (time.process_time() - began) / 60
+        torch.save(network.state_dict(), out / "weights.pt")
+        for opponent in ("greedy", "planner"):
+            result = evaluate([Bot(network), opponent], games=games, seed=seed + check, workers=1)
+            wins = f"{result.agents[0].win_rate:.1%} of {games} games against {opponent}"
+            print(f"{minutes:.1f} minutes, {done:,} steps: {wins}", flush=True)
+    print(f"To measure it: cubist evaluate {out / 'bot.py'}:Bot planner")
+
+
+if __name__ == "__main__":
+    typer.run(main)
