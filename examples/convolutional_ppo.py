@@ -22,7 +22,10 @@ from cubist_env import States, cubist_v0
 from cubist_env.cubist_v0 import ROOM_PLANES, SUMMARY_SIZE
 
 GAMES, ROLLOUT, EPOCHS, MINIBATCHES = 256, 32, 2, 8
-LEARNING_RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 2e-3, 0.995, 0.85, 0.2, 0.01
+LEARNING_RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 2e-3, 0.95, 0.85, 0.2, 0.02
+# The opponent from each share of the run on. Against a good one at first, a beginner learns only
+# that bad things follow `end`, and wastes its dice to put that off.
+OPPONENTS = {0.0: "random", 0.25: "greedy"}
 CHANNELS, WIDTH = 24, 128
 
 ACTIONS = cubist_v0.action_map()
@@ -86,13 +89,15 @@ def roll_out(envs, network: Network, seen: tuple[Tensor, ...]) -> tuple[tuple[Te
         drawn = torch.rand(GAMES, 1).clamp(min=1e-6) * totals[:, -1:]
         actions = torch.searchsorted(totals, drawn)
         observation, rewards, terminated, truncated, info = envs.step(actions[:, 0].numpy())
-        after = torch.tensor(rewards, dtype=torch.float32), torch.tensor(~(terminated | truncated))
+        # The discount is for each turn, not each move, so a long turn neither gains nor loses.
+        discounts = np.where(ACTIONS.kind[actions[:, 0]] == "end", GAMMA, 1)
+        after = torch.tensor(np.stack([rewards, discounts * ~(terminated | truncated)])).float()
         steps.append((*seen, actions, log_chances.gather(1, actions)[:, 0], values, *after))
         seen = inputs(observation, info["action_mask"])
-    *columns, values, rewards, goes_on = map(torch.stack, zip(*steps, strict=True))
+    *columns, values, rewards, discounts = map(torch.stack, zip(*steps, strict=True))
     advantages, advantage, next_values = torch.zeros(ROLLOUT, GAMES), 0, network(*seen)[1]
     for t in reversed(range(ROLLOUT)):
-        ahead = GAMMA * goes_on[t] * (next_values + LAMBDA * advantage)
+        ahead = discounts[t] * (next_values + LAMBDA * advantage)
         advantages[t] = advantage = rewards[t] + ahead - values[t]
         next_values = values[t]
     return seen, [column.flatten(0, 1) for column in (*columns, advantages, advantages + values)]
@@ -128,7 +133,9 @@ def main(
         raise typer.BadParameter(f"{out} exists already", param_hint="--out")
     torch.set_num_threads(1)
     torch.manual_seed(seed)
-    envs = gymnasium.make_vec("cubist_env:Cubist-v0", GAMES, observation="planes", max_rounds=30)
+    envs = gymnasium.make_vec(
+        "cubist_env:Cubist-v0", GAMES, opponents=OPPONENTS[0], observation="planes", max_rounds=20
+    )
     observation, info = envs.reset(seed=seed << 32)
     seen, network = inputs(observation, info["action_mask"]), Network()
     optimizer = torch.optim.Adam(network.parameters(), fused=True)
@@ -139,6 +146,7 @@ def main(
         began = time.process_time()
         while done + GAMES * ROLLOUT <= max(steps * check / checks, GAMES * ROLLOUT):
             optimizer.param_groups[0]["lr"] = LEARNING_RATE * (1.03 - done / steps)
+            envs.set_opponents(OPPONENTS[max(at for at in OPPONENTS if at <= done / steps)])
             seen, rollout = roll_out(envs, network, seen)
             learn(network, optimizer, rollout)
             done += GAMES * ROLLOUT
