@@ -5,8 +5,8 @@
     python examples/gumbel_alphazero.py --speed     # the search alone, with a trivial evaluator
 
 The search is that of Danihelka et al., "Policy improvement by planning with Gumbel" (2022), run in
-many games at once. The network reads each move's features, and gives its logit and its value. A
-move that leads to a roll or a draw makes a chance node, whose children are sampled outcomes.
+many games at once. A move that leads to a roll or a draw makes a chance node, whose children are
+sampled outcomes. The policy reads each move's features, and the value network each seat's.
 
 Every value is seat 0's expected `outcome` at the end of the game. Seat 1 wants it low.
 """
@@ -15,6 +15,7 @@ import shutil
 import time
 from collections import deque
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +25,7 @@ import torch
 import typer
 from torch import nn
 
+from cubist_agents import make
 from cubist_agents.arena import evaluate
 from cubist_env import States
 
@@ -31,23 +33,27 @@ WIDTH = 8  # the children of a node
 PHASES = ((8, 8), (4, 4), (2, 4))  # sequential halving: moves still considered, and simulations
 SIMULATIONS = sum(simulations for _, simulations in PHASES)
 Q_SCALE = 20.0  # logits for one unit of value
+TRUST = 0.8  # in the policy's own logits; under 1, it never stops exploring
 POINT = 0.1  # a point of lead, where a win is 1 and a loss is -1
 GAMES, MOVES, MAX_TURNS = 512, 16, 60  # a round of self-play makes so many moves in each game
-TD_LAMBDA, LEARNING_RATE, BATCH, BATCHES, MEMORY = 0.8, 4e-3, 512, 32, 4
+TD_LAMBDA, LEARNING_RATE, BATCH, BATCHES, MEMORY = 0.8, 3e-3, 512, 32, 8
+MOVE_FEATURES, CODES = 64, 24  # the codes are one-hot: 16 for a move's kind and 8 for an effect
+HASHES = np.random.default_rng(0).integers(1 << 62, size=1 + MOVE_FEATURES // 4)
 NEVER = -1e9  # the logit of an empty place
 
 
-class Moves(NamedTuple):
-    """The moves of some positions, packed, with an evaluator's view of each."""
+class Evaluation(NamedTuple):
+    """The moves of some positions, packed, and the positions' values."""
 
     rows: np.ndarray
     actions: np.ndarray
     logits: np.ndarray
-    gains: np.ndarray  # what the mover will add to its outcome, from here to the end
     features: np.ndarray
+    gains: np.ndarray  # for each position, what seat 0 will add to its outcome from here on
 
 
-Evaluator = Callable[[States], Moves]
+Evaluator = Callable[[States], Evaluation]
+seat_features = make("master").seat_features  # only what it reads, and none of what it has learnt
 
 
 def outcome(states: States) -> np.ndarray:
@@ -60,41 +66,51 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
+def mlp(*widths: int) -> nn.Module:
+    layers = [part for pair in pairwise(widths) for part in (nn.ReLU(), nn.Linear(*pair))]
+    layers[-1].weight.data *= 0.1
+    return nn.Sequential(*layers[1:])
+
+
+def squashed(features: torch.Tensor) -> torch.Tensor:
+    """Most features are small counts, and a few reach 100."""
+    return features.float().abs().sqrt_().copysign_(features) / 2
+
+
 class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        env = gymnasium.make("cubist_env:Cubist-v0", move_features=True)
-        high = env.observation_space["move_features"].high[0]
-        # A row begins with the move's kind, its action in two parts, and its artist's effect.
-        self.register_buffer("scale", torch.tensor(high[4:] ** -0.5, dtype=torch.float32))
-        self.kinds, self.effects = (nn.Embedding(int(high[at]) + 1, 96) for at in (0, 3))
-        self.numbers = nn.Linear(len(high) - 4, 96)
-        self.rest = nn.Sequential(nn.ReLU(), nn.Linear(96, 48), nn.ReLU(), nn.Linear(48, 2))
-        for layer in (self.kinds, self.effects, self.rest[-1]):
-            layer.weight.data.mul_(0.1)
-        self.hashes = np.random.default_rng(0).integers(1 << 62, size=1 + len(high) // 4)
+        self.policy = mlp(CODES + MOVE_FEATURES - 4, 96, 48, 1)
+        self.value = mlp(seat_features(States.deal(1)).shape[2], 128, 32, 1)
 
-    def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        codes = self.kinds(features[..., 0].long()) + self.effects(features[..., 3].long())
-        return self.rest(codes + self.numbers(features[..., 4:] * self.scale)).unbind(-1)
+    def logits(self, moves: torch.Tensor) -> torch.Tensor:
+        # A row begins with the move's kind, its action in two parts, and its artist's effect.
+        places = moves[:, [0, 3]].long() + torch.tensor([0, CODES - 8])
+        codes = torch.zeros(len(moves), CODES).scatter_(1, places, 1)
+        return self.policy(torch.cat([codes, squashed(moves[:, 4:])], 1))[:, 0]
+
+    def gains(self, seats: torch.Tensor) -> torch.Tensor:
+        first, second = self.value(squashed(seats))[..., 0].unbind(1)
+        return first - second
 
     @torch.no_grad()
-    def evaluate(self, states: States) -> Moves:
+    def evaluate(self, states: States) -> Evaluation:
         """Of moves with the same features, such as one shape turned four ways, it gives one."""
         rows, actions, features = states.move_features()
         features[:, 1:3] = 0
-        keys = features.view(np.int32) @ self.hashes[1:] + rows * self.hashes[0]
+        keys = features.view(np.int32) @ HASHES[1:] + rows * HASHES[0]
         kept = np.sort(np.unique(keys, return_index=True)[1])
-        logits, gains = self(torch.from_numpy(features := features[kept]))
-        return Moves(rows[kept], actions[kept], logits.numpy(), gains.numpy(), features)
+        logits = self.logits(torch.from_numpy(features := features[kept]))
+        gains = self.gains(torch.from_numpy(seat_features(states)))
+        return Evaluation(rows[kept], actions[kept], logits.numpy(), features, gains.numpy())
 
 
-def trivial(states: States) -> Moves:
+def trivial(states: States) -> Evaluation:
     rows, actions = states.action_mask("sensible").nonzero()
-    return Moves(rows, actions, *np.zeros((3, len(rows))))
+    return Evaluation(rows, actions, *np.zeros((2, len(rows))), np.zeros(len(states)))
 
 
-def best_moves(moves: Moves, scores: np.ndarray, count: int) -> np.ndarray:
+def best_moves(moves: Evaluation, scores: np.ndarray, count: int) -> np.ndarray:
     """(count, WIDTH): the places in `moves` of each position's best, and -1 where it has fewer."""
     order = np.argsort(moves.rows * 1e3 - scores.clip(-400, 400))
     ranks = np.arange(len(order)) - moves.rows.searchsorted(np.arange(count))[moves.rows]
@@ -112,12 +128,12 @@ class Search:
         self.pool, self.used = roots[np.zeros(nodes, int)], 0
         self.signs, self.values = np.zeros((2, nodes))  # a sign is 0 where nobody chooses
         self.actions, self.children = np.full((2, nodes, WIDTH), -1)
-        self.logits, self.estimates, self.visits, self.totals = np.zeros((4, nodes, WIDTH))
+        self.logits, self.visits, self.totals = np.zeros((3, nodes, WIDTH))
         # All the chance nodes of a tree share their seeds, so that moves meet the same luck.
         self.seeds = rng.integers(1 << 62, size=(len(roots), WIDTH))
         moves = evaluator(roots)
         gumbels = noise * rng.gumbel(size=len(moves.rows))
-        places = self.add(roots, self.values[self.games], moves, gumbels)
+        places = self.add(roots, moves, gumbels)
         self.features, self.gumbels = moves.features[places], gumbels[places]
         considered = self.logits[self.games] > NEVER
         for most, simulations in PHASES:
@@ -129,30 +145,26 @@ class Search:
         scores = np.where(considered, self.gumbels + self.improved(self.games), -np.inf)
         self.choices = scores.argmax(axis=1)
 
-    def add(
-        self, states: States, values: np.ndarray, moves: Moves, noise: np.ndarray
-    ) -> np.ndarray:
-        """Make a node of each position. One where chance is due has the value that is given."""
+    def add(self, states: States, moves: Evaluation, noise: np.ndarray) -> np.ndarray:
+        """Make a node of each position, and give the places in `moves` of its children."""
         nodes, self.used = self.used + self.games, self.used + len(states)
-        self.pool[nodes], so_far, over = states, outcome(states), states.is_over
+        self.pool[nodes], self.values[nodes] = states, outcome(states) + moves.gains
         places = best_moves(moves, moves.logits + noise, len(states))
         due = np.flatnonzero(places[:, 0] >= 0)
-        at, rows, signs = places[due], nodes[due], 1 - 2 * states.player[due]
-        self.signs[rows], self.actions[rows] = signs, moves.actions[at]
+        at, rows = places[due], nodes[due]
+        self.signs[rows], self.actions[rows] = 1 - 2 * states.player[due], moves.actions[at]
         self.logits[rows] = np.where(at >= 0, moves.logits[at], NEVER)
-        self.estimates[rows] = so_far[due, None] + signs[:, None] * moves.gains[at]
-        self.values[nodes] = np.where(over, so_far, values)
-        self.values[rows] = (softmax(self.logits[rows]) * self.estimates[rows]).sum(axis=1)
         return places
 
     def q_values(self, nodes: np.ndarray) -> np.ndarray:
-        """A child's mean value, or the network's estimate while it has had no visit."""
-        visits = self.visits[nodes]
-        return np.where(visits > 0, self.totals[nodes] / visits.clip(1), self.estimates[nodes])
+        """A child's mean value, or its parent's while it has had no visit."""
+        visits, totals = self.visits[nodes], self.totals[nodes]
+        own = (self.values[nodes] + totals.sum(axis=1)) / (1 + visits.sum(axis=1))
+        return np.where(visits > 0, totals / visits.clip(1), own[:, None])
 
     def improved(self, nodes: np.ndarray) -> np.ndarray:
         """The logits of the improved policy. At a chance node they are all equal."""
-        return self.logits[nodes] + Q_SCALE * self.signs[nodes, None] * self.q_values(nodes)
+        return TRUST * self.logits[nodes] + Q_SCALE * self.signs[nodes, None] * self.q_values(nodes)
 
     def simulate(self, first_places: np.ndarray) -> None:
         nodes, places, going = self.games.copy(), first_places, self.games
@@ -169,7 +181,7 @@ class Search:
         states, rolls = self.pool[nodes].apply(self.actions[nodes, places]), self.signs[nodes] == 0
         states[rolls] = states[rolls].sample(self.seeds[rolls, places[rolls]])
         self.children[nodes, places] = new = self.used + self.games
-        self.add(states, self.estimates[nodes, places], self.evaluator(states), np.zeros(1))
+        self.add(states, self.evaluator(states), np.zeros(1))
         for games, parents, chosen in path:
             self.visits[parents, chosen] += 1
             self.totals[parents, chosen] += self.values[new[games]]
@@ -197,18 +209,20 @@ def self_play(
         search = Search(states, network.evaluate, rng, noise=1)
         roots, choices = search.games, search.choices
         policy, q_values = softmax(search.improved(roots)), search.q_values(roots)
-        examples.append((search.features, search.logits[roots] > NEVER, policy, choices))
-        so_far = outcome(states)
-        states = states.step(search.actions[roots, choices], rng.integers(1 << 62))
-        ended = states.is_over | (states.turn >= MAX_TURNS)
-        value, chosen = (policy * q_values).sum(axis=1), q_values[roots, choices]
-        steps.append((value, chosen, so_far, search.signs[roots], ended, outcome(states)))
+        # The value network learns the position after the move, which may be a chance node.
+        after = states.apply(search.actions[roots, choices])
+        examples.append(
+            (search.features, search.logits[roots] > NEVER, policy, seat_features(after))
+        )
+        ended = after.is_over | (after.turn >= MAX_TURNS)
+        steps.append(((policy * q_values).sum(1), q_values[roots, choices], outcome(after), ended))
+        states = after.sample(rng.integers(1 << 62))
         states[ended] = States.deal(len(states), seed=rng.integers(1 << 62))[ended]
-    # Each move's target is its TD(λ) return, with what later exploring cost given back.
+    # Its target is the TD(λ) return, with what later exploring cost given back.
     returns, gains = steps[-1][1], []
-    for value, chosen, so_far, signs, ended, last in reversed(steps):
-        returns = np.where(ended, last, returns)
-        gains.insert(0, signs * (returns - so_far))
+    for value, chosen, so_far, ended in reversed(steps):
+        returns = np.where(ended, so_far, returns)
+        gains.insert(0, returns - so_far)
         returns = value + TD_LAMBDA * (returns - chosen)
     columns = [*map(np.concatenate, zip(*examples, strict=True)), np.concatenate(gains)]
     return states, [torch.from_numpy(column) for column in columns]
@@ -217,15 +231,14 @@ def self_play(
 def learn(network: Network, optimizer: torch.optim.Optimizer, memory: deque) -> None:
     columns = [torch.cat(column) for column in zip(*memory, strict=True)]
     for batch in torch.randint(len(columns[0]), (BATCHES, BATCH)):
-        features, offered, policy, choices, targets = (column[batch] for column in columns)
-        logits, gains = (
-            torch.full(offered.shape, NEVER).masked_scatter(offered, each)
-            for each in network(features[offered])
+        moves, offered, policy, seats, gains = (each.index_select(0, batch) for each in columns)
+        logits = torch.full(offered.shape, NEVER).masked_scatter(
+            offered, network.logits(moves[offered])
         )
         policy_loss = nn.functional.cross_entropy(logits, policy.float())
-        value_loss = nn.functional.mse_loss(gains[torch.arange(BATCH), choices], targets.float())
+        value_loss = nn.functional.mse_loss(network.gains(seats), gains.float())
         optimizer.zero_grad()
-        (policy_loss + 4 * value_loss).backward()
+        (policy_loss + value_loss).backward()
         optimizer.step()
 
 
