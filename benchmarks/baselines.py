@@ -37,6 +37,12 @@ BASELINES = {
     "observation-mlp": Baseline(
         "observation", "MaskablePPO, MlpPolicy", STOCK, "{run}/bot.py:load"
     ),
+    "observation-convolutional": Baseline(
+        "observation",
+        "PPO, convolutional",
+        "python examples/convolutional_ppo.py --checks 1 --out {run}/bot",
+        "{run}/bot/bot.py:Bot",
+    ),
     "open-scorer": Baseline(
         "open",
         "MaskablePPO, MoveScorerPolicy",

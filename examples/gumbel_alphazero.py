@@ -19,7 +19,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-import gymnasium
 import numpy as np
 import torch
 import typer
@@ -120,7 +119,7 @@ def best_moves(moves: Evaluation, scores: np.ndarray, count: int) -> np.ndarray:
 
 
 class Search:
-    """A tree for each root. Each simulation adds a node to every tree, so node = step * n + game."""
+    """A tree for each root. Each simulation adds one node to every tree, in the games' order."""
 
     def __init__(self, roots: States, evaluator: Evaluator, rng: np.random.Generator, noise: float):
         self.games, self.evaluator = np.arange(len(roots)), evaluator

@@ -6,15 +6,17 @@ import runpy
 import shlex
 import sys
 import tomllib
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from positions import position
 
 from cubist_agents import make
-from cubist_env import States
+from cubist_env import Game, Move, States
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
@@ -94,6 +96,46 @@ def test_in_self_play_a_loser_sees_its_loss_and_no_game_leaks_into_the_next():
     ended = np.array([[False], [False], [True], [False]])
     expected = [-1, names["GAMMA"] * names["LAMBDA"], 1, -0.5 * names["GAMMA"]]
     assert names["advantages"](players, values, rewards, ended)[:, 0] == pytest.approx(expected)
+
+
+def shrunk(name, **constants):
+    """An example's own globals, of which `runpy` gives only a copy."""
+    names = example(name)["main"].__globals__
+    names.update(constants)
+    return names
+
+
+def test_the_convolutional_example_scores_each_build_from_its_cell(tmp_path, capsys):
+    names = shrunk("convolutional_ppo", GAMES=8, ROLLOUT=8)
+    assert sorted(names["PLACES"].tolist()) == list(range(672))
+    game = Game(2, seed=0)
+    game.play(game.legal_moves()[0])
+    states, build = States.of(game), Move.parse("build 3 B 1,0")
+    rooms, *_ = names["inputs"](states.observe(observation="planes"), states.action_mask())
+    assert rooms[0, :, :, :, 0].nonzero().tolist() == [[0, 1, 1]]
+    assert np.unravel_index(int(names["PLACES"][int(build)]), (2, 5, 5, 6)) == (1, 1, 2, 2)
+    names["main"](steps=128, checks=1, games=2, out=tmp_path / "run")
+    check_saved_bot(capsys.readouterr().out, tmp_path / "run")
+
+
+def test_gumbel_alphazero_trains_and_saves_an_agent(cubist, tmp_path, capsys):
+    names = shrunk("gumbel_alphazero", GAMES=8, MOVES=4, BATCHES=2, BATCH=16)
+    names["evaluate"] = partial(names["evaluate"], max_rounds=1)
+    names["main"](steps=64, checks=1, games=2, out=tmp_path / "run")
+    assert "64 moves" in (output := capsys.readouterr().out)
+    states = States.deal(4, seed=0)
+    actions = make(saved_agent(output)).act_batch(states, np.arange(4))
+    assert states.action_mask("sensible")[range(4), actions].all()
+
+
+@pytest.mark.parametrize("seat", [0, 1])
+def test_gumbel_search_takes_a_finished_card_for_either_seat_with_no_network(seat):
+    names, table = example("gumbel_alphazero"), position(shown=["twins", "gate", "wave"])
+    table["players"][seat]["workrooms"]["A"] = {"0,0": [1, 1], "1,0": [2, 2]}
+    states = States.of(Game.from_dict(table | {"current": seat, "turn": 10 + seat}))
+    search = names["Search"](states, names["trivial"], np.random.default_rng(0), noise=0)
+    assert search.actions[0, search.choices[0]] == int(Move.parse("complete A 0"))
+    assert search.visits[0].sum() == names["SIMULATIONS"]
 
 
 @pytest.mark.trainers

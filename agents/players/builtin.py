@@ -119,6 +119,13 @@ class Builtin:
         return games, *self.lines(packed(states), games, row_seeds(seeds, len(states))[games])
 
 
+def denying(agent: Builtin, moves: Bytes) -> Builtin:
+    """A copy that never plans these moves either. They are a `MOVE_SET`."""
+    stricter = copy.copy(agent)
+    vars(stricter)["_denied"] = vars(agent)["_denied"] | moves
+    return stricter
+
+
 def as_states(states: object) -> States:
     if not isinstance(states, States):
         raise CubistError(

@@ -17,11 +17,10 @@ from cubist_env.seeds import as_seed
 
 from ..arena.statistics import Estimate, mean
 from ..players.agent import Player, batch_method, is_agent
-from ..players.builtin import Builtin
+from ..players.builtin import Builtin, denying
 from ..players.search_with import ModelSearch
 from ..players.users import UserPlayer
 from ..registry import make
-from ..search.lines import Request
 from ..solitaire.tables import confined
 from ..solitaire.task import ALLOWED, CardsLike, read_cards
 from .solitaire_games import SolitaireGames
@@ -128,12 +127,7 @@ class _BuiltinPlayer:
     """A built-in agent that is denied every move that solitaire lacks."""
 
     def __init__(self, agent: Builtin, seed: int) -> None:
-        def request(*arguments: Any) -> Request:
-            asked = agent.request(*arguments)
-            return asked._replace(denied=asked.denied | _DENIED)
-
-        self._agent = agent.seeded(seed)
-        vars(self._agent)["request"] = request
+        self._agent = denying(agent.seeded(seed), _DENIED)
 
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
         lines, lengths = self._agent.lines(source, games, seeds)

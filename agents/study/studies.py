@@ -1,6 +1,5 @@
 """Studies of a deck: of games that agents play now, or of a folder of records."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import closing
@@ -17,6 +16,7 @@ from cubist_env.formats.decks import DeckLike, as_deck
 from cubist_env.formats.files import read_text
 from cubist_env.messages import quote
 from cubist_env.record import MAX_BYTES
+from cubist_env.recorded_play import record_files
 
 from ..arena.blocks import split
 from ..arena.entrants import (
@@ -168,13 +168,11 @@ def study_records(
     check_hooks(executor, progress)
     if not folder.is_dir():
         raise CubistError(f"{folder}: no such folder of records")
-    names = sorted(name for name in os.listdir(folder) if _is_record(name))
-    if not names:
-        raise CubistError(f"{folder}: it holds no records (files that end in .jsonl)")
-    first, appraiser = Record.load(Path(folder, names[0])), _appraiser(appraised, judge)
+    names = record_files(folder)
+    first, appraiser = Record.load(names[0]), _appraiser(appraised, judge)
 
     def block(start: int) -> ReadBlock:
-        paths = (os.path.join(folder, name) for name in names[start : start + RECORDS_A_BLOCK])
+        paths = map(str, names[start : start + RECORDS_A_BLOCK])
         files = tuple((path, read_text(path, MAX_BYTES)) for path in paths)
         return ReadBlock(setting_of(first), appraiser, start, files)
 
@@ -192,10 +190,6 @@ def study_records(
     blocks = map(block, range(0, len(names), RECORDS_A_BLOCK))
     with new_folder(out) as drafts:
         return plan.carry_out(blocks, out, drafts, workers, executor, progress)
-
-
-def _is_record(name: str) -> bool:
-    return name.lower().endswith(".jsonl") and not name.startswith(".")
 
 
 def _appraiser(games: int, given: Any) -> Appraiser:
