@@ -3,8 +3,8 @@
     python examples/convolutional_ppo.py --steps 5000000 --out runs/planes
     cubist evaluate runs/planes/bot.py:Bot planner
 
-Both workrooms go through the same layers, and each `build` is scored from its own cell. So what is
-learnt in one cell of one workroom holds in them all.
+An action is scored from its parts: its cell, workroom, value and artist. Convolutions run over the
+cells and along the six values. So what is learnt about one cell or one die holds for the others.
 """
 
 import shutil
@@ -18,21 +18,33 @@ import typer
 from torch import Tensor, nn
 
 from cubist_agents.arena import evaluate
-from cubist_env import States, cubist_v0
+from cubist_env import Game, States, cubist_v0
 from cubist_env.cubist_v0 import ROOM_PLANES, SUMMARY_SIZE
 
 GAMES, ROLLOUT, EPOCHS, MINIBATCHES = 256, 32, 2, 8
-LEARNING_RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 2e-3, 0.95, 0.85, 0.2, 0.02
+LEARNING_RATE, GAMMA, LAMBDA, CLIP, ENTROPY = 3e-3, 0.95, 0.8, 0.2, 0.02
 # The opponent from each share of the run on. Against a good one at first, a beginner learns only
 # that bad things follow `end`, and wastes its dice to put that off.
-OPPONENTS = {0.0: "random", 0.25: "greedy"}
-CHANNELS, WIDTH = 24, 128
+OPPONENTS = {0.0: "random", 0.1: "greedy"}
+CHANNELS, HEAD, WIDTH = 16, 48, 128
 
 ACTIONS = cubist_v0.action_map()
-BUILDS = ACTIONS.kind == "build"
-# The network gives the builds by workroom, cell and value, and then the other actions.
-CELLS = (ACTIONS.room.astype(int) * 25 + ACTIONS.cell) * 6 + ACTIONS.value - 1
-PLACES = torch.from_numpy(np.where(BUILDS, CELLS, 2 * 25 * 6 + (~BUILDS).cumsum() - 1))
+KINDS = torch.tensor(np.unique(ACTIONS.kind, return_inverse=True)[1])
+# Each action's parts, as places in a table whose first row stands for "none".
+IN_ROOM, AT_ARTIST = (
+    (ACTIONS.room >= 0) & (ACTIONS.cell >= 0),
+    np.isin(ACTIONS.kind, ["bid", "use"]),
+)
+CELL = torch.tensor(np.where(IN_ROOM, 25 * ACTIONS.room.astype(int) + ACTIONS.cell, -1))
+PARTS = torch.tensor(
+    np.stack([ACTIONS.room + 1, ACTIONS.value.clip(0), (ACTIONS.slot + 1) * AT_ARTIST])
+).long()
+# The places in the vector of what it says about each workroom, each value and each artist.
+VECTOR_SIZE = len(Game(2).observe(observation="planes")["vector"])
+FIELD = {name: at.astype(int) for name, at in cubist_v0.split(np.arange(VECTOR_SIZE)).items()}
+BY_ROOM = np.column_stack([FIELD[name] for name in ("room_dice", "dead", "finished", "progress")])
+BY_VALUE = np.vstack([FIELD[name] for name in ("hand", "bonus_values", "salvaged", "wanted")])
+BY_ARTIST = np.column_stack([FIELD[name] for name in ("effects", "gifts", "costs", "rival_bids")])
 
 
 def inputs(observation: dict[str, np.ndarray], mask: np.ndarray) -> tuple[Tensor, ...]:
@@ -42,26 +54,55 @@ def inputs(observation: dict[str, np.ndarray], mask: np.ndarray) -> tuple[Tensor
     return rooms, torch.tensor(observation["vector"][:, :SUMMARY_SIZE]), torch.tensor(mask != 0)
 
 
+def take(table: Tensor, places: Tensor) -> Tensor:
+    return table.flatten(0, -2).index_select(0, places)
+
+
 class Network(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.cells = nn.Linear(ROOM_PLANES, CHANNELS)
         self.around = nn.Conv2d(CHANNELS, CHANNELS, 3, padding=1)
-        self.summary = nn.Sequential(nn.Linear(SUMMARY_SIZE, WIDTH), nn.ReLU())
-        self.trunk = nn.Sequential(nn.Linear(WIDTH + 2 * CHANNELS, WIDTH), nn.ReLU())
-        self.to_cells, self.builds = nn.Linear(WIDTH, 2 * CHANNELS), nn.Linear(CHANNELS, 6)
-        self.others, self.critic = nn.Linear(WIDTH, (~BUILDS).sum()), nn.Linear(WIDTH, 1)
-        for part in (*self.builds.parameters(), *self.others.parameters()):
-            part.data *= 0.05  # so that at first all moves are as likely
+        self.by_cell = nn.Linear(2 * CHANNELS, HEAD)
+        self.by_room = nn.Linear(CHANNELS + BY_ROOM.shape[1], HEAD)
+        self.by_value = nn.Conv1d(
+            len(BY_VALUE), HEAD, 5, padding=2
+        )  # a die goes with its neighbours
+        self.by_artist = nn.Linear(BY_ARTIST.shape[1], HEAD)
+        self.by_value_alone = nn.Parameter(torch.zeros(6, HEAD))
+        self.by_kind, self.by_action = (
+            nn.Embedding(int(KINDS.max()) + 1, HEAD),
+            nn.Embedding(672, HEAD),
+        )
+        self.trunk = nn.Sequential(nn.Linear(SUMMARY_SIZE + 2 * HEAD, WIDTH), nn.ReLU())
+        self.to_head = nn.Linear(WIDTH, HEAD)
+        self.head = nn.Sequential(nn.ReLU(), nn.Linear(HEAD, HEAD), nn.ReLU(), nn.Linear(HEAD, 1))
+        self.critic = nn.Sequential(nn.Linear(WIDTH, HEAD), nn.ReLU(), nn.Linear(HEAD, 1))
+        self.by_kind.weight.data *= 0.3
+        self.by_action.weight.data *= 0
+        self.head[-1].weight.data *= 0.1  # so that at first all moves are as likely
 
     def forward(self, rooms: Tensor, summary: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         """Each action's log-probability, and each position's value."""
         cells = self.cells(rooms).relu_()
-        trunk = self.trunk(torch.cat([self.summary(summary), cells.amax((2, 3)).flatten(1)], 1))
-        around = self.around(cells.flatten(0, 1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
-        cells = cells + around.view_as(cells) + self.to_cells(trunk).view(-1, 2, 1, 1, CHANNELS)
-        scores = torch.cat([self.builds(cells.relu_()).flatten(1), self.others(trunk)], 1)
-        logits = scores.index_select(1, PLACES).masked_fill(~mask, -1e8)
+        around = self.around(cells.flatten(0, 1).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).relu()
+        pooled = torch.cat([cells.mean((2, 3)) * 4, summary[:, BY_ROOM]], 2)
+        by_room = self.by_room(pooled)
+        trunk = self.trunk(torch.cat([summary, by_room.relu().flatten(1)], 1))
+        by_value = self.by_value(summary[:, BY_VALUE]).mT + self.by_value_alone
+        # Only the offered actions are scored, each from the sum of what its parts give.
+        rows, actions = mask.nonzero(as_tuple=True)
+        hidden = (
+            self.by_kind(KINDS[actions]) + self.by_action(actions) + take(self.to_head(trunk), rows)
+        )
+        tables = by_room, by_value, self.by_artist(summary[:, BY_ARTIST])
+        for table, places in zip(tables, PARTS[:, actions], strict=True):
+            table = nn.functional.pad(table, (0, 0, 1, 0))
+            hidden += take(table, rows * table.shape[1] + places)
+        cell = CELL[actions]
+        seen = torch.cat([take(each, 50 * rows + cell.clip(0)) for each in (cells, around)], 1)
+        scores = self.head(hidden + self.by_cell(seen) * (cell >= 0)[:, None])[:, 0]
+        logits = torch.full(mask.shape, -1e8).index_put((rows, actions), scores)
         return logits.log_softmax(1), self.critic(trunk)[:, 0]
 
 

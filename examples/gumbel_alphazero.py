@@ -1,6 +1,6 @@
 """Gumbel AlphaZero with chance nodes, on `States`, for two players. It has no teacher.
 
-    python examples/gumbel_alphazero.py --steps 3000000 --out runs/zero
+    python examples/gumbel_alphazero.py --out runs/zero
     cubist evaluate runs/zero/bot.py:Bot planner
     python examples/gumbel_alphazero.py --speed     # the search alone, with a trivial evaluator
 
@@ -277,9 +277,9 @@ def measure_speed(seed: int) -> None:
 
 
 def main(
-    steps: int = 3_000_000,
+    steps: int = 1_000_000,
     seed: int = 0,
-    checks: int = 5,
+    checks: int = 4,
     games: int = 400,
     out: Path = Path("runs/zero"),
     speed: bool = False,

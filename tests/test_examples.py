@@ -107,13 +107,12 @@ def shrunk(name, **constants):
 
 def test_the_convolutional_example_scores_each_build_from_its_cell(tmp_path, capsys):
     names = shrunk("convolutional_ppo", GAMES=8, ROLLOUT=8)
-    assert sorted(names["PLACES"].tolist()) == list(range(672))
     game = Game(2, seed=0)
     game.play(game.legal_moves()[0])
     states, build = States.of(game), Move.parse("build 3 B 1,0")
     rooms, *_ = names["inputs"](states.observe(observation="planes"), states.action_mask())
     assert rooms[0, :, :, :, 0].nonzero().tolist() == [[0, 1, 1]]
-    assert np.unravel_index(int(names["PLACES"][int(build)]), (2, 5, 5, 6)) == (1, 1, 2, 2)
+    assert np.unravel_index(int(names["CELL"][int(build)]), (2, 5, 5)) == (1, 1, 2)
     names["main"](steps=128, checks=1, games=2, out=tmp_path / "run")
     check_saved_bot(capsys.readouterr().out, tmp_path / "run")
 
