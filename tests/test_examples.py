@@ -101,7 +101,7 @@ def test_in_self_play_a_loser_sees_its_loss_and_no_game_leaks_into_the_next():
 def shrunk(name, **constants):
     """An example's own globals, of which `runpy` gives only a copy."""
     names = example(name)["main"].__globals__
-    names.update(constants)
+    names.update(constants, evaluate=partial(names["evaluate"], max_rounds=1))
     return names
 
 
@@ -119,7 +119,6 @@ def test_the_convolutional_example_scores_each_build_from_its_cell(tmp_path, cap
 
 def test_gumbel_alphazero_trains_and_saves_an_agent(cubist, tmp_path, capsys):
     names = shrunk("gumbel_alphazero", GAMES=8, MOVES=4, BATCHES=2, BATCH=16)
-    names["evaluate"] = partial(names["evaluate"], max_rounds=1)
     names["main"](steps=64, checks=1, games=2, out=tmp_path / "run")
     assert "64 moves" in (output := capsys.readouterr().out)
     states = States.deal(4, seed=0)

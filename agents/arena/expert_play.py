@@ -77,7 +77,8 @@ class ExpertPlay:
 
     def __call__(self) -> tuple[Examples, MoveExamples]:
         agent = Master("self", 0, (), self.weights, self.settings)
-        states = States.deal(self.games, self.players, self.seed, deck=self.decks, rules=self.rules)
+        decks = self.decks[: self.games]
+        states = States.deal(self.games, self.players, self.seed, deck=decks, rules=self.rules)
         games, shares = np.arange(self.games), np.zeros((self.games, self.players))
         steps: list[_Step] = []
         moves = []

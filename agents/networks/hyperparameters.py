@@ -138,16 +138,14 @@ class Hyperparameters(Generic[Int, Float]):
     replay_size: Int = _value(300_000, (1, 10_000_000), "Examples kept for each table size.")
     replay_share: Float = _value(0.5, SHARE, "The newest share of all examples that is sampled.")
     replay_least: Int = _value(20_000, (1, 10_000_000), "The fewest that this share may be.")
-    replay_ratio: Float = _value(
-        {"value": 4.0, "master": 2.0}, (0.01, 1000), "Times that an example is used, on average."
-    )
+    replay_ratio: Float = _value(4.0, (0.01, 1000), "Times that an example is used, on average.")
     averaging: Float = _value(0.01, SHARE, "The step of the running mean of weights that plays.")
     early_averaging: Float = _value(0.2, SHARE, "Over the round's number, that step if larger.")
 
     tasks: Int = _self_play(
         {"value": 6, "master": 4}, (1, 1024), "Tasks in a round; each runs on one thread or worker."
     )
-    games_per_task: Int = _self_play({"value": 32, "master": 192}, (1, 4096), "Games in a task.")
+    games_per_task: Int = _self_play(32, (1, 4096), "Games in a task.")
     search_budget: Int = _self_play(
         {"value": 160, "master": 16}, (1, 8000), "Positions in a search."
     )
