@@ -277,9 +277,9 @@ def measure_speed(seed: int) -> None:
 
 
 def main(
-    steps: int = 1_000_000,
+    steps: int = 600_000,
     seed: int = 0,
-    checks: int = 4,
+    checks: int = 3,
     games: int = 400,
     out: Path = Path("runs/zero"),
     speed: bool = False,

@@ -6,7 +6,7 @@ import torch
 
 from cubist_agents import make
 from cubist_agents.arena.runner import play_games
-from cubist_agents.learning import TrainConfig, ppo, value
+from cubist_agents.learning import TrainConfig, master, ppo, value
 from cubist_agents.players.champion import SearchSettings
 from cubist_agents.players.trained import from_weights
 
@@ -19,15 +19,18 @@ IMITATION = {"imitation_envs": 64, "imitation_batch_size": 128}
 REINFORCEMENT = {"teacher": None, "opponents": "random", "gamma": 0.8, "learning_rate": 3e-3}
 REINFORCEMENT |= {"num_envs": 64, "n_steps": 16, "batch_size": 256}
 VALUE = {"method": "value", "games_per_task": 6, "search_budget": 60}
+EXPERT = {"method": "master", "tasks": 1, "games_per_task": 8, "policy_width": 32}
+EXPERT |= {"batch_size": 64, "learning_rate": 3e-3, "max_rounds": 15}
 
 
-def before_and_after(kind, rounds, **settings):
+def before_and_after(kind, rounds, budget=None, **settings):
     torch.set_num_threads(1)
     with closing(kind(TrainConfig(width=32, workers=1, **settings))) as learner:
         before = learner.weights()
         for _ in range(rounds):
             learner.advance(0)
-        return [from_weights(each, "it", settings=SEARCH) for each in (before, learner.weights())]
+        both = before, learner.weights()
+        return [from_weights(each, "it", budget=budget, settings=SEARCH) for each in both]
 
 
 def points_against_greedy(agent):
@@ -43,6 +46,12 @@ def test_ppo_improves_by_reinforcement_with_no_teacher():
     agents = before_and_after(ppo.PPOLearner, 16, **REINFORCEMENT)
     before, after = map(points_against_greedy, agents)
     assert after > before + 6
+
+
+def test_expert_iteration_teaches_the_policy_from_nothing():
+    agents = before_and_after(master.MasterLearner, 16, budget=0, **EXPERT)
+    before, after = map(points_against_greedy, agents)
+    assert after > before + 4
 
 
 def test_the_value_learner_beats_the_network_that_it_began_with():
