@@ -32,6 +32,8 @@ from .builtin import Positions, as_positions, as_states
 MAX_BUDGET = 10_000
 MAX_TEMPERATURE = 100
 VALUES_BUDGET = 8
+_ENDINGS = 2  # for each position of the budget
+_MARGIN = UNIT  # a regret of 1
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,6 @@ class GuidedSettings:
     budget: int = 100  # positions whose moves the policy scores
     temperature: float = 0.0
     regret_weight: float = 0.03  # in log-odds: a wide search finds the value network's errors
-    endings: int = 2  # for each position of the budget
-    margin: float = 1.0
 
     def __post_init__(self) -> None:
         vars(self).update(
@@ -52,7 +52,7 @@ class GuidedSettings:
     @property
     def limits(self) -> Limits:
         noise = 0.0 if self.budget else self.temperature
-        return Limits(self.budget, self.endings * self.budget + 1, int(self.margin * UNIT), noise)
+        return Limits(self.budget, _ENDINGS * self.budget + 1, _MARGIN, noise)
 
     def games_in(self, memory: int) -> int:
         """How many games' trees fit in so many bytes."""
