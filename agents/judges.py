@@ -14,8 +14,8 @@ import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cubist_env import CubistError, Game, Move, States
-from cubist_env.engine import Floats, packed
+from cubist_env import CubistError, Game, Move, Rules, States
+from cubist_env.engine import PUBLISHED, Floats, packed
 from cubist_env.messages import quote
 
 from .outside.bots import Bot, is_bot
@@ -241,3 +241,21 @@ def is_whole(game: Game, line: Sequence[Move]) -> bool:
     """Whether legal moves reach the end of the turn or of the game, or a roll or a draw."""
     after = game.copy(seed=0)
     return any(map(after.play, line)) or after.is_over or after.turn != game.turn
+
+
+def rules_warning(*rules: Rules) -> str | None:
+    """What goes beside a judge's chances in games that are scored or ended in another way."""
+    unseen = [
+        f"{name}={value}"
+        for name in ("sculptures_to_end", "museum_points")
+        for value in dict.fromkeys(getattr(each, name) for each in rules)
+        if value != getattr(PUBLISHED, name)
+    ]
+    if not unseen:
+        return None
+    return f"The judge cannot see {' or '.join(unseen)}, so its chances of winning may be far off."
+
+
+def warning_entry(warning: str | None) -> dict[str, str]:
+    """For a JSON result, which has the key only where there is a warning."""
+    return {"warning": warning} if warning else {}

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -19,6 +18,7 @@ from cubist_env.engine import (
     SCULPTURE_SLOTS,
     SEATS,
     packed,
+    rolls_of,
 )
 
 from .extras import require
@@ -31,10 +31,16 @@ from open_spiel.python.observation import IIGObserverForPublicInfoGame  # noqa: 
 
 __all__ = ["MCTSBot"]
 
+
+def _parameters(rules: Rules) -> dict[str, Any]:
+    """OpenSpiel has no lists, and its commas set parameters apart, so seats take slashes."""
+    return vars(rules) | {"first_roll": "/".join(map(str, rules.first_roll))}
+
+
 _DEFAULTS = {
     "players": 2,
     "deck": "standard",
-    **vars(Rules()),
+    **_parameters(Rules()),
     "mask": "legal",
     "max_rounds": 60,
 }
@@ -64,6 +70,7 @@ Chances = tuple[tuple[Any, float], ...]
 class _SpielGame(pyspiel.Game):
     def __init__(self, params: dict[str, Any] | None = None, deck: Deck | None = None) -> None:
         given: dict[str, Any] = _DEFAULTS | (params or {})
+        given["first_roll"] = OPTIONS["first_roll"].parse(given["first_roll"])
         rules = Rules(**{name: given[name] for name in OPTIONS})
         self.model = Game(given["players"], 0, deck=deck or given["deck"], rules=rules)
         self.mask = one_of("mask", given["mask"], MASKS)
@@ -72,9 +79,9 @@ class _SpielGame(pyspiel.Game):
         # A chance action is a place in this list. Piles may share an id, and then share its place.
         piles: tuple[Any, ...] = deck.sculptures, deck.artists, deck.museums
         cards = [card.id for pile in piles for card in pile]
-        self.outcomes = list(
-            dict.fromkeys([*combinations_with_replacement(_FACES, 2), *_FACES, *cards])
-        )
+        self.outcomes = list(dict.fromkeys([*rolls_of(2), *_FACES, *cards]))
+        if rules.first_roll != Rules().first_roll:
+            self.outcomes += [*rolls_of(1), *rolls_of(3)]
         self.numbers = {outcome: number for number, outcome in enumerate(self.outcomes)}
         info = pyspiel.GameInfo(
             num_distinct_actions=ACTIONS,
@@ -109,7 +116,8 @@ class _SpielGame(pyspiel.Game):
         museums = {card.id: card for card in deck.museums if card.players == players}
         sculpture_pile = [card.id for card in deck.sculptures if card.id not in sculptures]
         artist_pile = [card.id for card in deck.artists if card.id not in artists]
-        rolls = [(min(a, b), max(a, b)) for a in _FACES for b in _FACES]
+        first = rolls_of(self.model.rules.first_roll[0])
+        rolls = [roll for roll, ways in first.items() for _ in range(ways)]
         piles: list[Any] = [list(museums), _FACES, *[sculpture_pile] * SCULPTURE_SLOTS]
         piles += [*[artist_pile] * ARTIST_SLOTS, rolls]
         if len(given) < len(piles):
@@ -195,7 +203,7 @@ class _SpielState(pyspiel.State):
             return str(Move.parse(action))
         outcome = self.get_game().outcomes[action]
         if isinstance(outcome, tuple):
-            return "roll {} {}".format(*outcome)
+            return " ".join(map(str, ["roll", *outcome]))
         return f"draw {outcome}" if isinstance(outcome, str) else f"cornerstone {outcome}"
 
     def returns(self) -> list[float]:
@@ -227,7 +235,7 @@ class _Observer:
 
 @lru_cache(maxsize=8)
 def _searched_game(players: int, deck: Deck, rules: Rules) -> _SpielGame:
-    params = {"players": players, "mask": "sensible", **vars(rules)}
+    params = {"players": players, "mask": "sensible", **_parameters(rules)}
     return _SpielGame(params, deck)
 
 

@@ -76,16 +76,18 @@ from .rules.chance import (
     ROLL,
     chance_due,
     let_luck_decide,
+    number_roll,
     resolve,
     roll_is_due,
+    rolls_of,
     seeded_outcome,
 )
 from .rules.entries import judge_move
 from .rules.faults import REASONS
 from .rules.hand import faces_in, faces_with, total
-from .rules.legal import offer_moves
+from .rules.legal import may_end, offer_moves
 from .rules.moves import make_move
-from .rules.options import OPTIONS, as_rules, name_options, parse_options
+from .rules.options import OPTIONS, PUBLISHED, as_rules, name_options, parse_options
 from .rules.scoring import share_of_win
 from .rules.shapes import growth_in, live_growth, squares_of
 from .rules.state import (
@@ -96,12 +98,10 @@ from .rules.state import (
     DICE,
     EFFECTS,
     GAINS,
-    MUSEUM_POINTS,
     NONE,
     POSITION_START,
     ROOMS,
     SCULPTURE_SLOTS,
-    SCULPTURES_TO_END,
     SEATS,
     STATE,
     Cards,

@@ -18,7 +18,7 @@ from .formats.decks import Deck, DeckLike, as_deck
 from .formats.files import parse_json, read_text, write_atomic
 from .formats.json_fields import Node
 from .formats.notation import MOVES, Move
-from .formats.outcomes import Outcome, name_outcome, number_outcome, possible_outcomes
+from .formats.outcomes import Outcome, given_card, given_roll, name_outcome, possible_outcomes
 from .formats.packing import Variants, variants_of
 from .formats.position_reader import MAX_BYTES, read_position
 from .formats.positions import Position, write_position
@@ -26,6 +26,7 @@ from .kernels.structs import Bytes, Codes, Flags
 from .messages import quote
 from .packed import OFFSETS, ONLY_ROW, Packed, packed
 from .rules.actions import KINDS
+from .rules.chance import ROLL
 from .rules.entries import ILLEGAL, apply_outcome, judge_move, try_move
 from .rules.faults import LEGAL, REASONS
 from .rules.options import Rules, as_rules
@@ -207,7 +208,10 @@ class Game:
         for dictated in given:
             if not chance:
                 raise IllegalMove(f"{move}: no roll or draw is left for {quote(dictated)}")
-            outcome = number_outcome(states, self._deck, chance, dictated)
+            if chance == ROLL:
+                outcome = given_roll(dictated, seeded)
+            else:
+                outcome = given_card(dictated, states, self._decks, self._deck, chance)
             outcomes.append(name_outcome(self._deck, chance, outcome))
             chance, seeded = apply_outcome(states, self._decks, chance, outcome)
         return states, outcomes, chance, seeded
@@ -218,7 +222,7 @@ class Game:
         Args:
             move: A `Move`, its notation or its action number.
             given: Outcomes to use instead of the first of those draws and roll, or of all.
-                A draw is a card's id, and a roll is a pair of values. Draws come first.
+                A draw is a card's id, and a roll is a tuple of values. Draws come first.
 
         Returns:
             The cards that were drawn, and the roll.
@@ -246,7 +250,7 @@ class Game:
             Pairs of an outcome and its probability. It is empty if no draw or roll is left.
         """
         states, _, chance, _ = self._try(Move.parse(move), given)
-        return possible_outcomes(states, self._deck, chance) if chance else []
+        return possible_outcomes(states, self._decks, self._deck, chance) if chance else []
 
     def turns(self, mask: str = "legal") -> Iterator[tuple[Move, ...]]:
         """List the ways to go on with the turn, lazily.

@@ -285,7 +285,7 @@ class States:
         Returns:
             For each outcome: its row, its probability, and its position, where more may be due.
         """
-        rows, outcomes, odds = next_outcomes(self._packed.states)
+        rows, outcomes, odds = next_outcomes(self._packed.states, self._packed.variants.cards)
         after = self[rows]
         resolve_outcomes(after._packed.states, after._packed.variants.cards, outcomes)
         return rows, odds, after

@@ -1,18 +1,29 @@
 """Positions and games that tests share."""
 
 import random
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from cubist_agents import make
 from cubist_env import Deck, Game, Rules, States
+from cubist_env.rules.options import OPTIONS
+
+HOUSE_RULES = Rules(
+    first_roll=(1, 3, 2, 3), complete="at-once", sculptures_to_end=3, museum_points=5
+)
+# Each option by itself.
+CHANGED = [
+    Rules(**{name: getattr(replace(HOUSE_RULES, neighbours="any", mirrors=True), name)})
+    for name in OPTIONS
+]
 
 
 def position(players=2, *, A=None, B=None, bonus=(), shown=None, artists=None, **changes):
     """A fresh table with the mover's pieces, the cards on display and any top-level keys set."""
-    rules = {key: changes.pop(key) for key in ("neighbours", "mirrors") if key in changes}
-    table = Game(players, seed=0, **rules).to_dict() | {"tray": []} | changes
+    rules = {key: changes.pop(key) for key in OPTIONS if key in changes}
+    table = Game(players, seed=0, rules=Rules(**rules)).to_dict() | {"tray": []} | changes
     table["players"][0] |= {"workrooms": {"A": A or {}, "B": B or {}}, "bonus": list(bonus)}
     if shown:
         cards = table["sculptures"]["display"] + table["sculptures"]["deck"]

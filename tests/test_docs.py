@@ -86,10 +86,11 @@ def test_a_broken_link_fails_the_build(link, tmp_path, caplog):
 
 
 def test_the_table_of_rule_options_is_as_they_are_declared():
-    rows = ["| option | values, the default first | meaning |", "| --- | --- | --- |"]
+    rows = ["| option | default | values | meaning |", "| --- | --- | --- | --- |"]
     for name, option in OPTIONS.items():
-        values = ", ".join(f"`{value!r}`".replace("'", '"') for value in option.values)
-        rows.append(f"| `{name}` | {values} | {option.help} |")
+        default, *values = (f"`{v!r}`".replace("'", '"') for v in (option.default, *option.values))
+        listed = ", ".join(values) + " for each seat" * option.is_by_seat
+        rows.append(f"| `{name}` | {default} | {listed} | {option.help} |")
     assert "\n".join(rows) + "\n\n" in (ROOT / "docs/rules.md").read_text(encoding="utf-8")
 
 

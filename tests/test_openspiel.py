@@ -99,3 +99,18 @@ def test_the_manuals_example_runs(capsys):
     page = (Path(__file__).parent.parent / "docs" / "trainers.md").read_text(encoding="utf-8")
     exec(re.search(r"^```py\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[1], {})
     assert capsys.readouterr().out.startswith("[(")
+
+
+def test_house_rules_add_outcomes_and_move_none(pyspiel):
+    usual = pyspiel.load_game("python_cubist")
+    game = pyspiel.load_game(
+        "python_cubist(first_roll=1/3,complete=at-once,sculptures_to_end=2,museum_points=0,"
+        "mask=sensible,max_rounds=6)"
+    )
+    assert game.outcomes[: len(usual.outcomes)] == usual.outcomes
+    pyspiel.random_sim_test(game, num_sims=2, serialize=False, verbose=False)
+    state = game.new_initial_state()
+    for _ in range(9):
+        state.apply_action(state.chance_outcomes()[0][0])
+    named = [state.action_to_string(action) for action, _ in state.chance_outcomes()]
+    assert named == [f"roll {value}" for value in range(1, 7)]

@@ -14,7 +14,8 @@ from cubist_env import BatchEnv, CubistError, Deck, Game, IllegalMove, Move, Rul
 from cubist_env.rules.options import OPTIONS
 
 END = int(Move.parse("end"))
-RULES = st.builds(Rules, **{name: st.sampled_from(each.values) for name, each in OPTIONS.items()})
+VALUES = {name: st.sampled_from(each.values) for name, each in OPTIONS.items()}
+RULES = st.builds(Rules, **VALUES | {"first_roll": st.tuples(*[VALUES["first_roll"]] * 4)})
 
 
 @st.composite

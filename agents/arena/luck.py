@@ -28,7 +28,7 @@ class Luck:
     """One roll or draw."""
 
     move: int  # the index in `record.moves` of the move that caused it
-    outcome: Outcome  # a pair of dice or a card's id
+    outcome: Outcome  # the dice or a card's id
     change: Floats  # (players,): what it added to each seat's chance of winning
 
 

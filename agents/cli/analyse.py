@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cubist_env.messages import printable
-
-from .judging import JsonFile, print_table, written_first
+from .judging import JsonFile, print_judge, print_table, written_first
 from .options import JudgeName, Seed
 
 if TYPE_CHECKING:
@@ -66,7 +64,7 @@ def _print_analysis(result: "Analysis") -> None:
         moves = "; ".join(map(str, line.moves)) + (" (your line)" if line is result.own else "")
         rows.append([f"{line.chance:.1%}", *played, moves])
     print_table(rows, text_last=True)
-    print(printable(f"Judged by {result.judge}."))
+    print_judge(result.judge, result.warning)
     if playouts:
         print(f"Each line was played out {playouts:,} times, all on the same luck.")
         print(f"Every seat was played by {result.playout_agent}.")

@@ -1,11 +1,19 @@
 """`cubist deck`: start, check and draw a deck."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cubist_env import CubistError
+from cubist_env.messages import printable
+from cubist_env.rules.options import Rules, parse_options
+
+from .judging import print_table
+from .options import Rule
+
+if TYPE_CHECKING:
+    from cubist_env import Deck
 
 app = typer.Typer(no_args_is_help=True, help="Start, check and draw a deck of your own.")
 
@@ -31,11 +39,11 @@ def new(
 
 
 @app.command()
-def check(source: Source) -> None:
-    """List all of a deck's faults, by card and field."""
+def check(source: Source, rule: Rule = None) -> None:
+    """List all of a deck's faults, by card and field. If it has none, rate its sculptures."""
     from cubist_env import Deck
 
-    deck = Deck.load(source)
+    deck, rules = Deck.load(source), Rules(**parse_options(rule or ()))
     typer.echo(
         f"{deck.label} is valid. Sculptures: {len(deck.sculptures)}, "
         f"artists: {len(deck.artists)}, museums: {len(deck.museums)}, "
@@ -46,6 +54,7 @@ def check(source: Source) -> None:
             deck.check_players(players)
         except CubistError as lack:
             typer.echo(f"Note: {lack}.")
+    _print_ratings(deck, rules)
 
 
 @app.command()
@@ -54,12 +63,13 @@ def show(
     svg: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw the cards in this SVG file instead.")
     ] = None,
+    rule: Rule = None,
 ) -> None:
-    """Draw a deck's cards."""
+    """Draw a deck's cards, and rate its sculptures."""
     from cubist_env import Deck, render
     from cubist_env.formats.files import write_atomic
 
-    deck = Deck.load(source)
+    deck, rules = Deck.load(source), Rules(**parse_options(rule or ()))
     if svg is None:
         typer.echo(render.text.draw_deck(deck, color=True))  # echo drops colour in a pipe
     elif svg.suffix.lower() != ".svg":
@@ -67,3 +77,24 @@ def show(
     else:
         write_atomic(svg, render.svg.draw_deck(deck))
         typer.echo(f"Wrote {svg}")
+    _print_ratings(deck, rules)
+
+
+def _print_ratings(deck: "Deck", rules: Rules) -> None:
+    from ..solitaire.card_table import BARGAIN, DUD, rate_cards
+    from ..solitaire.task import MOST_DICE
+
+    rows = [("sculpture", "dice", "points", "bonus dice", "turns", "points a turn", "")]
+    for card, turns, rate, mark in rate_cards(deck, rules):
+        counts = map(str, (card.dice, card.points, len(card.bonus)))
+        rows.append((card.id, *counts, f"{turns:.2f}", f"{rate:.2f}", mark))
+    print()
+    if rows[1:]:
+        print_table(rows)
+        print("Turns are the exact mean for the best play, building the card alone in a workroom.")
+        print(
+            f"A bargain scores over {BARGAIN:g} times as fast as the median card, "
+            f"and a dud under {DUD:g} times."
+        )
+    if large := [card.id for card in deck.sculptures if card.dice > MOST_DICE]:
+        print(printable(f"Not rated, with more than {MOST_DICE} dice: {', '.join(large)}."))

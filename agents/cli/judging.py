@@ -181,3 +181,9 @@ def written_first(path: Path | None, data: dict[str, Any]) -> Iterator[None]:
     yield
     if failure is not None:
         raise failure
+
+
+def print_judge(judge: str, warning: str | None) -> None:
+    print(printable(f"Judged by {judge}."))
+    if warning:
+        print(f"Warning: {warning}")

@@ -37,7 +37,10 @@ Rule = Annotated[
         "--rule",
         metavar="NAME=VALUE",
         help="Change a rule; repeat for more. "
-        + "; ".join(f"{name}={'|'.join(each.spellings)}" for name, each in OPTIONS.items()),
+        + "; ".join(
+            f"{name}={'|'.join(map(str, each.values)).lower()}{',...' * each.is_by_seat}"
+            for name, each in OPTIONS.items()
+        ),
         rich_help_panel=_RULES,
     ),
 ]

@@ -9,7 +9,7 @@ import typer
 from cubist_env import CubistError
 from cubist_env.messages import printable
 
-from .judging import JsonFile, Out, print_table, progress_bar, written_first
+from .judging import JsonFile, Out, print_judge, print_table, progress_bar, written_first
 from .options import Cluster, JudgeName, Workers
 
 if TYPE_CHECKING:
@@ -145,7 +145,7 @@ def _print_review(result: "Review", top: int) -> None:
     print_table([*_turns(result)], text_last=True)
     console.print("\nHow each seat's chance got from start to end", style="bold")
     print_table([*_accounts(result)], text_last=True)
-    print(printable(f"Judged by {result.judge}."))
+    print_judge(result.judge, result.warning)
     if result.forfeited:
         print("A seat forfeited this game, and greedy made any later moves of that seat.")
     if not result.finished:

@@ -137,7 +137,7 @@ def _refuse_options_of_play(context: typer.Context) -> None:
 
 
 def _print_study(result: Study) -> None:
-    from ..study.findings import describe, incidents, show_difference, verdict
+    from ..study.findings import SAME, describe, incidents, show_difference, verdict
     from ..study.measures import MEASURES
 
     print(*map(printable, [result.setting, *incidents(result)]), sep="\n")
@@ -153,6 +153,11 @@ def _print_study(result: Study) -> None:
         judging.print_table([(variant, "value (95% interval)"), *rows])
         print("", *map(printable, verdict(figures)), sep="\n")
     if result.against:
+        print(
+            "\nWhat differs:",
+            *(f"  {printable(line)}" for line in result.edits or [SAME]),
+            sep="\n",
+        )
         print(f"\n{len(result.flagged)} of {len(result.differences)} figures differ.")
     if result.flagged:
         changes = map(show_difference, result.flagged[:DIFFERENCES_SHOWN])

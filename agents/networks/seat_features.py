@@ -4,12 +4,11 @@ from dataclasses import replace
 
 from cubist_env.engine import (
     ARTIST_SLOTS,
-    MUSEUM_POINTS,
     NONE,
     PROJECT,
+    PUBLISHED,
     ROOMS,
     SCULPTURE_SLOTS,
-    SCULPTURES_TO_END,
     Cards,
     Fields,
     Matrix,
@@ -35,6 +34,9 @@ from cubist_env.engine import (
     total,
     view,
 )
+
+# The features are the same under other values of these options, which no network sees.
+_MUSEUM_POINTS, _SCULPTURES_TO_END = PUBLISHED.museum_points, PUBLISHED.sculptures_to_end
 
 
 class SeatRow:
@@ -158,7 +160,7 @@ def _describe_race(state: State, seat: int, row: SeatRow) -> None:
         row.museum_near[index] = missing <= index + 1
     row.museum_fits = museum_fits(state, seat)
     if row.museum_fits and missing <= player.bonus_dice:
-        row.museum_ending = _within(lead + MUSEUM_POINTS * missing, 4)
+        row.museum_ending = _within(lead + _MUSEUM_POINTS * missing, 4)
 
 
 @kernel
@@ -214,7 +216,7 @@ def describe_seat(
         row.room_middle[rank] = room.bottoms[3] | room.bottoms[4] != 0
         for slot in range(SCULPTURE_SLOTS):
             row.room_fits[rank] += room.missing[slot] != NONE
-    for rank in range(4 if state.seats[seat].sculptures == SCULPTURES_TO_END - 1 else 0):
+    for rank in range(4 if state.seats[seat].sculptures == _SCULPTURES_TO_END - 1 else 0):
         project = view(projects[rank], _PROJECT)
         if project.promise:
             row.fifth_lead[rank] = _within(row.lead + project.points, 6)

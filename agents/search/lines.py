@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from cubist_env.engine import (
     CARDS,
     FIRST_END,
-    NONE,
     STATE,
     WORDS,
     Bytes,
@@ -21,6 +20,7 @@ from cubist_env.engine import (
     is_offered,
     kernel,
     make_move,
+    may_end,
     offer,
     offer_moves,
     view,
@@ -52,7 +52,7 @@ def offer_choices(
 ) -> None:
     """The moves that an agent chooses among. A denial gives way if it would leave none."""
     offer_moves(state, cards, sensible, moves)
-    if state.rolled and state.pending == NONE and not state.over:
+    if may_end(state, cards) and not state.over:
         # Whoever may not store dice must be able to end the turn without them.
         offer(moves, FIRST_END, is_offered(denied, FIRST_END + 1))
     left = 0

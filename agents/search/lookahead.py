@@ -4,7 +4,6 @@ Each meets all 21 of that turn's rolls. The rest of the luck is made up by the a
 game's, and is the same for every ending, so that it mostly cancels between them.
 """
 
-from itertools import combinations_with_replacement
 from math import log
 
 import numpy as np
@@ -28,7 +27,9 @@ from cubist_env.engine import (
     layout,
     make_move,
     mix,
+    number_roll,
     resolve,
+    rolls_of,
     scratch,
     seeded_outcome,
     share_of_win,
@@ -42,7 +43,7 @@ from .tree import NODE, best_node, explore, write_line
 
 _RIVAL_BUDGET, _OWN_BUDGET, _OWN_SHORTLIST = 20, 80, 10
 _MOST_ENDINGS = 5
-_ROLLS = np.array([6 * a + b for a, b in combinations_with_replacement(range(6), 2)])
+_ROLLS, _WAYS = np.array([(number_roll(roll), ways) for roll, ways in rolls_of(2).items()]).T.copy()
 _CLOSE = 0.08  # in log-odds: about two points of winning chance in an even game
 _LOOKAHEAD_WEIGHT = 0.6  # its share of an ending's final value
 
@@ -68,7 +69,7 @@ def _play_line(state: State, cards: Cards, line: _Line, next_turn: int, roll: in
     chance = chance_due(state)
     while chance != NOTHING:
         dictated = chance == ROLL and state.turn == next_turn
-        resolve(state, cards, chance, roll if dictated else seeded_outcome(state, chance))
+        resolve(state, cards, chance, roll if dictated else seeded_outcome(state, cards, chance))
         chance = chance_due(state)
 
 
@@ -141,7 +142,7 @@ def look_ahead(
             copy(state, root)
             state.seed, state.artist_draws = mix(seed, sample), 0
             result = _roll_out(state, cards, rollout, denied, line, roll)
-            chance += result * (1 if roll % 7 == 0 else 2) / (36 * passes)
+            chance += result * _WAYS[sample % len(_ROLLS)] / (36 * passes)
         ahead = log((chance + 1e-6) / (1 - chance + 1e-6))
         ending.value += _LOOKAHEAD_WEIGHT * (ahead - ending.log_odds)
     sort_best(search.endings, close, 1)

@@ -8,11 +8,10 @@ from cubist_env.engine import (
     ARTIST_SLOTS,
     END_KEEPING,
     GAINS,
-    MUSEUM_POINTS,
     NONE,
+    PUBLISHED,
     ROOMS,
     SCULPTURE_SLOTS,
-    SCULPTURES_TO_END,
     Bytes,
     Cards,
     Matrix,
@@ -38,6 +37,8 @@ from cubist_env.engine import (
 )
 
 WIN = 1000.0
+# The weights were tuned with these.
+_MUSEUM_POINTS, _SCULPTURES_TO_END = PUBLISHED.museum_points, PUBLISHED.sculptures_to_end
 
 
 class Weights:
@@ -139,6 +140,7 @@ def _read_standing(state: State, cards: Cards, standing: Standing) -> None:
                     standing.race[slot] = max(standing.race[slot], near)
                     prize = near * (cards.sculptures[state.sculptures[slot]].points + 2)
                     standing.prize[slot] = max(standing.prize[slot], prize)
+    most += _SCULPTURES_TO_END - cards.sculptures_to_end  # a short game begins late
     standing.late = max((most / 4) ** 2, 1 / max(state.museum.missing, 1))
     lead = state.seats[state.current].points - standing.best_rival
     standing.lead = lead / (abs(lead) + 4)
@@ -169,7 +171,7 @@ def _survey_room(
             distance += w.far_narrow / count(faces) - w.near_wanted * min(wanted, missing - 1)
             distance -= w.near_bonus * min(player.bonus_dice, missing - 1)
         worth = card.points + w.card + card.bonus_dice * (w.bonus + w.bonus_late * standing.late)
-        if player.sculptures == SCULPTURES_TO_END - 1:
+        if player.sculptures == cards.sculptures_to_end - 1:
             worth *= 1.0 if player.points + card.points > standing.best_rival else w.losing_fifth
         # A finished card left standing is always worth a little less than taking it.
         projects.worth[index, slot] = worth * _chance(max(distance, 0.1))
@@ -239,12 +241,12 @@ def _artists(state: State, cards: Cards, w: Weights, standing: Standing, wanted:
 
 
 @kernel
-def _holdings(state: State, w: Weights, standing: Standing) -> float:
+def _holdings(state: State, cards: Cards, w: Weights, standing: Standing) -> float:
     player, late = state.seats[state.current], standing.late
     in_museum = w.museum + w.museum_late * late + w.museum_lead * standing.lead
-    worth = player.points + player.museum_dice * (in_museum - MUSEUM_POINTS)
+    worth = player.points + player.museum_dice * (in_museum - _MUSEUM_POINTS)
     worth += player.sculptures * (w.card + w.card_lead * standing.lead)
-    if player.sculptures == SCULPTURES_TO_END - 1:
+    if player.sculptures == cards.sculptures_to_end - 1:
         worth += w.card_trap * min(max(standing.best_rival - player.points - 2, 0), 4)
     dice = player.bonus_dice
     worth += dice * (w.bonus + w.bonus_late * late + w.bonus_glut * (dice - 1))
@@ -255,7 +257,8 @@ def _holdings(state: State, w: Weights, standing: Standing) -> float:
         rival, missing = state.seats[seat], state.museum.missing
         can_finish = missing <= rival.bonus_dice and faces_in(rival.showing) & state.museum.faces
         if seat != state.current and can_finish:
-            worth += w.museum_gift * (rival.points + MUSEUM_POINTS * missing >= player.points)
+            reach = rival.points + cards.museum_points * missing
+            worth += w.museum_gift * (reach >= player.points)
     for slot in range(SCULPTURE_SLOTS):
         worth += w.deny * standing.prize[slot] * (state.sculptures[slot] == NONE)
     supply = player.supply + total(state.salvage) + max(total(state.tray) - 2, 0)
@@ -270,7 +273,7 @@ def _score(state: State, cards: Cards, w: Weights, standing: Standing) -> tuple[
         return WIN * (share_of_win(state, state.current) * state.players - 1) + lead, NONE
     workrooms, wanted = _workrooms(state, cards, w, standing)
     kept, end = _keep(state, w, wanted)
-    worth = workrooms + kept + _holdings(state, w, standing)
+    worth = workrooms + kept + _holdings(state, cards, w, standing)
     worth += _artists(state, cards, w, standing, wanted)
     return worth + roll_is_due(state) * 2 * w.stored, end
 

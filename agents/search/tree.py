@@ -31,6 +31,7 @@ from cubist_env.engine import (
     kernel,
     layout,
     make_move,
+    may_end,
     mix,
     move_count,
     pop_move,
@@ -141,7 +142,7 @@ def _rate(tree: Tree, number: int, cards: Cards, prior: Prior) -> bool:
     node, state = view(tree.nodes[number], NODE), view(tree.states[number], STATE)
     node.score, node.priority, end = prior.rate(state, cards)
     stops = state.over != 0 or roll_is_due(state)
-    node.end = end if state.rolled and state.pending == NONE else NONE
+    node.end = end if may_end(state, cards) else NONE
     node.is_final = node.end != NONE or (stops and number > 0)
     return number == 0 or (not stops and node.depth < LINE - 1)
 

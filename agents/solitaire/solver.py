@@ -25,9 +25,16 @@ _FACE_CODES = 5 ** np.arange(6)
 _HAND_OF = np.zeros(5**6, np.int64)  # by the count of each face, in base 5
 _HAND_OF[[_FACE_CODES[list(hand)].sum() for hand in _HANDS]] = range(len(_HANDS))
 
-_ROLLS = np.zeros((_STORED, len(_HANDS)))  # from each storeroom, the chance of each tray
-for _stored, _roll in product(range(_STORED), product(range(6), repeat=2)):
-    _ROLLS[_stored, _HAND_OF[_FACE_CODES[[*_HANDS[_stored], *_roll]].sum()]] += 1 / 36
+
+def _trays(stored: tuple[int, ...], dice: int) -> Floats:
+    """The chance of each hand, after a roll of so many dice beside those stored."""
+    chances = np.zeros(len(_HANDS))
+    for roll in product(range(6), repeat=dice):
+        chances[_HAND_OF[_FACE_CODES[[*stored, *roll]].sum()]] += 1 / 6**dice
+    return chances
+
+
+_ROLLS = np.array([_trays(stored, 2) for stored in _HANDS[:_STORED]])
 
 # By size, for each die of each hand: its face, and the place of the rest among the size below.
 _FACES = [np.array(hands, np.int64).T for hands in _BY_SIZE]
@@ -69,18 +76,20 @@ def solve(card: Sculpture | str, rules: Rules | None = None) -> Solution:
 
     Args:
         card: One of a deck's `sculptures`, or the id of a standard card. It has at most 9 dice.
-        rules: The rule options.
+        rules: The rule options. The first roll is that of seat 0.
 
     Raises:
         CubistError: If there is no such card, or it has too many dice.
     """
-    best = optimum(read_card(card, Deck.standard()).shape, as_rules(rules))
-    return Solution(float(best.before_roll[0, best.workrooms.empty]))
+    rules = as_rules(rules)
+    best = optimum(read_card(card, Deck.standard()).shape, rules)
+    first = _trays((), rules.first_roll[0]) @ best.after_roll[:, best.workrooms.empty]
+    return Solution(float(first))
 
 
 def optimum(shape: Heights, rules: Rules) -> Optimum:
     turned = (tuple(map(tuple, np.rot90(shape, turns).tolist())) for turns in range(4))
-    return _optimum(min(turned), rules)
+    return _optimum(min(turned), Rules(neighbours=rules.neighbours, mirrors=rules.mirrors))
 
 
 @lru_cache(maxsize=128)

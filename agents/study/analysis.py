@@ -18,7 +18,7 @@ from cubist_env.seeds import as_seed
 from ..arena.blocks import game_seeds
 from ..arena.runner import play_games
 from ..arena.statistics import Estimate, Floats, difference, share
-from ..judges import Judge, as_judge, master
+from ..judges import Judge, as_judge, master, rules_warning, warning_entry
 from ..players.builtin import Builtin
 from ..players.champion import Champion
 from ..registry import make
@@ -74,6 +74,7 @@ class Analysis:
         judge: The name of the judge.
         playout_agent: The name of the agent in every seat of the playouts, or None without any.
         own: The line that was given as `line`, or None.
+        warning: Why the chances may be far off under this game's rules, or None.
     """
 
     seat: int
@@ -82,6 +83,7 @@ class Analysis:
     judge: str = "champion"
     playout_agent: str | None = None
     own: Line | None = None
+    warning: str | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` writes it, in the format `cubist-analysis/1`."""
@@ -94,6 +96,7 @@ class Analysis:
             "playout_agent": self.playout_agent,
             "lines": lines,
             "own": self.own and self.own.to_dict(),
+            **warning_entry(self.warning),
         }
 
 
@@ -138,7 +141,9 @@ def analyse(
         player = (agent := _playout_agent(judge)).name
         lines = _played_out(game, lines, len(best), agent, game_seeds(seed, range(playouts)))
     own = lines.pop() if given else None
-    return Analysis(seat, tuple(lines), playouts, judge.name, player, own)
+    return Analysis(
+        seat, tuple(lines), playouts, judge.name, player, own, rules_warning(game.rules)
+    )
 
 
 def _played_out(

@@ -12,6 +12,7 @@ import numpy as np
 from cubist_env import Game, Move
 
 from ..arena.statistics import Estimate, Floats, mean_interval
+from ..judges import warning_entry
 from .decisions import KINDS
 
 FORMAT = "cubist-feedback/1"
@@ -74,6 +75,7 @@ class PlayerFeedback:
         kinds: That cost by kind of decision, the costliest first. Empty if it had no turn.
         settled: Whether the first kind clearly costs more than each of the others.
         worst: Its costliest mistakes, the worst first, with no position twice.
+        warning: Why the costs may be far off under these rules, or None.
     """
 
     name: str
@@ -87,6 +89,7 @@ class PlayerFeedback:
     kinds: tuple[KindCost, ...]
     settled: bool
     worst: tuple[WorstPosition, ...]
+    warning: str | None = None
 
 
 @dataclass(frozen=True)
@@ -133,10 +136,12 @@ def _player_dict(player: PlayerFeedback) -> dict[str, Any]:
         }
         for each in player.worst
     ]
-    return vars(player) | {
+    plain = {name: value for name, value in vars(player).items() if name != "warning"}
+    return plain | {
         "cost": player.cost and player.cost.to_dict(),
         "kinds": [vars(each) | {"cost": each.cost.to_dict()} for each in player.kinds],
         "worst": worst,
+        **warning_entry(player.warning),
     }
 
 

@@ -1,8 +1,6 @@
 """From a game's rows to the events behind each measure."""
 
-from cubist_env.engine import MUSEUM_POINTS
-
-from .logs import CUT_OFF, ENDINGS, MUSEUM, GameLog, Showing, TurnRow
+from .logs import CUT_OFF, MUSEUM, GameLog, Showing, TurnRow
 from .tally import Counts
 
 _LAST_ROUNDS = (*map(str, range(1, 25)), "25+")
@@ -37,7 +35,7 @@ def _count_ending(log: GameLog, counts: Counts) -> None:
     counts.add("game", "winning score", best)
     counts.add("game", "winning margin", best - second)
     counts.pick("last_round", _LAST_ROUNDS, _LAST_ROUNDS[min(game.rounds, len(_LAST_ROUNDS)) - 1])
-    counts.pick("ending", ENDINGS, game.ending)
+    counts.pick("ending", log.endings, game.ending)
     if game.ending != CUT_OFF:
         counts.add("ender_wins", game.ending, log.players[game.last_seat].win_share)
     counts.add("museum_finished", game.museum, game.ending == MUSEUM)
@@ -54,7 +52,7 @@ def _count_players(log: GameLog, counts: Counts) -> None:
             counts.add("agent_score", str(player.agent), player.score)
         for measure in ("points", "winner_points" if player.win_share else "loser_points"):
             counts.add(measure, "sculptures", player.card_points)
-            counts.add(measure, "the museum", MUSEUM_POINTS * player.museum_dice)
+            counts.add(measure, "the museum", player.score - player.card_points)
 
 
 def _count_sculpture(showing: Showing, log: GameLog, counts: Counts) -> None:

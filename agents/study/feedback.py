@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from cubist_env import CubistError, Move, Record, States
+from cubist_env import CubistError, Move, Record, Rules, States
 from cubist_env.arguments import whole_number
 from cubist_env.formats.files import read_text
 from cubist_env.record import MAX_BYTES
@@ -26,7 +26,7 @@ from ..arena.entrants import check_hooks
 from ..arena.evaluation import Progress
 from ..arena.folders import Folder, claimed, optional_folder
 from ..arena.pool import run_blocks
-from ..judges import Judge, as_judge
+from ..judges import Judge, as_judge, rules_warning
 from .costs import Feedback, PlayerFeedback, WorstPosition, by_kind
 from .decisions import KINDS
 from .feedback_pages import PAGE, write_pages
@@ -42,6 +42,7 @@ KEPT = "reviews"  # the subfolder
 class _Player(NamedTuple):
     name: str
     setting: str
+    warning: str
 
 
 @dataclass(frozen=True)
@@ -144,7 +145,8 @@ def _sample(
             unreadable.append(str(error))
             continue
         names = head.names or [f"Seat {seat}" for seat in range(len(head.start["players"]))]
-        seats = tuple(_Player(name, setting_of(head)) for name in names)
+        warning = rules_warning(Rules(**head.start["rules"])) or ""
+        seats = tuple(_Player(name, setting_of(head), warning) for name in names)
         listed = _Listed(path, _digest(text), _digest(json.dumps(head.start)), seats)
         for player in dict.fromkeys(seats):
             games[player].append(listed)
@@ -190,7 +192,9 @@ def _add_up(player: _Player, games: dict[_Listed, Mistakes], top: int) -> Player
     )
     sizes = len(games), len(turns), turns.total(), forfeits, unfinished
     worst = tuple(islice(_worst(charges), top))
-    return PlayerFeedback(player.name, player.setting, *sizes, cost, kinds, settled, worst)
+    return PlayerFeedback(
+        player.name, player.setting, *sizes, cost, kinds, settled, worst, player.warning or None
+    )
 
 
 def _worst(charges: Iterable[tuple[_Listed, Charge]]) -> Iterator[WorstPosition]:

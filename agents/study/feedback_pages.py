@@ -27,6 +27,8 @@ def summary(player: PlayerFeedback) -> list[str]:
         f"{count(player.games, 'game')} on {count(player.deals, 'deal')}, "
         f"with {player.turns:,} of its turns: {player.setting}."
     ]
+    if player.warning:
+        lines.append(f"Warning: {player.warning}")
     if player.forfeits:
         lines.append(
             f"It forfeited {count(player.forfeits, 'game')}. That is not in these costs, "

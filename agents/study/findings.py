@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..arena.statistics import Estimate
-from .logs import FIFTH_SCULPTURE, MUSEUM
+from .logs import FIFTH_SCULPTURE, LAST_SCULPTURE, MUSEUM
 from .measures import MEASURES, Key
 from .tally import Difference
 
 RARE, CERTAIN = 0.1, 0.9  # a sculpture taken less or more often than this is no real choice
 FAIR_ENDING = 0.2
+SAME = "No card and no rule."
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ class Study:
         cut_off: For each variant, how many games stopped early, and were decided by score.
         left_out: The paths of the records that were not studied, because a seat forfeited.
         judge: The name of the judge of worth and luck, or None if no game was appraised.
+        warning: Why the judge's figures may be far off under these rules, or None.
+        edits: The rules and cards that differ in the comparison, in words.
     """
 
     setting: str
@@ -41,6 +44,8 @@ class Study:
     cut_off: tuple[int, ...] = ()
     left_out: tuple[str, ...] = ()
     judge: str | None = None
+    warning: str | None = None
+    edits: tuple[str, ...] = ()
 
     @property
     def flagged(self) -> list[Difference]:
@@ -60,6 +65,8 @@ def incidents(study: Study) -> list[str]:
     if study.left_out:
         count = len(study.left_out)
         lines.append(f"Records left out because a seat forfeited: {count:,} (see left_out.csv)")
+    if study.warning:
+        lines.append(f"Warning: {study.warning}")
     return lines
 
 
@@ -89,7 +96,8 @@ def verdict(figures: dict[Key, Estimate]) -> list[str]:
     """
     claimed = subjects(figures, "claimed")
     lines = []
-    for ending in (FIFTH_SCULPTURE, MUSEUM):
+    by_cards = LAST_SCULPTURE if ("ending", LAST_SCULPTURE) in figures else FIFTH_SCULPTURE
+    for ending in (by_cards, MUSEUM):
         figure = figures["ending", ending]
         lines.append(
             f"{_mark(figure, FAIR_ENDING, 1)}: at least {FAIR_ENDING:.0%} of games end by the "

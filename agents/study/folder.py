@@ -5,11 +5,13 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import fields
+from operator import attrgetter
 from pathlib import Path
 
 from cubist_env import CubistError
 
 from ..arena.folders import UNFINISHED, claimed
+from ..judges import warning_entry
 from ..reports import csv_text
 from .logs import GameLog, GameRow, PlayerRow, Showing, TurnRow
 from .measures import MEASURES
@@ -19,20 +21,28 @@ VARIANTS = ("base", "against")
 REPORT = "report.html"
 
 _ROW_TYPES = {"games": GameRow, "players": PlayerRow, "turns": TurnRow, "cards": Showing}
-_COLUMNS = {name: [field.name for field in fields(row)] for name, row in _ROW_TYPES.items()}
 _FILES = (*(f"{name}.csv" for name in (*_ROW_TYPES, "figures", "differences", "left_out")), REPORT)
+
+
+def _columns(third_die: bool) -> dict[str, list[str]]:
+    return {
+        name: [field.name for field in fields(row) if third_die or field.name != "roll_3"]
+        for name, row in _ROW_TYPES.items()
+    }
 
 
 class Rows:
     """What each table gains from some games."""
 
-    def __init__(self) -> None:
+    def __init__(self, third_die: bool) -> None:
+        self._columns = _columns(third_die)
         self._rows: dict[str, list[Sequence[object]]] = {name: [] for name in _ROW_TYPES}
 
     def add(self, variant: int, number: int, log: GameLog) -> None:
         found: list[Sequence[object]] = [[log.game], log.players, log.turns, log.cards]
-        for rows, more in zip(self._rows.values(), found, strict=True):
-            rows += [(VARIANTS[variant], number, *vars(row).values()) for row in more]
+        for (name, rows), more in zip(self._rows.items(), found, strict=True):
+            cells = attrgetter(*self._columns[name])
+            rows += [(VARIANTS[variant], number, *cells(row)) for row in more]
 
     def lines(self) -> dict[str, str]:
         return {name: csv_text([], rows).removeprefix("\n") for name, rows in self._rows.items()}
@@ -43,9 +53,10 @@ class Drafts:
 
     def __init__(self, drafts: Path) -> None:
         self._drafts = drafts
-        self.add_rows(
-            {name: csv_text(["variant", "game", *_COLUMNS[name]], []) for name in _COLUMNS}
-        )
+
+    def write_headers(self, third_die: bool) -> None:
+        for name, columns in _columns(third_die).items():
+            self.write(f"{name}.csv", csv_text(["variant", "game", *columns], []))
 
     def add_rows(self, lines: dict[str, str]) -> None:
         for name, text in lines.items():
@@ -55,15 +66,16 @@ class Drafts:
         with open(self._drafts / name, "a", encoding="utf-8", newline="") as file:
             file.write(text)
 
-    def write_figures(self, tally: Tally, judge: str | None) -> None:
+    def write_figures(self, tally: Tally, judge: str | None, warning: str | None) -> None:
         header = ("variant", "measure", "subject", "basis", "events", "value", "low", "high")
+        notes = {"judge": judge, **warning_entry(warning)}
         rows = (
             (variant, *key, MEASURES[key[0]].basis, tally.events(key, index), e.value, *e.interval)
-            + (judge if MEASURES[key[0]].basis == "model" else None,)
+            + tuple(note if MEASURES[key[0]].basis == "model" else None for note in notes.values())
             for index, variant in enumerate(VARIANTS)
             for key, e in tally.figures(index).items()
         )
-        self.write("figures.csv", csv_text((*header, "judge"), rows))
+        self.write("figures.csv", csv_text((*header, *notes), rows))
 
     def write_left_out(self, records: Sequence[str]) -> None:
         rows = ((name, "forfeited") for name in records)

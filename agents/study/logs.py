@@ -1,16 +1,18 @@
 """A record replayed into rows: the game, its players, its turns and each card that was dealt."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeAlias
 
 from cubist_env import Game, Move, Record
-from cubist_env.engine import MUSEUM_POINTS, NONE, ONLY_ROW, SCULPTURES_TO_END, packed
+from cubist_env.engine import NONE, ONLY_ROW, packed
 
 State: TypeAlias = Any  # numpy's view of a state, whose fields are read by name
 
-FIFTH_SCULPTURE, MUSEUM, CUT_OFF = ENDINGS = ("fifth sculpture", "museum", "cut off")
+FIFTH_SCULPTURE, MUSEUM, CUT_OFF = "fifth sculpture", "museum", "cut off"
+LAST_SCULPTURE = "last sculpture"  # for the fifth, in a study with games that end at another
 
 
 @dataclass
@@ -63,6 +65,10 @@ class TurnRow:
     worth_1: float | None = None
     worth_2: float | None = None
     storeroom_worth: float | None = None
+    roll_3: int | None = None  # a column only in a study with first rolls of three dice
+
+    def note_roll(self, dice: Sequence[int]) -> None:
+        self.roll_1, self.roll_2, self.roll_3, *_ = *dice, None, None
 
     @property
     def stored(self) -> list[int]:
@@ -87,7 +93,10 @@ class Showing:
 
 
 class GameLog:
-    def __init__(self, record: Record, seed: int | None = None) -> None:
+    def __init__(
+        self, record: Record, seed: int | None = None, by_cards: str = FIFTH_SCULPTURE
+    ) -> None:
+        self.endings = by_cards, MUSEUM, CUT_OFF
         self.turns: list[TurnRow] = []
         self.cards: list[Showing] = []
         # The moments that can be appraised: before a claim or a use, and after storing.
@@ -101,8 +110,10 @@ class GameLog:
         self._artists = [self._deal_artist(first, slot) for slot in range(4)]
         self._aims: dict[tuple[int, str | None], Showing] = {}
         self._played: Counter[int | None] = Counter()
-        opening = record.start["tray"]
-        self._begin_turn(first, opening if first["turn"] == 0 and len(opening) == 2 else None)
+        self._begin_turn(first)
+        opening, dice = record.start["tray"], games[0].rules.first_roll[first["current"]]
+        if first["turn"] == 0 and len(opening) == dice:
+            self.turns[0].note_roll(opening)
         for (before, after), (move, outcomes) in zip(pairwise(games), record.moves, strict=True):
             self._follow(before, move, outcomes, after)
         if self.turns[-1].moves:
@@ -111,6 +122,15 @@ class GameLog:
             self.turns.pop()
         self.players = _players(games[-1], record.names)
         self.game = self._summary(games[-1], seed)
+
+    def rename(self, new_ids: Mapping[str, str]) -> None:
+        """Give the rows their cards' own ids, in place of those that they were dealt under."""
+        self.game.museum = new_ids.get(self.game.museum, self.game.museum)
+        for showing in self.cards:
+            if showing.card in new_ids:
+                is_unnamed = showing.kind == "sculpture" and showing.name == showing.card
+                showing.card = new_ids[showing.card]
+                showing.name = showing.card if is_unnamed else showing.name
 
     def _follow(self, game: Game, move: Move, outcomes: tuple[Any, ...], then: Game) -> None:
         before, after, turn = _state(game), _state(then), self.turns[-1]
@@ -137,17 +157,17 @@ class GameLog:
         elif move.kind == "end":
             self._close_turn(after)
             self._store(then)
-            self._begin_turn(after, None)
+            self._begin_turn(after)
 
         if outcomes and isinstance(outcomes[0], str) and move.kind != "complete":
             self._replace_artists(before, move, after)
         if outcomes and not isinstance(outcomes[-1], str):
-            self.turns[-1].roll_1, self.turns[-1].roll_2 = outcomes[-1]
+            self.turns[-1].note_roll(outcomes[-1])
 
-    def _begin_turn(self, state: State, roll: list[int] | None) -> None:
+    def _begin_turn(self, state: State) -> None:
         turn, seat = int(state["turn"]), int(state["current"])
         won = int(state["seats"]["sculptures"][seat])
-        self.turns.append(TurnRow(turn, turn // int(state["players"]) + 1, seat, won, *roll or ()))
+        self.turns.append(TurnRow(turn, turn // int(state["players"]) + 1, seat, won))
         self._played.clear()
 
     def _close_turn(self, state: State) -> None:
@@ -210,7 +230,7 @@ class GameLog:
         if state["sculptures"][slot] == NONE:
             return None
         card = self._deck.sculptures[state["sculptures"][slot]]
-        self.cards.append(Showing("sculpture", card.id, card.id, int(state["turn"])))
+        self.cards.append(Showing("sculpture", card.id, card.name or card.id, int(state["turn"])))
         return self.cards[-1]
 
     def _deal_artist(self, state: State, slot: int) -> Showing:
@@ -220,8 +240,8 @@ class GameLog:
         return self.cards[-1]
 
     def _summary(self, end: Game, seed: int | None) -> GameRow:
-        fifth = any(player.sculptures == SCULPTURES_TO_END for player in self.players)
-        ending = CUT_OFF if not end.is_over else FIFTH_SCULPTURE if fifth else MUSEUM
+        by_cards = any(each.sculptures == end.rules.sculptures_to_end for each in self.players)
+        ending = CUT_OFF if not end.is_over else self.endings[0] if by_cards else MUSEUM
         museum, last = self._deck.museums[_state(end)["museum"]["card"]].id, self.turns[-1]
         return GameRow(seed, end.players, museum, ending, last.seat, last.turn + 1, last.round)
 
@@ -244,7 +264,7 @@ def _players(end: Game, names: tuple[str, ...] | None) -> list[PlayerRow]:
                 agent=names[seat] if names else None,
                 win_share=shares[seat],
                 score=score,
-                card_points=score - MUSEUM_POINTS * int(player["museum_dice"]),
+                card_points=score - end.rules.museum_points * int(player["museum_dice"]),
                 sculptures=int(player["sculptures"]),
                 museum_dice=int(player["museum_dice"]),
                 bonus_left=int(player["bonus_dice"]),

@@ -149,3 +149,4 @@ MEASURES: dict[str, Measure] = {
 }
 
 TOPICS = tuple(dict.fromkeys(measure.topic for measure in MEASURES.values()))
+BY_CARD = ("Museums", "Sculptures", "Artist cards")  # the topics whose subjects are ids

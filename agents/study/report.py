@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..arena.statistics import Estimate
 from ..reports import INK, interval_plot, new_plot, page, plot
-from .findings import Study, incidents, show_difference, subjects, verdict
+from .findings import SAME, Study, incidents, show_difference, subjects, verdict
 from .measures import MEASURES, TOPICS, Key, Measure
 from .tally import FEWEST_SEEDS
 
@@ -37,8 +37,8 @@ def report(study: Study) -> str:
         incidents=incidents(study),
         changes=[show_difference(difference) for difference in study.flagged],
         fewest_seeds=FEWEST_SEEDS,
-        verdict=verdict,
-        topics=_topics,
+        edits=study.edits or [SAME],
+        sides=[(name, verdict(figures), [*_topics(figures)]) for name, figures in study.by_variant],
     )
 
 

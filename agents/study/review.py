@@ -15,7 +15,7 @@ from cubist_env.messages import quote
 
 from ..arena.luck import luck_along
 from ..arena.statistics import Floats
-from ..judges import as_judge, is_whole
+from ..judges import as_judge, is_whole, rules_warning, warning_entry
 from .pricing import best_lines, worth
 
 __all__ = ["Account", "Mistake", "Review", "Turn", "review"]
@@ -108,6 +108,7 @@ class Review:
         finished: Whether the game was played to its end. If not, the last chances are estimates.
         forfeited: Whether a seat forfeited. `greedy` made any later moves of that seat.
         judge: The name of the judge.
+        warning: Why the chances may be far off under this game's rules, or None.
     """
 
     names: tuple[str, ...]
@@ -117,6 +118,7 @@ class Review:
     finished: bool = True
     forfeited: bool = False
     judge: str = "champion"
+    warning: str | None = None
 
     def costliest(self, top: int = 5) -> list[Turn]:
         """The turns that gave away most, worst first. Turns that cost nothing are left out."""
@@ -134,6 +136,7 @@ class Review:
             "accounts": [asdict(account) for account in self.accounts],
             "finished": self.finished,
             "forfeited": self.forfeited,
+            **warning_entry(self.warning),
         }
 
 
@@ -195,7 +198,8 @@ def review(record: Record | Game | str | os.PathLike[str], *, judge: Any = None)
     names = tuple(record.names or (f"Seat {seat}" for seat in range(players)))
     accounts = (_account(seat, turns, chances, luck) for seat in range(players))
     ending = games[-1].is_over, bool(record.notes.get("forfeits"))
-    return Review(names, chances, tuple(turns), tuple(accounts), *ending, judge.name)
+    warning = rules_warning(games[0].rules)
+    return Review(names, chances, tuple(turns), tuple(accounts), *ending, judge.name, warning)
 
 
 def _as_record(given: Any) -> Record:

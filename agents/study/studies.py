@@ -33,13 +33,14 @@ from ..arena.evaluation import Progress
 from ..arena.folders import Folder, as_folder
 from ..arena.matches import Table, warm
 from ..arena.pool import run_blocks
-from ..judges import Judge, as_judge
+from ..judges import as_judge, rules_warning
 from ..outside.protocol import MOVE_TIME, START_TIME
+from .edits import find_edits
 from .findings import Study
 from .folder import REPORT, Drafts, new_folder
 from .report import report
 from .tally import Tally
-from .tasks import Appraiser, PlayedBlock, ReadBlock, run, setting_of, variant_of
+from .tasks import PlayedBlock, ReadBlock, Summariser, run, setting_of, variant_of
 
 GAMES, APPRAISED = 500, 200
 RECORDS_A_BLOCK = 48  # a whole number of rotations at any table
@@ -95,14 +96,17 @@ def study_games(
     games = whole_number("games", games, 1, MAX_GAMES)
     check_hooks(executor, progress)
     with new_folder(out := as_folder("out", out)) as drafts:
-        entrants, appraiser = _seated(agents, players), _appraiser(appraised, judge)
+        entrants, last = _seated(agents, players), variants[-1]
         for variant in variants:
             variant.deck.check_players(len(entrants))
+        edits = find_edits(conditions.deck, last.deck, rules, last.rules)
+        played = (*variants[:-1], replace(last, deck=edits.deck))
+        summariser = _summariser(appraised, judge, [each.rules for each in variants], edits.new_ids)
         # Copies of one agent would play the same game in every rotation.
         rotations = len(entrants) if len(set(entrants)) > 1 else 1
         seeds = -(-games // rotations)
         blocks = (
-            PlayedBlock(entrants, tuple(variants), rotations, appraiser, numbers)
+            PlayedBlock(entrants, played, rotations, summariser, numbers)
             for numbers in split(seeds, smallest=32)
         )
         names = ", ".join(entrant.name for entrant in dict.fromkeys(entrants))
@@ -110,8 +114,9 @@ def study_games(
             f"{len(entrants)} players ({names}), seed {conditions.seed}",
             tuple(name_variant(v.deck, v.rules) for v in variants),
             seeds * rotations,
-            appraiser.judge,
-            lambda: warm([Table(entrants, conditions, appraiser.judge)]),
+            summariser,
+            lambda: warm([Table(entrants, conditions, summariser.judge)]),
+            edits.lines,
         )
         with bots_running(entrants, conditions):
             return plan.carry_out(blocks, out, drafts, workers, executor, progress)
@@ -169,22 +174,23 @@ def study_records(
     if not folder.is_dir():
         raise CubistError(f"{folder}: no such folder of records")
     names = record_files(folder)
-    first, appraiser = Record.load(names[0]), _appraiser(appraised, judge)
+    first = Record.load(names[0])
+    summariser = _summariser(appraised, judge, [Rules(**first.start["rules"])], {})
 
     def block(start: int) -> ReadBlock:
         paths = map(str, names[start : start + RECORDS_A_BLOCK])
         files = tuple((path, read_text(path, MAX_BYTES)) for path in paths)
-        return ReadBlock(setting_of(first), appraiser, start, files)
+        return ReadBlock(setting_of(first), summariser, start, files)
 
     def warm_judge() -> None:
-        if appraiser.judge is not None:
-            appraiser.judge.warm(States.of(next(first.games())))
+        if summariser.judge is not None:
+            summariser.judge.warm(States.of(next(first.games())))
 
     plan = _Plan(
         f"{len(first.start['players'])} players, from {len(names):,} records in {folder}",
         (variant_of(first),),
         len(names),
-        appraiser.judge,
+        summariser,
         warm_judge,
     )
     blocks = map(block, range(0, len(names), RECORDS_A_BLOCK))
@@ -192,9 +198,9 @@ def study_records(
         return plan.carry_out(blocks, out, drafts, workers, executor, progress)
 
 
-def _appraiser(games: int, given: Any) -> Appraiser:
+def _summariser(games: int, given: Any, rules: list[Rules], new_ids: dict[str, str]) -> Summariser:
     games, judge = whole_number("appraised", games, 0, MAX_GAMES), as_judge(given)
-    return Appraiser(judge if games else None, games)
+    return Summariser(judge if games else None, games, tuple(rules), new_ids)
 
 
 @dataclass(frozen=True)
@@ -202,8 +208,9 @@ class _Plan:
     players: str
     variants: tuple[str, ...]
     games: int
-    judge: Judge | None
+    summariser: Summariser
     warm: Callable[[], object]
+    edits: tuple[str, ...] = ()
 
     def carry_out(
         self,
@@ -214,7 +221,8 @@ class _Plan:
         executor: Executor | None,
         progress: Progress | None,
     ) -> Study:
-        tally, games, appraised = Tally(), 0, 0
+        tally, games, appraised = Tally(new_ids=self.summariser.new_ids), 0, 0
+        drafts.write_headers(self.summariser.third_die)
         cut_off, left_out = np.zeros(len(self.variants), int), list[str]()
         summaries = run_blocks(run, blocks, workers=workers, executor=executor, warm=self.warm)
         with closing(summaries):
@@ -228,6 +236,7 @@ class _Plan:
                     progress(games + len(left_out), self.games)
         if not games:
             raise CubistError("every game was forfeited, so there is nothing to study")
+        judge = self.summariser.judge
         study = Study(
             setting=f"{games:,} games of {' and of '.join(self.variants)}; {self.players}",
             variants=self.variants,
@@ -239,9 +248,11 @@ class _Plan:
             report=out / REPORT,
             cut_off=tuple(cut_off.tolist()),
             left_out=tuple(left_out),
-            judge=None if self.judge is None else self.judge.name,
+            judge=None if judge is None else judge.name,
+            warning=None if judge is None else rules_warning(*self.summariser.rules),
+            edits=self.edits,
         )
-        drafts.write_figures(tally, study.judge)
+        drafts.write_figures(tally, study.judge, study.warning)
         if study.against:
             drafts.write_differences(study.differences)
         if left_out:

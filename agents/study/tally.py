@@ -8,13 +8,13 @@ study's memory does not depend on its length.
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arena.statistics import LEVEL, Estimate, Floats, mean_interval, share_interval
-from .measures import MEASURES, Key, Kind
+from .measures import BY_CARD, MEASURES, Key, Kind
 
 FEWEST_SEEDS = 30  # on each side of a comparison: with fewer, the normal tail is not to be trusted
 
@@ -23,7 +23,12 @@ _AMOUNT, _EVENTS, _SEEN, _PER_VARIANT = 0, 1, 2, 3
 _ONE = 2 * _PER_VARIANT
 # For each kind of figure: the least spread that we will believe, and the values that it can take.
 _UNITS = {"share": 1.0, "mean": 1.0, "worth": 0.05, "explained": 1.0}
-_RANGES = {"mean": (0.0, math.inf), "worth": (-1.0, 1.0), "explained": (-math.inf, 1.0)}
+_RANGES = {
+    "share": (0.0, 1.0),
+    "mean": (0.0, math.inf),
+    "worth": (-1.0, 1.0),
+    "explained": (-math.inf, 1.0),
+}
 
 
 class Counts(dict[Key, list[float]]):
@@ -47,7 +52,7 @@ class Difference:
 
     Attributes:
         measure: What was measured, such as "claimed".
-        subject: Of what, such as a card.
+        subject: Of what, such as a card. A renamed card has its old id here.
         base: The figure with the study's own deck and rules.
         against: The figure in the comparison.
         change: `against` less `base`. The intervals of all of a study's changes hold at once.
@@ -66,8 +71,14 @@ class Difference:
 
 
 class Tally:
-    def __init__(self, seeds: Iterable[Sequence[Counts]] = ()) -> None:
-        """Each seed brings its counts under the base variant, and perhaps under another."""
+    def __init__(
+        self, seeds: Iterable[Sequence[Counts]] = (), new_ids: Mapping[str, str] = {}
+    ) -> None:
+        """Each seed brings its counts under the base variant, and perhaps under another.
+
+        Both count a renamed card under its old id. The second one's figures give it its new one.
+        """
+        self._new_ids = new_ids
         rows = defaultdict(list)
         for variants in seeds:
             for key in {key for counts in variants for key in counts}:
@@ -87,6 +98,11 @@ class Tally:
 
     def figures(self, variant: int = 0) -> dict[Key, Estimate]:
         """Every figure that had an event, in the order of the report."""
+        new_ids = self._new_ids if variant else {}
+        found = {_renamed(key, new_ids): each for key, each in self._estimates(variant).items()}
+        return {key: found[key] for key in sorted(found, key=_report_order)}
+
+    def _estimates(self, variant: int) -> dict[Key, Estimate]:
         found = {}
         for key in sorted(self.products, key=_report_order):
             if seeds := self._total(key, variant, _SEEN):
@@ -96,11 +112,12 @@ class Tally:
         return found
 
     def events(self, key: Key, variant: int = 0) -> float:
-        return self._total(key, variant, _EVENTS)
+        old_ids = {new: old for old, new in self._new_ids.items()} if variant else {}
+        return self._total(_renamed(key, old_ids), variant, _EVENTS)
 
     def differences(self) -> list[Difference]:
         """The paired change in each figure, the surest first, with Bonferroni's correction."""
-        base, against = self.figures(0), self.figures(1)
+        base, against = self._estimates(0), self._estimates(1)
         keys = [
             key
             for key in base
@@ -118,8 +135,11 @@ class Tally:
                 level=1 - (1 - LEVEL) / len(keys),
                 unit=_UNITS[MEASURES[key[0]].kind],
             )
-            found.append(Difference(*key, base[key], against[key], change))
-        return sorted(found, key=lambda d: -abs(d.change.value) / (d.change.high - d.change.low))
+            least, most = _RANGES[MEASURES[key[0]].kind]
+            possible = _within(change, least - most, most - least)
+            sureness = abs(change.value) / (change.high - change.low)
+            found.append((sureness, Difference(*key, base[key], against[key], possible)))
+        return [difference for _, difference in sorted(found, key=lambda pair: -pair[0])]
 
     def _total(self, key: Key, variant: int, column: int) -> float:
         return float(self.products[key][variant * _PER_VARIANT + column, _ONE])
@@ -140,9 +160,16 @@ class Tally:
 def _estimate(kind: Kind, value: float, seeds: int, squares: float) -> Estimate:
     if kind == "share":
         return share_interval(value, seeds, squares)
-    low, high = mean_interval(value, seeds, squares, unit=_UNITS[kind]).interval
-    least, most = _RANGES[kind]
-    return Estimate(value, max(low, least), min(high, most))
+    return _within(mean_interval(value, seeds, squares, unit=_UNITS[kind]), *_RANGES[kind])
+
+
+def _within(found: Estimate, least: float, most: float) -> Estimate:
+    return Estimate(found.value, max(found.low, least), min(found.high, most))
+
+
+def _renamed(key: Key, ids: Mapping[str, str]) -> Key:
+    measure, subject = key
+    return (measure, ids.get(subject, subject)) if MEASURES[measure].topic in BY_CARD else key
 
 
 def _report_order(key: Key) -> tuple[int, str, str]:

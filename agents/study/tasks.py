@@ -1,7 +1,7 @@
 """A worker's part of a study: some games, played or read, and turned into rows and sums."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from ..judges import Judge
 from .appraisal import appraise
 from .counting import count_game
 from .folder import Rows
-from .logs import CUT_OFF, GameLog
+from .logs import CUT_OFF, FIFTH_SCULPTURE, LAST_SCULPTURE, GameLog
 from .tally import Counts, Tally
 
 
@@ -37,21 +37,29 @@ class Summary(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Appraiser:
+class Summariser:
     judge: Judge | None
-    games: int  # it appraises those numbered below this
+    appraised: int  # the judge appraises the games numbered below this
+    rules: tuple[Rules, ...]  # of each variant
+    new_ids: Mapping[str, str]  # of the second variant's cards, by those that they are dealt under
 
-    def summarise(self, games: Iterable[_Studied], variants: int) -> Summary:
-        counts: dict[int, list[Counts]] = defaultdict(lambda: [Counts() for _ in range(variants)])
-        rows, studied, appraised, cut_off = Rows(), 0, 0, [0] * variants
+    @property
+    def third_die(self) -> bool:
+        return any(3 in rules.first_roll for rules in self.rules)
+
+    def summarise(self, games: Iterable[_Studied]) -> Summary:
+        counts: dict[int, list[Counts]] = defaultdict(lambda: [Counts() for _ in self.rules])
+        rows, studied, appraised, cut_off = Rows(self.third_die), 0, 0, [0] * len(self.rules)
+        is_short = any(rules.sculptures_to_end < 5 for rules in self.rules)
         for variant, block, number, seed, record in games:
-            log = GameLog(record, seed)
-            if self.judge is not None and number < self.games:
+            log = GameLog(record, seed, LAST_SCULPTURE if is_short else FIFTH_SCULPTURE)
+            if self.judge is not None and number < self.appraised:
                 appraise(log, record, self.judge)
                 appraised += variant == 0
             studied += variant == 0
             cut_off[variant] += log.game.ending == CUT_OFF
             count_game(log, counts[block][variant])
+            log.rename(self.new_ids if variant else {})
             rows.add(variant, number, log)
         return Summary(studied, appraised, Tally(counts.values()), rows.lines(), cut_off)
 
@@ -61,11 +69,11 @@ class PlayedBlock:
     entrants: tuple[Entrant, ...]
     variants: tuple[Conditions, ...]
     rotations: int  # games on each seed
-    appraiser: Appraiser
+    summariser: Summariser
     numbers: range  # of the seeds
 
     def run(self) -> Summary:
-        return self.appraiser.summarise(self._games(), len(self.variants))
+        return self.summariser.summarise(self._games())
 
     def _games(self) -> Iterator[_Studied]:
         seeds = game_seeds(self.variants[0].seed, self.numbers)
@@ -86,13 +94,13 @@ class PlayedBlock:
 @dataclass(frozen=True)
 class ReadBlock:
     setting: str  # what every record must be a game of
-    appraiser: Appraiser
+    summariser: Summariser
     first: int  # the number of its first record
     files: tuple[tuple[str, str], ...]  # each one's name and text, since a worker has no disk
 
     def run(self) -> Summary:
         left_out: list[str] = []
-        return self.appraiser.summarise(self._games(left_out), 1)._replace(left_out=left_out)
+        return self.summariser.summarise(self._games(left_out))._replace(left_out=left_out)
 
     def _games(self, left_out: list[str]) -> Iterator[_Studied]:
         block, opening = self.first, None

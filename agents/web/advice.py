@@ -8,7 +8,7 @@ from typing import Any
 
 from cubist_env import Game, Record
 
-from ..judges import Judge
+from ..judges import Judge, warning_entry
 from ..registry import make
 from ..study.analysis import analyse
 from ..study.review import BLUNDER, review
@@ -37,12 +37,14 @@ def warm_up(judge: Judge) -> None:
 
 
 def hint_view(game: Game, judge: Judge) -> dict[str, Any]:
-    best = analyse(game, top=1, judge=judge).lines[0]
+    analysis = analyse(game, top=1, judge=judge)
+    best = analysis.lines[0]
     return {
         "judge": judge.name,
         "moves": [str(move) for move in best.moves],
         "words": line_in_words(game, best.moves),
         "chance": best.chance,
+        **warning_entry(analysis.warning),
     }
 
 
@@ -70,6 +72,7 @@ def review_view(record: Record, players: Sequence[str], judge: Judge) -> dict[st
         "accounts": [asdict(account) for account in judged.accounts],
         "forfeited": bool(forfeits),
         "terms": TERMS,
+        **warning_entry(judged.warning),
         "costliest": [
             {
                 "seat": turn.seat,

@@ -23,6 +23,9 @@ REWORDED = {
         "you have not rolled yet: get dice back until your supply has enough, for example by "
         "abandoning a workroom"
     ),
+    "a workroom has a card's shape, and must be completed at once": (
+        "first claim the card whose shape your workroom has"
+    ),
     "the first die in a workroom goes at 0,0": "an empty workroom has only one place",
     "a die must stand edge to edge with a column, and {cell} touches none": (
         "a die must stand edge to edge with another, and that place touches none"
@@ -73,6 +76,8 @@ def refusal(game: Game, value: int | None, target: str, pick: str = "") -> str:
         return _while_pending(game, table, effect, place, at)
     if place == "sculpture":
         return _mirrored(game, at) or reason(game, f"complete A {at}")
+    if table.prompt and game.to_dict()["rolled"]:
+        return reason(game, "end")
     if place == "artist":
         return reason(game, f"bid {value} {at}" if value else f"use {at}")
     if place == "museum" and _is_full(table, at):

@@ -5,14 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from cubist_env import Rules
-from cubist_env.engine import DICE, MUSEUM_POINTS, SCULPTURES_TO_END
+from cubist_env.engine import DICE, PUBLISHED
 from cubist_env.formats.decks.cards import SIDE
 from cubist_env.render.table import count
 
+from .words import listed
 
-def rulebook(rules: Rules) -> dict[str, Any]:
+
+def rulebook(rules: Rules, players: int) -> dict[str, Any]:
     """A section is a heading and its paragraphs."""
-    to_end, each = count(SCULPTURES_TO_END, "card"), count(MUSEUM_POINTS, "point")
+    to_end, each = count(rules.sculptures_to_end, "card"), count(rules.museum_points, "point")
     touched = "every column" if rules.neighbours == "all" else "at least one column"
     mirrored = "or mirrored" if rules.mirrors else "but not mirrored"
     sections = {
@@ -66,6 +68,14 @@ def rulebook(rules: Rules) -> dict[str, Any]:
             "pays for bids and nothing else."
         ],
     }
+    if (first := rules.first_roll[:players]) != PUBLISHED.first_roll[:players]:
+        dice = listed([count(each, "die", "dice") for each in first])
+        sections["A turn"].append(f"In the first round the players roll {dice}, in their order.")
+    if rules.complete == "at-once":
+        sections["Cards"].append(
+            "You must claim it at once: after your roll, and once any artist is finished, you can "
+            "do nothing else."
+        )
     return {
         "sections": sections,
         "firstSteps": [
@@ -74,6 +84,6 @@ def rulebook(rules: Rules) -> dict[str, Any]:
             "Build a card's shape and claim its points and bonus dice.",
             f"{to_end}, or a finished museum, end the game. The highest score wins.",
         ],
-        "cardsToEnd": SCULPTURES_TO_END,
-        "museumPoints": MUSEUM_POINTS,
+        "cardsToEnd": rules.sculptures_to_end,
+        "museumPoints": rules.museum_points,
     }

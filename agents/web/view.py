@@ -40,7 +40,7 @@ def menu_view(menu: Menu) -> Json:
         "players": menu.players,
         "decks": list(menu.decks),
         "options": [
-            {"name": each.name, "values": each.values, "help": each.help, "effect": each.effect}
+            {key: getattr(each, key) for key in ("name", "default", "values", "help", "effect")}
             for each in OPTIONS.values()
         ],
         "colours": [
@@ -87,7 +87,7 @@ def table_view(manager: SessionManager) -> Json:
         "deck": position["deck"],
         "deckName": printable(session.deck.name),
         "rules": position["rules"],
-        "rulebook": rulebook(session.game.rules),
+        "rulebook": rulebook(session.game.rules, session.game.players),
         **_board(table, session, front),
         "choices": [asdict(choice) for choice in offered],
         "canUndo": session.can_undo,

@@ -7,7 +7,7 @@ import json
 import sys
 import time
 from collections import Counter
-from itertools import count, cycle, product
+from itertools import count
 from typing import Annotated, Any, NoReturn
 
 import numpy as np
@@ -28,8 +28,9 @@ from cubist_env.rules.actions import ACTIONS, KINDS, MOVE_SET, any_move, is_offe
 from cubist_env.rules.chance import play
 from cubist_env.rules.invariants import BREACHES, SOUND, breach
 from cubist_env.rules.legal import offer_moves
-from cubist_env.rules.options import OPTIONS
 from cubist_env.rules.state import CARDS, STATE
+
+from .rules import varied_rules
 
 # In a line, these stand for a move that is drawn at random when its time comes.
 ANY_LEGAL, ANY_SENSIBLE = -1, -2
@@ -37,10 +38,6 @@ ILLEGAL = len(BREACHES)
 FAULTS = (*BREACHES, "an agent planned the illegal action {detail}")
 
 # Who chooses a game's next few moves, and how often on average. Each game has a mix of its own.
-EVERY_RULES = [
-    Rules(**dict(zip(OPTIONS, values, strict=True)))
-    for values in product(*(option.values for option in OPTIONS.values()))
-]
 CHOOSERS = {
     "any legal move": 6,
     "any sensible move": 20,
@@ -51,6 +48,7 @@ CHOOSERS = {
     "greedy,deny=storeroom,deny=workroom": 1,
     "ppo": 0.2,
     "easy": 0.2,
+    "master,budget=4": 0.1,
     "champion,budget=14000": 0.0005,
 }
 RANDOM_LINE = 3
@@ -106,7 +104,7 @@ class Walk:
         self.agents: list[Any] = [make(name) for name in list(CHOOSERS)[2:]]
         self.made = np.zeros(ACTIONS, np.int64)
         self.seen: Counter[str] = Counter()
-        self.rules = cycle(EVERY_RULES)
+        self.rules = map(varied_rules, count(seed))
 
     @property
     def moves(self) -> int:
@@ -130,7 +128,7 @@ class Walk:
             {
                 "generated decks": DECKS,
                 "games": games,
-                "games ended by a fifth sculpture": int((over & ~finished).sum()),
+                "games ended by a sculpture": int((over & ~finished).sum()),
                 "games ended by the museum": int(finished.sum()),
                 f"games cut off after {ROUNDS} rounds": int((~over).sum()),
             }

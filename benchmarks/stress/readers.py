@@ -23,6 +23,7 @@ from cubist_env.encoding.observation import OBSERVATION
 from cubist_env.render import svg
 
 from .mutations import as_json, as_toml, spoil_bytes, spoil_tensors, spoil_tree
+from .rules import varied_rules
 
 AGENTS = ("random", "greedy", "planner,budget=60", "ppo", "easy", "champion,budget=2500")
 agent: Any = cache(make)
@@ -35,7 +36,7 @@ def sample_records(wild: bool) -> list[Record]:
             [agent("planner")] * (2 + seed % 3),
             [seed],
             deck=Deck.generate(seed, wild=True) if wild else None,
-            rules=Rules(neighbours=("all", "any")[seed % 2], mirrors=seed >= 3),
+            rules=varied_rules(seed),
             max_rounds=20,
         ).record(0, names=list("ABCD"[: 2 + seed % 3]), notes={"seed": seed})
         for seed in range(6)

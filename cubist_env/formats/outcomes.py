@@ -1,6 +1,5 @@
-"""Rolls and draws as users write them: a pair of values, or a card's id."""
+"""Rolls and draws as users write them: a sorted tuple of values, or a card's id."""
 
-from itertools import combinations_with_replacement
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,45 +7,53 @@ import numpy as np
 from ..errors import IllegalMove
 from ..kernels.structs import Bytes, Floats, Ints
 from ..messages import quote
-from ..rules.chance import ROLL, SCULPTURE
+from ..rules.chance import ROLL, SCULPTURE, name_roll, number_roll
 from ..rules.transitions import MAX_OUTCOMES, list_outcomes
 from .decks import Deck
 
-Outcome: TypeAlias = tuple[int, int] | str
+Outcome: TypeAlias = tuple[int, ...] | str
 
-_ROLLS = {(a, b): 6 * (a - 1) + b - 1 for a, b in combinations_with_replacement(range(1, 7), 2)}
+_VALUES = ("", "one value", "two values", "three values")
 
 
 def name_outcome(deck: Deck, chance: int, outcome: int) -> Outcome:
     if chance == ROLL:
-        a, b = divmod(outcome, 6)
-        return min(a, b) + 1, max(a, b) + 1
+        return name_roll(outcome)
     return (deck.sculptures if chance == SCULPTURE else deck.artists)[outcome].id
 
 
-def next_outcomes(states: Bytes) -> tuple[Ints, Ints, Floats]:
+def next_outcomes(states: Bytes, decks: Bytes) -> tuple[Ints, Ints, Floats]:
     """For all that each row's next roll or draw can bring: the row, its number and its odds."""
     rows, outcomes = np.empty((2, len(states) * MAX_OUTCOMES), np.int64)
-    length = list_outcomes(states, rows, outcomes, odds := np.empty(len(rows)))
+    length = list_outcomes(states, decks, rows, outcomes, odds := np.empty(len(rows)))
     return rows[:length].copy(), outcomes[:length].copy(), odds[:length].copy()
 
 
-def possible_outcomes(states: Bytes, deck: Deck, chance: int) -> list[tuple[Outcome, float]]:
-    _, outcomes, odds = next_outcomes(states)
+def possible_outcomes(
+    states: Bytes, decks: Bytes, deck: Deck, chance: int
+) -> list[tuple[Outcome, float]]:
+    _, outcomes, odds = next_outcomes(states, decks)
     names = [name_outcome(deck, chance, outcome) for outcome in outcomes.tolist()]
     return list(zip(names, odds.tolist(), strict=True))
 
 
-def number_outcome(states: Bytes, deck: Deck, chance: int, given: Any) -> int:
-    """The engine's number for an outcome that a caller dictates, which must be possible."""
-    if chance == ROLL:
-        pair = isinstance(given, list | tuple) and len(given) == 2
-        if pair and all(type(die) is int or isinstance(die, np.integer) for die in given):
-            roll = min(given), max(given)
-            if roll in _ROLLS:
-                return _ROLLS[roll]
-        raise IllegalMove(f"a roll comes next, which is two values from 1 to 6, not {quote(given)}")
-    cards = {name_outcome(deck, chance, card): card for card in next_outcomes(states)[1].tolist()}
+def given_roll(given: Any, seeded: int) -> int:
+    """The engine's number for a roll that a caller dictates in place of the seed's."""
+    dice = len(name_roll(seeded))
+    is_listed = isinstance(given, list | tuple) and len(given) == dice
+    if is_listed and all(
+        (type(v) is int or isinstance(v, np.integer)) and 0 < v < 7 for v in given
+    ):
+        return number_roll(given)
+    raise IllegalMove(
+        f"a roll comes next, which is {_VALUES[dice]} from 1 to 6, not {quote(given)}"
+    )
+
+
+def given_card(given: Any, states: Bytes, decks: Bytes, deck: Deck, chance: int) -> int:
+    """The same for a card, which must be among those to come."""
+    to_come = next_outcomes(states, decks)[1].tolist()
+    cards = {name_outcome(deck, chance, card): card for card in to_come}
     if isinstance(given, str) and given.strip().lower() in cards:
         return cards[given.strip().lower()]
     pile = "a sculpture" if chance == SCULPTURE else "an artist"

@@ -73,7 +73,7 @@ def pack_deck(deck: Deck, rules: Rules) -> Bytes:
     packed = np.zeros((1, CARDS.itemsize), np.uint8)
     cards = packed.view(CARDS)[0, 0]
     for name, option in OPTIONS.items():
-        cards[option.kernel_field] = option.values.index(getattr(rules, name))
+        cards[option.kernel_field] = option.for_kernels(getattr(rules, name))
     cards["all_sculptures"] = as_set(range(len(deck.sculptures)))
     cards["all_artists"] = as_set(range(len(deck.artists)))
     for number, sculpture in enumerate(deck.sculptures):
@@ -100,7 +100,7 @@ def _pack_sculpture(card: Any, sculpture: Sculpture, rules: Rules) -> None:
     for die, faces in enumerate(sculpture.bonus):
         card["bonus"][die] = as_set(faces)
         card["bonus_faces"][die, np.array(faces) - 1] = 1
-    card["shape_key"] = hash_seed(sculpture.shape, rules)
+    card["shape_key"] = hash_seed(sculpture.shape, rules.neighbours, rules.mirrors)
 
     sides = (shape, shape[::-1]) if rules.mirrors else (shape,)
     turned = [np.rot90(side, turns) for side in sides for turns in range(4)]

@@ -19,10 +19,8 @@ from ..rules.state import (
     DICE,
     MAX_BONUS,
     MAX_CARDS,
-    MAX_POINTS,
     NONE,
     SCULPTURE_SLOTS,
-    SCULPTURES_TO_END,
     SEATS,
     STATE,
 )
@@ -33,6 +31,7 @@ from .positions import FORMAT
 
 MAX_BYTES = 1_000_000
 MAX_TURN = 2_000_000
+MAX_CARD_POINTS = 250
 
 _KEYS = "format deck rules turn current rolled over tray salvage pending"
 _TABLE = "players museum sculptures artists"
@@ -41,8 +40,8 @@ _TABLE = "players museum sculptures artists"
 def read_position(root: Node, deck: Deck | None) -> tuple[Bytes, Variants]:
     root.check_format(FORMAT)
     given = root.fields(*_KEYS.split(), *_TABLE.split())
-    deck = _deck(given["deck"], deck)
-    variants = variants_of((deck, _rules(given["rules"])))
+    deck, rules = _deck(given["deck"], deck), _rules(given["rules"])
+    variants = variants_of((deck, rules))
     players = given["players"].items(2, SEATS)
     try:
         deck.check_players(len(players))
@@ -56,9 +55,9 @@ def read_position(root: Node, deck: Deck | None) -> tuple[Bytes, Variants]:
     state["rolled"], state["over"] = given["rolled"].flag(), given["over"].flag()
     state["tray"], state["salvage"] = _dice(given["tray"], DICE), _dice(given["salvage"], DICE)
     for node, player in zip(players, state["seats"], strict=False):
-        _read_player(node, player, deck)
+        _read_player(node, player, deck, rules)
     _read_museum(given["museum"], state, deck)
-    _read_sculptures(given["sculptures"], state, deck)
+    _read_sculptures(given["sculptures"], state, deck, rules)
     _read_artists(given["artists"], state, deck)
     _read_pending(given["pending"], state, deck)
 
@@ -66,9 +65,10 @@ def read_position(root: Node, deck: Deck | None) -> tuple[Bytes, Variants]:
     breach, detail = check_invariants(states, variants.cards)
     if breach:
         root.refuse(BREACHES[breach].format(detail=detail))
+    most = MAX_CARD_POINTS + MAX_BONUS * rules.museum_points
     for node, player in zip(players, state["seats"], strict=False):
-        if player["points"] > MAX_POINTS:
-            node.refuse(f"a player has at most {MAX_POINTS} points, not {player['points']}")
+        if player["points"] > most:
+            node.refuse(f"a player has at most {most} points, not {player['points']}")
     return states, variants
 
 
@@ -122,10 +122,10 @@ def _place(text: str, node: Node, least: int) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
-def _read_player(node: Node, player: Any, deck: Deck) -> None:
+def _read_player(node: Node, player: Any, deck: Deck, rules: Rules) -> None:
     given = node.fields("storeroom", "workrooms", "bonus", "sculptures")
     player["storeroom"] = _dice(given["storeroom"], 2)
-    player["won"] = _pile(given["sculptures"], deck.sculptures, SCULPTURES_TO_END)
+    player["won"] = _pile(given["sculptures"], deck.sculptures, rules.sculptures_to_end)
     player["sculptures"] = len(given["sculptures"].value)
     bonus = []
     for die in given["bonus"].items(0, MAX_BONUS):
@@ -182,13 +182,13 @@ def _read_museum(node: Node, state: Any, deck: Deck) -> None:
     museum["missing"] = sum(plan.values()) - int(museum["heights"].sum())
 
 
-def _read_sculptures(node: Node, state: Any, deck: Deck) -> None:
+def _read_sculptures(node: Node, state: Any, deck: Deck, rules: Rules) -> None:
     given = node.fields("display", "deck")
     state["sculpture_pile"] = _pile(given["deck"], deck.sculptures)
-    may_be_empty = state["seats"]["sculptures"].max() == SCULPTURES_TO_END
+    may_be_empty = state["seats"]["sculptures"].max() == rules.sculptures_to_end
     for slot, card in enumerate(given["display"].items(SCULPTURE_SLOTS, SCULPTURE_SLOTS)):
         if card.value is None and not may_be_empty:
-            card.refuse("only the slot of a fifth sculpture is empty")
+            card.refuse("only the slot of the sculpture that ends the game is empty")
         state["sculptures"][slot] = NONE if card.value is None else _card(card, deck.sculptures)
 
 

@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from ..formats.decks import Artist, Deck, Museum, Sculpture
 from ..messages import printable
-from ..rules.state import SCULPTURES_TO_END
 from . import dice, palette
 from .picture import Box, Label, Mark, Picture, Sheet
 from .table import (
@@ -50,7 +49,7 @@ def table(table: Table) -> Sheet:
     for seat in table.seats:
         down, across = divmod(seat.number, 2)
         place = MARGIN + across * (SEAT[0] + GAP), top + down * (SEAT[1] + GAP)
-        pictures.append((*place, _seat(seat)))
+        pictures.append((*place, _seat(seat, table.sculptures_to_end)))
     height = top + (len(table.seats) + 1) // 2 * (SEAT[1] + GAP) + MARGIN
     return Sheet(WIDTH, height, f"Cubist, round {table.round}: {table.status}", tuple(pictures))
 
@@ -158,10 +157,10 @@ def _museum(card: MuseumCard) -> Picture:
 
 
 @lru_cache(maxsize=16)
-def _seat(seat: Seat) -> Picture:
+def _seat(seat: Seat, to_end: int) -> Picture:
     width, _ = SEAT
     colour = palette.paint(seat.number).body
-    cards = f"{len(seat.sculptures)}/{SCULPTURES_TO_END}"
+    cards = f"{len(seat.sculptures)}/{to_end}"
     facts = f"cards {cards}, museum {seat.museum_dice}, supply {seat.supply}"
     marks = [
         _frame(*SEAT, colour if seat.moving else None),

@@ -108,6 +108,7 @@ class Table:
     sculptures: tuple[SculptureCard | None, ...]
     artists: tuple[ArtistCard, ...]
     museum: MuseumCard
+    sculptures_to_end: int
     sculptures_left: int
     artists_left: int
     artists_discarded: int
@@ -142,7 +143,8 @@ def describe(position: Position, deck: Deck, names: Sequence[str] | None = None)
     )
     winners = [seat for seat, counted in zip(seats, tallies, strict=True) if counted.leads]
     mover = seats[position["current"]]
-    task, prompt = _task(position, hired)
+    must_complete = rules.complete == "at-once" and tallies[mover.number].matches
+    task, prompt = _task(position, hired, must_complete)
     return Table(
         round=position["turn"] // len(seats) + 1,
         status=_result(winners) if position["over"] else f"{mover.name} to move",
@@ -156,6 +158,7 @@ def describe(position: Position, deck: Deck, names: Sequence[str] | None = None)
         ),
         artists=hired,
         museum=museum_card(museums[position["museum"]["card"]], built),
+        sculptures_to_end=rules.sculptures_to_end,
         sculptures_left=len(position["sculptures"]["deck"]),
         artists_left=len(position["artists"]["deck"]),
         artists_discarded=len(position["artists"]["discard"]),
@@ -164,7 +167,7 @@ def describe(position: Position, deck: Deck, names: Sequence[str] | None = None)
 
 def sculpture_card(card: Sculpture) -> SculptureCard:
     columns = tuple(Column(cell, unbuilt=height) for cell, height in heights(card.shape).items())
-    return SculptureCard(printable(card.id), card.points, card.bonus, columns)
+    return SculptureCard(printable(card.name or card.id), card.points, card.bonus, columns)
 
 
 def artist_card(card: Artist, bid: Bid | None = None, pending: bool = False) -> ArtistCard:
@@ -178,7 +181,7 @@ def museum_card(card: Museum, built: Mapping[Cell, tuple[Die, ...]] | None = Non
         Column(cell, standing.get(cell, ()), height - len(standing.get(cell, ())))
         for cell, height in heights(card.plan).items()
     )
-    return MuseumCard(printable(card.id), card.players, card.cornerstone, columns)
+    return MuseumCard(printable(card.name or card.id), card.players, card.cornerstone, columns)
 
 
 def count(number: int, one: str, many: str = "") -> str:
@@ -227,7 +230,9 @@ def _result(winners: Sequence[Seat]) -> str:
     return f"{names} {'draw' if winners[1:] else 'wins'} with {count(winners[0].score, 'point')}"
 
 
-def _task(position: Position, artists: Sequence[ArtistCard]) -> tuple[str, str]:
+def _task(
+    position: Position, artists: Sequence[ArtistCard], must_complete: bool
+) -> tuple[str, str]:
     """A table's `task` and `prompt`."""
     if pending := position["pending"]:
         name, wording = artists[pending["slot"]].name, WORDING[artists[pending["slot"]].effect]
@@ -239,15 +244,17 @@ def _task(position: Position, artists: Sequence[ArtistCard]) -> tuple[str, str]:
             "Recover dice: the roll comes when the supply has two",
             "Your supply is too low to roll. Get dice back, for example by abandoning a workroom.",
         )
+    if must_complete and not position["over"]:
+        return (
+            "A workroom has a card's shape: complete it",
+            "A workroom has a card's shape. In this game you must claim the card at once.",
+        )
     return "", ""
 
 
 def _options(rules: Rules) -> str:
-    """An option's effect tells its value, unless it has more than two."""
     changed = ((OPTIONS[name], value) for name, value in changed_options(rules).items())
-    return ", ".join(
-        option.effect + (f" ({value})" if option.values[2:] else "") for option, value in changed
-    )
+    return ", ".join(option.effect.format(option.spell(value)) for option, value in changed)
 
 
 def _cell(text: str) -> Cell:

@@ -25,6 +25,7 @@ class Tally(NamedTuple):
     supply: int
     museum_dice: int
     leads: bool  # it would have a share of the win, if that were decided now
+    matches: bool  # a workroom has the shape of a card on display
 
 
 def tally(position: Position, deck: Deck, rules: Rules) -> list[Tally]:
@@ -32,7 +33,7 @@ def tally(position: Position, deck: Deck, rules: Rules) -> list[Tally]:
     players = whole_number("the number of players", len(position["players"]), 2, SEATS)
     table = Packed(np.zeros((1, STATE.itemsize), np.uint8), variants_of((deck, rules)), players)
     state, seats = table.fields[0], table.fields["seats"][0, :players]
-    state["players"], state["current"], state["sculptures"] = players, position["current"], NONE
+    state["players"], state["current"] = players, position["current"]
     state["tray"][1], state["salvage"][1] = len(position["tray"]), len(position["salvage"])
     state["lifted"] = (position["pending"] or {}).get("value", 0)
 
@@ -42,6 +43,7 @@ def tally(position: Position, deck: Deck, rules: Rules) -> list[Tally]:
         state["artists"][slot] = artists[shown["card"]], bidder, 0, 0
 
     sculptures = {card.id: number for number, card in enumerate(deck.sculptures)}
+    state["sculptures"] = [sculptures.get(card, NONE) for card in position["sculptures"]["display"]]
     layers, levels = seats["rooms"]["layers"], seats["museum_levels"]
     for seat, player in enumerate(position["players"]):
         seats["won"][seat] = as_set(sculptures[card] for card in player["sculptures"])
@@ -50,6 +52,7 @@ def tally(position: Position, deck: Deck, rules: Rules) -> list[Tally]:
         for room, columns in enumerate(player["workrooms"].values()):
             for cell, dice in columns.items():
                 layers[seat, room, : len(dice)] |= 1 << cell_at(*map(int, cell.split(",")))
+                seats["rooms"]["dice"][seat, room] += len(dice)
     for square, column in enumerate(position["museum"]["columns"].values()):
         for level, owner in enumerate(column["owners"]):
             if owner is not None:
@@ -58,4 +61,5 @@ def tally(position: Position, deck: Deck, rules: Rules) -> list[Tally]:
 
     work_out_the_rest(table.states, table.variants.cards)
     counts = (seats[name].tolist() for name in ("points", "supply", "museum_dice"))
-    return list(map(Tally, *counts, (table.shares(ONLY_ROW)[0] > 0).tolist()))
+    leads, matches = table.shares(ONLY_ROW)[0] > 0, (seats["rooms"]["missing"] == 0).any((1, 2))
+    return list(map(Tally, *counts, leads.tolist(), matches.tolist()))

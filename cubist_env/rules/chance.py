@@ -2,7 +2,13 @@
 
 Luck is a function of the seed: a roll depends on the seat and that seat's turn, a draw on the
 pile and the number of the draw. Games with one seed share their luck whatever is played.
+
+As an outcome, a roll is a number whose digits in base 8 are the values of its dice.
 """
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import product
 
 from ..kernels.bits import below, count, mix, nth, only
 from ..kernels.jit import kernel, small_kernel
@@ -16,6 +22,19 @@ NOTHING, ROLL, SCULPTURE, ARTIST = range(4)
 
 # Streams 0 to 3 are the seats' rolls.
 _SCULPTURES, _ARTISTS, _SET_UP = range(SEATS, SEATS + 3)
+
+
+def number_roll(dice: Iterable[int]) -> int:
+    return sum(int(value) << 3 * place for place, value in enumerate(dice))
+
+
+def name_roll(outcome: int) -> tuple[int, ...]:
+    return tuple(sorted(map(int, f"{outcome:o}")))
+
+
+def rolls_of(dice: int) -> dict[tuple[int, ...], int]:
+    """Each sorted roll of so many dice, in order, with the number of ways that it can fall."""
+    return Counter(tuple(sorted(roll)) for roll in product(range(1, 7), repeat=dice))
 
 
 @small_kernel
@@ -51,11 +70,23 @@ def chance_due(state: State) -> int:
     return ROLL if roll_is_due(state) else NOTHING
 
 
+@small_kernel
+def dice_to_roll(state: State, cards: Cards) -> int:
+    if state.turn >= state.players:
+        return 2
+    # Only a position that was set up by hand can be short of the third die.
+    return min(cards.first_roll[state.current], state.seats[state.current].supply)
+
+
 @kernel
-def seeded_outcome(state: State, chance: int) -> int:
-    """What the seed holds: a card's number, or a roll from 0 to 35."""
+def seeded_outcome(state: State, cards: Cards, chance: int) -> int:
+    """What the seed holds: a card's number, or a roll."""
     if chance == ROLL:
-        return below(_luck(state, state.current, state.turn // state.players), 36)
+        luck = _luck(state, state.current, state.turn // state.players)
+        pair, dice = below(luck, 36), dice_to_roll(state, cards)
+        # A first roll of another size shares its dice with the usual one, to pair comparisons.
+        third = 1 + below(mix(luck, 0), 6) if dice == 3 else 0
+        return pair // 6 + 1 | (pair % 6 + 1) * (dice > 1) << 3 | third << 6
     if chance == SCULPTURE:
         return _draw(state.sculpture_pile, _luck(state, _SCULPTURES, count(state.sculpture_pile)))
     return _draw(artists_to_come(state), _luck(state, _ARTISTS, state.artist_draws))
@@ -73,9 +104,10 @@ def resolve(state: State, cards: Cards, chance: int, outcome: int) -> None:
     """Apply one possible outcome of the chance that is due."""
     slot = 0
     if chance == ROLL:
-        state.tray[outcome // 6 + 1] += 1
-        state.tray[outcome % 6 + 1] += 1
-        state.seats[state.current].supply -= 2
+        while outcome:
+            state.tray[outcome & 7] += 1
+            state.seats[state.current].supply -= 1
+            outcome >>= 3
         state.rolled = True
     elif chance == SCULPTURE:
         while state.sculptures[slot] != NONE:
@@ -97,7 +129,7 @@ def resolve(state: State, cards: Cards, chance: int, outcome: int) -> None:
 def let_luck_decide(state: State, cards: Cards) -> None:
     chance = chance_due(state)
     while chance != NOTHING:
-        resolve(state, cards, chance, seeded_outcome(state, chance))
+        resolve(state, cards, chance, seeded_outcome(state, cards, chance))
         chance = chance_due(state)
 
 

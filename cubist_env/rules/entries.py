@@ -8,16 +8,16 @@ from .faults import fault, finishing_kind
 from .invariants import breach, dice_in_play, points_held
 from .moves import make_move
 from .museum import survey_museum
-from .state import CARDS, DICE, NONE, STATE, State
+from .state import CARDS, DICE, NONE, STATE, Cards, State
 from .transitions import is_legal
 
 ILLEGAL = -1
 
 
 @kernel
-def _next_chance(state: State) -> tuple[int, int]:
+def _next_chance(state: State, cards: Cards) -> tuple[int, int]:
     chance = chance_due(state)
-    return chance, seeded_outcome(state, chance) if chance != NOTHING else 0
+    return chance, seeded_outcome(state, cards, chance) if chance != NOTHING else 0
 
 
 @entry
@@ -27,14 +27,14 @@ def try_move(states: Bytes, decks: Bytes, action: int) -> tuple[int, int]:
     if not is_legal(state, cards, action):
         return ILLEGAL, 0
     make_move(state, cards, action)
-    return _next_chance(state)
+    return _next_chance(state, cards)
 
 
 @entry
 def apply_outcome(states: Bytes, decks: Bytes, chance: int, outcome: int) -> tuple[int, int]:
-    state = view(states, STATE)
-    resolve(state, view(decks, CARDS), chance, outcome)
-    return _next_chance(state)
+    state, cards = view(states, STATE), view(decks, CARDS)
+    resolve(state, cards, chance, outcome)
+    return _next_chance(state, cards)
 
 
 @entry

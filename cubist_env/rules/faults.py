@@ -38,7 +38,18 @@ from .shapes import (
     height_at,
     is_connected,
 )
-from .state import ADJUSTS, CHOOSES, COPIES, MOVES, NONE, REMOVES, Cards, Room, State
+from .state import (
+    ADJUSTS,
+    CHOOSES,
+    COPIES,
+    MOVES,
+    NONE,
+    REMOVES,
+    SCULPTURE_SLOTS,
+    Cards,
+    Room,
+    State,
+)
 from .workrooms import die_at, liftable, too_far, top_die
 
 # A fault is a reason's number and one detail. Reasons are formatted with the move's parts.
@@ -55,6 +66,7 @@ _OVER = _reason("the game is over")
 _PENDING = _reason("the artist in slot {detail} must be finished first, with a '{finish}' move")
 _NOT_PENDING = _reason("'{kind}' only finishes an artist's effect, and none is pending")
 _NOT_ROLLED = _reason("you must recover dice until your supply has two to roll")
+_MUST_COMPLETE = _reason("a workroom has a card's shape, and must be completed at once")
 _NO_DIE = _reason("neither your tray nor your bonus dice have a {value}")
 _NO_BONUS = _reason("none of your bonus dice can show a {value}")
 _ONLY_BONUS = _reason("only bonus dice go in the museum, and none of yours can show a {value}")
@@ -208,6 +220,10 @@ def fault(state: State, cards: Cards, action: int) -> tuple[int, int]:
         return _OVER, 0
     if state.pending != NONE:
         return _effect_fault(state, cards, action)
+    if cards.complete_at_once and state.rolled and kind != COMPLETE:
+        for slot in range(SCULPTURE_SLOTS):
+            if player.rooms[0].missing[slot] == 0 or player.rooms[1].missing[slot] == 0:
+                return _MUST_COMPLETE, 0
     if kind == BUILD:
         if state.tray[value] + player.showing[value] == 0:
             return _NO_DIE, 0

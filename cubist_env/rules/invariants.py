@@ -11,11 +11,9 @@ from .shapes import CELL_OF, FIRST_COLUMN, FIRST_ROW, HEIGHT, SQUARES, is_connec
 from .state import (
     ARTIST_SLOTS,
     DICE,
-    MUSEUM_POINTS,
     NONE,
     ROOMS,
     SCULPTURE_SLOTS,
-    SCULPTURES_TO_END,
     Cards,
     State,
 )
@@ -29,7 +27,7 @@ BREACHES = (
     "museum.columns: the columns must be joined edge to edge",
     "sculptures: each card must be in exactly one place",
     "artists: each card must be in exactly one place",
-    "over: a game is over exactly when a player has five sculptures or the museum is finished",
+    "over: a game is over exactly when a player has enough sculptures or the museum is finished",
     "the game is not over, but no move is legal (is the roll still to be made?)",
     "the mask and the rules disagree about action {detail}",
     "the sensible mask is empty, or offers the illegal action {detail}",
@@ -70,7 +68,7 @@ def dice_in_play(state: State, cards: Cards, seat: int) -> int:
 
 @kernel
 def points_held(state: State, cards: Cards, seat: int) -> int:
-    points = MUSEUM_POINTS * state.seats[seat].museum_dice
+    points = cards.museum_points * state.seats[seat].museum_dice
     for card in members(state.seats[seat].won):
         points += cards.sculptures[card].points
     return points
@@ -133,7 +131,7 @@ def breach(state: State, cards: Cards) -> tuple[int, int]:
     for seat in range(state.players):
         if _player_breach(state, cards, seat) != SOUND:
             return _player_breach(state, cards, seat), seat
-        ended |= state.seats[seat].sculptures >= SCULPTURES_TO_END
+        ended |= state.seats[seat].sculptures >= cards.sculptures_to_end
     built = 0
     for square in range(SQUARES):
         if state.museum.heights[square]:

@@ -22,7 +22,7 @@ from .actions import (
 from .artists import high_enough, offer_finishes
 from .hand import faces_in, faces_with, fixable_faces, means_to_bid, total
 from .shapes import CELLS, EVERY_CELL, SQUARES, is_live, live_growth, squares_of
-from .state import ARTIST_SLOTS, COPIES, NONE, ROOMS, SCULPTURE_SLOTS, Cards, State
+from .state import ARTIST_SLOTS, COPIES, NONE, ROOMS, SCULPTURE_SLOTS, Cards, Player, State
 from .workrooms import spots
 
 # Sets of `end` moves. The first two are indexed by a set of faces, halved.
@@ -37,6 +37,23 @@ for _end in range(FIRST_BID - FIRST_END):
 
 
 @small_kernel
+def _matches(player: Player) -> int:
+    """The set of `complete` moves."""
+    matches = 0
+    for index in range(ROOMS):
+        for slot in range(SCULPTURE_SLOTS):
+            matches |= int(player.rooms[index].missing[slot] == 0) << index * SCULPTURE_SLOTS + slot
+    return matches
+
+
+@small_kernel
+def may_end(state: State, cards: Cards) -> bool:
+    """Whether the mover may end the turn, in a game that is not over."""
+    is_free = state.rolled != 0 and state.pending == NONE
+    return is_free and not (cards.complete_at_once and _matches(state.seats[state.current]))
+
+
+@small_kernel
 def _offer_workroom_moves(state: State, cards: Cards, sensible: bool, moves: MoveSet) -> None:
     player = state.seats[state.current]
     for value in members(faces_in(state.tray) | faces_in(player.showing)):
@@ -45,14 +62,11 @@ def _offer_workroom_moves(state: State, cards: Cards, sensible: bool, moves: Mov
             cells = spots(room, value, cards.any_neighbour)
             cells &= live_growth(room) if sensible else EVERY_CELL
             offer(moves, FIRST_BUILD + (6 * index + value - 1) * CELLS, cells)
-    complete = abandon = 0
+    abandon = 0
     for index in range(ROOMS):
         room = player.rooms[index]
-        for slot in range(SCULPTURE_SLOTS):
-            complete |= int(room.missing[slot] == 0) << index * SCULPTURE_SLOTS + slot
         expendable = (not is_live(room)) | (room.dice <= 2) & (total(state.tray) > 0)
         abandon |= int((room.dice > 0) & (expendable | (not sensible))) << index
-    offer(moves, FIRST_COMPLETE, complete)
     offer(moves, FIRST_ABANDON, abandon)
 
 
@@ -77,6 +91,9 @@ def offer_moves(state: State, cards: Cards, sensible: bool, moves: MoveSet) -> N
         return
     sensible &= state.rolled != 0
     player = state.seats[state.current]
+    offer(moves, FIRST_COMPLETE, _matches(player))
+    if state.rolled and not may_end(state, cards):
+        return
     _offer_workroom_moves(state, cards, sensible, moves)
     if player.bonus_dice:
         _offer_bonus_moves(state, moves)

@@ -36,7 +36,6 @@ from .state import (
     MAX_BONUS,
     NONE,
     ROOMS,
-    SCULPTURES_TO_END,
     Cards,
     Room,
     State,
@@ -57,7 +56,7 @@ def _complete(state: State, cards: Cards, room: Room, slot: int) -> None:
         for index in range(ROOMS):
             state.seats[seat].rooms[index].growth[slot] = 0
             state.seats[seat].rooms[index].missing[slot] = NONE
-    if player.sculptures == SCULPTURES_TO_END:
+    if player.sculptures == cards.sculptures_to_end:
         state.over = True
         return
     # Only a position that was set up by hand can reach the bound.

@@ -5,7 +5,7 @@ from ..kernels.jit import kernel
 from ..kernels.memory import clear, scratch
 from ..kernels.structs import Vector, field, layout
 from .shapes import CELL_OF, SQUARE_OF, SQUARES, beside, table_spots
-from .state import MUSEUM_POINTS, Cards, State
+from .state import Cards, State
 
 
 class _Survey:
@@ -67,6 +67,6 @@ def contribute(state: State, cards: Cards, cell: int, value: int) -> None:
     player, square = state.seats[state.current], SQUARE_OF[cell]
     player.museum_levels[square] |= only(state.museum.heights[square])
     player.museum_dice += 1
-    player.points += MUSEUM_POINTS
+    player.points += cards.museum_points
     add_to_museum(state, cards, cell, value)
     state.over = state.museum.missing == 0

@@ -1,38 +1,74 @@
 """`Rules`: the rulings that a game may change.
 
 An option is declared here alone. The flags, the stored files, the table's pages and the manual's
-table follow from it, and kernels find its value's place among `values` in a field of `Cards`.
+table follow from it, and kernels find its value in a field of `Cards`.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
-from ..arguments import flag, one_of
+import numpy as np
+
+from ..arguments import flag, one_of, whole_number
 from ..errors import CubistError
 from ..messages import quote, suggest
+
+_SEATS = 4
 
 
 class Option(NamedTuple):
     name: str
-    values: tuple[Any, ...]  # the first is the default
+    default: Any  # a tuple if each seat has a value of its own
+    values: tuple[Any, ...]
     help: str
-    effect: str  # what a value other than the default does, in a few words
+    effect: str  # what a value other than the default does, in a few words, with {} for the value
     kernel_field: str
 
-    def checked(self, value: Any) -> Any:
-        if isinstance(self.values[0], bool):
-            return flag(self.name, value)
-        return self.values[self.spellings.index(one_of(self.name, value, self.spellings))]
-
     @property
-    def spellings(self) -> list[str]:
-        """The values as they are typed."""
-        return [str(value).lower() for value in self.values]
+    def is_by_seat(self) -> bool:
+        return isinstance(self.default, tuple)
+
+    def checked(self, value: Any) -> Any:
+        if not self.is_by_seat:
+            return self._checked_one(value, self.name)
+        seats = value.tolist() if isinstance(value, np.ndarray) else value
+        if not isinstance(seats, list | tuple) or not 1 <= len(seats) <= _SEATS:
+            raise CubistError(
+                f"{self.name} must list 1 to {_SEATS} seats, like (1, 2), not {quote(value)}"
+            )
+        given = (self._checked_one(v, f"{self.name} for seat {s}") for s, v in enumerate(seats))
+        return (*given, *self.default[len(seats) :])
+
+    def _checked_one(self, value: Any, name: str) -> Any:
+        if isinstance(self.values[0], bool):
+            return flag(name, value)
+        if isinstance(self.values[0], int):
+            return whole_number(name, value, self.values[0], self.values[-1])
+        return one_of(name, value, self.values)
+
+    def parse(self, text: str) -> Any:
+        """A value as it is typed. Seats are set apart by commas or by slashes."""
+        spelt = {str(value).lower(): value for value in self.values}
+        if not self.is_by_seat:
+            return spelt[one_of(self.name, text, spelt)]
+        seats = re.split(r"\s*[,/]\s*", text.strip(" ()[],"))
+        return self.checked([spelt[one_of(self.name, seat, spelt)] for seat in seats])
+
+    def spell(self, value: Any) -> str:
+        """As `parse` takes it, without the later seats that are at their default."""
+        if not self.is_by_seat:
+            return str(value).lower()
+        last = max(seat for seat in range(_SEATS) if seat < 2 or value[seat] != self.default[seat])
+        return ",".join(map(str, value[: last + 1]))
+
+    def for_kernels(self, value: Any) -> Any:
+        return self.values.index(value) if isinstance(value, str) else value
 
 
-def _option(*values: Any, **words: str) -> Any:
-    return field(default=values[0], metadata={"values": values, **words})
+def _option(default: Any, values: Iterable[Any], **words: str) -> Any:
+    return field(default=default, metadata={"values": tuple(values), **words})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,21 +79,55 @@ class Rules:
         neighbours: `"all"` if a die on the table must suit every column that it touches, or
             `"any"` if one is enough.
         mirrors: Whether a mirror image counts as a card's shape.
+        first_roll: The dice, 1 to 3, that each seat rolls in its first turn. A seat that is not
+            listed rolls 2.
+        complete: `"optional"`, or `"at-once"` if a mover whose workroom matches a card may only
+            `complete`, once the roll is made and no artist is pending.
+        sculptures_to_end: A player who has won so many cards ends the game: 1 to 5.
+        museum_points: What each die in the museum scores: 0 to 5.
     """
 
     neighbours: str = _option(
         "all",
-        "any",
+        ("all", "any"),
         help="Must a die on the table suit all the columns that it touches, or any one?",
         effect="one suitable neighbour is enough",
         kernel_field="any_neighbour",
     )
     mirrors: bool = _option(
         False,
-        True,
+        (False, True),
         help="Does a mirror image count as a card's shape?",
         effect="mirror images count",
         kernel_field="mirrors",
+    )
+    first_roll: tuple[int, ...] = _option(
+        (2,) * _SEATS,
+        range(1, 4),
+        help="How many dice does each seat roll in its first turn?",
+        effect="first rolls of {} dice",
+        kernel_field="first_roll",
+    )
+    complete: str = _option(
+        "optional",
+        ("optional", "at-once"),
+        help="May a player wait when a workroom matches a card, or is it completed at once?",
+        effect="a match must be completed at once",
+        kernel_field="complete_at_once",
+    )
+    sculptures_to_end: int = _option(
+        5,
+        range(1, 6),
+        help="How many sculptures of one player end the game?",
+        effect="sculptures to end: {}",
+        kernel_field="sculptures_to_end",
+    )
+    museum_points: int = _option(
+        2,
+        range(6),
+        help="How many points does a die in the museum score?",
+        effect="a museum die scores {}",
+        kernel_field="museum_points",
     )
 
     def __post_init__(self) -> None:
@@ -65,17 +135,18 @@ class Rules:
 
     def to_dict(self) -> dict[str, Any]:
         """The options by name, as files hold them. `Rules(**options)` reads them back."""
-        return {name: vars(self)[name] for name in ALWAYS_WRITTEN} | changed_options(self)
+        options = {name: vars(self)[name] for name in ALWAYS_WRITTEN} | changed_options(self)
+        return {name: list(v) if isinstance(v, tuple) else v for name, v in options.items()}
 
 
-OPTIONS = {each.name: Option(each.name, **each.metadata) for each in fields(Rules)}
+OPTIONS = {each.name: Option(each.name, each.default, **each.metadata) for each in fields(Rules)}
 # Later options are written only where they are changed, so that stored games keep their text.
 ALWAYS_WRITTEN = ("neighbours", "mirrors")
 PUBLISHED = Rules()
 
 
 def changed_options(rules: Rules) -> dict[str, Any]:
-    return {name: value for name, value in vars(rules).items() if value != OPTIONS[name].values[0]}
+    return {name: value for name, value in vars(rules).items() if value != OPTIONS[name].default}
 
 
 def as_rules(rules: Any, neighbours: Any = "all", mirrors: Any = False) -> Rules:
@@ -97,12 +168,13 @@ def parse_options(texts: Iterable[str]) -> dict[str, Any]:
         name, equals, value = (part.strip() for part in text.lower().partition("="))
         if not equals:
             raise CubistError(f"a rule is NAME=VALUE, not {quote(text)}{suggest(name, OPTIONS)}")
-        option = OPTIONS[one_of("a rule option", name, OPTIONS)]
-        found[name] = option.values[option.spellings.index(one_of(name, value, option.spellings))]
+        found[name] = OPTIONS[one_of("a rule option", name, OPTIONS)].parse(value)
     return found
 
 
 def name_options(rules: Rules) -> list[str]:
     """The changed options, for a heading: `neighbours any`, `mirrors`."""
-    changed = changed_options(rules).items()
-    return [name if value is True else f"{name} {value}" for name, value in changed]
+    return [
+        name if value is True else f"{name} {OPTIONS[name].spell(value)}"
+        for name, value in changed_options(rules).items()
+    ]

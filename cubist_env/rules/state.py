@@ -13,11 +13,8 @@ SCULPTURE_SLOTS = 3
 ARTIST_SLOTS = 4
 MAX_CARDS = 64  # of each kind
 MAX_BONUS = 8
-MAX_POINTS = 266
 MAX_POSES = 8  # four quarter turns, and their mirror images
 MAX_PLACEMENTS = MAX_POSES * 16
-SCULPTURES_TO_END = 5
-MUSEUM_POINTS = 2
 ALL_FACES = 0b1111110
 NONE = -1
 
@@ -159,6 +156,10 @@ MUSEUM_CARD = layout(MuseumCard)
 class Cards:
     any_neighbour: int = field("i1")
     mirrors: int = field("i1")
+    first_roll: Vector[int] = field("i1", SEATS)
+    complete_at_once: int = field("i1")
+    sculptures_to_end: int = field("i1")
+    museum_points: int = field("i1")
     all_sculptures: int = field("i8")  # sets of cards
     all_artists: int = field("i8")
     museums_for: Vector[int] = field("i8", SEATS + 1)  # by the number of players

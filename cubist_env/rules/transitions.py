@@ -1,20 +1,35 @@
 """Moves and chance as separate steps, for many positions at once."""
 
-from itertools import combinations_with_replacement
+import numpy as np
 
 from ..kernels.bits import count, members, mix
 from ..kernels.jit import entry, kernel, small_kernel
 from ..kernels.memory import clear, copy, prefetch, scratch, view, word
 from ..kernels.structs import Bytes, Floats, Ints
 from .actions import ACTIONS, END, KIND_OF, MOVE_SET, MoveSet, is_offered
-from .chance import NOTHING, ROLL, SCULPTURE, artists_to_come, chance_due, let_luck_decide, resolve
+from .chance import (
+    NOTHING,
+    ROLL,
+    SCULPTURE,
+    artists_to_come,
+    chance_due,
+    dice_to_roll,
+    let_luck_decide,
+    number_roll,
+    resolve,
+    rolls_of,
+)
 from .legal import offer_moves
 from .moves import make_move
 from .state import CARDS, NONE, POSITION_START, STATE, Cards, State
 
 MAX_OUTCOMES = 64
 
-_ROLLS = sum(1 << 6 * a + b for a, b in combinations_with_replacement(range(6), 2))
+# By the number of dice: each roll and its odds, and then zeros.
+_ROLLS, _ROLL_ODDS = np.zeros((4, MAX_OUTCOMES), np.int64), np.zeros((4, MAX_OUTCOMES))
+for _dice in range(1, 4):
+    for _place, (_roll, _ways) in enumerate(rolls_of(_dice).items()):
+        _ROLLS[_dice, _place], _ROLL_ODDS[_dice, _place] = number_roll(_roll), _ways / 6**_dice
 _POSITION_WORDS = POSITION_START // 8, STATE.itemsize // 8
 
 
@@ -72,18 +87,23 @@ def write_chances(states: Bytes, chances: Ints) -> None:
 
 
 @entry
-def list_outcomes(states: Bytes, rows: Ints, outcomes: Ints, odds: Floats) -> int:
+def list_outcomes(states: Bytes, decks: Bytes, rows: Ints, outcomes: Ints, odds: Floats) -> int:
     """List what each row's next roll or draw can bring, and give the length of the list."""
     length = 0
     for row in range(len(states)):
         state = view(states[row], STATE)
         chance = chance_due(state)
-        pile = state.sculpture_pile if chance == SCULPTURE else artists_to_come(state)
-        for outcome in members(0 if chance == NOTHING else _ROLLS if chance == ROLL else pile):
-            ways = 1 if outcome // 6 == outcome % 6 else 2
-            odds[length] = ways / 36 if chance == ROLL else 1 / count(pile)
-            rows[length], outcomes[length] = row, outcome
-            length += 1
+        if chance == ROLL:
+            dice, place = dice_to_roll(state, view(decks[state.deck], CARDS)), 0
+            while _ROLLS[dice, place]:
+                rows[length], outcomes[length] = row, _ROLLS[dice, place]
+                odds[length] = _ROLL_ODDS[dice, place]
+                length, place = length + 1, place + 1
+        elif chance != NOTHING:
+            pile = state.sculpture_pile if chance == SCULPTURE else artists_to_come(state)
+            for card in members(pile):
+                rows[length], outcomes[length], odds[length] = row, card, 1 / count(pile)
+                length += 1
     return length
 
 

@@ -54,3 +54,22 @@ def test_show_draws_every_sculpture_as_text_and_as_svg(deck_command):
         assert card.id in text.lower()
         assert card.id in picture.lower()
     assert "\x1b" not in text
+
+
+@pytest.mark.parametrize("command", ["check", "show"])
+def test_sculptures_are_rated_by_their_exact_turns(deck_command, command):
+    edits = {"anvil": {"points": 9}, "gate": {"points": 0}, "wave": {"shape": ((4, 4, 2),)}}
+    cards = [replace(card, **edits.get(card.id, {})) for card in Deck.standard().sculptures]
+    replace(Deck.standard(), sculptures=cards).save("mine.toml")
+    status, said = deck_command(command, "mine.toml")
+    rows = [" ".join(line.split()) for line in said.splitlines()]
+    assert status == 0
+    assert rows.index("anvil 4 9 1 3.54 2.54 bargain") < rows.index("gate 5 0 2 5.59 0.00 dud")
+    assert "Not rated, with more than 9 dice: wave." in rows
+
+
+def test_the_ratings_follow_the_rules(deck_command):
+    usual, eased = (
+        deck_command("check", "standard", *rule)[1] for rule in ([], ["--rule=first_roll=3"])
+    )
+    assert " 3.54 " in usual and " 3.54 " not in eased

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from cubist_env import CubistError, Deck
 from cubist_env.formats import decks
+from cubist_env.render import text
 
 STANDARD = Path(decks.__file__).with_name("standard.toml").read_text()
 
@@ -260,3 +261,46 @@ def test_training_and_held_out_decks_share_no_shape_however_turned():
 def test_shapes_that_a_generated_deck_cannot_have_are_refused(options):
     with pytest.raises(CubistError, match="shapes"):
         Deck.generate(0, **options)
+
+
+def with_entry(pile, **fields):
+    data = Deck.standard().to_dict()
+    data[pile][0] |= fields
+    return Deck.from_dict(data)
+
+
+@pytest.mark.parametrize("bonus", ["any", [" Any "], [["ANY"]], [[1, 2, 3, 4, 5, 6]]])
+def test_any_is_a_bonus_die_with_every_face_and_0_an_empty_cell(bonus):
+    anvil = with_entry("sculptures", bonus=bonus, shape=["111", "010"]).sculptures[0]
+    assert anvil == replace(Deck.standard().sculptures[0], bonus=((1, 2, 3, 4, 5, 6),))
+
+
+@pytest.mark.parametrize("pile", ["sculptures", "artists", "museums"])
+def test_any_card_takes_a_name_and_a_count(pile, tmp_path):
+    deck, first = with_entry(pile, name="Big Été", count=3), getattr(Deck.standard(), pile)[0]
+    ids = first.id, f"{first.id}-2", f"{first.id}-3"
+    assert getattr(deck, pile)[:3] == tuple(replace(first, id=each, name="Big Été") for each in ids)
+    assert text.draw_deck(deck).count("Big Été") == 3
+    deck.save(tmp_path / "mine.toml")
+    assert Deck.load(tmp_path / "mine.toml") == deck
+    assert with_entry(pile, count=1).label == "standard"
+
+
+def test_copies_with_no_name_are_shown_as_the_first_is():
+    assert text.draw_deck(with_entry("sculptures", count=2)).count("anvil ") == 2
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"count": 0}, "'anvil', count: "),
+        ({"count": 10**9}, "'anvil', count: "),
+        ({"count": 43}, "a deck has 11 to 64, not 65"),
+        ({"count": 2, "id": "x" * 80}, "over 80 characters"),
+        ({"name": 7}, "'anvil', name: must be text"),
+        ({"bonus": [["any", 3]]}, "'anvil', bonus: a face"),
+    ],
+)
+def test_a_bad_name_count_or_any_is_a_fault_of_its_card(fields, cause):
+    with pytest.raises(CubistError, match=cause):
+        with_entry("sculptures", **fields)

@@ -54,7 +54,7 @@ def changed(path, value):
         (["players", 0, "sculptures"], ["bench"], "exactly one place"),
         (["sculptures", "deck"], [], "exactly one place"),
         (["sculptures", "display", 0], "bensh", "did you mean 'bench'"),
-        (["sculptures", "display", 0], None, "fifth sculpture"),
+        (["sculptures", "display", 0], None, "sculpture that ends the game"),
         (["artists", "display", 0, "bid"], {"player": 2, "value": 1, "ready": True}, "bid.player"),
         (["museum", "columns"], {}, "cornerstone"),
     ],

@@ -1,15 +1,13 @@
 from collections import Counter
-from itertools import product
 
 import pytest
 from positions import wander
 
+from benchmarks.stress.rules import varied_rules
 from cubist_env import Deck, Game
 from cubist_env.packed import packed
 from cubist_env.rules.entries import check_invariants
 from cubist_env.rules.invariants import BREACHES
-
-RULES = list(product(("all", "any"), (False, True)))
 
 
 def breach(game):
@@ -22,8 +20,7 @@ def test_the_invariants_hold_in_games_where_everything_happens(decks):
     for seed in range(90):
         deck = Deck.standard() if decks == "standard" else Deck.generate(seed, decks == "wild")
         players = deck.player_counts[seed % len(deck.player_counts)]
-        neighbours, mirrors = RULES[seed % 4]
-        game = Game(players, seed, deck=deck, neighbours=neighbours, mirrors=mirrors)
+        game = Game(players, seed, deck=deck, rules=varied_rules(seed))
         for number, move in enumerate(wander(game, seed, 900)):
             assert breach(game) == "", (seed, game.to_dict())
             seen[move.kind] += 1

@@ -5,14 +5,12 @@ import pickle
 import gymnasium
 import numpy as np
 import pytest
+from positions import CHANGED
 
 from cubist_agents.arena import evaluate
 from cubist_agents.learning import TrainConfig
 from cubist_agents.learning.config import rules_of
 from cubist_env import BatchEnv, CubistError, Game, Rules, States, cubist_v0
-from cubist_env.rules.options import OPTIONS
-
-CHANGED = [Rules(**{name: value}) for name, each in OPTIONS.items() for value in each.values[1:]]
 
 
 def test_rules_are_a_frozen_value():

@@ -67,7 +67,9 @@ def test_the_report_stands_alone_and_marks_its_correlations(folder):
     assert "claimer wins (correlation)" in page
     assert "worth of a use (model)" in page
     assert page.count('src="data:image/svg+xml') == page.count("src=") >= 8
-    assert "href=" not in page
+    links = re.findall('href="(.*?)"', page)
+    assert len(links) > 10 and all(f'id="{link.removeprefix("#")}"' in page for link in links)
+    assert page.index("Verdict") < page.index("Contents") < page.index("<img")
 
 
 def test_names_from_a_deck_stay_text(folder):

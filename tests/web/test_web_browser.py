@@ -124,7 +124,7 @@ def test_a_new_game_can_have_more_seats_and_the_old_one_can_be_had_back(table):
 
 def test_the_dialog_and_the_rules_page_show_whatever_options_the_menu_has(table):
     page, sent = table.page, []
-    extra = {"name": "hand_size", "values": [2, 3, 4], "help": "How many?", "effect": "more dice"}
+    extra = {"name": "hand_size", "default": 2, "values": [2, 3, 4], "help": "How many?"}
 
     def with_extra(route):
         menu = route.fetch().json()
@@ -156,6 +156,40 @@ def test_the_dialog_and_the_rules_page_show_whatever_options_the_menu_has(table)
     finally:
         page.reload()
         page.wait_for_selector("#prompt")
+
+
+def test_house_rules_are_chosen_in_the_dialog_and_a_hint_under_them_warns(table):
+    page = table.page
+    table.open(puzzle())
+    page.click("#new-game")
+    seats = page.locator("[name=first_roll]:visible")
+    expect(seats).to_have_count(2)
+    seats.first.select_option("1")
+    page.check("[name=complete]")
+    page.select_option("[name=sculptures_to_end]", "3")
+    page.select_option("[name=museum_points]", "0")
+    page.click("#setup .primary")
+    table.settle()
+    assert table.game.rules == Rules(
+        first_roll=(1,), complete="at-once", sculptures_to_end=3, museum_points=0
+    )
+    table.click("hint")
+    expect(page.locator("#prompt")).to_contain_text("cannot see sculptures_to_end=3 or museum")
+
+
+def test_a_match_that_must_be_completed_at_once_is_explained(table):
+    position = puzzle(tray=[3, 4])
+    position["rules"]["complete"] = "at-once"
+    cards = {*position["sculptures"]["display"], *position["sculptures"]["deck"]}
+    shown = ["twins", *sorted(cards - {"twins"})[:2]]
+    position["sculptures"] = {"display": shown, "deck": sorted(cards - set(shown))}
+    position["players"][0]["workrooms"]["A"] = {"0,0": [3, 3], "1,0": [4, 4]}
+    table.open(position)
+    expect(table.page.locator("#prompt")).to_contain_text("you must claim the card at once")
+    table.point("[data-key=ending]")
+    expect(table.page.locator("#prompt")).to_contain_text("irst claim the card")
+    table.click("sculpture:0")
+    assert table.moves == ["complete A 0"]
 
 
 def test_a_paused_agent_moves_one_step_at_a_time(table):

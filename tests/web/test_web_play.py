@@ -4,10 +4,10 @@ import json
 
 import pytest
 from playwright.sync_api import expect
+from positions import HOUSE_RULES
 from puzzles import played, puzzle, race
 from tables import DATA, ROW, Table
 
-from cubist_agents.web import rulebook
 from cubist_agents.web.manager import SessionManager
 from cubist_env import Deck, Game, Record, Rules
 
@@ -250,7 +250,7 @@ def test_the_end_gives_its_cause_the_scores_and_the_tie_break(table):
     )
 
 
-def test_the_rules_and_their_numbers_are_those_of_the_game_in_play(table, monkeypatch):
+def test_the_rules_and_their_numbers_are_those_of_the_game_in_play(table):
     page, rules = table.page, table.page.locator("#rulebook")
     table.open(puzzle())
     expect(page.locator("#round")).to_have_text("Round 6 · standard deck")
@@ -260,14 +260,18 @@ def test_the_rules_and_their_numbers_are_those_of_the_game_in_play(table, monkey
         expect(rules).to_contain_text(words)
     table.press("Escape")
 
-    monkeypatch.setattr(rulebook, "SCULPTURES_TO_END", 3)
-    monkeypatch.setattr(rulebook, "MUSEUM_POINTS", 7)
-    table.open(Game(2, seed=1, neighbours="any", mirrors=True).to_dict())
+    table.open(Game(2, seed=1, neighbours="any", mirrors=True, rules=HOUSE_RULES).to_dict())
     expect(page.locator(".seat").first.locator(".tally i")).to_have_count(3)
-    expect(page.locator("#museum footer")).to_contain_text("7 points each")
+    expect(page.locator("#museum footer")).to_contain_text("5 points each")
     expect(page.locator(".steps")).to_contain_text("3 cards, or a finished museum")
     table.point("#show-rules")
-    for words in ("claimed 3 cards", "at least one column", "or mirrored"):
+    for words in (
+        "claimed 3 cards",
+        "at least one column",
+        "or mirrored",
+        "1 die and 3 dice",
+        "claim it at once",
+    ):
         expect(rules).to_contain_text(words)
     table.press("Escape")
 

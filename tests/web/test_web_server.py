@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import uvicorn
 from fastapi.testclient import TestClient
+from positions import CHANGED
 from puzzles import deck_with_markup, played, puzzle
 from tables import ROW, after
 
@@ -351,11 +352,10 @@ def test_a_seed_repeats_a_game_whichever_threads_the_requests_come_on():
 def test_every_rule_option_is_on_the_menu_and_can_be_dealt(client):
     options = client.get("/api/menu").json()["options"]
     assert [option["name"] for option in options] == list(OPTIONS)
-    for option in options:
-        rules = {option["name"]: option["values"][-1]}
-        table = client.act("deal", seats=["you", "you"], deck="standard", rules=rules).json()
-        assert client.manager.session.game.rules == Rules(**rules) != Rules()
-        assert table["options"].startswith(option["effect"])
+    for option, rules in zip(options, CHANGED, strict=True):
+        table = client.act("deal", seats=["you", "you"], deck="standard", rules=rules.to_dict())
+        assert client.manager.session.game.rules == rules != Rules()
+        assert table.json()["options"].startswith(option["effect"].partition("{")[0])
 
 
 def test_a_deal_still_takes_neighbours_and_mirrors(client):

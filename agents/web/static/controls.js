@@ -52,7 +52,7 @@ function prompt(seat) {
   if (phase === "review") return `${told ?? "The start."} ${!last || last.kind === "end" ? `${table.status}.` : ""}`;
   if (phase === "agent") return last && seats[last.seat].moving && !table.news.includes(told) ? told : `${table.status}…`;
   if (asking) return asking === "end" ? "Which dice do you keep?" : "Which one?";
-  if (hint) return `Hint from ${state.menu.judge} (chance to win ${odds(hint.chance)}): ${hint.words.join("; then ")}.`;
+  if (hint) return `Hint from ${state.menu.judge} (chance to win ${odds(hint.chance)}): ${hint.words.join("; then ")}. ${hint.warning ?? ""}`.trim();
   const ways = picked ? choicesWith(picked.pick) : [];
   const note = ways.filter(({ target }) => !target.startsWith("artist")).find(({ note }) => note)?.note ?? "";
   if (table.task && (isPending() || !picked)) return `${table.task} ${note}`;

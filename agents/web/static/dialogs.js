@@ -12,14 +12,16 @@ let fresh;
 export const askNewGame = () => ask("New game", true);
 export const askPlayOn = () => ask("Play on, with new luck", false);
 
-/** The place of this game's value among an option's values. One that is not listed is at its default. */
-const inForce = ({ name, values }) => values.indexOf(state.table.rules[name] ?? values[0]);
+/** This game's value of an option, which is a list if each seat has its own. */
+const inForce = (option) => state.table.rules[option.name] ?? option.default;
 const spoken = (value) => (value === true ? "yes" : value === false ? "no" : String(value));
+const isTick = ({ values }) => values.length === 2;
 
 export function showRules() {
   const item = (option) => {
-    const [usual, now] = [0, inForce(option)].map((place) => spoken(option.values[place]));
-    const changed = now !== usual && ` (published: ${usual}), so ${option.effect}`;
+    const seated = (value) => [value].flat().slice(0, state.table.seats.length).map(spoken).join(", ");
+    const [usual, now] = [option.default, inForce(option)].map(seated);
+    const changed = now !== usual && [` (published: ${usual})`, isTick(option) && `, so ${option.effect}`];
     return el("li", {}, option.help, " In this game: ", el("b", {}, now), changed, ".");
   };
   const section = ([heading, paragraphs]) => [el("h3", {}, heading), paragraphs.map((text) => el("p", {}, text))];
@@ -51,20 +53,26 @@ function seatField({ name }, seat) {
 
 function ruleField(option) {
   const { name, values, help, effect } = option;
-  if (values.length === 2) {
-    return el("label.tick", { title: help }, el("input", { type: "checkbox", name, checked: inForce(option) === 1 }), sentence(effect));
+  if (isTick(option)) {
+    return el("label.tick", { title: help }, el("input", { type: "checkbox", name, checked: inForce(option) === values[1] }), sentence(effect));
   }
-  const choice = (value, place) => el("option", { selected: place === inForce(option) }, spoken(value));
-  return el("label", { title: help }, sentence(name.replaceAll("_", " ")), el("select", { name }, values.map(choice)));
+  const title = sentence(name.replaceAll("_", " "));
+  const select = (chosen, more) => el("select", { name, ...more }, values.map((value) => el("option", { selected: value === chosen }, spoken(value))));
+  if (!Array.isArray(option.default)) return el("label", { title: help }, title, select(inForce(option)));
+  const ofSeat = (chosen, seat) => select(chosen, { "aria-label": `${title}, ${state.menu.colours[seat].name}`, "--seat": colour(seat) });
+  return el("label", { title: help }, title, el("span.by-seat", {}, inForce(option).map(ofSeat)));
 }
 
-function chosenRule({ name, values }) {
-  const field = $(`#setup-rules [name=${name}]`);
-  return [name, values[field.selectedIndex ?? Number(field.checked)]];
+function chosenRule(option) {
+  const shown = $$(`#setup-rules [name=${option.name}]:not([hidden])`);
+  const chosen = shown.map((field) => option.values[field.selectedIndex ?? Number(field.checked)]);
+  return [option.name, Array.isArray(option.default) ? chosen : chosen[0]];
 }
 
 function showSeats() {
-  $$("#setup-seats label").forEach((label, seat) => (label.hidden = seat >= fields.count.value));
+  for (const row of $$("#setup-seats, .by-seat", form)) {
+    [...row.children].forEach((field, seat) => (field.hidden = seat >= fields.count.value));
+  }
 }
 
 fields.count.addEventListener("change", showSeats);

@@ -22,12 +22,14 @@ class Sculpture:
         shape: Rows of column heights, with 0 for an empty cell.
         points: What the card scores.
         bonus: For each bonus die that it brings, the faces that the die may show.
+        name: What the table shows. If it is empty, that is the id.
     """
 
     id: str
     shape: Heights
     points: int
     bonus: tuple[tuple[int, ...], ...] = ()
+    name: str = ""
 
     @property
     def dice(self) -> int:
@@ -65,12 +67,14 @@ class Museum:
         players: The table size that it is for.
         plan: Rows of column heights, with 0 for an empty cell.
         cornerstone: The cell (X, Y) of the first die, which belongs to nobody.
+        name: What the table shows. If it is empty, that is the id.
     """
 
     id: str
     players: int
     plan: Heights
     cornerstone: Cell
+    name: str = ""
 
     @property
     def dice(self) -> int:

@@ -105,7 +105,7 @@ class Deck:
             "format": FORMAT,
             "name": self.name,
             "sculptures": [
-                vars(card) | {"shape": map_rows(card.shape), "bonus": list(map(list, card.bonus))}
+                _named(card) | {"shape": map_rows(card.shape), "bonus": list(map(list, card.bonus))}
                 for card in self.sculptures
             ],
             "artists": [
@@ -113,7 +113,7 @@ class Deck:
                 for card in self.artists
             ],
             "museums": [
-                vars(card) | {"plan": map_rows(card.plan), "cornerstone": list(card.cornerstone)}
+                _named(card) | {"plan": map_rows(card.plan), "cornerstone": list(card.cornerstone)}
                 for card in self.museums
             ],
         }
@@ -176,6 +176,11 @@ def _shipped(name: str) -> Deck:
 @cache
 def _held_out() -> HeldOut:
     return HeldOut(card for name in ("standard", "balanced") for card in _shipped(name).sculptures)
+
+
+def _named(card: Sculpture | Museum) -> dict[str, Any]:
+    """A name that was not given is left out, since the label is a hash of what is written."""
+    return {field: value for field, value in vars(card).items() if value != ""}
 
 
 def _plain(value: Any) -> Any:

@@ -37,6 +37,10 @@ def text(raw: Any) -> str:
     return unicodedata.normalize("NFC", clean)
 
 
+def name(raw: Any) -> str:
+    return "" if raw == "" else text(raw)
+
+
 def word(raw: Any) -> str:
     """Text whose letter case means nothing."""
     return text(raw.lower() if isinstance(raw, str) else raw)
@@ -72,17 +76,24 @@ def cell(raw: Any) -> Cell:
 
 
 def bonus(raw: Any) -> tuple[tuple[int, ...], ...]:
-    if not is_list(raw) or not all(map(is_list, raw)):
+    raw = [raw] if _is_any(raw) else raw
+    if not is_list(raw) or not all(is_list(die) or _is_any(die) for die in raw):
         raise CubistError(
             f"must be a list of dice, not {quote(raw)}: [[3, 6]] is one die that may show "
-            "3 or 6, and [[3], [6]] is two dice"
+            '3 or 6, [[3], [6]] is two dice, and ["any"] is one that may show any face'
         )
     if len(raw) > 2:
         raise CubistError(f"has {len(raw)} dice, and a card has at most 2")
     return tuple(sorted(map(_faces, raw), key=lambda faces: (len(faces), faces)))
 
 
+def _is_any(raw: Any) -> bool:
+    return isinstance(raw, str) and raw.strip().lower() == "any"
+
+
 def _faces(raw: Any) -> tuple[int, ...]:
+    if _is_any(raw) or (len(raw) == 1 and _is_any(raw[0])):
+        return tuple(range(1, 7))
     try:
         faces = sorted(number(face, 1, 6) for face in raw[:7])
     except CubistError as error:
@@ -116,8 +127,8 @@ def _row(raw: Any) -> tuple[int, ...]:
         raise CubistError(f"the row {quote(raw)} is longer than {SIDE} cells")
     if not isinstance(cells, str):
         return tuple(number(height, 0, SIDE) for height in cells)
-    if not re.fullmatch(f"[.1-{SIDE}]*", cells):
-        raise CubistError(f'each cell of the row {quote(raw)} must be "." or 1 to {SIDE}')
+    if not re.fullmatch(f"[.0-{SIDE}]*", cells):
+        raise CubistError(f'each cell of the row {quote(raw)} must be "." or 0 to {SIDE}')
     return tuple(int(char) for char in cells.replace(".", "0"))
 
 

@@ -5,6 +5,7 @@ import tomllib
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import fields as dataclass_fields
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -123,17 +124,27 @@ def _cards(top: _Table, kind: type, fewest: int, read_card: Callable[[_Table], A
     entries = top.read(f"{noun}s", _card_list)
     if entries is None:
         return []
-    if not fewest <= len(entries) <= MAX_CARDS:
-        top.fault(f"{noun}s", f"a deck has {fewest} to {MAX_CARDS}, not {len(entries)}")
-    keys = tuple(field.name for field in dataclass_fields(kind))
-    cards = []
+    keys = (*(field.name for field in dataclass_fields(kind)), "count")
+    cards, total = [], len(entries)
     for number, entry in enumerate(entries[: 2 * MAX_CARDS], 1):
         if isinstance(entry, Mapping):
-            place = f"{noun} {_card_name(entry, number)}, "
-            cards.append(read_card(_Table(entry, keys, place, top.faults)))
+            table = _Table(entry, keys, f"{noun} {_card_name(entry, number)}, ", top.faults)
+            cards += (copies := _with_copies(read_card(table), table))
+            total += len(copies) - 1
         else:
             top.fault(f"{noun} number {number}", f"must be a table, not {quote(entry)}")
+    if not fewest <= total <= MAX_CARDS:
+        top.fault(f"{noun}s", f"a deck has {fewest} to {MAX_CARDS}, not {total}")
     return cards
+
+
+def _with_copies(card: Any, table: _Table) -> list[Any]:
+    """`count = 3` makes gate, gate-2 and gate-3, which the table shows under one name."""
+    count = table.read("count", fields.number, 1, MAX_CARDS, default=1) or 1
+    if count > 1 and card.id and len(f"{card.id}-{count}") > fields.MAX_TEXT:
+        table.fault("id", f"with '-{count}' for a copy, it has over {fields.MAX_TEXT} characters")
+    ids = (card.id and f"{card.id}-{number}" for number in range(2, count + 1))
+    return [card, *(replace(card, id=each, name=card.name or card.id) for each in ids)]
 
 
 def _card_list(raw: Any) -> Any:
@@ -159,6 +170,7 @@ def _sculpture(table: _Table) -> Sculpture:
         shape=table.read("shape", fields.shape),
         points=table.read("points", fields.number, 0, MAX_POINTS),
         bonus=table.read("bonus", fields.bonus, default=()),
+        name=table.read("name", fields.name, default=""),
     )
     if card.shape and card.bonus and len(card.bonus) > count_dice(card.shape):
         table.fault("bonus", "has more dice than the shape")
@@ -187,6 +199,7 @@ def _museum(table: _Table) -> Museum:
         players=table.read("players", fields.number, min(PLAYER_COUNTS), max(PLAYER_COUNTS)),
         plan=table.read("plan", fields.plan),
         cornerstone=table.read("cornerstone", fields.cell),
+        name=table.read("name", fields.name, default=""),
     )
     if card.plan and card.cornerstone and card.cornerstone not in columns(card.plan):
         table.fault("cornerstone", f"{list(card.cornerstone)} is not a column of the plan")

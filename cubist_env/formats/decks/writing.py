@@ -13,10 +13,11 @@ _COMMENTS = {
     "sculptures": """\
 # Sculptures: at most 64, and at least 11, 15 or 19 for 2, 3 or 4 players.
 #   shape   a height map of 1 to 12 dice, joined edge to edge, at most 4 x 4 and 4 high.
-#           One string a row; a digit is the height of a column and "." an empty cell.
+#           One string a row; a digit is the height of a column and "." or "0" an empty cell.
 #   points  0 to 50.
 #   bonus   up to two dice, each a list of the faces that it may show:
-#           [[3, 6]] is one die that may be a 3 or a 6, and [[3], [6]] is two dice.""",
+#           [[3, 6]] is one die that may be a 3 or a 6, and [[3], [6]] is two dice.
+#           ["any"] is one die that may show any face.""",
     "artists": f"""\
 # Artists: 4 to 64.
 #   cost    1 to 4 equal dice.
@@ -33,6 +34,7 @@ def to_toml(deck: dict[str, Any]) -> str:
     """The text of a deck file, from `Deck.to_dict()`."""
     lines = [
         "# A Cubist deck. Every card has an id of its own.",
+        '# Any card may also have a name to show, and a count of copies: name = "Arch", count = 2.',
         "# `cubist deck check FILE` lists its faults, and `cubist deck show FILE` draws it.",
         "",
         _pair("format", deck["format"]),
