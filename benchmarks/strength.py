@@ -8,11 +8,13 @@ Its seeds and decks are ones that no tuning and no training draws.
 import argparse
 import time
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
 
-from cubist_agents import make
+from cubist_agents import make, search_with
+from cubist_agents.arena import evaluate
 from cubist_agents.arena.blocks import game_seeds
 from cubist_agents.arena.runner import Runner, play_games
 from cubist_agents.arena.statistics import share
@@ -107,6 +109,14 @@ def master_budgets(games):
         report(f"master,budget={budget}", "planner", 2, games)
 
 
+def same_search(games):
+    """The search for a user's networks, given master's, against master."""
+    inner = make("master")
+    networks = SimpleNamespace(priors=inner.priors, values=partial(inner.values, search=False))
+    agents = [search_with(networks, budget=30), "master,budget=30"]
+    print(evaluate(agents, games=games // 4, seed=SEED, workers=1), flush=True)
+
+
 def held_out(games):
     for players in SIZES:
         report("master", "planner", players, games, HELD_OUT)
@@ -183,7 +193,7 @@ PARTS = {
     for part in (
         *(planner, ppo, champion, budgets, unseen, options, style, levels, mask, calibration),
         *(master, master_against_champion, master_alone, master_budgets, master_calibration),
-        held_out,
+        *(same_search, held_out),
     )
 }
 

@@ -116,7 +116,9 @@ def test_every_refusal_of_the_engine_has_a_sentence_without_notation():
     for value, cell in enumerate(["1,0", "2,0", "2,1", "2,2"], 2):
         ring[cell] = {"value": value, "owners": [1]}
     dead_end = puzzle(bonus=[[6]]) | {"museum": {"card": "cloister", "columns": ring}}
+    matched = next(case["position"] for case in CASES if str(case["move"]).startswith("complete"))
     rare = [dead_end, after(hemmed_in, "use 0").to_dict(), puzzle(a=tower, tray=[1])]
+    rare.append(matched | {"rules": matched["rules"] | {"complete": "at-once"}})
     said = {}
     for position in (*rare, *(case[key] for case in CASES[::4] for key in ("position", "after"))):
         game = Game.from_dict(position, 0)
