@@ -9,6 +9,8 @@ from mkdocs.config import load_config
 from mkdocs.exceptions import Abort
 
 from cubist_agents.arena import evaluate
+from cubist_agents.solitaire.card_table import rate_cards
+from cubist_env import Deck, Rules
 from cubist_env.rules.options import OPTIONS
 
 ROOT = Path(__file__).parent.parent
@@ -92,6 +94,13 @@ def test_the_table_of_rule_options_is_as_they_are_declared():
         listed = ", ".join(values) + " for each seat" * option.is_by_seat
         rows.append(f"| `{name}` | {default} | {listed} | {option.help} |")
     assert "\n".join(rows) + "\n\n" in (ROOT / "docs/rules.md").read_text(encoding="utf-8")
+
+
+def test_the_strategy_guide_has_the_exact_figures_of_the_standard_cards():
+    guide = (ROOT / "docs/strategy.md").read_text(encoding="utf-8")
+    for card, turns, rate, mark in rate_cards(Deck.standard(), Rules()):
+        row = re.search(rf"^\| {card.id}{f', a {mark}' if mark else ''} \| `.*", guide, re.M)
+        assert f"| {card.points} | {len(card.bonus)} | {turns:.2f} | {rate:.2f} |" in row[0]
 
 
 def test_the_batched_example_beats_random_play_with_no_forfeit():
