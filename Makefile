@@ -2,10 +2,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint constraints.txt --editable
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-# The tests and the benchmarks start hundreds of Pythons, which should not each parse the source.
+# Bytecode is written on first use, since most of what pip installs is never imported. The tests
+# and the benchmarks start hundreds of Pythons, which should not each parse the source.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: help demo test lint docs bench stress test-trainers test-install test-windows test-browsers
@@ -80,12 +81,17 @@ stress: $(VENV)/.has-train
 	$(BIN)/python -m benchmarks.stress.sharing
 
 EXTRAS_train := train
-EXTRAS_dev := dev,train,web,cluster,export
 EXTRAS_bench := bench,train
 
 $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing cubist-env[$(EXTRAS_$*)] into $(VENV)"
 	$(INSTALL) ".[$(EXTRAS_$*)]"
+	@touch $@
+
+# The kernels compile on one core while the large extras install on another.
+$(VENV)/.has-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) .
+	$(BIN)/cubist compile & $(INSTALL) ".[dev,train,web,cluster,export]" && wait $$!
 	@touch $@
 
 $(BIN)/python:

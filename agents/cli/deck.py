@@ -84,10 +84,10 @@ def _print_ratings(deck: "Deck", rules: Rules) -> None:
     from ..solitaire.card_table import BARGAIN, DUD, rate_cards
     from ..solitaire.task import MOST_DICE
 
-    rows = [("sculpture", "dice", "points", "bonus dice", "turns", "points a turn", "")]
+    rows = [["sculpture", "dice", "points", "bonus dice", "turns", "points a turn", ""]]
     for card, turns, rate, mark in rate_cards(deck, rules):
         counts = map(str, (card.dice, card.points, len(card.bonus)))
-        rows.append((card.id, *counts, f"{turns:.2f}", f"{rate:.2f}", mark))
+        rows.append([card.id, *counts, f"{turns:.2f}", f"{rate:.2f}", mark])
     print()
     if rows[1:]:
         print_table(rows)

@@ -29,7 +29,7 @@ def find_edits(base: Deck, other: Deck, base_rules: Rules, other_rules: Rules) -
         if (old := getattr(base_rules, name)) != (new := getattr(other_rules, name))
     ]
     taken = {card.id for pile in _PILES for card in getattr(other, pile)}
-    piles, new_ids, is_reordered = dict[str, Any](), {}, False
+    piles, new_ids, is_reordered = dict[str, Any](), dict[str, str](), False
     for pile, noun in _PILES.items():
         olds, news = getattr(base, pile), getattr(other, pile)
         pairs = _pair(olds, news, taken)
