@@ -114,7 +114,8 @@ def same_search(games):
     inner = make("master")
     networks = SimpleNamespace(priors=inner.priors, values=partial(inner.values, search=False))
     agents = [search_with(networks, budget=30), "master,budget=30"]
-    print(evaluate(agents, games=games // 4, seed=SEED, workers=1), flush=True)
+    result = evaluate(agents, games=games // 4, seed=SEED, workers=1)
+    print(f"search_with: {result.agents[0].win_rate:.1%} of {result.games:,} games", flush=True)
 
 
 def held_out(games):
