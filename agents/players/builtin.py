@@ -32,15 +32,20 @@ DENIALS = {
 _handing_over = threading.Lock()
 
 
+def denied_moves(parts: Iterable[str]) -> Bytes:
+    """The moves that use these parts of the game, as a `MOVE_SET`."""
+    tests = [DENIALS[one_of("deny", part, DENIALS)] for part in parts]
+    denied = np.zeros(8 * MOVE_SET.itemsize, bool)
+    denied[: len(MOVES)] = [any(test(move) for test in tests) for move in MOVES]
+    return np.packbits(denied, bitorder="little")
+
+
 class Builtin:
     """A compiled agent, as `make` gives it. Threads may share one."""
 
     def __init__(self, name: str, seed: int | None = 0, deny: Iterable[str] = ()) -> None:
         self.name = name
-        tests = [DENIALS[one_of("deny", part, DENIALS)] for part in deny]
-        denied = np.zeros(8 * MOVE_SET.itemsize, bool)
-        denied[: len(MOVES)] = [any(test(move) for test in tests) for move in MOVES]
-        self._denied = np.packbits(denied, bitorder="little")
+        self._denied = denied_moves(deny)
         self._seed, self._batches = as_seed(seed), 0
         self._followers: dict[threading.Thread, Follower] = {}
 

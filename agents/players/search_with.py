@@ -1,14 +1,16 @@
 """`search_with`: master's search, around a user's own policy and value network."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from cubist_env import BatchEnv, CubistError, Game, States
+from cubist_env.arguments import one_of
 from cubist_env.engine import (
     ACTIONS,
     CARDS,
+    FIRST_END,
     MOVE_SET,
     NONE,
     SEATS,
@@ -21,25 +23,27 @@ from cubist_env.engine import (
     entry,
     let_luck_decide,
     move_count,
-    offer_moves,
     packed,
     pop_move,
     scratch,
     states_in,
     view,
 )
+from cubist_env.formats.notation import MOVES
 from cubist_env.messages import quote
 from cubist_env.seeds import Seeds, as_seed, row_seeds
 
 from ..networks.policy import MOVE_ROWS
+from ..search.lines import offer_choices
 from ..search.regret import NODE, TALLY, Limits, Trees, begin, expand, tree_of
 from .agent import first_line_seeds
-from .builtin import as_states
+from .builtin import DENIALS, as_states, denied_moves
 from .follower import Follower
 from .guided import Guided, GuidedSettings
 from .users import UserPlayer
 
 _NO_CHANCE = 1e-30
+_ENDS = [action for action, move in enumerate(MOVES) if move.kind == "end"]
 
 
 @entry
@@ -60,14 +64,20 @@ def _write_asked(trees: Trees, decks: Bytes, games: Ints, asked: Bytes) -> None:
 
 @entry
 def _expand(
-    trees: Trees, decks: Bytes, limits: Limits, games: Ints, priors: Floats, seeds: Ints
+    trees: Trees,
+    decks: Bytes,
+    denied: Bytes,
+    limits: Limits,
+    games: Ints,
+    priors: Floats,
+    seeds: Ints,
 ) -> None:
     moves, scored = scratch(MOVE_SET), scratch(MOVE_ROWS)
     for row in range(len(games)):
         tree = tree_of(trees, games[row])
         state = view(tree.states[view(tree.tally, TALLY).asked], STATE)
         cards = view(decks[state.deck], CARDS)
-        offer_moves(state, cards, True, moves)
+        offer_choices(state, cards, True, view(denied, MOVE_SET), moves)
         number = move_count(moves)
         for move in range(number):
             scored.actions[move] = action = pop_move(moves)
@@ -98,9 +108,11 @@ class ModelSearch(Guided):
 
     _memory = 500_000_000  # most of it is never touched
 
-    def __init__(self, model: Any, settings: GuidedSettings, seed: int) -> None:
+    def __init__(self, model: Any, settings: GuidedSettings, seed: int, deny: list[str]) -> None:
         self.model, self._settings, self._seed, self._batches = model, settings, seed, 0
         self.name = f"search_with({getattr(model, 'name', type(model).__name__)})"
+        self._denied, self._stores = denied_moves(deny), "storeroom" not in deny
+        self.name += "".join(f",deny={part}" for part in deny)
         self._follower = Follower(UserPlayer(self), seed)
 
     def __repr__(self) -> str:
@@ -114,7 +126,9 @@ class ModelSearch(Guided):
             asked = Packed(np.empty((len(waiting), STATE.itemsize), np.uint8), source.variants)
             _write_asked(trees, decks, waiting, asked.states)
             priors = self.priors(states_in(asked, asked.rows))
-            _expand(trees, decks, limits, waiting, priors, seeds)
+            if not self._stores:  # the model's wish to end the turn goes to the one way left
+                priors[:, FIRST_END] = priors[:, _ENDS].sum(axis=1)
+            _expand(trees, decks, self._denied, limits, waiting, priors, seeds)
         in_use = np.arange(nodes.shape[1]) < tally["nodes"][:, None]
         places = np.nonzero(in_use & (nodes["is_ending"] != 0))
         endings = Packed(trees.states[places], source.variants)
@@ -168,6 +182,7 @@ def search_with(
     *,
     temperature: float = 0.0,
     regret_weight: float = GuidedSettings.regret_weight,
+    deny: str | Sequence[str] = (),
     seed: int | None = 0,
 ) -> ModelSearch:
     """Make an agent that plays by `master`'s search, with your own networks.
@@ -184,6 +199,8 @@ def search_with(
         temperature: How much to vary the play. At 1, and with no budget, it samples the policy.
         regret_weight: How far the policy is trusted over the values: what a line loses, in
             log-odds of winning, for each unit of its regret.
+        deny: A part of the game that the agent never uses, or a list of them: `"artists"`,
+            `"museum"`, `"storeroom"` or `"workroom"`.
         seed: The seed of the agent's own randomness, or None for a fresh one.
 
     Returns:
@@ -199,4 +216,6 @@ def search_with(
                 f"a model is an object with priors(states) and values(states), and {quote(model)} "
                 f"{'is a class' if isinstance(model, type) else f'has no {method}'}"
             )
-    return ModelSearch(model, GuidedSettings(budget, temperature, regret_weight), as_seed(seed))
+    settings = GuidedSettings(budget, temperature, regret_weight)
+    parts = deny if isinstance(deny, Sequence) and not isinstance(deny, str) else [deny]
+    return ModelSearch(model, settings, as_seed(seed), [one_of("deny", p, DENIALS) for p in parts])

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,8 +12,10 @@ from positions import award, game_at, position
 from cubist_agents import make, search_with
 from cubist_agents.arena.runner import play_games
 from cubist_agents.networks.weights import Weights
+from cubist_agents.players.builtin import DENIALS
 from cubist_agents.players.trained import SHIPPED, shipped_weights
 from cubist_env import CubistError, Deck, Game, States
+from cubist_env.formats.notation import MOVES
 
 
 @pytest.fixture(scope="module")
@@ -153,6 +156,22 @@ def test_a_users_search_plays_whole_games_and_beats_the_planner():
     agent, planner = search_with(make("master"), 5), make("planner")
     assert play_games([planner, agent], range(40)).shares[:, 1].mean() > 0.55
     assert agent.act(game := Game(3, seed=0)) in game.legal_moves()
+
+
+@pytest.mark.parametrize("part", DENIALS)
+def test_a_users_search_does_without_a_part_as_master_does(master, states, part):
+    model = SimpleNamespace(priors=master.priors, values=partial(master.values, search=False))
+    free, denied = (search_with(model, 20, deny=deny).search(states) for deny in ([], part))
+    for found, uses in ((free, True), (denied, False)):
+        assert any(DENIALS[part](MOVES[each]) for line in found.lines for each in line) == uses
+    ours = make(f"master,budget=20,deny={part}").search(states)
+    assert (ours.best - denied.best)[np.arange(len(states)), states.player].mean() < 0.008
+
+
+@pytest.mark.parametrize("deny", ["dice", ["museum", "dice"], None, 3])
+def test_a_users_search_refuses_to_deny_what_is_no_part(master, deny):
+    with pytest.raises(CubistError, match="deny must be"):
+        search_with(master, deny=deny)
 
 
 @pytest.mark.parametrize(
