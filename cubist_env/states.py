@@ -268,6 +268,10 @@ class States:
             raise IllegalMove(f"row {row} waits for a roll or a draw, so its action must be -1")
         raise IllegalMove(f"row {row}: {refusal(self.game(row, 0), action)}")
 
+    def _require_room(self, successors: int) -> None:
+        """A search that expands every row fills any memory within a few moves."""
+        require_memory(len(self), successors * STATE.itemsize // max(len(self), 1))
+
     def children(self, mask: str = "legal") -> tuple[Ints, Ints, "States"]:
         """Every move of every row, ordered by row and then by action.
 
@@ -275,6 +279,7 @@ class States:
             For each move: its row, its action, and the position that `apply` gives.
         """
         rows, actions = np.divmod(np.flatnonzero(self.action_mask(mask)), ACTIONS)
+        self._require_room(len(rows))
         return rows, actions, self._advance(rows, actions, _NO_SEEDS)
 
     def outcomes(self) -> tuple[Ints, Floats, "States"]:
@@ -286,6 +291,7 @@ class States:
             For each outcome: its row, its probability, and its position, where more may be due.
         """
         rows, outcomes, odds = next_outcomes(self._packed.states, self._packed.variants.cards)
+        self._require_room(len(rows))
         after = self[rows]
         resolve_outcomes(after._packed.states, after._packed.variants.cards, outcomes)
         return rows, odds, after

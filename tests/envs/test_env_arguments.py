@@ -82,6 +82,15 @@ def test_a_batch_that_cannot_fit_in_memory_is_refused(batch, little_memory):
         batch(4_000_000)
 
 
+def test_successors_that_cannot_fit_in_memory_are_refused(little_memory):
+    moving = States.deal(1, seed=0)
+    ends = moving.children()[2]
+    for one, expand in ((moving, States.children), (ends[ends.is_chance][0], States.outcomes)):
+        assert len(expand(one[np.zeros(100, int)])[2]) > 100
+        with pytest.raises(CubistError, match=r"100,000 games need .* and 0\.1 GB is free"):
+            expand(one[np.zeros(100_000, int)])
+
+
 @pytest.mark.parametrize("batch", [BatchEnv, *BATCHES[2:]])
 def test_move_features_and_floats_count_towards_the_memory(batch, little_memory):
     batch(1000, move_features=True)
