@@ -43,14 +43,6 @@ BASELINES = {
         "python examples/convolutional_ppo.py --checks 1 --out {run}/bot",
         "{run}/bot/bot.py:Bot",
     ),
-    "open-scorer": Baseline(
-        "open",
-        "MaskablePPO, MoveScorerPolicy",
-        # It plays random until its first check, which this keeps at 200,000 steps.
-        "python examples/sb3_maskable_ppo.py --checks 125 --games 100 "
-        "--out {run}/policy.safetensors",
-        "{run}",
-    ),
     "open-train": Baseline(
         "open",
         "cubist train",

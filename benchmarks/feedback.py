@@ -108,7 +108,7 @@ def coverage(deals: Floats, size: int) -> list[float]:
 
 
 def measure(
-    seeds: int = 15, agent: str = "champion", judge: str = "master", seed: int = 59
+    seeds: int = 15, agent: str = "master,budget=30", judge: str = "master", seed: int = 59
 ) -> None:
     """Each flawed `agent` plays `seeds` seeds, from both seats, against the sound one."""
     print(f"Flaws in {agent}, {2 * seeds} games each, judged by {(chosen := as_judge(judge)).name}")
