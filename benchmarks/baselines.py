@@ -34,9 +34,6 @@ BASELINES = {
     "solitaire-mlp": Baseline(
         "solitaire", "MaskablePPO, MlpPolicy", f"{STOCK} --solitaire", "{run}/bot.py:load"
     ),
-    "observation-mlp": Baseline(
-        "observation", "MaskablePPO, MlpPolicy", STOCK, "{run}/bot.py:load"
-    ),
     "observation-convolutional": Baseline(
         "observation",
         "PPO, convolutional",
