@@ -183,7 +183,8 @@ class WeightsFiles(Reader):
             data = path.read_bytes()
             end = 8 + int.from_bytes(data[:8], "little")
             self.samples.append((json.loads(data[8:end]), data[end:], safetensors.numpy.load(data)))
-        self.game = list(sample_records(False)[0].games())[40]
+        games = list(sample_records(False)[0].games())
+        self.game = games[len(games) // 2]
 
     def spoil(self, random: Random) -> tuple[bytes, Any]:
         (header, body, tensors), (other, _, _) = random.choices(self.samples, k=2)
