@@ -29,10 +29,12 @@ class Baseline(NamedTuple):
     agent: str
 
 
-STOCK = "python -m benchmarks.stock_ppo --out {run}"
 BASELINES = {
     "solitaire-mlp": Baseline(
-        "solitaire", "MaskablePPO, MlpPolicy", f"{STOCK} --solitaire", "{run}/bot.py:load"
+        "solitaire",
+        "MaskablePPO, MlpPolicy",
+        "python -m benchmarks.stock_ppo --out {run} --solitaire",
+        "{run}/bot.py:load",
     ),
     "observation-convolutional": Baseline(
         "observation",

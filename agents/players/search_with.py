@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from cubist_env import BatchEnv, CubistError, Game, States
-from cubist_env.arguments import one_of
 from cubist_env.engine import (
     ACTIONS,
     CARDS,
@@ -37,7 +36,7 @@ from ..networks.policy import MOVE_ROWS
 from ..search.lines import offer_choices
 from ..search.regret import NODE, TALLY, Limits, Trees, begin, expand, tree_of
 from .agent import first_line_seeds
-from .builtin import DENIALS, as_states, denied_moves
+from .builtin import as_states, denied_moves
 from .follower import Follower
 from .guided import Guided, GuidedSettings
 from .users import UserPlayer
@@ -218,4 +217,4 @@ def search_with(
             )
     settings = GuidedSettings(budget, temperature, regret_weight)
     parts = deny if isinstance(deny, Sequence) and not isinstance(deny, str) else [deny]
-    return ModelSearch(model, settings, as_seed(seed), [one_of("deny", p, DENIALS) for p in parts])
+    return ModelSearch(model, settings, as_seed(seed), list(parts))
