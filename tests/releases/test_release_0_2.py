@@ -1,10 +1,23 @@
-"""Samples of the pickles that are new in release 0.2."""
+"""What is new in release 0.2 plays the same, and its pickles open."""
 
 import gzip
+import json
 import pickle
 from pathlib import Path
 
+import guided_play
+import pytest
+from test_release_0_1 import assert_same
+
 from cubist_env import Deck, Game, Move, Rules, States
+
+CASES = guided_play.cases()
+PLAYED = json.loads((Path(__file__).with_name("0.2") / "play.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("case", PLAYED | CASES)
+def test_master_and_search_with_play_the_same(case):
+    assert_same(PLAYED[case], CASES[case]())
 
 
 def test_a_pickled_game_states_and_rules_open_and_play_on():
