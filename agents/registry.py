@@ -16,6 +16,7 @@ from cubist_env.seeds import as_seed
 from . import outside
 from .extras import require
 from .players.agent import Agent, is_agent
+from .players.builtin import Builtin
 from .players.planner import Planner
 from .players.random import Random
 from .players.trained import (
@@ -23,9 +24,10 @@ from .players.trained import (
     MAX_BUDGET,
     find_weights,
     from_weights,
+    refuse_namesake,
     searching_budget,
     shipped_weights,
-    warn_of_namesake,
+    without_prefix,
 )
 from .search.styles import style_weights
 
@@ -52,7 +54,8 @@ def make(
     Args:
         name: One of these:
 
-            - A built-in agent's name, such as `"champion"`.
+            - A built-in agent's name, such as `"master"`. If the current folder has an agent of
+              that name too, write `"builtin:master"` or `"./master"`.
             - The path of a weights file, or of a training run's folder.
             - `"bot.py:Class"` or `"module:Class"`, for a Python bot. If it imports a module of
               the same name as another bot's, it plays from a process of its own.
@@ -78,16 +81,18 @@ def make(
             raise CubistError(f"an agent is made from a class, a name or a path, not {quote(name)}")
         return outside.made_by(name, as_seed(seed))
     spec = os.fsdecode(name).strip()
+    is_path = isinstance(name, os.PathLike)
+    if not is_path and (bare := without_prefix(spec)) != spec:
+        return built_in(bare, seed)
     if outside.is_bot(spec):
         return outside.load(spec, seed)
-    is_path = isinstance(name, os.PathLike)
     if spec.startswith("sb3:"):
         require("train")
         return import_module(".learning.sb3_agent", __package__).load(spec.removeprefix("sb3:"))
     base, options = (os.fsdecode(name), []) if is_path else _split_options(spec)
     if base.lower() in NAMES and not is_path:
-        warn_of_namesake(base)
-        return _built_in(base.lower(), spec, seed, **_read(options))
+        refuse_namesake(base)
+        return built_in(spec, seed)
     if base.lower().endswith(".py") and not os.path.isdir(base):
         raise CubistError(f"{base}: name the bot's class too, as {base}:MyBot")
     if base.lower().endswith((".js", ".mjs", ".cjs")) and not os.path.isdir(base):
@@ -101,6 +106,13 @@ def make(
         return outside.load(spec, seed)  # which says what a bot's name looks like
     hint = suggest(base, NAMES) or f"; the built-in ones are {', '.join(NAMES)}"
     raise CubistError(f"there is no agent or file {quote(base)}{hint}")
+
+
+def built_in(name: str, seed: int | None = 0) -> Builtin:
+    """A built-in agent with its options, whatever the current folder holds."""
+    first, *options = name.split(",")
+    base = one_of("a built-in agent", first.strip().lower(), NAMES)
+    return _built_in(base, name, seed, **_read(options))
 
 
 def _split_options(spec: str) -> tuple[str, list[str]]:
@@ -122,7 +134,7 @@ def _built_in(
     deny: list[str],
     budget: int | None = None,
     temperature: float | None = None,
-) -> Agent:
+) -> Builtin:
     if base in (*LEVELS, "master"):
         settings = LEVELS.get(base, LEVELS["champion"])
         return from_weights(shipped_weights(base), name, seed, deny, budget, settings, temperature)

@@ -1,8 +1,14 @@
 """A run's seeds, and the blocks of them that are played together."""
 
+import secrets
 from collections.abc import Iterable, Iterator
 
 from cubist_env.seeds import hash_seed
+
+
+def fresh_seed() -> int:
+    """One that nobody can guess, and that every reader of JSON holds exactly."""
+    return secrets.randbits(53)
 
 
 def game_seeds(seed: int, numbers: Iterable[int]) -> list[int]:

@@ -6,15 +6,14 @@ import random
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 from cubist_env import CubistError, Game
 
 from ..outside.bots import Bot
 from ..outside.process import Fault
 from ..outside.protocol import Clock, Connection
-from ..players.builtin import Builtin
-from ..registry import make
+from ..registry import built_in
 from .entrants import Conditions, bots_running, enter
 from .fixtures import Fixture, Outcome, referee_games
 from .forfeits import Forfeit
@@ -112,7 +111,7 @@ def _failure(check: str, forfeit: Forfeit) -> Finding:
 
 def _play(bot: Connection, name: str, number: int, players: int, conditions: Conditions) -> Outcome:
     fixture = Fixture(number, number, [int(seat == number % players) for seat in range(players)])
-    greedy = cast(Builtin, make("greedy"))
+    greedy = built_in("greedy")
     return referee_games([greedy, bot], ["greedy", name], [fixture], conditions)[0]
 
 

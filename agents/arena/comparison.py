@@ -92,13 +92,13 @@ def compare(
     workers: int | None = 1,
     executor: Executor | None = None,
     progress: Callable[[int, float], object] | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     deck: DeckLike = None,
     neighbours: str = "all",
     mirrors: bool = False,
     rules: Rules | None = None,
     max_rounds: int = 60,
-    independent: bool = False,
+    shared_deals: bool = False,
     move_time: float = MOVE_TIME,
     start_time: float = START_TIME,
     game_time: float | None = None,
@@ -128,7 +128,7 @@ def compare(
     test = SequentialTest(1 / players, margin, error)
     rules = as_rules(rules, neighbours, mirrors)
     conditions = Conditions(
-        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent, game_time
+        seed, as_deck(deck), rules, max_rounds, move_time, start_time, shared_deals, game_time
     )
     check_hooks(executor, progress)
     with claimed(records := optional_folder("records", records)):

@@ -23,7 +23,9 @@ from ..outside.process import Fault
 from ..outside.protocol import MOVE_TIME, START_TIME, Clock, ProgramAgent
 from ..outside.running import connected, stop_bots
 from ..players.builtin import Builtin
+from ..players.trained import without_prefix
 from ..registry import make
+from .blocks import fresh_seed
 
 MAX_GAMES = 10_000_000
 MAX_ROUNDS = 1000
@@ -65,7 +67,7 @@ def split_name(agent: Any) -> tuple[str | None, Any]:
     if any(os.path.exists(text[:end]) for end in ends):
         return None, agent
     name, agent = found[1].strip(), found[2].strip()
-    if name.lower() == ANCHOR != agent.lower():
+    if name.lower() == ANCHOR != without_prefix(agent).lower():
         raise CubistError(f"{text}: the name {ANCHOR} is kept for the built-in agent")
     return name, agent
 
@@ -81,7 +83,8 @@ def _unnamed(agent: Any) -> Entrant:
         name = os.fsdecode(agent).strip()
         if is_bot(name):
             return Entrant(name, Bot.named(name))
-        return Entrant(name, _unnamed(make(agent if os.path.exists(agent) else name)).player)
+        made = make(agent if os.path.exists(agent) else name)
+        return Entrant(without_prefix(name), _unnamed(made).player)
     if isinstance(agent, ProgramAgent):
         return Entrant(agent.name, agent.bot)
     name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
@@ -108,33 +111,34 @@ class Conditions:
     """What is the same for every game of a run. Each is the argument of `evaluate` of that name.
 
     Attributes:
-        seed: The run's seed, from which each game's follows.
+        seed: The run's seed, from which each game's follows. None draws a fresh one.
         deck: The cards.
         rules: The rule options.
         max_rounds: The round limit.
         move_time: A bot's seconds for each move.
         start_time: A bot's seconds to get ready for a game.
-        independent: Whether each game had a secret seed instead.
+        shared_deals: Whether users' bots were to play each deal from every seat, as built-in
+            agents do among themselves.
         game_time: A bot's seconds for all its moves in a game, or None for no such limit.
         positions: The JSON of each position that games started from. It is empty if they were
             dealt.
     """
 
-    seed: int = 0
+    seed: int = field(default_factory=fresh_seed)
     deck: Deck = field(default_factory=Deck.standard)
     rules: Rules = field(default_factory=Rules)
     max_rounds: int = 60
     move_time: float = MOVE_TIME
     start_time: float = START_TIME
-    independent: bool = False
+    shared_deals: bool = False
     game_time: float | None = None
     positions: tuple[str, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         vars(self).update(
-            seed=whole_number("seed", self.seed, 0),
+            seed=fresh_seed() if self.seed is None else whole_number("seed", self.seed, 0),
             max_rounds=whole_number("max_rounds", self.max_rounds, 1, MAX_ROUNDS),
-            independent=switch("independent", self.independent),
+            shared_deals=flag("shared_deals", self.shared_deals),
             **vars(self.clock),
         )
 
@@ -154,7 +158,7 @@ class Conditions:
 
     def to_dict(self) -> dict[str, Any]:
         """A JSON result's `conditions`. The deck is given by its label, and positions by a hash."""
-        rest = ("max_rounds", "independent", "move_time", "start_time")
+        rest = ("max_rounds", "shared_deals", "move_time", "start_time")
         found = {"seed": self.seed, "deck": self.deck.label, **self.rules.to_dict()}
         found |= {name: getattr(self, name) for name in rest}
         if self.game_time is not None:
@@ -165,7 +169,7 @@ class Conditions:
         return found
 
     def describe(self, games: int, players: int) -> str:
-        luck = "a secret seed for each" if self.independent else f"seed {self.seed}"
+        luck = f"seed {self.seed}{', shared deals' * self.shared_deals}"
         if count := len(self.positions):
             luck = f"from {count:,} position{'s' * (count > 1)}, {luck}"
         return f"{games:,} games, {luck}, {players} players, {name_variant(self.deck, self.rules)}"

@@ -190,19 +190,19 @@ def evaluate(
     workers: int | None = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     deck: DeckLike = None,
     neighbours: str = "all",
     mirrors: bool = False,
     rules: Rules | None = None,
     max_rounds: int = 60,
-    independent: bool = False,
+    shared_deals: bool = False,
     move_time: float = MOVE_TIME,
     start_time: float = START_TIME,
     game_time: float | None = None,
     positions: Positions = None,
 ) -> Evaluation:
-    """Play a match among 2 to 4 agents, one a seat. Each seed is played once for each seat.
+    """Play a match among 2 to 4 agents, one a seat. They take the seats in turn.
 
     Args:
         agents: A list of agents, or a dict from names of your own to agents. Each is a name as
@@ -221,14 +221,15 @@ def evaluate(
             The result does not depend on it.
         executor: A `concurrent.futures.Executor` to play on instead.
         progress: Called with the games played so far and the games in all.
-        seed: The same seed gives the same games.
+        seed: The same seed gives the same games. None draws a fresh one, which the result has as
+            `conditions.seed`.
         deck: A `Deck`, a deck file or a shipped deck's name. None is the standard deck.
         neighbours: The option of that name in `Rules`.
         mirrors: The option of that name in `Rules`.
         rules: The rule options. None is the published game.
         max_rounds: After so many rounds a game is cut off, and decided by score.
-        independent: Give each game a secret seed of its own, so that no bot can know the dice.
-            The result then does not repeat.
+        shared_deals: Let users' bots play each deal from every seat, as built-in agents do among
+            themselves. It saves up to a fifth of the games, if no bot remembers the dice.
         move_time: Seconds that a user's bot has for each move. Built-in agents have no clock.
         start_time: Seconds that a user's bot has to get ready for a game.
         game_time: Seconds that a user's bot has for all its moves in a game. None is no limit.
@@ -242,7 +243,7 @@ def evaluate(
     games = whole_number("games", games, 1, MAX_GAMES)
     rules = as_rules(rules, neighbours, mirrors)
     conditions = Conditions(
-        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent, game_time
+        seed, as_deck(deck), rules, max_rounds, move_time, start_time, shared_deals, game_time
     )
     check_hooks(executor, progress)
     with claimed(records := optional_folder("records", records)):

@@ -1,9 +1,12 @@
 """The games that bots lost by their own fault."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Protocol
+
+TRIAL_GAMES = 3
+PUT_OUT = f"it timed out in each of its first {TRIAL_GAMES} games, and was put out"
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,13 @@ def incident_fields(result: Incidents) -> dict[str, Any]:
         "never_played": list(result.never_played),
         "forfeits": [asdict(forfeit) for forfeit in result.forfeits],
     }
+
+
+def timed_out_at_first(forfeits: Iterable[Forfeit]) -> list[str]:
+    """The bots that timed out in each of a table's first games. Waiting on would cost hours."""
+    late = {(f.agent, f.game) for f in forfeits if f.cause == "timeout" and f.game < TRIAL_GAMES}
+    counts = Counter(agent for agent, _ in sorted(late))
+    return [agent for agent, games in counts.items() if games == TRIAL_GAMES]
 
 
 def count_causes(forfeits: Sequence[Forfeit], agent: str) -> dict[str, int]:

@@ -1,12 +1,12 @@
 """A table of agents, and the playing of a block of seeds at it.
 
-Each seed is played once for each seat, with the agents moved one seat on each time.
+A seed gives one game for each seat, with the agents moved one seat on each time. Among built-in
+agents those games share a deal. A user's bot could remember its dice, so there each has its own.
 """
 
 from __future__ import annotations
 
 import json
-import secrets
 from collections.abc import Generator, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
@@ -29,7 +29,7 @@ from ..players.champion import Champion
 from .blocks import game_seeds, split
 from .entrants import Conditions, Entrant
 from .fixtures import Fixture, referee_games
-from .forfeits import Forfeit
+from .forfeits import Forfeit, timed_out_at_first
 from .luck import luck_weights, total_luck
 from .pool import run_blocks
 from .runner import play_games
@@ -94,6 +94,11 @@ class Results:
         return Results(shares, scores, luck, cut_off, seconds, moves, forfeits)
 
     @property
+    def put_out(self) -> list[str]:
+        """The names of the bots that timed out in each of the table's first games."""
+        return timed_out_at_first(self.forfeits)
+
+    @property
     def forfeited(self) -> NDArray[np.bool_]:
         """(seeds, games, entrants), for results that begin with a table's first seed."""
         seeds, players = self.cut_off.shape
@@ -130,6 +135,7 @@ class Table:
     label: str = ""  # begins the names of its files
     keeps_stderr: bool = False
     draws_positions: bool = False  # at random, since a test that stops early must see a fair sample
+    deals: str = ""  # two tables of one seed have no unshared deal in common if this differs
 
     @property
     def players(self) -> int:
@@ -153,6 +159,15 @@ class Table:
     @property
     def has_bots(self) -> bool:
         return any(isinstance(entrant.player, Bot) for entrant in self.entrants)
+
+    @property
+    def shares_deals(self) -> bool:
+        return self.conditions.shared_deals or not self.has_bots
+
+    def game_seeds(self, games: range) -> list[int]:
+        if self.shares_deals:
+            return game_seeds(self.conditions.seed, (game // self.players for game in games))
+        return [hash_seed("deal", self.conditions.seed, game, self.deals) for game in games]
 
     def blocks(self, games: int) -> Iterator[Block]:
         slow = self.has_bots or self.judge is not None
@@ -210,11 +225,7 @@ def play_block(block: Block) -> Results:
     table, players = block.table, block.table.players
     results = Results.blank(len(block.numbers), players)
     seated = seatings(players, block.numbers).reshape(-1, players).tolist()
-    if table.conditions.independent:
-        seeds = [secrets.randbits(63) for _ in block.games]
-    else:
-        seeds = game_seeds(table.conditions.seed, (game // players for game in block.games))
-    fixtures = list(map(Fixture, block.games, seeds, seated))
+    fixtures = list(map(Fixture, block.games, table.game_seeds(block.games), seated))
     starts = None
     if table.conditions.positions:
         starts = [game for game in map(table.start, block.numbers) for _ in range(players)]

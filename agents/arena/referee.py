@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from types import SimpleNamespace
 from typing import Any
 
@@ -15,9 +16,9 @@ from cubist_env.seeds import hash_seed
 from ..outside.process import Fault
 from ..outside.protocol import Connection
 from ..players.builtin import Builtin
-from ..players.users import as_player, checked_lines
-from ..registry import make
-from .forfeits import Forfeit
+from ..players.users import checked_lines
+from ..registry import built_in
+from .forfeits import PUT_OUT, Forfeit, timed_out_at_first
 from .runner import Runner
 
 STAND_IN = "greedy"
@@ -51,7 +52,7 @@ class Referee:
             SimpleNamespace(lines=partial(self._lines, place)) if place in self._bots else player
             for place, player in enumerate(players)
         ]
-        stand_in = [as_player(make(STAND_IN))] if self._bots else []
+        stand_in = [built_in(STAND_IN)] if self._bots else []
         self.runner = Runner(tables, seated + stand_in)
         self.runner.seat(tables.rows, np.array(list(map(players.index, players)))[self._seatings])
         for row, seat in np.argwhere(np.isin(self._seatings, list(self._bots))).tolist():
@@ -79,6 +80,9 @@ class Referee:
             place = int(seated[row, seat])
             if place not in self._bots or place in self._batched:
                 continue
+            if self._is_out(place):
+                self._forfeit(row, seat, Fault("timeout", PUT_OUT), "")
+                continue
             try:
                 self._start(place, row, seat)
             except Fault as fault:
@@ -89,6 +93,9 @@ class Referee:
                 for twin in [at for at, other in self._bots.items() if other.bot is bot.bot]:
                     seated[seated == twin] = place
                     self._batched.add(twin)
+
+    def _is_out(self, place: int) -> bool:
+        return self._names[place] in timed_out_at_first(chain(*self.forfeits.values()))
 
     def _start(self, place: int, row: int, seat: int) -> None:
         self._bots[place].start(self._tables.game(row), seat, self._salt(row, seat))
@@ -103,6 +110,8 @@ class Referee:
                     move = bot.move(self._tables.game(games[0]), spent)
                 return np.array([[int(move)]], np.int16), np.ones(1, np.int64)
             if place not in self._ready:
+                if self._is_out(place):
+                    raise Fault("timeout", PUT_OUT)
                 self._start(place, games[0], int(seats[games[0]]))
             with self._timed(bot, movers) as spent_in_each:
                 answers = bot.lines(states_in(source, games), seeds.tolist(), spent_in_each)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cubist_env import Game, Rules
 
 from ..networks.vectors import situations
-from ..registry import make
+from ..registry import built_in
 from .checkup import rare_positions
 from .entrants import Conditions
 from .runner import play_games
@@ -30,12 +30,12 @@ def sample_games() -> Iterator[Game]:
 
 def _spread(players: int, rules: Rules, parts: int) -> list[Game]:
     """From all through a real game."""
-    played = play_games([make("greedy")] * players, [players], rules=rules)
+    played = play_games([built_in("greedy")] * players, [players], rules=rules)
     games = list(played.record(0).games())[:-1]
     return games[:: len(games) // parts]
 
 
 def _closing(players: int) -> Iterator[Game]:
-    played = play_games([make("greedy")] * players, range(GAMES))
+    played = play_games([built_in("greedy")] * players, range(GAMES))
     for row in range(GAMES):
         yield from list(played.record(row).games())[-LAST_MOVES:]

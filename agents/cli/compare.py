@@ -10,23 +10,23 @@ from . import judging
 from .judging import (
     AdjustLuck,
     GameTime,
-    Independent,
     JsonFile,
     MaxRounds,
     MoveTime,
     Positions,
     Records,
+    SharedDeals,
     StartTime,
 )
 from .options import (
     Cluster,
     DeckName,
+    FreshSeed,
     JudgeName,
     Mirrors,
     Neighbours,
     Players,
     Rule,
-    Seed,
     Workers,
     rules_from,
 )
@@ -46,7 +46,7 @@ def compare(
     error: Annotated[float, typer.Option(help="The chance of each kind of wrong verdict.")] = 0.05,
     max_games: Annotated[int, typer.Option(min=1, help="Then it stops undecided.")] = 100_000,
     players: Players = 2,
-    seed: Seed = 0,
+    seed: FreshSeed = None,
     adjust_luck: AdjustLuck = False,
     judge: JudgeName = None,
     positions: Positions = None,
@@ -62,7 +62,7 @@ def compare(
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
     game_time: GameTime = None,
-    independent: Independent = False,
+    shared_deals: SharedDeals = False,
 ) -> None:
     """Play until NEW is shown to be better than OLD, or not.
 
@@ -97,7 +97,7 @@ def compare(
             move_time=move_time,
             start_time=start_time,
             game_time=game_time,
-            independent=independent,
+            shared_deals=shared_deals,
             positions=positions,
         )
     with judging.written_first(json, result.to_dict()):

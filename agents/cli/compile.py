@@ -29,7 +29,7 @@ def use_every_part() -> None:
     from ..outside.host import load_engine, load_states
     from ..players.search_with import search_with
     from ..players.trained import shipped_weights
-    from ..registry import make
+    from ..registry import built_in
     from ..study.review import review
 
     load_engine(), load_states()
@@ -40,12 +40,12 @@ def use_every_part() -> None:
     game = Game(2, 0)
     States.of(game).shuffled(0)[0].observe(observation="planes")
     for name in ("random", "planner", "ppo", "champion", "master"):
-        make(name).act(game)
-    outsider = SimpleNamespace(plan_batch=make("planner").plan_batch)  # its lines are checked
-    played = play_games([outsider, make("champion")], [0], max_rounds=3)
+        built_in(name).act(game)
+    outsider = SimpleNamespace(plan_batch=built_in("planner").plan_batch)  # its lines are checked
+    played = play_games([outsider, built_in("champion")], [0], max_rounds=3)
     review(played.record(0)), review(played.record(0), judge="champion")
-    make("ppo").priors(states := States.of(game))  # type: ignore[attr-defined]
-    master: Any = make("master")
+    built_in("ppo").priors(states := States.of(game))  # type: ignore[attr-defined]
+    master: Any = built_in("master")
     for agent in (master, search_with(master, 1)):
         agent.search(states), agent.best_turns(game), agent.values(states, search=False)
     score_moves(shipped_weights("ppo").network(), states.move_features()[2])

@@ -13,22 +13,22 @@ from . import judging
 from .judging import (
     AdjustLuck,
     GameTime,
-    Independent,
     JsonFile,
     MaxRounds,
     MoveTime,
     Positions,
     Records,
+    SharedDeals,
     StartTime,
 )
 from .options import (
     Cluster,
     DeckName,
+    FreshSeed,
     JudgeName,
     Mirrors,
     Neighbours,
     Rule,
-    Seed,
     Workers,
     rules_from,
 )
@@ -36,7 +36,7 @@ from .options import (
 if TYPE_CHECKING:
     from ..arena.evaluation import Evaluation
 
-BASELINE = "planner"
+BASELINE = "builtin:planner"
 BUILT_IN = ("random", "greedy", "ppo", "champion")
 GAMES, OVERVIEW_GAMES = 1000, 200
 
@@ -53,7 +53,7 @@ def evaluate(
             show_default=f"{GAMES}, or {OVERVIEW_GAMES} with no agents",
         ),
     ] = None,
-    seed: Seed = 0,
+    seed: FreshSeed = None,
     adjust_luck: AdjustLuck = False,
     judge: JudgeName = None,
     positions: Positions = None,
@@ -69,20 +69,21 @@ def evaluate(
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
     game_time: GameTime = None,
-    independent: Independent = False,
+    shared_deals: SharedDeals = False,
 ) -> None:
     """Play agents against each other, one a seat, and show how often each wins.
 
     One agent alone plays planner. With none, random, greedy, ppo and champion each do.
     """
     from ..arena import evaluation
+    from ..arena.blocks import fresh_seed
     from ..arena.cluster import connect
 
     with connect(cluster) as executor, judging.progress_bar() as show:
         play = partial(
             evaluation.evaluate,
             games=games or (GAMES if agents else OVERVIEW_GAMES),
-            seed=seed,
+            seed=fresh_seed() if seed is None else seed,
             adjust_luck=adjust_luck,
             judge=judge,
             workers=workers,
@@ -94,14 +95,15 @@ def evaluate(
             move_time=move_time,
             start_time=start_time,
             game_time=game_time,
-            independent=independent,
+            shared_deals=shared_deals,
             positions=positions,
         )
         if agents:
             result = play(agents if len(agents) > 1 else [*agents, BASELINE], records=records)
         else:
             matches = [
-                play([name, BASELINE], records=records and records / name) for name in BUILT_IN
+                play([f"builtin:{name}", BASELINE], records=records and records / name)
+                for name in BUILT_IN
             ]
             result = evaluation.Evaluation.side_by_side(matches)
     with judging.written_first(json, result.to_dict()):

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cubist_env import CubistError
-from cubist_env.formats.files import write_atomic
+from cubist_env.formats.files import check_replaceable, write_atomic
 from cubist_env.messages import printable
 
 if TYPE_CHECKING:
@@ -27,10 +27,15 @@ AGENTS = "A built-in name, a weights file, module:Class, file.py:Class or cmd:PR
 NAMED_AGENTS = f"{AGENTS} NAME=AGENT gives one a name."
 STDERR_LINES = 12
 _BOTS = "Your own bots"
+# What `--json` writes, where that is not named as its command is.
+_RESULTS = {"evaluate": "evaluation", "compare": "comparison", "analyse": "analysis"}
 
 
-def _writable(path: Path | None) -> Path | None:
+def _writable(context: typer.Context, path: Path | None) -> Path | None:
     """Refuse a path that cannot be written now, and not after the games."""
+    if path is not None:
+        command = str(context.command.name)
+        check_replaceable(path, f"cubist-{_RESULTS.get(command, command)}")
     if path is not None and not path.exists():
         folder = next(parent for parent in path.absolute().parents if parent.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK):
@@ -51,7 +56,7 @@ def _path(name: str, text: str, folder: bool = False) -> Any:
     )
 
 
-JsonFile = Annotated[Path | None, _path("--json", "Also write the results here, replacing it.")]
+JsonFile = Annotated[Path | None, _path("--json", "Also write the results here.")]
 Records = Annotated[Path | None, _path("--records", "Keep each game's record here.", folder=True)]
 Out = Annotated[
     Path | None, _path("--out", "Keep the run here. Default: under runs/.", folder=True)
@@ -82,10 +87,13 @@ Positions = Annotated[
     Path | None,
     typer.Option("--positions", metavar="DIR", help="Start from these positions, not a deal."),
 ]
-Independent = Annotated[
+Independent = Annotated[bool, typer.Option("--independent")]
+SharedDeals = Annotated[
     bool,
     typer.Option(
-        "--independent", help="Give each game a secret seed of its own.", rich_help_panel=_BOTS
+        "--shared-deals",
+        help="Play each deal from every seat. Only for bots that you trust to remember no dice.",
+        rich_help_panel=_BOTS,
     ),
 ]
 
@@ -173,6 +181,7 @@ def written_first(path: Path | None, data: dict[str, Any]) -> Iterator[None]:
     failure = None
     try:
         if path is not None:
+            check_replaceable(path, data["format"])  # the run itself may have written there
             write_atomic(path, json.dumps(data, indent=2) + "\n")
     except BrokenPipeError:
         pass  # its reader has had enough

@@ -51,6 +51,17 @@ Seed = Annotated[
         "--seed", min=0, max=2**63 - 1, metavar="N", help="The same seed gives the same result."
     ),
 ]
+FreshSeed = Annotated[
+    int | None,
+    typer.Option(
+        "--seed",
+        min=0,
+        max=2**63 - 1,
+        metavar="N",
+        help="The same seed gives the same result.",
+        show_default="a fresh one",
+    ),
+]
 Workers = Annotated[
     int | None,
     typer.Option("--workers", min=1, help="Processes that play games.", show_default="one a core"),

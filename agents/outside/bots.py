@@ -28,7 +28,7 @@ from .specs import ClassSpec
 def is_bot(spec: str) -> bool:
     """Is this `cmd:...`, `module:Class` or `file.py:Class`?"""
     spec = spec.strip()
-    if spec.startswith("sb3:") or os.path.isfile(spec):
+    if spec.lower().startswith(("sb3:", "builtin:")) or os.path.isfile(spec):
         return False
     if spec.lower().startswith(PREFIX):
         return True

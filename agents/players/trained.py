@@ -1,7 +1,6 @@
 """Agents from weights: the shipped ones, and a user's own."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache
@@ -18,6 +17,7 @@ from .master import Master
 from .policy import Policy
 
 SHIPPED = Path(__file__).parent.with_name("networks")
+BUILT_IN = "builtin:"
 MAX_BUDGET = 10_000_000
 
 # The levels for people are the champion's network with less search and more misjudgement.
@@ -34,20 +34,27 @@ def shipped_weights(name: str) -> Weights:
     return Weights.load(SHIPPED / f"{'champion' if name in LEVELS else name}.safetensors")
 
 
-def warn_of_namesake(name: str) -> None:
-    """In release 0.1 there was no such agent, so this name meant a user's file or folder."""
-    if name.lower() == "master" and os.path.exists(name):
-        warnings.warn(
-            f"{name} is the built-in agent; for the file or folder of that name, write ./{name}",
-            stacklevel=3,
+def without_prefix(name: str) -> str:
+    return name[len(BUILT_IN) :].lstrip() if name.lower().startswith(BUILT_IN) else name
+
+
+def refuse_namesake(name: str) -> None:
+    """A built-in agent's name must not also be an agent in the current folder."""
+    if os.path.isfile(name) or os.path.isfile(os.path.join(name, "policy.safetensors")):
+        raise CubistError(
+            f"{name} is both a built-in agent and an agent in this folder: "
+            f"write {BUILT_IN}{name} or ./{name}"
         )
 
 
 def find_weights(name: str | os.PathLike[str]) -> Weights:
     """The weights of a shipped agent, of a file, or the last of a run's folder."""
-    if isinstance(name, str) and name.strip().lower() in ("ppo", "master", *LEVELS):
-        warn_of_namesake(name.strip())
-        return shipped_weights(name.strip().lower())
+    if isinstance(name, str):
+        bare = without_prefix(name.strip())
+        if bare.lower() in ("ppo", "master", *LEVELS):
+            if bare == name.strip():
+                refuse_namesake(bare)
+            return shipped_weights(bare.lower())
     return Weights.load(os.path.join(name, "policy.safetensors") if os.path.isdir(name) else name)
 
 

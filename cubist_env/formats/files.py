@@ -1,5 +1,6 @@
 """Reading and writing users' files."""
 
+import codecs
 import json
 import math
 import os
@@ -15,6 +16,14 @@ from ..messages import quote
 
 MAX_DEPTH = 32
 RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # seconds
+# How the files begin that we write in others' formats.
+BEGINNINGS = {
+    "GIF": rb"GIF8",
+    "HTML": rb"(?i)<!doctype html",
+    "ONNX": rb"\x08",
+    "PNG": rb"\x89PNG",
+    "SVG": rb"<svg",
+}
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
 
@@ -86,6 +95,24 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise CubistError(f"{quote(text)} is not a finite number")
     return number
+
+
+def check_replaceable(path: str | os.PathLike[str], kind: str) -> None:
+    """Refuse to write over a file of another kind.
+
+    `kind` is a key of `BEGINNINGS`, or one of our JSON formats, in any of its versions.
+    """
+    if not os.path.isfile(path):
+        return
+    name = kind.partition("/")[0]
+    beginning = BEGINNINGS.get(kind, rb'\{\s*"format"\s*:\s*"%b/' % name.encode())
+    with open(path, "rb") as file:
+        head = file.read(512).removeprefix(codecs.BOM_UTF8).lstrip()
+    if head and not re.match(beginning, head):
+        raise CubistError(
+            f"{path}: it holds something other than {name}, and so is not replaced; "
+            "choose another name, or delete it"
+        )
 
 
 def write_atomic(path: str | os.PathLike[str], data: str | bytes) -> None:
