@@ -10,6 +10,7 @@ import sys
 import traceback
 from collections.abc import Collection, Mapping
 from importlib import import_module
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -99,11 +100,11 @@ def check_maker(maker: Any, name: str, options: Collection[str] = ()) -> None:
 def _import_file(path: Path) -> ModuleType:
     # Named by the whole path, so that old/bot.py and new/bot.py can meet.
     name = FILE_MODULE + hashlib.sha256(bytes(path)).hexdigest()[:12]
-    found = importlib.util.spec_from_file_location(name, path)
-    if found is None or found.loader is None:
-        raise ImportError("its name must end in .py")
+    loader = SourceFileLoader(name, str(path))  # left to choose, Python would refuse BOT.PY
+    found = importlib.util.spec_from_file_location(name, path, loader=loader)
+    assert found is not None
     module = sys.modules[name] = importlib.util.module_from_spec(found)
-    found.loader.exec_module(module)
+    loader.exec_module(module)
     cloudpickle.register_pickle_by_value(module)
     return module
 
