@@ -26,7 +26,7 @@ from cubist_env.envs.tables import Tables
 SEED = 2026
 SIZES = [2, 3, 4]
 QUICK = "champion,budget=2000"  # it does not look ahead
-UNSEEN = [Deck.generate(number) for number in range(10)]
+UNSEEN = [Deck.generate(number, shapes="all") for number in range(10)]
 HELD_OUT = [Deck.generate(number, shapes="held-out") for number in range(20)]
 
 

@@ -1,6 +1,5 @@
 """Rows for new games, with their table sizes and decks."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -45,7 +44,7 @@ def require_memory(count: int, bytes_a_row: int) -> None:
             )
 
 
-def warn_of_unplayed(count: int, players: Players, deck: Decks) -> None:
+def require_rows(count: int, players: Players, deck: Decks) -> None:
     """A row keeps its table size and deck, so a pairing that gets no row is never played."""
     sizes, decks = several(players), several(deck)
     if len(sizes) * len(decks) <= count:
@@ -55,11 +54,10 @@ def warn_of_unplayed(count: int, players: Players, deck: Decks) -> None:
     wanted, played = dict.fromkeys(pairings), set(pairings[:count])
     if unplayed := [pairing for pairing in wanted if pairing not in played]:
         first, size = unplayed[0]
-        warnings.warn(
-            f"{len(unplayed):,} of the {len(wanted):,} pairings of deck and table size will never "
+        raise CubistError(
+            f"{len(unplayed):,} of the {len(wanted):,} pairings of deck and table size would never "
             f"be played, such as {first.label} with {size} players, since each row keeps one. "
-            f"Playing them all takes a batch of {len(pairings):,} games, not {count:,}.",
-            stacklevel=3,
+            f"Playing them all takes a batch of {len(pairings):,} games, not {count:,}."
         )
 
 
@@ -82,7 +80,7 @@ def undealt(count: int, players: Players, deck: Decks, rules: Rules) -> Packed:
 
 def dealt(count: int, players: Players, deck: Decks, rules: Rules, seed: Seeds) -> Packed:
     games = undealt(count, players, deck, rules)
-    warn_of_unplayed(len(games.rows), players, deck)
+    require_rows(len(games.rows), players, deck)
     series = row_seeds(seed, len(games.rows))
     deal_games(games.states, games.variants.cards, games.rows, series, np.zeros_like(series), 0)
     return games

@@ -16,7 +16,12 @@ PLAYTHROUGHS = {
     "planner-3": ("planner", {"players": 3, "deck": "balanced", "mask": "sensible"}),
     "stronger-planner-4": (
         "stronger-planner",
-        {"players": 4, "deck": Deck.generate(1), "neighbours": "any", "mirrors": True},
+        {
+            "players": 4,
+            "deck": Deck.generate(1, shapes="all"),
+            "neighbours": "any",
+            "mirrors": True,
+        },
     ),
 }
 SPELLED_OUT = 9  # the turn whose first observation is shown in full

@@ -9,6 +9,7 @@ from cubist_env import CubistError
 from cubist_env.messages import printable
 from cubist_env.rules.options import Rules, parse_options
 
+from .default_deck import shipped_by_default
 from .judging import print_table
 from .options import Rule
 
@@ -17,14 +18,25 @@ if TYPE_CHECKING:
 
 app = typer.Typer(no_args_is_help=True, help="Start, check and draw a deck of your own.")
 
-Source = Annotated[str, typer.Argument(metavar="DECK", help="A deck file or a shipped deck.")]
+Source = Annotated[
+    str,
+    typer.Argument(
+        metavar="DECK", help="A deck file or a shipped deck.", callback=shipped_by_default
+    ),
+]
 
 
 @app.command()
 def new(
     file: Annotated[Path, typer.Argument(help="The TOML file to write. It must not exist.")],
     start: Annotated[
-        str, typer.Option("--deck", metavar="DECK", help="The deck whose cards to start from.")
+        str,
+        typer.Option(
+            "--deck",
+            metavar="DECK",
+            help="The deck whose cards to start from.",
+            callback=shipped_by_default,
+        ),
     ] = "standard",
 ) -> None:
     """Write a commented deck to edit, named after its file."""

@@ -90,6 +90,9 @@ class SolitaireTables(Confined, Tables):
     def game(self, row: int, source: Packed | None = None) -> Game:
         return confined(super().game(row, source))
 
+    def shown_game(self, row: int, source: Packed | None = None) -> Game:
+        return confined(super().shown_game(row, source))
+
     def positions(self) -> States:
         return confined(super().positions())
 

@@ -19,6 +19,7 @@ from ..messages import quote
 from ..packed import ONLY_ROW, packed
 from ..rules.actions import ACTIONS
 from ..rules.options import Rules, as_rules
+from .mirror import Mirror
 from .options import RENDER_MODES, Options, check_render_mode, read_action, render, reset_options
 from .stepping import CUT_OFF, OVER, REFUSED, SCORED, step_game
 from .tables import Tables
@@ -86,6 +87,7 @@ class CubistAEC(AECEnv):
             for agent in self.possible_agents
         }
         self._game: Game | None = None
+        self._mirror: Mirror | None = None  # made once `game` is asked for
         self._live = False  # whether the game is in play
         self._ready: Any = None  # what the mover sees, made by `step` and handed out once
 
@@ -114,7 +116,15 @@ class CubistAEC(AECEnv):
 
     @property
     def game(self) -> Game:
-        """The game in play. Read it or copy it; moves go through `step`."""
+        """The game in play, for reading. It follows each `step`, and holds no luck to come.
+
+        A copy of it, however it is made, is an ordinary `Game` with luck of its own.
+        """
+        if self._mirror is None:
+            self._mirror = Mirror(self._played())
+        return self._mirror.view
+
+    def _played(self) -> Game:
         if self._game is None:
             raise CubistError("call reset() first")
         return self._game
@@ -129,7 +139,7 @@ class CubistAEC(AECEnv):
         """
         (position,) = reset_options(options, "position")
         self._tables.reset(None if seed is None else [seed], position)
-        self._game = self._tables.game(0)
+        self._game, self._mirror = self._tables.game(0), None
         self._reach_into_game()
         self._live, self._ready, self._paid = True, None, False
         self._moves_made = 0
@@ -147,20 +157,20 @@ class CubistAEC(AECEnv):
 
     def _reach_into_game(self) -> None:
         """`step` works on the game's own parts, and has no time to look them up."""
-        rows = packed(self.game)
-        self._parts = rows.states, rows.variants.cards, history_of(self.game)
+        rows = packed(self._played())
+        self._parts = rows.states, rows.variants.cards, history_of(self._played())
         self._plain = self._options.observation == "int8" and not self._options.move_features
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_parts": None}
+        return vars(self) | {"_parts": None, "_mirror": None}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        self.__dict__ = dict(saved)
+        self.__dict__ = saved | {"_mirror": None}
         if self._game is not None:
             self._reach_into_game()
 
     def _current_standings(self) -> Any:
-        return packed(self.game).standings(ONLY_ROW, self._options.per_point)[0]
+        return packed(self._played()).standings(ONLY_ROW, self._options.per_point)[0]
 
     def step(self, action: Any) -> None:
         """Play a move for `agent_selection`.
@@ -172,8 +182,6 @@ class CubistAEC(AECEnv):
         if not self._live:
             return self._step_after_the_end(action)
         states, decks, history = self._parts
-        if len(history) != self._moves_made:
-            raise CubistError("env.game was played on directly; use step(), or play on a copy")
         try:
             number = action if type(action) is int and 0 <= action < ACTIONS else _number(action)
         except IllegalMove as error:
@@ -181,8 +189,10 @@ class CubistAEC(AECEnv):
         seen, mask = empty(_SIZE, _INT8), empty(ACTIONS, _INT8)
         status = step_game(states, decks, number, self._options.sensible, seen, mask)
         if status == REFUSED:
-            return self._refuse(refusal(self.game, number))
+            return self._refuse(refusal(self._played(), number))
         history.append(number)
+        if self._mirror is not None:
+            self._mirror.follow(number)
         self._moves_made += 1
         self._ready = {"observation": seen, "action_mask": mask}
         self._cumulative_rewards[self.agent_selection] = 0.0
@@ -209,7 +219,7 @@ class CubistAEC(AECEnv):
             raise error
         self._options.note_forfeits(1)
         self._cumulative_rewards[self.agent_selection] = 0.0
-        self._pay(forfeit_payoff(len(self.agents), self.game.current_player))
+        self._pay(forfeit_payoff(len(self.agents), self._played().current_player))
         self.infos[self.agent_selection] = {"forfeit": str(error)}
         self._stop(self.terminations)
 
@@ -234,12 +244,12 @@ class CubistAEC(AECEnv):
         if view is not None and agent == self.agent_selection:
             self._ready = None
         else:
-            seen = self.game.observe(self._seat_of(agent))
-            mask = packed(self.game).masks(ONLY_ROW, self._options.sensible)[0]
+            seen = self._played().observe(self._seat_of(agent))
+            mask = packed(self._played()).masks(ONLY_ROW, self._options.sensible)[0]
             view = {"observation": seen, "action_mask": mask * self._is_moving(agent)}
         if self._plain:
             return view
-        options, game = self._options, self.game
+        options, game = self._options, self._played()
         if options.observation == "planes":
             view["observation"] = game.observe(self._seat_of(agent), "planes")
         else:
@@ -294,7 +304,7 @@ class CubistAEC(AECEnv):
 
     def render(self) -> Any:
         """The table, as `render_mode` asks."""
-        return render(self.game, self.render_mode)
+        return render(self._played(), self.render_mode)
 
     def close(self) -> None:
         """There is nothing to release."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arguments import whole_number
-from ..dealing import Decks, Players, warn_of_unplayed
+from ..dealing import Decks, Players, require_rows
 from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import OBSERVATION
 from ..encoding.planes import SHAPES, each_part
@@ -40,7 +40,7 @@ class BatchEnv:
         num_games: The number of rows, each of which plays one game after another.
         players: A table size from 2 to 4, or several that the rows take in turn.
         deck: A `Deck`, a deck file or a shipped deck's name, or several that the rows take in
-            turn. A row keeps its deck and table size, so too few rows for them all is a warning.
+            turn. A row keeps its deck and table size, so too few rows for them all are refused.
         neighbours: The rule option of that name, as in `Rules`.
         mirrors: The rule option of that name, as in `Rules`.
         rules: The rule options.
@@ -87,7 +87,7 @@ class BatchEnv:
         )
         rules = as_rules(rules, neighbours, mirrors)
         self._tables = Tables(num_games, players, deck, rules, self._options.rounds, threads)
-        warn_of_unplayed(len(self), players, deck)
+        require_rows(len(self), players, deck)
         self._finished = self._no_games()
 
     def __len__(self) -> int:
@@ -238,12 +238,12 @@ class BatchEnv:
         return self._step_of(arrays | {"forfeited": illegal}, own)
 
     def game(self, row: int) -> Game:
-        """A copy of the game in a row, with the same luck.
+        """A copy of the game in a row, with other rolls and draws to come.
 
         Args:
             row: The row's number.
         """
-        return self._tables.game(self._tables.row_number(row))
+        return self._tables.shown_game(self._tables.row_number(row))
 
     def _stopped(self, rows: Any) -> Ints:
         """Row numbers from numbers or flags. Each must have had a game stop since the reset."""
@@ -259,13 +259,13 @@ class BatchEnv:
         return numbers
 
     def last_game(self, row: int) -> Game:
-        """The game that stopped last in a row, as it stood then.
+        """The game that stopped last in a row, as it stood then, with other luck to come.
 
         Args:
             row: The row's number.
         """
         (row,) = self._stopped(self._tables.row_number(row))
-        return self._tables.game(row, self._finished)
+        return self._tables.shown_game(row, self._finished)
 
     def last_scores(self, rows: Any) -> NDArray[np.int64]:
         """(rows, players): the scores of the game that stopped last in each of these rows.

@@ -126,6 +126,10 @@ class Tables(Packed):
         self._handed_out += 1
         return game_in(source or self, row, self._handed_out << 32)
 
+    def shown_game(self, row: int, source: Packed | None = None) -> Game:
+        """The same with other luck, which is the only form that an env hands to its user."""
+        return self.game(row, source).copy()
+
     def positions(self) -> States:
         self.require_reset()
         return states_in(self, self.rows)

@@ -86,7 +86,7 @@ def _rules(node: Node) -> Rules:
 
 def _deck(label: Node, deck: Deck | None) -> Deck:
     if deck is None and label.word() in SHIPPED:
-        return Deck.load(label.word())
+        return Deck.load(f"builtin:{label.word()}")
     if deck is None:
         label.refuse(f"the position is of the deck {quote(label.value)}, which must be given too")
     if label.word() != deck.label.lower():

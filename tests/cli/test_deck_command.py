@@ -73,3 +73,11 @@ def test_the_ratings_follow_the_rules(deck_command):
         deck_command("check", "standard", *rule)[1] for rule in ([], ["--rule=first_roll=3"])
     )
     assert " 3.54 " in usual and " 3.54 " not in eased
+
+
+def test_a_file_called_standard_stops_only_a_command_that_names_it(cubist, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "standard").write_text("notes")
+    assert cubist("deck new mine.toml")[0] == 0
+    status, text = cubist("deck new other.toml --deck standard")
+    assert status == 2 and "./standard" in text

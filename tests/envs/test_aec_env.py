@@ -107,9 +107,6 @@ def test_calls_out_of_order_are_refused_without_wrappers():
     env.reset(seed=0)
     with pytest.raises(CubistError, match="call step"):
         list(env.agent_iter())
-    env.game.play("end")
-    with pytest.raises(CubistError, match="played on directly"):
-        env.step("end")
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])

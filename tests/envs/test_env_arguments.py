@@ -55,17 +55,17 @@ def test_an_action_is_anything_that_holds_one_whole_number(form):
 
 
 @pytest.mark.parametrize("batch", BATCHES)
-def test_a_deck_or_table_size_with_no_row_is_a_warning(batch):
+def test_a_deck_or_table_size_with_no_row_is_refused(batch):
     decks = ["standard", Deck.generate(0)]
-    with pytest.warns(UserWarning, match=r"1 of the 4 pairings.*generated-0@\w+ with 3 players"):
+    with pytest.raises(CubistError, match=r"1 of the 4 pairings.*training-0@\w+ with 3 players"):
         batch(3, players=[2, 3], deck=decks)
     with warnings.catch_warnings(action="error"):
         batch(4, players=[2, 3], deck=decks)
         batch(2, deck=decks * 3)
 
 
-def test_a_single_env_warns_of_a_second_deck_and_a_training_check_of_nothing():
-    with pytest.warns(UserWarning, match="never be played"):
+def test_a_single_env_refuses_a_second_deck_and_a_training_check_does_not():
+    with pytest.raises(CubistError, match="never be played"):
         gymnasium.make(ID, deck=["standard", Deck.generate(0)])
     with warnings.catch_warnings(action="error"):
         SoloGames(2, (2, 3, 4))
@@ -130,7 +130,7 @@ def test_a_position_may_be_a_game_a_dict_a_file_or_a_states(tmp_path):
             [Game(2, 0), Game(3, 0, mirrors=True)],
             "row 1: the position has players=3 and mirrors=True, but the env has 2 and False",
         ),
-        (Game(2, 0, deck=Deck.generate(0)).to_dict(), "deck 'generated-0@.*not 'standard'"),
+        (Game(2, 0, deck=Deck.generate(0)).to_dict(), "deck 'training-0@.*not 'standard'"),
     ],
 )
 def test_a_refused_position_says_why_and_changes_nothing(positions, message):

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cubist_env import CubistError, Deck
+from cubist_env import CubistError, Deck, Game
 from cubist_env.formats import decks
 from cubist_env.render import text
 
@@ -254,7 +254,8 @@ def test_training_and_held_out_decks_share_no_shape_however_turned():
         np.mean([c.dice for deck in each for c in deck.sculptures]) for each in (training, held_out)
     ]
     assert abs(dice[0] - dice[1]) < 0.5
-    assert Deck.generate(3, shapes="all") == Deck.generate(3)
+    assert Deck.generate(3) == Deck.generate(3, shapes="training")
+    assert Deck.generate(3, shapes="all").name == "generated-3"
 
 
 @pytest.mark.parametrize("options", [{"shapes": "new"}, {"shapes": "training", "wild": True}])
@@ -304,3 +305,15 @@ def test_copies_with_no_name_are_shown_as_the_first_is():
 def test_a_bad_name_count_or_any_is_a_fault_of_its_card(fields, cause):
     with pytest.raises(CubistError, match=cause):
         with_entry("sculptures", **fields)
+
+
+def test_a_name_that_is_shipped_and_a_file_here_needs_a_spelling(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (mine := Deck.generate(0)).save("standard")
+    (tmp_path / "balanced").mkdir()  # a folder is no deck
+    with pytest.raises(CubistError, match=r"builtin:standard .* \./standard"):
+        Deck.load("standard")
+    assert Deck.load("./standard") == mine
+    assert Deck.load(" Builtin:Standard") == Deck.standard()
+    assert Deck.load("balanced").label == "balanced"
+    assert Game.from_dict(Game(seed=0).to_dict()).deck == Deck.standard()

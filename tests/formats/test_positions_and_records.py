@@ -84,7 +84,7 @@ def test_a_position_is_not_read_against_another_deck():
     deck = Deck.generate(1)
     table = Game(seed=0, deck=deck).to_dict()
     assert Game.from_dict(table, deck=deck).to_dict() == table
-    with pytest.raises(CubistError, match="not 'generated-2@"):
+    with pytest.raises(CubistError, match="not 'training-2@"):
         Game.from_dict(table, deck=Deck.generate(2))
 
 

@@ -107,7 +107,7 @@ def test_a_deck_comes_from_the_option_or_from_start_and_the_rules_from_the_posit
     assert moves_of(through(server(deck=table["deck"])), **table) == expected
     ask(bot := server(), {"type": "start", "deck": table["deck"].to_dict()})
     assert moves_of(through(bot), **table) == expected
-    assert "not 'generated-4@" in ask(bot, OPENING)[0]["error"]
+    assert "not 'training-4@" in ask(bot, OPENING)[0]["error"]
 
     position = Game(seed=3, **table).to_dict()
     assert "must be given too" in ask(bot, {"type": "start"}, position)[1]["error"]

@@ -39,7 +39,7 @@ JUDGE = {"judge": "champion"} if "judge" in inspect.signature(review).parameters
 def table(name):
     """The players, and the keyword arguments for the deck and rules."""
     players, deck, rules = TABLES[name]
-    return players, rules if deck is None else rules | {"deck": Deck.generate(deck)}
+    return players, rules if deck is None else rules | {"deck": Deck.generate(deck, shapes="all")}
 
 
 def digest(value):
@@ -104,7 +104,7 @@ def agent_in_games(agent):
 
 
 def agent_in_a_batch(agent):
-    decks = ["standard", Deck.generate(7)]
+    decks = ["standard", Deck.generate(7, shapes="all")]
     batch = BatchEnv(3, (2, 3, 4), deck=decks, neighbours="any", mirrors=True, max_rounds=5)
     batch.reset(2)
     bot, seen = make(agent, seed=3), Digests()
@@ -160,7 +160,10 @@ def keys_and_copies(name):
 
 
 def batch_play(players, **options):
-    batch, seen = BatchEnv(12, players, deck=["standard", Deck.generate(7)], **options), Digests()
+    batch, seen = (
+        BatchEnv(12, players, deck=["standard", Deck.generate(7, shapes="all")], **options),
+        Digests(),
+    )
     step, stopped = batch.reset(8), 0
     agent = make("greedy")  # random moves alone would never finish a game
     for number in range(300):

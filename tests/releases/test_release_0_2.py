@@ -26,7 +26,9 @@ def test_a_pickled_game_states_and_rules_open_and_play_on():
     game = Game(3, 7, rules=Rules(neighbours="any"))
     for _ in range(5):
         game.play("end")
-    waiting = States.deal(1, seed=1, deck=Deck.generate(2)).apply([int(Move.parse("end"))])
+    waiting = States.deal(1, seed=1, deck=Deck.generate(2, shapes="all")).apply(
+        [int(Move.parse("end"))]
+    )
     states = States.concatenate([States.of(game), waiting])
     assert (saved["states"].sample(0).observe() == states.sample(0).observe()).all()
     assert saved["rules"] == saved["game"].rules == game.rules

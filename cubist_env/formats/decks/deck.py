@@ -50,15 +50,23 @@ class Deck:
         """Read a deck.
 
         Args:
-            source: A TOML file, or a shipped deck's name: `"standard"` or `"balanced"`.
+            source: A TOML file, or a shipped deck's name: `"standard"` or `"balanced"`. If a file
+                here has that name too, write `"builtin:standard"` or `"./standard"`.
 
         Raises:
             CubistError: If the deck is not valid. It lists the faults by card and field.
         """
         if not isinstance(source, str | os.PathLike):
             raise CubistError(f"a deck is loaded from a path or a name, not {quote(source)}")
-        if isinstance(source, str) and source.strip().lower() in SHIPPED:
-            return _shipped(source.strip().lower())
+        if isinstance(source, str):
+            word = source.strip().lower()
+            if word in SHIPPED and os.path.isfile(file := source.strip()):
+                raise CubistError(
+                    f"{file} is both a shipped deck and a file in this folder: "
+                    f"write builtin:{word} for the shipped one, or ./{file} for the file"
+                )
+            if (name := word.removeprefix("builtin:").strip()) in SHIPPED:
+                return _shipped(name)
         if not os.path.exists(source):
             shipped, hint = ", ".join(SHIPPED), suggest(os.fspath(source), SHIPPED)
             raise CubistError(f"{source}: no such file, nor a shipped deck ({shipped}){hint}")
@@ -70,16 +78,19 @@ class Deck:
         return _shipped("standard")
 
     @staticmethod
-    def generate(seed: int, wild: bool = False, shapes: str = "all") -> "Deck":
+    def generate(seed: int, wild: bool = False, shapes: str | None = None) -> "Deck":
         """Make a random deck for 2, 3 and 4 players.
 
         Args:
             seed: The same seed gives the same deck.
             wild: False for a deck that a designer might have made, to train on. True for any
                 deck that the checks allow, to test with.
-            shapes: `"all"`, `"training"` or `"held-out"`. The last two share no shape, however it
-                is turned or mirrored, and the shipped decks have only training shapes.
+            shapes: `"training"`, which is the default, `"held-out"` or `"all"`. The first two share
+                no shape, however it is turned or mirrored, and the shipped decks have only
+                training shapes. A wild deck draws on all.
         """
+        if shapes is None:
+            shapes = "all" if wild else "training"
         if (shapes := one_of("shapes", shapes, ("all", "training", "held-out"))) != "all":
             if wild:
                 raise CubistError("a wild deck may have any shape, so it takes no `shapes`")

@@ -44,7 +44,7 @@ def emptied(name):
 
 
 def record_pickles():
-    options = {"deck": Deck.generate(7), "neighbours": "any", "mirrors": True}
+    options = {"deck": Deck.generate(7, shapes="all"), "neighbours": "any", "mirrors": True}
     game = seeded_play.play(Game(3, 21, **options), turns=10)
     game.play(game.legal_moves("sensible")[0])
     game.copy()  # so that the pickle has to remember how many copies were made
@@ -57,7 +57,7 @@ def record_pickles():
         "game": game,
         "record": game.record(names=["Ada", "Béla", "Chi"], notes={"round": 1}),
         "moves": [Move.parse(action) for action in range(0, 672, 11)],
-        "deck": Deck.generate(8),
+        "deck": Deck.generate(8, shapes="all"),
         "aec-env": envs[0],
         "raw-aec-env": envs[1],
         "aec-env-before-reset": cubist_v0.env(4, mirrors=True, max_rounds=5),
