@@ -55,6 +55,11 @@ class Record:
         except (TypeError, ValueError, RecursionError) as error:
             raise CubistError(f"notes must be a dict of plain JSON types: {error}") from None
 
+    @property
+    def cut_off(self) -> bool:
+        """Whether a round limit stopped the game. It is kept in `notes`, under this name."""
+        return self.notes.get("cut_off") is True
+
     def games(self) -> Iterator[Game]:
         """Yield the game before each move, and then the game after the last."""
         game = Game.from_dict(self.start, 0, deck=self.deck)
@@ -110,7 +115,7 @@ class Record:
         return read_record(text, source, {})[0]
 
     def __repr__(self) -> str:
-        return f"<Record of {len(self.moves)} moves>"
+        return f"<Record of {len(self.moves)} moves{', cut off' * self.cut_off}>"
 
 
 def read_record(

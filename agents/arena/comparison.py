@@ -12,6 +12,7 @@ from cubist_env import Rules
 from cubist_env.arguments import whole_number
 from cubist_env.engine import as_rules
 from cubist_env.formats.decks import DeckLike, as_deck
+from cubist_env.messages import printable
 
 from ..judges import GamesFunction
 from ..outside.protocol import MOVE_TIME, START_TIME
@@ -19,11 +20,12 @@ from .entrants import MAX_GAMES, Conditions, bots_running, check_hooks
 from .evaluation import judge_of_luck, rate_fields, set_table
 from .folders import Folder, claimed, optional_folder
 from .forfeits import Forfeit, incident_fields
-from .matches import Results, never_played, play_blocks
+from .matches import Results, play_blocks
 from .positions import Positions
 from .records import write_records
 from .sequential import SequentialTest, Verdict, watched_share
 from .statistics import Estimate
+from .text import incident_lines
 
 FORMAT = "cubist-comparison/1"
 
@@ -64,6 +66,32 @@ class Comparison:
     conditions: Conditions
     never_played: tuple[str, ...] = ()
     judge: str | None = None
+
+    def __str__(self) -> str:
+        """The result as `cubist compare` prints it."""
+        won = f"{self.new} won {self.win_rate:.1%} against {self.old}."
+        lines = [self.conditions.describe(self.games, self.players), won]
+        if self.adjusted:  # the verdict rests on this interval, so the plain one is left out
+            lines[1:] = [
+                f"{self.new} won {self.win_rate.value:.1%} against {self.old}.",
+                f"Adjusted for luck: {self.adjusted:.1%}, as judged by {self.judge}.",
+            ]
+        verdict = printable(f"{self.verdict.upper()}: {self._reason()}")
+        incidents = incident_lines(self, self.conditions.deck)
+        return "\n".join([*map(printable, lines), *incidents, "", verdict])
+
+    def _reason(self) -> str:
+        if self.never_played:
+            return f"{' and '.join(self.never_played)} never played."
+        fair, error = 1 / self.players, f"at an error of {self.error:g}"
+        reason = {
+            "better": f"it wins more than its fair {fair:.1%}, {error}.",
+            "not better": f"it wins less than {fair + self.margin:.1%}, {error}.",
+            "undecided": "raise --max-games or --margin.",
+        }[self.verdict]
+        if forfeited := len({forfeit.game for forfeit in self.forfeits}):
+            reason += f" There was a forfeit in {forfeited:,} of the {self.games:,} games."
+        return reason
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` writes it, in the format `cubist-comparison/1`."""
@@ -107,8 +135,9 @@ def compare(
     """Play `new` against `old` until it is shown to be better, or not.
 
     If `new` wins only its fair share, 1 / players, the chance of "better" is at most `error`.
-    If it wins `margin` more than that, so is the chance of "not better". The arguments that are
-    not listed here are those of `evaluate`.
+    If it wins `margin` more than that, so is the chance of "not better". "Better" also waits until
+    the interval lies above a fair share. The arguments that are not listed here are those of
+    `evaluate`.
 
     Args:
         new: The agent to test, in any form that `evaluate` takes.
@@ -145,12 +174,12 @@ def compare(
                 counted = test.blocks * players  # the last block may run on past the verdict
                 part.records = {game: text for game, text in part.records.items() if game < counted}
                 write_records(records, part.records)
-                if test.verdict != "undecided":
+                if test.verdict != "undecided" or part.put_out:
                     break
                 if progress is not None:
                     progress(counted, test.evidence)
     results = Results.joined(parts, seeds=test.blocks)
-    absent = tuple(each.name for each in never_played([table.entrants], [results]))
+    absent = table.never_played(results)
     adjusted = table.less_luck(results, earlier_only=True)[:, 0]
     return Comparison(
         verdict="undecided" if absent else test.verdict,

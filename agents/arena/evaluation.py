@@ -15,19 +15,22 @@ from cubist_env import CubistError, Rules
 from cubist_env.arguments import whole_number
 from cubist_env.engine import as_rules
 from cubist_env.formats.decks import DeckLike, as_deck
+from cubist_env.messages import printable
 
 from ..judges import FunctionJudge, GamesFunction, Judge, as_judge
 from ..outside.protocol import MOVE_TIME, START_TIME
 from . import statistics
 from .entrants import MAX_GAMES, Agents, Conditions, bots_running, check_hooks, enter, switch
 from .folders import Folder, claimed, optional_folder
-from .forfeits import Forfeit, incident_fields
-from .matches import Results, Table, never_played, play_blocks, seatings
+from .forfeits import TRIAL_GAMES, Forfeit, incident_fields, timed_out_at_first
+from .matches import Results, Table, play_blocks, seatings
 from .positions import Positions, read_positions
 from .records import check_records, write_records
 from .statistics import Estimate
+from .text import incident_lines, stderr_lines, table_text
 
 FORMAT = "cubist-evaluation/1"
+MOST_UNFINISHED = 100  # games from the start, before a match gives up on a bot
 
 #: Called with the games played so far and the games in all.
 Progress = Callable[[int, int], object]
@@ -82,8 +85,8 @@ class Evaluation:
         forfeits: Each game that a bot lost by its own fault.
         conditions: The seed, deck, rules and limits of the games.
         opponent: None, unless each agent played `games` against this one and not the others.
-        never_played: The names of the bots that forfeited and played no game to its end. If there
-            is one, the shares of the wins say nothing of how well anyone plays against it.
+        never_played: The names of the bots that forfeited and played no game to its end. It is
+            empty, but in the `result` of a `NeverPlayed`.
         judge: The name of the judge of luck, or None without `adjust_luck`.
     """
 
@@ -130,9 +133,27 @@ class Evaluation:
             cut_off=int(results.cut_off.sum()),
             forfeits=tuple(results.forfeits),
             conditions=table.conditions,
-            never_played=tuple(each.name for each in never_played([table.entrants], [results])),
+            never_played=table.never_played(results),
             judge=table.judge_name,
         )
+
+    def __str__(self) -> str:
+        """The result as `cubist evaluate` prints it."""
+        seats = range(len(self.agents[0].by_seat))
+        rival = f"Each against {self.opponent}: " if self.opponent else ""
+        header = ["agent", "share of wins (95% interval)"]
+        header += ["adjusted for luck"] * bool(self.judge) + ["forfeits"] * bool(self.forfeits)
+        rows = [[*header, "mean score", *(f"seat {seat}" for seat in seats)]]
+        for agent in self.agents:
+            rates = [f"{rate:.1%}" for rate in (agent.win_rate, agent.adjusted) if rate]
+            lost = [f"{agent.forfeits:,}"] * bool(self.forfeits)
+            by_seat = [f"{rate.value:.0%}" for rate in agent.by_seat]
+            rows.append([agent.name, *rates, *lost, f"{agent.score.value:.1f}", *by_seat])
+        heading = printable(rival + self.conditions.describe(self.games, len(seats)))
+        lines = [heading, "", table_text(rows), ""]
+        if self.judge is not None:
+            lines.append(printable(f"Luck was judged by {self.judge}."))
+        return "\n".join([*lines, *incident_lines(self, self.conditions.deck)])
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` writes it, in the format `cubist-evaluation/1`."""
@@ -145,6 +166,30 @@ class Evaluation:
             "conditions": self.conditions.to_dict(),
             **incident_fields(self),
         }
+
+
+class NeverPlayed(CubistError):
+    """A bot finished no game of a match, so there is no win rate to give.
+
+    Attributes:
+        result: The `Evaluation` of the games so far, with every forfeit.
+    """
+
+    def __init__(self, result: Evaluation) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        result, lines = self.result, []
+        for name in result.never_played:
+            first = next(forfeit for forfeit in result.forfeits if forfeit.agent == name)
+            what = f"finished none of {result.games:,} games"
+            if name in timed_out_at_first(result.forfeits):
+                what = f"timed out in each of its first {TRIAL_GAMES} games, and was put out"
+            where = f"game {first.game} of seed {result.conditions.seed}"
+            lines.append(printable(f"{name} {what}. In {where} ({first.cause}): {first.detail}"))
+            lines += stderr_lines(first)
+        return "\n".join(lines)
 
 
 def set_table(
@@ -239,6 +284,9 @@ def evaluate(
 
     Returns:
         Each agent's share of the wins, with its interval.
+
+    Raises:
+        NeverPlayed: If a bot finishes no game, or times out in each of its first three.
     """
     games = whole_number("games", games, 1, MAX_GAMES)
     rules = as_rules(rules, neighbours, mirrors)
@@ -250,7 +298,7 @@ def evaluate(
         table = set_table(agents, judge_of_luck(adjust_luck, judge), records, conditions, positions)
         if players is not None and whole_number("players", players, 2, 4) != table.players:
             raise CubistError(f"players={players} needs an agent a seat, not {table.players}")
-        blocks, parts = list(table.blocks(games)), []
+        blocks, parts, in_doubt = list(table.blocks(games)), [], True
         playing = play_blocks([table], blocks, workers, executor)
         with bots_running(table.entrants, conditions), closing(playing):
             for block, results in zip(blocks, playing, strict=True):
@@ -258,4 +306,11 @@ def evaluate(
                 parts.append(results)
                 if progress is not None:
                     progress(block.games.stop, blocks[-1].games.stop)
-    return Evaluation.of(table, Results.joined(parts))
+                # A bot that has finished a game cannot be one that never played.
+                in_doubt = in_doubt and bool(table.never_played(Results.joined(parts)))
+                if results.put_out or (in_doubt and block.games.stop >= MOST_UNFINISHED):
+                    break
+    result = Evaluation.of(table, Results.joined(parts))
+    if result.never_played:
+        raise NeverPlayed(result)
+    return result

@@ -56,6 +56,7 @@ def referee_games(
     referee = Referee(tables, players, names, seatings, numbers)
     played = Played(referee.runner)
     referee.play()
+    cut_off = referee.cut_off.tolist()
 
     def record(row: int) -> Record:
         lost = [
@@ -63,9 +64,10 @@ def referee_games(
             for lost in referee.forfeits[row]
         ]
         seated = [names[place] for place in seatings[row]]
-        return played.record(row, seated, {"forfeits": lost} if lost else None)
+        notes = {"forfeits": lost, "cut_off": cut_off[row]}
+        return played.record(row, seated, {name: note for name, note in notes.items() if note})
 
-    results = zip(fixtures, referee.shares, played.scores, referee.cut_off.tolist(), strict=True)
+    results = zip(fixtures, referee.shares, played.scores, cut_off, strict=True)
     times = list(zip(referee.seconds, referee.moves, strict=True))
     return [
         Outcome(*result, referee.forfeits[row], partial(record, row), *times[row])

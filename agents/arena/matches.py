@@ -164,6 +164,11 @@ class Table:
     def shares_deals(self) -> bool:
         return self.conditions.shared_deals or not self.has_bots
 
+    def never_played(self, results: Results) -> tuple[str, ...]:
+        """The names of the bots that were put out, or that finished no game."""
+        names = [each.name for each in never_played([self.entrants], [results])]
+        return tuple(dict.fromkeys(results.put_out + names))
+
     def game_seeds(self, games: range) -> list[int]:
         if self.shares_deals:
             return game_seeds(self.conditions.seed, (game // self.players for game in games))

@@ -27,12 +27,15 @@ class SequentialTest:
     One gambler bets that each block will beat `fair`, another that it will fall short of
     `fair + margin`. A gambler who is wrong has at most the chance `error` of ever multiplying
     their money by 1 / `error` (Ville's inequality), however the blocks are distributed.
+
+    "Better" also waits for `watched_share` to lie above `fair`, so that the two never disagree.
     """
 
     fair: float
     margin: float
     error: float
     blocks: int = 0
+    verdict: Verdict = "undecided"
     _total: float = 0.0
     _squares: float = 0.0
     _wealth: Floats = field(default_factory=lambda: np.zeros(2))  # in logs: better, not better
@@ -46,12 +49,6 @@ class SequentialTest:
         """From -1, enough for "not better", to 1, enough for "better"."""
         better, not_better = np.clip(self._wealth / -math.log(self.error), 0, 1).tolist()
         return better if better >= not_better else -not_better
-
-    @property
-    def verdict(self) -> Verdict:
-        if abs(self.evidence) < 1:
-            return "undecided"
-        return "better" if self.evidence > 0 else "not better"
 
     def add(self, shares: ArrayLike) -> Verdict:
         """Take blocks in order up to the one that decides. Any after it are ignored."""
@@ -68,8 +65,12 @@ class SequentialTest:
         gains = stakes * np.stack([seen - self.fair, ahead - seen], axis=1)
         # Only a luck-adjusted share, which can lie outside 0 to 1, ever meets this floor.
         wealth = self._wealth + np.log(np.maximum(1 + gains, 0.01)).cumsum(axis=0)
-        decided = wealth.max(axis=1) >= -math.log(self.error)
-        last = decided.argmax() if decided.any() else -1
+        better, not_better = (wealth >= -math.log(self.error)).T
+        better &= total / count - _watched_reach(count, total, squares) > self.fair
+        last = -1
+        if (decided := better | not_better).any():
+            last = int(decided.argmax())
+            self.verdict = "better" if better[last] else "not better"
         self.blocks, self._wealth = int(count[last]), wealth[last]
         self._total, self._squares = float(total[last]), float(squares[last])
         return self.verdict
@@ -81,7 +82,10 @@ def watched_share(shares: ArrayLike) -> Estimate:
     An ordinary interval would not, because a test tends to stop on a run of luck.
     """
     seen = np.asarray(shares, float)
-    value, spread = float(seen.mean()), seen.size + MIXTURE
-    variance = padded_moments(seen.size, seen.sum(), seen @ seen)[2]
-    reach = math.sqrt(variance * spread * math.log(spread / MIXTURE / (1 - LEVEL) ** 2)) / seen.size
+    value, reach = float(seen.mean()), float(_watched_reach(seen.size, seen.sum(), seen @ seen))
     return Estimate.within(value, value - reach, value + reach)
+
+
+def _watched_reach(count: ArrayLike, total: ArrayLike, squares: ArrayLike) -> Floats:
+    variance, spread = padded_moments(count, total, squares)[2], np.add(count, MIXTURE)
+    return np.sqrt(variance * spread * np.log(spread / MIXTURE / (1 - LEVEL) ** 2)) / count

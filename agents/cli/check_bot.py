@@ -6,7 +6,6 @@ import typer
 
 from cubist_env.messages import printable
 
-from . import judging
 from .judging import MoveTime, StartTime
 from .options import DeckName, Mirrors, Neighbours, Rule, rules_from
 
@@ -30,6 +29,7 @@ def check_bot(
 
     from ..arena import checkup
     from ..arena.entrants import Conditions
+    from ..arena.text import scene_lines
 
     cards = Deck.load(deck)
     rules = rules_from(rule, neighbours, mirrors)
@@ -38,7 +38,7 @@ def check_bot(
         if forfeit := finding.forfeit:
             print(printable(f"FAIL  {finding.check}: {forfeit.cause}: {forfeit.detail}"))
             print(finding.detail)
-            judging.print_scene(forfeit, cards)
+            print(*scene_lines(forfeit, cards), sep="\n")
             raise typer.Exit(1)
         detail = f": {finding.detail}" if finding.detail else ""
         print(f"{'ok  ' if finding.passed else 'warn'}  {finding.check}{detail}", flush=True)

@@ -1,10 +1,8 @@
 """cubist compare"""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-from cubist_env.messages import printable
 
 from . import judging
 from .judging import (
@@ -30,9 +28,6 @@ from .options import (
     Workers,
     rules_from,
 )
-
-if TYPE_CHECKING:
-    from ..arena.comparison import Comparison
 
 STATUS = {"better": 0, "not better": 1, "undecided": 3}  # 2 is for errors
 
@@ -101,24 +96,5 @@ def compare(
             positions=positions,
         )
     with judging.written_first(json, result.to_dict()):
-        _print_comparison(result)
+        print(result)
     raise typer.Exit(STATUS[result.verdict])
-
-
-def _print_comparison(result: "Comparison") -> None:
-    print(printable(result.conditions.describe(result.games, result.players)))
-    print(printable(f"{result.new} won {result.win_rate:.1%} against {result.old}."))
-    if result.adjusted:
-        print(printable(f"Adjusted for luck: {result.adjusted:.1%}, as judged by {result.judge}."))
-    judging.print_incidents(result, result.conditions.deck)
-    fair, error = 1 / result.players, f"at an error of {result.error:g}"
-    reason = {
-        "better": f"it wins more than its fair {fair:.1%}, {error}.",
-        "not better": f"it wins less than {fair + result.margin:.1%}, {error}.",
-        "undecided": "raise --max-games or --margin.",
-    }[result.verdict]
-    if result.never_played:
-        reason = f"{' and '.join(result.never_played)} never played."
-    elif forfeited := len({forfeit.game for forfeit in result.forfeits}):
-        reason += f" There was a forfeit in {forfeited:,} of the {result.games:,} games."
-    print("\n" + printable(f"{result.verdict.upper()}: {reason}"))

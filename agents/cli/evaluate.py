@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-from cubist_env.messages import printable
 
 from . import judging
 from .judging import (
@@ -33,9 +31,6 @@ from .options import (
     rules_from,
 )
 
-if TYPE_CHECKING:
-    from ..arena.evaluation import Evaluation
-
 BASELINE = "builtin:planner"
 BUILT_IN = ("random", "greedy", "ppo", "champion")
 GAMES, OVERVIEW_GAMES = 1000, 200
@@ -49,7 +44,7 @@ def evaluate(
         int | None,
         typer.Option(
             min=1,
-            help="Rounded up, so that each seed is played in every seat.",
+            help="Rounded up, so that each agent has each seat equally often.",
             show_default=f"{GAMES}, or {OVERVIEW_GAMES} with no agents",
         ),
     ] = None,
@@ -107,23 +102,4 @@ def evaluate(
             ]
             result = evaluation.Evaluation.side_by_side(matches)
     with judging.written_first(json, result.to_dict()):
-        print_evaluation(result)
-
-
-def print_evaluation(result: Evaluation) -> None:
-    seats = range(len(result.agents[0].by_seat))
-    rival = f"Each against {result.opponent}: " if result.opponent else ""
-    print(printable(rival + result.conditions.describe(result.games, len(seats))), end="\n\n")
-    header = ["agent", "share of wins (95% interval)"]
-    if result.agents[0].adjusted:
-        header.append("adjusted for luck")
-    rows = [[*header, "mean score", *(f"seat {seat}" for seat in seats)]]
-    for agent in result.agents:
-        rates = [f"{rate:.1%}" for rate in (agent.win_rate, agent.adjusted) if rate]
-        by_seat = [f"{rate.value:.0%}" for rate in agent.by_seat]
-        rows.append([agent.name, *rates, f"{agent.score.value:.1f}", *by_seat])
-    judging.print_table(rows)
-    print()
-    if result.judge is not None:
-        print(printable(f"Luck was judged by {result.judge}."))
-    judging.print_incidents(result, result.conditions.deck)
+        print(result)

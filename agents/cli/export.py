@@ -33,13 +33,14 @@ def export(
     require("export")
     from ..arena.samples import sample_games
     from ..networks.export import export_networks
-    from ..players.trained import LEVELS, find_weights
+    from ..players.trained import LEVELS, find_weights, without_prefix
 
-    found, path = find_weights(weights), out or Path(f"{Path(weights).stem}.onnx")
+    found, name = find_weights(weights), without_prefix(weights.strip())
+    path = out or Path(f"{Path(name).stem}.onnx")
     for kind, model, vectors, error in export_networks(found, sample_games(), path):
         print(printable(f"Wrote {model} and {vectors}."))
         print(f"Under onnxruntime, the {kind} network is within {error:.1g} of Cubist's own.")
-    if weights.strip().lower() in LEVELS:
+    if name.lower() in LEVELS:
         print("This network serves champion and every level. Their search is not in the file.")
     elif found.kind in _NOTES:
         print(_NOTES[found.kind])

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
 import shutil
@@ -21,11 +20,10 @@ from cubist_env.messages import printable
 if TYPE_CHECKING:
     from cubist_env import Deck
 
-    from ..arena.forfeits import Forfeit, Incidents
+    from ..arena.forfeits import Incidents
 
 AGENTS = "A built-in name, a weights file, module:Class, file.py:Class or cmd:PROGRAM."
 NAMED_AGENTS = f"{AGENTS} NAME=AGENT gives one a name."
-STDERR_LINES = 12
 _BOTS = "Your own bots"
 # What `--json` writes, where that is not named as its command is.
 _RESULTS = {"evaluate": "evaluation", "compare": "comparison", "analyse": "analysis"}
@@ -123,56 +121,16 @@ def progress_bar() -> Iterator[Callable[..., None]]:
 
 
 def print_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> None:
-    """Print a header and its rows: a column of text, first or last, and columns of figures.
+    from ..arena.text import table_text
 
-    Nothing is ever cut. Only text that comes last is wrapped, and only in a terminal.
-    """
-    from rich.box import Box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
-    header, *body = ([Text(printable(cell)) for cell in row] for row in rows)
-    dashes = Box("    \n" * 2 + " -  \n" + "    \n" * 5)  # under the header, and no other line
-    table = Table(box=dashes, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for name in header:
-        table.add_column(name, justify="right", overflow="fold")
-    for row in body:
-        table.add_row(*row)
-    text = table.columns[-1 if text_last else 0]
-    text.justify = "left"
-    console = Console(file=io.StringIO(), width=1_000_000, height=1)
-    if text_last and sys.stdout.isatty():
-        text.max_width = 1
-        figures = console.measure(table).maximum
-        text.max_width = max(shutil.get_terminal_size().columns - figures, 20)
-    for line in console.render_lines(table, pad=False):
-        print("".join(segment.text for segment in line).rstrip())
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    print(table_text(rows, text_last, width))
 
 
 def print_incidents(result: Incidents, deck: Deck, told: Sequence[str] = ()) -> None:
-    """Of those in `told`, it has been said that they never played."""
-    from ..arena.forfeits import first_of_each_kind
+    from ..arena.text import incident_lines
 
-    print(f"Games cut off at the round limit and decided by score: {result.cut_off:,}")
-    if result.forfeits:
-        print(f"Forfeits, which count as losses: {len(result.forfeits):,}")
-    for name in (name for name in result.never_played if name not in told):
-        print(
-            printable(f"{name} NEVER PLAYED a game to its end, so nothing here measures its play.")
-        )
-    for forfeit, count in first_of_each_kind(result.forfeits):
-        print(f"\n{printable(forfeit.describe(count))}")
-        print_scene(forfeit, deck)
-
-
-def print_scene(forfeit: Forfeit, deck: Deck) -> None:
-    """The position in which a bot failed, and its last words."""
-    from cubist_env.render.text import draw
-
-    if lines := forfeit.stderr.splitlines()[-STDERR_LINES:]:
-        print("The end of its stderr:", *(f"  | {printable(line)}" for line in lines), sep="\n")
-    print("The position:", draw(forfeit.position, deck), sep="\n")
+    print(*incident_lines(result, deck, told), sep="\n")
 
 
 @contextmanager

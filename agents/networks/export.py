@@ -12,7 +12,7 @@ from onnx import ModelProto, TensorProto, checker, helper, numpy_helper
 
 from cubist_env import CubistError, Game
 from cubist_env.engine import MOVE, Floats32, Ints
-from cubist_env.formats.files import write_atomic
+from cubist_env.formats.files import check_replaceable, write_atomic
 
 from .policy import EFFECT, EFFECT_CODES, FIRST_NUMBER, KIND, KIND_CODES
 from .value import TOWER_LAYERS
@@ -124,6 +124,9 @@ def export_networks(weights: Weights, games: Iterable[Game], path: Path) -> list
     paths = {weights.kind: path}
     if weights.kind == "master":
         paths = {"policy": path, "value": path.with_suffix(f".value{path.suffix}")}
+    for place in paths.values():
+        check_replaceable(place, "ONNX")
+        check_replaceable(place.with_suffix(".vectors.json"), "cubist-vectors")
     games, exported = list(games), []
     files: dict[Path, str | bytes] = {}
     for kind, place in paths.items():
