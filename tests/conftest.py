@@ -1,6 +1,17 @@
 import pytest
 
 
+@pytest.fixture(autouse=True)
+def counted_seeds(monkeypatch):
+    """A match with no seed draws 0, then 1 and so on, so that no test is flaky."""
+    from itertools import count
+    from types import SimpleNamespace
+
+    drawn = count()
+    counting = SimpleNamespace(randbits=lambda _: next(drawn))
+    monkeypatch.setattr("cubist_agents.arena.blocks.secrets", counting)
+
+
 @pytest.fixture
 def cubist(capsys):
     """Run a command here: `cubist("evaluate greedy --json", path)` gives (status, output)."""

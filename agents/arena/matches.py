@@ -252,5 +252,8 @@ def play_block(block: Block) -> Results:
         if table.judge is not None:
             results.luck[place][seating] = total_luck(outcome.record(), table.judge.values)
         if table.keeps_records:
-            results.records[number] = outcome.record().dumps()
+            record = outcome.record()
+            if not table.label:  # a league's records go to entrants, who will play on its seed
+                record.notes["match_seed"] = table.conditions.seed
+            results.records[number] = record.dumps()
     return results

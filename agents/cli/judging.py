@@ -20,7 +20,7 @@ from cubist_env.messages import printable
 if TYPE_CHECKING:
     from cubist_env import Deck
 
-    from ..arena.forfeits import Incidents
+    from ..arena.forfeits import Forfeit, Incidents
 
 AGENTS = "A built-in name, a weights file, module:Class, file.py:Class or cmd:PROGRAM."
 NAMED_AGENTS = f"{AGENTS} NAME=AGENT gives one a name."
@@ -131,6 +131,12 @@ def print_incidents(result: Incidents, deck: Deck, told: Sequence[str] = ()) -> 
     from ..arena.text import incident_lines
 
     print(*incident_lines(result, deck, told), sep="\n")
+
+
+def print_scene(forfeit: Forfeit, deck: Deck) -> None:
+    from ..arena.text import scene_lines
+
+    print(*scene_lines(forfeit, deck), sep="\n")
 
 
 @contextmanager

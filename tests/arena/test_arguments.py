@@ -70,7 +70,7 @@ def test_any_kind_of_number_gives_the_same_json(run, kind):
     plain = {"margin": 0.25, "error": 0.125} if run == "compare" else {}
     odd = {name: kind(value) for name, value in numbers.items()}
     odd |= {name: np.float32(value) for name, value in plain.items()}
-    odd |= {"mirrors": np.False_, "independent": np.False_}
+    odd |= {"mirrors": np.False_, "shared_deals": np.False_}
     expected = json.dumps(RUNS[run](**numbers, **plain).to_dict())
     assert json.dumps(RUNS[run](**odd).to_dict()) == expected
 
@@ -114,7 +114,7 @@ def test_a_value_function_that_cannot_be_copied_is_explained():
         ({"executor": 4}, "pass workers="),
         ({"workers": 2.5}, "workers must be a whole number"),
         ({"players": "2"}, "players must be a whole number"),
-        ({"independent": "no"}, "independent must be True or False"),
+        ({"shared_deals": "no"}, "shared_deals must be True or False"),
     ],
 )
 @pytest.mark.parametrize("run", RUNS)

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from cubist_agents.arena import compare, evaluate, tournament
+from cubist_agents.arena import NeverPlayed, compare, evaluate, tournament
 from cubist_agents.arena.ratings import EMPTY, fit_ratings
 from cubist_env import CubistError
 
@@ -60,7 +60,9 @@ def test_a_verdict_that_forfeits_shaped_says_so(cubist, failing_in):
 
 def test_a_match_counts_the_forfeits_of_each_agent_even_if_two_share_a_name(failing_in):
     bot = failing_in("0")
-    saved = evaluate([bot, "greedy", bot, DEAD], games=8, max_rounds=1).to_dict()
+    with pytest.raises(NeverPlayed) as failure:
+        evaluate([bot, "greedy", bot, DEAD], games=8, max_rounds=1)
+    saved = failure.value.result.to_dict()
     assert [agent["forfeits"] for agent in saved["agents"]] == [2, 0, 2, 8]
     assert (saved["never_played"], saved["cut_off"]) == ([DEAD], 8)
 
