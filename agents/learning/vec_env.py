@@ -26,7 +26,6 @@ from cubist_env.engine import (
 from cubist_env.messages import quote
 
 from ..solo.games import Opponents, SoloGames, row_of
-from ..solo.wrappers import warn_if_cut
 from .packing import packed_space, rows_in_use
 
 
@@ -52,10 +51,12 @@ class CubistVecEnv(VecEnv):
         move_features: Whether to add a row of features for each move that the mask allows. With
             `True` each game has 200 rows. `"packed"` gives only those in use, with `move_offsets`
             as in a `Step`. It is faster, and needs `MoveScorerPolicy` and `PackedRolloutBuffer`.
-        observation: `"int8"`, or `"float"` for the same layout as float32, with each field
-            divided by its upper bound. Move features take the same form. `"planes"` gives a dict
-            of `planes` and `vector` for a convolutional network, and float move features.
-        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
+        observation: `"unscaled"` for whole numbers as float32, `"int8"` for the same as int8, or
+            `"float"` for each divided by its upper bound. Move features take the same form.
+            `"planes"` gives a dict of `planes` and `vector` for a convolutional network, and float
+            move features.
+        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game. `"limited"` forfeits in
+            the first 50 steps that have an illegal action, as API checkers need, and then raises.
         threads: The number of threads that share the rows.
     """
 
@@ -75,8 +76,8 @@ class CubistVecEnv(VecEnv):
         max_rounds: int | None = 60,
         mask: str = "sensible",
         move_features: bool | Literal["packed"] = False,
-        observation: str = "int8",
-        on_illegal: str = "forfeit",
+        observation: str = "unscaled",
+        on_illegal: str = "limited",
         threads: int = 1,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
@@ -141,7 +142,7 @@ class CubistVecEnv(VecEnv):
         """Start a game in every row, and give the observations.
 
         It uses up what `seed` and `set_options` were given. The one option is `"position"`, as in
-        the one-seat env, and any other warns.
+        the one-seat env.
         """
         if not isinstance(self._options, Sequence) or len(self._options) != self.num_envs:
             raise CubistError(f"set_options takes one dict, or a list of {self.num_envs}")
@@ -150,7 +151,6 @@ class CubistVecEnv(VecEnv):
         for row, each in enumerate(positions):
             if isinstance(each, States | list | tuple) and len(each) == self.num_envs:
                 positions[row] = each[row]
-        warn_if_cut()
         self._games.reset(None if self._seeds[0] is None else self._seeds, positions)  # type: ignore[arg-type]
         self._reset_seeds()
         self._reset_options()
@@ -307,6 +307,9 @@ class CubistVecEnv(VecEnv):
         """
         if self.render_mode == "ansi" and mode in (None, "ansi"):
             return "\n\n".join(self.env_method("render"))
+        if self.render_mode is None and mode is None:
+            self.env_method("render")
+            return None
         return super().render(mode)
 
     def close(self) -> None:

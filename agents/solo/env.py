@@ -21,7 +21,6 @@ from cubist_env.engine import (
 )
 
 from .games import Opponents, SoloGames, row_of
-from .wrappers import warn_if_cut
 
 
 class CubistEnv(gymnasium.Env[Any, Any]):
@@ -42,10 +41,12 @@ class CubistEnv(gymnasium.Env[Any, Any]):
         max_rounds: The game is truncated this many rounds after its start. None is no limit.
         mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
         move_features: Whether to add a row of features for each move that the mask allows.
-        observation: `"int8"`, or `"float"` for the same layout as float32, with each field
-            divided by its upper bound. Move features take the same form. `"planes"` gives a dict
-            of `planes` and `vector` for a convolutional network, and float move features.
-        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
+        observation: `"unscaled"` for whole numbers as float32, `"int8"` for the same as int8, or
+            `"float"` for each divided by its upper bound. Move features take the same form.
+            `"planes"` gives a dict of `planes` and `vector` for a convolutional network, and float
+            move features.
+        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game. `"limited"` forfeits in
+            the first 50 steps that have an illegal action, as API checkers need, and then raises.
         threads: The number of threads that compiled work may use.
     """
 
@@ -66,8 +67,8 @@ class CubistEnv(gymnasium.Env[Any, Any]):
         max_rounds: int | None = 60,
         mask: str = "sensible",
         move_features: bool = False,
-        observation: str = "int8",
-        on_illegal: str = "forfeit",
+        observation: str = "unscaled",
+        on_illegal: str = "limited",
         threads: int = 1,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
@@ -123,14 +124,13 @@ class CubistEnv(gymnasium.Env[Any, Any]):
         Args:
             seed: Settles this game and those after it. None goes on to the next.
             options: `"position"` is where to start instead of a deal: a `Game`, its `to_dict()`,
-                a position file or a `States` of one row. Any other option warns.
+                a position file or a `States` of one row.
 
         Returns:
             The observation, and an info with `action_mask` and `seat`.
         """
         seed = None if seed is None else whole_number("seed", seed, 0)
         (position,) = reset_options(options, "position")
-        warn_if_cut()
         super().reset(seed=seed)
         self._games.reset(None if seed is None else [seed], position)
         return self._view()

@@ -11,6 +11,7 @@ from cubist_env import CubistError, Rules
 from cubist_env.arguments import real_number, whole_number
 from cubist_env.engine import (
     MOVE,
+    OBSERVATION,
     SEATS,
     Codes,
     Decks,
@@ -75,12 +76,12 @@ class SoloGames:
         max_rounds: int | None = 60,
         mask: str = "sensible",
         move_features: bool = False,
-        observation: str = "int8",
-        on_illegal: str = "forfeit",
+        observation: str = "unscaled",
+        on_illegal: str = "limited",
         threads: int = 1,
     ) -> None:
         self.options = Options.read(
-            reward, max_rounds, mask, move_features, on_illegal, observation
+            reward, max_rounds, mask, move_features, on_illegal, observation, ("unscaled",)
         )
         self.options.require_memory(count)
         rules = as_rules(rules, neighbours, mirrors)
@@ -198,7 +199,10 @@ class SoloGames:
         Move features can be `packed` only for games in play.
         """
         options, stopped = self.options, self.stopped[games]
-        seen = self.tables.observe_as(options.observation, games, self.seats[games])
+        if options.observation == "planes":
+            seen = self.tables.observe_as("planes", games, self.seats[games])
+        else:
+            seen = options.formed(OBSERVATION, self.tables.observe(games, self.seats[games]))
         masks = self.tables.masks(games, options.sensible)
         masks[stopped] = 0
         if not options.move_features:
@@ -240,6 +244,10 @@ class SoloGames:
             else {"share": share}
             for row, share in zip(games.tolist(), self._shares(games).tolist(), strict=True)
         ]
+
+    def numeric_endings(self, games: Ints) -> list[dict[str, Any]]:
+        """The same for a vector env, whose wrappers turn each entry into a tensor."""
+        return [e | {"forfeit": True} if "forfeit" in e else e for e in self.endings(games)]
 
 
 def row_of(observations: Any, row: int) -> Any:

@@ -25,7 +25,6 @@ from cubist_env.messages import quote
 from cubist_env.seeds import Seeds
 
 from .games import Opponents, SoloGames, seeds_by_row
-from .wrappers import warn_if_cut
 
 # Besides two steps, the batched space holds two bounds and two flags for each number of a row.
 _COPIES = 6
@@ -53,10 +52,12 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
         max_rounds: The game is truncated this many rounds after its start. None is no limit.
         mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
         move_features: Whether to add a row of features for each move that the mask allows.
-        observation: `"int8"`, or `"float"` for the same layout as float32, with each field
-            divided by its upper bound. Move features take the same form. `"planes"` gives a dict
-            of `planes` and `vector` for a convolutional network, and float move features.
-        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
+        observation: `"unscaled"` for whole numbers as float32, `"int8"` for the same as int8, or
+            `"float"` for each divided by its upper bound. Move features take the same form.
+            `"planes"` gives a dict of `planes` and `vector` for a convolutional network, and float
+            move features.
+        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game. `"limited"` forfeits in
+            the first 50 steps that have an illegal action, as API checkers need, and then raises.
         threads: The number of threads that share the rows.
         max_episode_steps: Truncate a game after this many steps, as Gymnasium's `TimeLimit` does.
     """
@@ -83,8 +84,8 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
         max_rounds: int | None = 60,
         mask: str = "sensible",
         move_features: bool = False,
-        observation: str = "int8",
-        on_illegal: str = "forfeit",
+        observation: str = "unscaled",
+        on_illegal: str = "limited",
         threads: int = 1,
         max_episode_steps: int | None = None,
     ) -> None:
@@ -149,15 +150,13 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
             seed: One number, to which each row adds its own, or a number or None for each row.
             options: `"position"` is where to start instead of a deal: one position or one a row,
                 each a `Game`, its `to_dict()` or a position file, or else a `States`.
-                `"reset_mask"` has a bool for each row, and only the True ones are reset. Any other
-                option warns.
+                `"reset_mask"` has a bool for each row, and only the True ones are reset.
 
         Returns:
             The observations, and infos with `action_mask` and `seat`.
         """
         positions, mask = reset_options(options, "position", "reset_mask")
         chosen, seeds = self._chosen(mask), seeds_by_row(seed, self.num_envs)
-        warn_if_cut()
         self._games.reset(seeds, positions, chosen.nonzero()[0])
         super().reset(seed=as_whole(seed))
         self._lengths[chosen] = 0
@@ -190,7 +189,7 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
         self._lengths[waiting] = 0
         observations, infos = self._view(np.ones(self.num_envs, bool))
         ended = games.stopped.nonzero()[0]
-        for row, ending in zip(ended.tolist(), games.endings(ended), strict=True):
+        for row, ending in zip(ended.tolist(), games.numeric_endings(ended), strict=True):
             self._add_info(infos, ending, row)
         out_of_steps = self._lengths >= self._most_steps
         games.stopped |= out_of_steps

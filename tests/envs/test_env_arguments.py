@@ -28,8 +28,8 @@ def reset(env, options):
 @pytest.mark.parametrize(
     "env", [cubist_v0.env, partial(gymnasium.make, ID), *(partial(b, 2) for b in BATCHES[2:])]
 )
-def test_an_unknown_reset_option_warns(env):
-    with pytest.warns(UserWarning, match="'positions' is ignored.*did you mean 'position'"):
+def test_an_unknown_reset_option_is_refused(env):
+    with pytest.raises(CubistError, match="no reset option 'positions'.*did you mean 'position'"):
         reset(env(), {"positions": Game(2, 0)})
 
 
@@ -93,7 +93,7 @@ def test_successors_that_cannot_fit_in_memory_are_refused(little_memory):
 
 @pytest.mark.parametrize("batch", [BatchEnv, *BATCHES[2:]])
 def test_move_features_and_floats_count_towards_the_memory(batch, little_memory):
-    batch(1000, move_features=True)
+    batch(1000, move_features=True, observation="int8")
     with pytest.raises(CubistError, match="memory"):
         batch(1000, move_features=True, observation="float")
 

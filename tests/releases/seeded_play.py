@@ -195,7 +195,7 @@ def one_seat_play(env):
 
 
 def one_seat(**options):
-    return one_seat_play(gymnasium.make("Cubist-v0", **options))
+    return one_seat_play(gymnasium.make("Cubist-v0", observation="int8", **options))
 
 
 def vector_play(envs):
@@ -212,13 +212,13 @@ def vector_play(envs):
 
 
 def vector(**options):
-    return vector_play(gymnasium.make_vec("Cubist-v0", 6, **options))
+    return vector_play(gymnasium.make_vec("Cubist-v0", 6, observation="int8", **options))
 
 
 def sb3_vector(**options):
     from cubist_agents.learning import CubistVecEnv
 
-    envs, seen, endings = CubistVecEnv(6, **options), Digests(), []
+    envs, seen, endings = CubistVecEnv(6, observation="int8", **options), Digests(), []
     envs.seed(13)
     observations = envs.reset()
     for number in range(100):

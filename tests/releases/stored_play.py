@@ -67,8 +67,8 @@ def aec_starts(env):
 
 def spec_plays(spec):
     return {
-        "one seat": one_seat_play(gymnasium.make(spec)),
-        "vector": vector_play(gymnasium.make_vec(spec, 3)),
+        "one seat": one_seat_play(gymnasium.make(spec, observation="int8")),
+        "vector": vector_play(gymnasium.make_vec(spec, 3, observation="int8")),
     }
 
 

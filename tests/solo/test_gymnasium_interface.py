@@ -1,8 +1,9 @@
-import warnings
+from functools import partial
 
 import gymnasium
 import numpy as np
 import pytest
+import torch
 from gymnasium import wrappers
 from positions import any_allowed
 
@@ -98,33 +99,29 @@ def test_a_forfeited_game_has_no_move_features():
     assert terminated and not observation["move_features"].any()
 
 
-WRAPPED = {
-    "one": lambda wrapper, form, *bounds: getattr(wrappers, wrapper)(
-        gymnasium.make(ID, observation=form), *bounds
-    ),
-    "vector": lambda wrapper, form, *bounds: getattr(wrappers.vector, wrapper)(
-        gymnasium.make_vec(ID, 2, observation=form), *bounds
-    ),
-}
+def test_the_default_observation_has_the_int8_numbers_as_floats():
+    for make in (partial(gymnasium.make, ID), partial(gymnasium.make_vec, ID, 2)):
+        env = make(move_features=True)
+        seen, _ = env.reset(seed=0)
+        codes, _ = make(move_features=True, observation="int8").reset(seed=0)
+        assert seen in env.observation_space
+        for name in ("observation", "move_features"):
+            assert (seen[name].dtype, codes[name].dtype) == (np.float32, np.int8)
+            assert codes[name].any() and np.array_equal(seen[name], codes[name])
 
 
-@pytest.mark.parametrize("kind", WRAPPED)
-def test_rescaling_int8_warns_and_rescaling_floats_keeps_them(kind):
-    with pytest.warns(UserWarning, match='RescaleObservation.*observation="float"'):
-        WRAPPED[kind]("RescaleObservation", "int8", 0, 1).reset(seed=0)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", ".*int8")
-        seen, _ = WRAPPED[kind]("RescaleObservation", "float", 0, 1).reset(seed=0)
-    assert len(np.unique(seen)) > 10
+def test_wrappers_that_scale_keep_their_fractions():
+    one = wrappers.RescaleObservation(gymnasium.make(ID), np.float32(0), np.float32(1))
+    many = wrappers.vector.NormalizeObservation(gymnasium.make_vec(ID, 4))
+    for env in (one, many):
+        assert len(np.unique(env.reset(seed=0)[0] % 1)) > 10
 
 
-@pytest.mark.parametrize("kind", WRAPPED)
-def test_normalising_warns_only_where_gymnasium_keeps_the_int8_space(kind):
-    env = WRAPPED[kind]("NormalizeObservation", "int8")
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        env.reset(seed=0)
-    warned = any('observation="float"' in str(each.message) for each in caught)
-    assert warned == (env.observation_space.dtype == np.int8)
+def test_a_vector_envs_info_turns_into_tensors():
+    envs = wrappers.vector.NumpyToTorch(gymnasium.make_vec(ID, 2, seat=0))
+    envs.reset(seed=0)
+    *_, infos = envs.step(torch.tensor([671, END]))
+    assert infos["forfeit"].tolist() == [True, False]
 
 
 @pytest.mark.parametrize("rows", [1, 300])

@@ -7,7 +7,9 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 from positions import any_allowed, award, position
+from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env as sb3_check_env
+from stable_baselines3.common.utils import check_for_correct_spaces
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from cubist_agents import make
@@ -24,8 +26,9 @@ OPTIONS = {"players": 3, "opponents": {"greedy": 2, "random": 1}, "max_rounds": 
     "options", [{}, {"players": 4, "move_features": True}, {"observation": "float"}]
 )
 def test_gymnasiums_and_sb3s_checkers_pass(options):
-    check_env(gymnasium.make(ID, **options).unwrapped)
-    sb3_check_env(gymnasium.make(ID, **options))
+    env = gymnasium.make(ID, **options)
+    check_env(env.unwrapped)
+    sb3_check_env(env)
 
 
 def test_the_mask_is_in_info_and_behind_wrappers():
@@ -110,6 +113,29 @@ def test_an_illegal_action_forfeits_unless_it_is_to_raise():
     env.reset(seed=0)
     with pytest.raises(IllegalMove, match="workroom B is empty"):
         env.step(671)
+
+
+@pytest.mark.parametrize("make_env", [lambda: gymnasium.make(ID), lambda: CubistVecEnv(4)])
+def test_a_learner_that_ignores_the_mask_is_told_what_to_use(make_env):
+    with pytest.raises(IllegalMove, match="MaskablePPO"):
+        PPO("MlpPolicy", make_env(), n_steps=128, seed=0, device="cpu").learn(1)
+
+
+def test_forfeits_that_were_asked_for_have_no_limit():
+    envs = CubistVecEnv(1, on_illegal="forfeit")
+    envs.reset()
+    assert all(envs.step([671])[2][0] for _ in range(60))
+
+
+@pytest.mark.parametrize("features", [False, True, "packed"])
+def test_a_model_of_int8_observations_fits_the_default_env_and_a_scaled_one_does_not(features):
+    env = CubistVecEnv(1, move_features=features)
+    old, scaled = (
+        CubistVecEnv(1, move_features=features, observation=form) for form in ("int8", "float")
+    )
+    check_for_correct_spaces(env, old.observation_space, old.action_space)
+    with pytest.raises(ValueError, match="do not match"):
+        check_for_correct_spaces(env, scaled.observation_space, scaled.action_space)
 
 
 def test_a_users_opponent_sees_copies_and_is_held_to_the_rules():
