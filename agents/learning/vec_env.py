@@ -20,8 +20,8 @@ from cubist_env.engine import (
     Players,
     check_render_mode,
     render,
+    require_rows,
     reset_options,
-    warn_of_unplayed,
 )
 from cubist_env.messages import quote
 
@@ -41,7 +41,7 @@ class CubistVecEnv(VecEnv):
             as text, and with `"rgb_array"` as a picture.
         seat: The learner's seat. By default it is drawn for each game.
         deck: A `Deck`, a deck file or a shipped deck's name, or several that the rows take in
-            turn. A row keeps its deck and table size, so too few rows for them all is a warning.
+            turn. A row keeps its deck and table size, so too few rows for them all are refused.
         neighbours: The rule option of that name, as in `Rules`.
         mirrors: The rule option of that name, as in `Rules`.
         rules: The rule options.
@@ -104,7 +104,7 @@ class CubistVecEnv(VecEnv):
             threads=threads,
         )
         self.num_envs = num_envs = len(self._games.seats)
-        warn_of_unplayed(num_envs, players, deck)
+        require_rows(num_envs, players, deck)
         self._attributes: dict[str, dict[int, Any]] = {}  # what `set_attr` was given, by row
         space = packed_space(observation) if self._is_packed else self._games.observation_space()
         super().__init__(num_envs, space, Discrete(ACTIONS))
@@ -235,7 +235,7 @@ class CubistVecEnv(VecEnv):
 
     def _attribute(self, name: str, row: int) -> Any:
         if name == "game":
-            return self._games.tables.game(row)
+            return self._games.tables.shown_game(row)
         if name == "states":
             return States.of(self._games.tables.game(row))
         if name in ("action_masks", "render"):

@@ -16,8 +16,8 @@ from cubist_env.engine import (
     check_render_mode,
     read_action,
     render,
+    require_rows,
     reset_options,
-    warn_of_unplayed,
 )
 
 from .games import Opponents, SoloGames, row_of
@@ -89,7 +89,7 @@ class CubistEnv(gymnasium.Env[Any, Any]):
             on_illegal=on_illegal,
             threads=threads,
         )
-        warn_of_unplayed(1, players, deck)
+        require_rows(1, players, deck)
         self._set_up()
 
     def _set_up(self) -> None:
@@ -99,8 +99,8 @@ class CubistEnv(gymnasium.Env[Any, Any]):
 
     @property
     def game(self) -> Game:
-        """A copy of the game in play, with the same luck."""
-        return self._games.tables.game(0)
+        """A copy of the game in play, with other rolls and draws to come."""
+        return self._games.tables.shown_game(0)
 
     def set_opponents(self, opponents: Opponents) -> None:
         """Change the pool of opponents. A game in play goes on with those at the same places in it.

@@ -18,8 +18,8 @@ from cubist_env.engine import (
     Players,
     check_render_mode,
     render,
+    require_rows,
     reset_options,
-    warn_of_unplayed,
 )
 from cubist_env.messages import quote
 from cubist_env.seeds import Seeds
@@ -44,7 +44,7 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
             as text, and with `"rgb_array"` as a picture.
         seat: The learner's seat. By default it is drawn for each game.
         deck: A `Deck`, a deck file or a shipped deck's name, or several that the rows take in
-            turn. A row keeps its deck and table size, so too few rows for them all is a warning.
+            turn. A row keeps its deck and table size, so too few rows for them all are refused.
         neighbours: The rule option of that name, as in `Rules`.
         mirrors: The rule option of that name, as in `Rules`.
         rules: The rule options.
@@ -108,7 +108,7 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
             threads=threads,
         )
         self._set_up(max_episode_steps)
-        warn_of_unplayed(self.num_envs, players, deck)
+        require_rows(self.num_envs, players, deck)
 
     def _set_up(self, max_episode_steps: int | None) -> None:
         self.num_envs = num_envs = len(self._games.seats)

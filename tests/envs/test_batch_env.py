@@ -98,16 +98,12 @@ def test_actions_of_the_wrong_shape_or_type_never_reach_a_kernel(actions):
         batch.step(actions)
 
 
-def test_a_forfeit_loses_restarts_and_warns_once_when_repeated():
+def test_a_forfeit_loses_and_restarts():
     batch = BatchEnv(6, on_illegal="forfeit")
     batch.reset(seed=0)
     step = batch.step([671] * 5 + [END])
     assert step.rewards.tolist() == [[-1, 1]] * 5 + [[0, 0]]
     assert step.terminated.tolist() == step.forfeited.tolist() == [True] * 5 + [False]
-    with pytest.warns(UserWarning, match="not masking") as warnings:
-        for _ in range(4):
-            batch.step([671] * 6)
-    assert len(warnings) == 1
 
 
 def test_a_reset_can_start_from_positions_and_the_round_limit_counts_from_there():

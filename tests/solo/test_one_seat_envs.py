@@ -1,5 +1,6 @@
 import shlex
 import sys
+from copy import deepcopy
 
 import gymnasium
 import numpy as np
@@ -158,6 +159,17 @@ def test_a_users_opponent_sees_copies_and_is_held_to_the_rules():
     assert len(Peeker.peeks) == 6 and Peeker.peeks != real
     with pytest.raises(CubistError, match="played use 0: you have no dice"):
         gymnasium.make(ID, opponents=Cheat(), seat=1).reset(seed=0)
+
+
+def test_the_envs_game_neither_knows_the_next_roll_nor_changes_the_env():
+    single, many, foreseen = gymnasium.make(ID, seat=0).unwrapped, CubistVecEnv(1, seat=0), 0
+    for seed in range(20):
+        single.reset(seed=seed), many.seed(seed), many.reset()
+        real = Game(2, seed).play("end")
+        for game in (single.game, deepcopy(single.game), *many.get_attr("game")):
+            foreseen += game.play("end") == real
+        assert single.game.turn == many.states.turn[0] == 0
+    assert foreseen < 15
 
 
 def test_a_pool_is_drawn_by_its_weights():
