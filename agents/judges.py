@@ -6,6 +6,7 @@ import inspect
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any, cast
@@ -15,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cubist_env import CubistError, Game, Move, Rules, States
-from cubist_env.engine import PUBLISHED, Floats, packed
+from cubist_env.engine import OPTIONS, PUBLISHED, Floats, packed
 from cubist_env.messages import quote
 
 from .outside.bots import Bot, is_bot
@@ -38,7 +39,7 @@ KINDS = "master, champion, their weights, or an object or file.py:Class with val
 
 
 def master(budget: int | None = None) -> Master:
-    """The shipped one. Nobody has named it, so a file of that name needs no warning."""
+    """The shipped one, whatever the current folder holds."""
     name = "master" if budget is None else f"master,budget={budget}"
     return cast(Master, from_weights(shipped_weights("master"), name, budget=budget))
 
@@ -46,8 +47,29 @@ def master(budget: int | None = None) -> Master:
 class Judge:
     """Each seat's chance in a position, and the best ways to play a turn. It can be pickled."""
 
+    is_default = False  # nobody chose it, so it judges only the game that it learnt
+
     def __init__(self, name: str, source: Any) -> None:
         self.name, self._source = name, source
+
+    def objection(self, rules: Rules, players: int, turn: int = 0) -> str | None:
+        """Why it will not judge such a game from this turn on, or None if it will."""
+        if not (self.is_default and (unseen := _house_rules(rules, players, turn))):
+            return None
+        return (
+            f"the default judge never trained with {unseen}, so it gives no chances there; name a "
+            f"judge with --judge (judge= in Python), or take its guess with --judge {self.name}"
+        )
+
+    def check(self, game: Game) -> None:
+        if objection := self.objection(game.rules, game.players, game.turn):
+            raise CubistError(objection)
+
+    def warning(self, rules: Rules, players: int, turn: int = 0) -> str | None:
+        """What goes beside the chances of named weights, which do not say what rules they saw."""
+        if isinstance(self.agent, Builtin) and (unseen := _house_rules(rules, players, turn)):
+            return f"These chances are guesses, unless {self.name} was trained with {unseen}."
+        return None
 
     @property
     def agent(self) -> Any:
@@ -159,7 +181,9 @@ def as_judge(given: Any = None) -> Judge:
     if isinstance(given, Judge):
         return given
     if given is None:
-        return Judge("master", master())
+        default = Judge("master", master())
+        default.is_default = True
+        return default
     if isinstance(given, str | os.PathLike):
         name = os.fsdecode(given).strip()
         if name.lower().startswith(("cmd:", "sb3:")):
@@ -193,7 +217,7 @@ def _name_of(given: Any) -> str:
 def _made(spec: str, token: str) -> Any:
     """Once for each run in each process. The next run has another token, and reads the file."""
     bot = Bot.named(spec)
-    if (sources := bot.sources()) and not admit(bot.home, sources.imported):
+    if not admit(bot.home):
         raise CubistError(
             f"{spec}: it imports a module with the same name as another bot's, and a judge must "
             "run in this process; rename that module"
@@ -243,17 +267,16 @@ def is_whole(game: Game, line: Sequence[Move]) -> bool:
     return any(map(after.play, line)) or after.is_over or after.turn != game.turn
 
 
-def rules_warning(*rules: Rules) -> str | None:
-    """What goes beside a judge's chances in games that are scored or ended in another way."""
-    unseen = [
-        f"{name}={value}"
-        for name in ("sculptures_to_end", "museum_points")
-        for value in dict.fromkeys(getattr(each, name) for each in rules)
-        if value != getattr(PUBLISHED, name)
-    ]
-    if not unseen:
-        return None
-    return f"The judge cannot see {' or '.join(unseen)}, so its chances of winning may be far off."
+def _house_rules(rules: Rules, players: int, turn: int) -> str:
+    """The options that bear on a game from this turn on, in words. Past rolls do not."""
+    to_come = slice(turn + 1, players)
+    if rules.first_roll[to_come] == PUBLISHED.first_roll[to_come]:
+        rules = replace(rules, first_roll=PUBLISHED.first_roll)
+    return " and ".join(
+        f"{name}={option.spell(value)}"
+        for name, option in OPTIONS.items()
+        if (value := getattr(rules, name)) != option.default
+    )
 
 
 def warning_entry(warning: str | None) -> dict[str, str]:

@@ -53,5 +53,5 @@ def test_users_text_stays_text_in_a_page():
 def test_users_text_stays_text_in_a_plot():
     url = reports.interval_plot([NASTY], [HALF], NASTY, percent=True)
     svg = ElementTree.fromstring(base64.b64decode(url.removeprefix("data:image/svg+xml;base64,")))
-    assert [text.text for text in svg.iterfind(".//{*}text")].count(NASTY) == 2
+    assert "".join(text.text for text in svg.iterfind(".//{*}text")).count(NASTY) == 2
     assert not svg.findall(".//{*}script")

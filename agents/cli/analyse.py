@@ -23,7 +23,7 @@ def analyse(
     ] = 0,
     seed: Seed = 0,
     line: Annotated[
-        str | None,
+        list[str] | None,
         typer.Option(metavar="MOVES", help="Also price your own line: 'build 4 A 0,0; end 2'."),
     ] = None,
     judge: JudgeName = None,
@@ -39,15 +39,20 @@ def analyse(
     from cubist_env import CubistError, Game
     from cubist_env.render import text
 
+    from ..judges import as_judge
     from ..study import analysis
 
+    own, *more = line or [None]
+    if more:
+        raise CubistError("--line is given more than once, and one line is priced at a time")
     game = Game.load(position, deck=deck)
     if game.is_over:
         raise CubistError(f"{position}: the game is over, so there is no turn to analyse")
+    (chosen := as_judge(judge)).check(game)
     console = Console()
     print(text.draw(game.to_dict(), game.deck, color=console.color_system is not None), end="\n\n")
     with console.status("Analysing"):
-        result = analysis.analyse(game, top, playouts, seed, judge=judge, line=line)
+        result = analysis.analyse(game, top, playouts, seed, judge=chosen, line=own)
     with written_first(json_file, result.to_dict()):
         _print_analysis(result)
 

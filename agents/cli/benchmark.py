@@ -10,7 +10,7 @@ import typer
 from cubist_env.messages import printable
 
 from . import judging
-from .judging import JsonFile, MoveTime, StartTime
+from .judging import JsonFile, MoveTime, SharedDeals, StartTime
 from .options import Cluster, Workers
 
 if TYPE_CHECKING:
@@ -26,11 +26,22 @@ def benchmark(
     solitaire: Annotated[
         bool, typer.Option("--solitaire", help="Measure regret on the standard cards instead.")
     ] = False,
+    seed: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            max=2**63 - 1,
+            metavar="N",
+            help="The same seed gives the same result.",
+            show_default="a fresh one for your own bot, else the suite's dice",
+        ),
+    ] = None,
     json: JsonFile = None,
     workers: Workers = None,
     cluster: Cluster = None,
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
+    shared_deals: SharedDeals = False,
 ) -> None:
     """Play the fixed suite, and print a row for a table of results.
 
@@ -44,6 +55,8 @@ def benchmark(
             agents,
             name=name,
             solitaire=solitaire,
+            seed=seed,
+            shared_deals=shared_deals,
             workers=workers,
             executor=executor,
             progress=show,
@@ -51,6 +64,8 @@ def benchmark(
             start_time=start_time,
         )
     with judging.written_first(json, result.to_dict()):
+        dice = "its own dice" if result.seed is None else f"seed {result.seed}"
+        print(f"The suite {result.suite}, on {dice}\n")
         (_print_solitaire if solitaire else _print_games)(result)
         print(f"\n{result.to_markdown()}")
 

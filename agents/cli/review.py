@@ -6,13 +6,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cubist_env import CubistError
+from cubist_env import CubistError, Rules
 from cubist_env.messages import printable
 
-from .judging import JsonFile, Out, print_judge, print_table, progress_bar, written_first
+from .judging import (
+    STDERR_LINES,
+    JsonFile,
+    Out,
+    print_judge,
+    print_table,
+    progress_bar,
+    written_first,
+)
 from .options import Cluster, JudgeName, Workers
 
 if TYPE_CHECKING:
+    from ..arena.ladder import Ladder
     from ..study.costs import Feedback
     from ..study.review import Review
 
@@ -37,6 +46,9 @@ def review(
         int | None,
         typer.Option(min=1, help="Review a sample of so many for each player.", show_default="all"),
     ] = None,
+    skip_bad: Annotated[
+        bool, typer.Option("--skip-bad", help="Leave out a folder's files that cannot be reviewed.")
+    ] = False,
     out: Out = None,
     workers: Workers = None,
     cluster: Cluster = None,
@@ -48,7 +60,7 @@ def review(
     """
     if not record.is_dir():
         for_folders = {"--games": games, "--out": out, "--workers": workers, "--cluster": cluster}
-        for name, value in for_folders.items():
+        for name, value in (for_folders | {"--skip-bad": skip_bad or None}).items():
             if value is not None:
                 raise CubistError(
                     f"{record}: no such folder, and {name} is for a folder of records"
@@ -59,7 +71,14 @@ def review(
 
     out = out or Path(f"runs/review-{hash_seed(str(record.resolve())) % 16**6:06x}")
     result = _review_all(
-        [record], cluster, out=out, games=games, top=top, judge=judge, workers=workers
+        [record],
+        cluster,
+        out=out,
+        games=games,
+        top=top,
+        judge=judge,
+        skip_bad=skip_bad,
+        workers=workers,
     )
     with written_first(json_file, result.to_dict()):
         _print_players(result)
@@ -67,7 +86,7 @@ def review(
 
 
 def feedback_records(
-    feedback: bool, judge: str | None, out: Path, records: Path | None
+    feedback: bool, judge: str | None, out: Path, records: Path | None, rules: Rules, players: int
 ) -> Path | None:
     """Where a tournament keeps its records. A bad judge is refused now, and not after the games."""
     from ..judges import as_judge
@@ -76,19 +95,29 @@ def feedback_records(
         if judge is not None:
             raise CubistError("--judge is for --feedback")
         return records
-    as_judge(judge)
+    if objection := as_judge(judge).objection(rules, players):
+        raise CubistError(f"--feedback: {objection}")
     return records or out / "records"
 
 
-def review_entrants(
-    out: Path, tables: Iterable[Iterable[str]], cluster: str | None, **options: Any
-) -> None:
+def review_entrants(out: Path, ladder: "Ladder", cluster: str | None, **options: Any) -> None:
     """Write the feedback of the tournament in `out`. The options are those of `review_records`."""
     from ..arena import records_of
+    from ..arena.forfeits import first_of_each_kind
 
-    names = {name for table in tables for name in table}
-    if files := sorted({path for name in names for path in records_of(out, name)}):
-        _print_reviewed(_review_all(files, cluster, out=out / "feedback", **options))
+    names = {name for table in ladder.tables for name in table}
+    files = sorted({path for name in names for path in records_of(out, name)})
+    errors = {
+        name: f"It could not take part: {error}" for name, error in ladder.cannot_start.items()
+    }
+    for forfeit, count in first_of_each_kind(ladder.forfeits):
+        stderr = forfeit.stderr.splitlines()[-STDERR_LINES:]
+        earlier = [errors[forfeit.agent], ""] if forfeit.agent in errors else []
+        errors[forfeit.agent] = "\n".join([*earlier, forfeit.describe(count), *stderr])
+    if files or errors:
+        # One entrant's endless game must not cost the others their pages.
+        options |= {"out": out / "feedback", "errors": errors, "skip_bad": True}
+        _print_reviewed(_review_all(files, cluster, **options))
 
 
 def _review_all(records: list[Path], cluster: str | None, **options: Any) -> "Feedback":
@@ -103,9 +132,8 @@ def _print_players(result: "Feedback") -> None:
     from ..study.feedback_pages import cost_rows, summary
 
     for player in result.players:
-        print(
-            printable(player.name), *(f"  {printable(line)}" for line in summary(player)), sep="\n"
-        )
+        lines = [*(player.error or "").splitlines(), *summary(player)]
+        print(printable(player.name), *(f"  {printable(line)}" for line in lines), sep="\n")
         if player.kinds:
             print_table(cost_rows(player))
         print()
@@ -114,6 +142,8 @@ def _print_players(result: "Feedback") -> None:
 def _print_reviewed(result: "Feedback") -> None:
     reused = f", of which {result.reused:,} in an earlier run" if result.reused else ""
     print(printable(f"Games reviewed by {result.judge}: {result.games:,}{reused}"))
+    if result.left_out:
+        print(printable(f"Files left out: {len(result.left_out):,}, such as {result.left_out[0]}"))
     print(printable(f"Each player's page is listed in {result.report}"))
 
 
@@ -148,7 +178,9 @@ def _print_review(result: "Review", top: int) -> None:
     print_judge(result.judge, result.warning)
     if result.forfeited:
         print("A seat forfeited this game, and greedy made any later moves of that seat.")
-    if not result.finished:
+    if result.cut_off:
+        print("The game was cut off and decided by score. The last chances are of playing on.")
+    elif not result.finished:
         print("The game stopped before its end, so the last chances are estimates.")
     if costliest := result.costliest(top):
         console.print("\nThe costliest turns", style="bold")

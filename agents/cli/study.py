@@ -14,15 +14,15 @@ from cubist_env.messages import printable
 from cubist_env.rules.options import parse_options
 
 from . import judging
-from .judging import MaxRounds, MoveTime, Out, StartTime
+from .judging import MaxRounds, MoveTime, Out, SharedDeals, StartTime
 from .options import (
     Cluster,
     DeckName,
+    FreshSeed,
     JudgeName,
     Mirrors,
     Neighbours,
     Rule,
-    Seed,
     Workers,
     rules_from,
 )
@@ -58,11 +58,11 @@ def study(
         list[str] | None,
         typer.Option(
             metavar="CHANGE",
-            help="Compare on the same seeds with another deck, or with a rule such as "
+            help="Compare with another deck, or with a rule such as "
             "mirrors=true. Repeat it to change more than one.",
         ),
     ] = None,
-    seed: Seed = 0,
+    seed: FreshSeed = None,
     workers: Workers = None,
     cluster: Cluster = None,
     deck: DeckName = "standard",
@@ -72,6 +72,7 @@ def study(
     max_rounds: MaxRounds = 60,
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
+    shared_deals: SharedDeals = False,
 ) -> None:
     """Report on how a deck plays, or on what a change to it does.
 
@@ -95,16 +96,17 @@ def study(
             result = study_records(records, **run)
         else:
             result = study_games(
-                agents or ["champion"],
+                agents or ["builtin:champion"],
                 games=games,
                 players=players,
-                against=dict(map(_change, against)) if against else None,
+                against=_changes(against) if against else None,
                 seed=seed,
                 deck=deck,
                 rules=rules_from(rule, neighbours, mirrors),
                 max_rounds=max_rounds,
                 move_time=move_time,
                 start_time=start_time,
+                shared_deals=shared_deals,
                 **run,
             )
     _print_study(result)
@@ -120,6 +122,15 @@ def _default_folder() -> Path:
                 pass
             drafts.parent.rmdir()
     return Path("runs", time.strftime("study-%Y%m%d-%H%M%S"))
+
+
+def _changes(texts: list[str]) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    for name, value in map(_change, texts):
+        if name in changes:
+            raise CubistError(f"--against gives {name} twice, and a study has only two sides")
+        changes[name] = value
+    return changes
 
 
 def _change(text: str) -> tuple[str, Any]:

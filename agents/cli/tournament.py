@@ -100,7 +100,7 @@ def tournament(
     elif out is None:
         conditions |= {} if gauntlet is None else {"gauntlet": gauntlet}
         out = _unfinished(_named("tournament", agents, games, players, conditions))
-    records = review.feedback_records(feedback, judge, out, records)
+    records = review.feedback_records(feedback, judge, out, records, rules, players)
     with connect(cluster) as executor, judging.progress_bar() as show:
         result = tournaments.tournament(
             agents or [],
@@ -128,7 +128,7 @@ def tournament(
         _print_ladder(result, out)
     if feedback:
         review.review_entrants(
-            out, result.tables, cluster, games=feedback_games, judge=judge, workers=workers
+            out, result, cluster, games=feedback_games, judge=judge, workers=workers
         )
 
 

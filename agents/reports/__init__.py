@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import csv
 import io
+import textwrap
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 INK = "#2b5c8a"
 LABEL_LENGTH = 40
+PAGE_PLOT = 4.2  # inches across. Text in a plot this wide is still legible on a phone.
 
 
 class Interval(Protocol):
@@ -70,12 +72,12 @@ def new_plot(width: float = 8, height: float = 4) -> Axes:
     return axes
 
 
-def label(text: str) -> str:
-    """A user's text as a plot's label: short, and never read as a formula."""
+def label(text: str, width: int = LABEL_LENGTH) -> str:
+    """A user's text as a plot's label: short, wrapped at `width`, and never read as a formula."""
     text = printable(text)
     if len(text) > LABEL_LENGTH:
         text = "…" + text[1 - LABEL_LENGTH :]
-    return text.replace("$", r"\$")
+    return textwrap.fill(text, width).replace("$", r"\$")
 
 
 def plot(axes: Axes) -> str:
@@ -105,16 +107,19 @@ def interval_plot(
     """A dot and its interval for each name, top to bottom, with a line at `reference`."""
     from matplotlib.ticker import PercentFormatter
 
-    axes = new_plot(height=1 + 0.3 * len(names))
+    labels = [label(name, 20) for name in names]
+    lines = 1 + max(text.count("\n") for text in labels)
+    axes = new_plot(PAGE_PLOT, 0.8 + (0.1 + 0.16 * lines) * len(names))
     rows = range(len(names))
     if reference is not None:
         axes.axvline(reference, color="#888", linewidth=1, linestyle="--")
     axes.hlines(rows, [e.low for e in estimates], [e.high for e in estimates], color=INK)
     axes.plot([e.value for e in estimates], rows, "o", color=INK, markersize=5)
-    axes.set_yticks(rows, [label(name) for name in names])
+    axes.set_yticks(rows, labels)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.set_xlabel(measure, parse_math=False)
     axes.grid(axis="x", color="#e5e8eb")
+    axes.locator_params(axis="x", nbins=4)
     if percent:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     return plot(axes)

@@ -6,7 +6,7 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -18,10 +18,10 @@ from cubist_env.seeds import as_seed
 from ..arena.blocks import game_seeds
 from ..arena.runner import play_games
 from ..arena.statistics import Estimate, Floats, difference, share
-from ..judges import Judge, as_judge, master, rules_warning, warning_entry
+from ..judges import Judge, as_judge, master, warning_entry
 from ..players.builtin import Builtin
 from ..players.champion import Champion
-from ..registry import make
+from ..registry import built_in
 from .pricing import LineLike, best_lines, price, read_line
 
 __all__ = ["Analysis", "Line", "analyse"]
@@ -74,7 +74,7 @@ class Analysis:
         judge: The name of the judge.
         playout_agent: The name of the agent in every seat of the playouts, or None without any.
         own: The line that was given as `line`, or None.
-        warning: Why the chances may be far off under this game's rules, or None.
+        warning: The house rules that a judge which you named may never have seen, or None.
     """
 
     seat: int
@@ -118,9 +118,9 @@ def analyse(
         playouts: Play each line to the end so many times, all on the same rolls and draws, and
             order the lines by how often they won.
         seed: It decides the luck of the playouts.
-        judge: Whose opinion it is. None is `master`. It may be a name or a path as `make` takes
-            it, an agent with a value network, or your own object, class or `"file.py:Class"` with
-            `values(states)`. Your own may also have `priors` or `best_turns`.
+        judge: Whose opinion it is: a name or a path as `make` takes it, an agent with a value
+            network, or your own object, class or `"file.py:Class"` with `values(states)`. Your own
+            may also have `priors` or `best_turns`. None is `master`, and refuses house rules.
         line: Moves of your own to price beside the best: a list, or text such as
             `"build 4 A 0,0; end 2"`. If they leave the turn unfinished, the judge finishes it.
 
@@ -133,6 +133,7 @@ def analyse(
     if game.is_over:
         raise CubistError("the game is over, so there is no turn to analyse")
     judge, seat = as_judge(judge), game.current_player
+    judge.check(game)
     given = [] if line is None else [read_line(game, line, judge)]
     best = best_lines(game, top, judge)
     priced = [*best, *((moves, price(game, moves, best, judge)) for moves in given)]
@@ -141,9 +142,8 @@ def analyse(
         player = (agent := _playout_agent(judge)).name
         lines = _played_out(game, lines, len(best), agent, game_seeds(seed, range(playouts)))
     own = lines.pop() if given else None
-    return Analysis(
-        seat, tuple(lines), playouts, judge.name, player, own, rules_warning(game.rules)
-    )
+    warning = judge.warning(game.rules, game.players, game.turn)
+    return Analysis(seat, tuple(lines), playouts, judge.name, player, own, warning)
 
 
 def _played_out(
@@ -181,7 +181,7 @@ def _as_game(position: Any) -> Game:
 
 def _playout_agent(judge: Judge) -> Builtin:
     if isinstance(judge.agent, Champion):
-        return cast(Builtin, make(CHAMPIONS_PLAYOUTS))
+        return built_in(CHAMPIONS_PLAYOUTS)
     return master(PLAYOUT_BUDGET)
 
 

@@ -65,7 +65,7 @@ class PlayerFeedback:
 
     Attributes:
         name: As the records have it. A seat with no name is "Seat 0", and so on.
-        setting: The table size, deck and rules, in words.
+        setting: The table size, deck and rules, in words. Empty if it has no record.
         games: How many of its games were reviewed.
         deals: How many different first positions they had. The intervals are taken over these.
         turns: How many of its turns were judged.
@@ -75,7 +75,8 @@ class PlayerFeedback:
         kinds: That cost by kind of decision, the costliest first. Empty if it had no turn.
         settled: Whether the first kind clearly costs more than each of the others.
         worst: Its costliest mistakes, the worst first, with no position twice.
-        warning: Why the costs may be far off under these rules, or None.
+        warning: The house rules that a judge which you named may never have seen, or None.
+        error: Why it could not start, or first forfeited a game. None if it did neither.
     """
 
     name: str
@@ -90,6 +91,7 @@ class PlayerFeedback:
     settled: bool
     worst: tuple[WorstPosition, ...]
     warning: str | None = None
+    error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Feedback:
         judge: The name of the judge.
         games: How many records were reviewed.
         reused: How many of those reviews were already in `out`.
-        left_out: For each file that could not be reviewed, its name and the cause.
+        left_out: With `skip_bad`, for each file that could not be reviewed, its name and the cause.
         report: The page that lists the players, or None with no `out`.
     """
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import json
-import warnings
 from collections import Counter, defaultdict
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass
@@ -17,21 +16,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cubist_env import CubistError, Move, Record, Rules, States
-from cubist_env.arguments import whole_number
+from cubist_env.arguments import flag, whole_number
 from cubist_env.formats.files import read_text
+from cubist_env.messages import quote
 from cubist_env.record import MAX_BYTES
 from cubist_env.recorded_play import RecordFiles, record_files
+from cubist_env.render.table import count
 
 from ..arena.entrants import check_hooks
 from ..arena.evaluation import Progress
 from ..arena.folders import Folder, claimed, optional_folder
 from ..arena.pool import run_blocks
-from ..judges import Judge, as_judge, rules_warning
+from ..judges import Judge, as_judge
 from .costs import Feedback, PlayerFeedback, WorstPosition, by_kind
 from .decisions import KINDS
-from .feedback_pages import PAGE, write_pages
-from .mistakes import Charge, Kept, Mistakes, find_mistakes
-from .tasks import setting_of
+from .feedback_pages import PAGE, check_folder, write_pages
+from .mistakes import Charge, Kept, Mistakes, find_mistakes, read_forfeits
+from .tasks import head_of, setting_of
 
 __all__ = ["review_records"]
 
@@ -53,6 +54,7 @@ class _Listed:
     digest: str  # of its text
     deal: str  # a hash of its first position, which games on one seed share
     seats: tuple[_Player, ...]
+    forfeits: tuple[tuple[_Player, str], ...]  # each with its error
 
     def text(self) -> str:
         if _digest(text := read_text(self.path, MAX_BYTES)) != self.digest:
@@ -67,13 +69,13 @@ def review_records(
     games: int | None = None,
     top: int = 5,
     judge: Any = None,
+    skip_bad: bool = False,
+    errors: Mapping[str, str] | None = None,
     workers: int | None = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Feedback:
     """Review many games, and give what each kind of decision cost each player.
-
-    A file that cannot be reviewed is left out, with a warning.
 
     Args:
         records: A folder of records, or a list of folders and files.
@@ -83,6 +85,11 @@ def review_records(
             each time. None reviews them all.
         top: How many of each player's worst positions to give, up to 100.
         judge: As for `analyse`. None is `master`.
+        skip_bad: Leave out a file that cannot be reviewed, and list it in `left_out`. By default
+            it is an error.
+        errors: By a player's name, the error that its page begins with, such as a tournament's
+            `cannot_start`. Each gets a page, even with no record. By default it is what the records
+            say of the player's first forfeit.
         workers: As for `evaluate`.
         executor: As for `evaluate`.
         progress: As for `evaluate`.
@@ -93,33 +100,46 @@ def review_records(
     most = None if games is None else whole_number("games", games, 1)
     top, out = whole_number("top", top, 0, MAX_TOP), optional_folder("out", out)
     check_hooks(executor, progress)
-    judge = as_judge(judge)
-    samples, left_out = _sample(record_files(records), most)
+    judge, errors, left_out = as_judge(judge), _checked_errors(errors), list[str]()
+    skip_bad = flag("skip_bad", skip_bad)
+
+    def leave_out(cause: str) -> None:
+        if not skip_bad:
+            raise CubistError(f"{cause}; to review the others, give --skip-bad (skip_bad=True)")
+        left_out.append(cause)
+
+    listed = _list(record_files(records), judge, leave_out)
+    # Those with the lowest hashes, so that a new game pushes out at most one.
+    samples = {
+        player: sorted(own, key=lambda each: each.digest)[:most] for player, own in listed.items()
+    }
     chosen = list(dict.fromkeys(each for sample in samples.values() for each in sample))
     with claimed(out):
+        if out is not None:
+            check_folder(out)
         kept = Kept(out and out / KEPT, judge)
         found = {each: saved for each in chosen if (saved := kept.load(each.digest))}
         reused, missing = len(found), [each for each in chosen if each not in found]
         with closing(_review(missing, judge, workers, executor)) as results:
             for done, (each, result) in enumerate(zip(missing, results, strict=True), reused + 1):
                 if isinstance(result, str):
-                    left_out.append(result)
+                    leave_out(result)
                 else:
                     found[each] = result
                     kept.save(each.digest, result)
                 if progress is not None:
                     progress(done, len(chosen))
         left_out.sort()
-        if not found:
+        if not found and not errors:
             raise CubistError(". ".join(["there is no record to review", *left_out[:1]]))
-        if left_out:
-            message = f"Files left out of the review: {len(left_out):,}, such as {left_out[0]}"
-            warnings.warn(message, stacklevel=2)
         players = [
-            _add_up(player, reviewed, top)
+            _add_up(player, reviewed, top, errors.get(player.name) or _error(player, listed))
             for player, sample in sorted(samples.items())
             if (reviewed := {each: found[each] for each in sample if each in found})
         ]
+        for name in errors.keys() - {player.name for player in players}:
+            players.append(_add_up(_Player(name, "", ""), {}, top, errors[name]))
+        players.sort(key=lambda player: player.name)
         page = out and out / PAGE
         feedback = Feedback(tuple(players), judge.name, len(found), reused, tuple(left_out), page)
         if out is not None:
@@ -127,33 +147,53 @@ def review_records(
     return feedback
 
 
+def _checked_errors(given: Any) -> Mapping[str, str]:
+    errors = {} if given is None else given
+    if isinstance(errors, Mapping) and all(type(e) is str for e in (*errors, *errors.values())):
+        return errors
+    raise CubistError(f"errors must be a dict from a name to its error as text, not {quote(given)}")
+
+
+def _error(player: _Player, listed: Mapping[_Player, list[_Listed]]) -> str | None:
+    """Its first forfeit in any record, since a sample may miss them all."""
+    lost = [
+        (game.path.name, error)
+        for game in listed[player]
+        for who, error in game.forfeits
+        if who == player
+    ]
+    if not lost:
+        return None
+    return f"It forfeited {count(len(lost), 'game')}. First in {': '.join(lost[0])}"
+
+
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
 
 
-def _sample(
-    files: Iterable[Path], most: int | None
-) -> tuple[dict[_Player, list[_Listed]], list[str]]:
-    """Each player's games with the lowest hashes, so a new game pushes out at most one."""
-    games, unreadable = defaultdict(list), []
+def _list(
+    files: Iterable[Path], judge: Judge, leave_out: Callable[[str], None]
+) -> dict[_Player, list[_Listed]]:
+    games = defaultdict(list)
     for path in dict.fromkeys(files):
         try:
-            text = read_text(path, MAX_BYTES)
-            first_line = text[: (text + "\n").find("\n", len(text) - len(text.lstrip()))]
-            head = Record.loads(first_line, str(path))
+            head = head_of(text := read_text(path, MAX_BYTES), path)
+            lost = read_forfeits(head, str(path))
         except CubistError as error:
-            unreadable.append(str(error))
+            leave_out(str(error))
             continue
-        names = head.names or [f"Seat {seat}" for seat in range(len(head.start["players"]))]
-        warning = rules_warning(Rules(**head.start["rules"])) or ""
+        players = len(head.start["players"])
+        setting = Rules(**head.start["rules"]), players, head.start["turn"]
+        if objection := judge.objection(*setting):
+            raise CubistError(f"{path}: {objection}")
+        names = head.names or [f"Seat {seat}" for seat in range(players)]
+        warning = judge.warning(*setting[:2]) or ""
         seats = tuple(_Player(name, setting_of(head), warning) for name in names)
-        listed = _Listed(path, _digest(text), _digest(json.dumps(head.start)), seats)
+        forfeits = tuple((seats[seat], each.error) for seat, each in lost.items())
+        listed = _Listed(path, _digest(text), _digest(json.dumps(head.start)), seats, forfeits)
         for player in dict.fromkeys(seats):
             games[player].append(listed)
-    samples = {
-        player: sorted(own, key=lambda each: each.digest)[:most] for player, own in games.items()
-    }
-    return samples, unreadable
+    return games
 
 
 def _review(
@@ -169,7 +209,9 @@ def _review(
     )
 
 
-def _add_up(player: _Player, games: dict[_Listed, Mistakes], top: int) -> PlayerFeedback:
+def _add_up(
+    player: _Player, games: dict[_Listed, Mistakes], top: int, error: str | None
+) -> PlayerFeedback:
     turns: Counter[str] = Counter()  # by deal
     charges: list[tuple[_Listed, Charge]] = []
     forfeits = unfinished = 0
@@ -192,9 +234,8 @@ def _add_up(player: _Player, games: dict[_Listed, Mistakes], top: int) -> Player
     )
     sizes = len(games), len(turns), turns.total(), forfeits, unfinished
     worst = tuple(islice(_worst(charges), top))
-    return PlayerFeedback(
-        player.name, player.setting, *sizes, cost, kinds, settled, worst, player.warning or None
-    )
+    notes = player.warning or None, error
+    return PlayerFeedback(player.name, player.setting, *sizes, cost, kinds, settled, worst, *notes)
 
 
 def _worst(charges: Iterable[tuple[_Listed, Charge]]) -> Iterator[WorstPosition]:

@@ -9,12 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from cubist_env.formats.decks import SHIPPED
-from cubist_env.formats.files import write_atomic
-from cubist_env.render import svg
+from cubist_env.formats.files import check_replaceable, write_atomic
 from cubist_env.render.table import count
 
-from ..reports import interval_plot, page, svg_url
-from .costs import Feedback, PlayerFeedback, WorstPosition
+from ..reports import interval_plot, page
+from ..reports.positions import position_pictures
+from .costs import FORMAT, Feedback, PlayerFeedback, WorstPosition
 from .decisions import KINDS
 
 PAGE, RESULTS, PLAYERS, DECK = "feedback.html", "feedback.json", "players", "deck.toml"
@@ -23,21 +23,25 @@ _OURS = re.compile(r"[\w-]+-[0-9a-f]{8}/(feedback\.html|deck\.toml|position-\d+\
 
 def summary(player: PlayerFeedback) -> list[str]:
     """Sentences on what was reviewed and what it shows."""
+    if not player.games:
+        return ["It played no game, so there is nothing to judge."]
     lines = [
         f"{count(player.games, 'game')} on {count(player.deals, 'deal')}, "
         f"with {player.turns:,} of its turns: {player.setting}."
     ]
     if player.warning:
-        lines.append(f"Warning: {player.warning}")
+        lines.append(player.warning)
     if player.forfeits:
         lines.append(
-            f"It forfeited {count(player.forfeits, 'game')}. That is not in these costs, "
+            f"It forfeited {player.forfeits:,} of these games. That is not in the costs, "
             "which cover only its turns before each forfeit."
         )
     if player.unfinished:
         lines.append(f"{count(player.unfinished, 'game')} stopped early; the whole turns count.")
     if player.cost is None:
         return [*lines, "It finished no turn, so there is nothing to judge."]
+    if player.forfeits == player.games:
+        return [*lines, "It finished no game, so its error matters more than any of these costs."]
     if not player.cost.value:
         return [*lines, "The judge found no mistake."]
     first = KINDS[player.kinds[0].kind]
@@ -62,6 +66,12 @@ def player_folder(player: PlayerFeedback) -> str:
     return f"{PLAYERS}/{plain}-{digest[:8]}"
 
 
+def check_folder(out: Path) -> None:
+    """Before the reviews. The other files have names that are made from a hash, and so are ours."""
+    check_replaceable(out / RESULTS, FORMAT)
+    check_replaceable(out / PAGE, "HTML")
+
+
 def write_pages(feedback: Feedback, out: Path) -> None:
     """What an earlier run wrote for a player or a position that is now gone is removed."""
     written = {
@@ -80,7 +90,7 @@ def write_pages(feedback: Feedback, out: Path) -> None:
 
 
 def _write_player(player: PlayerFeedback, judge: str, folder: Path) -> Iterator[Path]:
-    options = [] if judge == "master" else ["--judge", judge]
+    options = [] if judge == "master" and not player.warning else ["--judge", judge]
     if player.worst and (deck := player.worst[0].game.deck).label not in SHIPPED:
         deck.save(folder / DECK)
         options += ["--deck", DECK]
@@ -94,6 +104,7 @@ def _write_player(player: PlayerFeedback, judge: str, folder: Path) -> Iterator[
     text = page(
         "feedback.html",
         name=player.name,
+        error=player.error,
         judge=judge,
         summary=summary(player),
         costs=cost_rows(player),
@@ -112,7 +123,7 @@ def _shown(worst: WorstPosition, file: str, options: list[str]) -> dict[str, obj
         "place": f"Seat {worst.game.current_player}, turn {worst.game.turn} of {worst.record.name}",
         "played": played,
         "better": better,
-        "picture": svg_url(svg.draw(worst.game.to_dict(), worst.game.deck).encode()),
+        "pictures": position_pictures(worst.game),
         "text": str(worst.game),
         "file": file,
         "command": shlex.join(["cubist", "analyse", file, "--line", played, *options]),

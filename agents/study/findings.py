@@ -27,10 +27,12 @@ class Study:
         differences: The change in each figure that could be tested, the surest first.
         report: The path of report.html.
         cut_off: For each variant, how many games stopped early, and were decided by score.
-        left_out: The paths of the records that were not studied, because a seat forfeited.
+        left_out: The paths of the records that were not studied, being forfeited or unfinished.
         judge: The name of the judge of worth and luck, or None if no game was appraised.
-        warning: Why the judge's figures may be far off under these rules, or None.
+        warning: Under house rules, that worth and luck were left out, or that they are the guesses
+            of a judge which you named. Otherwise None.
         edits: The rules and cards that differ in the comparison, in words.
+        seed: The seed that plays the same games again, or None for records.
     """
 
     setting: str
@@ -46,6 +48,7 @@ class Study:
     judge: str | None = None
     warning: str | None = None
     edits: tuple[str, ...] = ()
+    seed: int | None = None
 
     @property
     def flagged(self) -> list[Difference]:
@@ -64,9 +67,9 @@ def incidents(study: Study) -> list[str]:
     lines = [f"Games cut off before their end and decided by score: {counts}"]
     if study.left_out:
         count = len(study.left_out)
-        lines.append(f"Records left out because a seat forfeited: {count:,} (see left_out.csv)")
+        lines.append(f"Records left out as forfeited or unfinished: {count:,} (see left_out.csv)")
     if study.warning:
-        lines.append(f"Warning: {study.warning}")
+        lines.append(study.warning)
     return lines
 
 

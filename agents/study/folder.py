@@ -77,9 +77,8 @@ class Drafts:
         )
         self.write("figures.csv", csv_text((*header, *notes), rows))
 
-    def write_left_out(self, records: Sequence[str]) -> None:
-        rows = ((name, "forfeited") for name in records)
-        self.write("left_out.csv", csv_text(("record", "cause"), rows))
+    def write_left_out(self, causes: dict[str, str]) -> None:
+        self.write("left_out.csv", csv_text(("record", "cause"), causes.items()))
 
     def write_differences(self, differences: list[Difference]) -> None:
         header = ("measure", "subject", *VARIANTS, "change", "low", "high", "flagged")

@@ -51,7 +51,7 @@ def find_mistakes(task: tuple[str, str, Judge]) -> Mistakes | str:
     source, text, judge = task
     try:
         record = Record.loads(text, source)
-        forfeits = _forfeits(record, source)
+        forfeits = {seat: lost.turn for seat, lost in read_forfeits(record, source).items()}
     except CubistError as error:
         return str(error)
     if len(record.moves) > MAX_MOVES:
@@ -84,13 +84,20 @@ def find_mistakes(task: tuple[str, str, Judge]) -> Mistakes | str:
     return Mistakes(counts, sorted(forfeits), judged.finished, charges)
 
 
-def _forfeits(record: Record, source: str) -> dict[int, int]:
-    """For each seat that forfeited, the turn in which it did."""
+class Lost(NamedTuple):
+    turn: int
+    error: str
+
+
+def read_forfeits(record: Record, source: str) -> dict[int, Lost]:
+    """By the seat that forfeited."""
     found, seats = {}, len(record.start["players"])
     for node in Node(record.notes.get("forfeits") or [], source, "notes.forfeits").items(0, seats):
         if not (fields := node.entries(100)).keys() >= {"seat", "turn"}:
             node.refuse("expected the seat and the turn of a forfeit")
-        found[fields["seat"].number(0, seats - 1)] = fields["turn"].number(0, 2**31)
+        error = ": ".join(str(fields[key].value) for key in ("cause", "detail") if key in fields)
+        lost = Lost(fields["turn"].number(0, 2**31), error or "no cause is given")
+        found[fields["seat"].number(0, seats - 1)] = lost
     return found
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..arena.statistics import Estimate
-from ..reports import INK, interval_plot, new_plot, page, plot
+from ..reports import INK, PAGE_PLOT, interval_plot, new_plot, page, plot
 from .findings import SAME, Study, incidents, show_difference, subjects, verdict
 from .measures import MEASURES, TOPICS, Key, Measure
 from .tally import FEWEST_SEEDS
@@ -77,9 +77,10 @@ def dot_plot(name: str, column: dict[str, Estimate]) -> str:
 def _histogram(column: dict[str, Estimate]) -> str:
     seen = [index for index, figure in enumerate(column.values()) if figure.value]
     bars = dict(list(column.items())[seen[0] : seen[-1] + 1])
-    axes = new_plot(height=2.6)
+    axes = new_plot(PAGE_PLOT, 2.6)
     axes.bar(list(bars), [100 * bar.value for bar in bars.values()], color=INK, alpha=0.6)
     lows, highs = [100 * b.low for b in bars.values()], [100 * b.high for b in bars.values()]
     axes.vlines(list(bars), lows, highs, color=INK)
+    axes.set_xticks(range(0, len(bars), -(-len(bars) // 10)))
     axes.set(xlabel="last round", ylabel="% of games")
     return plot(axes)

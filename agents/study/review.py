@@ -15,7 +15,7 @@ from cubist_env.messages import quote
 
 from ..arena.luck import luck_along
 from ..arena.statistics import Floats
-from ..judges import as_judge, is_whole, rules_warning, warning_entry
+from ..judges import as_judge, is_whole, warning_entry
 from .pricing import best_lines, worth
 
 __all__ = ["Account", "Mistake", "Review", "Turn", "review"]
@@ -108,7 +108,8 @@ class Review:
         finished: Whether the game was played to its end. If not, the last chances are estimates.
         forfeited: Whether a seat forfeited. `greedy` made any later moves of that seat.
         judge: The name of the judge.
-        warning: Why the chances may be far off under this game's rules, or None.
+        cut_off: Whether the record says that the game reached the round limit.
+        warning: The house rules that a judge which you named may never have seen, or None.
     """
 
     names: tuple[str, ...]
@@ -119,6 +120,7 @@ class Review:
     forfeited: bool = False
     judge: str = "champion"
     warning: str | None = None
+    cut_off: bool = False
 
     def costliest(self, top: int = 5) -> list[Turn]:
         """The turns that gave away most, worst first. Turns that cost nothing are left out."""
@@ -136,6 +138,7 @@ class Review:
             "accounts": [asdict(account) for account in self.accounts],
             "finished": self.finished,
             "forfeited": self.forfeited,
+            "cut_off": self.cut_off,
             **warning_entry(self.warning),
         }
 
@@ -155,6 +158,7 @@ def review(record: Record | Game | str | os.PathLike[str], *, judge: Any = None)
         raise CubistError(f"a review takes up to {MAX_MOVES:,} moves, not {len(record.moves):,}")
     judge = as_judge(judge)
     games = list(record.games())
+    judge.check(games[0])
     players = games[0].players
     chances = judge.full_values(States.of(games))
     moves = [move for move, _ in record.moves]
@@ -198,8 +202,17 @@ def review(record: Record | Game | str | os.PathLike[str], *, judge: Any = None)
     names = tuple(record.names or (f"Seat {seat}" for seat in range(players)))
     accounts = (_account(seat, turns, chances, luck) for seat in range(players))
     ending = games[-1].is_over, bool(record.notes.get("forfeits"))
-    warning = rules_warning(games[0].rules)
-    return Review(names, chances, tuple(turns), tuple(accounts), *ending, judge.name, warning)
+    warning = judge.warning(games[0].rules, players, games[0].turn)
+    return Review(
+        names,
+        chances,
+        tuple(turns),
+        tuple(accounts),
+        *ending,
+        judge.name,
+        warning,
+        bool(record.notes.get("cut_off")),
+    )
 
 
 def _as_record(given: Any) -> Record:

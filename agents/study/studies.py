@@ -1,6 +1,8 @@
 """Studies of a deck: of games that agents play now, or of a folder of records."""
 
-from collections.abc import Callable, Iterable, Mapping
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -17,8 +19,9 @@ from cubist_env.formats.files import read_text
 from cubist_env.messages import quote
 from cubist_env.record import MAX_BYTES
 from cubist_env.recorded_play import record_files
+from cubist_env.seeds import hash_seed
 
-from ..arena.blocks import split
+from ..arena.blocks import fresh_seed, split
 from ..arena.entrants import (
     MAX_GAMES,
     Agents,
@@ -33,21 +36,21 @@ from ..arena.evaluation import Progress
 from ..arena.folders import Folder, as_folder
 from ..arena.matches import Table, warm
 from ..arena.pool import run_blocks
-from ..judges import as_judge, rules_warning
+from ..judges import as_judge
 from ..outside.protocol import MOVE_TIME, START_TIME
 from .edits import find_edits
 from .findings import Study
 from .folder import REPORT, Drafts, new_folder
 from .report import report
 from .tally import Tally
-from .tasks import PlayedBlock, ReadBlock, Summariser, run, setting_of, variant_of
+from .tasks import Filed, PlayedBlock, ReadBlock, Summariser, head_of, run, setting_of, variant_of
 
 GAMES, APPRAISED = 500, 200
-RECORDS_A_BLOCK = 48  # a whole number of rotations at any table
+RECORDS_A_BLOCK = 48
 
 
 def study_games(
-    agents: Agents = ("champion",),
+    agents: Agents = ("builtin:champion",),
     *,
     out: Folder,
     games: int = GAMES,
@@ -58,13 +61,13 @@ def study_games(
     workers: int | None = 1,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     deck: DeckLike = None,
     neighbours: str = "all",
     mirrors: bool = False,
     rules: Rules | None = None,
     max_rounds: int = 60,
-    independent: bool = False,
+    shared_deals: bool = False,
     move_time: float = MOVE_TIME,
     start_time: float = START_TIME,
 ) -> Study:
@@ -77,22 +80,28 @@ def study_games(
         out: The folder that gets report.html and the CSV tables. It must hold no other study.
         games: How many to play, for each side of a comparison.
         players: The number of seats, if one agent takes them all. None is 2.
-        against: Changes to compare on the same seeds, as a dict with the keys `deck`, `rules` or
-            a rule option: `{"mirrors": True}`.
+        against: Changes to compare with, as a dict with the keys `deck`, `rules` or a
+            rule option: `{"mirrors": True}`.
         appraised: In so many of the first games, the judge also estimates worth and luck.
         judge: As for `analyse`. None is `master`.
-        independent: It must be False, since a study is played on known seeds.
+        seed: None draws a fresh one, which the result has as `seed`.
+        shared_deals: Give a user's bot each deal in every seat and on both sides of a comparison,
+            as built-in agents have them. By default it meets no deal twice.
 
     Returns:
         The figures, each with its interval.
     """
     rules = as_rules(rules, neighbours, mirrors)
     conditions = Conditions(
-        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent
+        fresh_seed() if seed is None else seed,
+        as_deck(deck),
+        rules,
+        max_rounds,
+        move_time,
+        start_time,
+        shared_deals,
     )
     variants = [conditions] if against is None else [conditions, _changed(conditions, against)]
-    if conditions.independent:
-        raise CubistError("a study is played on known seeds, so it cannot be independent")
     games = whole_number("games", games, 1, MAX_GAMES)
     check_hooks(executor, progress)
     with new_folder(out := as_folder("out", out)) as drafts:
@@ -101,22 +110,29 @@ def study_games(
             variant.deck.check_players(len(entrants))
         edits = find_edits(conditions.deck, last.deck, rules, last.rules)
         played = (*variants[:-1], replace(last, deck=edits.deck))
-        summariser = _summariser(appraised, judge, [each.rules for each in variants], edits.new_ids)
+        summariser = _summariser(
+            appraised, judge, [each.rules for each in variants], len(entrants), edits.new_ids
+        )
         # Copies of one agent would play the same game in every rotation.
         rotations = len(entrants) if len(set(entrants)) > 1 else 1
         seeds = -(-games // rotations)
+        tables = tuple(
+            Table(entrants, each, deals="against" * side) for side, each in enumerate(played)
+        )
         blocks = (
-            PlayedBlock(entrants, played, rotations, summariser, numbers)
+            PlayedBlock(tables, rotations, summariser, numbers)
             for numbers in split(seeds, smallest=32)
         )
         names = ", ".join(entrant.name for entrant in dict.fromkeys(entrants))
         plan = _Plan(
-            f"{len(entrants)} players ({names}), seed {conditions.seed}",
+            f"{len(entrants)} players ({names}), seed {conditions.seed}"
+            + ", shared deals" * conditions.shared_deals,
             tuple(name_variant(v.deck, v.rules) for v in variants),
             seeds * rotations,
             summariser,
             lambda: warm([Table(entrants, conditions, summariser.judge)]),
             edits.lines,
+            conditions.seed,
         )
         with bots_running(entrants, conditions):
             return plan.carry_out(blocks, out, drafts, workers, executor, progress)
@@ -155,7 +171,10 @@ def study_records(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Study:
-    """Make the study of `study_games` from games that are over. Forfeited games are left out.
+    """Make the study of `study_games` from games that are over.
+
+    A game that was forfeited, or saved before its end, is left out and listed.
+
 
     Args:
         folder: It holds the records, as `.jsonl` files of one deck, rules and table size.
@@ -175,32 +194,61 @@ def study_records(
         raise CubistError(f"{folder}: no such folder of records")
     names = record_files(folder)
     first = Record.load(names[0])
-    summariser = _summariser(appraised, judge, [Rules(**first.start["rules"])], {})
+    players = len(first.start["players"])
+    summariser = _summariser(appraised, judge, [Rules(**first.start["rules"])], players, {})
 
-    def block(start: int) -> ReadBlock:
-        paths = map(str, names[start : start + RECORDS_A_BLOCK])
-        files = tuple((path, read_text(path, MAX_BYTES)) for path in paths)
-        return ReadBlock(setting_of(first), summariser, start, files)
+    def blocks() -> Iterator[ReadBlock]:
+        files: list[Filed] = []
+        for deal in _by_deal(names):
+            if len(files) >= RECORDS_A_BLOCK:
+                yield ReadBlock(setting_of(first), summariser, tuple(files))
+                files = []
+            files += (
+                Filed(deal[0], n, str(names[n]), read_text(names[n], MAX_BYTES)) for n in deal
+            )
+        yield ReadBlock(setting_of(first), summariser, tuple(files))
 
     def warm_judge() -> None:
         if summariser.judge is not None:
             summariser.judge.warm(States.of(next(first.games())))
 
     plan = _Plan(
-        f"{len(first.start['players'])} players, from {len(names):,} records in {folder}",
+        f"{players} players, from {len(names):,} records in {folder}",
         (variant_of(first),),
         len(names),
         summariser,
         warm_judge,
     )
-    blocks = map(block, range(0, len(names), RECORDS_A_BLOCK))
     with new_folder(out) as drafts:
-        return plan.carry_out(blocks, out, drafts, workers, executor, progress)
+        return plan.carry_out(blocks(), out, drafts, workers, executor, progress)
 
 
-def _summariser(games: int, given: Any, rules: list[Rules], new_ids: dict[str, str]) -> Summariser:
+def _by_deal(files: list[Path]) -> Iterable[list[int]]:
+    """The places of the records that share their luck, as those of a league's many tables may."""
+    deals: dict[tuple[int, int], list[int]] = defaultdict(list)
+    seen: Counter[int] = Counter()
+    for place, path in enumerate(files):
+        start = head_of(read_text(path, MAX_BYTES), path).start
+        opening = hash_seed(json.dumps(start))
+        # From a later position, each round of the seats has dice of its own.
+        again = seen[opening] // len(start["players"]) if start["turn"] else 0
+        seen[opening] += 1
+        deals[opening, again].append(place)
+    return deals.values()
+
+
+def _summariser(
+    games: int, given: Any, rules: list[Rules], players: int, new_ids: dict[str, str]
+) -> Summariser:
     games, judge = whole_number("appraised", games, 0, MAX_GAMES), as_judge(given)
-    return Summariser(judge if games else None, games, tuple(rules), new_ids)
+    if not games:
+        return Summariser(None, 0, tuple(rules), new_ids)
+    for each in rules:
+        if objection := judge.objection(each, players):
+            note = f"Worth and luck are left out: {objection}"
+            return Summariser(None, 0, tuple(rules), new_ids, note)
+    warnings = dict.fromkeys(judge.warning(each, players) for each in rules)
+    return Summariser(judge, games, tuple(rules), new_ids, " ".join(filter(None, warnings)) or None)
 
 
 @dataclass(frozen=True)
@@ -211,6 +259,7 @@ class _Plan:
     summariser: Summariser
     warm: Callable[[], object]
     edits: tuple[str, ...] = ()
+    seed: int | None = None
 
     def carry_out(
         self,
@@ -223,7 +272,7 @@ class _Plan:
     ) -> Study:
         tally, games, appraised = Tally(new_ids=self.summariser.new_ids), 0, 0
         drafts.write_headers(self.summariser.third_die)
-        cut_off, left_out = np.zeros(len(self.variants), int), list[str]()
+        cut_off, left_out = np.zeros(len(self.variants), int), dict[str, str]()
         summaries = run_blocks(run, blocks, workers=workers, executor=executor, warm=self.warm)
         with closing(summaries):
             for summary in summaries:
@@ -231,11 +280,13 @@ class _Plan:
                 drafts.add_rows(summary.lines)
                 games, appraised = games + summary.games, appraised + summary.appraised
                 cut_off += summary.cut_off
-                left_out += summary.left_out
+                left_out |= summary.left_out
                 if progress is not None:
                     progress(games + len(left_out), self.games)
         if not games:
-            raise CubistError("every game was forfeited, so there is nothing to study")
+            raise CubistError(
+                "every game was forfeited or is unfinished, so there is nothing to study"
+            )
         judge = self.summariser.judge
         study = Study(
             setting=f"{games:,} games of {' and of '.join(self.variants)}; {self.players}",
@@ -249,10 +300,11 @@ class _Plan:
             cut_off=tuple(cut_off.tolist()),
             left_out=tuple(left_out),
             judge=None if judge is None else judge.name,
-            warning=None if judge is None else rules_warning(*self.summariser.rules),
+            warning=self.summariser.note,
             edits=self.edits,
+            seed=self.seed,
         )
-        drafts.write_figures(tally, study.judge, study.warning)
+        drafts.write_figures(tally, study.judge, study.judge and study.warning)
         if study.against:
             drafts.write_differences(study.differences)
         if left_out:

@@ -1,16 +1,17 @@
 """A worker's part of a study: some games, played or read, and turned into rows and sums."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
-from cubist_env import CubistError, Record, Rules
+from cubist_env import CubistError, Game, Record, Rules
+from cubist_env.record import read_record
 
-from ..arena.blocks import game_seeds
-from ..arena.entrants import Conditions, Entrant, name_variant
+from ..arena.entrants import name_variant
 from ..arena.fixtures import Fixture, play_fixtures
-from ..arena.matches import seatings
+from ..arena.matches import Block, Table, seatings
 from ..judges import Judge
 from .appraisal import appraise
 from .counting import count_game
@@ -33,7 +34,7 @@ class Summary(NamedTuple):
     tally: Tally
     lines: dict[str, str]  # for each table
     cut_off: list[int]  # in each variant
-    left_out: Sequence[str] = ()  # the names of records
+    left_out: Mapping[str, str] = {}  # each record's cause, by its name
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Summariser:
     appraised: int  # the judge appraises the games numbered below this
     rules: tuple[Rules, ...]  # of each variant
     new_ids: Mapping[str, str]  # of the second variant's cards, by those that they are dealt under
+    note: str | None = None  # under house rules: why there is no judge, or why to doubt it
 
     @property
     def third_die(self) -> bool:
@@ -66,8 +68,7 @@ class Summariser:
 
 @dataclass(frozen=True)
 class PlayedBlock:
-    entrants: tuple[Entrant, ...]
-    variants: tuple[Conditions, ...]
+    tables: tuple[Table, ...]  # one for each variant
     rotations: int  # games on each seed
     summariser: Summariser
     numbers: range  # of the seeds
@@ -76,52 +77,68 @@ class PlayedBlock:
         return self.summariser.summarise(self._games())
 
     def _games(self) -> Iterator[_Studied]:
-        seeds = game_seeds(self.variants[0].seed, self.numbers)
-        seated = seatings(len(self.entrants), self.numbers).tolist()
-        fixtures = [
-            Fixture(number * self.rotations + rotation, seed, rotated[rotation])
-            for number, seed, rotated in zip(self.numbers, seeds, seated, strict=True)
-            for rotation in range(self.rotations)
-        ]
-        for variant, conditions in enumerate(self.variants):
-            for outcome in play_fixtures(self.entrants, fixtures, conditions):
+        for variant, table in enumerate(self.tables):
+            games = Block(table, self.numbers).games
+            seated = seatings(table.players, self.numbers).reshape(-1, table.players).tolist()
+            fixtures = [
+                Fixture(game // table.players * self.rotations + rotation, seed, seating)
+                for game, seed, seating in zip(games, table.game_seeds(games), seated, strict=True)
+                if (rotation := game % table.players) < self.rotations
+            ]
+            for outcome in play_fixtures(table.entrants, fixtures, table.conditions):
                 if outcome.forfeits:
                     raise CubistError(f"the study cannot go on: {outcome.forfeits[0].describe(1)}")
                 number, seed, _ = outcome.fixture
                 yield _Studied(variant, number // self.rotations, number, seed, outcome.record())
 
 
+class Filed(NamedTuple):
+    deal: int  # records with the same one share their luck
+    number: int
+    name: str
+    text: str  # since a worker has no disk
+
+
 @dataclass(frozen=True)
 class ReadBlock:
     setting: str  # what every record must be a game of
     summariser: Summariser
-    first: int  # the number of its first record
-    files: tuple[tuple[str, str], ...]  # each one's name and text, since a worker has no disk
+    files: tuple[Filed, ...]
 
     def run(self) -> Summary:
-        left_out: list[str] = []
+        left_out: dict[str, str] = {}
         return self.summariser.summarise(self._games(left_out))._replace(left_out=left_out)
 
-    def _games(self, left_out: list[str]) -> Iterator[_Studied]:
-        block, opening = self.first, None
-        for number, (name, text) in enumerate(self.files, self.first):
-            record = Record.loads(text, name)
+    def _games(self, left_out: dict[str, str]) -> Iterator[_Studied]:
+        for deal, number, name, text in self.files:
+            record, end = read_record(text, name, {})
             if setting_of(record) != self.setting:
                 raise CubistError(
                     f"{name}: a study takes one kind of game, but this has {setting_of(record)} "
                     f"and the first record has {self.setting}"
                 )
-            # A match plays each seed once for each seat, and those games open alike.
-            if record.start != opening or number - block == len(record.start["players"]):
-                block, opening = number, record.start
             if record.notes.get("forfeits"):
-                left_out.append(name)
+                left_out[name] = "forfeited"
+            elif end.is_over or _was_cut_off(record, end):
+                yield _Studied(0, deal, number, None, record)
             else:
-                yield _Studied(0, block, number, None, record)
+                left_out[name] = "unfinished"
+
+
+def _was_cut_off(record: Record, end: Game) -> bool:
+    """A record of release 0.2 does not say so, but there it stops just as a round ends."""
+    ends_turn = bool(record.moves) and record.moves[-1][0].kind == "end"
+    return bool(record.notes.get("cut_off")) or (ends_turn and end.turn % end.players == 0)
 
 
 def run(block: PlayedBlock | ReadBlock) -> Summary:
     return block.run()
+
+
+def head_of(text: str, path: Path) -> Record:
+    """A record as far as its first line tells, which is quick to read."""
+    end = (text + "\n").find("\n", len(text) - len(text.lstrip()))
+    return Record.loads(text[:end], str(path))
 
 
 def variant_of(record: Record) -> str:

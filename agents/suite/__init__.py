@@ -1,1 +1,1 @@
-"""The benchmark: a fixed suite on fixed seeds, and a result to put in a table."""
+"""The benchmark: a fixed suite, and a result to put in a table."""

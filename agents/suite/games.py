@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubist_env import Deck
+from cubist_env import CubistError, Deck
 from cubist_env.seeds import hash_seed
 
 from ..arena.aggregates import interquartile_mean, mean_of_runs
-from ..arena.entrants import Conditions, Entrant, bots_running, enter
+from ..arena.entrants import Conditions, Entrant, bots_running
 from ..arena.evaluation import Progress
 from ..arena.forfeits import Forfeit
 from ..arena.matches import Results, Table, never_played, play_blocks
 from ..arena.statistics import Estimate, Floats, share
+from ..registry import built_in
 from .results import Benchmark, Task
 
 SUITE = "games-1"
@@ -57,20 +58,23 @@ def deck_of(forfeit: Forfeit) -> Deck:
 def play_games(
     name: str,
     agents: Sequence[Entrant],
+    seed: int | None,
     clock: Conditions,
     workers: int | None,
     executor: Executor | None,
     progress: Progress | None,
 ) -> Benchmark:
-    """Every agent plays every match on the same seeds. Of `clock`, only the time limits count."""
-    suite, rivals = matches(), dict(zip(GAMES, enter(list(GAMES)), strict=True))
+    """Every agent plays every match. Of `clock`, only the time limits and `shared_deals` count."""
+    suite, rivals = matches(), {rival: Entrant(rival, built_in(rival)) for rival in GAMES}
+    salt = () if seed is None else (seed,)
     tables: dict[Table, tuple[int, int, int]] = {}  # each one's match, agent and games
     for place, match in enumerate(suite):
         for part, deck in enumerate(decks := match.decks()):
-            conditions = replace(clock, seed=hash_seed(SUITE, match.name, part), deck=deck)
+            conditions = replace(clock, seed=hash_seed(SUITE, match.name, part, *salt), deck=deck)
             for index, agent in enumerate(agents):
                 seats = agent, *[rivals[match.opponent]] * (match.players - 1)
-                tables[Table(seats, conditions)] = place, index, GAMES[match.opponent] // len(decks)
+                table = Table(seats, conditions, deals=str(index))
+                tables[table] = place, index, GAMES[match.opponent] // len(decks)
     parts: list[list[list[Results]]] = [[[] for _ in agents] for _ in suite]
     with bots_running(agents, clock):
         played = _play(
@@ -84,6 +88,8 @@ def play_games(
         for (place, *_), results in zip(tables.values(), played, strict=True)
         for forfeit in results.forfeits
     ]
+    for absent in never_played([table.entrants for table in tables], played):
+        raise _no_result(absent.name, "finished no game", forfeits)
     return Benchmark(
         name,
         SUITE,
@@ -92,8 +98,12 @@ def play_games(
         tuple(map(_task, suite, shares)),
         sum(int(results.cut_off.sum()) for results in played),
         tuple(forfeits),
-        tuple(each.name for each in never_played([table.entrants for table in tables], played)),
     )
+
+
+def _no_result(bot: str, why: str, forfeits: Sequence[Forfeit]) -> CubistError:
+    first = next(each for each in forfeits if each.agent == bot)
+    return CubistError(f"{bot} {why}, so it has no score. {first.cause}: {first.detail}")
 
 
 def _play(
@@ -108,6 +118,8 @@ def _play(
     done, total = 0, sum(len(block.games) for block in blocks)
     with closing(play_blocks(list(games), blocks, workers, executor)) as playing:
         for block, results in zip(blocks, playing, strict=True):
+            for late in results.put_out:
+                raise _no_result(late, "was put out for its timeouts", results.forfeits)
             parts[block.table].append(results)
             done += len(block.games)
             if progress is not None:

@@ -48,7 +48,9 @@ class Benchmark:
         tasks: The results of each match or card.
         cut_off: How many games reached the limit of rounds or turns.
         forfeits: Each game that a bot lost by its own fault. Its `table` is its place in `tasks`.
-        never_played: The names of the bots that forfeited and played no game to its end.
+        never_played: Empty, since a bot that finishes no game is an error.
+        seed: The seed that plays the same games again, or None for the suite's own dice.
+        shared_deals: Whether a user's bot was given dice that it could know.
     """
 
     name: str
@@ -59,6 +61,8 @@ class Benchmark:
     cut_off: int
     forfeits: tuple[Forfeit, ...] = ()
     never_played: tuple[str, ...] = ()
+    seed: int | None = None
+    shared_deals: bool = False
 
     def to_dict(self) -> dict[str, Any]:
         """The result as `--json` writes it, in the format `cubist-benchmark/1`."""
@@ -66,6 +70,8 @@ class Benchmark:
             "format": FORMAT,
             "name": self.name,
             "suite": self.suite,
+            "seed": self.seed,
+            "shared_deals": self.shared_deals,
             "agents": list(self.agents),
             "scores": {name: score.to_dict() for name, score in self.scores.items()},
             "tasks": [task.to_dict() for task in self.tasks],
@@ -76,6 +82,8 @@ class Benchmark:
         """A table of one row. Only the first figure has its interval."""
         first, *rest = self.scores.values()
         name = re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", printable(self.name))
+        if self.shared_deals:
+            name += " (shared deals)"
         if self.forfeits:
             name += f" (forfeits: {len(self.forfeits):,})"
         if self.cut_off and "regret" in self.scores:  # it is then too low

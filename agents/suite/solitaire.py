@@ -28,16 +28,20 @@ def cards() -> Sequence[Sculpture]:
 
 
 def play_solitaire(
-    name: str, names: Sequence[str], agents: Sequence[Any], progress: Progress | None
+    name: str,
+    names: Sequence[str],
+    agents: Sequence[Any],
+    seed: int | None,
+    progress: Progress | None,
 ) -> Benchmark:
-    made = list(map(make, agents))
+    made, salt = list(map(make, agents)), () if seed is None else (seed,)
     regrets: dict[Sculpture, list[Estimate]] = {card: [] for card in cards()}
     unfinished = done = 0
     for card, by_agent in regrets.items():
         for agent in made:
             # A seed for each card, so that their errors are independent.
             found = solitaire_regret(
-                agent, [card], episodes=EPISODES, seed=hash_seed(SUITE, card.id)
+                agent, [card], episodes=EPISODES, seed=hash_seed(SUITE, card.id, *salt)
             )
             by_agent.append(found.mean)
             unfinished, done = unfinished + found.unfinished, done + EPISODES

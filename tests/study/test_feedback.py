@@ -186,7 +186,7 @@ def test_a_player_is_not_charged_for_its_stand_in_or_for_half_a_turn(tmp_path):
     assert "forfeited 1 game" in page.read_text() and "nothing to judge" in page.read_text()
 
 
-def test_bad_files_are_listed_and_the_rest_are_reviewed(folder, monkeypatch):
+def test_a_bad_file_is_an_error_or_if_asked_is_listed_and_left_out(folder, monkeypatch):
     clean, text = review_records(folder, judge=JUDGE), (folder / "1+1.jsonl").read_text()
     (folder / "1+1.jsonl").write_bytes(f"\n \n{text}".replace("\n", "\r\n").encode("utf-8-sig"))
     (folder / "a.jsonl").write_text("")
@@ -195,15 +195,30 @@ def test_bad_files_are_listed_and_the_rest_are_reviewed(folder, monkeypatch):
     (folder / "d.jsonl").mkdir()
     play_games([make("random")] * 2, [1]).record(0).save(folder / "e.jsonl")
     monkeypatch.setattr(mistakes, "MAX_MOVES", 100)
-    with pytest.warns(UserWarning, match=r"left out of the review: 5, such as .*a\.jsonl"):
-        result = review_records(folder, judge=JUDGE)
+    for bad in "ab":
+        with pytest.raises(CubistError, match=rf"{bad}\.jsonl.*--skip-bad"):
+            review_records([folder / "1+1.jsonl", folder / f"{bad}.jsonl"], judge=JUDGE)
+    result = review_records(folder, judge=JUDGE, skip_bad=True)
     causes = ["is empty", "complete A 0", r"notes.forfeits\[0\]", "", "up to 100 moves"]
     for name, cause, found in zip("abcde", causes, result.left_out, strict=True):
         assert re.search(rf"{name}\.jsonl.*{cause}", found)
     for player, expected in zip(result.players, clean.players, strict=True):
         assert (player.games, player.cost.value) == (4, pytest.approx(expected.cost.value))
     with pytest.raises(CubistError, match=r"no record to review.*a\.jsonl"):
-        review_records([folder / "a.jsonl"], judge=JUDGE)
+        review_records([folder / "a.jsonl"], judge=JUDGE, skip_bad=True)
+
+
+@pytest.mark.parametrize("name", ["feedback.json", "feedback.html"])
+def test_a_file_of_another_kind_in_the_folder_is_not_replaced(name, folder, reviews):
+    (folder / name).write_text("the teacher's")
+    with pytest.raises(CubistError, match=name):
+        review_records(folder, judge=JUDGE, out=folder)
+    assert ((folder / name).read_text(), reviews) == ("the teacher's", [])
+
+
+def test_a_review_says_that_its_game_was_cut_off(cubist, tmp_path):
+    Game(seed=1).record(notes={"cut_off": True}).save(path := tmp_path / "game.jsonl")
+    assert "cut off and decided by score" in cubist("review", path)[1]
 
 
 def test_a_failing_judge_stops_the_review_and_blames_no_file(folder):
@@ -352,6 +367,7 @@ def test_a_tournament_gives_each_entrant_a_page_and_reviews_no_game_twice(
     def run(entrants, out="league"):
         reviews.clear()
         options = f"--games 2 --max-rounds 3 --workers 1 --out {out} --feedback --judge {JUDGE}"
+        options += " --seed 0"
         status, text = cubist(f"tournament {entrants} {options}")
         assert status == 0, text
         players = json.loads(Path(out, "feedback/feedback.json").read_text())["players"]

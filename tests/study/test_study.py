@@ -8,7 +8,9 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from cubist_agents import make
 from cubist_agents.arena.folders import claimed
+from cubist_agents.arena.runner import play_games
 from cubist_agents.arena.statistics import Estimate
 from cubist_agents.cli.main import main
 from cubist_agents.study import studies, study_games, study_records
@@ -30,7 +32,9 @@ def study(tmp_path, monkeypatch):
     monkeypatch.setattr(studies, "report", lambda study: "")
 
     def study(out="out", agents=("planner",), **options):
-        return study_games(agents, out=tmp_path / out, **{"games": 40, "appraised": 0} | options)
+        return study_games(
+            agents, out=tmp_path / out, **{"games": 40, "appraised": 0, "seed": 0} | options
+        )
 
     return study
 
@@ -41,7 +45,18 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("study")
     deck = with_card("gate", id="=1+1<script>$x^$")
     replace(deck, name="<script>").save(folder / "deck.toml")
-    options = "--games", 30, "--appraised", 2, "--workers", 1, "--deck", folder / "deck.toml"
+    options = (
+        "--seed",
+        0,
+        "--games",
+        30,
+        "--appraised",
+        2,
+        "--workers",
+        1,
+        "--deck",
+        folder / "deck.toml",
+    )
     with pytest.raises(SystemExit, match="0"):
         main(["study", "planner", "greedy", "--out", str(folder), *map(str, options)])
     return folder
@@ -105,7 +120,7 @@ def test_a_card_made_far_too_rich_is_found(study, tmp_path):
 
 
 def test_the_command_compares_rules(tmp_path, cubist):
-    study = "study greedy --games 40 --appraised 0 --workers 1"
+    study = "study greedy --seed 0 --games 40 --appraised 0 --workers 1"
     _, said = cubist(f"{study} --against neighbours=any --against mirrors=True --out", tmp_path)
     assert "deck standard, neighbours any, mirrors" in said
     assert "What changes" in (tmp_path / "report.html").read_text(encoding="utf-8")
@@ -129,28 +144,75 @@ def test_the_result_is_the_same_on_any_executor(study, tmp_path):
 
 
 def test_the_records_of_a_match_give_the_figures_of_playing_it(study, cubist, tmp_path):
-    cubist("evaluate planner greedy --games 20 --workers 1 --records", tmp_path / "records")
+    cubist(
+        "evaluate planner greedy --seed 0 --games 20 --workers 1 --records", tmp_path / "records"
+    )
     read = study_records(tmp_path / "records", out=tmp_path / "read", appraised=0)
     assert read.figures == study(agents=["planner", "greedy"], games=20).figures
 
 
-def test_a_forfeit_stops_a_study_and_a_forfeited_record_is_left_out(study, tmp_path):
+def test_a_forfeit_stops_a_study(study, tmp_path):
     (tmp_path / "bot.py").write_text("class Cheat:\n    def act(self, game): return 'use 0'")
     with pytest.raises(CubistError, match="cannot go on.*Cheat"):
         study(agents=[f"{tmp_path / 'bot.py'}:Cheat", "greedy"], games=2)
-    Game(2, seed=0).record().save(tmp_path / "a.jsonl")
-    Game(2, seed=1).record(notes={"forfeits": [{"seat": 0}]}).save(tmp_path / "b.jsonl")
-    assert study_records(tmp_path, out=tmp_path / "out", appraised=0).games == 1
 
 
 def test_a_study_says_which_records_were_left_out_and_how_many_were_cut_off(cubist, tmp_path):
-    Game(2, seed=0).record().save(tmp_path / "a.jsonl")
+    game = Game(2, seed=0)
+    game.play("end")
+    game.record(notes={"cut_off": True}).save(tmp_path / "a.jsonl")
+    game.record().save(tmp_path / "c.jsonl")
+    game.play("end")
+    game.record().save(tmp_path / "cut-off-by-0.2.jsonl")
     Game(2, seed=1).record(notes={"forfeits": [{"seat": 0}]}).save(tmp_path / "b.jsonl")
     _, said = cubist("study --appraised 0 --records", tmp_path, "--out", out := tmp_path / "out")
     for text in (said, (out / "report.html").read_text(encoding="utf-8")):
-        assert "Records left out because a seat forfeited: 1" in text
-        assert "decided by score: 1" in text
-    assert list(pd.read_csv(out / "left_out.csv").record) == [str(tmp_path / "b.jsonl")]
+        assert "Records left out as forfeited or unfinished: 2" in text
+        assert "decided by score: 2" in text
+    assert dict(pd.read_csv(out / "left_out.csv").values) == {
+        str(tmp_path / "b.jsonl"): "forfeited",
+        str(tmp_path / "c.jsonl"): "unfinished",
+    }
+
+
+def test_records_of_one_deal_are_one_sample_wherever_they_lie(tmp_path, monkeypatch):
+    monkeypatch.setattr(studies, "report", lambda study: "")
+    monkeypatch.setattr(studies, "RECORDS_A_BLOCK", 4)
+    played, found = play_games([make("greedy")] * 2, range(6)), []
+    for table in "abc":
+        for row in range(6):
+            played.record(row).save(tmp_path / f"{table}{row}.jsonl")
+        result = study_records(tmp_path, out=tmp_path / table, appraised=0)
+        found.append(result.figures["game", "rounds"].interval)
+    assert result.games == 18 and found[2] == pytest.approx(found[0])
+
+
+def test_a_study_with_no_seed_draws_one_that_repeats_it(study, tmp_path):
+    first, second = (study(out, games=4, seed=None) for out in "ab")
+    assert first.seed != second.seed and f"seed {first.seed}" in first.setting
+    assert study("c", games=4, seed=first.seed).figures == first.figures
+
+
+class Passer:
+    def act_batch(self, states):
+        return ["end"] * len(states)
+
+
+@pytest.mark.parametrize(("shared", "deals"), [(False, 8), (True, 2)])
+def test_a_users_bot_meets_no_deal_twice_on_either_side(shared, deals, study, tmp_path):
+    options = {"games": 4, "max_rounds": 1, "against": {"mirrors": True}, "shared_deals": shared}
+    study(agents=[f"{__file__}:Passer", "greedy"], **options)
+    games = pd.read_csv(tmp_path / "out" / "games.csv")
+    assert (len(games), games.seed.nunique()) == (8, deals)
+
+
+def test_the_default_player_is_the_built_in_one_whatever_the_folder_holds(
+    study, cubist, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "champion").write_text("not weights")
+    status, said = cubist("study --games 1 --max-rounds 1 --appraised 0 --workers 1")
+    assert (status, "(champion)" in said) == (0, True)
 
 
 def test_cut_off_games_are_counted_for_each_variant(study):
@@ -191,6 +253,7 @@ def test_a_bad_record_is_named_and_leaves_no_tables(tmp_path):
         (["planner", "--against", "gone.toml"], "gone.toml: no such file"),
         (["planner", "--against", "neighbors=any"], "did you mean 'neighbours'"),
         (["planner", "--against", "neighbours=some"], "'all' or 'any'"),
+        (["planner", "--against", "mirrors=true", "--against", "mirrors=false"], "mirrors twice"),
         (["--records", "."], "holds no records"),
         (["--records", ".", "--mirrors"], "does not take --mirrors"),
         (["planner", "--records", "."], "does not take an agent"),

@@ -7,6 +7,8 @@ import pytest
 
 from cubist_agents import benchmark, solitaire_regret
 from cubist_agents.arena import evaluate
+from cubist_agents.arena.matches import Table
+from cubist_agents.arena.statistics import Estimate
 from cubist_agents.suite import games, solitaire
 from cubist_env import CubistError
 from cubist_env.seeds import hash_seed
@@ -91,6 +93,49 @@ def test_a_forfeit_is_a_loss_that_is_shown_on_its_own_deck_and_in_the_row(
 
 
 @pytest.fixture
+def one_match(monkeypatch):
+    monkeypatch.setattr(games, "GAMES", {"greedy": 4})
+    monkeypatch.setattr(games, "matches", lambda: [games.Match("greedy", 2, False)])
+    monkeypatch.setattr(games, "_scores", lambda *_: {"score": Estimate(0, 0, 0)})
+
+
+def test_a_users_bot_gets_fresh_deals_that_its_seed_repeats(one_match, monkeypatch):
+    def run(agents=("Idler",), **options):
+        dealt.clear()
+        result = benchmark({n: f"{__file__}:{n.title()}" for n in agents}, **options)
+        return result, dealt[:]
+
+    dealt, game_seeds = [], Table.game_seeds
+    monkeypatch.setattr(
+        Table, "game_seeds", lambda *given: dealt.extend(seeds := game_seeds(*given)) or seeds
+    )
+    assert benchmark(["random"]).seed is None
+    published = dealt[:]
+    (first, deals), (_, others) = run(), run(["Idler", "idler"])
+    assert len({*deals, *others} - {*published}) == 12
+    assert run(seed=first.to_dict()["seed"])[1] == deals
+    shared, deals = run(shared_deals=True)
+    assert deals == published and "(shared deals)" in shared.to_markdown()
+
+
+class Crasher:
+    def act_batch(self, states):
+        raise KeyError("oops")
+
+
+def test_a_bot_that_finishes_no_game_gets_its_error_and_no_row(one_match):
+    with pytest.raises(CubistError, match="finished no game.*oops"):
+        benchmark([f"{__file__}:Crasher"])
+
+
+def test_the_opponents_are_built_in_whatever_the_folder_holds(one_match, tmp_path, monkeypatch):
+    expected = benchmark(["random"]).tasks
+    monkeypatch.chdir(tmp_path)
+    Path("greedy").write_text("not weights")
+    assert benchmark(["random"]).tasks == expected
+
+
+@pytest.fixture
 def few_cards(monkeypatch):
     cards = [card for card in solitaire.cards() if card.id in ("anvil", "bench", "wave")]
     monkeypatch.setattr(solitaire, "cards", lambda: cards)
@@ -104,6 +149,11 @@ def test_solitaire_is_each_agents_regret_on_each_card(few_cards):
     assert (wave.name, wave.games, wave.by_agent[1]) == ("wave", 8, alone.mean.value)
     assert list(result.scores) == ["regret", "4 dice", "5 dice"]
     assert result.scores["5 dice"].value == pytest.approx(wave.mean.value)
+
+
+def test_solitaire_takes_a_named_agent(few_cards):
+    named, plain = (benchmark([name], solitaire=True) for name in ("mine=greedy", "greedy"))
+    assert (named.agents, named.tasks) == (("mine",), plain.tasks)
 
 
 def test_the_row_of_an_agent_that_does_not_finish_its_cards_says_so(few_cards, cubist):
