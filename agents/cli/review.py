@@ -10,7 +10,6 @@ from cubist_env import CubistError, Rules
 from cubist_env.messages import printable
 
 from .judging import (
-    STDERR_LINES,
     JsonFile,
     Out,
     print_judge,
@@ -104,6 +103,7 @@ def review_entrants(out: Path, ladder: "Ladder", cluster: str | None, **options:
     """Write the feedback of the tournament in `out`. The options are those of `review_records`."""
     from ..arena import records_of
     from ..arena.forfeits import first_of_each_kind
+    from ..arena.text import STDERR_LINES
 
     names = {name for table in ladder.tables for name in table}
     files = sorted({path for name in names for path in records_of(out, name)})
