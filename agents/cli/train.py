@@ -98,6 +98,8 @@ def train(
         "teacher": None if _is_none(teacher) else teacher,
         "league_agents": [name for name in league if not _is_none(name)] if league else None,
     }
+    if not is_given(context, "teacher"):
+        del settings["teacher"]
     config = _resumed(context, out, settings) if resume else learning.TrainConfig(**settings)
     with connect(cluster) as executor, TrainingBar() as bar:
         try:
@@ -111,11 +113,16 @@ def train(
             if bar.folder:
                 bar.print(f"Stopped. To go on: cubist train --resume --out {bar.folder}")
             raise typer.Exit(130) from None
-    saved = printable(str(path))
+    saved, rival = printable(str(path)), "builtin:" * Path("planner").exists() + "planner"
     if runs := " ".join(printable(str(run.out)) for run in runs_of(config, path)):
         print(f"Saved the runs and their curve in {saved}. To measure: cubist benchmark {runs}")
     else:
-        print(f"Saved {saved}. To measure it: cubist evaluate {saved} planner")
+        print(f"Saved {saved}. To measure it: cubist evaluate {saved} {rival}")
+
+
+def is_given(context: typer.Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name == "COMMANDLINE"
 
 
 def _is_none(name: str) -> bool:
@@ -130,11 +137,10 @@ def _resumed(context: typer.Context, out: Path | None, settings: dict[str, Any])
     if out is None:
         raise CubistError("--resume needs --out, the folder of the run")
     stored = stored_config(out)
-    sources = {name: context.get_parameter_source(name) for name in context.params}
     given = [
         "rules" if name == "rule" else name
-        for name, source in sources.items()
-        if source and source.name == "COMMANDLINE" and name not in _WITH_RESUME
+        for name in context.params
+        if is_given(context, name) and name not in _WITH_RESUME
     ]
     asked = as_config({"method": stored.method} | {name: settings[name] for name in given})
     old, new = (

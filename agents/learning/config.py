@@ -18,8 +18,10 @@ from cubist_env.messages import quote, suggest
 
 from ..networks.hyperparameters import DECLARED, METHODS, WITH_START, Hyperparameters
 from ..players.agent import is_agent
-from ..registry import NAMES
+from ..players.guided import MAX_BUDGET
+from ..players.trained import without_prefix
 from . import release_0_1
+from .names import Default, is_built_in, refuse_ambiguous, starts_of
 
 FORMAT, FORMAT_0_1 = "cubist-run/2", "cubist-run/1"
 MAX_BYTES = 2_000_000
@@ -27,6 +29,7 @@ DEFAULT_MINUTES = 10.0
 MAX_SEEDS = 1000
 MAX_KEPT = 1 << 23  # positions in memory, at about a kilobyte each
 _FROM_START = ("width", "last_width", "policy_width", "policy_last_width")
+_AGENTS = ("opponents", "teacher", "start", "check_against", "league_agents")
 
 
 def _setting(default: Any, check: Callable[..., Any], *limits: Any) -> Any:
@@ -49,12 +52,19 @@ def _name(what: str, value: Any) -> str:
         raise CubistError(f"{what} must be a name or a path, not {quote(value)}{hint}")
     name = os.fspath(value)
     # A path is kept whole, so that the run can be resumed from any folder.
-    is_path = isinstance(value, os.PathLike) or (name not in NAMES and os.path.exists(name))
+    is_path = isinstance(value, os.PathLike) or (not is_built_in(name) and os.path.exists(name))
     return os.path.abspath(name) if is_path else name
 
 
 def _names(what: str, values: Any) -> tuple[str, ...]:
     return () if values is None else tuple(_name(what, each) for each in _listed(values))
+
+
+def _as_stored(names: Any) -> Any:
+    """In config.json a path is whole, so a built-in name needs no prefix."""
+    if isinstance(names, tuple):
+        return tuple(map(_as_stored, names))
+    return names and str(without_prefix(names))
 
 
 def _checked(name: str, value: Any) -> Any:
@@ -114,7 +124,7 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
     steps: int | None = _setting(None, whole_number, 1)
     players: Any = 2
     opponents: Any = field(default_factory=tuple)
-    teacher: str | None = "planner"
+    teacher: str | None = Default("planner")
     start: str | os.PathLike[str] | None = _setting(None, _name)
     deck: DeckLike = None
     neighbours: str = "all"
@@ -143,7 +153,7 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         self.teacher = None if self.teacher is None else _name("teacher", self.teacher)
         if not self.players:
             raise CubistError("players must name at least one table size")
-        has_teacher = self.teacher not in (None, TrainConfig.teacher)
+        has_teacher = _as_stored(self.teacher) not in (None, TrainConfig.teacher)
         if self.method != "ppo" and (self.opponents or has_teacher):
             what = "opponents" if self.opponents else "teacher"
             raise CubistError(
@@ -170,6 +180,8 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
                     f"a run takes its {name} from its start, so give only one of them"
                 )
         in_force = _hyperparameters(self)
+        if self.method == "master":
+            whole_number("master's check_budget", in_force["check_budget"], 1, MAX_BUDGET)
         for names in (
             ("num_envs", "n_steps"),
             ("imitation_envs", "imitation_steps", "imitation_memory"),
@@ -190,6 +202,7 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         names = [each.name for each in fields(self) if each.name not in (*DECLARED, "out")]
         settings = {name: getattr(self, name) for name in names} | _hyperparameters(self)
         settings["rules"] = self.rules and self.rules.to_dict()
+        settings |= {name: _as_stored(settings[name]) for name in _AGENTS if name in settings}
         del settings["deck"]  # it is long, so it goes last
         return {"format": FORMAT} | settings | {"deck": as_deck(self.deck).to_dict()}
 
@@ -252,7 +265,14 @@ def hyperparameters_of(config: TrainConfig) -> Hyperparameters[int, float]:
 
 
 def curve_opponent(config: TrainConfig) -> str:
-    return str(config.check_against or next(iter(config.opponents), "planner"))
+    return _as_stored(config.check_against or next(iter(config.opponents), "planner"))
+
+
+def refuse_ambiguous_names(config: TrainConfig) -> None:
+    for setting in _AGENTS:
+        for name in filter(None, _listed(getattr(config, setting))):
+            for part in starts_of(name) if setting == "start" else [name]:
+                refuse_ambiguous(part)
 
 
 def runs_of(config: TrainConfig, folder: str | os.PathLike[str]) -> list[TrainConfig]:

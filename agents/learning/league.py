@@ -17,14 +17,14 @@ class League:
     """Members are met more often the more the learner loses to them."""
 
     def __init__(
-        self, agents: list[Agent], weights: Weights, hyper: Hyperparameters[int, float]
+        self, agents: list[str | Agent], weights: Weights, hyper: Hyperparameters[int, float]
     ) -> None:
         self._agents, self._hyper = agents, hyper
         self._versions = [weights] * hyper.league_versions  # the present one comes first
         # The learner's recent wins against each member, over an even share.
         self._win_ratio = np.ones(len(agents) + hyper.league_versions)
 
-    def members(self) -> list[Agent]:
+    def members(self) -> list[str | Agent]:
         return [*self._agents, *(from_weights(past, "self") for past in self._versions)]
 
     def chances(self) -> Floats:

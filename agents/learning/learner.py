@@ -14,6 +14,7 @@ from ..arena.pool import cores
 from ..networks.weights import Weights
 from ..players.trained import find_weights
 from .config import TrainConfig, hyperparameters_of
+from .names import settled
 
 Tensors = dict[str, Any]
 
@@ -84,7 +85,8 @@ class Learner:
         if self.config.start is None:
             return None
         name = str(self.config.start)
-        weights = find_weights(name).part("policy") if kind == "policy" else find_weights(name)
+        weights = find_weights(settled(name))
+        weights = weights.part("policy") if kind == "policy" else weights
         if weights.kind != kind:
             raise CubistError(
                 f"{name}: this method needs {kind} weights, not {weights.kind} weights"

@@ -3,7 +3,6 @@
 The search plays against itself. The policy learns its choices, and the value network its results.
 """
 
-import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -22,6 +21,7 @@ from ..networks.weights import Weights
 from ..players.guided import GuidedSettings
 from ..players.trained import find_weights
 from .layers import hidden_widths, load_widened, run_to_score
+from .names import settled, starts_of
 from .packing import places
 from .policy import MoveScorer
 from .self_play import SelfPlayLearner
@@ -33,8 +33,8 @@ _NEVER = -1e8
 def starting_networks(start: str) -> dict[str, Weights]:
     """The policy and the value network, or one of them, from some weights or from `A+B`."""
     networks: dict[str, Weights] = {}
-    for name in [start] if os.path.exists(start) else start.split("+", 1):
-        weights = find_weights(name.strip())
+    for name in starts_of(start):
+        weights = find_weights(settled(name))
         for kind in ("policy", "value") if weights.kind == "master" else (weights.kind,):
             if kind in networks:
                 raise CubistError(f"the start {start} has two {kind} networks")

@@ -105,7 +105,7 @@ class _NoExtractor(BaseFeaturesExtractor):
 class MoveScorerPolicy(MaskableActorCriticPolicy):
     """A policy for MaskablePPO on an env with move features, padded or packed.
 
-    It reads the move features, in either form of observation, and scales them itself. A wrapper
+    It reads the move features, in any form of observation, and scales them itself. A wrapper
     that normalises or stacks them is refused. SB3 passes the first three arguments, and the rest
     come from `policy_kwargs`. Those that are not listed here have no effect.
 
@@ -242,16 +242,23 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
         return self._scored(observation, action_masks).choose(deterministic)[0]
 
 
+def policy_of(model: Any) -> Any:
+    """A model's policy, or a policy itself, out of the wrapper that `torch.compile` gives it."""
+    policy = getattr(model, "policy", model)
+    inner = policy.modules() if isinstance(policy, nn.Module) else ()
+    return next((each for each in inner if isinstance(each, MaskableActorCriticPolicy)), policy)
+
+
 def save_policy(model: Any, path: str | os.PathLike[str]) -> None:
     """Save a model's `MoveScorerPolicy` as a weights file, which plays without torch.
 
     Args:
-        model: A MaskablePPO model or its policy, trained on either form of observation.
+        model: A MaskablePPO model or its policy, trained on any form of observation.
         path: The file to write.
     """
     if not isinstance(path, str | os.PathLike):
         raise CubistError(f"save_policy takes a model and then a path, not {quote(path)}")
-    policy = getattr(model, "policy", model)
+    policy = policy_of(model)
     if not isinstance(policy, MoveScorerPolicy):
         raise CubistError(
             f"only a MoveScorerPolicy can be saved as weights, not a {type(policy).__name__}; "

@@ -5,23 +5,34 @@ from typing import Any, cast
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.logger import Logger
 
-from cubist_env import BatchEnv
+from cubist_env import BatchEnv, CubistError
 
 from ..networks.hyperparameters import Hyperparameters
 from ..networks.policy import score_moves
 from ..networks.weights import Weights
+from ..outside import is_bot
+from ..players.agent import Agent
 from ..players.follower import Follower
 from ..players.users import as_player
 from ..registry import make
 from .buffer import PackedRolloutBuffer
 from .config import TrainConfig, rules_of
+from .generators import seed_generators
 from .imitation import Imitation
 from .layers import hidden_widths, load_weights, to_weights
 from .league import League
 from .learner import Learner, Tensors
+from .names import settled
 from .policy import MoveScorerPolicy
 from .shortlist import Shortlist
 from .vec_env import CubistVecEnv
+
+_GREEDY = settled("greedy")
+
+
+def _opponent(name: str) -> str | Agent:
+    """A user's bot stays a name, so that the env can make an instance of it for each game."""
+    return name if is_bot(name) else make(settled(name))
 
 
 def sb3_arguments(hyper: Hyperparameters[int, float]) -> dict[str, Any]:
@@ -36,28 +47,38 @@ class PPOLearner(Learner):
         super().__init__(config)
         hyper, start = self.hyper, self.starting_weights("policy")
         widths = hidden_widths(start) if start else [hyper.width, hyper.last_width]
-        self._teacher = None if start or config.teacher is None else as_player(make(config.teacher))
+        teacher = None if start or config.teacher is None else settled(config.teacher)
+        self._teacher = None if teacher is None else as_player(make(teacher))
         self._labeller = None if self._teacher is None else Follower(self._teacher, 0)
-        self._fixed = [make(name) for name in config.opponents]
-        self._league_agents = [make(name) for name in hyper.league_agents or ()]
+        self._fixed = list(map(_opponent, config.opponents))
+        self._league_agents = list(map(_opponent, hyper.league_agents or ()))
+        if len(set(self._league_agents)) < len(self._league_agents):
+            raise CubistError("league_agents names a bot twice")
+        for name in ("num_envs", "imitation_envs")[: 1 + bool(teacher)]:
+            if getattr(hyper, name) < len(config.players):
+                raise CubistError(f"{name} must be at least the number of table sizes")
         self._imitation: Imitation | None = None
         self._shortlist: Shortlist | None = None
         self._rate, self._reinforcing = hyper.learning_rate, False
-        self._env = self._new_env(self._fixed or ["greedy"])
+        self._env = self._new_env(self._fixed or [_GREEDY, *self._league_agents])
+        steps = min(hyper.n_steps, max((config.steps or 1 << 30) // hyper.num_envs, 2))
         arguments: dict[str, Any] = sb3_arguments(hyper) | {
             "learning_rate": lambda _: self._rate,
-            "n_steps": min(hyper.n_steps, max((config.steps or 1 << 30) // hyper.num_envs, 2)),
+            "n_steps": steps,
+            "batch_size": steps * hyper.num_envs,
         }
+        self._seed_generators()
         adam = {"eps": hyper.adam_eps, "fused": True}
         self._model = MaskablePPO(
             MoveScorerPolicy,
             self._env,
             rollout_buffer_class=PackedRolloutBuffer,
             policy_kwargs={"net_arch": widths, "optimizer_kwargs": adam},
-            seed=self.seed_for("model") % 2**32,
             device=config.device,
             **arguments,
         )
+        # Set late, or SB3 would warn of a short last minibatch, which the buffer allows for.
+        self._model.batch_size = hyper.batch_size
         self._model.set_logger(Logger(None, []))
         self._policy = cast(MoveScorerPolicy, self._model.policy)
         self.module, self.optimizer = self._policy.scorer, self._policy.optimizer
@@ -69,11 +90,15 @@ class PPOLearner(Learner):
             start and not any("critic" in name for name in start.tensors)
         )
 
-    def _env_options(self) -> dict[str, Any]:
+    def _seed_generators(self) -> None:
+        seed_generators(self.seed_for("model") % 2**32, self.config.device)
+
+    def _env_options(self, rows: int) -> dict[str, Any]:
         config = self.config
         return {
             "players": config.players,
-            "deck": self.decks(self.hyper.deck_pool),
+            # A row keeps its deck and table size, so any more decks would not be played.
+            "deck": self.decks(min(self.hyper.deck_pool, rows // len(config.players))),
             "rules": rules_of(config),
             "max_rounds": self.hyper.max_rounds,
             "mask": "sensible",
@@ -87,13 +112,14 @@ class PPOLearner(Learner):
             opponents=opponents,
             reward=str(self.hyper.reward),
             on_illegal="raise",
-            **self._env_options(),
+            observation="int8",
+            **self._env_options(self.hyper.num_envs),
         )
 
     def warm_up(self) -> None:
         batch = BatchEnv(1, move_features="packed")
         score_moves(self.weights().network(), batch.reset(0).move_features)  # type: ignore[arg-type]
-        batch.step(Follower(self._teacher or as_player(make("greedy")), 0).act(batch))
+        batch.step(Follower(self._teacher or as_player(make(_GREEDY)), 0).act(batch))
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self.rounds += 1
@@ -112,7 +138,7 @@ class PPOLearner(Learner):
         assert self._labeller is not None
         hyper = self.hyper
         if self._imitation is None or new_decks:
-            batch = BatchEnv(hyper.imitation_envs, **self._env_options())
+            batch = BatchEnv(hyper.imitation_envs, **self._env_options(hyper.imitation_envs))
             # Any other word would change the weights that a seed gives.
             self._imitation = Imitation(self._labeller, batch, self.seed_for("lessons"), hyper)
         left = max(1 - progress, hyper.imitation_learning_rate_floor)
@@ -125,6 +151,7 @@ class PPOLearner(Learner):
             self._league = League(self._league_agents, self.weights(), self.hyper)
         network = self.weights().network()
         if new_decks or self._shortlist is None:
+            self._env.close()
             self._env = self._new_env(self._league.members() if self._league else self._fixed)
             self._env.seed(self.seed_for("games"))
             self._shortlist = Shortlist(self._env, network, self.hyper.shortlist, self.threads)
@@ -151,6 +178,9 @@ class PPOLearner(Learner):
         figures = {name.removeprefix("train/"): float(value) for name, value in logged.items()}
         return steps, figures | ({"share_in_training": sum(shares) / len(shares)} if shares else {})
 
+    def close(self) -> None:
+        self._env.close()
+
     def weights(self) -> Weights:
         return to_weights("policy", self.module)
 
@@ -163,7 +193,7 @@ class PPOLearner(Learner):
         super().restore(tensors, notes)
         self._reinforcing = bool(notes["reinforcing"])
         self._critic_rounds = int(notes.get("critic_rounds", 0))
-        self._model.set_random_seed(self.seed_for("model") % 2**32)
+        self._seed_generators()
         if "league/edge" in tensors:
             self._league = League(self._league_agents, self.weights(), self.hyper)
             self._league.restore(tensors)

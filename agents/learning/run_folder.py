@@ -10,13 +10,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import safetensors.numpy
-
 from cubist_env import CubistError
 from cubist_env.formats.files import write_atomic
 
 from ..arena.folders import LOCK
-from ..networks.weights import Weights, read_stamped
+from ..networks.weights import Weights, read_stamped, stamped_bytes
 from ..reports import csv_text, label, new_plot
 from .layers import hidden_widths
 from .learner import Learner, Tensors, under
@@ -78,7 +76,7 @@ def save_checkpoint(learner: Learner, history: History) -> None:
     curve = [asdict(point) for point in history.curve]
     done = {"seconds": history.seconds, "steps": history.steps, "curve": curve}
     stamp = {"format": FORMAT, "learner": json.dumps(notes), "history": json.dumps(done)}
-    write_atomic(folder / CHECKPOINT, safetensors.numpy.save(tensors, stamp))
+    write_atomic(folder / CHECKPOINT, stamped_bytes(stamp, tensors))
     learner.weights().save(folder / LAST)
 
 
@@ -104,9 +102,15 @@ def _check_fit(learner: Learner, tensors: Tensors) -> None:
 
 def load_checkpoint(learner: Learner, history: History) -> None:
     path = history.folder / CHECKPOINT
-    if not path.exists():  # the run stopped before its first one
-        return
-    stamp, tensors = read_stamped(path, FORMAT)
+    if not path.exists():
+        if (history.folder / LAST).exists():
+            raise CubistError(
+                f"{path}: it is missing, so the run cannot go on. To train on from its weights, "
+                f"begin a new run with --start {history.folder}"
+            )
+        return  # the run stopped before its first one
+    # It grows with the widths and the league, whose ranges are its only limit.
+    stamp, tensors = read_stamped(path, FORMAT, path.stat().st_size)
     try:
         _check_fit(learner, tensors)
         learner.restore(tensors, json.loads(stamp["learner"]))
@@ -116,6 +120,8 @@ def load_checkpoint(learner: Learner, history: History) -> None:
     except (LookupError, TypeError, ValueError, RuntimeError) as error:
         cause = str(error).splitlines()[-1].strip()
         raise CubistError(f"{path}: it does not fit the run's {CONFIG} ({cause})") from None
+    # The run may have been killed between the two files.
+    learner.weights().save(history.folder / LAST)
 
 
 def save_curve(history: History, even: float, runs: Sequence[Sequence[Point]] = ()) -> None:

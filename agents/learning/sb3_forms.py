@@ -1,7 +1,9 @@
 """Telling which form of observation an SB3 model was trained on."""
 
-from typing import Any
+import copy
+from typing import Any, NamedTuple
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 
@@ -21,14 +23,28 @@ from cubist_env.engine import (
 from cubist_env.messages import quote
 
 from .packing import padded_space
-from .policy import MoveScorerPolicy
+from .policy import MoveScorerPolicy, policy_of
+
+Parts = dict[str, Any]
 
 # The parts of an observation that are whole numbers, or those divided by their bounds.
 _FIELDS: dict[str, Any] = {"observation": OBSERVATION, "move_features": MOVE}
 
 
-def form_of(model: Any, label: str, before_normalising: bool) -> tuple[str, bool]:
-    """The form, and whether it came unchanged to the model, or else to its `VecNormalize`."""
+class Inputs(NamedTuple):
+    """What a model shows of its inputs, in the parts that its policy reads."""
+
+    form: str
+    latest: Parts | None  # the last batch that the policy got, if the model has kept it
+    was_wrapped: bool  # whether it has been behind a VecNormalize
+
+    def are_changed(self) -> bool:
+        """Whether the policy may have got other numbers than the env's."""
+        return self.was_wrapped if self.latest is None else not is_in_form(self.latest, self.form)
+
+
+def inputs_of(model: Any, label: str, is_wrapped: bool) -> Inputs:
+    """Refuses a model whose observations were changed by anything but a `VecNormalize`."""
     parts = by_key(padded_space(model.observation_space))
     boxes = {form: _boxes(form, "move_features" in parts) for form in OBSERVATIONS}
     shapes = {name: part.shape for name, part in parts.items()}
@@ -38,30 +54,65 @@ def form_of(model: Any, label: str, before_normalising: bool) -> tuple[str, bool
             f"{label} was not trained on Cubist-v0, or was behind a wrapper that stacks or "
             f"reshapes observations: its spaces are different ({quote(shapes)})"
         )
-    read = ["move_features"] if isinstance(model.policy, MoveScorerPolicy) else list(parts)
+    read = ["move_features"] if isinstance(policy_of(model), MoveScorerPolicy) else list(parts)
+    latest, raw = _kept_observations(model, shapes, read)
+    from_env = raw or (None if is_wrapped else latest)
     declared = [form for form in forms if all(parts[name] == boxes[form][name] for name in read)]
-    # VecNormalize keeps the env's space, but SB3 saves the last observation that the model got.
-    latest, raw = (vars(model).get(name) for name in ("_last_obs", "_last_original_obs"))
-    if (seen := raw if before_normalising else latest) is None:
-        return (declared or forms)[0], bool(declared) and raw is None
-    last = by_key(seen)
-    for form in declared or forms:
-        ours = boxes[form]
-        if all(_is_unchanged(form, name, ours[name], parts[name], last[name]) for name in read):
-            return form, True
-    return (declared or forms)[0], False
+    for form in declared or (forms if from_env else []):
+        admitted = all(_admits(parts[name], boxes[form][name]) for name in read)
+        if admitted and (from_env is None or is_in_form(from_env, form)):
+            return Inputs(form, latest, raw is not None)
+    raise CubistError(
+        f"{label} was trained behind a wrapper that normalises or rescales observations, and only "
+        "VecNormalize's changes can be repeated. Train it with that wrapper or with none, or play "
+        "it from a bot of your own that changes each observation in the same way."
+    )
 
 
-def _boxes(form: str, with_features: bool) -> dict[str, Any]:
+def _kept_observations(
+    model: Any, shapes: dict[str, Any], read: list[str]
+) -> tuple[Parts | None, Parts | None]:
+    """The last batch that a model got, and one from under its `VecNormalize`, if it has them.
+
+    SB3 has no getter for either, so they are known by their shapes. A new env makes a model forget
+    only the first.
+    """
+    moved, blank = copy.copy(model), gymnasium.Env[Any, Any]()
+    blank.observation_space = blank.action_space = spaces.Discrete(1)
+    moved.observation_space = moved.action_space = spaces.Discrete(1)
+    moved.n_envs, moved.verbose = 1, 0
+    moved.set_env(blank, force_reset=True)
+    kept: dict[bool, Parts] = {}
+    for name, value in vars(model).items():
+        batch = by_key(value)
+        if all(_is_batch(batch.get(part), shape) for part, shape in shapes.items()):
+            kept.setdefault(vars(moved)[name] is None, {part: batch[part] for part in read})
+    return kept.get(True), kept.get(False)
+
+
+def _is_batch(value: Any, shape: tuple[int, ...]) -> bool:
+    return isinstance(value, np.ndarray) and value.ndim > 1 and value.shape[-1] == shape[-1]
+
+
+def _boxes(form: str, with_features: bool) -> Parts:
     features = {"move_features": box(features_form(form), MOVE, MAX_MOVES)} if with_features else {}
     return by_key(observation_space(form)) | features
 
 
-def _is_unchanged(form: str, name: str, ours: Any, space: Any, seen: Any) -> bool:
-    """Whether a part's space admits this form, and what was seen is in its bounds and steps."""
-    admits, in_steps = np.all(space.low <= ours.low) and np.all(space.high >= ours.high), True
-    if (fields := _FIELDS.get(name)) is not None:
-        steps = seen / FORMS[features_form(form)](fields, np.ones_like(fields.high))
-        ours = box(features_form(form), fields)  # of one row, since they may be packed
-        in_steps = np.allclose(steps, np.rint(steps), 0, 1e-3)
-    return bool(admits and in_steps and np.all(ours.low <= seen) and np.all(seen <= ours.high))
+def _admits(space: Any, ours: Any) -> bool:
+    return bool(np.all(space.low <= ours.low) and np.all(space.high >= ours.high))
+
+
+def is_in_form(batch: Parts, form: str, slack: float = 1e-3) -> bool:
+    """Whether the numbers are in the form's bounds and steps. NaN stands for an unknown one."""
+    for name, seen in batch.items():
+        if (fields := _FIELDS.get(name)) is None:
+            bounds = by_key(observation_space(form))[name]
+        else:
+            seen = seen / FORMS[features_form(form)](fields, np.ones_like(fields.high))
+            bounds = fields
+            if (np.abs(seen - np.rint(seen)) > slack).any():
+                return False
+        if (seen < bounds.low - slack).any() or (seen > bounds.high + slack).any():
+            return False
+    return True

@@ -13,6 +13,7 @@ from ..arena.self_play import Examples
 from ..networks.weights import Weights
 from .calibration import refit, sharpen
 from .config import TrainConfig, rules_of
+from .generators import seed_generators
 from .layers import load_weights, to_weights
 from .learner import Learner, Tensors, under
 from .replay import ValueReplay
@@ -25,7 +26,7 @@ class SelfPlayLearner(Learner):
 
     def __init__(self, config: TrainConfig, executor: Executor | None = None) -> None:
         super().__init__(config)
-        torch.manual_seed(self.seed_for("model"))
+        seed_generators(self.seed_for("model"), self.config.device)
         self.module = self._new_module().to(config.device)
         self._average = copy.deepcopy(self.module).requires_grad_(False)
         self.optimizer = torch.optim.AdamW(
@@ -123,5 +124,5 @@ class SelfPlayLearner(Learner):
     def restore(self, tensors: Tensors, notes: dict[str, Any]) -> None:
         super().restore(tensors, notes)
         self._sharpness = float(notes.get("sharpness", 1))
-        torch.manual_seed(self.seed_for("model"))
+        seed_generators(self.seed_for("model"), self.config.device)
         load_weights(self._average, Weights(self.kind, under("average", tensors)))

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,14 +21,23 @@ from cubist_env.seeds import hash_seed
 
 from ..arena.folders import claimed
 from ..arena.statistics import Estimate, share
+from ..outside import is_bot
 from ..players.trained import from_weights
-from ..registry import make
 from ..solo.games import SoloGames
 from . import run_folder
-from .config import TrainConfig, as_config, curve_opponent, rules_of, runs_of
+from .config import (
+    TrainConfig,
+    as_config,
+    curve_opponent,
+    refuse_ambiguous_names,
+    rules_of,
+    runs_of,
+)
+from .generators import Generators
 from .learner import Learner
 from .master import MasterLearner
 from .mean_curve import mean_curve
+from .names import settled
 from .ppo import PPOLearner
 from .run_folder import BEST, CONFIG, LAST, History, Point
 from .value import ValueLearner
@@ -61,9 +70,10 @@ def train(
     """
     config = as_config(config)
     _check_hooks(executor, report)
+    refuse_ambiguous_names(config)
     if not config.seeds:
         return _begin(config, executor, report).folder / LAST
-    with _learner(config, executor):
+    with _learner(config, executor, None):
         pass  # so that a setting is refused before there is a folder
     with _new_run(config) as folder:
         return _run_seeds(config, folder, executor, report)
@@ -115,7 +125,7 @@ def _new_run(config: TrainConfig) -> Iterator[Path]:
 
 
 def _begin(config: TrainConfig, executor: Executor | None, report: Report | None) -> History:
-    with _learner(config, executor) as learner, _new_run(config) as folder:
+    with _learner(config, executor, report) as (learner, report), _new_run(config) as folder:
         return _run(learner, _new_history(config, folder), report)
 
 
@@ -128,7 +138,7 @@ def _go_on(
         if config.start and (folder / LAST).exists()
         else config
     )
-    with claimed(folder), _learner(begun, executor) as learner:
+    with claimed(folder), _learner(begun, executor, report) as (learner, report):
         history = _new_history(config, folder)
         run_folder.load_checkpoint(learner, history)
         config.save(folder / CONFIG)
@@ -181,7 +191,10 @@ def _check_hooks(executor: Any, report: Any) -> None:
 
 
 @contextmanager
-def _learner(config: TrainConfig, executor: Executor | None) -> Iterator[Learner]:
+def _learner(
+    config: TrainConfig, executor: Executor | None, report: Report | None
+) -> Iterator[tuple[Learner, Report]]:
+    """A learner that is ready, and a report that runs with the caller's random generators."""
     try:
         torch.zeros(1, device=config.device).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:
@@ -189,37 +202,40 @@ def _learner(config: TrainConfig, executor: Executor | None) -> Iterator[Learner
         raise CubistError(f"the device {quote(config.device)} cannot be used: {cause}") from None
     if executor and config.method == "ppo":
         raise CubistError("only the value and master methods can send their games elsewhere")
-    if config.check_against:
-        make(config.check_against)  # refused now, and not at the first check
     by_self_play = {"value": ValueLearner, "master": MasterLearner}.get(config.method)
-    learner = by_self_play(config, executor) if by_self_play else PPOLearner(config)
-    threads = torch.get_num_threads()
-    torch.set_num_threads(learner.torch_threads)
-    try:
-        yield learner
-    finally:
-        learner.close()
-        torch.set_num_threads(threads)
+    callers = Generators(config.device)
+
+    def report_to_caller(progress: float, history: History) -> None:
+        if report:
+            with callers.in_use():
+                report(progress, history)
+
+    with ExitStack() as stack:
+        stack.callback(callers.restore)
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        learner = by_self_play(config, executor) if by_self_play else PPOLearner(config)
+        stack.callback(learner.close)
+        torch.set_num_threads(learner.torch_threads)
+        # Compiling is not charged to the run, and what cannot play is refused before its folder.
+        learner.warm_up()
+        _measure(learner, len(config.players), "warm-up")
+        yield learner, report_to_caller
 
 
-def _run(learner: Learner, history: History, report: Report | None) -> History:
+def _run(learner: Learner, history: History, report: Report) -> History:
     config, hyper, folder = learner.config, learner.hyper, history.folder
 
     def progress() -> float:
         done = history.steps / config.steps if config.steps else history.seconds / 60
         return min(done / (config.minutes or 1), 1)
 
-    # Compiling is not charged to the run.
-    learner.warm_up()
-    _measure(learner, games=1)
     began = time.monotonic() - history.seconds
     saved, checks = history.seconds, int(progress() * hyper.checks)
     with closing(SummaryWriter(str(folder / "tensorboard"), purge_step=history.steps + 1)) as board:
         board.add_text("config", _config_text(config), history.steps)
         try:
             while progress() < 1:
-                if report:
-                    report(progress(), history)
+                report(progress(), history)
                 steps, figures = learner.advance(progress())
                 history.steps += steps
                 history.seconds = time.monotonic() - began
@@ -240,8 +256,7 @@ def _run(learner: Learner, history: History, report: Report | None) -> History:
             with suppress(OSError):
                 run_folder.save_checkpoint(learner, history)
             raise
-    if report:
-        report(1.0, history)
+    report(1.0, history)
     return history
 
 
@@ -255,13 +270,12 @@ def _config_text(config: TrainConfig) -> str:
 def _check(learner: Learner, history: History) -> float:
     """Add a point to the curve, and keep the weights if they are the best so far."""
     config = learner.config
-    rate = _measure(learner, config.check_games)
+    games = max(config.check_games, len(config.players))  # one at least at each table size
+    rate = _measure(learner, games, history.steps)
     if all(rate.value >= point.win_rate for point in history.curve):
         learner.weights().save(history.folder / BEST)
     history.curve.append(
-        Point(
-            history.seconds / 60, history.steps, config.check_games, rate.value, rate.low, rate.high
-        )
+        Point(history.seconds / 60, history.steps, games, rate.value, rate.low, rate.high)
     )
     run_folder.save_curve(history, _even_share(config))
     return rate.value
@@ -271,17 +285,21 @@ def _even_share(config: TrainConfig) -> float:
     return float(np.mean([1 / players for players in config.players]))
 
 
-def _measure(learner: Learner, games: int) -> Estimate:
-    """The share of wins against the curve's opponent, on the same seeds at every check."""
+def _measure(learner: Learner, games: int, occasion: object) -> Estimate:
+    """The share of wins against the curve's opponent.
+
+    Every check has the same deals, unless the opponent is a user's bot, which could learn them.
+    """
     config, weights = learner.config, learner.weights()
+    opponent = settled(curve_opponent(config))
     agent = from_weights(weights, "learner", budget=learner.hyper.check_budget)
     table = SoloGames(
         games,
         config.players,
-        curve_opponent(config),
+        opponent,
         deck=config.deck,
         rules=rules_of(config),
         threads=learner.threads,
     )
-    table.reset(hash_seed("check", config.seed))
+    table.reset(hash_seed("check", config.seed, *[occasion] * is_bot(opponent)))
     return share(table.play_out(agent))

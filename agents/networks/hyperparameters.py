@@ -82,7 +82,7 @@ class Hyperparameters(Generic[Int, Float]):
     max_rounds: Int = _all(30, (1, 1000), "Rounds of play at which a training game is cut off.")
     generated_decks: float = _plain(0.0, SHARE, "The share of games on generated decks.")
     deck_shapes: str | None = _all(
-        {"ppo": "all", "value": "all", "master": "training"},
+        "training",
         ("all", "training"),
         "Their shapes: all, or all but those that are held out for tests.",
     )
@@ -171,7 +171,11 @@ class Hyperparameters(Generic[Int, Float]):
 
     checks: Int = _curve(12, (1, 10_000), "Points on the learning curve.")
     check_games: int = _plain_curve(200, COUNT, "Games for each point of the curve.")
-    check_budget: Int = _curve({"value": 300, "master": 16}, COUNT, "Positions in a search there.")
+    check_budget: Int = _curve(
+        {"value": 300, "master": 16},
+        COUNT,
+        "Positions in a search there; for master, 10,000 at most.",
+    )
     checkpoint_seconds: Float = _curve(20.0, (0, 1e6), "Seconds between checkpoints.")
 
 

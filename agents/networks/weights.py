@@ -57,7 +57,11 @@ class Weights:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         stamp = {"format": FORMAT, "kind": self.kind, "env": ENV}
-        write_atomic(path, safetensors.numpy.save(self.tensors, stamp))
+        if len(data := stamped_bytes(stamp, self.tensors)) > MAX_BYTES:
+            raise CubistError(
+                f"{path}: these weights take {len(data):,} bytes, and the limit is {MAX_BYTES:,}"
+            )
+        write_atomic(path, data)
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Weights":
@@ -105,9 +109,25 @@ class Weights:
         return f"the tensor {quote(extra[0])} is no part of the network" if extra else None
 
 
-def read_stamped(path: str | os.PathLike[str], expected: str) -> tuple[dict[str, str], Any]:
+def stamped_bytes(stamp: dict[str, str], tensors: dict[str, Any]) -> bytes:
+    """A safetensors file whose header is sorted: the library writes a stamp in a random order."""
+    data = safetensors.numpy.save(tensors, stamp)
+    header, end = _header(data)
+    text = json.dumps(header, sort_keys=True, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    return len(text).to_bytes(8, "little") + text + data[end:]
+
+
+def _header(data: bytes) -> tuple[dict[str, Any], int]:
+    end = 8 + int.from_bytes(data[:8], "little")
+    return json.loads(data[8:end]), end
+
+
+def read_stamped(
+    path: str | os.PathLike[str], expected: str, limit: int = MAX_BYTES
+) -> tuple[dict[str, str], Any]:
     """The stamp and the tensors of a safetensors file in one of our formats."""
-    data = read_bytes(path, MAX_BYTES)
+    data = read_bytes(path, limit)
     if data.startswith(b"PK"):
         raise CubistError(
             f"{path}: this is a zip file, as SB3 and torch write, and opening one can run any "
@@ -118,8 +138,7 @@ def read_stamped(path: str | os.PathLike[str], expected: str) -> tuple[dict[str,
     except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         cause = "is cut short or damaged" if data[8:9] == b"{" else "is not a safetensors file"
         raise CubistError(f"{path}: the file {cause} ({quote(str(error))})") from None
-    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-    stamp = header.get("__metadata__") or {}
+    stamp = _header(data)[0].get("__metadata__") or {}
     if stamp.get("format") != expected:
         found = f"is {quote(stamp['format'])}" if "format" in stamp else "has no Cubist stamp"
         raise CubistError(f"{path}: the file {found}, and this release reads {expected!r}")

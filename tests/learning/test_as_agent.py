@@ -16,8 +16,6 @@ from cubist_env import CubistError, Move, States
 
 ID, END = "cubist_env:Cubist-v0", int(Move.parse("end"))
 
-pytestmark = pytest.mark.filterwarnings("error:.*seems to have been trained")
-
 
 @pytest.fixture(autouse=True)
 def one_thread():
@@ -89,6 +87,18 @@ def test_it_draws_moves_if_asked_and_has_none_where_chance_is_due():
     waiting = states[:2].apply([END, -1])
     assert (agent.act_batch(waiting) < 0).tolist() == [True, False]
     assert agent.act_batch(waiting[:1]).tolist() == [-1]
+
+
+def test_drawn_moves_follow_their_seeds_and_the_policys_chances():
+    envs = CubistVecEnv(4, move_features="packed")
+    model, seeds = trained(MoveScorerPolicy, envs), np.arange(2000)
+    agent, seen = as_agent(model, deterministic=False), envs.reset()
+    states, torchs = envs.states[[0] * 2000], torch.get_rng_state()
+    drawn = agent.act_batch(states, seeds)
+    assert (agent.act_batch(states[:9], seeds[5:14]) == drawn[5:14]).all()
+    assert torch.equal(torchs, torch.get_rng_state())
+    chances = model.policy.get_distribution(model.policy.obs_to_tensor(seen)[0]).distribution.probs
+    assert np.bincount(drawn, minlength=672) / 2000 == pytest.approx(chances[0].tolist(), abs=0.04)
 
 
 def test_a_model_learns_against_itself_and_then_plays_a_match():

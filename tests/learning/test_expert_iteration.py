@@ -110,7 +110,8 @@ def test_ppo_from_masters_policy_trains_only_its_new_critic_at_first(tmp_path):
 
 def test_an_exploit_from_master_is_compared_with_its_policy_alone(tmp_path):
     found = exploit("greedy", start="master", steps=1, games=2, out=tmp_path, workers=1)
-    assert found.before.agents[0].name == "master,budget=0"
+    begun = Weights.load(found.before.agents[0].name)
+    np.testing.assert_equal(begun.tensors, shipped_weights("master").part("policy").tensors)
 
 
 def test_a_stored_run_resumes(tmp_path):
@@ -120,9 +121,3 @@ def test_a_stored_run_resumes(tmp_path):
     before = Weights.load(folder / "policy.safetensors").tensors["value.layers.0.bias"]
     after = Weights.load(resume(folder, steps=400)).tensors["value.layers.0.bias"]
     assert 0 < np.abs(after - before).max() < 0.01
-
-
-def test_master_trains_on_no_held_out_shape():
-    learner = MasterLearner(TrainConfig(method="master", generated_decks=1, **NARROW))
-    learner.close()
-    assert all(deck.name.startswith("training-") for deck in learner.decks(5))

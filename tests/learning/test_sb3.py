@@ -1,5 +1,3 @@
-import warnings
-
 import gymnasium
 import numpy as np
 import pytest
@@ -33,22 +31,6 @@ def dummy(**options):
     return DummyVecEnv([lambda: gymnasium.make(ID, **options)])
 
 
-@pytest.fixture(autouse=True)
-def unexpected_warnings_fail():
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", '.*observation="float"')
-        yield
-
-
-@pytest.mark.parametrize("envs", [native, dummy])
-def test_vec_normalize_warns_only_if_it_would_cut_int8(envs):
-    for options in ({}, {"move_features": True}):
-        with pytest.warns(UserWarning, match='VecNormalize.*observation="float"'):
-            VecNormalize(envs(**options)).reset()
-        VecNormalize(envs(**options), norm_obs=False).reset()
-        VecNormalize(envs(observation="float", **options)).reset()
-
-
 @pytest.mark.parametrize("kind", [DummyVecEnv, SubprocVecEnv])
 def test_maskable_ppo_finds_the_masks_under_sb3s_own_vector_envs(kind):
     envs = make_vec_env(
@@ -65,7 +47,7 @@ def test_normalised_floats_reach_the_rollout_buffer_whole():
     assert (kept.observations != np.rint(kept.observations)).any()
 
 
-@pytest.mark.parametrize("form", ["int8", "float"])
+@pytest.mark.parametrize("form", ["unscaled", "int8", "float"])
 @pytest.mark.parametrize("policy", ["MlpPolicy", "MultiInputPolicy", MoveScorerPolicy])
 def test_a_saved_model_gets_the_observations_that_its_env_gives(
     policy, form, tmp_path, monkeypatch
@@ -82,25 +64,6 @@ def test_a_saved_model_gets_the_observations_that_its_env_gives(
     observation = envs.reset()
     assert envs.action_masks()[[0, 1], agent.act_batch(envs.states)].all()
     np.testing.assert_equal(given, [observation])
-
-
-@pytest.mark.parametrize(
-    "envs",
-    [
-        lambda: VecNormalize(dummy()),
-        lambda: VecNormalize(native(observation="float")),
-        lambda: gymnasium.wrappers.NormalizeObservation(gymnasium.make(ID)),
-        lambda: gymnasium.wrappers.RescaleObservation(gymnasium.make(ID), 0, 1),
-        lambda: gymnasium.wrappers.RescaleObservation(
-            gymnasium.make(ID, observation="float"), 0, 1
-        ),
-    ],
-)
-def test_a_model_trained_on_changed_observations_warns(envs, tmp_path):
-    with warnings.catch_warnings(action="ignore"):
-        model = trained("MlpPolicy", envs())
-    with pytest.warns(UserWarning, match=r"model\.zip seems to have been trained on normalised"):
-        reloaded(model, tmp_path)
 
 
 def test_a_model_trained_on_stacked_frames_is_refused(tmp_path):
@@ -120,12 +83,12 @@ def test_the_move_scorer_learns_the_same_weights_from_either_form(tmp_path):
     assert reloaded(model, tmp_path).act(Game(2, 0)) in Game(2, 0).legal_moves()
 
 
-@pytest.mark.parametrize("form", ["int8", "float"])
+@pytest.mark.parametrize("form", ["unscaled", "int8", "float"])
 @pytest.mark.parametrize(
     ("wrap", "cause"), [(VecNormalize, "norm_obs=False"), (lambda e: VecFrameStack(e, 2), "stacks")]
 )
 def test_the_move_scorer_says_which_wrapper_it_cannot_learn_behind(form, wrap, cause):
-    with warnings.catch_warnings(action="ignore"), pytest.raises(CubistError, match=cause):
+    with pytest.raises(CubistError, match=cause):
         trained(MoveScorerPolicy, wrap(native(move_features=True, observation=form)))
 
 
