@@ -1,6 +1,14 @@
 import pytest
 
 
+@pytest.fixture(scope="session", autouse=True)
+def data_folder(tmp_path_factory):
+    """The table saves its games here, and not in the real data folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CUBIST_DATA_DIR", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def counted_seeds(monkeypatch):
     """A match with no seed draws 0, then 1 and so on, so that no test is flaky."""

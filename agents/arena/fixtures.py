@@ -60,7 +60,12 @@ def referee_games(
 
     def record(row: int) -> Record:
         lost = [
-            {"seat": lost.seat, "turn": lost.position["turn"], "cause": lost.cause}
+            {
+                "seat": lost.seat,
+                "turn": lost.position["turn"],
+                "cause": lost.cause,
+                "detail": lost.detail,
+            }
             for lost in referee.forfeits[row]
         ]
         seated = [names[place] for place in seatings[row]]

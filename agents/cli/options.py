@@ -6,12 +6,18 @@ import typer
 
 from cubist_env.rules.options import OPTIONS, Rules, as_rules, parse_options
 
+from .default_deck import shipped_by_default
+
 _RULES = "Deck and rules"
 
 DeckName = Annotated[
     str,
     typer.Option(
-        "--deck", metavar="DECK", help="A deck file or a shipped deck.", rich_help_panel=_RULES
+        "--deck",
+        metavar="DECK",
+        help="A deck file or a shipped deck.",
+        callback=shipped_by_default,
+        rich_help_panel=_RULES,
     ),
 ]
 Neighbours = Annotated[

@@ -54,13 +54,16 @@ class Answering:
         return self.answer(states)
 
 
+SAME_DEALS = {"seed": 0, "shared_deals": True}
+
+
 def results(evaluation):
     return [(each.by_seat, each.score) for each in evaluation.agents], evaluation.forfeits
 
 
 def test_a_batched_bot_is_called_once_for_all_its_games_and_loaded_once(tmp_path):
     bot, before = Logged(tmp_path / "log"), psutil.Process().children()
-    match = {"games": 48, "max_rounds": 8}
+    match = {"games": 48, "max_rounds": 8, **SAME_DEALS}
     ours, theirs = (evaluate([each, "planner", "random"], **match) for each in (bot, "greedy"))
     assert results(ours) == results(theirs)
     rows, processes = zip(*bot.calls(), strict=True)
@@ -85,10 +88,19 @@ def test_a_module_is_loaded_once_a_worker_and_an_unbatched_bot_is_made_for_each_
 
 
 def test_lines_from_a_user_are_followed_as_a_built_in_agents_are(tmp_path):
-    ours, theirs = (evaluate([each, "greedy"], games=16) for each in (Planning(), "planner"))
+    ours, theirs = (
+        evaluate([each, "greedy"], games=16, **SAME_DEALS) for each in (Planning(), "planner")
+    )
     assert results(ours) == results(theirs)
     studies = [
-        study_games([each, "random"], games=4, max_rounds=5, appraised=0, out=tmp_path / str(n))
+        study_games(
+            [each, "random"],
+            games=4,
+            max_rounds=5,
+            appraised=0,
+            **SAME_DEALS,
+            out=tmp_path / str(n),
+        )
         for n, each in enumerate((Planning(), "planner"))
     ]
     assert (
@@ -102,7 +114,7 @@ def test_a_batched_bot_beside_an_unbatched_one_plays_the_same_games():
             return make("greedy").act(game)
 
     pairs = [Planning(), Single], ["planner", "greedy"]
-    ours, theirs = (evaluate(pair, games=4, max_rounds=6) for pair in pairs)
+    ours, theirs = (evaluate(pair, games=4, max_rounds=6, **SAME_DEALS) for pair in pairs)
     assert results(ours) == results(theirs)
 
 
@@ -114,7 +126,7 @@ def test_a_batched_bots_randomness_depends_on_neither_the_workers_nor_the_dice(t
             noise = np.random.random((len(states), 672)) + seeds[:, None] % 2 * (np.arange(672) % 2)
             return (noise * states.action_mask("sensible")).argmax(axis=1)
 
-    bot, match = Noisy(tmp_path / "log"), {"games": 48, "max_rounds": 6}
+    bot, match = Noisy(tmp_path / "log"), {"games": 48, "max_rounds": 6, "seed": 0}
     alone = evaluate([bot, "random"], **match)
     with ThreadPoolExecutor(2) as threads:
         assert results(evaluate([bot, "random"], executor=threads, **match)) == results(alone)
@@ -143,12 +155,13 @@ def test_a_bad_action_forfeits_its_own_game_alone():
     ("fail", "cause"),
     [(lambda: 1 / 0, "crash"), (lambda: time.sleep(600), "timeout"), (lambda: [END], "bad reply")],
 )
-def test_a_fault_of_a_whole_call_forfeits_its_games_and_the_next_block_plays(fail, cause):
+def test_a_fault_of_a_whole_call_forfeits_its_games_and_no_others(fail, cause):
     def answer(states):
-        return fail() if len(states) == 16 else [END] * len(states)
+        return fail() if len(states) == 4 else [END] * len(states)
 
-    result = evaluate([Answering(answer), "random"], games=20, max_rounds=1, move_time=0.1)
-    assert [(lost.game, lost.cause) for lost in result.forfeits] == [(n, cause) for n in range(16)]
+    result = evaluate([Answering(answer), "random"], games=20, max_rounds=1, move_time=0.2)
+    lost = [(lost.game, lost.cause) for lost in result.forfeits]
+    assert lost == [(game, cause) for game in range(16, 20)]
 
 
 def test_a_call_has_the_move_time_of_all_its_rows():

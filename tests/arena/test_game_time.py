@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from cubist_agents.arena import evaluate, tournament
+from cubist_agents.arena import NeverPlayed, evaluate, tournament
 from cubist_env import CubistError
 
 PROGRAM = """
@@ -23,27 +23,31 @@ for line in sys.stdin:
 """
 
 
+def forfeits_of(agents, **options):
+    with pytest.raises(NeverPlayed) as failure:
+        evaluate(agents, **options)
+    return failure.value.result.forfeits
+
+
 @pytest.fixture
 def sleeper(tmp_path):
     (path := tmp_path / "bot.py").write_text(PROGRAM)
     return lambda nap, bank: f'bot=cmd:{sys.executable} -S "{path}" {nap} {bank}'
 
 
-def test_a_bot_is_told_its_time_and_forfeits_when_that_is_used_up(sleeper, cubist, tmp_path):
-    words = "evaluate --games 2 --workers 1 --game-time 0.5 --json"
-    cubist(words, out := tmp_path / "out.json", sleeper(0.1, 0.5), "random")
-    saved = json.loads(out.read_text())
-    assert (saved["conditions"]["game_time"], len(saved["forfeits"])) == (0.5, 2)
-    for lost in saved["forfeits"]:
-        assert (lost["cause"], lost["detail"]) == ("timeout", "it used up its 0.5 s for the game")
-        left = list(map(float, lost["stderr"].split()))
+def test_a_bot_is_told_its_time_and_forfeits_when_that_is_used_up(sleeper):
+    forfeits = forfeits_of([sleeper(0.1, 0.5), "random"], games=2, game_time=0.5)
+    assert len(forfeits) == 2
+    for lost in forfeits:
+        assert (lost.cause, lost.detail) == ("timeout", "it used up its 0.5 s for the game")
+        left = list(map(float, lost.stderr.split()))
         assert left[0] == 0.5 and len(left) <= 5
         assert all(seconds <= 0.5 - 0.09 * move for move, seconds in enumerate(left))
 
 
 def test_the_limit_on_a_move_holds_beside_it(sleeper):
-    result = evaluate([sleeper(60, 60), "random"], games=2, move_time=0.1, game_time=60)
-    assert [lost.detail for lost in result.forfeits] == ["no answer within 0.1 s"] * 2
+    forfeits = forfeits_of([sleeper(60, 60), "random"], games=2, move_time=0.1, game_time=60)
+    assert [lost.detail for lost in forfeits] == ["no answer within 0.1 s"] * 2
 
 
 def test_the_time_a_move_is_the_mean_and_is_read_back(sleeper, tmp_path):
@@ -64,9 +68,9 @@ def test_the_games_of_a_batched_call_share_its_time():
             time.sleep(0.05 * len(states))
             return ["end"] * len(states)
 
-    result = evaluate([Slow, "random"], games=6, game_time=0.2)
-    assert [lost.detail for lost in result.forfeits] == ["it used up its 0.2 s for the game"] * 6
-    assert max(lost.position["turn"] for lost in result.forfeits) <= 7
+    forfeits = forfeits_of([Slow, "random"], games=6, game_time=0.2)
+    assert [lost.detail for lost in forfeits] == ["it used up its 0.2 s for the game"] * 6
+    assert max(lost.position["turn"] for lost in forfeits) <= 7
 
 
 @pytest.mark.parametrize("seconds", [0, -1, float("nan"), "5", 1e9])

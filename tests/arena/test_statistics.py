@@ -61,7 +61,8 @@ def test_the_sequential_test_errs_no_more_often_than_it_says(fair, gain, wrong):
         test, blocks = SequentialTest(fair, 0.1, 0.05), rng.random(2000) < fair + gain
         errors += test.add(blocks) == wrong
         misses += watched_share(blocks[: test.blocks]).excludes(fair + gain)
-    assert 0.02 < errors / runs <= 0.05 + 2 * math.sqrt(0.05 * 0.95 / runs)
+    least = 0.002 if wrong == "better" else 0.02  # "better" also waits for its interval
+    assert least < errors / runs <= 0.05 + 2 * math.sqrt(0.05 * 0.95 / runs)
     assert misses / runs < 0.05
 
 
