@@ -14,6 +14,7 @@ from cubist_env.formats.files import read_text
 
 from ..outside.bots import Bot
 from ..outside.commands import PREFIX
+from ..outside.import_path import SHARED_FOLDER
 from .entrants import Entrant, enter
 
 MAX_FILES = 20_000  # of one entry
@@ -23,6 +24,7 @@ WEIGHTS = ".safetensors"
 PROGRAMS = ("", ".exe", ".sh")  # if the file is executable
 COMMAND = "command.txt"
 MAINS = (COMMAND, "bot.py", *(f"bot{suffix}" for suffix in NODE), f"policy{WEIGHTS}")
+CODE = (".py", *NODE, WEIGHTS, COMMAND)  # which no bot is taken to write by itself
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,10 @@ class Entry:
             return Entrant(self.name, enter([main])[0].player)
         folder = main.parent.as_posix()
         if main.suffix.lower() == ".py":
-            return Entrant(self.name, Bot.named(f"./{main.name}:Bot", folder))
+            bot = Bot.named(f"./{main.name}:Bot", folder)
+            if bot.python is not None and main in self.paths:
+                bot.python["path"].append(SHARED_FOLDER)
+            return Entrant(self.name, bot)
         if main.name.lower() == COMMAND:
             line = read_text(main, MAX_COMMAND).strip()
             if "\n" in line:
@@ -52,7 +57,7 @@ class Entry:
 
     def _main(self) -> Path:
         """The file that says how it plays."""
-        found = [path for path in self.paths if path.is_dir() or _plays(path)]
+        found = [path for path in self.paths if os.path.isdir(path) or _plays(path)]
         if len(found) > 1:
             raise CubistError(f"{found[0].name} and {found[1].name} have one name; keep only one")
         if not found:
@@ -62,7 +67,9 @@ class Entry:
             )
         if not found[0].is_dir():
             return found[0]
-        inside = {path.name.lower(): path for path in sorted(found[0].iterdir()) if path.is_file()}
+        inside = {
+            path.name.lower(): path for path in sorted(found[0].iterdir()) if os.path.isfile(path)
+        }
         if (main := next((inside[name] for name in MAINS if name in inside), None)) is None:
             raise CubistError(f"{found[0].name}/ has no bot.py, bot.js, {MAINS[-1]} or {COMMAND}")
         return main
@@ -73,7 +80,7 @@ class Entry:
         if len(found) > MAX_FILES:
             raise CubistError(f"{self.shown} is over the limit of {MAX_FILES:,} files")
         home = self.paths[0].parent
-        return {path.relative_to(home).as_posix(): path for path in found if path.is_file()}
+        return {path.relative_to(home).as_posix(): path for path in found if os.path.isfile(path)}
 
 
 def read_entries(folder: Path) -> list[Entry]:
@@ -87,18 +94,19 @@ def read_entries(folder: Path) -> list[Entry]:
     if not groups:
         raise CubistError(f"{folder}: it has no entries")
     for paths in groups.values():
-        paths.sort(key=lambda path: not (path.is_dir() or _plays(path)))
+        paths.sort(key=lambda path: not (os.path.isdir(path) or _plays(path)))
     return [Entry(_name_of(paths[0]), tuple(paths)) for _, paths in sorted(groups.items())]
 
 
 def _name_of(path: Path) -> str:
-    return (path.name if path.is_dir() else path.stem).strip() or path.name
+    name = (path.name if os.path.isdir(path) else path.stem).strip() or path.name
+    return name.encode(errors="backslashreplace").decode()  # a file's name need not be Unicode
 
 
 def _plays(path: Path) -> bool:
     if (suffix := path.suffix.lower()) in PROGRAMS:
-        return path.is_file() and os.access(path, os.X_OK)
-    return path.is_file() and suffix in (".py", *NODE, WEIGHTS)
+        return os.path.isfile(path) and os.access(path, os.X_OK)
+    return os.path.isfile(path) and suffix in (".py", *NODE, WEIGHTS)
 
 
 def _within(path: Path) -> Iterator[Path]:

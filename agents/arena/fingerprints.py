@@ -1,32 +1,31 @@
-"""What an entrant is, in a form that is the same in any process, to notice that it has changed."""
+"""What an entrant is made of, in a form that is the same in any process: files, or an object."""
 
 import dis
 import hashlib
 import os
 import random
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any, TypedDict, cast
+from typing import Any
 
 import cloudpickle
 import numpy as np
-
-from cubist_env.messages import printable
 
 from ..outside.bots import Bot, is_bot
 from ..outside.classes import FILE_MODULE
 from ..outside.protocol import ProgramAgent
 from ..players.builtin import Builtin
+from ..players.trained import without_prefix
 from ..registry import NAMES
 from .entrants import Entrant, split_name
 from .entries import Entry
 
 OBJECT = "a Python object"
 ENTRY = "an entry"
-FILES_NAMED = 5  # of those that have changed
+SHARED = "shared "  # begins the name of a file that an entry's command names outside it
 # Their state is luck, which an unseeded agent has anew in each process.
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 BOOKKEEPING = {
@@ -35,55 +34,59 @@ BOOKKEEPING = {
 }
 GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME")
 
+#: An entrant's "name"; its "source", which is the name that it was made from, OBJECT or ENTRY; a
+#: hash of each of its "files"; and of an object's code and data, its "state". A bot also has its
+#: "answers" in two try-outs, and "writes" if it puts files among its own.
+Version = dict[str, Any]
 
-class Fingerprint(TypedDict):
-    source: str  # the name that it was made from, OBJECT or ENTRY
-    files: dict[str, str]  # a hash of each
-    state: str | None  # a hash of an object's code and data
 
-
-def fingerprint(agent: Any, entrant: Entrant) -> Fingerprint:
+def fingerprint(agent: Any, entrant: Entrant) -> Version:
     """Of an entrant, and the agent as it was given."""
     player, state, agent = entrant.player, None, split_name(agent)[1]
-    if isinstance(agent, Entry):
-        return {"source": ENTRY, "files": _hash_entry(agent, player), "state": None}
-    if isinstance(agent, ProgramAgent):
-        source, files = agent.name, agent.bot.files()
+    if isinstance(agent, Entry | ProgramAgent):
+        source = ENTRY if isinstance(agent, Entry) else agent.name
     elif isinstance(agent, str | os.PathLike):
-        source = os.fsdecode(agent).strip()
-        is_outside = isinstance(player, Bot) and is_bot(source)
-        files = cast(Bot, player).files() if is_outside else list(_weights_named(agent))
-    elif isinstance(player, Builtin):
-        source, files, state = OBJECT, [], _Hasher().hash(player.seeded(0))
+        source = without_prefix(os.fsdecode(agent).strip())
     else:
-        source, files = OBJECT, player.files()
+        source = OBJECT
         try:
-            state = _Hasher().hash(agent)
+            state = _Hasher().hash(player.seeded(0) if isinstance(player, Builtin) else agent)
         except Exception:  # an object's own methods can raise anything
-            state = _Hasher().hash(player.python)  # exact, but it may vary between processes
-    return {"source": source, "files": _hash_files(files), "state": state}
+            state = _Hasher().hash(vars(player)["python"])  # exact, but it may vary by process
+    files = {name: hash_file(path).hex()[:16] for name, path in own_files(agent, entrant).items()}
+    return {"name": entrant.name, "source": source, "files": files, "state": state}
 
 
-def changes(name: str, old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
-    """From one fingerprint to another, in words."""
-    was, now = old["files"], new["files"]
-    if old["source"] != new["source"]:
-        yield printable(f"{name} stood for {old['source']} and now stands for {new['source']}")
-    elif edited := [file for file in was | now if was.get(file) != now.get(file)]:
-        more = f" and {len(edited) - FILES_NAMED:,} more" * (len(edited) > FILES_NAMED)
-        yield printable(f"{name}'s files have changed ({', '.join(edited[:FILES_NAMED])}{more})")
-    elif old.get("state") != new.get("state"):
-        yield printable(f"{name}'s weights, settings or code have changed")
+def own_files(agent: Any, entrant: Entrant) -> dict[str, Path]:
+    """By as little of each path as tells them apart, so that their folder may be moved."""
+    player, agent = entrant.player, split_name(agent)[1]
+    found = agent.files() if isinstance(agent, Entry) else {}
+    inside, prefix = {path.resolve() for path in found.values()}, SHARED * bool(found)
+    if isinstance(agent, str | os.PathLike) and not is_bot(os.fsdecode(agent)):
+        paths = _weights_named(agent)
+    else:
+        paths = _files_named(player) if isinstance(player, Bot) else iter(())
+    for path in (path for path in dict.fromkeys(paths) if path not in inside):
+        tails = accumulate(reversed(path.parts), lambda tail, part: f"{part}/{tail}")
+        found[next((prefix + t for t in tails if prefix + t not in found), str(path))] = path
+    return found
 
 
-def first_fingerprint(entrant: Entrant) -> str:
-    """As release 0.1 made it: a hash of the files that the entrant's name mentions."""
-    named = [entrant.name, entrant.name.rpartition(":")[0], entrant.name.partition(",")[0]]
-    named.append(named[1].replace(".", "/") + ".py")
-    if isinstance(entrant.player, Bot):
-        named += entrant.player.words
-    files = filter(os.path.isfile, dict.fromkeys(named))
-    return hashlib.sha256(b"".join(map(_hash_file, files))).hexdigest()[:16]
+def _files_named(bot: Bot) -> Iterator[Path]:
+    """Those among a program's words or a class's options, and the one that defines the class."""
+    words = [*map(str, bot.spec.options().values())] if bot.spec else [*bot.words]
+    # The running script also holds the call, which is edited to ask for more games.
+    if bot.python is not None and not bot.python.get("is_script"):
+        module = bot.home.replace(".", "/")
+        places = (
+            os.path.join(folder, module + ending)
+            for folder in [*bot.python["path"], ""]
+            for ending in ("/__init__.py", ".py")
+        )
+        is_file = bot.home.lower().endswith(".py") or not module
+        words.append(bot.home if is_file else next(filter(os.path.isfile, places), ""))
+    paths = (Path(bot.folder or "", word) for word in words)
+    return (path.resolve() for path in paths if os.path.isfile(path))
 
 
 def _weights_named(agent: str | os.PathLike[str]) -> Iterator[Path]:
@@ -91,35 +94,14 @@ def _weights_named(agent: str | os.PathLike[str]) -> Iterator[Path]:
     names = [os.fsdecode(agent)]
     if isinstance(agent, str):
         starts = accumulate(agent.strip().removeprefix("sb3:").split(","), "{},{}".format)
-        # A released agent never changes, and its name comes before a folder's.
         names = [name for name in map(str.strip, starts) if name.lower() not in NAMES]
     for name in names:
         yield from filter(os.path.isfile, (Path(name), Path(name, "policy.safetensors")))
 
 
-def _hash_file(path: str | Path) -> bytes:
+def hash_file(path: str | Path) -> bytes:
     with open(path, "rb") as file:
         return hashlib.file_digest(file, "sha256").digest()
-
-
-def _hash_files(files: Iterable[Path]) -> dict[str, str]:
-    """By as little of each path as tells them apart, so that their folder may be moved."""
-    found: dict[str, str] = {}
-    for path in files:
-        names = accumulate(reversed(path.parts), lambda tail, part: f"{part}/{tail}")
-        name = next((name for name in names if name not in found), path.as_posix())
-        found[name] = _hash_file(path).hex()[:16]
-    return found
-
-
-def _hash_entry(entry: Entry, player: Builtin | Bot) -> dict[str, str]:
-    """Its own files, and those outside it that it is known to use."""
-    own = entry.files()
-    inside = {path.resolve() for path in own.values()}
-    used = player.files() if isinstance(player, Bot) else []
-    shared = _hash_files(path for path in used if path.resolve() not in inside)
-    hashes = {name: _hash_file(path).hex()[:16] for name, path in own.items()}
-    return hashes | {f"shared {name}": each for name, each in shared.items()}
 
 
 class _Hasher:

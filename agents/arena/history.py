@@ -10,15 +10,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .entrants import Entrant
-from .fingerprints import ENTRY, Fingerprint, changes, first_fingerprint
-from .matches import lineups
+from .fingerprints import Version
+from .tryouts import plays_alike
 
-Version = dict[str, Any]  # a name and a fingerprint or, from release 0.1, a name and "first"
-NAMED = {"name": str}
+KINDS = {"name": str, "source": str, "files": dict}
 # Why a table of unchanged entrants has games to play, by whether the folder has seen it.
 REASONS = {True: "for want of games or records", False: "not yet met in this order"}
-SHOWN = 5  # tables that are named for each reason
+SHOWN = 5  # tables or files that are named in a sentence
 
 
 @dataclass
@@ -31,46 +29,30 @@ class History:
     @staticmethod
     def read(saved: Mapping[str, Any]) -> History:
         """From settings.json. If that is damaged, it raises a built-in error."""
-        if "versions" in saved:
-            tables = list(map(tuple, saved["tables"]))
-            found = History(saved["versions"], tables, saved["entered"], saved["scheduled"])
-        else:  # version 1 knew one list of agents
-            prints = saved.get("entrants") or [{"first": each} for each in saved["files"]]
-            versions = [
-                {"name": n, **each} for n, each in zip(saved["agents"], prints, strict=True)
-            ]
-            tables = lineups(len(versions), saved["players"])
-            found = History(versions, tables, [*range(len(versions))], [*range(len(tables))])
+        tables = list(map(tuple, saved["tables"]))
+        found = History(saved["versions"], tables, saved["entered"], saved["scheduled"])
         places = {place for table in [*found.tables, found.entered] for place in table}
         for numbers, items in (places, found.versions), (found.scheduled, found.tables):
             if not all(type(number) is int and 0 <= number < len(items) for number in numbers):
                 raise ValueError("a number is out of range")
         for version in found.versions:
-            kinds = {"first": str} if "first" in version else {"source": str, "files": dict}
-            if not all(isinstance(version[key], kind) for key, kind in (kinds | NAMED).items()):
+            is_sound = all(isinstance(version[key], kind) for key, kind in KINDS.items())
+            if not is_sound or list(map(type, version.get("answers", ["", ""]))) != [str, str]:
                 raise ValueError("a version is malformed")
         return found
 
-    def adopt(self, prints: Mapping[Entrant, Fingerprint]) -> bool:
-        """Take these for what release 0.1 knew by their names, if what it noted is the same."""
-        entrants, adopted = {entrant.name: entrant for entrant in prints}, False
-        for place, version in enumerate(self.versions):
-            entrant = entrants.get(version["name"]) if "first" in version else None
-            if entrant is None or prints[entrant]["source"] == ENTRY:
-                continue
-            if version["first"] == first_fingerprint(entrant):
-                self.versions[place], adopted = {"name": entrant.name, **prints[entrant]}, True
-        return adopted
+    def find(self, now: Version) -> int | None:
+        """The place of the version that this entrant is. The last run's are tried first."""
+        for place in [*self.entered, *reversed(range(len(self.versions)))]:
+            if (was := self.versions[place])["name"] == now["name"] and not change(was, now):
+                return place
+        return None
 
-    def find(self, name: str, fingerprint: Fingerprint) -> int | None:
-        version = {"name": name, **fingerprint}
-        return self.versions.index(version) if version in self.versions else None
-
-    def place(self, name: str, fingerprint: Fingerprint) -> int:
+    def place(self, version: Version) -> int:
         """Among the versions, which it joins if it is new."""
-        if (found := self.find(name, fingerprint)) is not None:
+        if (found := self.find(version)) is not None:
             return found
-        self.versions.append({"name": name, **fingerprint})
+        self.versions.append(version)
         return len(self.versions) - 1
 
     def numbers(self, tables: Sequence[tuple[int, ...]]) -> list[int]:
@@ -92,13 +74,11 @@ class History:
         found = {}
         for place in (place for place in entered if place not in self.entered):
             name = (now := self.versions[place])["name"]
-            was = self.versions[before[name]] if name in before else None
-            if was is None:
-                found[place] = f"{name} has joined"
-            elif "first" in was:
-                found[place] = f"{name}'s files have changed"
-            else:
-                found[place] = next(changes(name, was, now), f"{name} changed during the last run")
+            found[place] = (
+                change(self.versions[before[name]], now) or f"{name} is as it was earlier"
+                if name in before
+                else f"{name} has joined"
+            )
         return found
 
     def explain(self, entered: Sequence[int], unplayed: Sequence[tuple[int, ...]]) -> Iterator[str]:
@@ -118,6 +98,23 @@ class History:
                 shown = [" v ".join(self.names_at(table)) for table in tables[:SHOWN]]
                 more = f", and {len(tables) - SHOWN:,} more" * (len(tables) > SHOWN)
                 yield f"{_count(len(tables))} to play, {reason}: {', '.join(shown)}{more}."
+
+
+def change(was: Version, now: Version) -> str:
+    """From a version to an entrant of its name, in words. It is empty if they are the same."""
+    name, old, new = now["name"], was["files"], now["files"]
+    if "mixed" in was:
+        return f"{name} changed while it played"
+    if was["source"] not in (now["source"], ""):
+        return f"{name} stood for {was['source']} and now stands for {now['source']}"
+    if edited := [f for f in (old if "writes" in was else old | new) if old.get(f) != new.get(f)]:
+        more = f" and {len(edited) - SHOWN:,} more" * (len(edited) > SHOWN)
+        return f"{name}'s files have changed ({', '.join(edited[:SHOWN])}{more})"
+    if was.get("state") != now["state"] or "unasked" in was:
+        return f"{name}'s weights, settings or code have changed"
+    if "answers" in now and not plays_alike(was.get("answers", []), now["answers"]):
+        return f"{name}'s play has changed"
+    return ""
 
 
 def _count(tables: int) -> str:

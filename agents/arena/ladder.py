@@ -6,12 +6,14 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cubist_env import CubistError
 from cubist_env.formats.files import write_atomic
+from cubist_env.messages import printable
 
 from .. import reports
 from . import standings, statistics
@@ -25,6 +27,13 @@ from .statistics import Estimate, Floats
 
 FORMAT = "cubist-tournament/1"
 RESULTS = "results.json"
+FEEDBACK = "feedback/feedback.html"
+# By which each file of results is known for a tournament's, in any release.
+MARKS = {
+    "results.csv": b"name,rating,rating_low,",
+    "report.html": b"<title>Cubist tournament</title>",
+    RESULTS: b'"cubist-tournament/',
+}
 
 
 @dataclass(frozen=True)
@@ -84,12 +93,14 @@ class Ladder:
         never_played: The names of the bots that cannot start, or that forfeited and played no game
             to its end. They have no rating, and are not among `agents`.
         left_out: How many of the games count for nobody, because one of those sat in them.
-        cannot_start: By name, the error of each entrant that cannot start, and so had no table.
+        cannot_start: By name, the error of each entrant that cannot start, or that was put out,
+            and so has no table.
         contenders: The names of those who may yet be better than the first of `agents`: the
             interval of its lead over each takes in 0. With none, first place is settled.
         move_times: By name, the mean seconds that each bot took over a move. Built-in agents and
             weights have no clock. Times vary from run to run, so `==` ignores them.
         gauntlet: None, or the name of the one entrant whose tables were played.
+        folder: Where `tournament` saved these results, or None.
     """
 
     agents: tuple[Rated, ...]
@@ -106,6 +117,14 @@ class Ladder:
     contenders: tuple[str, ...] = ()
     move_times: dict[str, float] = field(default_factory=dict, compare=False)
     gauntlet: str | None = None
+    folder: Path | None = field(default=None, compare=False)
+
+    def __str__(self) -> str:
+        lines = [self.conditions.describe(self.games, self.players)]
+        lines += ("  ".join(filter(None, row)) for row in standings.rows(self))
+        return "\n".join(
+            map(printable, lines + standings.unrated(self) + standings.incidents(self))
+        )
 
     @staticmethod
     def of(
@@ -140,9 +159,7 @@ class Ladder:
             never_played=tuple(names[agent] for agent in absent),
             left_out=(len(tables) - len(counted)) * seeds * players,
             contenders=contenders,
-            move_times={
-                names[a]: float(seconds[a] / moves[a]) for a in range(len(names)) if moves[a]
-            },
+            move_times={names[a]: float(seconds[a] / moves[a]) for a in np.flatnonzero(moves)},
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -182,7 +199,7 @@ class Ladder:
             found = {
                 "name": name,
                 "forfeits": sum(lost.values()),
-                "note": "never played" if error is None else f"cannot start: {error}",
+                "note": "never played" if error is None else standings.absence("", error).strip(),
                 "forfeits_by_cause": standings.in_words(lost),
                 "move_time": self.move_times.get(name),
             }
@@ -194,11 +211,26 @@ class Ladder:
         return standings.page(self)
 
     def save(self, folder: Folder) -> None:
-        """Write results.csv, report.html and, last of all, results.json."""
-        folder = as_folder("folder", folder)
-        write_atomic(folder / "results.csv", self.to_csv())
-        write_atomic(folder / "report.html", self.to_html())
-        write_atomic(folder / RESULTS, json.dumps(self.to_dict(), indent=2) + "\n")
+        """Write results.csv, report.html and, last of all, results.json.
+
+        A file of one of those names is replaced only if it is a tournament's.
+        """
+        check_results(folder := as_folder("folder", folder))
+        page = standings.page(self, FEEDBACK if (folder / FEEDBACK).is_file() else None)
+        texts = self.to_csv(), page, json.dumps(self.to_dict(), indent=2) + "\n"
+        for name, text in zip(MARKS, texts, strict=True):
+            write_atomic(folder / name, text.encode(errors="backslashreplace"))
+
+
+def check_results(folder: Path) -> None:
+    for name, mark in MARKS.items():
+        if (path := folder / name).exists():
+            with open(path, "rb") as file:
+                if (head := file.read(1000)) and mark not in head:
+                    raise CubistError(
+                        f"{path}: it is not a tournament's, and so is not replaced; "
+                        "move it, or choose another folder"
+                    )
 
 
 def _counted(tables: Sequence[Sequence[int]], absent: Sequence[int]) -> list[int]:

@@ -55,7 +55,7 @@ def fit(tables: Sequence[Sequence[int]], wins: Sequence[Floats], anchor: int) ->
     """`tables[t]` lists the agents at a table, of whom one that could not win is EMPTY.
 
     `wins[t]` is (seeds, seats): the games that each of them won there on each seed. Every table
-    played the same seeds.
+    played as many.
     """
     agents, sitting = 1 + max(map(max, tables)), np.array(tables)
     handicap = np.where(sitting == EMPTY, -700, 0)  # in logs: no chance at all
@@ -92,7 +92,7 @@ def fit(tables: Sequence[Sequence[int]], wins: Sequence[Floats], anchor: int) ->
 
     best = minimize(loss, np.zeros(agents - 1), jac=True, hess=information, method="trust-exact").x
 
-    # A sandwich estimate over whole seeds, since all the games of one seed share their luck.
+    # A sandwich estimate over whole seeds, since the games of one seed may share their luck.
     # Its last two terms are the imaginary wins, and imaginary seeds that went all one way.
     pulls, known = surprises(best)[1], information(best)
     by_seed = pulls.T @ won.swapaxes(1, 2).reshape(sitting.size, seeds)

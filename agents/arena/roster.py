@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +15,14 @@ from cubist_env.messages import printable, quote
 from ..outside.bots import Bot
 from ..outside.classes import check_file
 from ..outside.host import load_engine, load_states
-from ..outside.process import Fault
-from ..outside.protocol import Connection
-from ..outside.running import connected, stop_bots
+from ..outside.running import stop_bots
+from ..players.trained import BUILT_IN, without_prefix
 from .entrants import ANCHOR, Agents, Conditions, Entrant, enter, listed
-from .entries import Entry, read_entries
-from .fingerprints import Fingerprint, fingerprint
-
-LAST_WORDS = 300  # characters of stderr in the reason why a program cannot start
+from .entries import CODE, Entry, read_entries
+from .fingerprints import Version, fingerprint, own_files
+from .history import History, change
+from .standings import absence
+from .tryouts import kept_positions, try_out
 
 
 class Roster:
@@ -35,7 +34,6 @@ class Roster:
         self.given: dict[Entrant, Any] = {}  # each that may still start, and what it was made from
         self.cannot_start: dict[str, str] = {}
         self.stderr: dict[str, str] = {}  # what each bot wrote when it was tried
-        self._tried: set[Entrant] = set()
         self._say = say
         self._add(agents := listed(agents))
         found = [] if entries is None else read_entries(entries)
@@ -43,7 +41,7 @@ class Roster:
         for entry in found:
             self._add_entry(entry)
         if ANCHOR not in (entrant.name.lower() for entrant in self.given):
-            self._add([ANCHOR])
+            self._add([BUILT_IN + ANCHOR])
         self._check_enough()
 
     @property
@@ -69,7 +67,9 @@ class Roster:
         names = [ANCHOR, *(entry.name for entry in entries), *(each.name for each in self.given)]
         if isinstance(agent, str):
             by_text = {name.lower(): name for name in names} | {name: name for name in names}
-            if name := by_text.get(agent.strip()) or by_text.get(agent.strip().lower()):
+            if name := by_text.get(text := without_prefix(agent.strip())) or by_text.get(
+                text.lower()
+            ):
                 return name
         for entrant, given in self.given.items():
             if given is agent or (isinstance(given, str | os.PathLike) and given == agent):
@@ -91,68 +91,81 @@ class Roster:
         for entrant in [each for each in self.given if each.name == name]:
             stop_bots([entrant.player])
             del self.given[entrant]
-        self._say(printable(f"{name} cannot start: {reason}"))
+        self._say(printable(absence(name, reason)))
+
+    def put_out(self, reasons: Mapping[str, str]) -> None:
+        for entrant in self.entrants:
+            if entrant.name in reasons:
+                self._fail(entrant.name, reasons[entrant.name])
+        self._check_enough()
 
     def _check_enough(self) -> None:
         if self.gauntlet in self.cannot_start:
-            raise CubistError(f"{self.gauntlet} cannot start: {self.cannot_start[self.gauntlet]}")
+            raise CubistError(absence(self.gauntlet, self.cannot_start[self.gauntlet]))
         if ANCHOR not in (entrant.name.lower() for entrant in self.given):
             raise CubistError(f"ratings are measured from {ANCHOR}, but that bot cannot start")
         if len(self.given) < 2:
-            why = (f"\n{name} cannot start: {error}" for name, error in self.cannot_start.items())
+            why = (f"\n{absence(name, error)}" for name, error in self.cannot_start.items())
             raise CubistError(f"a tournament needs an agent besides {ANCHOR}{''.join(why)}")
 
-    def fingerprints(self) -> dict[Entrant, Fingerprint]:
-        """An entry whose files cannot be read is left out from here on."""
-        found = {}
-        for entrant, given in list(self.given.items()):
-            try:
-                found[entrant] = fingerprint(given, entrant)
-            except (CubistError, OSError) as error:
-                if not isinstance(given, Entry):
-                    raise
-                self._fail(entrant.name, str(error))
-        self._check_enough()
+    def try_out(
+        self, history: History | None, players: int, conditions: Conditions, threads: int
+    ) -> dict[Entrant, Version]:
+        """Start each bot, and leave out any that cannot. With a history, say what each one is."""
+        bots = [each.player for each in self.given if isinstance(each.player, Bot)]
+        if any(bot.is_python for bot in bots):
+            load_engine(), load_states()  # compiled here, and not on a bot's clock
+        opening = Game(players, 0, deck=conditions.deck, rules=conditions.rules)
+        positions = list(kept_positions(players, conditions)) if history and bots else []
+
+        def ask(entrant: Entrant, bot: Bot) -> str:
+            error, answers, stderr = try_out(bot, conditions.clock, opening, positions)
+            self.stderr[entrant.name] = stderr
+            if error is not None:
+                raise _CannotStart(error)
+            return answers
+
+        def examine(entrant: Entrant) -> Version:
+            version = fingerprint(self.given[entrant], entrant) if history else {}
+            if isinstance(bot := entrant.player, Bot):
+                before = self._stamps(entrant) if history else {}
+                version["answers"] = [ask(entrant, bot)]
+                if history is not None and history.find(version) is None:
+                    version["answers"].append(ask(entrant, bot))
+                    # What it writes by itself would make it a new version in every run.
+                    for name, _ in before.items() ^ self._stamps(entrant).items():
+                        version["files"].pop(name, None)
+                        version["writes"] = True
+            return version
+
+        found, errors = {}, {}
+        with ThreadPoolExecutor(threads) as pool:
+            for entrant, future in [(each, pool.submit(examine, each)) for each in self.given]:
+                try:
+                    found[entrant] = future.result()
+                except BaseException as error:
+                    is_entry = isinstance(self.given[entrant], Entry)
+                    if not isinstance(error, (CubistError, OSError) if is_entry else _CannotStart):
+                        pool.shutdown(wait=False, cancel_futures=True)
+                        raise
+                    errors[entrant.name] = str(error)
+        self.put_out(errors)
         return found
 
-    def try_out(
-        self, entrants: Iterable[Entrant], players: int, conditions: Conditions, threads: int
-    ) -> bool:
-        """Start each of these bots, once in a run, and leave out any that cannot. True if none."""
-        bots = [e for e in entrants if isinstance(e.player, Bot) and e not in self._tried]
-        self._tried.update(bots)
-        if any(isinstance(each.player, Bot) and each.player.is_python for each in bots):
-            load_engine(), load_states()  # compiled here, and not on a bot's clock
-        game = Game(players, 0, deck=conditions.deck, rules=conditions.rules)
-        entered = len(self.given)
-        with ThreadPoolExecutor(threads) as pool:
-            trials = pool.map(partial(_start, game, conditions), bots)
-            for entrant, (reason, stderr) in zip(bots, trials, strict=True):
-                self.stderr[entrant.name] = stderr
-                if reason is not None:
-                    self._fail(entrant.name, reason)
-        self._check_enough()
-        return len(self.given) == entered
+    def _stamps(self, entrant: Entrant) -> dict[str, int]:
+        """When each of its files was written, but for its code."""
+        files = own_files(self.given[entrant], entrant).items()
+        return {n: path.stat().st_mtime_ns for n, path in files if not n.lower().endswith(CODE)}
+
+    def changed(self, entrant: Entrant, was: Version) -> str:
+        """How, in words. A bot's files are read at each of its starts, and may be replaced."""
+        if not isinstance(bot := entrant.player, Bot) or not (bot.spec or bot.words):
+            return ""
+        try:
+            return change(was, fingerprint(self.given[entrant], entrant))
+        except (CubistError, OSError):
+            return f"{entrant.name}'s files have changed"
 
 
-def _start(game: Game, conditions: Conditions, entrant: Entrant) -> tuple[str | None, str]:
-    """Why a bot cannot get ready for a game in any seat, or None if it can; and its stderr."""
-    with connected([entrant.player], conditions.clock) as (bot,):
-        assert isinstance(bot, Connection)
-        for seat in range(game.players):
-            try:
-                bot.start(game, seat, salt=0)
-                if not bot.bot.is_python:
-                    bot.close()  # a program may expect `end` before the next `start`
-                return None, bot.take_log()
-            except CubistError as error:
-                reason = str(error)
-                break
-            except Fault as fault:
-                reason, words = fault.detail, bot.recover(fault)
-                if fault.detail.startswith("it exited") and words.strip():
-                    reason += f". Its stderr ends: {' '.join(words.split())[-LAST_WORDS:]}"
-                if fault.cause == "timeout":
-                    break
-        bot.close(0)
-        return reason, bot.take_log()
+class _CannotStart(CubistError):
+    pass

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
 from itertools import combinations
@@ -12,10 +13,12 @@ from pathlib import Path
 from cubist_env import CubistError
 from cubist_env.arguments import whole_number
 
+from .deals import Dealer
 from .entrants import MAX_GAMES, Conditions, Entrant
 from .evaluation import Progress
+from .forfeits import TRIAL_GAMES, Forfeit
 from .journal import Journal
-from .matches import Results, Table, lineups, play_blocks
+from .matches import Block, Results, Table, lineups, play_blocks
 from .records import table_label, write_records
 
 MAX_TABLES = 50_000
@@ -67,14 +70,52 @@ class Schedule:
             for number, lineup in zip(numbers, met, strict=True)
         ]
         games = whole_number("games at each table", games, 1, most := MAX_GAMES // len(met))
-        self.games = self._tables[0].seeds(games) * len(met[0])
+        self._seeds = self._tables[0].seeds(games)
+        self.games = self._seeds * len(met[0])
         if conditions.positions and self.games > most:
             raise CubistError(f"every position at every table makes over {MAX_GAMES:,} games")
-        self._blocks = [block for table in self._tables for block in table.blocks(games)]
-        self._saved = [journal.load(block) if journal else None for block in self._blocks]
-        self._missing = [b for b, saved in zip(self._blocks, self._saved, strict=True) if not saved]
-        self.total = self.games * len(met)
-        self.kept = self.total - sum(len(block.games) for block in self._missing)
+        cut = journal.blocks if journal else Table.blocks
+        self._blocks = [block for table in self._tables for block in cut(table, games)]
+        self._results = {_key(block): journal and journal.load(block) for block in self._blocks}
+        self.put_out: dict[str, list[Forfeit]] = {}  # by name, with the games that it was for
+        self._timeouts: dict[str, list[Forfeit]] = defaultdict(list)
+        self._finishers: set[str] = set()
+        self._kept = {key for key, results in self._results.items() if results}
+        for block in self._blocks:
+            self._watch(block)
+
+    def _watch(self, block: Block) -> None:
+        """Put out a bot that has games left, once it has only timed out in its first few."""
+        if (results := self._results[_key(block)]) is None:
+            return
+        for name in sorted({each.name for each in block.table.entrants} - self._finishers):
+            if len(late := self._timeouts[name]) >= TRIAL_GAMES:
+                continue
+            for game in block.games:
+                lost = [each for each in results.forfeits if each.game == game]
+                late += [each for each in lost if (each.agent, each.cause) == (name, "timeout")][:1]
+                if not lost:
+                    self._finishers.add(name)
+                if not lost or len(late) >= TRIAL_GAMES:
+                    break
+            if len(late) >= TRIAL_GAMES and name in (each.name for each in self.needed):
+                self.put_out[name] = late
+
+    def _is_on(self, table: Table) -> bool:
+        return not any(entrant.name in self.put_out for entrant in table.entrants)
+
+    @property
+    def _missing(self) -> list[Block]:
+        return [b for b in self._blocks if not self._results[_key(b)] and self._is_on(b.table)]
+
+    def _count(self, block: Block) -> int:
+        return min(block.games.stop, self.games) - block.games.start
+
+    @property
+    def kept(self) -> int:
+        """How many games that count were found, and not played."""
+        blocks = (b for b in self._blocks if _key(b) in self._kept and self._is_on(b.table))
+        return sum(map(self._count, blocks))
 
     @property
     def unplayed(self) -> list[tuple[int, ...]]:
@@ -91,20 +132,42 @@ class Schedule:
 
     def play(
         self, workers: int | None, executor: Executor | None, progress: Progress | None
-    ) -> list[Results]:
-        """Each table's results."""
-        parts: dict[str, list[Results]] = {table.label: [] for table in self._tables}
-        done, tables = self.kept, [block.table for block in self._missing]
-        with closing(play_blocks(tables, self._missing, workers, executor)) as playing:
-            for block, results in zip(self._blocks, self._saved, strict=True):
-                if results is None:
-                    results = next(playing)
-                    if self._journal is None:
-                        write_records(self._records, results.records, block.table.label)
-                    else:
-                        self._journal.save(block, results)
-                    done += len(block.games)
-                    if progress is not None:
-                        progress(done, self.total)
-                parts[block.table.label].append(results)
-        return [Results.joined(part) for part in parts.values()]
+    ) -> dict[tuple[int, ...], Results]:
+        """The results by who met, without the tables of any bot that is put out."""
+        dealer = self._journal.dealer if self._journal else Dealer()
+        missing, begun = self._missing, deque[Block]()
+        done, total = self.kept, self.kept + sum(map(self._count, missing))
+
+        def dealt() -> Iterator[Block]:
+            for block in (block for block in missing if self._is_on(block.table)):
+                begun.append(block)
+                yield dealer.deal(block)
+
+        tables = [block.table for block in missing]
+        with closing(play_blocks(tables, dealt(), workers, executor)) as playing:
+            for results in playing:
+                if not self._is_on((block := begun.popleft()).table):
+                    continue  # it was under way
+                if self._journal is None:
+                    write_records(self._records, results.records, block.table.label)
+                else:
+                    self._journal.save(block, results)
+                self._results[_key(block)], out = results, len(self.put_out)
+                self._watch(block)
+                done += self._count(block)
+                if len(self.put_out) > out:
+                    total = done + sum(map(self._count, self._missing))
+                if progress is not None:
+                    progress(done, total)
+        parts: dict[str, list[Results]] = defaultdict(list)
+        for (label, _), part in self._results.items():
+            parts[label] += [part] if part else []
+        return {
+            lineup: Results.joined(parts[table.label], self._seeds)
+            for lineup, table in zip(self.met, self._tables, strict=True)
+            if self._is_on(table)
+        }
+
+
+def _key(block: Block) -> tuple[str, int]:
+    return block.table.label, block.numbers.start

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,7 +10,7 @@ from cubist_env.render.text import draw
 
 from .. import reports
 from .entrants import ANCHOR
-from .forfeits import count_causes, first_of_each_kind
+from .forfeits import PUT_OUT, count_causes, first_of_each_kind
 from .ratings import ANCHOR_RATING
 
 if TYPE_CHECKING:
@@ -47,7 +48,8 @@ def lines(ladder: Ladder) -> list[Line]:
         conduct = _move_time(ladder, agent.name), in_words(agent.forfeits_by_cause)
         found.append(Line(f"{place}. {agent.name}", *points, *shares, f"{agent.games:,}", *conduct))
     for name in ladder.never_played:
-        why = "cannot start" if name in ladder.cannot_start else "never played"
+        error = ladder.cannot_start.get(name)
+        why = {None: "never played", PUT_OUT: "put out"}.get(error, "cannot start")
         conduct = _move_time(ladder, name), in_words(count_causes(ladder.forfeits, name))
         found.append(Line(name, why, "", "", "", "", *conduct))
     return found
@@ -118,10 +120,24 @@ def _listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def absence(name: str, error: str) -> str:
+    return f"{name} {'has no tables' if error == PUT_OUT else 'cannot start'}: {error}"
+
+
+def incidents(ladder: Ladder) -> list[str]:
+    """The games that were cut off or forfeited, in sentences."""
+    found = [f"Games cut off at the round limit and decided by score: {ladder.cut_off:,}"]
+    if losses := sum(agent.forfeits for agent in ladder.agents):
+        found.append(f"Forfeits, which count as losses: {losses:,}")
+    if rest := len(ladder.forfeits) - losses:
+        found.append(f"Forfeits that are in no rating or share of their bot: {rest:,}")
+    return found
+
+
 def unrated(ladder: Ladder) -> list[str]:
     """Who has no rating and why, in sentences."""
     found = [
-        f"{name} cannot start: {ladder.cannot_start[name]}"
+        absence(name, ladder.cannot_start[name])
         if name in ladder.cannot_start
         else f"{name} never played a game to its end, so it has no rating."
         for name in ladder.never_played
@@ -134,7 +150,8 @@ def unrated(ladder: Ladder) -> list[str]:
     return found
 
 
-def page(ladder: Ladder) -> str:
+def page(ladder: Ladder, feedback: str | None = None) -> str:
+    """It is for the entrants to read, so it leaves out the seed, from which deals follow."""
     # The bar of one that never won has no lower end, and so runs to the edge.
     ends = [ANCHOR_RATING, *(agent.rating.high for agent in ladder.agents)]
     ends += (agent.rating.low for agent in ladder.agents if not _never_won(agent))
@@ -143,9 +160,13 @@ def page(ladder: Ladder) -> str:
     def across(rating: float) -> float:
         return round(100 * max(rating - least, 0) / (most - least), 1)
 
+    conditions = ladder.conditions.describe(ladder.games, ladder.players)
     return reports.page(
         "tournament.html",
         ladder=ladder,
+        heading=re.sub(r", seed \d+", "", conditions, count=1),
+        feedback=feedback,
+        incidents=incidents(ladder),
         lines=lines(ladder),
         notes=notes(ladder),
         unrated=unrated(ladder),

@@ -1,9 +1,8 @@
-"""All against all: every table that the agents can fill, on the same seeds."""
+"""All against all: every table that the agents can fill, and the ratings."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import ExitStack
 from dataclasses import replace
@@ -16,13 +15,13 @@ from cubist_env.engine import as_rules
 from cubist_env.formats.decks import DeckLike, as_deck
 from cubist_env.messages import printable, quote
 
-from ..outside.bots import Bot
 from ..outside.protocol import MOVE_TIME, START_TIME
 from ..outside.running import stop_bots
-from .entrants import MAX_GAMES, Agents, Conditions, Entrant, check_hooks
+from . import upgrades
+from .entrants import MAX_GAMES, Agents, Conditions, Entrant, check_hooks, listed
 from .evaluation import Progress
-from .fingerprints import Fingerprint, changes, fingerprint
 from .folders import Folder, claimed, optional_folder
+from .forfeits import PUT_OUT, Forfeit
 from .journal import Journal
 from .ladder import Ladder
 from .logs import add_logs, log_path
@@ -31,6 +30,8 @@ from .positions import Positions, read_positions
 from .records import check_records
 from .roster import Roster
 from .schedule import Schedule, meetings
+
+OWN_FILES = "Begin the name of any file that it writes with a dot"
 
 
 def tournament(
@@ -46,19 +47,19 @@ def tournament(
     executor: Executor | None = None,
     progress: Progress | None = None,
     announce: Callable[[str], object] | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     deck: DeckLike = None,
     neighbours: str = "all",
     mirrors: bool = False,
     rules: Rules | None = None,
     max_rounds: int = 60,
-    independent: bool = False,
+    shared_deals: bool = False,
     move_time: float = MOVE_TIME,
     start_time: float = START_TIME,
     game_time: float | None = None,
     positions: Positions = None,
 ) -> Ladder:
-    """Play all against all on the same seeds, and rate the agents.
+    """Play all against all, and rate the agents.
 
     `planner` joins if it is not among them, and its rating is fixed at 1000. A bot that cannot
     start is listed in the result, and the rest play. The arguments that are not listed here are
@@ -73,10 +74,11 @@ def tournament(
         out: A folder that gets the games' results as they come, and then results.json,
             results.csv and report.html. Games that are there are not played again, unless an
             entrant at their table has changed. It is refused if another run is using it, or if a
-            setting has changed.
+            setting has changed. A gauntlet in a league's folder writes to gauntlets/NAME.
         records: A folder in which to keep each game's record. It may hold this run's own.
         announce: Called before the games with each sentence on who cannot start, and on which
             tables are to be played and why. Pass `print` to see them.
+        seed: None takes that of the tournament in `out`, or draws a fresh one.
 
     Returns:
         The ratings and the cross-table.
@@ -84,7 +86,7 @@ def tournament(
     players = whole_number("players", players, 2, 4)
     rules = as_rules(rules, neighbours, mirrors)
     conditions = Conditions(
-        seed, as_deck(deck), rules, max_rounds, move_time, start_time, independent, game_time
+        seed, as_deck(deck), rules, max_rounds, move_time, start_time, shared_deals, game_time
     )
     conditions.deck.check_players(players)
     starts = read_positions(positions, players, conditions.deck, rules)
@@ -98,50 +100,68 @@ def tournament(
     out, records = optional_folder("out", out), optional_folder("records", records)
     entries = optional_folder("entries", entries)
     _check_apart(entries, out, records)
-    with claimed(out, records):
+    agents = listed(agents)
+    unsettled: set[str] = set()  # the bots that have changed while they played
+    barred: dict[str, str] = {}  # why each bot sits at no table from here on
+    timeouts: dict[str, list[Forfeit]] = {}
+
+    def attempt(stack: ExitStack, conditions: Conditions) -> Ladder | None:
+        """None if the tables must be drawn up again."""
         roster = Roster(agents, entries, gauntlet, say)
+        stack.callback(stop_bots, [entrant.player for entrant in roster.entrants])
+        roster.put_out(barred)
         meetings(roster.entrants, players, roster.gauntlet)  # too many are refused at once
-        journal, prints = None, {}
-        if out is None:
+        journal = None
+        if out is not None:
+            journal = Journal(out, players, conditions, seed is not None, records, roster.gauntlet)
+            conditions = journal.conditions
+        elif not barred:
             check_records(records)
-        else:
-            journal = Journal(out, players, conditions, records)
-            journal.adopt(prints := roster.fingerprints())
-
-        def try_out(entrants: list[Entrant]) -> bool:
-            return roster.try_out(entrants, players, conditions, min(workers, cores()))
-
-        def draw_up() -> Schedule:
-            versions = {
-                each: journal.history.place(each.name, prints[each]) if journal else place
-                for place, each in enumerate(roster.entrants)
-            }
-            met = meetings(roster.entrants, players, roster.gauntlet)
-            return Schedule(versions, met, games, conditions, journal, records)
-
-        with ExitStack() as stack:
-            stack.callback(stop_bots, [entrant.player for entrant in roster.entrants])
-            # One that the folder knows has started before, and is tried only if it is to play.
-            try_out([e for e in roster.entrants if not (journal and journal.knows(e, prints[e]))])
-            while not try_out((schedule := draw_up()).needed):
-                pass
-            if journal is not None:
-                _begin(journal, schedule, roster, say)
-                playing = {each: prints[each] for each in schedule.needed}
-                stack.callback(_check_unchanged, journal, roster, playing)
+        history = journal.history if journal else None
+        found = roster.try_out(history, players, conditions, min(workers, cores()))
+        if journal is not None:
+            upgrades.adopt(journal, found, [entries or Path()])
+        versions = {e: history.place(found[e]) if history else n for n, e in enumerate(found)}
+        met = meetings(roster.entrants, players, roster.gauntlet)
+        schedule = Schedule(versions, met, games, conditions, journal, records)
+        playing, changed = schedule.needed, {}
+        if journal is not None:
+            _begin(journal, schedule, roster, say)
+        try:
             results = schedule.play(workers, executor, progress)
-        names = [entrant.name for entrant in roster.entrants]
-        ladder = Ladder.of(names, schedule.met, results, conditions, schedule.kept)
+        finally:
+            if journal is not None:
+                changed = _distrust(journal, roster, {each: versions[each] for each in playing})
+        for name, how in changed.items():
+            if name in unsettled:
+                barred[name] = f"{how} each time that it played. {OWN_FILES}"
+            unsettled.add(name)
+        timeouts.update({n: lost for n, lost in schedule.put_out.items() if n not in changed})
+        barred.update(dict.fromkeys(timeouts, PUT_OUT))
+        if changed or not results:
+            return None
+        roster.put_out(barred)
+        names = [entrant.name for entrant in versions]
+        ladder = Ladder.of(names, [*results], [*results.values()], conditions, schedule.kept)
         failed = dict(sorted(roster.cannot_start.items()))
         ladder = replace(
             ladder,
+            forfeits=(*ladder.forfeits, *(each for lost in timeouts.values() for each in lost)),
             never_played=(*ladder.never_played, *failed),
             cannot_start=failed,
             gauntlet=roster.gauntlet,
+            folder=journal.results if journal else None,
         )
-        if out is not None:
-            ladder.save(out)
-    return ladder
+        if journal is not None:
+            journal.sort_records()
+            ladder.save(journal.results)
+        return ladder
+
+    with claimed(out, records):
+        while True:
+            with ExitStack() as stack:
+                if ladder := attempt(stack, conditions):
+                    return ladder
 
 
 def _check_apart(entries: Path | None, *written: Path | None) -> None:
@@ -162,29 +182,18 @@ def _begin(
         say(printable(sentence))
     if history.entered:
         say(f"Tables to play: {len(unplayed):,} of {len(schedule.met):,}")
-    for name in [*history.names_at(list(history.news(schedule.entered))), *roster.cannot_start]:
-        log_path(journal.folder, name).unlink(missing_ok=True)  # it is another version's
+    new = [*history.names_at(list(history.news(schedule.entered))), *roster.cannot_start]
     journal.begin(schedule.entered, schedule.keys, schedule.games)
-    add_logs(journal.folder, roster.stderr, "starting")
+    for name in new:
+        log_path(journal.results, name).unlink(missing_ok=True)  # it is another version's
+    add_logs(journal.results, {name: roster.stderr.get(name, "") for name in new}, "try-out")
 
 
-def _check_unchanged(
-    journal: Journal, roster: Roster, prints: Mapping[Entrant, Fingerprint]
-) -> None:
-    """A bot's files are read at each of its starts, and may have been replaced in between."""
-    for entrant, was in prints.items():
-        if not isinstance(entrant.player, Bot) or was["state"] is not None:
-            continue
-        try:
-            change = next(
-                changes(entrant.name, was, fingerprint(roster.given[entrant], entrant)), ""
-            )
-        except (CubistError, OSError):
-            change = printable(f"{entrant.name}'s files have changed")
-        if change:
-            journal.distrust(journal.history.place(entrant.name, was))
-            warnings.warn(
-                f"{change} during the run, so its games may be of either version. "
-                "The next run plays them again",
-                stacklevel=5,
-            )
+def _distrust(journal: Journal, roster: Roster, versions: dict[Entrant, int]) -> dict[str, str]:
+    """Those whose files changed during their games, which may then be of either version."""
+    found = {}
+    for entrant, place in versions.items():
+        if how := roster.changed(entrant, journal.history.versions[place]):
+            journal.distrust(place)
+            found[entrant.name] = how
+    return found

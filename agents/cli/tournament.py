@@ -12,24 +12,24 @@ from cubist_env.messages import printable
 from . import judging, review
 from .judging import (
     GameTime,
-    Independent,
     JsonFile,
     MaxRounds,
     MoveTime,
     Out,
     Positions,
     Records,
+    SharedDeals,
     StartTime,
 )
 from .options import (
     Cluster,
     DeckName,
+    FreshSeed,
     JudgeName,
     Mirrors,
     Neighbours,
     Players,
     Rule,
-    Seed,
     Workers,
     rules_from,
 )
@@ -54,7 +54,7 @@ def tournament(
     ] = None,
     games: Annotated[int, typer.Option(min=1, help="At each table.")] = 200,
     players: Players = 2,
-    seed: Seed = 0,
+    seed: FreshSeed = None,
     positions: Positions = None,
     out: Out = None,
     json: JsonFile = None,
@@ -69,7 +69,7 @@ def tournament(
     move_time: MoveTime = 10,
     start_time: StartTime = 30,
     game_time: GameTime = None,
-    independent: Independent = False,
+    shared_deals: SharedDeals = False,
     feedback: review.WithFeedback = False,
     feedback_games: review.FeedbackGames = 100,
     judge: JudgeName = None,
@@ -91,15 +91,17 @@ def tournament(
         "max_rounds": max_rounds,
         "move_time": move_time,
         "start_time": start_time,
-        "independent": independent,
+        "shared_deals": shared_deals,
     }
     given = {"game_time": game_time, "positions": positions and positions.as_posix()}
     conditions |= {name: value for name, value in given.items() if value is not None}
     if out is None and entries is not None:
-        out = Path(_named("league", entries.as_posix(), players, conditions))
+        names = _names("league", conditions, entries.as_posix(), players)
+        out = next(filter(Path.exists, map(Path, names)), Path(names[0]))
     elif out is None:
         conditions |= {} if gauntlet is None else {"gauntlet": gauntlet}
-        out = _unfinished(_named("tournament", agents, games, players, conditions))
+        folders = [*map(_unfinished, _names("tournament", conditions, agents, games, players))]
+        out = next(filter(Path.exists, folders), folders[0])
     records = review.feedback_records(feedback, judge, out, records, rules, players)
     with connect(cluster) as executor, judging.progress_bar() as show:
         result = tournaments.tournament(
@@ -121,25 +123,31 @@ def tournament(
             move_time=move_time,
             start_time=start_time,
             game_time=game_time,
-            independent=independent,
+            shared_deals=shared_deals,
             positions=positions,
         )
+    out = result.folder or out
     with judging.written_first(json, result.to_dict()):
         _print_ladder(result, out)
     if feedback:
         review.review_entrants(
             out, result, cluster, games=feedback_games, judge=judge, workers=workers
         )
+        result.save(out)  # now with a link to the feedback
 
 
-def _named(kind: str, *settings: Any) -> str:
+def _names(kind: str, conditions: dict[str, Any], *settings: Any) -> list[str]:
+    """The default folder's, and then those that an earlier release may have given it."""
     from cubist_env.seeds import hash_seed
 
-    return f"runs/{kind}-{hash_seed(*settings) % 16**6:06x}"
+    from ..arena.upgrades import folder_settings
+
+    forms = [conditions, *folder_settings(conditions)]
+    return [f"runs/{kind}-{hash_seed(*settings, form) % 16**6:06x}" for form in forms]
 
 
 def _unfinished(name: str) -> Path:
-    """A finished run is not taken up again unasked: its bots' data may have changed since."""
+    """A finished run is not taken up again unasked: the same command means new games."""
     from ..arena.ladder import RESULTS
 
     folders = (Path(f"{name}-{number}") for number in count(1))
@@ -148,6 +156,7 @@ def _unfinished(name: str) -> Path:
 
 def _print_ladder(result: "Ladder", out: Path) -> None:
     from ..arena import logs, standings
+    from ..arena.forfeits import first_of_each_kind
 
     print(printable(result.conditions.describe(result.games, result.players)))
     if result.resumed:
@@ -159,7 +168,10 @@ def _print_ladder(result: "Ladder", out: Path) -> None:
         print(f"\n{standings.CROSS_TABLE}\n")
         judging.print_table(standings.cross_rows(result))
     print()
-    judging.print_incidents(result, result.conditions.deck, told=result.never_played)
+    print(*standings.incidents(result), sep="\n")
+    for forfeit, times in first_of_each_kind(result.forfeits):
+        print(f"\n{printable(forfeit.describe(times))}")
+        judging.print_scene(forfeit, result.conditions.deck)
     print(printable(f"Wrote results.json, results.csv and report.html in {out}"))
     if (out / logs.FOLDER).exists():
         print(printable(f"Each bot's stderr is in {out / logs.FOLDER}"))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from cubist_env import CubistError
 from cubist_env.messages import quote
 
-_SPEC = re.compile(r"(.+?\.py|[\w.]+):([\w.]+)\s*(,.*)?", re.IGNORECASE)
+_SPEC = re.compile(r"(.+?\.py|[\w.]+):([\w.]+)\s*(,.*)?", re.IGNORECASE | re.DOTALL)
 # Up to the next comma, unless the value is in quotes or brackets.
 _OPTION = re.compile(r""",([^=,]*=\s*(?:"[^"]*"|'[^']*'|\[[^\]]*\])\s*(?=,|$)|[^,]*)""")
 _WORDS = {"true": True, "false": False, "none": None}
