@@ -13,7 +13,6 @@ import numpy as np
 
 from cubist_env import CubistError
 from cubist_env.formats.files import write_atomic
-from cubist_env.messages import printable
 
 from .. import reports
 from . import standings, statistics
@@ -120,11 +119,7 @@ class Ladder:
     folder: Path | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
-        lines = [self.conditions.describe(self.games, self.players)]
-        lines += ("  ".join(filter(None, row)) for row in standings.rows(self))
-        return "\n".join(
-            map(printable, lines + standings.unrated(self) + standings.incidents(self))
-        )
+        return standings.text(self)
 
     @staticmethod
     def of(

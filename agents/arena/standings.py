@@ -6,12 +6,14 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from cubist_env.messages import printable
 from cubist_env.render.text import draw
 
 from .. import reports
 from .entrants import ANCHOR
 from .forfeits import PUT_OUT, count_causes, first_of_each_kind
 from .ratings import ANCHOR_RATING
+from .text import scene_lines, table_text
 
 if TYPE_CHECKING:
     from .ladder import Ladder, Rated
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 CROSS_TABLE = (
     "Of the games that the row's or the column's agent won when they met, the row's share."
 )
+MOST_CROSSED = 20  # agents in a cross-table that is printed
 NAMED = 5  # agents in one sentence
 
 
@@ -148,6 +151,20 @@ def unrated(ladder: Ladder) -> list[str]:
             f"{ladder.left_out:,}"
         )
     return found
+
+
+def text(ladder: Ladder) -> str:
+    found = [printable(ladder.conditions.describe(ladder.games, ladder.players))]
+    if ladder.resumed:
+        found += [f"Resumed: {ladder.resumed:,} of them were already played"]
+    found += ["", table_text(rows(ladder)), "", *map(printable, notes(ladder) + unrated(ladder))]
+    if 0 < len(ladder.agents) <= MOST_CROSSED:
+        found += ["", CROSS_TABLE, "", table_text(cross_rows(ladder))]
+    found += ["", *incidents(ladder)]
+    for forfeit, count in first_of_each_kind(ladder.forfeits):
+        found += ["", printable(forfeit.describe(count))]
+        found += scene_lines(forfeit, ladder.conditions.deck)
+    return "\n".join(found)
 
 
 def page(ladder: Ladder, feedback: str | None = None) -> str:

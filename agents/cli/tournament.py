@@ -3,7 +3,7 @@
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -33,11 +33,6 @@ from .options import (
     Workers,
     rules_from,
 )
-
-if TYPE_CHECKING:
-    from ..arena.ladder import Ladder
-
-MOST_CROSSED = 20  # agents in a cross-table that is printed
 
 
 def tournament(
@@ -80,7 +75,7 @@ def tournament(
     To resume a run that was stopped, give the same command again. With --entries or the same
     --out, do so too after an entrant joins, changes or leaves: only the new tables are played.
     """
-    from ..arena import tournaments
+    from ..arena import logs, tournaments
     from ..arena.cluster import connect
 
     rules = rules_from(rule, neighbours, mirrors)
@@ -128,7 +123,11 @@ def tournament(
         )
     out = result.folder or out
     with judging.written_first(json, result.to_dict()):
-        _print_ladder(result, out)
+        print(
+            result, printable(f"Wrote results.json, results.csv and report.html in {out}"), sep="\n"
+        )
+        if (out / logs.FOLDER).exists():
+            print(printable(f"Each bot's stderr is in {out / logs.FOLDER}"))
     if feedback:
         review.review_entrants(
             out, result, cluster, games=feedback_games, judge=judge, workers=workers
@@ -152,26 +151,3 @@ def _unfinished(name: str) -> Path:
 
     folders = (Path(f"{name}-{number}") for number in count(1))
     return next(folder for folder in folders if not (folder / RESULTS).exists())
-
-
-def _print_ladder(result: "Ladder", out: Path) -> None:
-    from ..arena import logs, standings
-    from ..arena.forfeits import first_of_each_kind
-
-    print(printable(result.conditions.describe(result.games, result.players)))
-    if result.resumed:
-        print(printable(f"Resumed: {result.resumed:,} of them were already in {out}"))
-    print()
-    judging.print_table(standings.rows(result))
-    print("", *map(printable, standings.notes(result) + standings.unrated(result)), sep="\n")
-    if 0 < len(result.agents) <= MOST_CROSSED:
-        print(f"\n{standings.CROSS_TABLE}\n")
-        judging.print_table(standings.cross_rows(result))
-    print()
-    print(*standings.incidents(result), sep="\n")
-    for forfeit, times in first_of_each_kind(result.forfeits):
-        print(f"\n{printable(forfeit.describe(times))}")
-        judging.print_scene(forfeit, result.conditions.deck)
-    print(printable(f"Wrote results.json, results.csv and report.html in {out}"))
-    if (out / logs.FOLDER).exists():
-        print(printable(f"Each bot's stderr is in {out / logs.FOLDER}"))

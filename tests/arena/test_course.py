@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 ROOT = Path(__file__).parents[2]
-WORDS = "tournament --entries class --games 2 --max-rounds 10 --move-time 0.4 --workers 1"
+WORDS = "tournament --entries class --games 2 --max-rounds 10 --move-time 0.4 --workers 1 --seed 0"
 # Quick to start, as a Python class is not. It notes each game that it is dealt into.
 PROGRAM = """
 import json, os, sys, time

@@ -1,6 +1,7 @@
 """A folder of entries, names, the gauntlet, and what the standings say."""
 
 import csv
+import itertools
 import json
 import os
 import shutil
@@ -12,6 +13,7 @@ import pytest
 
 from cubist_agents.arena import compare, entries, evaluate, logs, standings, tournament
 from cubist_agents.arena.ratings import fit
+from cubist_agents.outside.protocol import ProgramAgent
 from cubist_env import CubistError
 
 WEIGHTS = Path(__file__).parents[1] / "samples" / "weights-1-policy.safetensors"
@@ -45,7 +47,13 @@ def submit_program(name, move="end", command=COMMAND):
 
 
 def play(agents=(), out="run", **options):
-    usual = {"entries": "class", "games": 2, "max_rounds": 1, "announce": (said := []).append}
+    usual = {
+        "seed": 0,
+        "entries": "class",
+        "games": 2,
+        "max_rounds": 1,
+        "announce": (said := []).append,
+    }
     return tournament(agents, out=out, **usual | options), said
 
 
@@ -117,26 +125,73 @@ def test_a_python_entry_runs_in_its_folder_and_never_from_old_bytecode():
     assert play()[0].forfeits == ()
     os.utime(submit("_shared.py", "FILE = '_b'"), (0, 0))
     ladder, said = play()
-    assert ("(shared _shared.py)" in said[0], len(ladder.forfeits)) == (True, 2)
+    assert (said[0], len(ladder.forfeits)) == ("ada's play has changed: 1 table to play.", 2)
 
 
-def test_games_are_not_kept_for_an_entry_that_changed_while_they_were_played():
+def test_an_entry_that_changes_during_its_games_plays_them_again_at_once():
     submit_program("ada")
-    with pytest.warns(UserWarning, match=r"ada's files have changed \(ada/move.txt\) during"):
-        play(progress=lambda *_: submit("ada/move.txt", "resign"))
+    ladder, said = play(progress=lambda *_: submit("ada/move.txt", "resign"))
+    assert (said[0], len(ladder.forfeits)) == ("ada changed while it played: 1 table to play.", 2)
+    assert play()[0].resumed == 2
     submit("ada/move.txt", "end")
-    assert play()[1][0] == "ada changed during the last run: 1 table to play."
+    assert play()[0].resumed == 0
 
 
-def test_an_entry_that_starts_no_more_is_left_out_when_it_has_games_to_play():
+def test_an_entry_that_never_stops_changing_is_left_out():
+    submit_program("ada")
+    counts = itertools.count()
+    ladder, _ = play(["greedy"], progress=lambda *_: submit("ada/notes.txt", str(next(counts))))
+    assert "(ada/notes.txt) each time that it played" in ladder.cannot_start["ada"]
+    assert ladder.tables == (("greedy", "planner"),)
+
+
+def test_the_files_that_a_bot_writes_do_not_make_it_a_new_version():
+    submit_program("ada")
+    writing = (
+        "import os\nfor name in ('log', os.getpid()): print(name, file=open(f'{name}.txt', 'a'))"
+    )
+    submit("ada/bot.py", writing + PROGRAM)
+    assert [play()[0].resumed for _ in range(3)] == [0, 2, 2]
+    submit("ada/move.txt", "end ")
+    assert play()[1][0] == "ada's files have changed (ada/move.txt): 1 table to play."
+
+
+def test_an_entry_that_starts_no_more_is_left_out_until_it_does():
     submit_program("ada")
     submit("ada/bot.py", "open('../_library')" + PROGRAM)
     library = submit("_library")
-    play()
+    play(["greedy"])
     library.unlink()
-    assert play()[0].cannot_start == {}
     ladder, _ = play(["greedy"])
     assert (list(ladder.cannot_start), ladder.tables) == (["ada"], (("greedy", "planner"),))
+    library.touch()
+    assert play(["greedy"])[0].resumed == 6
+
+
+def test_an_entry_named_for_a_library_does_not_take_its_place():
+    bot = "class Bot:\n    def act(self, game): return 'end'"
+    submit("ADA.PY", "from colorsys import ONE_THIRD\nfrom filelock import Timeout\n" + bot)
+    submit("colorsys.py", "raise SystemExit"), submit("filelock.py", "raise SystemExit")
+    (entrant,) = [each.entrant() for each in entries.read_entries(Path("class"))[:1]]
+    assert not evaluate([ProgramAgent(entrant.player), "random"], games=2, max_rounds=1).forfeits
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_no_name_of_a_file_stops_a_league():
+    names = ["x" * 250, "é" * 120, "two\nlines", "a=b,c:d", "\udcff", "-", "<b>", "a\\b"]
+    for name in names:
+        submit(name, f"#!{sys.executable} -S\n" + PROGRAM.replace("move.txt", "_move")).chmod(0o755)
+    submit("_move", "end"), submit("\udcfe.md"), Path("class/loop").symlink_to("loop")
+    ladder, _ = play(gauntlet="planner", records="games")
+    assert (len(ladder.agents), list(ladder.cannot_start)) == (len(names) + 1, ["loop", "\\udcfe"])
+    assert play(gauntlet="planner", records="games")[0].resumed == ladder.games
+
+
+def test_a_folder_named_planner_is_not_the_anchor():
+    shutil.copy(WEIGHTS, submit("../planner/policy.safetensors"))
+    ladder, _ = play(["greedy"], entries=None)
+    shutil.rmtree("planner")
+    assert play(["greedy", "planner"], entries=None)[0].resumed == ladder.games
 
 
 def test_an_entry_of_too_many_files_cannot_start(monkeypatch):
@@ -150,7 +205,8 @@ def test_each_entrants_stderr_has_a_file_that_begins_anew_with_each_version():
     submit_program("bob", "resign")
     play()
     texts = {path.name: path.read_text() for path in Path("run/stderr").iterdir()}
-    assert (texts["ada.txt"].count("I play end"), texts["bob.txt"].count("I play resign")) == (5, 5)
+    assert ("resign" in texts["ada.txt"], "end" in texts["bob.txt"]) == (False, False)
+    assert texts["bob.txt"].startswith("--- try-out\nI play resign")
     assert "--- ada v planner, games 0 to 1\nI play end \\x1b[0m\n" in texts["ada.txt"]
     submit_program("bob")
     play()
@@ -213,6 +269,7 @@ def test_the_same_command_finds_its_league_again(cubist):
     submit_program("bob", "resign")
     status, text = cubist(words)
     assert (status, text.splitlines()[0]) == (0, "bob has joined: 3 tables to play.")
+    assert "count as losses" not in text + next(Path().glob("runs/*/report.html")).read_text()
     assert text.partition("\nbob ")[2].splitlines()[0].endswith("ms  6 illegal move")
     assert json.loads(Path("out.json").read_text())["move_times"].keys() == {"ada", "bob"}
 

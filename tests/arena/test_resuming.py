@@ -15,7 +15,9 @@ from safetensors.numpy import load_file, save_file
 from cubist_agents import make
 from cubist_agents.arena import journal, records_of, tournament
 from cubist_agents.arena.entrants import enter
-from cubist_agents.arena.fingerprints import changes, fingerprint
+from cubist_agents.arena.fingerprints import fingerprint
+from cubist_agents.arena.history import change
+from cubist_agents.players.trained import SHIPPED
 from cubist_env import CubistError, Record
 
 TESTS = Path(__file__).parents[1]
@@ -66,11 +68,11 @@ print(json.dumps([*states, state(Bot())]))
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cubist_agents.arena.ladder.Ladder.to_html", lambda _: "")  # it is slow
+    monkeypatch.setattr("cubist_agents.arena.standings.page", lambda *_: "")  # it is slow
 
 
-def play(agents, games=2, max_rounds=1, out="run", **options):
-    return tournament(agents, games=games, max_rounds=max_rounds, out=out, **options)
+def play(agents, games=2, max_rounds=1, out="run", seed=0, **options):
+    return tournament(agents, seed=seed, games=games, max_rounds=max_rounds, out=out, **options)
 
 
 def news(agents, **options):
@@ -116,7 +118,7 @@ def test_a_new_sb3_model_is_noticed():
     with open("model.zip", "ab") as file:
         file.write(b" ")
     after = fingerprint("sb3:model.zip", entrant)
-    assert list(changes("it", before, after)) == ["it's files have changed (model.zip)"]
+    assert change(before, after) == "sb3:model.zip's files have changed (model.zip)"
 
 
 def test_a_name_that_stands_for_another_agent_is_noticed():
@@ -128,15 +130,19 @@ def test_a_name_that_stands_for_another_agent_is_noticed():
     assert print_of(twins[0]) != print_of(twins[1])
 
 
-def test_a_change_to_what_a_bot_imports_is_noticed():
-    Path("bot.py").write_text("import tactics\nclass Bot:\n    def act(self, game): return 'end'")
-    Path("tactics.py").write_text("DEPTH = 1")
-    before = print_of("bot.py:Bot")
-    Path("notes.py").write_text("")
-    assert print_of("bot.py:Bot") == before
-    Path("tactics.py").write_text("DEPTH = 2")
-    (change,) = changes("bot", before, print_of("bot.py:Bot"))
-    assert change == "bot's files have changed (tactics.py)"
+@pytest.mark.parametrize(
+    ("agent", "files"),
+    [
+        ("team/bot.py:Bot,book=book.txt", {"bot.py", "book.txt"}),
+        ("team.bot:Bot", {"bot.py"}),
+        (f'cmd:"{sys.executable}" team/bot.py book.txt', {"bot.py", "book.txt"}),
+        ("lost.bot:Bot", set()),
+    ],
+)
+def test_the_files_that_a_bots_name_mentions_are_hashed(agent, files):
+    os.mkdir("team")
+    Path("team/bot.py").touch(), Path("book.txt").touch()
+    assert print_of(agent)["files"].keys() - {Path(sys.executable).resolve().name} == files
 
 
 def test_an_object_is_known_by_its_code_and_data_in_any_process():
@@ -163,29 +169,34 @@ def as_release_0_1_left_it():
     settings = json.loads((path := Path("run/settings.json")).read_text())
     settings["agents"] = [version["name"] for version in settings["versions"]]
     settings["files"] = ["e3b0c44298fc1c14" for _ in settings["agents"]]
-    for key in ("game", "games", "records", "versions", "tables", "entered", "scheduled"):
+    for key in (
+        "game",
+        "upgraded",
+        "games",
+        "records",
+        "versions",
+        "tables",
+        "entered",
+        "scheduled",
+    ):
         del settings[key]
     settings["format"] = "cubist-journal/1"
     path.write_text(json.dumps(settings))
     Path("run", journal.LEDGER).unlink(missing_ok=True)
 
 
-def test_a_folder_of_release_0_1_warns_once_and_is_then_checked_fully(cubist, recwarn):
+def test_a_folder_of_release_0_1_goes_on_and_is_then_checked_fully():
     play(["greedy"])
     as_release_0_1_left_it()
-    status, text = cubist("tournament greedy --games 2 --max-rounds 1 --out run")
-    assert (status, "warning: run: release 0.1 began" in text) == (0, True)
     assert play(["greedy"]).resumed == 2
-    assert not recwarn
     assert "greedy stood for greedy and now stands for random" in news({"greedy": "random"})
 
 
 def test_a_folder_of_release_0_1_takes_a_late_entry_and_withdrawals():
     shutil.copytree(TESTS / "releases" / "0.1" / "tournament", "run")
     options = {"games": 64, "max_rounds": 60, "seed": 3, "mirrors": True}
-    with pytest.warns(UserWarning, match="release 0.1 began"):
-        assert play(["random"], **options).resumed == 0
-        ladder = play(["random", "greedy"], **options)
+    assert play(["random"], **options).resumed == 0
+    ladder = play(["random", "greedy"], **options)
     assert (ladder.resumed, ladder) == (128, play(["random", "greedy"], out=None, **options))
 
 
@@ -194,12 +205,22 @@ def test_a_bot_that_was_edited_since_release_0_1_plays_again():
     as_release_0_1_left_it()
     path = Path("run/settings.json")
     path.write_text(path.read_text().replace("e3b0", "0000", 1))
-    with pytest.warns(UserWarning, match="release 0.1 began"):
-        assert "greedy's files have changed: 1 table to play" in news(["greedy"])
+    assert play(["greedy"]).resumed == 0
 
 
-def test_a_saved_run_of_the_second_format_is_read_without_playing():
-    shutil.copytree(TESTS / "samples" / "tournament-2", "run")
+@pytest.mark.parametrize(("weights", "resumed"), [(WEIGHTS, 4), (SHIPPED / "ppo.safetensors", 0)])
+def test_the_weights_in_a_runs_folder_which_release_0_1_did_not_hash_are_checked(weights, resumed):
+    os.mkdir("mine")
+    shutil.copy(WEIGHTS, "mine/policy.safetensors")
+    play(["mine"], games=4, max_rounds=10)
+    as_release_0_1_left_it()
+    shutil.copy(weights, "mine/policy.safetensors")
+    assert play(["mine"], games=4, max_rounds=10).resumed == resumed
+
+
+@pytest.mark.parametrize("sample", ["tournament-2", "tournament-3"])
+def test_a_saved_run_of_each_later_format_is_read_without_playing(sample):
+    shutil.copytree(TESTS / "samples" / sample, "run")
     assert play(["random", "mine=greedy"]).resumed == 6
 
 
@@ -231,7 +252,6 @@ def test_the_folder_of_records_holds_only_the_games_that_count():
     assert (play(first, records="kept").resumed, contents("kept")) == (6, before)
 
 
-@pytest.mark.filterwarnings("ignore:.*release 0.1 began")
 @pytest.mark.parametrize("is_old", [False, True])
 def test_a_resumed_run_adds_to_its_own_records_and_leaves_another_runs_alone(is_old):
     play(["greedy"], out=None, records="theirs", seed=1)
@@ -268,6 +288,6 @@ def test_records_that_another_run_put_in_its_emptied_folder_are_not_its_own():
 
 
 def test_a_run_that_stopped_between_its_records_and_their_block_goes_on():
-    play(["greedy"], records="kept", independent=True)
+    play(["greedy"], records="kept")
     shutil.rmtree("run/blocks")
-    assert play(["greedy"], records="kept", independent=True).resumed == 0
+    assert play(["greedy"], records="kept").resumed == 0

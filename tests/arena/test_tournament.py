@@ -28,14 +28,14 @@ def folder(tmp_path):
 
 
 def test_the_ladder_is_in_order_with_planner_at_1000():
-    ladder = tournament(["random", "greedy"], games=60)
+    ladder = tournament(["random", "greedy"], games=60, seed=0)
     assert [agent.name for agent in ladder.agents] == ["planner", "greedy", "random"]
     planner, greedy, random = ladder.agents
     assert planner.rating.interval == [1000, 1000]
     assert random.win_rate.value < 0.05
     assert -2000 < random.rating.low < random.rating.high < 1000
     assert (ladder.games, greedy.games) == (180, 120)
-    match = evaluate(["greedy", "planner"], games=60)
+    match = evaluate(["greedy", "planner"], games=60, seed=0)
     assert greedy.against["planner"].value == pytest.approx(match.agents[0].win_rate.value)
 
 
@@ -59,7 +59,9 @@ def test_a_stopped_run_resumes_to_the_same_result_and_keeps_every_record(tmp_pat
     with pytest.raises(Stop):
         tournament(["greedy", "planner"], progress=stop, **options)
     resumed = tournament(["greedy", "planner"], **options)
-    assert resumed == tournament(["greedy", "planner"], games=70, max_rounds=8)
+    assert resumed == tournament(
+        ["greedy", "planner"], games=70, max_rounds=8, seed=resumed.conditions.seed
+    )
     assert resumed.resumed == 64
     records = sorted((tmp_path / "games").iterdir())
     assert len(records) == 70
@@ -83,8 +85,9 @@ def test_a_killed_command_leaves_no_worker_and_resumes_by_itself(
     wait_for_exit(worker.pid for worker in workers)
     status, text = cubist(f"{words} --workers 1 --json resumed.json")
     assert (status, "Resumed:" in text) == (0, True)
-    whole = tournament(["random", "greedy"], games=400, max_rounds=4)
-    assert json.loads(Path("resumed.json").read_text()) == whole.to_dict()
+    resumed = json.loads(Path("resumed.json").read_text())
+    seed = resumed["conditions"]["seed"]
+    assert resumed == tournament(["random", "greedy"], games=400, max_rounds=4, seed=seed).to_dict()
 
 
 def test_a_finished_run_is_played_afresh_unless_its_folder_is_named(cubist, tmp_path, monkeypatch):
@@ -96,8 +99,7 @@ def test_a_finished_run_is_played_afresh_unless_its_folder_is_named(cubist, tmp_
 
 def test_a_saved_run_of_the_first_format_is_read_without_playing(folder):
     expected = json.loads((folder / "results.json").read_text())
-    with pytest.warns(UserWarning, match="release 0.1 began"):
-        ladder = tournament(["greedy"], games=8, out=folder)
+    ladder = tournament(["greedy"], games=8, out=folder)
     assert ladder.resumed == 8
     assert ladder.to_dict().keys() >= expected.keys()
     assert ladder.agents[1].rating.value == pytest.approx(expected["agents"][1]["rating"])
@@ -109,7 +111,7 @@ def test_a_saved_run_of_the_first_format_is_read_without_playing(folder):
 def test_a_damaged_block_is_named(folder, damage):
     (block,) = (folder / "blocks").iterdir()
     block.write_text(damage if isinstance(damage, str) else block.read_text().replace(*damage))
-    with pytest.warns(UserWarning), pytest.raises(CubistError, match=block.name):
+    with pytest.raises(CubistError, match=block.name):
         tournament(["greedy"], games=8, out=folder)
 
 
