@@ -16,6 +16,7 @@ SHARED, INDEPENDENT = Path("runs/league-58e999"), Path("runs/league-0233de")
 @pytest.fixture(autouse=True)
 def in_a_copy(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "0.2/leagues", tmp_path / "copy"))
+    Path("folders").rename("runs")  # a name that git ignores
 
 
 def stored(*folders):
