@@ -25,7 +25,8 @@ from cubist_env.engine import (
 )
 from cubist_env.messages import quote
 
-from ..solo.games import Opponents, SoloGames, row_of
+from ..solo.games import SoloGames, row_of
+from ..solo.opponents import Opponents
 from .packing import packed_space, rows_in_use
 
 
@@ -35,8 +36,9 @@ class CubistVecEnv(VecEnv):
     Args:
         num_envs: The number of rows, each of which plays one game after another.
         players: A table size from 2 to 4, or several that the rows take in turn.
-        opponents: An agent, its name or its path. Or a pool from which each other seat is drawn
-            for each game: a list of those, or a dict of them and their weights.
+        opponents: An agent, its class, its name or its path. Or a pool from which each other seat
+            is drawn for each game: a list of those, or a dict of them and their weights. A bot with
+            only `act` is made or copied for each game.
         render_mode: `"human"` prints the table at every step. With `"ansi"`, `render` gives it
             as text, and with `"rgb_array"` as a picture.
         seat: The learner's seat. By default it is drawn for each game.
@@ -313,4 +315,5 @@ class CubistVecEnv(VecEnv):
         return super().render(mode)
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """End the processes of any opponents that are programs."""
+        self._games.close()

@@ -16,23 +16,27 @@ from .import_path import admit, users_path
 from .protocol import ProgramAgent
 from .specs import ClassSpec
 
-__all__ = ["is_bot", "load", "made_by"]
+__all__ = ["Bot", "find", "is_bot", "load", "made_by"]
 
 
 def load(spec: str, seed: int | None = 0) -> Any:
     """An agent for use in this process, from `module:Class`, `file.py:Class` or `cmd:...`."""
-    bot, seed = Bot.named(spec), as_seed(seed)
-    if not bot.is_python:
+    seed = as_seed(seed)
+    return made_by(find(spec, seed), seed)
+
+
+def find(spec: str, seed: int = 0) -> Any:
+    """What makes such an agent, or the agent itself if it plays from another process."""
+    if not (bot := Bot.named(spec)).is_python:
         return ProgramAgent(bot, seed)
-    sources = bot.sources()
-    if sources is None or admit(bot.home, sources.imported):
-        return made_by(find_class(spec), seed)
+    if admit(bot.home):
+        return find_class(spec)
     # Here it would get another bot's modules, or give that bot its own.
     if (anywhere := ClassSpec.of(spec)).is_file:
         anywhere = anywhere._replace(home=os.path.abspath(anywhere.home))
     bot = Bot(python={"path": [*users_path(), os.getcwd()], "spec": str(anywhere)})
     agent = ProgramAgent(bot, seed, spec.strip())
-    agent.launch()
+    agent.seats.launch()
     return agent
 
 

@@ -13,7 +13,10 @@ import random
 import sys
 import traceback
 from collections.abc import Callable
+from copy import copy
+from dataclasses import dataclass
 from functools import cache
+from importlib.machinery import PathFinder
 from typing import Any, BinaryIO, TextIO
 
 import numpy as np
@@ -52,6 +55,28 @@ def seed_libraries(seed: int) -> None:
     np.random.seed(seed % 2**32)
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
+    else:
+        sys.meta_path.insert(0, _SeedsTorch(seed))
+        sys.meta_path[1:] = [each for each in sys.meta_path[1:] if type(each) is not _SeedsTorch]
+
+
+@dataclass
+class _SeedsTorch:
+    """Seeds torch as it is imported, which a bot may leave to its constructor or its first move."""
+
+    seed: int
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        spec: Any = PathFinder.find_spec(name) if name == "torch" else None
+        if spec is not None and spec.has_location:
+            run = spec.loader.exec_module
+            spec.loader.exec_module = lambda torch: (run(torch), torch.manual_seed(self.seed))
+        return spec
+
+
+def tell_time(bot: Any, seconds: float) -> None:
+    if hasattr(bot, "time_left"):
+        bot.time_left = seconds
 
 
 class Host:
@@ -81,8 +106,9 @@ class Host:
         load_engine()  # or the first move would be charged for it
         salt = message["salt"]
         self.luck = random.Random(f"luck {salt}")
+        maker = self.maker()  # unpickling imports the bot's libraries, which may draw numbers
         seed_libraries(salt)
-        bot = make_anew(self.maker(), salt)
+        bot = make_anew(maker, salt)
         self.made = self.bot = bot
         batched = batch_method(bot) is not None
         if batched:
@@ -96,8 +122,8 @@ class Host:
         self.deck = cubist_env.Deck.from_dict(message["deck"])
 
     def _tell_time(self, message: Message) -> None:
-        if "time_left" in message and hasattr(self.made, "time_left"):
-            self.made.time_left = message["time_left"]
+        if "time_left" in message:
+            tell_time(self.made, message["time_left"])
 
     def lines(self, message: Message) -> Message:
         from ..players.users import BadAnswer
@@ -148,10 +174,13 @@ def _print_bots_traceback(error: Exception) -> None:
 
 def main() -> None:
     requests, replies = take_streams()
-    host = Host()
+    host, hosts = Host(), dict[int, Host]()
     for line in requests:
         message = json.loads(line)
         message["bytes"] = requests.read(message.get("bytes", 0))
+        if message["key"] not in hosts:  # an env has many games in play, each with its own bot
+            hosts[message["key"]] = copy(host)
+        host = hosts[message["key"]]
         try:
             reply = getattr(host, message["type"])(message)
         except Exception as error:

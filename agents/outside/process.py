@@ -130,7 +130,7 @@ class Child:
             self._process.wait(patience)
         left = self._process.poll() is not None
         if self._guard is not None:
-            self._guard.communicate()
+            self._guard.communicate(b"\n")
         self._process.kill()
         for member in family:
             with suppress(psutil.Error):
@@ -138,6 +138,13 @@ class Child:
         self._process.wait()
         self._listener.join(GRACE)
         return left
+
+    def disown(self) -> None:
+        """In a fork of its parent, close the copies of its pipes, or its input would never end."""
+        for process in filter(None, (self._process, self._guard)):
+            for stream in filter(None, (process.stdin, process.stdout, process.stderr)):
+                stream.close()
+            process.poll()  # finds no such child, and so Popen no longer expects to wait for it
 
     def _write(self, stream: IO[bytes]) -> None:
         with suppress(OSError), stream:
@@ -181,6 +188,7 @@ def _guard(group: int) -> subprocess.Popen[bytes] | None:
         return None
     return subprocess.Popen(
         ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"],
+        bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

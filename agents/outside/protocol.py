@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import pickle
 import time
 import weakref
@@ -78,6 +79,8 @@ class Connection:
         self.took = 0.0  # the seconds that the last answer was waited for
         self._child: Child | None = None
         self._log = Log()
+        self.key = 0  # which instance of a Python bot is spoken to
+        _connections.add(self)
 
     @property
     def is_running(self) -> bool:
@@ -152,17 +155,21 @@ class Connection:
 
     def use_deck(self, game: Game) -> None:
         """Let a Python bot go on to this game without being made anew."""
-        assert self._child is not None
-        self._child.send(json.dumps({"type": "use_deck", "deck": game.deck.to_dict()}))
+        self._send({"type": "use_deck", "deck": game.deck.to_dict()})
 
     def end(self, game: Game, shares: list[float]) -> None:
         if self._child is not None:
             result = {"position": game.to_dict(), "scores": list(game.scores), "shares": shares}
-            self._child.send(json.dumps({"type": "end", **result}))
+            self._send({"type": "end", **result})
+
+    def _send(self, message: dict[str, Any], more: bytes = b"") -> None:
+        assert self._child is not None
+        key = {"key": self.key} if self.bot.is_python else {}
+        self._child.send(json.dumps(message | key), more)
 
     def _ask(self, message: dict[str, Any], seconds: float, more: bytes = b"") -> bytes:
         assert self._child is not None
-        self._child.send(json.dumps(message), more)
+        self._send(message, more)
         began = time.perf_counter()
         try:
             return self._child.receive(seconds)
@@ -208,52 +215,123 @@ class Connection:
         child, self._child = self._child, None
         return child is None or child.stop(patience)
 
+    def disown(self) -> None:
+        """After a fork, leave the bot to the parent. This process starts its own if it plays."""
+        if self._child is not None:
+            self._child.disown()
+        self._child, self._log = None, Log()
+
+
+def _disown_all() -> None:
+    for connection in _connections:
+        connection.disown()
+
+
+_connections: weakref.WeakSet[Connection] = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_disown_all)
+
+
+class Seats:
+    """The seats that one bot holds at once, where nothing referees it. Each has a key.
+
+    A program has a process for each. A Python bot has an instance for each in one process, and no
+    clock, as if it were in this one.
+    """
+
+    def __init__(self, bot: Bot, name: str) -> None:
+        self.bot, self._name = bot, name
+        self._connections: list[Connection] = []
+        self._playing: dict[int, tuple[Connection, Game]] = {}  # with the game last moved in
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Seats, (self.bot, self._name)
+
+    def launch(self) -> None:
+        """Start a process now, so that a bot that cannot be loaded does not wait to say so."""
+        with self._faults_raised(connection := self._connection(0)):
+            connection.launch()
+
+    def _connection(self, key: int) -> Connection:
+        if key in self._playing:
+            return self._playing[key][0]
+        busy = set() if self.bot.is_python else {each for each, _ in self._playing.values()}
+        free = next((each for each in self._connections if each not in busy), None)
+        if free is None:
+            clock = Clock(MAX_TIME, MAX_TIME) if self.bot.is_python else Clock()
+            self._connections.append(free := Connection(self.bot, clock))
+            weakref.finalize(self, free.close)
+        return free
+
+    def move(self, key: int, game: Game, salt: int) -> Move:
+        """The move of a seat, which first hears `start` with this salt if it is new."""
+        if not (connection := self._connection(key)).is_running:  # as after a fault or a fork
+            self._playing = {k: v for k, v in self._playing.items() if v[0] is not connection}
+        connection.key = key
+        with self._faults_raised(connection):
+            if key not in self._playing:
+                connection.start(game, game.current_player, salt)
+            elif game.deck != self._playing[key][1].deck:
+                connection.use_deck(game)
+            self._playing[key] = connection, game
+            return connection.move(game)
+
+    def end(self, key: int, game: Game | None = None, forfeited: int = 0) -> None:
+        """Send a seat `end`, by default with the game that it last moved in."""
+        from cubist_env.engine import ONLY_ROW, packed
+
+        if key in self._playing:
+            connection, last = self._playing.pop(key)
+            connection.key, game = key, game or last
+            shares = packed(game).shares(ONLY_ROW, ONLY_ROW + forfeited)[0, : game.players]
+            connection.end(game, shares.tolist())
+
+    @contextmanager
+    def _faults_raised(self, connection: Connection) -> Iterator[None]:
+        try:
+            yield
+        except Fault as fault:
+            stderr = connection.recover(fault).rstrip()
+            self._playing.pop(connection.key, None)
+            raise CubistError(
+                f"{self._name}: {fault.cause}: {fault.detail}\n{stderr}".strip()
+            ) from None
+
+    def close(self) -> None:
+        for key in list(self._playing):
+            self.end(key)
+        for connection in self._connections:
+            connection.close()
+
 
 class ProgramAgent:
-    """A bot in another process, as an ordinary agent. That ends with `close`, or with the agent.
+    """A bot in other processes, as an ordinary agent. They end with `close`, or with the agent.
 
-    A Python bot is made once and has no clock, as if it were in this process.
+    A program's game ends when it is asked about a position that cannot be its next. A Python bot
+    is made once, as if it were in this process.
     """
 
     def __init__(self, bot: Bot, seed: int = 0, name: str | None = None) -> None:
         self.bot, self._seed = bot, seed
         self.name = name or "cmd:" + " ".join(bot.words)
-        self._connection = Connection(bot, Clock(MAX_TIME, MAX_TIME) if bot.is_python else Clock())
-        self._table: object = None
-        self._turn = 0
-        weakref.finalize(self, self._connection.close)
+        self.seats = Seats(bot, self.name)
+        self._last: dict[int, tuple[object, int, Game]] = {}  # by seat: the table, turn and game
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ProgramAgent, (self.bot, self._seed, self.name)
 
-    def launch(self) -> None:
-        """Start the process now, so that a bot that cannot be loaded does not wait to say so."""
-        with self._faults_raised():
-            self._connection.launch()
-
     def act(self, game: Game) -> Move:
-        table = (game.players, game.current_player, game.deck)
-        with self._faults_raised():
-            if table != self._table or game.turn < self._turn:
-                if self.bot.is_python and self._table is not None:
-                    self._connection.use_deck(game)
-                else:
-                    self._connection.start(game, game.current_player, self._seed)
-                    self._seed += 1
-            self._table, self._turn = table, game.turn
-            return self._connection.move(game)
-
-    @contextmanager
-    def _faults_raised(self) -> Iterator[None]:
-        try:
-            yield
-        except Fault as fault:
-            stderr = self._connection.recover(fault).rstrip()
-            self._table = None
-            raise CubistError(
-                f"{self.name}: {fault.cause}: {fault.detail}\n{stderr}".strip()
-            ) from None
+        if self.bot.is_python:
+            return self.seats.move(0, game, self._seed)
+        seat, salt = game.current_player, self._seed
+        table = game.players, game.deck, game.rules, game.to_dict()["museum"]["card"]
+        was, turn, last = self._last.get(seat, (None, 0, game))
+        if table != was or last.is_over or not 0 <= game.turn - turn <= game.players:
+            self.seats.end(seat)
+            self._seed += 1
+        self._last[seat] = table, game.turn, game
+        return self.seats.move(seat, game, salt)
 
     def close(self) -> None:
-        self._connection.close()
-        self._table = None
+        self.seats.close()
+        self._last.clear()

@@ -17,7 +17,10 @@ IDLE_SECONDS = 30.0  # a cluster's worker is never told that a run is over
 _lock = threading.Lock()
 _idle: list[Connection] = []  # the longest idle first
 _timers: list[threading.Timer] = []
-if hasattr(os, "register_at_fork"):
+if hasattr(os, "register_at_fork"):  # the timer's thread may hold the lock, and is not forked
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
     os.register_at_fork(after_in_child=_idle.clear)
 
 

@@ -17,7 +17,7 @@ from ..players.builtin import Builtin
 from ..players.users import acting
 from .bots import Bot, is_bot
 from .classes import describe, find_class, make_anew
-from .host import Message, load_engine, load_states, seed_libraries
+from .host import Message, load_engine, load_states, seed_libraries, tell_time
 from .protocol import FORMAT, SALTS
 
 MAX_LINE = 1_000_000  # bytes
@@ -56,7 +56,7 @@ class Server:
                 reply = self._answer(line, f"line {number}")
             except CubistError as error:
                 reply = {"error": str(error)}
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 reply = {"error": f"line {number}: the agent failed: {describe(error)[:500]}"}
             if reply is not None:
                 print(json.dumps(reply), file=replies, flush=True)
@@ -86,7 +86,7 @@ class Server:
             return self._start(given, where)
         if "position" not in given:
             message.refuse("the key 'position' is missing")
-        return self._move(given["position"])
+        return self._move(given["position"], given.get("time_left"))
 
     def _start(self, given: dict[str, Node], where: str) -> Message:
         salt = given["salt"].number(0, SALTS - 1) if "salt" in given else 0
@@ -100,9 +100,10 @@ class Server:
     def _begin(self, seed: int) -> None:
         self._luck = random.Random(f"luck {seed}")
         seed_libraries(seed)
-        self._agent = acting(self._maker(seed), seed)
+        self._made = self._maker(seed)
+        self._agent = acting(self._made, seed)
 
-    def _move(self, position: Node) -> Message:
+    def _move(self, position: Node, time_left: Node | None = None) -> Message:
         if self._agent is None:
             self._begin(self._seed)
         if "deck" not in position.entries(MAX_KEYS):  # a label's hash is hard to work out elsewhere
@@ -110,6 +111,10 @@ class Server:
         game = read_game(position, self._luck.getrandbits(63), self._deck)
         if game.is_over:
             position.refuse("there is no move to make: the game is over")
+        if time_left is not None and time_left.value is not None:
+            if type(time_left.value) not in (int, float):
+                time_left.refuse("expected a number of seconds")
+            tell_time(self._made, time_left.value)
         move = self._agent.act(deepcopy(game))  # it may play on what it is given
         if game.why_not(move):
             position.refuse(f"the agent played {refusal(game, move)}")

@@ -25,7 +25,7 @@ class UserPlayer:
     """An agent in this process. Nothing referees it, so a fault is an error."""
 
     def __init__(self, agent: Any) -> None:
-        self.agent, self._method = agent, batch_method(agent)
+        self.agent, self._method, self._label = agent, batch_method(agent), quote(agent)
         self._is_seeded = self._method == "plan_batch" or _takes_seeds(agent, self._method)
 
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
@@ -34,10 +34,7 @@ class UserPlayer:
         else:
             pairs = zip(games.tolist(), seeds.tolist(), strict=True)
             answers = [[self.agent.act(game_in(source, *pair).copy())] for pair in pairs]
-        lines, lengths, objections = checked_lines(source, games, answers)
-        for objection in objections.values():
-            raise CubistError(f"the agent {quote(self.agent)} played {objection}")
-        return lines, lengths
+        return legal_lines(source, games, answers, self._label)
 
     def ask(self, states: States, seeds: Sequence[int]) -> list[list[Any]]:
         """A line for each row from a batched agent, of whatever it gave as moves."""
@@ -95,6 +92,16 @@ def checked_lines(
         row, lengths[index] = int(games[index]), NONE
         objections[row] = _objection(game_in(source, row), answers[index], sound[index])
     return lines, lengths, objections
+
+
+def legal_lines(
+    source: Packed, games: Ints, answers: Sequence[Sequence[Any]], label: str
+) -> tuple[Lines, Ints]:
+    """The same where there is no referee, and so a wrong line is an error."""
+    lines, lengths, objections = checked_lines(source, games, answers)
+    for objection in objections.values():
+        raise CubistError(f"the agent {label} played {objection}")
+    return lines, lengths
 
 
 def _action(move: Any) -> int:

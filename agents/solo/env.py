@@ -20,7 +20,8 @@ from cubist_env.engine import (
     reset_options,
 )
 
-from .games import Opponents, SoloGames, row_of
+from .games import SoloGames, row_of
+from .opponents import Opponents
 
 
 class CubistEnv(gymnasium.Env[Any, Any]):
@@ -28,8 +29,9 @@ class CubistEnv(gymnasium.Env[Any, Any]):
 
     Args:
         players: The table size, from 2 to 4.
-        opponents: An agent, its name or its path. Or a pool from which each other seat is drawn
-            for each game: a list of those, or a dict of them and their weights.
+        opponents: An agent, its class, its name or its path. Or a pool from which each other seat
+            is drawn for each game: a list of those, or a dict of them and their weights. A bot with
+            only `act` is made or copied for each game.
         render_mode: `"human"` prints the table at every step. With `"ansi"`, `render` gives it
             as text, and with `"rgb_array"` as a picture.
         seat: The learner's seat. By default it is drawn for each game.
@@ -169,3 +171,7 @@ class CubistEnv(gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         """The table, as `render_mode` asks."""
         return render(self.game, self.render_mode)
+
+    def close(self) -> None:
+        """End the processes of any opponents that are programs."""
+        self._games.close()

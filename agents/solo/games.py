@@ -1,14 +1,13 @@
 """Many games, each with one learner's seat and bots in the others."""
 
-import os
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from cubist_env import CubistError, Rules
-from cubist_env.arguments import real_number, whole_number
+from cubist_env.arguments import whole_number
 from cubist_env.engine import (
     MOVE,
     OBSERVATION,
@@ -29,31 +28,12 @@ from cubist_env.engine import (
 from cubist_env.seeds import Seeds, derive_seeds
 
 from ..arena.runner import CALLER, Runner
-from ..players.agent import Agent, Player
+from ..players.agent import Player
 from ..players.users import as_player
-from ..registry import make
-
-Opponent: TypeAlias = Agent | str | os.PathLike[str]
-Opponents: TypeAlias = Opponent | Sequence[Opponent] | Mapping[Any, float]
+from .opponents import MOST_PROGRAMS, Opponents, PerGame, read_pool
 
 MOST_DEALS = 250
 _SEAT_SALT, _POOL_SALT = 1 << 33, 1 << 34
-
-
-def read_pool(opponents: Opponents) -> tuple[list[Player], Floats]:
-    """The players of a pool, and the chance that each takes a seat."""
-    pairs: list[tuple[Any, Any]]
-    if isinstance(opponents, Mapping):
-        pairs = list(opponents.items())
-    else:
-        listed = isinstance(opponents, Sequence) and not isinstance(opponents, str)
-        pairs = [(each, 1.0) for each in (opponents if listed else [opponents])]  # type: ignore[union-attr]
-    agents = [make(each) if isinstance(each, str | os.PathLike) else each for each, _ in pairs]
-    players = [as_player(agent, "an opponent") for agent in agents]
-    weights = np.array([real_number("an opponent's weight", weight, 0) for _, weight in pairs])
-    if not weights.any():
-        raise CubistError("the pool of opponents is empty")
-    return players, weights / weights.sum()
 
 
 class SoloGames:
@@ -89,6 +69,8 @@ class SoloGames:
         fewest, count = int(self.tables.fields["players"].min()), len(self.tables.rows)
         self._seat = None if seat is None else whole_number("seat", seat, 0, fewest - 1)
         self.runner = Runner(self.tables, [])
+        self._pool: list[tuple[Any, Player]] = []
+        self._per_game: list[PerGame] = []
         self.set_opponents(opponents)
         self.seats = np.zeros(count, np.int64)
         self.stopped, self._terminated = np.zeros((2, count), bool)
@@ -97,9 +79,33 @@ class SoloGames:
 
     def set_opponents(self, opponents: Opponents) -> None:
         """A seat in play goes to the same place in the new pool, or else is drawn anew."""
-        self.runner.players, self._chances = read_pool(opponents)
+        pool, chances = read_pool(opponents, self._pool)
+        per_game = [player for _, player in pool if isinstance(player, PerGame)]
+        seats = int(np.sum(self.tables.fields["players"] - 1))
+        if seats > MOST_PROGRAMS and (programs := [each for each in per_game if each.is_program]):
+            raise CubistError(
+                f"{programs[0].label} plays one game at a time, so {len(self.tables.rows):,} games "
+                f"at once could need {seats:,} processes of it, and the limit is {MOST_PROGRAMS}: "
+                "use fewer envs, or write the bot in Python"
+            )
+        for leaving in set(self._per_game) - set(per_game):
+            leaving.close()
+        self._pool, self._per_game, self._chances = pool, per_game, chances
+        self.runner.players = [player for _, player in pool]
         if (gone := self.runner.seated >= len(self._chances)).any():
             self.runner.seated[gone] = self._draw_opponents(self.tables.rows)[gone]
+
+    def _release(self, games: Ints) -> None:
+        """Tell the bots that play one game at a time that these are over."""
+        for player in self._per_game:
+            forfeited = self.stopped[games] & np.isin(games, list(self._objections))
+            player.end(self.tables, games, forfeited << self.seats[games])
+
+    def close(self) -> None:
+        """End the opponents' processes."""
+        self._release(self.tables.rows)
+        for player in self._per_game:
+            player.close()
 
     def _draw_opponents(self, games: Ints) -> Ints:
         seeds = self.tables.fields["seed"][games, None]
@@ -114,6 +120,7 @@ class SoloGames:
     def reset(self, seed: Seeds, positions: Positions = None, games: Ints | None = None) -> None:
         """From a given position, the learner takes the mover's seat unless its own is fixed."""
         games = self.tables.rows if games is None else games
+        self._release(games)
         placed = np.zeros(len(self.seats), bool)
         placed[self.tables.reset(seed, positions, games)] = True
         ended = self._begin(games, at_mover=placed[games])
@@ -128,6 +135,7 @@ class SoloGames:
         while in_a_row < MOST_DEALS:
             if not len(games):
                 return
+            self._release(games)
             self.tables.deal(games)
             ended = self._begin(games, at_mover=False)
             games, in_a_row = ended, in_a_row + len(ended) if len(ended) == len(games) else 0
@@ -175,6 +183,8 @@ class SoloGames:
         terminated = ended & (illegal | self._finished())
         self.stopped |= ended
         self._terminated |= terminated
+        if self._per_game:  # the move features of a game that is cut off need the bots once more
+            self._release((terminated if options.move_features else ended).nonzero()[0])
         return rewards, terminated, ended & ~terminated
 
     def _finished(self) -> Flags:
@@ -188,6 +198,7 @@ class SoloGames:
         runner.players.append(as_player(agent))
         runner.run(rows)
         self.stopped[:] = True
+        self._release(rows)
         return self._shares(rows)
 
     def _shares(self, games: Ints) -> Floats:

@@ -24,7 +24,8 @@ from cubist_env.engine import (
 from cubist_env.messages import quote
 from cubist_env.seeds import Seeds
 
-from .games import Opponents, SoloGames, seeds_by_row
+from .games import SoloGames, seeds_by_row
+from .opponents import Opponents
 
 # Besides two steps, the batched space holds two bounds and two flags for each number of a row.
 _COPIES = 6
@@ -38,8 +39,9 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
     Args:
         num_envs: The number of rows, each of which plays one game after another.
         players: A table size from 2 to 4, or several that the rows take in turn.
-        opponents: An agent, its name or its path. Or a pool from which each other seat is drawn
-            for each game: a list of those, or a dict of them and their weights.
+        opponents: An agent, its class, its name or its path. Or a pool from which each other seat
+            is drawn for each game: a list of those, or a dict of them and their weights. A bot with
+            only `act` is made or copied for each game.
         render_mode: `"human"` prints the table at every step. With `"ansi"`, `render` gives it
             as text, and with `"rgb_array"` as a picture.
         seat: The learner's seat. By default it is drawn for each game.
@@ -207,3 +209,7 @@ class CubistVectorEnv(VectorEnv[Any, Any, Any]):
         """A tuple of each row's table, as `render_mode` asks."""
         tables = self._games.tables
         return tuple(render(tables.game(row), self.render_mode) for row in range(self.num_envs))
+
+    def close_extras(self, **_: Any) -> None:
+        """For `close`: end the processes of any opponents that are programs."""
+        self._games.close()

@@ -8,12 +8,14 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import evaluate
+from cubist_agents.outside.host import seed_libraries
 from cubist_agents.outside.serving import MAX_LINE, Server, maker_of
 from cubist_env import Deck, Game, Rules
 
@@ -208,3 +210,40 @@ def test_the_node_example_gets_masters_move_in_ten_lines(monkeypatch):
     code = example.read_text().splitlines()
     assert len(code) <= 10
     assert "\n".join(code[1:]) in (ROOT / "docs/bots.md").read_text(encoding="utf-8")
+
+
+def test_an_agent_that_calls_exit_is_answered_for_and_the_next_line_is_served():
+    class Quitter:
+        def act(self, game):
+            sys.exit("no idea")
+
+    replies = ask(Server(lambda _: Quitter()), OPENING, OPENING)
+    assert ["SystemExit: no idea" in reply["error"] for reply in replies] == [True, True]
+
+
+def test_a_python_bot_is_told_its_time_left():
+    class Timed:
+        time_left = None
+
+        def act_batch(self, states):
+            return ["end"]
+
+    bot, move = Timed(), {"type": "move", "position": OPENING}
+    replies = ask(Server(lambda _: bot), move | {"time_left": 2.5}, move | {"time_left": "soon"})
+    assert bot.time_left == 2.5 and replies[0] == {"move": "end"}
+    assert "time_left: expected a number" in replies[1]["error"]
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_torch_is_seeded_whenever_the_bot_imports_it(when, tmp_path, monkeypatch):
+    (tmp_path / "torch.py").write_text("seeds = []\nmanual_seed = seeds.append\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    monkeypatch.setitem(sys.modules, "torch", None)
+    del sys.modules["torch"]
+    if when == "before":
+        import_module("torch")
+    else:
+        seed_libraries(3)
+    seed_libraries(7)
+    assert import_module("torch").seeds == [7]
