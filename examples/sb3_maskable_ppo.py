@@ -27,7 +27,8 @@ def main(
 ) -> None:
     torch.set_num_threads(1)  # more would gain little with so small a network
     # A new policy loses to greedy whatever it does, and on some seeds never learns to build.
-    env = CubistVecEnv(envs, opponents="random", move_features="packed")
+    # int8 is the fastest form, and this policy scales its own inputs.
+    env = CubistVecEnv(envs, opponents="random", move_features="packed", observation="int8")
     model = MaskablePPO(
         MoveScorerPolicy,
         env,

@@ -1,7 +1,10 @@
 """The envs' opponents. A bot that plays one game at a time is made anew for each game."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import random
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from copy import copy, deepcopy
 from typing import Any, TypeAlias
 
@@ -25,6 +28,25 @@ Opponent: TypeAlias = Agent | type | str | os.PathLike[str]
 Opponents: TypeAlias = Opponent | Sequence[Opponent] | Mapping[Any, float]
 
 MOST_PROGRAMS = 64  # processes of one program in an env
+
+
+@contextmanager
+def _borrowed_generators() -> Iterator[Callable[[int], None]]:
+    """Gives what seeds the global generators for a bot, and puts the caller's states back after."""
+    torch = sys.modules.get("torch")
+
+    def seed(number: int) -> None:
+        random.seed(number)
+        np.random.seed(number)
+        if torch:
+            torch.default_generator.manual_seed(number)
+
+    with ExitStack() as restoring:
+        restoring.callback(random.setstate, random.getstate())
+        restoring.callback(np.random.set_state, np.random.get_state(legacy=False))
+        if torch:
+            restoring.callback(torch.set_rng_state, torch.get_rng_state())
+        yield seed
 
 
 class _Instances:
@@ -69,14 +91,18 @@ class PerGame:
 
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
         answers = []
-        for row, line_seed in zip(games.tolist(), seeds.tolist(), strict=True):
-            seed, game = int(source.fields["seed"][row]), game_in(source, row, line_seed).copy()
-            if self._seeds.get(row, seed) != seed:  # dealt anew by a batch, which does not tell us
-                self._end(row)
-            self._seeds[row], seat = seed, game.current_player
-            salt = hash_seed("salt", seed, seat) % SALTS
-            answers.append([self._seats.move(SEATS * row + seat, game, salt)])
+        with _borrowed_generators() as seed_generators:
+            for row, line_seed in zip(games.tolist(), seeds.tolist(), strict=True):
+                seed_generators(hash_seed("agent", line_seed) % SALTS)
+                answers.append([self._move(source, row, line_seed)])
         return legal_lines(source, games, answers, self.label)
+
+    def _move(self, source: Packed, row: int, line_seed: int) -> Any:
+        seed, game = int(source.fields["seed"][row]), game_in(source, row, line_seed).copy()
+        if self._seeds.get(row, seed) != seed:  # dealt anew by a batch, which does not tell us
+            self._end(row)
+        self._seeds[row], seat = seed, game.current_player
+        return self._seats.move(SEATS * row + seat, game, hash_seed("salt", seed, seat) % SALTS)
 
     def end(self, source: Packed, games: Ints, forfeited: Ints) -> None:
         """Let go of these games. `forfeited` has a set of seats for each."""

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from cubist_agents import make
-from cubist_agents.arena import evaluate
+from cubist_agents.arena import NeverPlayed, evaluate
 from cubist_agents.arena.blocks import game_seeds
 from cubist_agents.outside.process import Fault
 from cubist_agents.outside.protocol import read_reply
@@ -50,6 +50,12 @@ def program(tmp_path):
     return write
 
 
+def all_forfeited(agents, **options):
+    with pytest.raises(NeverPlayed) as error:
+        evaluate(agents, **options)
+    return error.value.result
+
+
 @pytest.mark.parametrize("starter", [PYTHON_STARTER, pytest.param(JS_STARTER, marks=needs_node)])
 def test_a_starter_bot_passes_every_check(cubist, starter):
     status, text = cubist("check-bot", starter)
@@ -84,7 +90,7 @@ def test_a_starter_bot_beats_random():
 def test_a_program_that_misbehaves_forfeits_and_the_run_goes_on(program, move, cause, detail):
     bot = program(start="print('last words', file=sys.stderr)", move=move)
     before = psutil.Process().children()
-    result = evaluate([bot, "random"], games=2, move_time=0.3 if cause == "timeout" else 30)
+    result = all_forfeited([bot, "random"], games=2, move_time=0.3 if cause == "timeout" else 30)
     assert [agent.win_rate.value for agent in result.agents] == [0, 1]
     assert [(lost.game, lost.seat) for lost in result.forfeits] == [(0, 0), (1, 1)]
     for lost in result.forfeits:
@@ -97,7 +103,7 @@ def test_a_program_that_misbehaves_forfeits_and_the_run_goes_on(program, move, c
 def test_start_up_has_an_allowance_of_its_own(program):
     slow = [program(start="time.sleep(0.6)"), "random"]
     assert not evaluate(slow, games=2, move_time=0.5, max_rounds=1).forfeits
-    late = evaluate(slow, games=2, start_time=0.1)
+    late = all_forfeited(slow, games=2, start_time=0.1)
     assert [lost.cause for lost in late.forfeits] == ["timeout"] * 2
 
 
@@ -124,7 +130,7 @@ class Unruly:
 
 
 def test_an_object_in_this_process_forfeits_like_any_program(tmp_path):
-    result = evaluate([Unruly(tmp_path / "count"), "random"], games=4, move_time=1)
+    result = all_forfeited([Unruly(tmp_path / "count"), "random"], games=4, move_time=1)
     assert [lost.cause for lost in result.forfeits] == ["crash", "illegal move", "timeout", "exit"]
     assert "RuntimeError: oops (test_outside_bots.py, line" in result.forfeits[0].detail
     assert "chatter is harmless" in result.forfeits[0].stderr
@@ -133,16 +139,17 @@ def test_an_object_in_this_process_forfeits_like_any_program(tmp_path):
 
 def test_greedy_plays_out_a_forfeited_seat_which_cannot_win(program, tmp_path):
     bot = program(move="sys.exit()")
-    result = evaluate([bot, "random", "random"], games=3, records=tmp_path / "games")
+    result = all_forfeited([bot, "random", "random"], games=3, records=tmp_path / "games")
     assert result.agents[0].win_rate.value == 0
     assert sum(agent.win_rate.value for agent in result.agents) == pytest.approx(1)
     record = Record.load(tmp_path / "games" / "game-000000.jsonl")
     assert record.replay().winners == [0]
-    assert record.notes == {"forfeits": [{"seat": 0, "turn": 0, "cause": "exit"}]}
+    (lost,) = record.notes["forfeits"]
+    assert (lost["seat"], lost["turn"], lost["cause"]) == (0, 0, "exit")
 
 
 def test_nobody_wins_when_all_forfeit(program):
-    result = evaluate([program(start="sys.exit()")] * 2, games=2)
+    result = all_forfeited([program(start="sys.exit()")] * 2, games=2)
     assert [agent.win_rate.value for agent in result.agents] == [0, 0]
 
 

@@ -2,13 +2,17 @@
 
 import json
 import multiprocessing
+import random
 import sys
 import threading
 from pathlib import Path
 
 import gymnasium
+import numpy as np
 import psutil
 import pytest
+import torch
+from stable_baselines3.common.utils import set_random_seed
 
 from cubist_agents import make
 from cubist_agents.learning import CubistVecEnv
@@ -82,6 +86,27 @@ def test_the_bots_seeds_repeat_with_the_envs():
         runs.append(Path("seeds.txt").read_text())
         Path("seeds.txt").unlink()
     assert runs[0] == runs[1]
+
+
+def test_a_bot_that_uses_the_global_generators_repeats_and_leaves_ours_as_they_were():
+    def draw():
+        return random.random(), np.random.random(), torch.rand(1).item()
+
+    class Drawing:
+        def act(self, game):
+            draws.append(draw())
+            return "end"
+
+    runs = []
+    for seed in (1, 2):
+        draws = []
+        set_random_seed(seed)
+        play(Drawing)
+        after = draw()
+        set_random_seed(seed)
+        assert after == draw()
+        runs.append(draws)
+    assert runs[0] == runs[1] and len(set(draws)) == len(draws) > 24
 
 
 def test_a_bot_that_must_have_another_process_has_an_instance_for_each_seat_there(monkeypatch):
