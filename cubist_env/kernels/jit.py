@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 
 from numba import config, extending, types
 from numba.core.registry import CPUDispatcher
+from numba.core.typing import templates
 
 from .cache import EntryCache, cache_folder
 from .pipeline import EntryCompiler, KernelCompiler
@@ -104,7 +105,8 @@ def method(function: F) -> F:
 
 @cache
 def _look_up_in_tuples(name: str) -> None:
-    @extending.overload_method(types.BaseNamedTuple, name, jit_options=_OPTIONS)  # type: ignore[call-arg]
+    """As `overload_method`, but it leaves alone the tuples that have no such kernel."""
+
     def call(self: Any, *args: Any) -> Any:
         compiled = getattr(self.instance_class, name)
 
@@ -112,6 +114,17 @@ def _look_up_in_tuples(name: str) -> None:
             return compiled(self, *args)
 
         return forward
+
+    extending.overload(call, jit_options=_OPTIONS)(call)  # type: ignore[arg-type]
+    any_tuple: Any = templates.make_overload_method_template(
+        types.BaseNamedTuple, name, call, inline="never"
+    )
+
+    @templates.infer_getattr
+    class OurTuples(any_tuple):
+        def _resolve(self, kind: Any, attribute: str) -> Any:
+            ours = isinstance(getattr(kind.instance_class, name, None), _Kernel)
+            return super()._resolve(kind, attribute) if ours else None
 
 
 def entry(function: F) -> F:

@@ -125,3 +125,11 @@ def test_a_cache_that_cannot_be_written_is_still_read(start):
 
 def test_it_runs_with_nowhere_to_keep_a_cache(start, tmp_path):
     assert finish(start(tmp_path / "toy" / "main.py" / "not-a-folder")) == ("2 ''", 1)
+
+
+def test_a_users_tuple_may_have_a_field_with_the_name_of_a_method_of_ours(start):
+    program = (
+        "import collections, numba, toy.helper; Own = collections.namedtuple('Own', 'worth'); "
+        "print(numba.njit(lambda own: own.worth + 1)(Own(2)))"
+    )
+    assert finish(start(program=program))[0] == "3"
