@@ -69,7 +69,10 @@ Chances = tuple[tuple[Any, float], ...]
 
 class _SpielGame(pyspiel.Game):
     def __init__(self, params: dict[str, Any] | None = None, deck: Deck | None = None) -> None:
-        given: dict[str, Any] = _DEFAULTS | (params or {})
+        params = dict(params or {})
+        given: dict[str, Any] = _DEFAULTS | params
+        if given["deck"] == _DEFAULTS["deck"]:  # OpenSpiel passes a default as if it were given
+            given["deck"] = Deck.standard()
         given["first_roll"] = OPTIONS["first_roll"].parse(given["first_roll"])
         rules = Rules(**{name: given[name] for name in OPTIONS})
         self.model = Game(given["players"], 0, deck=deck or given["deck"], rules=rules)
@@ -92,8 +95,14 @@ class _SpielGame(pyspiel.Game):
             utility_sum=0.0,
             max_game_length=self.turns * _MOVES_A_TURN,
         )
-        super().__init__(_TYPE, info, params or {})
+        if "first_roll" in params:  # OpenSpiel would read a lone digit back as a number
+            params["first_roll"] = _parameters(rules)["first_roll"]
+        super().__init__(_TYPE, info, params)
         self.first = self.deal(())  # made once, since every clone begins as a new state
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """OpenSpiel's own way copies only the part that is in C++."""
+        return _SpielGame, (self.get_parameters(), self.model.deck)
 
     def new_initial_state(self) -> "_SpielState":
         return _SpielState(self)

@@ -27,7 +27,10 @@ def main(
     out: Path = Path("runs/stock"), steps: int = 1_000_000, seed: int = 0, solitaire: bool = False
 ) -> None:
     torch.set_num_threads(1)
-    envs = (SolitaireVecEnv if solitaire else CubistVecEnv)(ENVS, observation="float")
+    if solitaire:
+        envs = SolitaireVecEnv(ENVS, observation="float", reward="turns")
+    else:
+        envs = CubistVecEnv(ENVS, observation="float")
     model = MaskablePPO(
         "MlpPolicy",
         VecNormalize(envs, norm_reward=False),

@@ -1,7 +1,6 @@
 """Many records as arrays: each position, the move made in it, and how its game ended."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
@@ -46,8 +45,8 @@ def _is_record(name: str) -> bool:
     return name.lower().endswith(".jsonl") and not name.startswith(".")
 
 
-def read_play(given: RecordFiles, by_score: bool, skip_bad: bool) -> tuple[Packed, Ints, Floats]:
-    """`by_score` keeps the games that are not over. Whatever is left out is warned of."""
+def read_play(given: RecordFiles, unfinished: str, skip_bad: bool) -> tuple[Packed, Ints, Floats]:
+    """No record is left out unless the caller asked for that."""
     files, rows, actions, games = record_files(given), bytearray(), [], []
     known: KnownLines = {}
     places: dict[Variant, int] = {}
@@ -63,9 +62,16 @@ def read_play(given: RecordFiles, by_score: bool, skip_bad: bool) -> tuple[Packe
                 raise
             left_out.setdefault("unreadable", []).append(str(error))
             continue
-        if record.notes.get("forfeits"):
+        forfeited = record.notes.get("forfeits")
+        if unfinished == "raise" and (forfeited or not end.is_over):
+            remedy = "" if forfeited else ', or unfinished="score" to decide them by score'
+            raise CubistError(
+                f"{path}: the game {'was forfeited' if forfeited else 'is not over'}, so play gave "
+                f'it no result; pass unfinished="skip" to leave such games out{remedy}'
+            )
+        if forfeited:
             left_out.setdefault("forfeited", []).append(str(path))
-        elif not (end.is_over or by_score):
+        elif not (end.is_over or unfinished == "score"):
             left_out.setdefault('not over, which unfinished="score" keeps', []).append(str(path))
         elif before:
             rows += b"".join(before)
@@ -74,14 +80,12 @@ def read_play(given: RecordFiles, by_score: bool, skip_bad: bool) -> tuple[Packe
             shares = np.pad(packed(end).shares(ONLY_ROW)[0], (0, SEATS - end.players))
             games.append((len(before), place, shares))
 
-    reasons = "; ".join(
-        f"{len(found):,} {why} ({found[0]}{' and more' * (len(found) > 1)})"
-        for why, found in left_out.items()
-    )
     if not games:
+        reasons = "; ".join(
+            f"{len(found):,} {why} ({found[0]}{' and more' * (len(found) > 1)})"
+            for why, found in left_out.items()
+        )
         raise CubistError(f"{quote(given)} has no moves to use. {reasons}".strip())
-    if reasons:
-        warnings.warn(f"Of {len(files):,} records, these are left out: {reasons}", stacklevel=3)
     lengths, decks, endings = zip(*games, strict=True)
     play = Packed(np.frombuffer(rows, np.uint8).reshape(-1, STATE.itemsize), variants_of(*places))
     play.fields["deck"] = np.repeat(decks, lengths)

@@ -12,7 +12,7 @@ from .encoding.move_features import actions_of
 from .encoding.planes import OBSERVATIONS, observation_bytes
 from .errors import CubistError, IllegalMove
 from .formats.outcomes import next_outcomes
-from .formats.packing import Variants, variants_of
+from .formats.packing import Variant, Variants, variants_of
 from .game import Game, game_in, is_sensible, refusal
 from .kernels.structs import Bytes, Codes, Flags, Floats, Ints
 from .messages import quote
@@ -89,26 +89,25 @@ class States:
 
     @staticmethod
     def from_records(
-        folder: RecordFiles, *, unfinished: str = "skip", on_error: str = "raise"
+        folder: RecordFiles, *, unfinished: str = "raise", on_error: str = "raise"
     ) -> tuple["States", Ints, Floats]:
         """A row for each move of some records, in order. They may differ in size, deck and rules.
-
-        Forfeited games are left out. A warning counts the records that are left out.
 
         Args:
             folder: A folder, whose `.jsonl` files are read in the order of their names. Or a file,
                 or a list of folders and files.
-            unfinished: For games that were cut off or saved midway: `"skip"` them, or keep them
-                and decide them by `"score"`.
+            unfinished: For a game that was cut off, saved midway or forfeited: `"raise"` a
+                `CubistError`, or `"skip"` it. `"score"` decides the first two kinds by score, and
+                skips the third.
             on_error: For a file that is not a sound record: `"raise"` a `CubistError`, or `"skip"`.
 
         Returns:
             The position before each move, its action, and each seat's share of the win at the
                 end of that game, as (n, largest table).
         """
-        by_score = one_of("unfinished", unfinished, ("skip", "score")) == "score"
+        unfinished = one_of("unfinished", unfinished, ("raise", "skip", "score"))
         skip_bad = one_of("on_error", on_error, ("raise", "skip")) == "skip"
-        play, actions, shares = read_play(folder, by_score, skip_bad)
+        play, actions, shares = read_play(folder, unfinished, skip_bad)
         return _without_luck(play.states, play.variants), actions, shares
 
     def __len__(self) -> int:
@@ -125,7 +124,9 @@ class States:
         if variants is not theirs.variants or others is self:
             theirs = Packed(theirs.states.copy(), variants)
             theirs.fields["deck"] = places[theirs.fields["deck"]]
-        ours.states[rows], ours.variants = theirs.states, variants
+        ours.states[rows] = theirs.states
+        if variants is not ours.variants:
+            ours.variants = variants_of(*_keep_used(ours.states, variants))
 
     def _rows(self, rows: Any) -> Ints:
         """Row numbers from a number, a slice, numbers or a flag a row."""
@@ -327,10 +328,9 @@ class States:
         return _wrap(twins, variants), perm
 
     def __getstate__(self) -> dict[str, Any]:
-        states, listed = self._packed.states.copy(), self._packed.variants.listed
-        places = Packed(states, self._packed.variants).fields["deck"]
-        used, places[:] = np.unique(places, return_inverse=True)
-        return {"version": 1, "states": states, "variants": [(*listed[each],) for each in used]}
+        states = self._packed.states.copy()
+        used = _keep_used(states, self._packed.variants)
+        return {"version": 1, "states": states, "variants": [(*each,) for each in used]}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         self._packed = Packed(np.array(saved["states"]), variants_of(*saved["variants"]))
@@ -356,6 +356,13 @@ def _without_luck(states: Bytes, variants: Variants) -> States:
     return _wrap(states, variants)
 
 
+def _keep_used(states: Bytes, variants: Variants) -> list[Variant]:
+    """The variants that some row has. The rows are renumbered to suit."""
+    places = Packed(states, variants).fields["deck"]
+    used, places[:] = np.unique(places, return_inverse=True)
+    return [variants.listed[each] for each in used]
+
+
 def _join(parts: list[Packed]) -> States:
     if not parts:
         return States()
@@ -366,6 +373,7 @@ def _join(parts: list[Packed]) -> States:
         places = {kind: variants.joined(kind)[1] for kind in kinds}
         decks = [places[part.variants][part.fields["deck"]] for part in parts]
         Packed(states, variants).fields["deck"] = np.concatenate(decks)
+        variants = variants_of(*_keep_used(states, variants))
     return _without_luck(states, variants)
 
 

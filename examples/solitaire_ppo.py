@@ -6,7 +6,6 @@ import torch
 import typer
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback, EveryNTimesteps
-from stable_baselines3.common.vec_env import VecNormalize
 
 from cubist_agents import solitaire_regret, solve
 from cubist_agents.learning import SolitaireVecEnv
@@ -33,24 +32,12 @@ class Curve(BaseCallback):
         return True
 
 
-def main(card: str = "bench", steps: int = 1_000_000, seed: int = 0, episodes: int = 1000) -> None:
+def main(card: str = "bench", steps: int = 300_000, seed: int = 0, episodes: int = 1000) -> None:
     torch.set_num_threads(1)
     print(f"The best play builds {card} in {solve(card).turns:.3f} turns. Regret is any more.")
-    # Most of the observation never changes here. Normalising brings out the part that does.
-    env = VecNormalize(SolitaireVecEnv(128, cards=[card], observation="float"), norm_reward=False)
-    model = MaskablePPO(
-        "MlpPolicy",
-        env,
-        gamma=1.0,  # a discount would make it pay to put off a turn's end
-        gae_lambda=0.85,
-        ent_coef=0.01,
-        learning_rate=lambda left: 3e-3 * min(1, 3 * left),
-        n_steps=32,
-        batch_size=256,
-        n_epochs=1,  # new steps cost far less than updates
-        seed=seed,
-    )
-    model.learn(steps, callback=EveryNTimesteps(160_000, Curve(card, episodes)))
+    # These make SB3's usual rollout of 2,048 steps, which one env would gather more slowly.
+    model = MaskablePPO("MlpPolicy", SolitaireVecEnv(32, cards=[card]), n_steps=64, seed=seed)
+    model.learn(steps, callback=EveryNTimesteps(50_000, Curve(card, episodes)))
     report(model, card, episodes)
 
 

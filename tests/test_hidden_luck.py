@@ -74,3 +74,11 @@ def test_the_aec_envs_game_follows_the_steps_and_keeps_their_record(first_look):
         twin.play(bot.act(twin))
     assert twin.record().moves[:70] == true.record().moves
     assert twin.record().replay().key() == twin.key()
+
+
+def test_the_record_of_a_truncated_env_says_that_it_was_cut_off():
+    env = cubist_v0.env(max_rounds=1)
+    env.reset(seed=0)
+    for cut_off in (False, True):
+        env.step("end")
+        assert env.game.record().cut_off == cut_off

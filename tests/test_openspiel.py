@@ -1,5 +1,7 @@
 """The game as OpenSpiel sees it. Run by `make test-trainers`."""
 
+import copy
+import pickle
 import re
 from importlib import import_module
 from pathlib import Path
@@ -114,3 +116,29 @@ def test_house_rules_add_outcomes_and_move_none(pyspiel):
         state.apply_action(state.chance_outcomes()[0][0])
     named = [state.action_to_string(action) for action, _ in state.chance_outcomes()]
     assert named == [f"roll {value}" for value in range(1, 7)]
+
+
+@pytest.mark.parametrize(
+    "clone", [copy.copy, copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))]
+)
+def test_a_copied_game_starts_as_the_first_does(pyspiel, clone):
+    game = pyspiel.load_game("python_cubist", {"players": 3, "deck": "balanced"})
+    twin = clone(game)
+    assert str(twin) == str(game) and twin.num_players() == 3
+    assert twin.new_initial_state().chance_outcomes() == game.new_initial_state().chance_outcomes()
+
+
+def test_a_state_with_one_seat_in_first_roll_is_read_back(pyspiel):
+    state = pyspiel.load_game("python_cubist", {"first_roll": "3"}).new_initial_state()
+    twin = pickle.loads(pickle.dumps(state))
+    assert twin.get_game().get_parameters()["first_roll"] == "3/2/2/2"
+    assert twin.chance_outcomes() == state.chance_outcomes()
+
+
+def test_the_default_deck_is_the_shipped_one_beside_a_file_of_its_name(
+    pyspiel, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    Path("standard").write_text("notes")
+    state = pyspiel.load_game("python_cubist").new_initial_state()
+    assert pickle.loads(pickle.dumps(state)).get_game().model.deck == Deck.standard()

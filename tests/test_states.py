@@ -11,6 +11,7 @@ from positions import game_at, wander
 
 from cubist_agents import make
 from cubist_env import BatchEnv, CubistError, Deck, Game, IllegalMove, Move, Rules, States
+from cubist_env.packed import packed
 from cubist_env.rules.options import OPTIONS
 
 END = int(Move.parse("end"))
@@ -190,3 +191,14 @@ def test_a_wrong_action_row_or_shape_is_refused_and_changes_nothing(slip, words)
     with pytest.raises(CubistError, match=words):
         slip(states)
     assert pickle.dumps(states) == before
+
+
+def test_a_pool_holds_only_its_rows_decks_and_packs_none_twice(monkeypatch):
+    decks = [Deck.generate(seed) for seed in range(4)]
+    pool = States.deal(2, seed=0, deck=decks[:2])
+    new = [States.deal(1, seed=0, deck=deck) for deck in decks[2:]]
+    monkeypatch.setattr("cubist_env.formats.packing.pack_deck", None)
+    pool[0], pool[0] = new
+    for states in (pool, States.concatenate([pool[:1], pool[1:], new[0][:0]])):
+        assert [states.game(row).deck for row in range(2)] == [decks[3], decks[1]]
+        assert len(packed(states).variants.listed) == 2

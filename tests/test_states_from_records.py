@@ -45,12 +45,13 @@ def test_each_move_of_mixed_games_has_its_position_action_and_final_shares(folde
     assert chosen.players[[0, -1]].tolist() == [3, 2] and shares.shape == (len(chosen), 3)
 
 
-def test_unfinished_games_are_left_out_with_a_warning_or_decided_by_score(folder):
+def test_unfinished_games_are_refused_or_left_out_or_decided_by_score(folder):
     whole, game = len(States.from_records(folder)[0]), played(Game(3, 1), 80)
     game.record().save(folder / "b.jsonl")
     Game(4, 0).record().save(folder / "c.jsonl")
-    with pytest.warns(UserWarning, match=r"Of 3 records.* 2 not over.*b\.jsonl and more"):
-        assert States.from_records(folder)[2].shape == (whole, 2)
+    with pytest.raises(CubistError, match=r'b\.jsonl: the game is not over.*"skip".*"score"'):
+        States.from_records(folder)
+    assert States.from_records(folder, unfinished="skip")[2].shape == (whole, 2)
     shares = States.from_records(folder, unfinished="score")[2]
     assert shares.shape == (whole + 80, 3) and not game.is_over
     assert shares[-1].tolist() == [score == max(game.scores) for score in game.scores]
@@ -59,10 +60,11 @@ def test_unfinished_games_are_left_out_with_a_warning_or_decided_by_score(folder
 def test_forfeited_games_are_left_out_even_if_they_were_played_to_the_end(folder):
     lost = {"forfeits": [{"seat": 0, "turn": 2, "cause": "crash"}]}
     played(Game(3, 1)).record(notes=lost).save(folder / "b.jsonl")
-    with pytest.warns(UserWarning, match=r"1 forfeited \(.*b\.jsonl\)"):
-        assert set(States.from_records(folder, unfinished="score")[0].players) == {2}
+    with pytest.raises(CubistError, match=r"b\.jsonl: the game was forfeited"):
+        States.from_records(folder)
+    assert set(States.from_records(folder, unfinished="score")[0].players) == {2}
     with pytest.raises(CubistError, match="no moves to use. 1 forfeited"):
-        States.from_records(folder / "b.jsonl")
+        States.from_records(folder / "b.jsonl", unfinished="skip")
 
 
 def test_a_bad_file_among_good_ones_is_named_with_its_line_and_can_be_skipped(folder):
@@ -70,8 +72,7 @@ def test_a_bad_file_among_good_ones_is_named_with_its_line_and_can_be_skipped(fo
     (folder / "0.jsonl").write_text("\n".join([*lines[:4], '{"move": "use 0"}']))
     with pytest.raises(CubistError, match=r"0\.jsonl, line 5: use 0"):
         States.from_records(folder)
-    with pytest.warns(UserWarning, match=r"1 unreadable \(.*0\.jsonl, line 5"):
-        assert np.array_equal(States.from_records(folder, on_error="skip")[0].keys(), good.keys())
+    assert np.array_equal(States.from_records(folder, on_error="skip")[0].keys(), good.keys())
 
 
 def test_a_wrong_place_or_option_is_refused(tmp_path):

@@ -79,7 +79,7 @@ def show(
 ) -> None:
     """Draw a deck's cards, and rate its sculptures."""
     from cubist_env import Deck, render
-    from cubist_env.formats.files import write_atomic
+    from cubist_env.formats.files import check_replaceable, write_atomic
 
     deck, rules = Deck.load(source), Rules(**parse_options(rule or ()))
     if svg is None:
@@ -87,6 +87,7 @@ def show(
     elif svg.suffix.lower() != ".svg":
         raise CubistError(f"{svg}: the name of the picture must end in .svg")
     else:
+        check_replaceable(svg, "SVG")
         write_atomic(svg, render.svg.draw_deck(deck))
         typer.echo(f"Wrote {svg}")
     _print_ratings(deck, rules)

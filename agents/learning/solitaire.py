@@ -32,10 +32,11 @@ class SolitaireVecEnv(CubistVecEnv):
         neighbours: str = "all",
         mirrors: bool = False,
         rules: Rules | None = None,
+        reward: str = "finish",
         mask: str = "sensible",
         move_features: bool | Literal["packed"] = False,
-        observation: str = "int8",
-        on_illegal: str = "forfeit",
+        observation: str = "unscaled",
+        on_illegal: str = "limited",
         threads: int = 1,
     ) -> None:
         # Its spaces are those of the whole game, so only the games are replaced.
@@ -49,6 +50,7 @@ class SolitaireVecEnv(CubistVecEnv):
             neighbours=neighbours,
             mirrors=mirrors,
             rules=rules,
+            reward=reward,
             mask=mask,
             move_features=bool(move_features),
             observation=observation,

@@ -1,7 +1,8 @@
 """`search_with`: master's search, around a user's own policy and value network."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from copy import copy as copy_of
+from typing import Any, Self
 
 import numpy as np
 
@@ -117,6 +118,13 @@ class ModelSearch(Guided):
     def __repr__(self) -> str:
         return f"<agent {self.name}>"
 
+    def seeded(self, seed: int) -> Self:
+        """The same agent as if newly made with another seed."""
+        fresh = copy_of(self)
+        vars(fresh).update(_seed=(seed := as_seed(seed)), _batches=0)
+        vars(fresh).update(_follower=Follower(UserPlayer(fresh), seed))
+        return fresh
+
     def _grow(self, source: Packed, games: Ints, seeds: Ints, settings: GuidedSettings) -> Trees:
         trees, decks = Trees.of(len(games), limits := settings.limits), source.variants.cards
         tally, nodes = trees.tally.view(TALLY)[:, 0], trees.nodes.view(NODE)[:, :, 0]
@@ -203,8 +211,8 @@ def search_with(
         seed: The seed of the agent's own randomness, or None for a fresh one.
 
     Returns:
-        An agent with `act`, `act_batch`, `plan_batch`, `search`, `priors`, `values` and
-        `best_turns`. It can also be a `judge`.
+        An agent with `act`, `act_batch`, `plan_batch`, `search`, `priors`, `values`,
+        `best_turns` and `seeded`. It can also be a `judge`.
 
     Raises:
         CubistError: If the model lacks a method, or later gives an answer of the wrong kind.

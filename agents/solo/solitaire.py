@@ -11,7 +11,7 @@ from .vector import CubistVectorEnv
 
 
 class SolitaireEnv(CubistEnv):
-    """Build one card alone, in as few turns as possible. Each turn pays -1, for 100 at most.
+    """Build one card alone, in as few turns as possible. An episode has 100 at most.
 
     It has the methods of `CubistEnv`, but starts from no position. An episode's last info has its
     `card` and its `turns`.
@@ -24,11 +24,13 @@ class SolitaireEnv(CubistEnv):
         neighbours: The rule option of that name, as in `Rules`.
         mirrors: The rule option of that name, as in `Rules`.
         rules: The rule options.
+        reward: `"finish"` pays only for completing the card: 1 in the first turn, and 0.01 less in
+            each later one. `"turns"` pays -1 a turn, and is for a learner with no discount.
         mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice. Either has a best
             move.
         move_features: As for `CubistEnv`.
         observation: As for `CubistEnv`.
-        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"`, which costs all the turns left.
+        on_illegal: As for `CubistEnv`. A forfeit pays as a card that is never completed does.
         threads: As for `CubistEnv`.
     """
 
@@ -43,10 +45,11 @@ class SolitaireEnv(CubistEnv):
         neighbours: str = "all",
         mirrors: bool = False,
         rules: Rules | None = None,
+        reward: str = "finish",
         mask: str = "sensible",
         move_features: bool = False,
-        observation: str = "int8",
-        on_illegal: str = "forfeit",
+        observation: str = "unscaled",
+        on_illegal: str = "limited",
         threads: int = 1,
     ) -> None:
         self.render_mode = check_render_mode(render_mode)
@@ -57,6 +60,7 @@ class SolitaireEnv(CubistEnv):
             neighbours=neighbours,
             mirrors=mirrors,
             rules=rules,
+            reward=reward,
             mask=mask,
             move_features=move_features,
             observation=observation,
@@ -72,6 +76,8 @@ class SolitaireEnv(CubistEnv):
 
 class SolitaireVectorEnv(CubistVectorEnv):
     """Many solitaire envs, stepped in one call as those of a `CubistVectorEnv` are.
+
+    Its infos hold only numbers, so `card` is a place in `cards`.
 
     Args:
         num_envs: The number of rows, each of which plays one episode after another.
@@ -91,10 +97,11 @@ class SolitaireVectorEnv(CubistVectorEnv):
         neighbours: str = "all",
         mirrors: bool = False,
         rules: Rules | None = None,
+        reward: str = "finish",
         mask: str = "sensible",
         move_features: bool = False,
-        observation: str = "int8",
-        on_illegal: str = "forfeit",
+        observation: str = "unscaled",
+        on_illegal: str = "limited",
         threads: int = 1,
         max_episode_steps: int | None = None,
     ) -> None:
@@ -106,6 +113,7 @@ class SolitaireVectorEnv(CubistVectorEnv):
             neighbours=neighbours,
             mirrors=mirrors,
             rules=rules,
+            reward=reward,
             mask=mask,
             move_features=move_features,
             observation=observation,

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from cubist_env import CubistError
+from cubist_env.arguments import one_of
 from cubist_env.engine import (
     ACTIONS,
     FIRST_END,
@@ -35,7 +36,10 @@ class SolitaireGames(SoloGames):
     _TABLES = SolitaireTables
     tables: SolitaireTables
 
-    def __init__(self, count: int, cards: CardsLike, deck: DeckLike, **options: Any) -> None:
+    def __init__(
+        self, count: int, cards: CardsLike, deck: DeckLike, reward: str = "finish", **options: Any
+    ) -> None:
+        self._pays_turns = one_of("reward", reward, ("finish", "turns")) == "turns"
         self._cards = read_cards(cards, deck)
         decks = list(map(deck_of, self._cards))
         passing: Any = _Passing()
@@ -53,16 +57,20 @@ class SolitaireGames(SoloGames):
         super().reset(seed, None, games)
 
     def _standings_now(self, games: Ints) -> Floats:
-        return (-self.tables.turns()[games]).astype(np.float64)
+        turns = self.tables.turns()[games]
+        if self._pays_turns:
+            return (-turns).astype(np.float64)
+        # Nothing is negative, so no discount makes it pay to put a turn's end off.
+        return self.tables.completed()[games] * (MOST_TURNS + 1 - turns) / MOST_TURNS
 
     def _finished(self) -> Flags:
         return self.tables.completed()
 
     def step(self, actions: Any) -> tuple[Floats, Flags, Flags]:
         rewards, terminated, truncated = super().step(actions)
-        # A forfeit pays for every turn that is left, or it would be better than building.
+        # A forfeit pays as if every turn that is left were wasted, so it never beats building.
         for row in self._objections:
-            rewards[row] = -MOST_TURNS - self._standings[row]
+            rewards[row] = -MOST_TURNS - self._standings[row] if self._pays_turns else 0
         return rewards, terminated, truncated
 
     def endings(self, games: Ints) -> list[dict[str, Any]]:
@@ -74,6 +82,10 @@ class SolitaireGames(SoloGames):
                 ending |= {"turns": MOST_TURNS, "forfeit": self._objections[row]}
             endings.append(ending)
         return endings
+
+    def numeric_endings(self, games: Ints) -> list[dict[str, Any]]:
+        endings, places = super().numeric_endings(games), self.tables.fields["deck"][games].tolist()
+        return [ending | {"card": place} for ending, place in zip(endings, places, strict=True)]
 
     def action_costs(self) -> Floats:
         """(rows, 672). An episode that has stopped has no legal action."""

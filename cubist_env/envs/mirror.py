@@ -4,6 +4,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..errors import CubistError
 from ..formats.outcomes import name_outcome
 from ..game import Game, History, MoveLike
 from ..kernels.structs import Bytes
+from ..record import Record
 from ..rules.entries import apply_outcome, try_move
 
 _SEED = 8  # the bytes that a state begins with
@@ -22,6 +24,14 @@ class GameView(Game):
 
     def play(self, move: MoveLike, given: Sequence[Any] = ()) -> NoReturn:
         raise CubistError("env.game is only for reading: use env.step(), or play on a copy()")
+
+    def record(
+        self, names: Sequence[str] | None = None, notes: dict[str, Any] | None = None
+    ) -> Record:
+        record = super().record(names, notes)
+        if not self.is_over and self.turn >= self._packed.fields["last_turn"][0]:
+            return replace(record, notes={**record.notes, "cut_off": True})
+        return record
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Game:
         twin = self.copy()

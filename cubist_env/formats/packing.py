@@ -2,6 +2,7 @@
 
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -33,7 +34,8 @@ class Variants:
 
     def __init__(self, listed: tuple[Variant, ...]) -> None:
         self.listed = listed
-        packs = [pack_deck(*each) for each in listed] or [np.zeros((0, CARDS.itemsize), np.uint8)]
+        self._packs = [_pack_of(each) for each in listed]
+        packs = self._packs or [np.zeros((0, CARDS.itemsize), np.uint8)]
         self.cards: Bytes = np.concatenate(packs) if len(packs) > 1 else packs[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -65,6 +67,16 @@ class Variants:
 @lru_cache(maxsize=16)
 def variants_of(*listed: tuple[Deck, Rules]) -> Variants:
     return Variants(tuple(map(Variant._make, listed)))
+
+
+_IN_USE: WeakValueDictionary[Variant, Bytes] = WeakValueDictionary()
+
+
+def _pack_of(variant: Variant) -> Bytes:
+    """Packing is slow, so a deck in use is never packed again, however many there are."""
+    if (pack := _IN_USE.get(variant)) is None:
+        pack = _IN_USE[variant] = pack_deck(*variant)
+    return pack
 
 
 @lru_cache(maxsize=128)

@@ -225,3 +225,11 @@ def test_masters_weights_with_a_network_missing_are_refused(tmp_path):
     Weights("master", half).save(tmp_path / "half.safetensors")
     with pytest.raises(CubistError, match="in the value network, the tensor .* is missing"):
         make(tmp_path / "half.safetensors")
+
+
+def test_a_seeded_search_with_agent_plays_as_one_made_with_that_seed():
+    def moves(agent):
+        return [agent.act(Game(seed=seed)) for seed in range(12)]
+
+    used, fresh = (search_with(make("master"), 0, temperature=3, seed=seed) for seed in (0, 5))
+    assert moves(used) != moves(used.seeded(5)) == moves(fresh)

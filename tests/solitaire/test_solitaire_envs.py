@@ -45,7 +45,6 @@ def is_near(samples, mean):
     return abs(samples.mean() - mean) < 3.5 * samples.std() / np.sqrt(len(samples))
 
 
-@pytest.mark.filterwarnings("ignore:Games keep being forfeited")
 @pytest.mark.parametrize("options", [{}, {"move_features": True, "observation": "planes"}])
 def test_gymnasiums_checker_passes(options):
     env = gymnasium.make(ID, cards=["bench", "gate"], **options).unwrapped
@@ -62,7 +61,9 @@ def test_gymnasiums_checker_passes(options):
     ],
 )
 def test_the_moves_that_cost_nothing_take_the_solvers_turns_in_the_engine(card, rules):
-    returns, lost = first_episodes(gymnasium.make_vec(ID, 1000, cards=[card], rules=rules), best)
+    returns, lost = first_episodes(
+        gymnasium.make_vec(ID, 1000, cards=[card], rules=rules, reward="turns"), best
+    )
     assert not lost.any()
     assert is_near(-returns, solve(card, rules).turns)
 
@@ -74,7 +75,7 @@ def test_the_costs_of_a_careless_player_add_up_to_the_turns_that_it_loses():
         slips = dice.random(len(masks)) < 0.2
         return np.where(slips, any_allowed(masks, dice), best(costs, masks))
 
-    envs = gymnasium.make_vec(ID, 500, cards="anvil", mask="legal")
+    envs = gymnasium.make_vec(ID, 500, cards="anvil", mask="legal", reward="turns")
     returns, lost = first_episodes(envs, careless)
     assert lost.mean() > 1
     assert is_near(-returns - lost, solve("anvil").turns)
@@ -97,7 +98,7 @@ def test_the_masks_are_the_games_but_the_sensible_one_never_hides_the_best_move(
 
 
 def test_each_turn_pays_minus_one_and_the_table_is_a_true_position():
-    env, paid = gymnasium.make(ID, cards=["gate"]), []
+    env, paid = gymnasium.make(ID, cards=["gate"], reward="turns"), []
     observation, info = env.reset(seed=3)
     while "turns" not in info:
         game = env.unwrapped.game
@@ -114,7 +115,7 @@ def test_each_turn_pays_minus_one_and_the_table_is_a_true_position():
 
 
 def test_an_episode_is_truncated_after_a_hundred_turns_with_features_to_bootstrap_from():
-    env = gymnasium.make(ID, cards="bench", move_features=True)
+    env = gymnasium.make(ID, cards="bench", move_features=True, reward="turns")
     env.reset(seed=0)
     steps = [env.step(END) for _ in range(100)]
     assert [step[1:4] for step in steps] == [(-1, False, False)] * 99 + [(-1, False, True)]
@@ -136,7 +137,9 @@ def test_a_workroom_that_uses_up_the_supply_is_priced_and_must_be_abandoned():
 
 @pytest.mark.parametrize("move", ["build {} B 0,0", "abandon A", "bid {} 0", 672])
 def test_a_forfeit_costs_every_turn_that_is_left_or_is_refused(move):
-    lenient, strict = (gymnasium.make(ID, on_illegal=each) for each in ("forfeit", "raise"))
+    lenient, strict = (
+        gymnasium.make(ID, on_illegal=each, reward="turns") for each in ("forfeit", "raise")
+    )
     for env in (lenient, strict):
         env.reset(seed=0), env.step(END)
     tray = strict.unwrapped.game.to_dict()["tray"]
@@ -186,7 +189,48 @@ def test_the_three_forms_play_alike_and_show_the_games_features_of_the_unmasked_
             has_ended = dones.any()
         seen, theirs = (each.step(best(costs, masks))[0] for each in (native, sync))
     ending = infos[dones.argmax()]
-    assert ending["episode"]["r"] == -ending["turns"] and not ending["TimeLimit.truncated"]
+    assert ending["episode"]["r"] == pytest.approx(1.01 - ending["turns"] / 100)
+    assert not ending["TimeLimit.truncated"]
+
+
+def rewards_of(seed, stalls):
+    """The best play, after so many turns in which it builds and abandons, or only waits."""
+    env, rewards = gymnasium.make(ID, cards="bench", mask="legal").unwrapped, []
+    env.reset(seed=seed)
+    for stall in stalls:
+        moves = [f"build {env.game.to_dict()['tray'][0]} A 0,0", ABANDON] * stall
+        rewards += [env.step(move)[1] for move in [*moves, END]]
+    info = {}
+    while "turns" not in info:
+        _, reward, _, _, info = env.step(env.action_costs().argmin())
+        rewards.append(reward)
+    return np.array(rewards), info["turns"]
+
+
+@pytest.mark.parametrize("discount", [0.5, 0.99])
+def test_a_discount_never_pays_for_stalling(discount):
+    (direct, turns), (stalled, same) = (rewards_of(1, [stall] * 3) for stall in (False, True))
+    assert turns == same and direct.sum() == stalled.sum() == pytest.approx(1.01 - turns / 100)
+    worth = [each @ discount ** np.arange(len(each)) for each in (direct, stalled)]
+    assert worth[0] > worth[1] > 0
+
+
+def test_a_vector_envs_infos_are_numbers_and_a_forfeit_pays_nothing():
+    envs = gymnasium.make_vec(ID, 8, cards=["gate", "bench", "gate"])
+    observations, _ = envs.reset(seed=0)
+    shapes = [envs.states.game(row).deck.sculptures[0].shape for row in range(8)]
+    _, rewards, _, _, infos = envs.step([ABANDON] * 8)
+    assert observations.dtype == np.float32 and not rewards.any()
+    assert all(part.dtype.kind in "biuf" for part in infos.values())
+    assert (infos["card"] == 1).tolist() == [shape == BENCH.shape for shape in shapes]
+
+
+def test_a_learner_that_ignores_the_mask_is_stopped():
+    envs = SolitaireVecEnv(1)
+    envs.reset()
+    with pytest.raises(IllegalMove, match="MaskablePPO"):
+        for _ in range(100):
+            envs.step(np.array([ABANDON]))
 
 
 def test_a_pickled_env_goes_on_alike():
