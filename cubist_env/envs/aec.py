@@ -19,7 +19,7 @@ from ..messages import quote
 from ..packed import ONLY_ROW, packed
 from ..rules.actions import ACTIONS
 from ..rules.options import Rules, as_rules
-from .mirror import Mirror
+from .game_view import AFTER_SEED, GameView, follow
 from .options import RENDER_MODES, Options, check_render_mode, read_action, render, reset_options
 from .stepping import CUT_OFF, OVER, REFUSED, SCORED, step_game
 from .tables import Tables
@@ -87,7 +87,7 @@ class CubistAEC(AECEnv):
             for agent in self.possible_agents
         }
         self._game: Game | None = None
-        self._mirror: Mirror | None = None  # made once `game` is asked for
+        self._view: GameView | None = None  # made once `game` is asked for
         self._live = False  # whether the game is in play
         self._ready: Any = None  # what the mover sees, made by `step` and handed out once
 
@@ -120,9 +120,9 @@ class CubistAEC(AECEnv):
 
         A copy of it, however it is made, is an ordinary `Game` with luck of its own.
         """
-        if self._mirror is None:
-            self._mirror = Mirror(self._played())
-        return self._mirror.view
+        if self._view is None:
+            self._view = GameView(self._played())
+        return self._view
 
     def _played(self) -> Game:
         if self._game is None:
@@ -139,7 +139,7 @@ class CubistAEC(AECEnv):
         """
         (position,) = reset_options(options, "position")
         self._tables.reset(None if seed is None else [seed], position)
-        self._game, self._mirror = self._tables.game(0), None
+        self._game, self._view = self._tables.game(0), None
         self._reach_into_game()
         self._live, self._ready, self._paid = True, None, False
         self._moves_made = 0
@@ -162,10 +162,10 @@ class CubistAEC(AECEnv):
         self._plain = self._options.observation == "int8" and not self._options.move_features
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_parts": None, "_mirror": None}
+        return vars(self) | {"_parts": None, "_view": None}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        self.__dict__ = saved | {"_mirror": None}
+        self.__dict__ = saved | {"_view": None}
         if self._game is not None:
             self._reach_into_game()
 
@@ -191,8 +191,8 @@ class CubistAEC(AECEnv):
         if status == REFUSED:
             return self._refuse(refusal(self._played(), number))
         history.append(number)
-        if self._mirror is not None:
-            self._mirror.follow(number)
+        if self._view is not None:
+            follow(self._view, number, states.tobytes()[AFTER_SEED])
         self._moves_made += 1
         self._ready = {"observation": seen, "action_mask": mask}
         self._cumulative_rewards[self.agent_selection] = 0.0

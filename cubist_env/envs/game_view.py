@@ -1,0 +1,90 @@
+"""What the AEC env shows of its game: all that has happened, and none of the luck to come."""
+
+# ruff: noqa: SLF001 (a view is a kind of Game, and shares its insides)
+
+import copy
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ..errors import CubistError
+from ..formats.outcomes import name_outcome
+from ..game import Game, MoveLike
+from ..record import Record
+from ..rules.chance import ROLL, SCULPTURE, number_roll
+from ..rules.entries import apply_outcome, try_move
+from ..rules.state import NONE, STATE
+
+AFTER_SEED = slice(8, None)  # of a state's bytes
+
+
+class GameView(Game):
+    """It follows an env's game and holds another seed. Any copy of it is an ordinary `Game`."""
+
+    def __init__(self, game: Game) -> None:
+        self._begin(game.copy()._states, game._packed.variants)
+        self._first = self._first[: AFTER_SEED.start] + game._first[AFTER_SEED]
+        self._states[0, AFTER_SEED] = game._states[0, AFTER_SEED]
+        if game._history:
+            self._history = [(int(move), luck) for move, luck in game.record().moves]
+        self._shown = self._states[0, AFTER_SEED].data
+        # Naming a move's luck would slow the env's step, so it waits until a record needs it.
+        self._unread: list[tuple[int, bytes]] = []
+        self._read_up_to = self._states.copy()
+
+    def _follow(self, action: int, after: bytes) -> None:
+        """Take in the env's move, and its state's bytes after the seed."""
+        self._shown[:] = after
+        self._unread.append((action, after))
+
+    def _read_luck(self) -> None:
+        """Bring the history up to date, with each roll and draw as the next position shows it."""
+        states = self._read_up_to
+        for action, shown in self._unread:
+            after = np.frombuffer(bytes(AFTER_SEED.start) + shown, STATE)[0]
+            (chance, _), luck = try_move(states, self._decks, action), []
+            while chance:
+                outcome = _outcome(chance, states.view(STATE)[0, 0], after)
+                luck.append(name_outcome(self._deck, chance, outcome))
+                chance, _ = apply_outcome(states, self._decks, chance, outcome)
+            self._history.append((action, tuple(luck)))
+        self._unread.clear()
+
+    def play(self, move: MoveLike, given: Sequence[Any] = ()) -> NoReturn:
+        raise CubistError("env.game is only for reading: use env.step(), or play on a copy()")
+
+    def record(
+        self, names: Sequence[str] | None = None, notes: dict[str, Any] | None = None
+    ) -> Record:
+        self._read_luck()
+        record = super().record(names, notes)
+        if not self.is_over and self.turn >= self._packed.fields["last_turn"][0]:
+            return replace(record, notes={**record.notes, "cut_off": True})
+        return record
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Game:
+        self._read_luck()
+        twin = self.copy()
+        twin._states[0, AFTER_SEED] = self._states[0, AFTER_SEED]
+        twin._first = twin._first[: AFTER_SEED.start] + self._first[AFTER_SEED]
+        twin._history = self._history.copy()
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copy.deepcopy, (copy.deepcopy(self),)
+
+
+def _outcome(chance: int, before: Any, after: Any) -> int:
+    """What the chance that is due in one state must have brought, to give a later one."""
+    if chance == ROLL:
+        return number_roll(np.repeat(range(len(after["tray"])), after["tray"] - before["tray"]))
+    was, now = (
+        state["sculptures"] if chance == SCULPTURE else state["artists"]["card"]
+        for state in (before, after)
+    )
+    return int(now[was == NONE][0])
+
+
+follow = GameView._follow
