@@ -81,7 +81,7 @@ def tournament(
     rules = rules_from(rule, neighbours, mirrors)
     conditions = {
         "seed": seed,
-        "deck": deck,
+        "deck": deck.removeprefix("builtin:"),
         **rules.to_dict(),
         "max_rounds": max_rounds,
         "move_time": move_time,

@@ -183,7 +183,7 @@ def test_no_name_of_a_file_stops_a_league():
         submit(name, f"#!{sys.executable} -S\n" + PROGRAM.replace("move.txt", "_move")).chmod(0o755)
     submit("_move", "end"), submit("\udcfe.md"), Path("class/loop").symlink_to("loop")
     ladder, _ = play(gauntlet="planner", records="games")
-    assert (len(ladder.agents), list(ladder.cannot_start)) == (len(names) + 1, ["loop", "\\udcfe"])
+    assert (len(ladder.agents), list(ladder.cannot_start)) == (len(names) + 1, ["\\udcfe", "loop"])
     assert play(gauntlet="planner", records="games")[0].resumed == ladder.games
 
 

@@ -80,7 +80,7 @@ def test_a_bot_that_does_not_repeat_itself_is_seldom_taken_for_another(chance):
 
     assert sum(not plays_alike(pair(), pair()) for _ in range(1000)) <= 3
     if chance <= 0.1:
-        assert sum(plays_alike(pair(), pair("b")) for _ in range(1000)) <= 50
+        assert sum(plays_alike(pair(), pair("b")) for _ in range(1000)) <= 1000 * chance
 
 
 def test_no_bot_meets_a_deal_twice_in_any_run_and_the_runs_repeat_from_the_seed():
