@@ -9,7 +9,7 @@ from typing import Any
 from cubist_env import Game, Record
 
 from ..judges import Judge, warning_entry
-from ..registry import make
+from ..registry import built_in
 from ..study.analysis import analyse
 from ..study.review import BLUNDER, review
 from .endings import forfeits_in, is_stopped, shares
@@ -33,23 +33,32 @@ def warm_up(judge: Judge) -> None:
     game = Game(2, seed=0)
     hint_view(game, judge)
     for name in ("champion", "planner"):
-        make(name).act(game)
+        built_in(name, 0).act(game)
 
 
 def hint_view(game: Game, judge: Judge) -> dict[str, Any]:
-    analysis = analyse(game, top=1, judge=judge)
-    best = analysis.lines[0]
+    if judge.objection(game.rules, game.players, game.turn) and not game.is_over:
+        moves, chance = judge.best_turns(game, 1)[0][0], None
+        warning: str | None = (
+            f"{judge.name} never trained under these rules, so it gives no chance."
+        )
+    else:
+        analysis = analyse(game, top=1, judge=judge)
+        moves, chance, warning = analysis.lines[0].moves, analysis.lines[0].chance, analysis.warning
     return {
         "judge": judge.name,
-        "moves": [str(move) for move in best.moves],
-        "words": line_in_words(game, best.moves),
-        "chance": best.chance,
-        **warning_entry(analysis.warning),
+        "moves": [str(move) for move in moves],
+        "words": line_in_words(game, moves),
+        "chance": chance,
+        **warning_entry(warning),
     }
 
 
 def review_view(record: Record, players: Sequence[str], judge: Judge) -> dict[str, Any]:
     """`players` says who made each move."""
+    start = Game.from_dict(record.start, 0, deck=record.deck)
+    if objection := judge.objection(start.rules, start.players, start.turn):
+        return {"judge": judge.name, "objection": f"There is no review: {objection}."}
     judged = review(record, judge=judge)
     ranked, seats = judged.costliest(len(judged.turns)), range(len(judged.names))
     worst = [
@@ -63,7 +72,7 @@ def review_view(record: Record, players: Sequence[str], judge: Judge) -> dict[st
     games = {i: game for i, game in enumerate(record.games()) if i in wanted}
     chances, last = judged.chances.round(4).tolist(), games[len(record.moves)]
     forfeits = forfeits_in(record.notes, len(seats))
-    if last.is_over or is_stopped(forfeits, len(seats)):
+    if last.is_over or record.cut_off or is_stopped(forfeits, len(seats)):
         chances[-1] = shares(last, forfeits)
     return {
         "judge": judge.name,

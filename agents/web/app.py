@@ -43,7 +43,7 @@ class Pace(BaseModel):
 
 
 class Switch(BaseModel):
-    number: int
+    id: str = Field(max_length=255)
 
 
 class Seek(Act):
@@ -115,7 +115,7 @@ def create_app(manager: SessionManager) -> FastAPI:
 
     @app.post("/api/play")
     def play(act: Play) -> Response:
-        return change(act.version, lambda: manager.session.play(act.moves))
+        return change(act.version, lambda: manager.play(act.moves))
 
     @app.post("/api/step")
     def step(act: Step) -> Response:
@@ -125,7 +125,7 @@ def create_app(manager: SessionManager) -> FastAPI:
 
     @app.post("/api/undo")
     def undo(act: Act) -> Response:
-        return change(act.version, lambda: manager.session.undo())
+        return change(act.version, manager.undo)
 
     @app.post("/api/seek")
     def seek(act: Seek) -> Response:
@@ -141,17 +141,7 @@ def create_app(manager: SessionManager) -> FastAPI:
 
     @app.post("/api/switch")
     def switch(act: Switch) -> Response:
-        return change(None, lambda: manager.switch(act.number))
-
-    @app.post("/api/keep")
-    async def keep(request: Request, seat: Annotated[list[str], Query()]) -> Json:
-        text = decode_text(await request.body(), "the game")
-
-        def add() -> Json:
-            with manager.lock:
-                return {"number": manager.keep(text, seat)}
-
-        return await run_in_threadpool(add)
+        return change(None, lambda: manager.switch(act.id))
 
     @app.post("/api/open")
     async def upload(

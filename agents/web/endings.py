@@ -58,7 +58,7 @@ def shares(game: Game, forfeits: Sequence[Lost]) -> list[float]:
     return list(packed(game).shares(ONLY_ROW, excluded)[0].tolist())
 
 
-def ending(game: Game, table: Table, forfeits: Sequence[Lost]) -> Ending:
+def ending(game: Game, table: Table, forfeits: Sequence[Lost], cut_off: bool) -> Ending:
     """For a game that is over, or whose record goes no further."""
     winners = [seat for seat, won in zip(table.seats, shares(game, forfeits), strict=True) if won]
     stopped = is_stopped(forfeits, game.players)
@@ -74,10 +74,11 @@ def ending(game: Game, table: Table, forfeits: Sequence[Lost]) -> Ending:
     names, mover = listed([seat.name for seat in winners]), table.seats[game.current_player]
     result = f"{names} {'draw' if winners[1:] else 'wins'} with {count(winners[0].score, 'point')}"
     if not game.is_over:
-        causes.append(
-            f"If it was cut off at a round limit, {result}. If not, {mover.name} is to move."
-        )
-        result = "The record stops before the game's end"
+        if not cut_off:
+            causes.append(f"{mover.name} is to move.")
+            headline = "The record stops before the game's end"
+            return Ending(headline, causes, list(map(_score, table.seats)))
+        causes.append("The game was cut off at a round limit, and is decided by the scores.")
     elif table.museum.unbuilt:
         claimed = count(len(mover.sculptures), "card")
         causes.append(f"{mover.name} has claimed {claimed}, which ends the game.")

@@ -1,44 +1,57 @@
-"""The games of one sitting: starting and opening them, and which one is on the table."""
+"""The table's games: starting, opening and saving them, and which one is on the table."""
 
 from __future__ import annotations
 
 import secrets
 import threading
-import weakref
 from collections.abc import Sequence
-from multiprocessing.pool import ThreadPool
+from pathlib import Path
 
 from cubist_env import CubistError, Deck, Game, Record, Rules
 from cubist_env.engine import read_game
 from cubist_env.formats.files import parse_json
 from cubist_env.formats.json_fields import Node
+from cubist_env.messages import printable, quote
+from cubist_env.render.table import count
 
 from ..study.review import MAX_MOVES
 from .menu import PERSON, RIVAL, Menu
 from .names import read_names
+from .saved import NOTE, Entry, InUse, SavedGames, games_folder, now
+from .seated import SeatedAgents
 from .session import Past, Session
 
 MAX_UPLOAD = 1_000_000
 
+Setup = tuple[Sequence[str], Deck, Rules]  # the first is the seats
+
 
 class SessionManager:
     session: Session
+    agents: SeatedAgents
 
-    def __init__(self, menu: Menu, seed: int | None = None) -> None:
+    def __init__(self, menu: Menu, seed: int | None = None, folder: Path | None = None) -> None:
         self.menu = menu
         self.lock = threading.Lock()
         self.sitting = secrets.token_hex(8)  # so that a window can tell a restart
-        self.games: list[Session] = []
         self.previous: Session | None = None  # where Back leads
         self.pace: str | None = None  # of the agents, once a window has chosen it
-        self._kept: dict[str, int] = {}
         # A page that acts on an older version is out of date, even after a restart.
         self.version = secrets.randbits(40)
+        self.games: dict[str, Entry | None] = {}  # by id, oldest first; None if it is unreadable
+        self.unreadable: list[str] = []  # why, for each that was found at the start
+        self.save_failure = ""
         self._seed = seed
-        # Requests come on many threads, and an agent keeps its planned line by thread. Unlike an
-        # executor's, this thread does not keep Ctrl+C waiting for a bot that never answers.
-        self._agent_thread = ThreadPool(1)
-        weakref.finalize(self, self._agent_thread.terminate)
+        self._sessions: dict[str, Session] = {}
+        self.saved = SavedGames(folder or games_folder())
+        for name in self.saved.names():
+            try:
+                self.games[name] = self.saved.entry(name)
+            except CubistError as error:
+                self._pass_over(name, error)
+
+    def number(self, session: Session) -> int:
+        return list(self.games).index(session.id) + 1
 
     def deal(self, seats: Sequence[str], deck: Deck, rules: Rules) -> None:
         self.menu.check(seats)
@@ -46,41 +59,77 @@ class SessionManager:
         game = Game(len(seats), seed=seed, deck=deck, rules=rules)
         self._start(Session(game.to_dict(), deck, seats, seed))
 
+    def resume(self, wanted: Setup | None = None) -> bool:
+        """Go on with the last game, or the last between the seats wanted, if it is fit to."""
+        fitting = [
+            (entry.played, name)
+            for name, entry in self.games.items()
+            if entry and (wanted is None or entry.seats == tuple(wanted[0]))
+        ]
+        for _, name in sorted(fitting, reverse=True):
+            try:
+                session = self._load(name, self._seed)
+            except InUse:
+                continue
+            except (CubistError, OSError) as error:
+                self._pass_over(name, error)
+                return False
+            if not self._can_resume(session, wanted):
+                self.saved.release(name)
+                return False
+            self._next_seed()
+            self._start(session)
+            return True
+        return False
+
+    def _can_resume(self, session: Session, wanted: Setup | None) -> bool:
+        game = session.game
+        if self._seed is not None:
+            dealt = Game(game.players, self._seed, deck=game.deck, rules=game.rules)
+            if dealt.to_dict() != session.positions[0]:
+                return False
+        return (
+            bool(session.steps)
+            and not session.is_decided
+            and set(session.seats) <= set(self.menu.players)
+            and (wanted is None or (wanted[1].label, wanted[2]) == (game.deck.label, game.rules))
+        )
+
     def open(self, text: str, name: str) -> None:
         """A record opens for review. A position opens for play, with a person to move."""
-        if '"cubist-record/' in text.lower():
-            session = self._read_record(text, name)
-            session.stops_at = len(session.steps)
-            session.seek(0 if session.game.is_over else session.stops_at)
-            self._start(session, name)
-        else:
-            self._open_position(text, name)
+        is_record = '"cubist-record/' in text.lower()
+        session = self._read_record(text, name) if is_record else self._read_position(text, name)
+        session.source = name
+        self._start(session)
 
-    def _open_position(self, text: str, name: str) -> None:
+    def _read_position(self, text: str, name: str) -> Session:
         position = parse_json(text, name)
         label = position.get("deck") if isinstance(position, dict) else None
         deck = self.menu.deck(label, f"{name}: ") if isinstance(label, str) else None
         game = read_game(Node(position, name), 0, deck)
         seats = [PERSON if n == game.current_player else RIVAL for n in range(game.players)]
-        self._start(Session(game.to_dict(), game.deck, seats, self._next_seed()), name)
+        return Session(game.to_dict(), game.deck, seats, self._next_seed())
 
-    def _read_record(self, text: str, name: str, seats: Sequence[str] | None = None) -> Session:
+    def _read_record(self, text: str, name: str) -> Session:
         record = Record.loads(text, name)
         if len(record.moves) > MAX_MOVES:
             raise CubistError(f"{name}: the table holds games of up to {MAX_MOVES:,} moves")
-        names = read_names(record)
+        past = _past(record)
         # A name in a file is only a label. It seats an agent only if that one is on the menu.
-        seats = [seat if seat in self.menu.players else PERSON for seat in seats or names[-1]]
-        past = Past(record.moves, names, record.notes)
-        return Session(record.start, record.deck, seats, self._next_seed(), past)
+        seats = [seat if seat in self.menu.players else PERSON for seat in past.names[-1]]
+        session = Session(record.start, record.deck, seats, self._next_seed(), past)
+        session.stops_at = len(session.steps)
+        session.seek(0 if session.game.is_over else session.stops_at)
+        return session
 
-    def keep(self, text: str, seats: Sequence[str]) -> int:
-        """List a game that a window brings from an earlier sitting, and give its number."""
-        if text not in self._kept:
-            session = self._read_record(text, "the game", seats)
-            self._add(session, "from before the restart")
-            self._kept[text] = session.number
-        return self._kept[text]
+    def _load(self, name: str, seed: int | None = None) -> Session:
+        record, entry = self.saved.load(name)
+        seed = secrets.randbits(63) if seed is None else seed
+        session = Session(record.start, record.deck, entry.seats, seed, _past(record))
+        session.id, session.is_saved, session.joined = name, True, set(entry.joined)
+        session.source, session.stops_at = entry.source, entry.stops_at
+        session.origin = entry.origin
+        return session
 
     def play_on(self, seats: Sequence[str], moves: Sequence[str] = ()) -> None:
         """Branch from the position on show, with fresh luck, and make the judge's `moves` there."""
@@ -88,36 +137,94 @@ class SessionManager:
         old = self.session
         session = Session(old.positions[0], old.deck, seats, self._next_seed(), old.past_shown())
         session.play_line(moves, f"{self.menu.judge.name}'s line")
-        session.origin = old.origin or old
-        self._start(session, f"on from game {old.number}, move {old.shown}")
-        self.previous = session.origin
+        session.origin = old.origin or old.id
+        session.source = f"on from game {self.number(old)}, move {old.shown}"
+        self._start(session)
+        self.previous = self._sessions.get(session.origin, old)
+
+    def play(self, moves: Sequence[str]) -> None:
+        self.session.play(moves)
+        self._save()
 
     def let_agent_move(self) -> None:
-        self._agent_thread.apply(self.session.let_agent_move)
+        self.agents.move()
+        if not self.agents.are_thinking:
+            self._save()
+
+    def undo(self) -> None:
+        self.session.undo()
+        self._save()
 
     def go_back(self) -> None:
         if self.previous is None:
             raise CubistError("there is no earlier game")
-        self.switch(self.previous.number)
+        self._start(self.previous)
 
-    def switch(self, number: int) -> None:
-        if not 1 <= number <= len(self.games):
-            raise CubistError(f"this sitting has games 1 to {len(self.games)}")
-        old, self.session = getattr(self, "session", None), self.games[number - 1]
-        if old and old is not self.session:
-            self.previous = old
-            old.close()
+    def switch(self, name: str) -> None:
+        if name not in self.games:
+            raise CubistError(f"this table has no game {quote(name)}")
+        try:
+            self._start(self._sessions.get(name) or self._load(name))
+        except OSError as error:
+            raise CubistError(f"{error.filename}: {error.strerror}") from None
 
-    def _add(self, session: Session, source: str) -> None:
-        self.games.append(session)
-        session.number, session.source = len(self.games), source
+    def close(self) -> None:
+        self.saved.close()
+        if self._sessions:
+            self.agents.close()
 
-    def _start(self, session: Session, source: str = "") -> None:
-        self._add(session, source)
-        self.switch(session.number)
+    def _start(self, session: Session) -> None:
+        if self._sessions:
+            if session is self.session:
+                return
+            self.previous = self.session
+            self.agents.close()
+        self.session = self._sessions[session.id] = session
+        self.agents = SeatedAgents(session, self.menu)
+        self._save()
+
+    def _save(self) -> None:
+        """A game has no file until it has moves that are in no other file."""
+        session, self.save_failure = self.session, ""
+        self.games[session.id] = entry = _entry(session)
+        if session.is_saved or len(session.steps) != (session.stops_at or 0):
+            try:
+                self.saved.save(session.id, session.record(), entry)
+                session.is_saved = True
+            except OSError as error:
+                cause = printable(f"{error.filename}: {error.strerror}")
+                self.save_failure = f"This game could not be saved ({cause}). Save it from File."
+
+    def _pass_over(self, name: str, error: Exception) -> None:
+        self.games[name] = None
+        self.unreadable.append(
+            printable(f"A saved game cannot be read, and is left as it is: {error}")
+        )
 
     def _next_seed(self) -> int:
         if self._seed is None:
             return secrets.randbits(63)
         seed, self._seed = self._seed, (self._seed + 1) % 2**63
         return seed
+
+
+def _past(record: Record) -> Past:
+    notes = {key: note for key, note in record.notes.items() if key != NOTE}
+    return Past(record.moves, read_names(record), notes)
+
+
+def _entry(session: Session) -> Entry:
+    moves = len(session.steps)
+    names = session.names_at(moves) if moves == session.stops_at else session.names
+    stage = "finished" if session.is_decided else count(moves, "move")
+    return Entry(
+        seats=session.seats,
+        players=" v ".join(names),
+        state=f"{stage}, {'–'.join(map(str, session.game.scores))}",
+        source=session.source,
+        moves=moves,
+        joined=tuple(sorted(session.joined)),
+        origin=session.origin,
+        stops_at=session.stops_at,
+        played=now(),
+    )

@@ -59,7 +59,8 @@ REWORDED = {
 def refusal(game: Game, value: int | None, target: str, pick: str = "") -> str:
     """Why the die in hand, or the bare hand, can do nothing at a target.
 
-    Targets and picks are those of `choices`. A die or a rival's `seat:N` can be a target too.
+    Targets and picks are those of `choices`. A die or a rival's `seat:N` can be a target too, and
+    so can `A`, `B` or `museum` with no cell, for a part of that card where no place is drawn.
     """
     table = table_of(game)
     place, _, at = target.partition(":")
@@ -73,7 +74,7 @@ def refusal(game: Game, value: int | None, target: str, pick: str = "") -> str:
         after = (int(seat) - game.current_player) % game.players if seat.isdecimal() else seat
         return reason(game, f"copy {die} +{after}")
     if effect := next((artist.effect for artist in table.artists if artist.pending), None):
-        return _while_pending(game, table, effect, place, at)
+        return _while_pending(game, table, effect, place, at) if at else reason(game, "end")
     if place == "sculpture":
         return _mirrored(game, at) or reason(game, f"complete A {at}")
     if table.prompt and game.to_dict()["rolled"]:
@@ -94,6 +95,8 @@ def refusal(game: Game, value: int | None, target: str, pick: str = "") -> str:
             if place == "museum"
             else "pick a die first"
         )
+    if not at:
+        return "that is beside the drawing: choose a place in it"
     return reason(
         game, f"museum {value} {at}" if place == "museum" else f"build {value} {place} {at}"
     )

@@ -5,22 +5,20 @@ from __future__ import annotations
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 from cubist_env import CubistError, Deck, Game, Move, Record
 from cubist_env.formats.outcomes import Outcome
 from cubist_env.formats.positions import Position
-from cubist_env.messages import printable, quote
+from cubist_env.messages import printable
 from cubist_env.render.table import COLOUR_NAMES, Table, describe
 
 from ..arena.referee import STAND_IN
-from ..players.agent import Agent
-from ..players.users import acting
-from ..registry import make
 from ..study.review import MAX_MOVES
 from .endings import forfeits_in, is_stopped
 from .events import Events, events_between
-from .menu import PERSON, close_agent
+from .menu import PERSON
 from .names import Names, names_of, write_names
 from .words import tell
 
@@ -37,22 +35,21 @@ class Past:
 
 
 class Session:
-    number = 0  # among the games of the sitting
     source = ""  # where it came from, in words
-    origin: Session | None = None  # the game that was really played, if this one branches from it
-    stops_at: int | None = None  # the number of moves in its file
+    origin: str | None = None  # the id of the game that was really played, if this is a branch
+    stops_at: int | None = None  # the number of moves in the file that it was opened from
+    is_saved = False
 
     def __init__(
         self, start: Position, deck: Deck, seats: Sequence[str], seed: int, past: Past | None = None
     ) -> None:
         past = past or Past()
+        self.id = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
         self.deck, self.seats, self.seed, self.notes = deck, tuple(seats), seed, past.notes
         self.names = names_of(seats)
         self.cursor: int | None = None  # the position under review, or None during play
-        self._agents: dict[int, Agent] = {}  # by seat, as they were made, to be closed
-        self._acting: dict[int, Agent] = {}  # the same, each with `act`
         self._names = list(past.names or [self.names])  # for each position
-        self._joined: set[int] = set()  # the moves that were one choice with a `fix` before
+        self.joined: set[int] = set()  # the moves that were one choice with a `fix` before
         self._replay(start, past.steps)
         if len(self.seats) != self.game.players:
             raise CubistError(f"this game has {self.game.players} seats, not {len(self.seats)}")
@@ -102,7 +99,7 @@ class Session:
 
     def events(self, index: int) -> Events:
         # A die that is fixed and spent in one choice is told as it was picked.
-        before, after = self.positions[index - (index in self._joined)], self.positions[index + 1]
+        before, after = self.positions[index - (index in self.joined)], self.positions[index + 1]
         return events_between(self.steps[index][0], before, after, self.deck)
 
     def phrase(self, index: int) -> str:
@@ -131,6 +128,8 @@ class Session:
 
     def record(self) -> Record:
         names, notes = write_names(self._names, self.notes)
+        if len(self.steps) != self.stops_at:  # a game that went on was not cut off after all
+            notes = {key: note for key, note in notes.items() if key != "cut_off"}
         return Record(self.positions[0], self.deck, tuple(self.steps), names, notes)
 
     def past_shown(self) -> Past:
@@ -151,9 +150,9 @@ class Session:
         if earlier:
             self._take_back(len(self.steps) - 1)
         for move in line:
-            self._play(move)
+            self.play_move(move)
         if len(line) == 2 and line[0].kind == "fix":
-            self._joined.add(len(self.steps) - 1)
+            self.joined.add(len(self.steps) - 1)
 
     def play_line(self, moves: Sequence[str], name: str) -> None:
         """Moves for whoever is to move, which are noted under another name."""
@@ -162,37 +161,27 @@ class Session:
         names[self.game.current_player] = name
         self._names += [tuple(names)] * len(line)
         for move in line:
-            self._play(move)
+            self.play_move(move)
 
-    def let_agent_move(self) -> None:
-        if self.phase != "agent":
-            raise CubistError("it is not an agent's move")
-        seat = self.game.current_player
-        try:
-            if seat not in self._agents:
-                seed = (self.seed + seat) % 2**63
-                self._agents[seat] = make(self.seats[seat], seed=seed)
-                self._acting[seat] = acting(self._agents[seat], seed)
-            self._play(self._acting[seat].act(self.game.copy()))
-        except BaseException as error:  # a bot can even exit, and the game must survive
-            close_agent(self._agents.pop(seat, None))
-            raise CubistError(f"{quote(self.seats[seat])} could not move: {error}") from error
+    def play_move(self, move: Move, given: tuple[Outcome, ...] = ()) -> None:
+        if len(self.steps) >= MAX_MOVES:
+            raise CubistError(f"the table holds games of up to {MAX_MOVES:,} moves")
+        self.steps.append((move, self.game.play(move, given)))
+        self.positions.append(self.game.to_dict())
+        if len(self._names) < len(self.positions):
+            self._names.append(self.names)
+        self.key = secrets.token_hex(8)
 
     def undo(self) -> None:
         if not self.can_undo:
             raise CubistError("undo goes back only as far as the last roll or draw")
         last = len(self.steps) - 1
-        self._take_back(last - (last in self._joined))
+        self._take_back(last - (last in self.joined))
 
     def seek(self, index: int | None) -> None:
         if index is not None:
             self._check_index(index)
         self.cursor = index
-
-    def close(self) -> None:
-        self._acting.clear()
-        while self._agents:
-            close_agent(self._agents.popitem()[1])
 
     def _check_index(self, index: int) -> None:
         if not 0 <= index <= len(self.steps):
@@ -200,7 +189,7 @@ class Session:
 
     def _take_back(self, kept: int) -> None:
         del self._names[kept + 1 :]
-        self._joined = {index for index in self._joined if index < kept}
+        self.joined = {index for index in self.joined if index < kept}
         self._replay(self.positions[0], self.steps[:kept])
 
     def _replay(self, start: Position, steps: Sequence[Step]) -> None:
@@ -210,17 +199,7 @@ class Session:
         self._phrases: dict[int, str] = {}
         self.key = secrets.token_hex(8)  # another whenever the moves change
         for move, outcomes in steps:
-            self._play(move, outcomes)
-
-    def _play(self, move: Move | str, given: tuple[Outcome, ...] = ()) -> None:
-        if len(self.steps) >= MAX_MOVES:
-            raise CubistError(f"the table holds games of up to {MAX_MOVES:,} moves")
-        outcomes = self.game.play(move, given)
-        self.steps.append((Move.parse(move), outcomes))
-        self.positions.append(self.game.to_dict())
-        if len(self._names) < len(self.positions):
-            self._names.append(self.names)
-        self.key = secrets.token_hex(8)
+            self.play_move(move, outcomes)
 
 
 def check_line(game: Game, line: Sequence[Move]) -> None:

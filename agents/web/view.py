@@ -14,20 +14,20 @@ from cubist_env.formats.decks.cards import SIDE, Cell
 from cubist_env.messages import printable
 from cubist_env.render import dice, palette
 from cubist_env.render.svg import markup
-from cubist_env.render.table import COLOUR_NAMES, Column, Columns, Die, Seat, Table, count
+from cubist_env.render.table import COLOUR_NAMES, Column, Columns, Die, Seat, Table
 
 from .choices import choices, choices_for
 from .endings import ending
 from .manager import MAX_UPLOAD, SessionManager
 from .menu import PERSON, RIVAL, Menu
 from .rulebook import rulebook
+from .saved import Entry
 from .session import Session, check_line
 from .words import table_of
 
 Json = dict[str, Any]
 
 LOG_TURNS = 12
-NEWS = 2  # the most events that are told beside the prompt
 
 
 def menu_view(menu: Menu) -> Json:
@@ -69,14 +69,19 @@ def table_view(manager: SessionManager) -> Json:
     ended = session.shown == len(session.steps) and (
         session.is_decided or (session.phase == "review" and session.shown == session.stops_at)
     )
-    result = ending(session.game, table, session.forfeits) if ended else None
+    record = session.record()
+    result = ending(session.game, table, session.forfeits, record.cut_off) if ended else None
     return {
         "sitting": manager.sitting,
         "version": manager.version,
         "pace": manager.pace,
-        "game": session.number,
-        "games": [_listed(each) for each in manager.games],
-        "back": manager.previous and manager.previous.number,
+        "id": session.id,
+        "game": manager.number(session),
+        "games": [_listed(*each) for each in manager.games.items()],
+        "back": manager.previous and manager.number(manager.previous),
+        "saved": session.is_saved and not manager.save_failure,
+        "alert": manager.save_failure or "\n".join(manager.unreadable[-3:]),
+        "thinking": manager.agents.are_thinking,
         "key": session.key,
         "phase": session.phase,
         "round": table.round,
@@ -98,7 +103,7 @@ def table_view(manager: SessionManager) -> Json:
         "news": _news(session, front),
         "log": _log(session),
         # The page saves these itself, so it saves what it shows, whatever becomes of the server.
-        "record": session.record().dumps(),
+        "record": record.dumps(),
         "position": position,
     }
 
@@ -110,7 +115,8 @@ def line_view(session: Session, index: int, moves: Sequence[str]) -> list[Json]:
     for move in line:
         table = table_of(game)
         choice = next(each for each in choices_for(move, game, table) if len(each.moves) == 1)
-        steps.append(_board(table, session, game.current_player) | {"choices": [asdict(choice)]})
+        shown = {"choices": [asdict(choice)], "position": game.to_dict()}
+        steps.append(_board(table, session, game.current_player) | shown)
         game.play(move)
     return steps
 
@@ -140,15 +146,15 @@ def _board(table: Table, session: Session, front: int) -> Json:
     }
 
 
-def _listed(session: Session) -> Json:
-    moves = len(session.steps)
-    names = session.names_at(moves) if moves == session.stops_at else session.names
-    scores = "–".join(map(str, session.game.scores))
-    stage = "finished" if session.is_decided else count(moves, "move")
+def _listed(name: str, entry: Entry | None) -> Json:
+    if entry is None:
+        return {"id": name, "players": "cannot be read", "state": printable(name)}
+    state = ", ".join(filter(None, (entry.state, entry.source)))
     return {
-        "number": session.number,
-        "players": printable(" v ".join(names)),
-        "state": ", ".join(filter(None, (stage, scores, printable(session.source)))),
+        "id": name,
+        "players": printable(entry.players),
+        "state": printable(state),
+        "played": entry.played,
     }
 
 
@@ -217,15 +223,35 @@ def _last(session: Session) -> Json | None:
 
 
 def _news(session: Session, front: int) -> list[str]:
-    """What a person could have missed, from their own last move on."""
-    news = []
+    """What a person could have missed, from their own last move on. Their losses come first."""
+    losses: list[str] = []
+    others: list[str] = []
     for index in reversed(range(session.shown if session.cursor is None else 0)):
         seat = session.positions[index]["current"]
         if session.events(index).notable or session.steps[index][0].kind == "copy":
-            news.append(f"{COLOUR_NAMES[seat]}: {session.phrase(index)}.")
+            told = f"{COLOUR_NAMES[seat]}: {session.phrase(index)}."
+            if seat != front and (loss := _loss(session, index, front)):
+                losses.insert(0, f"{loss} {told}")
+            else:
+                others.insert(0, told)
         if seat == front:
             break
-    return news[:NEWS][::-1]
+    return losses + others
+
+
+def _loss(session: Session, index: int, front: int) -> str:
+    """What a rival's move took from the person in front."""
+    if session.seats[front] != PERSON:
+        return ""
+    before, after = session.table(index), session.table(index + 1)
+    held, left = (
+        sum(bool(card.bid and card.bid.owner == front) for card in table.artists)
+        for table in (before, after)
+    )
+    if left < held:
+        return "Your bid was swept away." if session.events(index).swept else "You were outbid."
+    is_robbed = len(after.seats[front].storeroom) < len(before.seats[front].storeroom)
+    return "You lost a stored die." * (is_robbed and session.steps[index][0].kind == "copy")
 
 
 def _log(session: Session) -> list[Json]:

@@ -1,6 +1,9 @@
 import shutil
+import webbrowser
 
 import pytest
+import uvicorn
+from fastapi.testclient import TestClient
 from puzzles import deck_with_markup
 from tables import LAPTOP, Table, serving
 
@@ -13,11 +16,38 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 # The page ignores an End turn that follows another at once. Its clock is ours, so that no test
 # depends on the machine's speed: a second passes between readings, unless `stopped` is set.
 CLOCK = "let now = 0; Date.now = () => (now += window.stopped ? 0 : 1000);"
+# The page looks for changes every 800 ms, which would be most of the time of some tests.
+HURRY = """const later = setTimeout;
+setTimeout = (task, ms, ...more) => later(task, task.name === 'watch' ? 150 : ms, ...more);"""
+
+
+@pytest.fixture(autouse=True)
+def games(tmp_path_factory, monkeypatch):
+    """Where this test's own tables save their games."""
+    monkeypatch.setenv("CUBIST_DATA_DIR", str(data := tmp_path_factory.mktemp("data")))
+    return data / "games"
+
+
+@pytest.fixture
+def started(monkeypatch):
+    """What `cubist play` would have served. `during` may play there before the command stops."""
+    seen = {}
+
+    def run(self, sockets):
+        seen["address"] = sockets[0].getsockname()
+        client = TestClient(self.config.app, base_url="http://localhost")
+        seen["client"] = client
+        seen.pop("during", lambda _: None)(client)
+        seen.update(menu=client.get("/api/menu").json(), table=client.get("/api/table").json())
+
+    monkeypatch.setattr(uvicorn.Server, "run", run)
+    monkeypatch.setattr(webbrowser, "open", lambda url: seen.update(opened=url))
+    return seen
 
 
 @pytest.fixture(scope="module")
-def manager():
-    manager = SessionManager(Menu(decks=[deck_with_markup()]), seed=11)
+def manager(tmp_path_factory):
+    manager = SessionManager(Menu(decks=[deck_with_markup()]), 11, tmp_path_factory.mktemp("games"))
     warm_up(manager.menu.judge)
     manager.deal(["you", "you"], Deck.standard(), Rules())
     return manager
@@ -35,7 +65,7 @@ def served(manager):
         quiet = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-gpu"]
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
         context = browser.new_context(viewport=LAPTOP, reduced_motion="reduce")
-        context.add_init_script(CLOCK)
+        context.add_init_script(CLOCK + HURRY)
         faults, own = [], (home, f"blob:{home}")
         context.on("weberror", lambda failure: faults.append(failure.error))
         context.on("dialog", lambda dialog: faults.append(dialog.message))

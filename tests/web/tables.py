@@ -1,14 +1,19 @@
 """A served table, and a page that is played as a person would play it."""
 
 import json
+import os
 import threading
 from contextlib import contextmanager
 from pathlib import Path
 
+from fastapi.testclient import TestClient
 from puzzles import race
 
+from cubist_agents.web.app import create_app
+from cubist_agents.web.manager import SessionManager
+from cubist_agents.web.menu import Menu
 from cubist_agents.web.server import address, create_server, listen
-from cubist_env import Game
+from cubist_env import Deck, Game, Rules
 
 DATA = Path(__file__).parents[1] / "data"
 LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 740}
@@ -38,9 +43,35 @@ def after(position, *moves):
     return game
 
 
+def with_bids(position, *bids):
+    for shown, bid in zip(position["artists"]["display"], bids, strict=False):
+        shown["bid"] = bid and dict(zip(("player", "value", "ready"), bid, strict=True))
+    return position
+
+
 def thrown_away():
     """Blue abandons a winning sculpture, and Red wins."""
     return after(race(), "build 6 B 0,0", "abandon A", "end", "build 5 A 1,0", "complete A 2")
+
+
+class Client(TestClient):
+    """A table with no browser."""
+
+    def __init__(self, seats=("you", "planner"), agents=(), folder=None):
+        self.manager = SessionManager(Menu(agents), 5, folder)
+        self.manager.deal(seats, Deck.standard(), Rules())
+        super().__init__(create_app(self.manager), base_url="http://127.0.0.1:8642")
+
+    def act(self, path, **body):
+        return self.post(f"/api/{path}", json={"version": self.manager.version, **body})
+
+    def open(self, content):
+        content = json.dumps(content) if isinstance(content, dict) else content
+        return self.post("/api/open?name=mine.json", content=content)
+
+    @property
+    def position(self):
+        return self.get("/api/position").json()
 
 
 class Table:
@@ -82,6 +113,16 @@ class Table:
         self.manager.version += 1
         self.catch_up()
 
+    def restart(self, resume=False):
+        """As a new `cubist play` on the same port would, with the same folder of games."""
+        with self.manager.lock:
+            self.manager.close()
+            fresh = SessionManager(self.manager.menu, folder=self.manager.saved.folder)
+            if not (resume and fresh.resume()):
+                fresh.deal(["you", "easy"], Deck.standard(), Rules())
+            fresh.pace = "paused"
+            vars(self.manager).update(vars(fresh))
+
     def catch_up(self):
         self.page.wait_for_selector(f'body[data-version="{self.manager.version}"]')
         self.settle()
@@ -92,6 +133,14 @@ class Table:
 
     def middle(self, selector):
         return self.page.evaluate(MIDDLE, selector)
+
+    def box(self, key):
+        return self.page.evaluate(BOX, f'[data-key="{key}"]')
+
+    def picture(self, name):
+        """With a folder named in CUBIST_PICTURES, leave a screenshot in it."""
+        if folder := os.environ.get("CUBIST_PICTURES"):
+            self.page.screenshot(path=f"{folder}/{name}-{self.page.viewport_size['width']}.png")
 
     def from_menu(self, text):
         self.point("#files")
@@ -115,7 +164,7 @@ class Table:
         return self.page.locator(selector).first.evaluate(IN_SIGHT)
 
     def settle(self):
-        self.page.wait_for_function("() => document.body.ariaBusy !== 'true'", polling=5)
+        self.page.evaluate(SETTLE)
 
     def make(self, move):
         """Point the way that a player would to make one of the moves of a usual turn."""
@@ -149,6 +198,13 @@ class Table:
                 self.click("confirm")
 
 
+# In one call, which costs a fraction of Playwright's own waiting.
+SETTLE = """async () => {
+  for (const end = performance.now() + 60000; document.body.ariaBusy === 'true';) {
+    if (performance.now() > end) throw new Error('the page stays busy');
+    await new Promise(done => setTimeout(done, 2));
+  }
+}"""
 MIDDLE = """selector => {
   const node = document.querySelector(selector);
   if (!node) throw new Error(`no ${selector}`);
@@ -156,6 +212,7 @@ MIDDLE = """selector => {
   const box = node.getBoundingClientRect();
   return [box.x + box.width / 2, box.y + box.height / 2];
 }"""
+BOX = "selector => document.querySelector(selector).getBoundingClientRect().toJSON()"
 DIRECT_END = "() => document.querySelector('[data-key=ending]').ariaLabel"
 IN_SIGHT = """node => {
   const {left, right, top, bottom} = node.getBoundingClientRect(), x = (left + right) / 2;

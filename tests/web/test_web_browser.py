@@ -158,7 +158,7 @@ def test_the_dialog_and_the_rules_page_show_whatever_options_the_menu_has(table)
         page.wait_for_selector("#prompt")
 
 
-def test_house_rules_are_chosen_in_the_dialog_and_a_hint_under_them_warns(table):
+def test_house_rules_are_chosen_in_the_dialog_and_the_default_judge_gives_no_chance_there(table):
     page = table.page
     table.open(puzzle())
     page.click("#new-game")
@@ -174,7 +174,9 @@ def test_house_rules_are_chosen_in_the_dialog_and_a_hint_under_them_warns(table)
         first_roll=(1,), complete="at-once", sculptures_to_end=3, museum_points=0
     )
     table.click("hint")
-    expect(page.locator("#prompt")).to_contain_text("cannot see sculptures_to_end=3 or museum")
+    expect(page.locator("#prompt")).to_contain_text("Hint from master: ")
+    table.point("#review")
+    expect(page.locator("#history-body")).to_contain_text("never trained with")
 
 
 def test_a_match_that_must_be_completed_at_once_is_explained(table):

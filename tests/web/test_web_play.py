@@ -6,22 +6,15 @@ import pytest
 from playwright.sync_api import expect
 from positions import HOUSE_RULES
 from puzzles import played, puzzle, race
-from tables import DATA, ROW, Table
+from tables import DATA, ROW, SCREENS, Table, after, with_bids
 
-from cubist_agents.web.manager import SessionManager
-from cubist_env import Deck, Game, Record, Rules
+from cubist_env import Game, Record
 
 ANY = [1, 2, 3, 4, 5, 6]
 
 
 def bonus(table):
     return table.game.to_dict()["players"][0]["bonus"]
-
-
-def with_bids(position, *bids):
-    for shown, bid in zip(position["artists"]["display"], bids, strict=False):
-        shown["bid"] = bid and dict(zip(("player", "value", "ready"), bid, strict=True))
-    return position
 
 
 def test_a_double_press_ends_one_turn(table):
@@ -63,40 +56,74 @@ def test_one_click_too_many_on_next_move_does_nothing(table):
     assert table.moves == moves
 
 
-def test_every_game_of_the_sitting_can_be_had_back(table):
+def test_every_game_can_be_had_back(table):
     table.open(race())
     table.click("tray:0", "A:3,0", "sculpture:0")
     real = table.manager.session
+    number = table.manager.number(real)
     for move in ("tray:1", "tray:0"):
         table.point("#review")
         table.click("first")
         table.play_on()
         table.click(move, "B:0,0")
-    table.from_menu(f"Back to game {real.number}")
+    table.from_menu(f"Back to game {number}")
     assert table.manager.session is real
 
     table.point("#new-game")
     table.point("#setup .primary")
     table.open(puzzle())
-    table.from_menu(f"Game {real.number + 1}:")
+    table.from_menu(f"Game {number + 1}:")
     assert table.moves == ["build 6 B 0,0"]
-    table.from_menu(f"Game {real.number}:")
+    table.from_menu(f"Game {number}:")
     assert table.moves == ["build 4 A 3,0", "complete A 0"]
 
 
-def test_a_restart_of_the_server_loses_nothing(table):
-    table.open(puzzle(tray=[3, 4]))
+def test_restarts_of_the_server_lose_nothing(table):
+    table.open(puzzle(tray=[3, 4, 5]))
     table.click("tray:0", "B:0,0")
-    shown = table.game.to_dict()
-    fresh = SessionManager(table.manager.menu, seed=3)
-    fresh.deal(["you", "easy"], Deck.standard(), Rules())
-    vars(table.manager).update(vars(fresh))
-    assert Record.loads(table.saved()).replay().to_dict() == shown
+    table.restart(resume=True)
+    table.catch_up()
+    table.click("tray:0", "A:0,0")
+    shown, game = table.game.to_dict(), table.manager.session.id
+
+    table.restart()
     expect(table.prompt).to_contain_text("restarted")
     assert json.loads(table.saved("this position")) == shown
-    table.click("restore", "tray:0", "A:0,0")
-    assert table.moves == ["build 3 B 0,0", "build 4 A 0,0"]
-    assert [game.seats for game in table.manager.games] == [("you", "easy")] * 2
+    table.restart()
+    table.click("restore", "tray:0", "A:1,0")
+    assert table.moves == ["build 3 B 0,0", "build 4 A 0,0", "build 5 A 1,0"]
+    assert table.manager.session.id == game
+
+    table.open(played(moves=4).dumps())  # which is in no file of the table's
+    table.restart()
+    expect(table.prompt).to_contain_text("restarted")
+    table.click("restore")
+    assert table.manager.session.record().moves == played(moves=4).moves
+
+
+def test_a_lost_reply_is_caught_up_with_and_its_error_goes(table):
+    def lose(route):
+        route.fetch()
+        route.abort()
+
+    page = table.page
+    table.open(puzzle(tray=[3, 4]))
+    page.locator("#error").evaluate("banner => banner.replaceChildren()")
+    page.route("**/api/play", lose, times=1)
+    table.click("tray:0", "B:0,0")
+    expect(page.locator("#error")).to_contain_text("does not answer")
+    table.catch_up()
+    assert page.locator("#error").is_hidden()
+    expect(page.locator(".log")).to_contain_text("Start with a 3 in B")
+
+
+def test_a_game_that_cannot_be_saved_says_so_and_goes_on(table, monkeypatch, tmp_path):
+    (tmp_path / "file").touch()
+    monkeypatch.setattr(table.manager.saved, "folder", tmp_path / "file")
+    table.open(puzzle(tray=[3, 4]))
+    table.click("tray:0", "B:0,0")
+    expect(table.page.locator("#error")).to_contain_text("could not be saved")
+    assert table.moves == ["build 3 B 0,0"]
 
 
 def test_windows_follow_each_other_and_share_the_pause(table):
@@ -161,6 +188,83 @@ def test_a_sweep_an_outbid_and_a_gift_are_told(table):
     expect(table.page.locator(".steps")).to_be_visible()
 
 
+def test_the_prompt_says_where_a_bonus_die_is_spent_and_where_it_is_kept(table):
+    table.open(puzzle(tray=[3], bonus=[[3, 5]]))
+    table.click("bonus:0:3")
+    expect(table.prompt).to_contain_text(
+        "It is spent in the museum and on an artist. In A and in B, another 3 of yours is used"
+    )
+    table.click("A:0,0")
+    assert bonus(table) == [[3, 5]]
+    table.click("undo", "bonus:0:3", "museum:0,0")
+    assert bonus(table) == []
+
+
+def test_a_die_in_hand_uses_no_artist_and_claims_no_card_unasked(table):
+    table.open(puzzle(tray=[5, 5], a={"0,0": [3, 3], "1,0": [4, 4]}, artist="boccioni-4"))
+    table.click("tray:0")
+    lit = table.page.locator(".card.lit").evaluate_all("all => all.map(n => n.dataset.key)")
+    assert lit == ["artist:1", "artist:2", "artist:3"]
+    table.click("sculpture:2")
+    expect(table.prompt).to_contain_text("A die cannot go on a card")
+    table.click("artist:0")
+    expect(table.prompt).to_contain_text("You cannot bid on your own artist")
+    assert table.moves == []
+    table.click("confirm")
+    assert table.moves == ["use 0"]
+
+
+def test_being_outbid_is_told_first_however_much_happens_after_it(table):
+    position = puzzle(artist="boccioni-4") | {"current": 1, "turn": 9, "tray": [5, 5]}
+    position["players"] += [position["players"][1]] * 2
+    artists = position["artists"]
+    artists["deck"] = [*artists["deck"], "gris-2"]
+    artists["deck"].remove("malevich-1")
+    artists["display"][2]["card"] = "malevich-1"
+    with_bids(position, (2, 3, True), (0, 2, True), (3, 3, True))
+    game = after(position, "bid 5 1", "end", "use 0", "end", "use 2", "end")
+    table.page.set_viewport_size(SCREENS[0])
+    table.open(game.record(names=["you", "easy", "easy", "easy"]).dumps())
+    table.point("#review")
+    expect(table.page.locator("#news p")).to_contain_text(
+        ["You were outbid. Red: bid 5-5", "Yellow: use Umberto", "Black: use Kazimir"]
+    )
+    assert table.in_sight("#news p")
+    table.picture("news")
+
+
+def test_a_phone_flags_house_rules_and_keeps_the_board_in_view_under_a_long_hint(table):
+    page, position = table.page, puzzle(tray=[1, 2, 3, 3, 4, 4, 5], bonus=[[3, 5]])
+    page.set_viewport_size(SCREENS[0])
+    position["rules"] = HOUSE_RULES.to_dict() | {"complete": "optional"}
+    table.open(position)
+    page.evaluate("() => scrollTo(0, 0)")
+    expect(page.locator("#house-rules")).to_contain_text("House rules")
+    assert table.in_sight("#house-rules")
+    table.picture("house-rules")
+    table.click("hint")
+    expect(table.prompt).to_contain_text("more moves", use_inner_text=True)
+    table.picture("hint")
+    assert page.locator("#controls").bounding_box()["height"] < 0.36 * SCREENS[0]["height"]
+
+
+@pytest.mark.parametrize("screen", SCREENS[::3], ids=lambda screen: screen["width"])
+def test_hint_undo_and_next_move_stay_under_the_pointer(table, screen):
+    table.page.set_viewport_size(screen)
+    table.sit(puzzle(tray=[1, 2, 3, 4], bonus=[[3, 5]]), ["you", "planner"])
+    places = table.box("hint"), table.box("undo")
+    table.click("hint")
+    expect(table.prompt).to_contain_text("Hint from")
+    for key in ["hint"] * 2 + ["undo"] * 2:
+        table.click(key)
+        assert (table.box("hint"), table.box("undo")) == places
+    table.sit(puzzle(tray=[1, 2, 3, 4], artist="boccioni-4"), ["planner", "planner"])
+    place = table.box("step")
+    for _ in range(4):
+        table.click("step")
+        assert table.box("step") == place
+
+
 def test_popova_changes_the_bonus_die_that_was_picked(table):
     table.open(puzzle(bonus=[[3, 6], [1, 3, 5]], artist="popova-1"))
     table.click("artist:0", "bonus:1:3", "adjust bonus 3 up")
@@ -209,14 +313,19 @@ def test_a_click_that_does_nothing_is_given_its_reason(table):
     table.open(with_bids(position, (0, 3, True), (0, 2, False)))
     says('[data-key="artist:1"]', "it is ready in your next turn")
     says(".seat .rooms", "That is a rival's")
+    says(".workroom .name", "Pick a die first")
+    says("#museum .name", "Only bonus dice go in the museum")
     table.click("bonus:0:3")
-    expect(table.prompt).to_contain_text("Another 3 of yours is used first")
+    expect(table.prompt).to_contain_text("another 3 of yours is used instead")
     says(museum.format("0,0"), "already as high as the museum's plan")
     table.click("tray:0")
     says(museum.format("2,0"), "that one is from your tray")
+    says(".workroom .name", "beside the drawing")
     table.click("abandon B", "salvage:0")
+    says(".workroom + .workroom footer", "Salvage pays for a bid")
+    says(".seat .rooms", "That is a rival's")
     says(room.format("0,1"), "Salvage pays for a bid")
-    table.click("artist:0")
+    table.click("artist:0", "confirm")
     says(room.format("1,0"), "would fall into two pieces")
     says(room.format("-1,0"), "no die in that place")
     for key in ("tray:0", "sculpture:0", "ending"):

@@ -1,6 +1,6 @@
 """In Chromium: the review is true, and the table works at every width."""
 
-import os
+import json
 from dataclasses import replace
 
 import pytest
@@ -11,9 +11,6 @@ from tables import DATA, ROW, SCREENS, after, thrown_away
 from cubist_agents import review
 from cubist_agents.judges import as_judge
 from cubist_env import Record
-
-# With a folder named here, the tests of the widths leave their pictures in it.
-PICTURES = os.environ.get("CUBIST_PICTURES")
 
 
 @pytest.fixture
@@ -47,7 +44,8 @@ def test_each_seat_has_its_own_list_and_each_mistake_its_own_cost(table, champio
     reviewing(table, record)
     ranked = review(record, judge="champion").costliest(100)
     assert len(ranked[0].mistakes) == 2
-    for seat, section in enumerate(table.page.locator(".mistakes section").all()):
+    seats = dict.fromkeys(turn.seat for turn in ranked)
+    for seat, section in zip(seats, table.page.locator(".mistakes section").all(), strict=True):
         turns = [turn for turn in ranked if turn.seat == seat][:3]
         costs = [f"−{mistake.cost:.1%}" for turn in turns for mistake in turn.mistakes]
         assert [text.split()[-1] for text in section.locator(".cost").all_inner_texts()] == costs
@@ -68,7 +66,14 @@ def test_a_forfeit_and_a_cut_off_game_are_told_and_saved_as_they_were(table):
 
     reviewing(table, replace(record, notes={}))
     expect(table.prompt).to_have_text("The record stops before the game's end.")
-    expect(table.page.locator("#result")).to_contain_text("round limit, Blue wins with 4 points")
+    expect(table.page.locator("#result")).to_contain_text("Red is to move")
+
+    reviewing(table, replace(record, notes={"cut_off": True}))
+    expect(table.prompt).to_have_text("Blue wins with 4 points.")
+    expect(table.page.locator("#result")).to_contain_text("cut off at a round limit")
+    table.point("#review")
+    table.click("step")
+    assert not table.manager.session.record().cut_off
 
 
 def test_earlier_moves_keep_their_players_names(table):
@@ -105,6 +110,41 @@ def test_the_better_line_is_drawn_and_can_be_played(table):
     expect(page.locator(".seat .name").first).to_have_text("master's line")
 
 
+@pytest.mark.parametrize("screen", SCREENS[::3], ids=lambda screen: screen["width"])
+def test_a_line_is_stepped_through_in_one_place_and_left_where_it_is_on_show(table, screen):
+    table.page.set_viewport_size(screen)
+    start = puzzle(tray=[2, 3, 4], a={"0,0": [1]}, cards=["anvil", "corner", "gate", "wave"])
+    reviewing(table, after(start, "abandon A", "end").record())
+    table.point(".mistake")
+    expect(table.prompt).to_contain_text("Better for Blue, 1 of")
+    better = review(table.game).costliest(1)[0].mistakes[0].better
+    place = table.box("better-step")
+    for step in range(2, len(better) + 3):  # once round, and one more
+        table.click("better-step")
+        expect(table.prompt).to_contain_text(f"{(step - 1) % len(better) + 1} of")
+        assert table.box("better-step") == place
+    table.picture("line")
+    shown = after(start, better[0]).to_dict()
+    assert json.loads(table.saved("this position")) == shown
+    table.play_on()
+    assert table.game.to_dict() == shown
+
+
+def test_the_costliest_turn_of_four_seats_is_in_view_whoever_made_it(table):
+    position = race() | {"turn": 8}
+    idle = puzzle()["players"][1]
+    position["players"] = [idle, idle, position["players"][1], position["players"][0]]
+    position |= {"current": 3, "turn": 11}
+    game = after(position, "abandon A", "end", "end", "end")
+    table.page.set_viewport_size({"width": 1280, "height": 800})
+    reviewing(table, game.record())
+    table.picture("four")
+    worst = review(game).costliest(1)[0]
+    assert worst.seat == 3
+    expect(table.page.locator(".mistakes h3").first).to_contain_text("Black")
+    assert table.in_sight(f'.mistake[data-index="{worst.mistakes[0].index}"]')
+
+
 def test_no_arrow_is_dropped_and_the_graph_is_hit_where_it_is_clicked(table):
     page, held = table.page, []
     reviewing(table, played(moves=12))
@@ -132,8 +172,7 @@ def test_no_arrow_is_dropped_and_the_graph_is_hit_where_it_is_clicked(table):
 def test_all_that_is_needed_is_in_sight_at_each_width(table, screen):
     def look(name):
         assert page.evaluate("() => document.documentElement.scrollWidth") == screen["width"]
-        if PICTURES:
-            page.screenshot(path=f"{PICTURES}/{name}-{screen['width']}.png")
+        table.picture(name)
 
     page = table.page
     page.set_viewport_size(screen)

@@ -5,23 +5,19 @@ import json
 import re
 import socket
 import threading
-import webbrowser
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-import uvicorn
-from fastapi.testclient import TestClient
 from positions import CHANGED
 from puzzles import deck_with_markup, played, puzzle
-from tables import ROW, after
+from tables import ROW, Client, after
 
 import cubist_agents
 from cubist_agents import analyse
 from cubist_agents import review as reviewed
 from cubist_agents.cli.main import main
-from cubist_agents.web import server
-from cubist_agents.web.app import create_app
+from cubist_agents.web import seated, server
 from cubist_agents.web.choices import choices
 from cubist_agents.web.manager import MAX_UPLOAD, SessionManager
 from cubist_agents.web.menu import Menu
@@ -29,32 +25,15 @@ from cubist_agents.web.refusals import REWORDED, reason, refusal
 from cubist_agents.web.words import line_in_words, table_of
 from cubist_env import Deck, Game, Move, Record, Rules
 from cubist_env.engine import OPTIONS, REASONS, judge_move, packed
+from cubist_env.seeds import hash_seed
 
 with gzip.open(Path(__file__).parents[1] / "data" / "rule-cases.jsonl.gz") as file:
     CASES = [json.loads(line) for line in file]
 
 
-class Client(TestClient):
-    def __init__(self, seats=("you", "planner"), agents=()):
-        self.manager = SessionManager(Menu(agents), seed=5)
-        self.manager.deal(seats, Deck.standard(), Rules())
-        super().__init__(create_app(self.manager), base_url="http://127.0.0.1:8642")
-
-    def act(self, path, **body):
-        return self.post(f"/api/{path}", json={"version": self.manager.version, **body})
-
-    def open(self, content):
-        content = json.dumps(content) if isinstance(content, dict) else content
-        return self.post("/api/open?name=mine.json", content=content)
-
-    @property
-    def position(self):
-        return self.get("/api/position").json()
-
-
 @pytest.fixture(scope="module")
-def shared():
-    return Client()
+def shared(tmp_path_factory):
+    return Client(folder=tmp_path_factory.mktemp("games"))
 
 
 @pytest.fixture
@@ -209,17 +188,6 @@ def test_a_pause_stops_every_windows_timer_but_not_next_move(client):
     assert client.act("step").json()["length"] == 2
 
 
-def test_a_game_from_before_a_restart_is_listed_once_and_seats_only_those_on_the_menu():
-    client, text = Client(), played(moves=4).dumps()
-    for _ in range(2):
-        kept = client.post("/api/keep?seat=cmd:x&seat=easy", content=text)
-        assert kept.json() == {"number": 2}
-    assert client.get("/api/table").json()["length"] == 0
-    assert "games 1 to 2" in error(client.act("switch", number=3))
-    table = client.act("switch", number=2).json()
-    assert (table["record"], [seat["player"] for seat in table["seats"]]) == (text, ["you", "easy"])
-
-
 def test_a_line_that_cannot_be_played_is_refused_and_starts_no_game(client):
     games = len(client.manager.games)
     assert "before its roll" in error(client.get("/api/line?index=0&move=end&move=end"))
@@ -303,6 +271,48 @@ def test_a_failing_bot_is_reported_and_the_game_survives(tmp_path):
     assert client.act("step").json()["length"] == 1
 
 
+def test_a_stuck_bot_holds_up_only_its_own_game(tmp_path, monkeypatch):
+    bot = tmp_path / "stuck.py"
+    bot.write_text(
+        "import builtins\nclass Bot:\n    def act(self, game):\n"
+        "        builtins.let_go.wait(60)\n        return 'end'\n"
+    )
+    monkeypatch.setattr("builtins.let_go", let_go := threading.Event(), raising=False)
+    monkeypatch.setattr(seated, "PATIENCE", 0)
+    client = Client([f"{bot}:Bot", "you"], [f"{bot}:Bot"])
+    assert client.act("step").json()["thinking"]
+    client.act("play-on", seats=["greedy", "you"])
+    assert client.act("step").json()["length"] == 1
+    client.act("go-back")
+    assert client.act("step").json()["length"] == 0
+    let_go.set()
+    while (table := client.act("step").json())["thinking"]:
+        pass
+    assert table["last"]["move"] == "end"
+
+
+def test_a_bots_seed_is_not_that_of_the_dice(tmp_path):
+    bot = tmp_path / "tells.py"
+    bot.write_text(
+        "class Bot:\n    def __init__(self, seed): self.seed = seed\n"
+        "    def act(self, game): raise ValueError(self.seed)\n"
+    )
+    client = Client([f"{bot}:Bot", "you"], [f"{bot}:Bot"])
+    assert abs(int(error(client.act("step")).split()[-1]) - client.manager.session.seed) > 1000
+
+
+def test_the_menus_agents_are_built_in_whatever_the_folder_holds(
+    started, cubist, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    Path("easy").write_text("not weights")
+    assert "builtin:easy" in cubist("play easy --port 0 --no-browser")[1]
+    assert not started
+    client = Client(["easy", "you"])
+    assert client.act("step").json()["length"] == 1
+    assert cubist("play --port 0 --no-browser")[0] == 0
+
+
 def test_a_bot_that_exits_does_not_end_the_table(tmp_path):
     (tmp_path / "quits.py").write_text("class Bot:\n    def act(self, game):\n        exit(3)\n")
     spec = f"{tmp_path / 'quits.py'}:Bot"
@@ -335,7 +345,7 @@ def test_a_seed_repeats_a_game_whichever_threads_the_requests_come_on():
     manager, done = SessionManager(Menu(), seed=5), threading.Event()
     manager.deal(["random", "random"], Deck.standard(), Rules())
     game = Game.from_dict(manager.session.positions[0], seed=5)
-    agents = [cubist_agents.make("random", seed) for seed in (5, 6)]
+    agents = [cubist_agents.make("random", hash_seed(5, "seat", seat)) for seat in (0, 1)]
 
     def request(moved):
         manager.let_agent_move()
@@ -468,22 +478,6 @@ def test_playing_on_keeps_the_moves_so_far_and_the_old_game(client):
     assert client.act("play-on", seats=["you", "you"]).json()["phase"] == "person"
     assert Record.loads(client.get("/api/record").text).moves == played().moves[:9]
     assert client.act("go-back").json()["length"] == len(played().moves)
-
-
-@pytest.fixture
-def started(monkeypatch):
-    """What `cubist play` would have served, in place of serving it."""
-    seen = {}
-
-    def run(self, sockets):
-        seen["address"] = sockets[0].getsockname()
-        client = TestClient(self.config.app, base_url="http://localhost")
-        seen["client"] = client
-        seen.update(menu=client.get("/api/menu").json(), table=client.get("/api/table").json())
-
-    monkeypatch.setattr(uvicorn.Server, "run", run)
-    monkeypatch.setattr(webbrowser, "open", lambda url: seen.update(opened=url))
-    return seen
 
 
 def test_the_command_seats_its_players_on_loopback(started, tmp_path, capsys):

@@ -2,7 +2,7 @@
 
 import { el, sentence } from "./dom.js";
 import { hideError, isBusy, post, query, request, showError } from "./server.js";
-import { choicesAt, choicesWith, hinted, isPending, seatsToPlayOn, state } from "./state.js";
+import { board, choicesAt, choicesWith, hinted, ignoresHand, isPending, seatsToPlayOn, state } from "./state.js";
 import { change, dieInHand, update } from "./table.js";
 
 const DOUBLE_PRESS = 500; // ms
@@ -22,6 +22,10 @@ export function putDown() {
 export function point(target) {
   if (!mayMove()) return;
   const choices = choicesAt(target);
+  if (choices.length === 1 && ignoresHand(choices[0])) {
+    const why = target.startsWith("artist") ? "You cannot bid on your own artist." : "A die cannot go on a card.";
+    return choose({ ...choices[0], warning: `${why} ${choices[0].warning}`.trim() });
+  }
   if (choices.length === 1) return choose(choices[0]);
   if (choices.length) return ask(target);
   if (choicesWith(target).length) return pick(target, null);
@@ -52,11 +56,21 @@ export const cancel = () => update(CALM);
 export const undo = () => state.table.canUndo && act("undo");
 export const stepAgent = () => act("step");
 export const goBack = () => leave("go-back");
-export const switchTo = (number) => leave("switch", { number });
+export const switchTo = (id) => leave("switch", { id });
 export const deal = (options) => leave("deal", options);
-export const playOn = (seats, moves = []) => leave("play-on", { seats, moves });
+const movesOnShow = () => state.better?.mistake.moves.slice(0, state.better.step) ?? [];
+export const playOn = (seats, moves = movesOnShow()) => leave("play-on", { seats, moves });
 export const playBetter = () => playOn(seatsToPlayOn(), state.better.mistake.moves);
 export const joinServer = () => change(() => request("table"), { leaves: true });
+
+const upload = (name, body) => request(`open?${query({ name })}`, { method: "POST", body });
+
+/** After a restart, put the game on screen back on the table. The page has a copy, if the server has none. */
+export function restore() {
+  const { id, saved, record } = state.table;
+  const copy = () => upload("from before the restart", record);
+  change(() => (saved ? post("switch", { id }).catch(copy) : copy()), { leaves: true });
+}
 
 let wanted = null; // where a drag or the arrows have got to, until the server has shown it
 let queued = false;
@@ -82,11 +96,11 @@ export function openFile(file) {
   hideError();
   const limit = state.menu.maxUpload;
   if (file.size > limit) return showError(new Error(`${file.name} is over the limit of ${limit.toLocaleString("en")} bytes`));
-  change(() => request(`open?${query({ name: file.name })}`, { method: "POST", body: file }), { leaves: true });
+  change(() => upload(file.name, file), { leaves: true });
 }
 
 export const saveRecord = () => save(state.table.record, "cubist-game.jsonl");
-export const savePosition = () => save(`${JSON.stringify(state.table.position, null, 1)}\n`, "cubist-position.json");
+export const savePosition = () => save(`${JSON.stringify(board().position, null, 1)}\n`, "cubist-position.json");
 
 function save(text, download) {
   el("a", { download, href: URL.createObjectURL(new Blob([text], { type: "application/octet-stream" })) }).click();

@@ -3,14 +3,19 @@
 import { choose, point } from "./actions.js";
 import { $, $$, el, fill, plural, sentence, set } from "./dom.js";
 import { die, drop, model, printedBonus } from "./pieces.js";
-import { board, choicesAt, colour, hinted, isHinted, state } from "./state.js";
+import { board, choicesAt, colour, hinted, ignoresHand, isHinted, state } from "./state.js";
+
+const cardChoice = (target) => choicesAt(target).find((choice) => !ignoresHand(choice));
+
+/** A click on a part of a card that has no meaning of its own. */
+const onBlank = (action) => ({ target }) => target.closest("[data-spot], [data-column], button") || action();
 
 export function drawBoard() {
   const table = board();
   const front = table.seats[table.front];
   fill($("#sculptures"), table.sculptures.map(sculpture));
   fill($("#artists"), table.artists.map(artist));
-  fill($("#museum"), museum(table.museum));
+  fill($("#museum"), museum(table.museum)).onclick = onBlank(() => point("museum"));
   fill($("#workrooms"), front.rooms.map((room) => workroom(front, room)));
   const score = (seat) => el("span", { "--seat": colour(seat.number) }, el("span.swatch"), seat.score);
   fill($("#scores"), table.seats.map(score));
@@ -39,7 +44,7 @@ function sculpture(card, slot) {
 
 function artist(card, slot) {
   const { bid, cost } = card;
-  const [choice] = choicesAt(`artist:${slot}`);
+  const choice = cardChoice(`artist:${slot}`);
   const dice = Array.from({ length: cost }, () => (bid ? die(bid.value, bid.owner) : el("span.die.socket")));
   let note = `${plural(cost, "equal die", "equal dice")}`;
   if (bid) note = bid.ready ? "ready" : "ready next turn";
@@ -56,7 +61,7 @@ function artist(card, slot) {
 
 function marketCard(kind, slot, card, ...content) {
   const target = `${kind}:${slot}`;
-  const [choice] = choicesAt(target);
+  const choice = cardChoice(target);
   const old = state.before?.[`${kind}s`][slot];
   return el(
     `article.card.${kind}`,
@@ -100,7 +105,7 @@ function workroom(owner, room) {
       "--seat": colour(owner.number),
       is: { open: first },
       // An empty workroom has one place, so a click anywhere in it will do.
-      onclick: first && (({ target }) => target.closest("g") || choose(first)),
+      onclick: onBlank(() => point(room.empty ? `${room.name}:0,0` : room.name)),
     },
     el(
       "h2",

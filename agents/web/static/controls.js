@@ -1,14 +1,15 @@
 // The front seat's dice, the prompt, and the buttons of a turn.
 
-import { ask, askHint, cancel, choose, joinServer, point, stepAgent, switchTo, toggleReview, undo } from "./actions.js";
+import { ask, askHint, cancel, choose, joinServer, point, restore, stepAgent, toggleReview, undo } from "./actions.js";
 import { askNewGame } from "./dialogs.js";
-import { $, el, fill, odds, sentence, set } from "./dom.js";
+import { $, el, fill, odds, plural, sentence, set } from "./dom.js";
 import { bonusDie, die, pickableDie } from "./pieces.js";
-import { betterOptions, betterPrompt, drawReviewButtons } from "./review.js";
+import { betterPrompt, drawLineButtons, drawReviewButtons } from "./review.js";
 import { board, choicesAt, choicesWith, colour, hinted, isPending, pace, state } from "./state.js";
 
 const PLACES = { A: "in A", B: "in B", museum: "in the museum", artist: "on an artist" };
 
+const all = (words) => new Intl.ListFormat("en-GB").format(words);
 const either = (words) => new Intl.ListFormat("en-GB", { type: "disjunction" }).format(words);
 const button = (key, text, onclick, more = {}) => el("button", { "data-key": key, onclick, ...more }, text);
 
@@ -27,12 +28,14 @@ export function drawControls() {
     ending && lines("result", said),
     el("div.options", {}, options(seat)),
   );
-  drawCorner(seat);
+  $(".corner").textContent = `supply ${seat.supply}`;
+  if (phase === "review") drawLineButtons($(".stepping"));
+  else drawNextMove($(".stepping"));
   $(".hand").replaceWith(hand(seat));
   if (phase === "review") drawReviewButtons($(".buttons"));
   else fill($(".buttons"), buttons(seat));
   document.documentElement.style.setProperty("--controls", `${controls.offsetHeight}px`);
-  const spoken = [text, ...said].join(" ");
+  const spoken = [$("#prompt").innerText, ...said].join(" ");
   if ($("#spoken").textContent !== spoken) $("#spoken").textContent = spoken;
 }
 
@@ -44,28 +47,50 @@ function prompt(seat) {
   const { table, picked, asking, warned, notice, hint } = state;
   const { phase, last, seats } = table;
   const told = last && `${seats[last.seat].name}: ${last.words}.`;
-  if (state.restarted) return "The table was restarted, and holds another game. This one is not lost.";
+  if (state.restarted) return "The table was restarted with another game.";
   if (warned) return warned.warning;
   if (notice) return notice;
   if (table.ending) return `${table.status}.`;
   if (state.better?.steps) return betterPrompt();
   if (phase === "review") return `${told ?? "The start."} ${!last || last.kind === "end" ? `${table.status}.` : ""}`;
-  if (phase === "agent") return last && seats[last.seat].moving && !table.news.includes(told) ? told : `${table.status}…`;
+  if (phase === "agent") return last && seats[last.seat].moving && !table.news.some((news) => news.endsWith(told)) ? told : `${table.status}…`;
   if (asking) return asking === "end" ? "Which dice do you keep?" : "Which one?";
-  if (hint) return `Hint from ${state.menu.judge} (chance to win ${odds(hint.chance)}): ${hint.words.join("; then ")}. ${hint.warning ?? ""}`.trim();
+  if (hint) return hintPrompt(hint);
   const ways = picked ? choicesWith(picked.pick) : [];
-  const note = ways.filter(({ target }) => !target.startsWith("artist")).find(({ note }) => note)?.note ?? "";
-  if (table.task && (isPending() || !picked)) return `${table.task} ${note}`;
+  if (table.task && (isPending() || !picked)) return `${table.task} ${keeping(ways)}`;
   if (picked) {
     const places = new Set(ways.map(placeOf).filter(Boolean));
     if (!places.size) return `This ${picked.value} has nowhere to go now.`;
-    return `The ${picked.value} can go ${either(places)}. ${note || "Choose a lit place."}`;
+    return `The ${picked.value} can go ${either(places)}. ${keeping(ways) || "Choose a lit place."}`;
   }
   const people = seats.filter(({ player }) => player === state.menu.person).length;
   return `${people > 1 ? `${seat.name}'s turn.` : "Your turn."} ${advice(table)}`;
 }
 
 const placeOf = ({ target }) => PLACES[target.split(":")[0]];
+
+/** A phone has room for the next move only. The rest comes as the hint is followed. */
+function hintPrompt({ words: [first, ...rest], chance, warning }) {
+  return [
+    `Hint from ${state.menu.judge}${chance === null ? "" : ` (chance to win ${odds(chance)})`}: ${first}`,
+    el("span.wide", {}, rest.map((words) => `; then ${words}`)),
+    rest.length > 0 && el("span.brief", {}, `; then ${plural(rest.length, "more move")}`),
+    ". ",
+    warning && el("small", {}, warning),
+  ];
+}
+
+/** Where the rules take another die in place of the bonus die in hand, and where they do not. */
+function keeping(ways) {
+  const uses = ways.filter(({ moves }) => !moves.at(-1).startsWith("fix"));
+  const [kept, spent] = [uses.filter(({ note }) => note), uses.filter(({ note }) => !note)];
+  if (!kept.length || !spent.length) return kept[0]?.note ?? "";
+  const isArtist = ({ target }) => target.startsWith("artist");
+  const byName = kept.some(isArtist) && spent.some(isArtist);
+  const place = (way) => (byName && isArtist(way) ? `on ${state.table.artists[way.target.split(":")[1]].name}` : placeOf(way));
+  const where = (some) => all(new Set(some.map(place)));
+  return `It is spent ${where(spent)}. ${sentence(where(kept))}, another ${state.picked.value} of yours is used instead.`;
+}
 
 function advice({ choices, artists }) {
   if (choices.some(({ target }) => target.startsWith("sculpture"))) return "You can claim a card!";
@@ -78,9 +103,9 @@ function advice({ choices, artists }) {
 function options(seat) {
   const option = (key, text, onclick) => button(key, text, onclick, { is: { option: true } });
   const { warned, restarted } = state;
-  if (restarted) return [option("restore", "Go on with this game", () => switchTo(restarted)), option("join", "Show the other game", joinServer)];
+  if (restarted) return [option("restore", "Go on with this game", restore), option("join", "Show the other game", joinServer)];
   if (warned) return [option("cancel", "Cancel", cancel), option("confirm", `${sentence(warned.label)} anyway`, () => choose(warned, true))];
-  if (state.better?.steps) return betterOptions();
+  if (state.better?.steps) return [];
   const fullest = choicesAt(state.asking ?? "prompt").sort((a, b) => b.dice.length - a.dice.length);
   const face = (choice) => {
     if (choice.dice.length) return choice.dice.map((value) => die(value, seat.number));
@@ -90,12 +115,11 @@ function options(seat) {
 }
 
 /** Next move has a place of its own, where no button appears when a person's turn comes. */
-function drawCorner(seat) {
-  const corner = $(".corner");
+function drawNextMove(row) {
   const waits = state.table.phase === "agent" && !state.restarted && (state.stalled || pace() === "paused");
-  if (!waits) return fill(corner, el("span.muted", { title: "Dice that are not in play" }, `supply ${seat.supply}`));
-  if (!$("button", corner)) fill(corner, button("step", "", stepAgent, { is: { primary: true }, "data-repeats": true }));
-  $("button", corner).textContent = state.stalled ? "Try again" : "Next move";
+  if (!waits) return fill(row);
+  if (!$("[data-key=step]", row)) fill(row, button("step", "", stepAgent, { is: { primary: true }, "data-repeats": true }));
+  $("button", row).textContent = state.stalled ? "Try again" : "Next move";
 }
 
 function choiceButton(choice, kind, ...content) {
@@ -150,7 +174,7 @@ function ending(seat) {
   if (!ends.length) return el("div.ending", {}, open("ending", "End turn", { is: { idle: true }, onclick: () => point("end") }));
   if (fullest.length > 1) return el("div.ending", {}, open("ending", "End turn…"));
   const kept = fullest[0].dice.map((value) => die(value, seat.number));
-  const end = choiceButton(fullest[0], "primary", most ? "End turn, keep" : "End turn", kept);
+  const end = choiceButton(fullest[0], "primary", el("span", {}, "End turn", most > 0 && el("span.wide", {}, ", keep")), kept);
   end.dataset.key = "ending";
   return el("div.ending", {}, end, ends.length > 1 && open("keep", "▾", { "aria-label": "Keep other dice" }));
 }

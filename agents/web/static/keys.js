@@ -25,7 +25,7 @@ export function keepingFocus(redraw) {
   const next = isChoosing()
     ? (first.map((selector) => $(selector)).find(Boolean) ?? same)
     : same?.matches(".buttons button:not([data-key=ending])") && same;
-  (next || $(".claim") || $(`${DICE}:not(.idle)`) || $(".artist[role=button]") || $(":is(.buttons, .corner) .primary"))?.focus();
+  (next || $(".claim") || $(`${DICE}:not(.idle)`) || $(".artist[role=button]") || $(":is(.buttons, .stepping) .primary"))?.focus();
 }
 
 addEventListener("pointerdown", () => (typing = false));

@@ -14,9 +14,10 @@ import { start } from "./table.js";
 function draw() {
   const { phase, round, options, version, deckName } = state.table;
   Object.assign(document.body.dataset, { phase, version });
-  $("#round").textContent = $("#round").title = [`Round ${round}`, `${deckName} deck`, options].filter(Boolean).join(" · ");
+  $("#round").textContent = $("#round").title = `Round ${round} · ${deckName} deck`;
+  $("#house-rules").hidden = !options;
+  $("#house-rules").textContent = $("#house-rules").title = `House rules: ${options}`;
   $("#review").textContent = phase === "review" ? "Resume" : "Review";
-  if (!$("#file-menu").matches(":popover-open")) drawGames();
   keepingFocus(() => {
     drawBoard();
     drawControls();
@@ -27,13 +28,15 @@ function draw() {
 
 function drawGames() {
   const { games, game, back } = state.table;
-  // After a restart these numbers are those of the earlier sitting.
-  $("#go-back").hidden = !back || Boolean(state.restarted);
-  $("#sitting").hidden = Boolean(state.restarted);
+  // After a restart this list is out of date.
+  $("#go-back").hidden = !back || state.restarted;
+  $("#sitting").hidden = state.restarted;
   $("#go-back").textContent = `Back to game ${back}`;
-  const entry = ({ number, players, state: stage }) =>
-    el("button", { "aria-current": number === game && "true", onclick: () => switchTo(number) },
-      `Game ${number}: ${players}`, el("span.muted", {}, stage));
+  const dates = new Intl.DateTimeFormat([], { dateStyle: "medium", timeStyle: "short" });
+  const day = (played) => (Date.parse(played) ? `, ${dates.format(Date.parse(played))}` : "");
+  const entry = ({ id, players, state: stage, played }, i) =>
+    el("button", { "aria-current": i + 1 === game && "true", onclick: () => switchTo(id) },
+      `Game ${i + 1}: ${players}`, el("span.muted", {}, stage, day(played)));
   fill($("#games"), games.map(entry).reverse());
 }
 
@@ -62,6 +65,7 @@ on("#pace", "change", (event) => setPace(event.target.value));
 on("#new-game", "click", askNewGame);
 on("#review", "click", toggleReview);
 on("#show-rules", "click", showRules);
+on("#house-rules", "click", showRules);
 on("#go-back", "click", goBack);
 on("#save-record", "click", saveRecord);
 on("#save-position", "click", savePosition);

@@ -27,7 +27,7 @@ export function drawReviewButtons(row) {
       el("button.primary", { "data-key": "play-on", title: "Play on from this position", onclick: askPlayOn }, "Play on"),
     );
   }
-  $(".counter", row).textContent = `${shown} / ${length}`;
+  set($(".counter", row), { "--digits": String(length).length }).textContent = `${shown} / ${length}`;
   const off = [shown === 0, shown === 0, shown === length, shown === length, !seats.some((seat) => seat.moving)];
   $$("button", row).forEach((each, i) => (each.disabled = off[i]));
 }
@@ -38,14 +38,18 @@ export function betterPrompt() {
   return `Better for ${state.table.seats[mistake.seat].name}${place}: ${mistake.better[step]}.`;
 }
 
-export function betterOptions() {
-  const { steps, step } = state.better;
-  const next = (step + 1) % steps.length;
-  return [
-    el("button.option.narrow", { "data-key": "better-show", onclick: () => showBetter(step) }, "Show"),
-    steps.length > 1 && el("button.option", { "data-key": "better-step", "data-repeats": true, onclick: () => showBetter(next) }, next ? "Next" : "First"),
-    el("button.option", { "data-key": "play-better", title: "Make these moves in a new game, and play on", onclick: playBetter }, "Play this line"),
-  ];
+export function drawLineButtons(row) {
+  if (!state.better?.steps) return fill(row);
+  const next = () => (state.better.step + 1) % state.better.steps.length;
+  if (!$("[data-key=better-step]", row)) {
+    fill(
+      row,
+      el("button.option", { "data-key": "play-better", title: "Make these moves in a new game, and play on", onclick: playBetter }, "Play this line"),
+      el("button.option.narrow", { "data-key": "better-show", onclick: () => showBetter(state.better.step) }, "Show"),
+      el("button.option", { "data-key": "better-step", "data-repeats": true, onclick: () => showBetter(next()) }),
+    );
+  }
+  Object.assign($("[data-key=better-step]", row), { disabled: state.better.steps.length < 2, textContent: state.better.step && !next() ? "First" : "Next" });
 }
 
 function showBetter(step) {
@@ -60,9 +64,9 @@ let chosen = null; // the mistake that was clicked, until its explanation has be
 
 export function drawReview(body) {
   const { review, table } = state;
-  if (!review.chances) return fill(body, el("p.muted", {}, review.failed ? "There is no review." : `The judge, ${state.menu.judge}, is going through the game…`));
+  if (!review.chances) return fill(body, el("p.muted", {}, review.failed ? "There is no review." : review.objection ?? `The judge, ${state.menu.judge}, is going through the game…`));
   if (built !== review || !$(".graph", body)) {
-    fill(body, el("div.summary", {}, graph(review), accounts(review), terms(review)), el("div.mistakes", {}, table.seats.map(mistakesOf)));
+    fill(body, el("div.summary", {}, graph(review), accounts(review), terms(review)), el("div.mistakes", {}, worstFirst(table.seats).map(mistakesOf)));
   }
   built = review;
   set($(".cursor", body), { x1: x(table.shown), x2: x(table.shown) });
@@ -127,6 +131,12 @@ function terms({ terms, judge, forfeited, warning }) {
     forfeited && el("p.muted", {}, "A seat forfeited. The judge sees only the board, so only the final result counts that."),
     el("details", {}, el("summary.muted", {}, `What these mean. Judged by ${judge}.`), entries),
   ];
+}
+
+/** The list may be longer than its panel, so the seat with the costliest turn leads it. */
+function worstFirst(seats) {
+  const order = new Set([...state.review.costliest.map(({ seat }) => seat), ...seats.keys()]);
+  return [...order].map((seat) => seats[seat]);
 }
 
 function mistakesOf({ number, name }) {

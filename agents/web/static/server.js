@@ -6,6 +6,9 @@ import { state } from "./state.js";
 let queue = Promise.resolve();
 let waiting = 0;
 let errorTimer;
+let silent = false; // a request got no answer, and the page has not caught up since
+
+const SILENCE = "The table does not answer. Is “cubist play” still running?";
 
 export const isBusy = () => waiting > 0;
 
@@ -30,12 +33,21 @@ export function post(path, body) {
 }
 
 export async function request(path, options) {
-  const response = await fetch(`api/${path}`, options).catch(() => {
-    throw new Error("The table does not answer. Is “cubist play” still running? File can still save this game.");
-  });
+  const unanswered = () => {
+    silent = true;
+    throw new Error(SILENCE);
+  };
+  const response = await fetch(`api/${path}`, options).catch(unanswered);
+  if (response.ok) return response.json().catch(unanswered);
   const reply = await response.json().catch(() => ({}));
-  if (response.ok) return reply;
   throw Object.assign(new Error(reply.error ?? `The table failed with status ${response.status}.`), { table: reply.table });
+}
+
+export const wasSilent = () => silent;
+
+export function endSilence() {
+  silent = false;
+  if ($("#error").textContent === SILENCE) hideError();
 }
 
 /** A query string. A list becomes a repeated name, and what is missing is left out. */
@@ -49,7 +61,7 @@ export function showError(error) {
   banner.textContent = error.message;
   banner.hidden = false;
   clearTimeout(errorTimer);
-  errorTimer = setTimeout(hideError, 12000);
+  if (error.message !== SILENCE) errorTimer = setTimeout(hideError, 12000);
   return null;
 }
 

@@ -14,7 +14,7 @@ export const state = {
   review: null,
   better: null, // {mistake, steps, step}: the judge's line, drawn on the board in a review
   stalled: false, // an agent failed to move
-  restarted: null, // after the server's restart, the number that it gave the game on screen
+  restarted: false, // the server was restarted, and has another game on its table
 };
 
 /** The server's pace, which all windows share, or else the one last chosen in this browser. */
@@ -39,6 +39,9 @@ export function choicesAt(target) {
 export function choicesWith(pick) {
   return board().choices.filter((choice) => choice.pick === pick);
 }
+
+/** A card's choice that has no use for the die in hand. Whoever holds a die means to place it. */
+export const ignoresHand = (choice) => Boolean(state.picked && !choice.pick && /^(artist|sculpture)/.test(choice.target));
 
 /** The choices that make the judge's next move. */
 export function hinted() {

@@ -1,10 +1,11 @@
 // Keeping the page in step with the server's table: our changes, other windows', and the agents'.
 
 import { $, sentence } from "./dom.js";
-import { enqueue, hideError, isBusy, post, query, request, showError } from "./server.js";
+import { endSilence, enqueue, hideError, isBusy, post, query, request, showError, wasSilent } from "./server.js";
 import { PACES, hinted, pace, state } from "./state.js";
 
 const POLL = 800;
+const THINKING = 300; // ms between looks for a slow bot's move
 
 let redraw, timer;
 
@@ -26,8 +27,9 @@ export function update(changes) {
 export function change(send, { leaves = false, quiet = false } = {}) {
   enqueue(async () => {
     try {
-      await receive(await send(), leaves);
+      const table = await send();
       if (!quiet) hideError();
+      await receive(table, leaves);
     } catch (error) {
       if (error.table) return receive(error.table, false, quiet ? {} : { notice: sentence(`${error.message}.`) });
       if (state.table.phase === "agent" && !leaves) update({ stalled: true });
@@ -47,15 +49,16 @@ export function dieInHand() {
 
 async function receive(table, leaves, changes = {}) {
   const old = state.table;
+  const missed = wasSilent();
+  endSilence();
   if (table.sitting !== old.sitting) {
-    // A restarted server knows nothing of the game on screen, so it is given a copy.
-    const seat = old.seats.map(({ player }) => player);
-    const kept = old.length > 0 && (await request(`keep?${query({ seat })}`, { method: "POST", body: old.record }));
-    if (kept && !leaves) return update({ restarted: kept.number, picked: null, asking: null, warned: null });
+    const follows = leaves || !old.length || (old.saved && table.id === old.id);
+    if (!follows) return update({ restarted: true, picked: null, asking: null, warned: null });
     state.menu = await request("menu");
-    return show(await request("table"));
+    return show(table);
   }
-  if (table.version === old.version) {
+  if (missed && state.review?.failed) state.review = null;
+  if (table.version === old.version && !missed) {
     const again = table.pace !== old.pace;
     old.pace = table.pace;
     update(again ? { stalled: false } : {});
@@ -69,13 +72,14 @@ async function receive(table, leaves, changes = {}) {
 
 function show(table, changes = {}) {
   const { hint, table: old } = state;
-  const before = old?.sitting === table.sitting && old.game === table.game && old.shown === table.shown - 1 ? old : null;
+  const before = old?.sitting === table.sitting && old.id === table.id && old.shown === table.shown - 1 ? old : null;
   // A hint lasts for as long as it is followed.
   const followed = before && table.last.move === hint?.moves[0];
   const rest = followed && hint.moves.length > 1 && { ...hint, moves: hint.moves.slice(1), words: hint.words.slice(1) };
-  const cleared = { asking: null, warned: null, notice: null, better: null, stalled: false, restarted: null };
+  const cleared = { asking: null, warned: null, notice: null, better: null, stalled: false, restarted: false };
   Object.assign(state, { table, before, hint: rest || null }, cleared, changes);
   if (state.review?.key !== table.key || (state.review.failed && table.phase !== "review")) state.review = null;
+  if (table.alert && (table.alert !== old?.alert || !table.saved && before)) showError(new Error(table.alert));
   state.picked = dieInHand();
   if (table.phase === "review") state.review ? loadBetter() : loadReview();
   redraw();
@@ -106,20 +110,20 @@ async function loadBetter() {
 
 function schedule() {
   clearTimeout(timer);
-  const pause = PACES[pace()];
+  const { thinking } = state.table;
+  const pause = thinking ? THINKING : PACES[pace()];
   if (state.table.phase !== "agent" || pause === null) return;
   timer = setTimeout(() => {
     if (state.restarted) return;
     if ($("dialog[open]") || isBusy()) schedule();
-    else change(() => post("step", { paced: true }), { quiet: true });
+    else change(() => post("step", { paced: !thinking }), { quiet: true });
   }, pause * (state.table.last?.rolled ? 1.3 : 1));
 }
 
-/** Follow whatever other windows do. */
+/** Follow whatever other windows do, and catch up after a request that got no answer. */
 async function watch(answered = true) {
-  const now = await request("version").catch((error) => answered && showError(error));
-  if (now && !answered) hideError();
-  const differs = now && (now.version !== state.table.version || now.pace !== state.table.pace);
-  if (differs && !isBusy() && !state.restarted) change(() => request("table"), { quiet: true });
+  const now = await request("version").catch((error) => (answered ? showError(error) : null));
+  const behind = now && (wasSilent() || (!state.restarted && (now.version !== state.table.version || now.pace !== state.table.pace)));
+  if (behind && !isBusy()) change(() => request("table"), { quiet: true });
   setTimeout(watch, POLL, Boolean(now));
 }

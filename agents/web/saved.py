@@ -1,0 +1,128 @@
+"""The table's games on disk: a record for each, with a note of how it sat at the table."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+from platformdirs import user_data_dir
+
+from cubist_env import CubistError, Record
+from cubist_env.formats.files import parse_json, read_text
+from cubist_env.formats.json_fields import Node
+from cubist_env.record import MAX_BYTES
+
+from ..study.review import MAX_MOVES
+
+NOTE = "cubist_table"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    """All that the table knows of a game besides its record. The seed is never stored."""
+
+    seats: tuple[str, ...]
+    players: str  # in words, as are the next two
+    state: str
+    source: str
+    moves: int
+    joined: tuple[int, ...]
+    origin: str | None
+    stops_at: int | None
+    played: str  # when it was last on a table, as `now` gives it
+
+
+class InUse(CubistError):
+    """Another table has the game."""
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def games_folder() -> Path:
+    data = os.environ.get("CUBIST_DATA_DIR") or user_data_dir("cubist", appauthor=False)
+    return Path(data, "games").absolute()
+
+
+class SavedGames:
+    """A table locks each game that it reads or writes, so no other table can write over it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._locks: dict[str, BaseFileLock] = {}
+
+    def names(self) -> list[str]:
+        return sorted(path.stem for path in self.folder.glob("[!.]*.jsonl"))
+
+    def entry(self, name: str) -> Entry:
+        """From the first line alone, so that a long list is quick to make."""
+        where = f"{self._path(name)}, line 1"
+        first = read_text(self._path(name), MAX_BYTES).lstrip().partition("\n")[0]
+        notes = Node(parse_json(first, where), where).entries(100).get("notes")
+        return _read_entry(notes and notes.value, where)
+
+    def load(self, name: str) -> tuple[Record, Entry]:
+        path = self._path(name)
+        self._lock(name)
+        try:
+            record = Record.load(path)
+            entry = _read_entry(record.notes, f"{path}, line 1")
+            if len(record.moves) != entry.moves:
+                raise CubistError(f"{path}: it has {len(record.moves)} of its {entry.moves} moves")
+            if len(entry.seats) != len(record.start["players"]):
+                raise CubistError(f"{path}, line 1: the seats are not those of the game")
+        except CubistError:
+            self.release(name)
+            raise
+        return record, entry
+
+    def save(self, name: str, record: Record, entry: Entry) -> None:
+        self._lock(name)
+        notes = record.notes | {NOTE: {"version": VERSION, **asdict(entry)}}
+        replace(record, notes=notes).save(self._path(name))
+
+    def release(self, name: str) -> None:
+        self._locks.pop(name).release()
+
+    def close(self) -> None:
+        for name in list(self._locks):
+            self.release(name)
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{name}.jsonl"
+
+    def _lock(self, name: str) -> None:
+        """The system holds the lock, so it ends with the process, however that ends."""
+        if name not in self._locks:
+            lock = FileLock(self.folder / ".locks" / name, timeout=0, thread_local=False)
+            try:
+                lock.acquire()
+            except Timeout:
+                raise InUse("that game is open in another 'cubist play'; stop it first") from None
+            self._locks[name] = lock
+
+
+def _read_entry(notes: object, where: str) -> Entry:
+    if not isinstance(notes, dict) or NOTE not in notes:
+        raise CubistError(f"{where}: the note {NOTE!r} is missing; open this record as a file")
+    note = Node(notes[NOTE], where, f"notes.{NOTE}")
+    if (version := note.entries(100).get("version")) and version.value != VERSION:
+        version.refuse(f"expected {VERSION}; a newer release of Cubist may read it")
+    given = note.fields("version", *Entry.__annotations__)
+    origin, stops_at = given["origin"], given["stops_at"]
+    return Entry(
+        seats=tuple(seat.text() for seat in given["seats"].items(2, 4)),
+        players=given["players"].text(),
+        state=given["state"].text(),
+        source=given["source"].text(),
+        moves=given["moves"].number(0, MAX_MOVES),
+        joined=tuple(each.number(1, MAX_MOVES) for each in given["joined"].items(0, MAX_MOVES)),
+        origin=None if origin.value is None else origin.text(),
+        stops_at=None if stops_at.value is None else stops_at.number(0, MAX_MOVES),
+        played=given["played"].text(),
+    )
