@@ -103,7 +103,7 @@ def review_entrants(out: Path, ladder: "Ladder", cluster: str | None, **options:
     """Write the feedback of the tournament in `out`. The options are those of `review_records`."""
     from ..arena import records_of
     from ..arena.forfeits import first_of_each_kind
-    from ..arena.text import STDERR_LINES
+    from ..arena.text import stderr_lines
 
     names = {name for table in ladder.tables for name in table}
     files = sorted({path for name in names for path in records_of(out, name)})
@@ -111,9 +111,10 @@ def review_entrants(out: Path, ladder: "Ladder", cluster: str | None, **options:
         name: f"It could not take part: {error}" for name, error in ladder.cannot_start.items()
     }
     for forfeit, count in first_of_each_kind(ladder.forfeits):
-        stderr = forfeit.stderr.splitlines()[-STDERR_LINES:]
         earlier = [errors[forfeit.agent], ""] if forfeit.agent in errors else []
-        errors[forfeit.agent] = "\n".join([*earlier, forfeit.describe(count), *stderr])
+        errors[forfeit.agent] = "\n".join(
+            [*earlier, forfeit.describe(count), *stderr_lines(forfeit)]
+        )
     if files or errors:
         # One entrant's endless game must not cost the others their pages.
         options |= {"out": out / "feedback", "errors": errors, "skip_bad": True}

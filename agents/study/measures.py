@@ -64,9 +64,7 @@ MEASURES: dict[str, Measure] = {
     "last_round": Measure(
         "Last round", "games", "share", "The games that end in this round.", compared=False
     ),
-    "ending": Measure(
-        "Endings", "games", "share", "A game that is cut off or unfinished is decided by score."
-    ),
+    "ending": Measure("Endings", "games", "share", "A game that is cut off is decided by score."),
     "ender_wins": Measure(
         "Endings",
         "last mover wins",

@@ -211,7 +211,7 @@ def review(record: Record | Game | str | os.PathLike[str], *, judge: Any = None)
         *ending,
         judge.name,
         warning,
-        bool(record.notes.get("cut_off")),
+        record.cut_off,
     )
 
 

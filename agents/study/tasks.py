@@ -128,7 +128,7 @@ class ReadBlock:
 def _was_cut_off(record: Record, end: Game) -> bool:
     """A record of release 0.2 does not say so, but there it stops just as a round ends."""
     ends_turn = bool(record.moves) and record.moves[-1][0].kind == "end"
-    return bool(record.notes.get("cut_off")) or (ends_turn and end.turn % end.players == 0)
+    return record.cut_off or (ends_turn and end.turn % end.players == 0)
 
 
 def run(block: PlayedBlock | ReadBlock) -> Summary:

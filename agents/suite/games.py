@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cubist_env import CubistError, Deck
+from cubist_env.messages import printable
 from cubist_env.seeds import hash_seed
 
 from ..arena.aggregates import interquartile_mean, mean_of_runs
@@ -19,6 +20,7 @@ from ..arena.evaluation import Progress
 from ..arena.forfeits import Forfeit
 from ..arena.matches import Results, Table, never_played, play_blocks
 from ..arena.statistics import Estimate, Floats, share
+from ..arena.text import stderr_lines
 from ..registry import built_in
 from .results import Benchmark, Task
 
@@ -103,7 +105,8 @@ def play_games(
 
 def _no_result(bot: str, why: str, forfeits: Sequence[Forfeit]) -> CubistError:
     first = next(each for each in forfeits if each.agent == bot)
-    return CubistError(f"{bot} {why}, so it has no score. {first.cause}: {first.detail}")
+    what = printable(f"{bot} {why}, so it has no score. {first.cause}: {first.detail}")
+    return CubistError("\n".join([what, *stderr_lines(first)]))
 
 
 def _play(
