@@ -70,7 +70,7 @@ def measure(baseline: Baseline, folder: Path, steps: int, show: bool) -> None:
             run(words)
             finished.touch()
     words = ["cubist", "benchmark", *(baseline.agent.format(run=out) for out in runs.values())]
-    words += ["--name", baseline.name, "--json", str(folder / "result.json")]
+    words += ["--shared-deals", "--name", baseline.name, "--json", str(folder / "result.json")]
     words += ["--solitaire"] * (baseline.track == "solitaire")
     if show:
         print(shlex.join(words), end="\n\n")

@@ -26,7 +26,13 @@ def measure(
 
     with tempfile.TemporaryDirectory() as out:
         study_games(
-            ["greedy"], out=out, games=games, max_rounds=max_rounds, appraised=0, progress=watch
+            ["greedy"],
+            out=out,
+            games=games,
+            max_rounds=max_rounds,
+            appraised=0,
+            seed=0,
+            progress=watch,
         )
         written = sum(file.stat().st_size for file in Path(out).iterdir())
     print(f"{written / 1e6:.0f} MB of tables, in {sum(process.cpu_times()[:2]):.0f} core-seconds")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cubist_env import CubistError, Rules
+from cubist_env.formats.files import check_replaceable
 from cubist_env.messages import printable
 
 from .judging import (
-    JsonFile,
     Out,
     print_judge,
     print_table,
@@ -40,7 +40,17 @@ def review(
         int, typer.Option(min=0, help="How many of the costliest turns or positions to show.")
     ] = 5,
     judge: JudgeName = None,
-    json_file: JsonFile = None,
+    json_file: Annotated[
+        Path | None,
+        typer.Option(
+            "--json",
+            metavar="FILE",
+            dir_okay=False,
+            writable=True,
+            readable=False,
+            help="Also write the results here.",
+        ),
+    ] = None,
     games: Annotated[
         int | None,
         typer.Option(min=1, help="Review a sample of so many for each player.", show_default="all"),
@@ -57,6 +67,8 @@ def review(
     For a folder, each player gets a page: its cost by kind of decision, and its worst positions.
     The same command again reviews only the records that are new.
     """
+    if json_file is not None:
+        check_replaceable(json_file, "cubist-feedback" if record.is_dir() else "cubist-review")
     if not record.is_dir():
         for_folders = {"--games": games, "--out": out, "--workers": workers, "--cluster": cluster}
         for name, value in (for_folders | {"--skip-bad": skip_bad or None}).items():

@@ -279,7 +279,15 @@ def test_the_review_command_prints_and_saves_the_blunder(tmp_path, cubist):
     assert "\x1b[2J" not in shown
     saved = json.loads((tmp_path / "out").read_text())
     assert saved["turns"][0]["mistakes"][0]["played"] == ["abandon A", "end"]
+    assert saved.pop("cut_off") is False
     assert keys(saved) == keys(json.loads((SAMPLES / "review-1.json").read_text()))
+
+
+def test_a_review_does_not_replace_its_own_record(tmp_path, cubist):
+    thrown_away().save(path := tmp_path / "game.jsonl")
+    before = path.read_bytes()
+    for given in (path, tmp_path):
+        assert (cubist("review --json", path, given)[0], path.read_bytes()) == (2, before)
 
 
 @pytest.mark.parametrize("command", ["analyse", "review"])

@@ -5,6 +5,7 @@ import pickle
 import shutil
 import threading
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,7 +22,8 @@ from cubist_agents.study import studies, study_games
 from cubist_env import CubistError, Game, States
 
 WEIGHTS = Path(__file__).parents[1] / "samples" / "weights-1-value.safetensors"
-PAIR, SHORT = ["greedy", "random"], {"games": 2, "max_rounds": 2, "adjust_luck": True}
+PAIR = ["greedy", "random"]
+SHORT = {"games": 2, "max_rounds": 2, "adjust_luck": True, "seed": 0}
 FILE = """
 import threading
 import numpy as np
@@ -211,6 +213,6 @@ def test_a_study_is_appraised_by_its_judge_and_names_it(cubist, monkeypatch):
 
     monkeypatch.setattr(studies, "report", lambda _: "")
     Path("records").mkdir()
-    played(moves=6).save("records/game.jsonl")
+    replace(played(moves=6), notes={"cut_off": True}).save("records/game.jsonl")
     assert "judged by hard in 1 " in cubist("study --records records --judge hard --out read")[1]
     assert study_games(["greedy"], games=1, appraised=0, out="none").judge is None

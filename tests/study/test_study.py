@@ -2,18 +2,21 @@
 
 import base64
 import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from cubist_agents import make
+from cubist_agents.arena.fixtures import play_fixtures
 from cubist_agents.arena.folders import claimed
 from cubist_agents.arena.runner import play_games
 from cubist_agents.arena.statistics import Estimate
 from cubist_agents.cli.main import main
-from cubist_agents.study import studies, study_games, study_records
+from cubist_agents.study import studies, study_games, study_records, tasks
 from cubist_agents.study.findings import verdict
 from cubist_env import CubistError, Deck, Game
 
@@ -193,15 +196,17 @@ def test_a_study_with_no_seed_draws_one_that_repeats_it(study, tmp_path):
     assert study("c", games=4, seed=first.seed).figures == first.figures
 
 
-class Passer:
-    def act_batch(self, states):
-        return ["end"] * len(states)
-
-
 @pytest.mark.parametrize(("shared", "deals"), [(False, 8), (True, 2)])
-def test_a_users_bot_meets_no_deal_twice_on_either_side(shared, deals, study, tmp_path):
+def test_a_users_bot_meets_no_deal_twice_on_either_side(
+    shared, deals, study, tmp_path, monkeypatch
+):
+    def stand_in(entrants, *rest):  # the deals are chosen by now, and a bot's process is slow
+        return play_fixtures(entrants[1:] * 2, *rest)
+
+    monkeypatch.setattr(tasks, "play_fixtures", stand_in)
+    monkeypatch.setattr(studies, "bots_running", lambda *_: nullcontext())
     options = {"games": 4, "max_rounds": 1, "against": {"mirrors": True}, "shared_deals": shared}
-    study(agents=[f"{__file__}:Passer", "greedy"], **options)
+    study(agents=[f"cmd:{sys.executable}", "greedy"], **options)
     games = pd.read_csv(tmp_path / "out" / "games.csv")
     assert (len(games), games.seed.nunique()) == (8, deals)
 

@@ -1,13 +1,14 @@
 import json
 import runpy
 import shlex
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 from cubist_agents import benchmark, solitaire_regret
 from cubist_agents.arena import evaluate
-from cubist_agents.arena.matches import Table
+from cubist_agents.arena.matches import Results
 from cubist_agents.arena.statistics import Estimate
 from cubist_agents.suite import games, solitaire
 from cubist_env import CubistError
@@ -105,10 +106,14 @@ def test_a_users_bot_gets_fresh_deals_that_its_seed_repeats(one_match, monkeypat
         result = benchmark({n: f"{__file__}:{n.title()}" for n in agents}, **options)
         return result, dealt[:]
 
-    dealt, game_seeds = [], Table.game_seeds
-    monkeypatch.setattr(
-        Table, "game_seeds", lambda *given: dealt.extend(seeds := game_seeds(*given)) or seeds
-    )
+    def only_deal(tables, blocks, *_):  # a bot's process is slow to start
+        for block in blocks:
+            dealt.extend(block.table.game_seeds(block.games))
+            yield Results.blank(len(block.numbers), 2)
+
+    dealt = []
+    monkeypatch.setattr(games, "play_blocks", only_deal)
+    monkeypatch.setattr(games, "bots_running", lambda *_: nullcontext())
     assert benchmark(["random"]).seed is None
     published = dealt[:]
     (first, deals), (_, others) = run(), run(["Idler", "idler"])
