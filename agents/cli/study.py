@@ -141,8 +141,8 @@ def _change(text: str) -> tuple[str, Any]:
 
 def _refuse_options_of_play(context: typer.Context) -> None:
     for option in context.command.params:
-        given = context.params[str(option.name)] not in (option.default, ())
-        if given and option.name not in _FOR_RECORDS_TOO:
+        source = context.get_parameter_source(str(option.name))
+        if source and source.name == "COMMANDLINE" and option.name not in _FOR_RECORDS_TOO:
             name = "an agent" if option.name == "agents" else option.opts[0]
             raise CubistError(f"--records reads games that are over, so it does not take {name}")
 
