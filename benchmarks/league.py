@@ -7,9 +7,13 @@ copies of one small network, so every table costs about the same. The processor 
 second run is split in two: playing and saving the new tables, and the rest, which reads the kept
 games, fits the ratings and writes the report. The peer is the first run, which had to play
 every table.
+
+With --bots the entrants are Python bots instead, and it measures what it costs to try them all out
+again: the processor time of a gauntlet that has no games to play, their processes included.
 """
 
 import argparse
+import os
 import shutil
 import tempfile
 import time
@@ -40,13 +44,29 @@ def run(folder: Path, games: int) -> tuple[int, float, float]:
     return tables, marks[-1] - marks[0], time.process_time() - began
 
 
+def try_outs(size: int) -> None:
+    bot = "class Bot:\n    def act(self, game):\n        return game.legal_moves('sensible')[0]\n"
+    with tempfile.TemporaryDirectory() as place:
+        (entries := Path(place, "entries")).mkdir()
+        for number in range(size):
+            (entries / f"student-{number:03}.py").write_text(bot)
+        for _ in range(2):
+            began = sum(os.times()[:4])
+            tournament(entries=entries, out=Path(place, "out"), gauntlet="planner", games=2)
+    print(f"{size} bots: {(sum(os.times()[:4]) - began) / size:.2f} s each, with no game to play")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sizes", nargs="*", type=int, default=[25, 50, 100])
     parser.add_argument("--games", type=int, default=2, help="at each table")
+    parser.add_argument("--bots", action="store_true")
     args = parser.parse_args()
     tournament(["ppo"], games=2).to_html()  # to compile and import
     for size in args.sizes:
+        if args.bots:
+            try_outs(size)
+            continue
         with tempfile.TemporaryDirectory() as place:
             for number in range(1, size + 1):
                 submit(Path(place, "entries"), number)

@@ -16,6 +16,7 @@ import numpy as np
 
 from ..outside.bots import Bot, is_bot
 from ..outside.classes import FILE_MODULE
+from ..outside.import_path import imports
 from ..outside.protocol import ProgramAgent
 from ..players.builtin import Builtin
 from ..players.trained import without_prefix
@@ -25,7 +26,7 @@ from .entries import Entry
 
 OBJECT = "a Python object"
 ENTRY = "an entry"
-SHARED = "shared "  # begins the name of a file that an entry's command names outside it
+SHARED = "shared "  # begins the name of a file that an entry uses outside it
 # Their state is luck, which an unseeded agent has anew in each process.
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 BOOKKEEPING = {
@@ -73,20 +74,16 @@ def own_files(agent: Any, entrant: Entrant) -> dict[str, Path]:
 
 
 def _files_named(bot: Bot) -> Iterator[Path]:
-    """Those among a program's words or a class's options, and the one that defines the class."""
-    words = [*map(str, bot.spec.options().values())] if bot.spec else [*bot.words]
-    # The running script also holds the call, which is edited to ask for more games.
-    if bot.python is not None and not bot.python.get("is_script"):
-        module = bot.home.replace(".", "/")
-        places = (
-            os.path.join(folder, module + ending)
-            for folder in [*bot.python["path"], ""]
-            for ending in ("/__init__.py", ".py")
-        )
-        is_file = bot.home.lower().endswith(".py") or not module
-        words.append(bot.home if is_file else next(filter(os.path.isfile, places), ""))
+    """Those in a program's words or a class's name, and the modules beside them that they use."""
+    words = map(
+        str, [*bot.spec.options().values(), bot.home] if bot.spec else [*bot.words, bot.home]
+    )
     paths = (Path(bot.folder or "", word) for word in words)
-    return (path.resolve() for path in paths if os.path.isfile(path))
+    files = [path.resolve() for path in paths if os.path.isfile(path)]
+    homes = [str(path) for path in files if path.suffix.lower() == ".py"] or [bot.home]
+    # The running script also holds the call, which is edited to ask for more games.
+    yield from () if (bot.python or {}).get("is_script") else files
+    yield from (path for home in homes for each in imports(home).values() for path in each)
 
 
 def _weights_named(agent: str | os.PathLike[str]) -> Iterator[Path]:

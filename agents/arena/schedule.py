@@ -105,6 +105,11 @@ class Schedule:
         return not any(entrant.name in self.put_out for entrant in table.entrants)
 
     @property
+    def on(self) -> dict[tuple[int, ...], Table]:
+        """The tables by who meets, less those of any bot that is put out."""
+        return {who: t for who, t in zip(self.met, self._tables, strict=True) if self._is_on(t)}
+
+    @property
     def _missing(self) -> list[Block]:
         return [b for b in self._blocks if not self._results[_key(b)] and self._is_on(b.table)]
 
@@ -162,11 +167,7 @@ class Schedule:
         parts: dict[str, list[Results]] = defaultdict(list)
         for (label, _), part in self._results.items():
             parts[label] += [part] if part else []
-        return {
-            lineup: Results.joined(parts[table.label], self._seeds)
-            for lineup, table in zip(self.met, self._tables, strict=True)
-            if self._is_on(table)
-        }
+        return {who: Results.joined(parts[t.label], self._seeds) for who, t in self.on.items()}
 
 
 def _key(block: Block) -> tuple[str, int]:

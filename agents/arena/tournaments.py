@@ -181,7 +181,7 @@ def _begin(
     for sentence in history.explain(schedule.entered, unplayed):
         say(printable(sentence))
     if history.entered:
-        say(f"Tables to play: {len(unplayed):,} of {len(schedule.met):,}")
+        say(f"Tables to play: {len(unplayed):,} of {len(schedule.on):,}")
     new = [*history.names_at(list(history.news(schedule.entered))), *roster.cannot_start]
     journal.begin(schedule.entered, schedule.keys, schedule.games)
     for name in new:

@@ -32,9 +32,8 @@ FORMATS = ("cubist-journal/1", "cubist-journal/2")
 
 def folder_settings(conditions: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
     """What the command line named a default folder by, for the same command as this one."""
+    found = {key.replace("shared_deals", "independent"): each for key, each in conditions.items()}
     for independent in (False, True):
-        renamed = {"independent" if key == "shared_deals" else key: key for key in conditions}
-        found = {old: conditions[key] for old, key in renamed.items()}
         yield found | {"seed": conditions["seed"] or 0, "independent": independent}
 
 
@@ -59,7 +58,7 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
 def adopt(journal: Journal, found: Mapping[Entrant, Version], folders: list[Path]) -> None:
     """Take each entrant for the old version of its name, if all that was noted of that holds.
 
-    `folders` is where to look for the modules that release 0.2 found by reading a bot's imports.
+    `folders` is where to look for any file that release 0.2 hashed, and that is not hashed now.
     """
     entrants, versions = {entrant.name: entrant for entrant in found}, journal.history.versions
     for place, old in enumerate(versions):
@@ -76,15 +75,18 @@ def _is_as_in_0_2(old: Version, now: Version, folders: list[Path]) -> bool:
     def is_unchanged(name: str, noted: str) -> bool:
         if old["source"] == ENTRY and not name.startswith(SHARED):
             return now["files"].get(name) == noted
+        if noted in now["files"].values() or name in now["files"]:
+            return noted in now["files"].values()
         pattern = glob.escape(name.removeprefix(SHARED).lstrip("/"))
         paths = (path for folder in folders for path in folder.rglob(pattern) if path.is_file())
         hashes = (hash_file(path).hex()[:16] for path in paths)
         # One that is nowhere near is an installed package's.
-        return noted in now["files"].values() or next(hashes, noted) == noted or noted in hashes
+        return next(hashes, noted) == noted or noted in hashes
 
+    own = {name for name in now["files"] if not name.startswith(SHARED)}
     return (
         (old["source"], old["state"]) == (now["source"], now["state"])
-        and set(now["files"].values()) <= set(old["files"].values())
+        and (old["source"] != ENTRY or own <= old["files"].keys())
         and all(map(is_unchanged, old["files"], old["files"].values()))
     )
 

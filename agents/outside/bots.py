@@ -9,7 +9,6 @@ import secrets
 import sys
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +20,6 @@ from cubist_env.messages import quote
 from .classes import FILE_MODULE, check_maker
 from .commands import PREFIX, split_words
 from .import_path import users_path, whole_path
-from .sources import Sources
 from .specs import ClassSpec
 
 
@@ -62,34 +60,6 @@ class Bot:
     def home(self) -> str:
         """The file or the module that defines a Python bot."""
         return self.spec.home if self.spec else (self.python or {}).get("home", "")
-
-    def sources(self) -> Sources | None:
-        """What a Python bot imports from its own folder."""
-        if self.python is None:
-            return None
-        if self.home.lower().endswith(".py"):
-            return Sources.of_file(Path(self.folder or "", self.home).resolve())
-        return Sources.of_module(self.home, [*self.python["path"], os.getcwd()])
-
-    def files(self) -> list[Path]:
-        """The files that decide what it does, in a fixed order. None of its code is run.
-
-        For a Python bot, its source, all that this imports from its own folder, and the files
-        among its options. For a program, the files among its words, and what the Python ones
-        import likewise. Data that a bot opens by itself is not found, and neither is the running
-        script, if that defines it.
-        """
-        words = map(str, self.spec.options().values()) if self.spec else self.words
-        paths = (Path(self.folder or "", word) for word in words)
-        files = [path.resolve() for path in paths if os.path.isfile(path)]
-        found = [self.sources(), *(Sources.of_file(path) for path in files if path.suffix == ".py")]
-        for flag, name in pairwise(self.words):
-            if flag == "-m":
-                found.append(Sources.of_module(f"{name}.__main__", [self.folder or os.getcwd()]))
-        files += (path for each in found if each for path in each.modules.values())
-        if self.python is not None and self.python.get("is_script"):
-            del files[:1]  # it also holds the call, which is edited to ask for more games
-        return list(filter(os.path.isfile, dict.fromkeys(files)))
 
     @staticmethod
     def named(spec: str, folder: str | None = None) -> Bot:

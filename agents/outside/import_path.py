@@ -49,9 +49,9 @@ def _with_folder(home: str, path: list[str]) -> list[str]:
     return path if folder in path else [*path, folder]
 
 
-def admit(home: str, _: object = None) -> bool:
+def admit(home: str) -> bool:
     """Whether one more bot can be loaded here, with every bot importing what it would alone."""
-    now, imported = whole_path(), _imported(home)
+    now, imported = whole_path(), imports(home)
     alone, shared = _with_folder(home, users_path()), _with_folder(home, now)
     for name in imported:
         own = _find(name, alone)
@@ -64,16 +64,17 @@ def admit(home: str, _: object = None) -> bool:
     return True
 
 
-def _imported(home: str) -> set[str]:
-    """The top-level names that a bot imports, itself or through the modules of its folder."""
-    folder, found = Path(_folder_of(home)), set()
+def imports(home: str) -> dict[str, list[Path]]:
+    """The top-level names that a bot imports, even indirectly, with their files in its folder."""
+    folder, found = Path(_folder_of(home)), {}
     names = [*_names_in(Path(home), folder)] if _is_file(home) else [home]
     while names:
-        if (name := names.pop().partition(".")[0]) not in found and name.isidentifier():
-            found.add(name)
-            for file in (folder / f"{name}.py", *(folder / name).rglob("*.py")):
-                names += () if name in NOT_A_BOTS else _names_in(file, folder)
-    return found - NOT_A_BOTS
+        name = names.pop().partition(".")[0]
+        if name.isidentifier() and name not in found and name not in NOT_A_BOTS:
+            files = folder / f"{name}.py", *sorted((folder / name).rglob("*.py"))
+            found[name] = list(filter(os.path.isfile, files))
+            names += (each for file in found[name] for each in _names_in(file, folder))
+    return found
 
 
 def _names_in(file: Path, folder: Path) -> Iterator[str]:
@@ -89,7 +90,7 @@ def _names_in(file: Path, folder: Path) -> Iterator[str]:
                     "__import__",
                 ):
                     is_plain = isinstance(name, ast.Constant)
-                    yield from [ast.unparse(name)[1:-1]] if is_plain else os.listdir(folder)
+                    yield from [ast.unparse(name)[1:-1]] if is_plain else sorted(os.listdir(folder))
 
 
 def _find(name: str, path: list[str]) -> str | None:

@@ -156,7 +156,14 @@ def training(method: str) -> Callable[[Path], list[str]]:
 
 
 def tournament(folder: Path) -> list[str]:
-    return [*TOURNAMENT.split(), "--out", str(folder), "--records", str(folder / "games")]
+    return [
+        *TOURNAMENT.split(),
+        "--seed=0",
+        "--out",
+        str(folder),
+        "--records",
+        str(folder / "games"),
+    ]
 
 
 def run(

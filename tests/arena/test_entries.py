@@ -125,7 +125,7 @@ def test_a_python_entry_runs_in_its_folder_and_never_from_old_bytecode():
     assert play()[0].forfeits == ()
     os.utime(submit("_shared.py", "FILE = '_b'"), (0, 0))
     ladder, said = play()
-    assert (said[0], len(ladder.forfeits)) == ("ada's play has changed: 1 table to play.", 2)
+    assert ("(shared _shared.py)" in said[0], len(ladder.forfeits)) == (True, 2)
 
 
 def test_an_entry_that_changes_during_its_games_plays_them_again_at_once():

@@ -133,15 +133,17 @@ def test_a_name_that_stands_for_another_agent_is_noticed():
 @pytest.mark.parametrize(
     ("agent", "files"),
     [
-        ("team/bot.py:Bot,book=book.txt", {"bot.py", "book.txt"}),
-        ("team.bot:Bot", {"bot.py"}),
-        (f'cmd:"{sys.executable}" team/bot.py book.txt', {"bot.py", "book.txt"}),
+        ("team/bot.py:Bot,book=book.txt", {"bot.py", "odds.py", "book.txt"}),
+        ("team.bot:Bot", {"bot.py", "odds.py", "unused.py"}),
+        (f'cmd:"{sys.executable}" team/bot.py book.txt', {"bot.py", "odds.py", "book.txt"}),
         ("lost.bot:Bot", set()),
     ],
 )
-def test_the_files_that_a_bots_name_mentions_are_hashed(agent, files):
+def test_the_files_that_a_bot_names_or_imports_from_its_folder_are_hashed(agent, files):
     os.mkdir("team")
-    Path("team/bot.py").touch(), Path("book.txt").touch()
+    Path("team/bot.py").write_text("def act():\n    import json, odds")
+    for name in ("book.txt", "team/odds.py", "team/unused.py"):
+        Path(name).touch()
     assert print_of(agent)["files"].keys() - {Path(sys.executable).resolve().name} == files
 
 

@@ -10,7 +10,6 @@ import pytest
 from cubist_agents import make
 from cubist_agents.arena import evaluate
 from cubist_agents.judges import as_judge
-from cubist_agents.outside.bots import Bot
 from cubist_env import CubistError, States
 
 BOT = """
@@ -88,10 +87,3 @@ def test_options_reach_an_opponent():
     env = gymnasium.make("cubist_env:Cubist-v0", opponents="bot.py:Bot,move=resign", seat=1)
     with pytest.raises(CubistError, match="resign"):
         env.reset(seed=0)
-
-
-def test_a_file_that_an_option_names_is_among_the_bots_files():
-    Path("net.npz").touch()
-    assert {path.name for path in Bot.named("bot.py:Bot,move=net.npz").files()} == {
-        *("bot.py", "net.npz")
-    }
