@@ -5,7 +5,6 @@ to users: these names may change in any release, and nothing here checks its arg
 """
 
 from .dealing import Decks, Players, require_rows
-from .dealing import require_rows as warn_of_unplayed
 from .encoding.fields import Field, Fields, feature
 from .encoding.holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
 from .encoding.move_features import MAX_MOVES, MOVE, describe_moves

@@ -19,7 +19,7 @@ from ..messages import quote
 from ..packed import ONLY_ROW, packed
 from ..rules.actions import ACTIONS
 from ..rules.options import Rules, as_rules
-from .game_view import AFTER_SEED, GameView, follow
+from .game_view import GameView, follow
 from .options import RENDER_MODES, Options, check_render_mode, read_action, render, reset_options
 from .stepping import CUT_OFF, OVER, REFUSED, SCORED, step_game
 from .tables import Tables
@@ -135,7 +135,7 @@ class CubistAEC(AECEnv):
         Args:
             seed: Settles the luck of this game and of those after it. None goes on to the next.
             options: `"position"` is where to start instead of a deal: a `Game`, its `to_dict()`,
-                a position file or a `States` of one row. Any other option warns.
+                a position file or a `States` of one row.
         """
         (position,) = reset_options(options, "position")
         self._tables.reset(None if seed is None else [seed], position)
@@ -192,7 +192,7 @@ class CubistAEC(AECEnv):
             return self._refuse(refusal(self._played(), number))
         history.append(number)
         if self._view is not None:
-            follow(self._view, number, states.tobytes()[AFTER_SEED])
+            follow(self._view, number, states.data.cast("B"))
         self._moves_made += 1
         self._ready = {"observation": seen, "action_mask": mask}
         self._cumulative_rewards[self.agent_selection] = 0.0

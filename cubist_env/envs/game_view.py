@@ -12,12 +12,15 @@ import numpy as np
 from ..errors import CubistError
 from ..formats.outcomes import name_outcome
 from ..game import Game, MoveLike
+from ..packed import OFFSETS
 from ..record import Record
 from ..rules.chance import ROLL, SCULPTURE, number_roll
 from ..rules.entries import apply_outcome, try_move
 from ..rules.state import NONE, STATE
 
-AFTER_SEED = slice(8, None)  # of a state's bytes
+# Parts of a state's bytes.
+_AFTER_SEED = slice(8, None)
+_TABLE = slice(_AFTER_SEED.start, OFFSETS["seats"])  # it shows all that luck brings
 
 
 class GameView(Game):
@@ -25,28 +28,29 @@ class GameView(Game):
 
     def __init__(self, game: Game) -> None:
         self._begin(game.copy()._states, game._packed.variants)
-        self._first = self._first[: AFTER_SEED.start] + game._first[AFTER_SEED]
-        self._states[0, AFTER_SEED] = game._states[0, AFTER_SEED]
+        self._first = self._first[: _AFTER_SEED.start] + game._first[_AFTER_SEED]
+        self._states[0, _AFTER_SEED] = game._states[0, _AFTER_SEED]
         if game._history:
             self._history = [(int(move), luck) for move, luck in game.record().moves]
-        self._shown = self._states[0, AFTER_SEED].data
+        self._shown = self._states[0].data
         # Naming a move's luck would slow the env's step, so it waits until a record needs it.
         self._unread: list[tuple[int, bytes]] = []
         self._read_up_to = self._states.copy()
 
-    def _follow(self, action: int, after: bytes) -> None:
-        """Take in the env's move, and its state's bytes after the seed."""
-        self._shown[:] = after
-        self._unread.append((action, after))
+    def _follow(self, action: int, after: memoryview) -> None:
+        """Take in the env's move, and the state that it led to."""
+        self._shown[_AFTER_SEED] = after[_AFTER_SEED]
+        self._unread.append((action, after[_TABLE].tobytes()))
 
     def _read_luck(self) -> None:
         """Bring the history up to date, with each roll and draw as the next position shows it."""
         states = self._read_up_to
         for action, shown in self._unread:
-            after = np.frombuffer(bytes(AFTER_SEED.start) + shown, STATE)[0]
+            after = np.zeros(1, STATE)
+            after.view(np.uint8)[_TABLE] = np.frombuffer(shown, np.uint8)
             (chance, _), luck = try_move(states, self._decks, action), []
             while chance:
-                outcome = _outcome(chance, states.view(STATE)[0, 0], after)
+                outcome = _outcome(chance, states.view(STATE)[0, 0], after[0])
                 luck.append(name_outcome(self._deck, chance, outcome))
                 chance, _ = apply_outcome(states, self._decks, chance, outcome)
             self._history.append((action, tuple(luck)))
@@ -67,8 +71,8 @@ class GameView(Game):
     def __deepcopy__(self, memo: dict[int, Any]) -> Game:
         self._read_luck()
         twin = self.copy()
-        twin._states[0, AFTER_SEED] = self._states[0, AFTER_SEED]
-        twin._first = twin._first[: AFTER_SEED.start] + self._first[AFTER_SEED]
+        twin._states[0, _AFTER_SEED] = self._states[0, _AFTER_SEED]
+        twin._first = twin._first[: _AFTER_SEED.start] + self._first[_AFTER_SEED]
         twin._history = self._history.copy()
         return twin
 
