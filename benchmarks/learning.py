@@ -56,7 +56,9 @@ def ours(method, seed, workers, schedule):
 def plain(seed, workers):
     torch.set_num_threads(workers)
     hyper = hyperparameters_of(TrainConfig())
-    envs = CubistVecEnv(hyper.num_envs, opponents="greedy", move_features="packed")
+    envs = CubistVecEnv(
+        hyper.num_envs, opponents="greedy", move_features="packed", observation="int8"
+    )
     settings = ppo.sb3_arguments(hyper) | {"rollout_buffer_class": ppo.PackedRolloutBuffer}
     settings["policy_kwargs"] = {"net_arch": [hyper.width, hyper.last_width]}
     model = MaskablePPO(MoveScorerPolicy, envs, seed=seed, **settings)

@@ -1,5 +1,6 @@
 """The `ppo` learner: imitation for a start, then MaskablePPO against a league."""
 
+from dataclasses import replace
 from typing import Any, cast
 
 from sb3_contrib import MaskablePPO
@@ -13,8 +14,8 @@ from ..networks.weights import Weights
 from ..outside import is_bot
 from ..players.agent import Agent
 from ..players.follower import Follower
-from ..players.users import as_player
 from ..registry import make
+from ..solo.opponents import PerGame, as_opponent, most_rows
 from .buffer import PackedRolloutBuffer
 from .config import TrainConfig, rules_of
 from .generators import seed_generators
@@ -35,6 +36,20 @@ def _opponent(name: str) -> str | Agent:
     return name if is_bot(name) else make(settled(name))
 
 
+def _within_processes(
+    hyper: Hyperparameters[int, float], config: TrainConfig, teacher: str | None
+) -> Hyperparameters[int, float]:
+    """A program needs a process for each seat, so it plays fewer games at once, for more steps."""
+    seats = max(config.players)
+    for rows, steps, most in (
+        ("num_envs", "n_steps", most_rows(config.opponents or hyper.league_agents or (), seats)),
+        ("imitation_envs", "imitation_steps", most_rows([teacher], seats + 1)),  # in every seat
+    ):
+        if most and (asked := getattr(hyper, rows)) > most:
+            hyper = replace(hyper, **{rows: most, steps: getattr(hyper, steps) * asked // most})
+    return hyper
+
+
 def sb3_arguments(hyper: Hyperparameters[int, float]) -> dict[str, Any]:
     """The hyperparameters that MaskablePPO takes under the same names."""
     names = ["learning_rate", "n_steps", "batch_size", "n_epochs", "gamma", "gae_lambda"]
@@ -45,10 +60,11 @@ def sb3_arguments(hyper: Hyperparameters[int, float]) -> dict[str, Any]:
 class PPOLearner(Learner):
     def __init__(self, config: TrainConfig) -> None:
         super().__init__(config)
-        hyper, start = self.hyper, self.starting_weights("policy")
-        widths = hidden_widths(start) if start else [hyper.width, hyper.last_width]
+        start = self.starting_weights("policy")
         teacher = None if start or config.teacher is None else settled(config.teacher)
-        self._teacher = None if teacher is None else as_player(make(teacher))
+        self.hyper = hyper = _within_processes(self.hyper, config, teacher)
+        widths = hidden_widths(start) if start else [hyper.width, hyper.last_width]
+        self._teacher = None if teacher is None else as_opponent(teacher)
         self._labeller = None if self._teacher is None else Follower(self._teacher, 0)
         self._fixed = list(map(_opponent, config.opponents))
         self._league_agents = list(map(_opponent, hyper.league_agents or ()))
@@ -60,7 +76,7 @@ class PPOLearner(Learner):
         self._imitation: Imitation | None = None
         self._shortlist: Shortlist | None = None
         self._rate, self._reinforcing = hyper.learning_rate, False
-        self._env = self._new_env(self._fixed or [_GREEDY, *self._league_agents])
+        self._env = self._new_env(self._fixed or self._league_agents or _GREEDY)
         steps = min(hyper.n_steps, max((config.steps or 1 << 30) // hyper.num_envs, 2))
         arguments: dict[str, Any] = sb3_arguments(hyper) | {
             "learning_rate": lambda _: self._rate,
@@ -119,7 +135,7 @@ class PPOLearner(Learner):
     def warm_up(self) -> None:
         batch = BatchEnv(1, move_features="packed")
         score_moves(self.weights().network(), batch.reset(0).move_features)  # type: ignore[arg-type]
-        batch.step(Follower(self._teacher or as_player(make(_GREEDY)), 0).act(batch))
+        batch.step(Follower(self._teacher or as_opponent(_GREEDY), 0).act(batch))
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self.rounds += 1
@@ -129,6 +145,8 @@ class PPOLearner(Learner):
         # A run that is resumed with a larger total does not go back to imitation.
         if progress < imitated and not self._reinforcing:
             return self._imitate(progress / imitated, new_decks)
+        if not self._reinforcing:
+            self._dismiss_teacher()
         self._imitation, self._reinforcing = None, True
         left = (1 - progress) / (1 - imitated) if imitated < 1 else 0.0
         self._rate = hyper.learning_rate * min(max(left, hyper.learning_rate_floor), 1)
@@ -180,6 +198,11 @@ class PPOLearner(Learner):
 
     def close(self) -> None:
         self._env.close()
+        self._dismiss_teacher()
+
+    def _dismiss_teacher(self) -> None:
+        if isinstance(self._teacher, PerGame):
+            self._teacher.close()
 
     def weights(self) -> Weights:
         return to_weights("policy", self.module)

@@ -24,6 +24,7 @@ from ..arena.statistics import Estimate, share
 from ..outside import is_bot
 from ..players.trained import from_weights
 from ..solo.games import SoloGames
+from ..solo.opponents import most_rows
 from . import run_folder
 from .config import (
     TrainConfig,
@@ -293,13 +294,23 @@ def _measure(learner: Learner, games: int, occasion: object) -> Estimate:
     config, weights = learner.config, learner.weights()
     opponent = settled(curve_opponent(config))
     agent = from_weights(weights, "learner", budget=learner.hyper.check_budget)
-    table = SoloGames(
-        games,
-        config.players,
-        opponent,
-        deck=config.deck,
-        rules=rules_of(config),
-        threads=learner.threads,
-    )
-    table.reset(hash_seed("check", config.seed, *[occasion] * is_bot(opponent)))
-    return share(table.play_out(agent))
+    purpose = ["check", config.seed, *[occasion] * is_bot(opponent)]
+    shares = []
+    for part, count in enumerate(_parts(games, most_rows([opponent], config.players))):
+        table = SoloGames(
+            count,
+            config.players,
+            opponent,
+            deck=config.deck,
+            rules=rules_of(config),
+            threads=learner.threads,
+        )
+        with closing(table):
+            table.reset(hash_seed(*purpose, *[part] * (part > 0)))
+            shares.append(table.play_out(agent))
+    return share(np.concatenate(shares))
+
+
+def _parts(games: int, most: int | None) -> list[int]:
+    """So many games in nearly equal batches of at most `most`."""
+    return [len(part) for part in np.array_split(np.arange(games), -(-games // (most or games)))]

@@ -112,7 +112,7 @@ def test_twins_are_the_rows_of_one_game_that_differ_only_in_their_action():
 
 @pytest.mark.parametrize("least", [0, 0.05, 1])
 def test_a_shortlist_has_one_of_each_move_that_is_likely_enough(least):
-    envs, agent = CubistVecEnv(8, move_features="packed"), make("ppo")
+    envs, agent = CubistVecEnv(8, move_features="packed", observation="int8"), make("ppo")
     shortlist = Shortlist(envs, shipped_weights("ppo").network(), least, threads=1)
     shortlist.seed(0)
     seen = shortlist.reset()

@@ -1,4 +1,6 @@
-"""A user's agent that has only `act_batch`, wherever training takes an agent."""
+"""A user's agent, wherever training takes an agent."""
+
+import sys
 
 import pytest
 
@@ -46,3 +48,55 @@ def test_exploit_trains_against_it_in_batches_and_then_beats_it(bot, tmp_path):
     assert max(rows_of_calls(tmp_path)) >= GAMES // 4
     assert not result.after.forfeits
     assert result.after.agents[0].win_rate.value > 0.5
+
+
+ONE_GAME = """
+from pathlib import Path
+
+class Bot:
+    deal, turn = None, -1
+
+    def act(self, game):
+        deal = str(game.to_dict()["museum"]["card"]), game.current_player
+        assert self.deal in (None, deal) and game.turn >= self.turn, "another game"
+        if self.deal is None:
+            with Path(__file__).with_name("starts.txt").open("a") as starts:
+                print(game.key().hex(), file=starts)
+        self.deal, self.turn = deal, game.turn
+        return game.legal_moves("sensible")[0]
+"""
+FEW = {"num_envs": 4, "n_steps": 4, "imitation_envs": 4, "max_rounds": 2, "workers": 1}
+FEW |= {"imitation_batches": 1, "check_games": 2, "checks": 3, "steps": 48}
+
+
+@pytest.mark.parametrize("role", ["opponents", "league_agents", "teacher", "check_against"])
+def test_a_bot_with_only_act_has_an_instance_and_a_new_deal_for_each_game(role, tmp_path):
+    (tmp_path / "bot.py").write_text(ONE_GAME)
+    settings = {"teacher": None, "check_against": "greedy", role: f"{tmp_path / 'bot.py'}:Bot"}
+    settings |= {"num_envs": 16, "steps": 192} if role == "league_agents" else {}
+    train(TrainConfig(out=tmp_path / "run", **FEW | settings))
+    starts = (tmp_path / "starts.txt").read_text().split()
+    assert len(set(starts)) == len(starts) > 2
+
+
+PROGRAM = """
+import json, os, sys
+with open("pids.txt", "a") as file:
+    print(os.getpid(), file=file)
+for message in map(json.loads, sys.stdin):
+    if message["type"] != "end":
+        answer = {"ready": True} if message["type"] == "start" else {"move": message["sensible"][0]}
+        print(json.dumps(answer), flush=True)
+"""
+
+
+def test_a_program_plays_as_many_games_at_once_as_it_may(tmp_path, monkeypatch, wait_for_exit):
+    monkeypatch.chdir(tmp_path)
+    for module in ("games", "opponents"):
+        monkeypatch.setattr(f"cubist_agents.solo.{module}.MOST_PROGRAMS", 2)
+    (tmp_path / "program.py").write_text(PROGRAM)
+    name, steps = f'cmd:"{sys.executable}" -S program.py', []
+    settings = FEW | {"opponents": name, "teacher": name, "checks": 1, "check_games": 3}
+    train(settings, report=lambda _, history: steps.append(history.steps))
+    assert steps == [0, 4 * 8, 4 * 8 + 4 * 4]
+    wait_for_exit(map(int, (tmp_path / "pids.txt").read_text().split()))
