@@ -42,8 +42,7 @@ def analyse(
     from ..judges import as_judge
     from ..study import analysis
 
-    own, *more = line or [None]
-    if more:
+    if line and len(line) > 1:
         raise CubistError("--line is given more than once, and one line is priced at a time")
     game = Game.load(position, deck=deck)
     if game.is_over:
@@ -52,7 +51,9 @@ def analyse(
     console = Console()
     print(text.draw(game.to_dict(), game.deck, color=console.color_system is not None), end="\n\n")
     with console.status("Analysing"):
-        result = analysis.analyse(game, top, playouts, seed, judge=chosen, line=own)
+        result = analysis.analyse(
+            game, top, playouts, seed, judge=chosen, line=line[0] if line else None
+        )
     with written_first(json_file, result.to_dict()):
         _print_analysis(result)
 
