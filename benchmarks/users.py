@@ -79,7 +79,10 @@ def as_opponent(policy, games=256):
     from cubist_agents.learning import CubistVecEnv
 
     opponent = POLICIES[policy] if policy == "ppo" else POLICIES[policy]()
-    envs, dice = CubistVecEnv(games, opponents=opponent), np.random.default_rng(0)
+    envs, dice = (
+        CubistVecEnv(games, opponents=opponent, observation="int8"),
+        np.random.default_rng(0),
+    )
     envs.seed(0)
     envs.reset()
 

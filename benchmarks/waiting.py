@@ -38,9 +38,11 @@ def rollouts(native, as_train=False, steps=8):
     games, threads = (TrainConfig().to_dict()["num_envs"], 2) if as_train else (256, 1)
     buffer = ppo.PackedRolloutBuffer if native or as_train else None
     if native:
-        envs = CubistVecEnv(games, move_features="packed", threads=threads)
+        envs = CubistVecEnv(games, move_features="packed", observation="int8", threads=threads)
     else:
-        envs = DummyVecEnv([lambda: gymnasium.make("Cubist-v0", move_features=True)] * games)
+        envs = DummyVecEnv(
+            [lambda: gymnasium.make("Cubist-v0", move_features=True, observation="int8")] * games
+        )
     model = MaskablePPO(MoveScorerPolicy, envs, n_steps=steps, rollout_buffer_class=buffer, seed=0)
     _, callback = model._setup_learn(1)
 
