@@ -138,7 +138,7 @@ class SessionManager:
         session = Session(old.positions[0], old.deck, seats, self._next_seed(), old.past_shown())
         session.play_line(moves, f"{self.menu.judge.name}'s line")
         session.origin = old.origin or old.id
-        session.source = f"on from game {self.number(old)}, move {old.shown}"
+        session.source = f"played on from move {old.shown}"
         self._start(session)
         self.previous = self._sessions.get(session.origin, old)
 
