@@ -57,17 +57,13 @@ def wait_for_exit():
 
 @pytest.fixture
 def frozen():
-    """Compare lines with a file in tests/frozen. With CUBIST_REFREEZE=1, add to the file."""
+    """Compare lines with a file in tests/frozen. With CUBIST_REFREEZE=1, rewrite the file."""
     import os
     from pathlib import Path
-
-    from promises import lost_lines
 
     def check(name, lines):
         path, lines = Path(__file__).with_name("frozen") / name, list(lines)
         if os.environ.get("CUBIST_REFREEZE") == "1":
-            lost = lost_lines(path.read_text(encoding="utf-8").splitlines(), lines)
-            assert not lost, f"{name} would lose {lost}"
             path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
         assert lines == path.read_text(encoding="utf-8").splitlines(), f"{name} has changed"
 

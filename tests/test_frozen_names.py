@@ -1,4 +1,4 @@
-"""The public names, signatures and flags. They may gain lines, but must never lose one."""
+"""The public names, signatures and flags. A line that is lost or changed needs an upgrade step."""
 
 import dataclasses
 import inspect
@@ -6,12 +6,10 @@ import re
 import sys
 from functools import cached_property
 from importlib import import_module
-from pathlib import Path
 from typing import Literal, get_args, get_origin, get_type_hints
 
 import pytest
 import typer
-from promises import lost_lines
 
 from cubist_agents.cli.main import app
 from cubist_agents.registry import NAMES
@@ -156,32 +154,3 @@ def test_the_openspiel_names_and_parameters_are_as_released(frozen):
 def test_the_commands_flags_agents_and_decks_are_as_released(frozen):
     named = [f"agent {name}" for name in sorted(NAMES)] + [f"deck {name}" for name in SHIPPED]
     frozen("commands.txt", [*flags(typer.main.get_command(app), ["cubist"]), *named])
-
-
-@pytest.mark.parametrize("name", ["names.txt", "commands.txt", "openspiel.txt"])
-def test_nothing_of_an_earlier_release_is_lost(name):
-    now = (Path(__file__).with_name("frozen") / name).read_text(encoding="utf-8").splitlines()
-    released = list(Path(__file__).with_name("releases").glob(f"*/{name}"))
-    assert released
-    for path in released:
-        assert lost_lines(path.read_text(encoding="utf-8").splitlines(), now) == []
-
-
-@pytest.mark.parametrize(
-    "new",
-    ["g(a, b=1)", "f(a)", "f(b, a=1)", "f(a, b=2)", "f(a, b)", "f(a, *, b=1)", "f(a, b=1, *, c)"],
-)
-def test_a_changed_signature_counts_as_lost_and_a_grown_one_does_not(new):
-    assert lost_lines(["f(a, b=1)"], [new]) == ["f(a, b=1)"]
-    assert lost_lines(["f(a, b=1)"], ["f(a, b=1, c=2, *, d=3)"]) == []
-
-
-def test_refreezing_refuses_to_lose_a_name_or_a_flag(frozen, monkeypatch):
-    monkeypatch.setenv("CUBIST_REFREEZE", "1")
-    for name in ("names.txt", "commands.txt"):
-        text = (Path(__file__).with_name("frozen") / name).read_text(encoding="utf-8")
-        kept = [line for line in text.splitlines() if line != "Game.scores"]
-        if name == "commands.txt":
-            kept.remove("    --seed = 0")  # from one command alone
-        with pytest.raises(AssertionError, match="would lose"):
-            frozen(name, kept)

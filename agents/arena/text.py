@@ -40,12 +40,11 @@ def table_text(
     return "\n".join("".join(segment.text for segment in line).rstrip() for line in lines)
 
 
-def incident_lines(result: Incidents, deck: Deck, told: Sequence[str] = ()) -> Iterator[str]:
-    """Of those in `told`, it has been said that they never played."""
+def incident_lines(result: Incidents, deck: Deck) -> Iterator[str]:
     yield f"Games cut off at the round limit and decided by score: {result.cut_off:,}"
     if result.forfeits:
         yield f"Forfeits, which count as losses: {len(result.forfeits):,}"
-    for name in (name for name in result.never_played if name not in told):
+    for name in result.never_played:
         yield printable(
             f"{name} NEVER PLAYED a game to its end, so nothing here measures its play."
         )

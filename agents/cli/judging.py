@@ -85,7 +85,6 @@ Positions = Annotated[
     Path | None,
     typer.Option("--positions", metavar="DIR", help="Start from these positions, not a deal."),
 ]
-Independent = Annotated[bool, typer.Option("--independent")]
 SharedDeals = Annotated[
     bool,
     typer.Option(
@@ -127,10 +126,10 @@ def print_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> No
     print(table_text(rows, text_last, width))
 
 
-def print_incidents(result: Incidents, deck: Deck, told: Sequence[str] = ()) -> None:
+def print_incidents(result: Incidents, deck: Deck) -> None:
     from ..arena.text import incident_lines
 
-    print(*incident_lines(result, deck, told), sep="\n")
+    print(*incident_lines(result, deck), sep="\n")
 
 
 def print_scene(forfeit: Forfeit, deck: Deck) -> None:

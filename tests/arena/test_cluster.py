@@ -29,6 +29,7 @@ def dask():
 
 def test_results_equal_the_local_ones_even_when_a_worker_is_killed(dask):
     field, options = ["greedy", "ppo"], {"games": 256, "deck": Deck.generate(3), "max_rounds": 15}
+    options["seed"] = 0
     local = tournament(field, **options)
     with distributed.Client(dask) as client:
         pids = list(client.run(os.getpid).values())

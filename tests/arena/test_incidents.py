@@ -70,7 +70,7 @@ def test_a_match_counts_the_forfeits_of_each_agent_even_if_two_share_a_name(fail
 @pytest.mark.parametrize("players", [2, 3])
 def test_a_bot_that_never_played_has_no_rating_and_changes_no_other(tmp_path, failing_in, players):
     failing = failing_in("012")
-    options = {"players": players, "games": 6, "max_rounds": 8}
+    options = {"players": players, "games": 6, "max_rounds": 8, "seed": 0}
     ladder = tournament(["random", failing, "greedy"], out=tmp_path, **options)
     assert ladder.agents == tournament(["random", "greedy"], **options).agents
     saved = json.loads((tmp_path / "results.json").read_text())
