@@ -104,8 +104,7 @@ def agent_in_games(agent):
 
 
 def agent_in_a_batch(agent):
-    decks = ["standard", Deck.generate(7, shapes="all")]
-    batch = BatchEnv(3, (2, 3, 4), deck=decks, neighbours="any", mirrors=True, max_rounds=5)
+    batch = BatchEnv(3, (2, 3, 4), neighbours="any", mirrors=True, max_rounds=5)
     batch.reset(2)
     bot, seen = make(agent, seed=3), Digests()
     for _ in range(80):
@@ -137,7 +136,7 @@ def agent_in_the_arena(agent):
 
 def refereed(bot, others, **options):
     agents = {"mine": f"{seeded_bots.__file__}:{bot}"} | {name: name for name in others}
-    return evaluation(agents, seed=6, move_time=120, start_time=300, **options)
+    return evaluation(agents, seed=6, shared_deals=True, move_time=120, start_time=300, **options)
 
 
 def champions_judgement(name):
@@ -274,7 +273,7 @@ def cases():
         ),
         "evaluate": partial(evaluation, ["planner", "ppo"], games=70, seed=1),
         "evaluate less luck": partial(
-            evaluation, ["medium", "greedy"], games=4, adjust_luck=True, **JUDGE
+            evaluation, ["medium", "greedy"], games=4, seed=0, adjust_luck=True, **JUDGE
         ),
         "evaluate a seeded bot": partial(refereed, "Seeded", ["easy"], games=18, max_rounds=4),
         "evaluate a bot that forfeits": partial(

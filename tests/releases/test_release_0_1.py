@@ -25,7 +25,8 @@ def differences(old, new, place=""):
     """Where `new` departs from `old`. It may have more keys, and floats vary with the processor."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key, value in old.items():
-            yield from differences(value, new.get(key, "<missing>"), f"{place}/{key}")
+            if key != "independent":  # an option that is gone
+                yield from differences(value, new.get(key, "<missing>"), f"{place}/{key}")
     elif isinstance(old, list) and isinstance(new, list | tuple) and len(old) == len(new):
         for index, pair in enumerate(zip(old, new, strict=True)):
             yield from differences(*pair, f"{place}/{index}")
