@@ -69,7 +69,7 @@ def test_a_course_plays_nothing_twice_and_ends_as_a_fresh_run_would(cubist, tmp_
     status, text = cubist(f"{WORDS} --out league")
     first, played = standings("league"), blocks()
     assert (status, len(first["agents"]), len(played)) == (0, 10, 45 + 2)
-    assert "SyntaxError" in first["cannot_start"]["bob"]
+    assert "it exited with status 1" in first["cannot_start"]["bob"]
     assert first["never_played"] == ["bob", "hal"]
     assert "hal forfeited 3 games (timeout)" in text
 
