@@ -54,7 +54,7 @@ $(VENV)-0.1/source: | $(BIN)/python
 test-install: $(VENV)/.has-dev
 	$(BIN)/python -m pytest -m install tests/test_install.py $(PYTEST_ARGS)
 
-WINDOWS_TESTS := $(addprefix tests/,envs solo players outside arena cli formats learning releases)
+WINDOWS_TESTS := $(addprefix tests/,envs solo players bots arena cli formats learning releases)
 
 test-windows: | $(BIN)/python
 	PYTHON=$(BIN)/python tests/windows.sh $(VENV)-windows $(WINDOWS_TESTS) $(PYTEST_ARGS)

@@ -16,17 +16,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cubist_env import CubistError, Game, Move, Rules, States
-from cubist_env.engine import OPTIONS, PUBLISHED, Floats, packed
-from cubist_env.messages import quote
+from cubist_env.checks import quote
+from cubist_env.kernels.structs import Floats
+from cubist_env.packed import packed
+from cubist_env.rules.options import OPTIONS, PUBLISHED
 
-from .outside.bots import Bot, is_bot
-from .outside.classes import describe, find_object, make_anew
-from .outside.import_path import admit
+from .bots.bot import Bot, is_bot
+from .bots.classes import describe, find_object, make_anew
+from .bots.import_path import admit
 from .players.builtin import Builtin
-from .players.champion import Champion
-from .players.guided import MAX_BUDGET, Guided
-from .players.master import Master
-from .players.search_with import ask, search_with
+from .players.guided.agent import MAX_BUDGET, Guided
+from .players.guided.master import Master
+from .players.guided.search_with import ask, search_with
+from .players.scored.champion import Champion
 from .players.trained import from_weights, shipped_weights
 from .players.users import checked_lines
 from .registry import make

@@ -7,19 +7,14 @@ from typing import Any
 import numpy as np
 
 from cubist_env import CubistError, Deck, Game, IllegalMove, Move, Rules
-from cubist_env.arguments import one_of, whole_number
-from cubist_env.engine import (
-    ACTIONS,
-    ARTIST_SLOTS,
-    MASKS,
-    OBSERVATION,
-    ONLY_ROW,
-    OPTIONS,
-    SCULPTURE_SLOTS,
-    SEATS,
-    packed,
-    rolls_of,
-)
+from cubist_env.checks import one_of, whole_number
+from cubist_env.encoding.observation import OBSERVATION
+from cubist_env.game import MASKS
+from cubist_env.packed import ONLY_ROW, packed
+from cubist_env.rules.actions import ACTIONS
+from cubist_env.rules.chance import rolls_of
+from cubist_env.rules.options import OPTIONS
+from cubist_env.rules.state import ARTIST_SLOTS, SCULPTURE_SLOTS, SEATS
 
 from .extras import require
 

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from cubist_env import CubistError
-from cubist_env.arguments import one_of, whole_number
-from cubist_env.messages import quote, suggest
+from cubist_env.checks import one_of, quote, suggest, whole_number
 from cubist_env.seeds import as_seed
 
-from . import outside
+from . import bots
 from .extras import require
 from .players.agent import Agent, is_agent
 from .players.builtin import Builtin
-from .players.planner import Planner
 from .players.random import Random
+from .players.scored.planner import Planner
+from .players.scored.score import style_weights
 from .players.trained import (
     LEVELS,
     MAX_BUDGET,
@@ -29,7 +29,6 @@ from .players.trained import (
     shipped_weights,
     without_prefix,
 )
-from .search.styles import style_weights
 
 MAX_PLANNER_BUDGET = 100_000
 MAX_COMMAS = 100  # in a path
@@ -79,16 +78,16 @@ def make(
     if not isinstance(name, str | bytes | os.PathLike):
         if not is_agent(name) and not callable(name):
             raise CubistError(f"an agent is made from a class, a name or a path, not {quote(name)}")
-        return outside.made_by(name, as_seed(seed))
+        return bots.made_by(name, as_seed(seed))
     spec = os.fsdecode(name).strip()
     is_path = isinstance(name, os.PathLike)
     if not is_path and (bare := without_prefix(spec)) != spec:
         return built_in(bare, seed)
-    if outside.is_bot(spec):
-        return outside.load(spec, seed)
+    if bots.is_bot(spec):
+        return bots.load(spec, seed)
     if spec.startswith("sb3:"):
         require("train")
-        return import_module(".learning.sb3_agent", __package__).load(spec.removeprefix("sb3:"))
+        return import_module(".learning.sb3.agent", __package__).load(spec.removeprefix("sb3:"))
     base, options = (os.fsdecode(name), []) if is_path else _split_options(spec)
     if base.lower() in NAMES and not is_path:
         refuse_namesake(base)
@@ -103,7 +102,7 @@ def make(
             find_weights(Path(base) if is_path else base), spec, seed, **_read(options)
         )
     if ":" in os.path.splitdrive(spec)[1]:
-        return outside.load(spec, seed)  # which says what a bot's name looks like
+        return bots.load(spec, seed)  # which says what a bot's name looks like
     hint = suggest(base, NAMES) or f"; the built-in ones are {', '.join(NAMES)}"
     raise CubistError(f"there is no agent or file {quote(base)}{hint}")
 

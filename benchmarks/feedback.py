@@ -14,15 +14,15 @@ import numpy as np
 import typer
 
 from cubist_agents import make
-from cubist_agents.arena.blocks import game_seeds
-from cubist_agents.arena.runner import play_games
-from cubist_agents.arena.statistics import Floats
 from cubist_agents.judges import Judge, as_judge
+from cubist_agents.play.blocks import game_seeds
+from cubist_agents.play.runner import play_games
 from cubist_agents.players.builtin import DENIALS
-from cubist_agents.study.costs import cost_a_turn
-from cubist_agents.study.decisions import KINDS
-from cubist_agents.study.feedback import KEPT, _digest, review_records
-from cubist_agents.study.mistakes import Kept
+from cubist_agents.stats.intervals import Floats
+from cubist_agents.study.feedback.costs import cost_a_turn
+from cubist_agents.study.feedback.decisions import KINDS
+from cubist_agents.study.feedback.mistakes import Kept
+from cubist_agents.study.feedback.reviews import KEPT, _digest, review_records
 from cubist_env import Game, Move
 
 # Two more parts of the game to do without, in this process alone.

@@ -14,9 +14,9 @@ import numpy as np
 import typer
 
 from cubist_agents import make
-from cubist_agents.arena.blocks import game_seeds
-from cubist_agents.arena.runner import play_games
-from cubist_agents.arena.statistics import Floats, share
+from cubist_agents.play.blocks import game_seeds
+from cubist_agents.play.runner import play_games
+from cubist_agents.stats.intervals import Floats, share
 from cubist_env import Rules
 
 TRIAL_SEED, FINAL_SEED = 1907, 1914

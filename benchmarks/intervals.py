@@ -11,9 +11,9 @@ from itertools import combinations
 
 import numpy as np
 
-from cubist_agents.arena.ratings import ANCHOR_RATING, POINTS, fit_ratings
-from cubist_agents.arena.sequential import SequentialTest, watched_share
-from cubist_agents.arena.statistics import share
+from cubist_agents.stats.intervals import share
+from cubist_agents.stats.ratings import ANCHOR_RATING, POINTS, fit_ratings
+from cubist_agents.stats.sequential import SequentialTest, watched_share
 
 rng = np.random.default_rng(2014)
 

@@ -19,16 +19,16 @@ import torch
 from sb3_contrib import MaskablePPO
 
 from cubist_agents import make
-from cubist_agents.arena.blocks import game_seeds
-from cubist_agents.arena.pool import cores
-from cubist_agents.arena.runner import play_games
-from cubist_agents.arena.statistics import share
 from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, ppo
 from cubist_agents.learning.config import hyperparameters_of
 from cubist_agents.learning.layers import to_weights
-from cubist_agents.learning.value import ValueLearner
+from cubist_agents.learning.self_play.value import ValueLearner
+from cubist_agents.play.blocks import game_seeds
+from cubist_agents.play.runner import play_games
+from cubist_agents.play.workers import cores
 from cubist_agents.players.trained import from_weights
 from cubist_agents.reports import new_plot
+from cubist_agents.stats.intervals import share
 
 LIMIT = 10  # minutes
 LOOKS = count()

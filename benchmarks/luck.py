@@ -15,11 +15,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from cubist_agents.arena.entrants import Conditions, enter
-from cubist_agents.arena.matches import Results, Table, play_block, warm
-from cubist_agents.arena.sequential import watched_share
-from cubist_agents.arena.statistics import mean, share
 from cubist_agents.judges import FunctionJudge, as_judge
+from cubist_agents.play.entrants import Conditions, enter
+from cubist_agents.play.matches import Results, Table, play_block, warm
+from cubist_agents.stats.intervals import mean, share
+from cubist_agents.stats.sequential import watched_share
 
 PAIRS = {"close": ["ppo", "hard"], "distant": ["planner", "greedy"]}
 

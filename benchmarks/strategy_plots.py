@@ -6,8 +6,8 @@ from pathlib import Path
 
 import typer
 
-from cubist_agents.arena.statistics import Estimate
-from cubist_agents.study.report import dot_plot
+from cubist_agents.stats.intervals import Estimate
+from cubist_agents.study.decks.report import dot_plot
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 PICTURES = {"sculptures": "claim_worth", "artists": "artist_used", "museum": "museum_by_cards"}

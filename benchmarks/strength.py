@@ -15,13 +15,13 @@ import numpy as np
 
 from cubist_agents import make, search_with
 from cubist_agents.arena import evaluate
-from cubist_agents.arena.blocks import game_seeds
-from cubist_agents.arena.runner import Runner, play_games
-from cubist_agents.arena.statistics import share
+from cubist_agents.play.blocks import game_seeds
+from cubist_agents.play.runner import Runner, play_games
 from cubist_agents.players.trained import LEVELS, from_weights, shipped_weights
+from cubist_agents.stats.intervals import share
 from cubist_env import Deck, Rules
-from cubist_env.engine import states_in
 from cubist_env.envs.tables import Tables
+from cubist_env.states import states_in
 
 SEED = 2026
 SIZES = [2, 3, 4]
@@ -136,7 +136,7 @@ def unseen(games):
 
 def options(games):
     for name in (QUICK, "ppo"):
-        report(name, "planner", 2, games // 4, neighbours="any", mirrors=True)
+        report(name, "planner", 2, games // 4, rules=Rules(neighbours="any", mirrors=True))
 
 
 def style(games):

@@ -14,10 +14,9 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 from cubist_agents import make
-from cubist_agents.arena.runner import play_games
-from cubist_agents.players.planner import Planner
-from cubist_agents.search.score import WEIGHTS
-from cubist_agents.search.styles import STYLES_FILE, style_weights
+from cubist_agents.play.runner import play_games
+from cubist_agents.players.scored.planner import Planner
+from cubist_agents.players.scored.score import STYLES_FILE, WEIGHTS, style_weights
 
 STYLES = ("first-planner", "stronger-planner", "museum-planner")
 FIRST_SEED = 1 << 40  # far from any seed that a published figure uses

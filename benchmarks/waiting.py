@@ -7,7 +7,7 @@ import tracemalloc
 from time import perf_counter
 
 from cubist_agents import make
-from cubist_agents.arena.runner import play_games
+from cubist_agents.play.runner import play_games
 from cubist_env import BatchEnv
 
 from .stepping import timer_of

@@ -22,6 +22,6 @@ gymnasium.register(
 )
 gymnasium.register(
     "Cubist-Solitaire-v0",
-    entry_point="cubist_agents.solo.solitaire:SolitaireEnv",
-    vector_entry_point="cubist_agents.solo.solitaire:SolitaireVectorEnv",
+    entry_point="cubist_agents.solitaire.env:SolitaireEnv",
+    vector_entry_point="cubist_agents.solitaire.env:SolitaireVectorEnv",
 )

@@ -1,6 +1,6 @@
 from . import cubist_v0
+from .checks import CubistError, IllegalMove
 from .envs.batch import BatchEnv
-from .errors import CubistError, IllegalMove
 from .formats.decks import Deck
 from .formats.notation import Move
 from .game import Game

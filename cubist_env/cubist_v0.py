@@ -6,12 +6,12 @@ import numpy as np
 import pettingzoo
 from numpy.typing import ArrayLike, NDArray
 
+from .checks import CubistError
 from .encoding import planes
 from .encoding.move_features import MOVE
 from .encoding.observation import OBSERVATION
 from .encoding.summary import SUMMARY
 from .envs.aec import CubistAEC
-from .errors import CubistError
 from .formats.action_map import action_map
 
 __all__ = ["ROOM_PLANES", "SUMMARY_SIZE", "action_map", "env", "raw_env", "split"]

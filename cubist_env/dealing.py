@@ -5,9 +5,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .arguments import whole_number
+from .checks import CubistError, whole_number
 from .encoding.entries import deal_games
-from .errors import CubistError
 from .formats.decks import DeckLike, as_deck
 from .formats.packing import variants_of
 from .packed import Packed

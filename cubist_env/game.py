@@ -10,10 +10,9 @@ import numpy as np
 
 import cubist_env
 
-from .arguments import one_of, whole_number
+from .checks import IllegalMove, one_of, quote, whole_number
 from .encoding.entries import deal_games
 from .encoding.planes import OBSERVATIONS, each_part
-from .errors import IllegalMove
 from .formats.decks import Deck, DeckLike, as_deck
 from .formats.files import parse_json, read_text, write_atomic
 from .formats.json_fields import Node
@@ -23,7 +22,6 @@ from .formats.packing import Variants, variants_of
 from .formats.position_reader import MAX_BYTES, read_position
 from .formats.positions import Position, write_position
 from .kernels.structs import Bytes, Codes, Flags
-from .messages import quote
 from .packed import OFFSETS, ONLY_ROW, Packed, packed
 from .rules.actions import KINDS
 from .rules.chance import ROLL

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .checks import CubistError
 from .encoding.entries import (
     describe_games,
     write_masks,
@@ -20,7 +21,6 @@ from .encoding.move_features import MAX_MOVES, MOVE
 from .encoding.observation import FORMS, OBSERVATION
 from .encoding.planes import SHAPES, Planes, write_planes
 from .encoding.recipes import recipe_cache
-from .errors import CubistError
 from .formats.packing import Variant, Variants
 from .kernels.structs import Bytes, Codes, Floats, Ints
 from .kernels.threads import share_rows

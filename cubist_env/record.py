@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from .errors import CubistError, IllegalMove
+from .checks import CubistError, IllegalMove
 from .formats.decks import SHIPPED, Deck
 from .formats.files import parse_json, read_text, write_atomic
 from .formats.json_fields import Node

@@ -7,12 +7,11 @@ from typing import TypeAlias
 
 import numpy as np
 
+from .checks import CubistError, quote
 from .dealing import require_memory
-from .errors import CubistError
 from .formats.files import read_text
 from .formats.packing import Variant, variants_of
 from .kernels.structs import Floats, Ints
-from .messages import quote
 from .packed import ONLY_ROW, Packed, packed
 from .record import MAX_BYTES, KnownLines, read_record
 from .rules.state import SEATS, STATE

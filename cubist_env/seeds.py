@@ -8,8 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from .arguments import whole_number
-from .errors import CubistError
+from .checks import CubistError, whole_number
 
 Seeds: TypeAlias = int | Sequence[int] | NDArray[np.integer[Any]] | None
 

@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .arguments import one_of, whole_number, whole_numbers
+from .checks import CubistError, IllegalMove, one_of, quote, whole_number, whole_numbers
 from .dealing import Decks, Players, dealt, require_memory
 from .encoding.move_features import actions_of
 from .encoding.planes import OBSERVATIONS, observation_bytes
-from .errors import CubistError, IllegalMove
 from .formats.outcomes import next_outcomes
 from .formats.packing import Variant, Variants, variants_of
 from .game import Game, game_in, is_sensible, refusal
 from .kernels.structs import Bytes, Codes, Flags, Floats, Ints
-from .messages import quote
 from .packed import OFFSETS, Packed, packed
 from .recorded_play import RecordFiles, read_play
 from .rules.actions import ACTIONS

@@ -2,7 +2,7 @@
 
 import griffe
 
-from cubist_agents.networks.hyperparameters import DECLARED, Hyperparameters
+from cubist_agents.learning.hyperparameters import DECLARED, Hyperparameters
 
 
 def describe(name):

@@ -17,7 +17,7 @@ def counted_seeds(monkeypatch):
 
     drawn = count()
     counting = SimpleNamespace(randbits=lambda _: next(drawn))
-    monkeypatch.setattr("cubist_agents.arena.blocks.secrets", counting)
+    monkeypatch.setattr("cubist_agents.play.options.secrets", counting)
 
 
 @pytest.fixture

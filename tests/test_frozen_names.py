@@ -31,12 +31,12 @@ MODULES = [
 UNEXPORTED = {
     "cubist_agents.solo.env:CubistEnv": (),
     "cubist_agents.solo.vector:CubistVectorEnv": (),
-    "cubist_agents.solo.solitaire:SolitaireEnv": ("__init__", "action_costs"),
-    "cubist_agents.solo.solitaire:SolitaireVectorEnv": ("__init__", "action_costs"),
+    "cubist_agents.solitaire.env:SolitaireEnv": ("__init__", "action_costs"),
+    "cubist_agents.solitaire.env:SolitaireVectorEnv": ("__init__", "action_costs"),
     "cubist_agents.solo.games:SoloGames": ("__init__",),
     "cubist_agents.players.builtin:Builtin": ("act", "act_batch", "plan_batch", "seeded"),
     "cubist_agents.players.policy:Policy": ("priors",),
-    "cubist_agents.players.champion:Champion": ("values", "best_turns"),
+    "cubist_agents.players.scored.champion:Champion": ("values", "best_turns"),
 }
 # Results are made and printed by these, which users have no need to call.
 INTERNAL = {

@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 import pytest
 
 from cubist_agents import reports
-from cubist_agents.arena import standings
-from cubist_agents.arena.ladder import Ladder, Rated
-from cubist_agents.arena.statistics import Estimate
+from cubist_agents.arena.tournaments import standings
+from cubist_agents.arena.tournaments.ladder import Ladder, Rated
+from cubist_agents.stats.intervals import Estimate
 from cubist_env import Deck, Game
 
 HALF = Estimate(0.5, 0.4, 0.6)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from positions import game_at, varied_states
 
-from cubist_env import CubistError, Game, Move, States, cubist_v0
+from cubist_env import CubistError, Game, Move, Rules, States, cubist_v0
 from cubist_env.formats.positions import write_position
 from cubist_env.packed import packed
 
@@ -108,7 +108,9 @@ def test_each_roll_or_draw_leads_to_equivalent_positions():
 
 @pytest.mark.parametrize(("mirrors", "poses"), [(False, 4), (True, 8)])
 def test_every_pose_workroom_and_order_of_slots_is_as_likely(mirrors, poses):
-    game = game_at(A={"0,0": [3, 3], "1,0": [4], "1,1": [5]}, tray=[3], mirrors=mirrors)
+    game = game_at(
+        A={"0,0": [3, 3], "1,0": [4], "1,1": [5]}, tray=[3], rules=Rules(mirrors=mirrors)
+    )
     twins, perm = States.of(game)[[0] * 4800].shuffled(0)
     own = cubist_v0.split(twins.observe())["workrooms"][:, 0].reshape(len(twins), -1)
     completes, uses = (int(Move.parse(move)) for move in ("complete A 0", "use 0"))

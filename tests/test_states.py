@@ -146,7 +146,7 @@ def test_a_position_at_chance_is_observed_but_is_no_game():
 
 
 def test_rows_keep_their_own_deck_and_rules_through_gather_scatter_and_pickle():
-    games = [Game(2, 0), Game(2, 0, mirrors=True), Game(4, 0, deck=Deck.generate(3))]
+    games = [Game(2, 0), Game(2, 0, rules=Rules(mirrors=True)), Game(4, 0, deck=Deck.generate(3))]
     pool = States.deal(4, seed=0, deck="balanced")
     first = pool[0]
     pool[[3, 1, 2]] = States.of(games)

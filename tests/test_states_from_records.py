@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cubist_agents import make
-from cubist_env import CubistError, Deck, Game, Record, States, dealing, recorded_play
+from cubist_env import CubistError, Deck, Game, Record, Rules, States, dealing, recorded_play
 
 
 def played(game, moves=1000):
@@ -25,7 +25,9 @@ def folder(tmp_path):
 
 @pytest.mark.filterwarnings("error")
 def test_each_move_of_mixed_games_has_its_position_action_and_final_shares(folder):
-    played(Game(4, 1, deck=Deck.generate(1), mirrors=True)).record().save(folder / "b.JSONL")
+    played(Game(4, 1, deck=Deck.generate(1), rules=Rules(mirrors=True))).record().save(
+        folder / "b.JSONL"
+    )
     text = played(Game(3, 2)).record().dumps()
     (folder / "c.jsonl").write_bytes(text.replace("\n", "\r\n\r\n").encode("utf-8-sig"))
     for other in ("notes.txt", "._a.jsonl"):

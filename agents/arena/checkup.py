@@ -5,18 +5,18 @@ from __future__ import annotations
 import random
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from cubist_env import CubistError, Game
 
-from ..outside.bots import Bot
-from ..outside.process import Fault
-from ..outside.protocol import Clock, Connection
+from ..bots.bot import Bot
+from ..bots.process import Fault
+from ..bots.protocol import Clock, Connection
+from ..play.entrants import Conditions, bots_running, enter
+from ..play.fixtures import Fixture, Outcome, referee_games
+from ..play.forfeits import Forfeit
 from ..registry import built_in
-from .entrants import Conditions, bots_running, enter
-from .fixtures import Fixture, Outcome, referee_games
-from .forfeits import Forfeit
 
 ROUNDS = 20
 SURVEYED_GAMES = 12
@@ -64,7 +64,7 @@ def check_bot(agent: Any, conditions: Conditions) -> Iterator[Finding]:
         raise CubistError(
             f"{entrant.name} is built in; give module:Class, file.py:Class or cmd:..."
         )
-    sizes, conditions = conditions.deck.player_counts, replace(conditions, max_rounds=ROUNDS)
+    sizes, conditions = conditions.deck.player_counts, conditions.but(max_rounds=ROUNDS)
     with (
         bots_running([entrant], conditions),
         closing(_Timed(entrant.player, conditions.clock)) as bot,

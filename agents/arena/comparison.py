@@ -9,23 +9,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from cubist_env import Rules
-from cubist_env.arguments import whole_number
-from cubist_env.engine import as_rules
-from cubist_env.formats.decks import DeckLike, as_deck
-from cubist_env.messages import printable
+from cubist_env.checks import printable, whole_number
+from cubist_env.formats.decks import DeckLike
+from cubist_env.rules.options import as_rules
 
+from ..bots.protocol import MOVE_TIME, START_TIME
 from ..judges import GamesFunction
-from ..outside.protocol import MOVE_TIME, START_TIME
-from .entrants import MAX_GAMES, Conditions, bots_running, check_hooks
+from ..play.entrants import Conditions, bots_running, check_hooks
+from ..play.folders import claimed, optional_folder, write_records
+from ..play.forfeits import Forfeit, incident_fields
+from ..play.matches import Results, play_blocks
+from ..play.options import MAX_GAMES, Folder
+from ..play.positions import Positions
+from ..play.text import incident_lines
+from ..stats.intervals import Estimate
+from ..stats.sequential import SequentialTest, Verdict, watched_share
 from .evaluation import judge_of_luck, rate_fields, set_table
-from .folders import Folder, claimed, optional_folder
-from .forfeits import Forfeit, incident_fields
-from .matches import Results, play_blocks
-from .positions import Positions
-from .records import write_records
-from .sequential import SequentialTest, Verdict, watched_share
-from .statistics import Estimate
-from .text import incident_lines
 
 FORMAT = "cubist-comparison/1"
 
@@ -157,7 +156,14 @@ def compare(
     test = SequentialTest(1 / players, margin, error)
     rules = as_rules(rules, neighbours, mirrors)
     conditions = Conditions(
-        seed, as_deck(deck), rules, max_rounds, move_time, start_time, shared_deals, game_time
+        seed=seed,
+        deck=deck,
+        rules=rules,
+        max_rounds=max_rounds,
+        move_time=move_time,
+        start_time=start_time,
+        shared_deals=shared_deals,
+        game_time=game_time,
     )
     check_hooks(executor, progress)
     with claimed(records := optional_folder("records", records)):

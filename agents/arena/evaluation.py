@@ -3,33 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from cubist_env import CubistError, Rules
-from cubist_env.arguments import whole_number
-from cubist_env.engine import as_rules
-from cubist_env.formats.decks import DeckLike, as_deck
-from cubist_env.messages import printable
+from cubist_env import CubistError
+from cubist_env.checks import printable
+from cubist_env.declared import part, settle
 
-from ..judges import FunctionJudge, GamesFunction, Judge, as_judge
-from ..outside.protocol import MOVE_TIME, START_TIME
-from . import statistics
-from .entrants import MAX_GAMES, Agents, Conditions, bots_running, check_hooks, enter, switch
-from .folders import Folder, claimed, optional_folder
-from .forfeits import TRIAL_GAMES, Forfeit, incident_fields, timed_out_at_first
-from .matches import Results, Table, play_blocks, seatings
-from .positions import Positions, read_positions
-from .records import check_records, write_records
-from .statistics import Estimate
-from .text import incident_lines, stderr_lines, table_text
+from ..judges import FunctionJudge, Judge, as_judge
+from ..play.entrants import Agents, Conditions, bots_running, enter, switch
+from ..play.folders import check_records, claimed, write_records
+from ..play.forfeits import TRIAL_GAMES, Forfeit, timed_out_at_first
+from ..play.matches import Results, Table, play_blocks, seatings
+from ..play.options import ConditionOptions
+from ..play.positions import Positions, read_positions
+from ..play.text import incident_lines, stderr_lines, table_text
+from ..results import Result, if_set
+from ..stats import intervals
+from ..stats.intervals import Estimate
+from .options import EvaluateOptions
 
-FORMAT = "cubist-evaluation/1"
 MOST_UNFINISHED = 100  # games from the start, before a match gives up on a bot
 
 #: Called with the games played so far and the games in all.
@@ -75,7 +72,7 @@ def rate_fields(plain: Estimate, adjusted: Estimate | None = None) -> dict[str, 
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Result):
     """The result of `evaluate`.
 
     Attributes:
@@ -99,6 +96,9 @@ class Evaluation:
     never_played: tuple[str, ...] = ()
     judge: str | None = None
 
+    FORMAT = "cubist-evaluation/1"
+    WRITERS = {"opponent": if_set, "judge": if_set}
+
     @staticmethod
     def side_by_side(matches: Sequence[Evaluation]) -> Evaluation:
         """The first agents of matches against one opponent."""
@@ -120,10 +120,10 @@ class Evaluation:
             standings.append(
                 Standing(
                     entrant.name,
-                    statistics.share(shares.mean(axis=1)),
-                    None if table.judge is None else statistics.share(adjusted[:, index]),
-                    statistics.mean(results.scores[..., index].mean(axis=1)),
-                    tuple(statistics.share(shares[there]) for there in seats),
+                    intervals.share(shares.mean(axis=1)),
+                    None if table.judge is None else intervals.share(adjusted[:, index]),
+                    intervals.mean(results.scores[..., index].mean(axis=1)),
+                    tuple(intervals.share(shares[there]) for there in seats),
                     int(forfeited[..., index].sum()),
                 )
             )
@@ -154,18 +154,6 @@ class Evaluation:
         if self.judge is not None:
             lines.append(printable(f"Luck was judged by {self.judge}."))
         return "\n".join([*lines, *incident_lines(self, self.conditions.deck)])
-
-    def to_dict(self) -> dict[str, Any]:
-        """The result as `--json` writes it, in the format `cubist-evaluation/1`."""
-        return {
-            "format": FORMAT,
-            "agents": [standing.to_dict() for standing in self.agents],
-            **({"opponent": self.opponent} if self.opponent else {}),
-            **({} if self.judge is None else {"judge": self.judge}),
-            "games": self.games,
-            "conditions": self.conditions.to_dict(),
-            **incident_fields(self),
-        }
 
 
 class NeverPlayed(CubistError):
@@ -205,7 +193,7 @@ def set_table(
         raise CubistError(f"a table takes 2 to 4 agents, one a seat, not {len(entrants)}")
     conditions.deck.check_players(len(entrants))
     starts = read_positions(positions, len(entrants), conditions.deck, conditions.rules)
-    return Table(entrants, replace(conditions, positions=starts), judge, records is not None)
+    return Table(entrants, conditions.but(positions=starts), judge, records is not None)
 
 
 def judge_of_luck(adjust_luck: Any, judge: Any) -> Judge | None:
@@ -224,63 +212,13 @@ def judge_of_luck(adjust_luck: Any, judge: Any) -> Judge | None:
     return as_judge(judge) if adjust_luck else None
 
 
-def evaluate(
-    agents: Agents,
-    *,
-    games: int = 1000,
-    players: int | None = None,
-    adjust_luck: bool | GamesFunction = False,
-    judge: Any = None,
-    records: Folder | None = None,
-    workers: int | None = 1,
-    executor: Executor | None = None,
-    progress: Progress | None = None,
-    seed: int | None = None,
-    deck: DeckLike = None,
-    neighbours: str = "all",
-    mirrors: bool = False,
-    rules: Rules | None = None,
-    max_rounds: int = 60,
-    shared_deals: bool = False,
-    move_time: float = MOVE_TIME,
-    start_time: float = START_TIME,
-    game_time: float | None = None,
-    positions: Positions = None,
-) -> Evaluation:
+def evaluate(agents: Agents, **given: Unpack[EvaluateOptions]) -> Evaluation:
     """Play a match among 2 to 4 agents, one a seat. They take the seats in turn.
 
     Args:
         agents: A list of agents, or a dict from names of your own to agents. Each is a name as
             `make` takes it, a path, an agent, or a class or function that makes one.
             `"ada=bot.py:Bot"` also gives a name.
-        games: How many to play. It is rounded up to a multiple of the number of seats.
-        players: The number of seats. If given, it must be the number of agents.
-        adjust_luck: Also give each win rate less the luck of the rolls and draws, as the judge
-            values them. It may be a function of your own, from a list of `Game`s to an array
-            (games, players) of each seat's chance of winning.
-        judge: The judge of that luck, as for `analyse`. None is `master`. Only as much of its luck
-            is subtracted as fits the results, but all of `champion`'s or of a function's.
-        records: A folder in which to keep each game's record. It must hold none yet, and no
-            other run may be using it.
-        workers: Processes that play. 1 plays in this process, and None uses one a core.
-            The result does not depend on it.
-        executor: A `concurrent.futures.Executor` to play on instead.
-        progress: Called with the games played so far and the games in all.
-        seed: The same seed gives the same games. None draws a fresh one, which the result has as
-            `conditions.seed`.
-        deck: A `Deck`, a deck file or a shipped deck's name. None is the standard deck.
-        neighbours: The option of that name in `Rules`.
-        mirrors: The option of that name in `Rules`.
-        rules: The rule options. None is the published game.
-        max_rounds: After so many rounds a game is cut off, and decided by score.
-        shared_deals: Let users' bots play each deal from every seat, as built-in agents do among
-            themselves. It saves up to a fifth of the games, if no bot remembers the dice.
-        move_time: Seconds that a user's bot has for each move. Built-in agents have no clock.
-        start_time: Seconds that a user's bot has to get ready for a game.
-        game_time: Seconds that a user's bot has for all its moves in a game. None is no limit.
-        positions: Start the games from these, and not from a deal: a folder of position files, or
-            a list of files, of `Game`s or of their `to_dict()`s. Each is played equally often,
-            from every seat, and `games` is rounded up for that.
 
     Returns:
         Each agent's share of the wins, with its interval.
@@ -288,18 +226,16 @@ def evaluate(
     Raises:
         NeverPlayed: If a bot finishes no game, or times out in each of its first three.
     """
-    games = whole_number("games", games, 1, MAX_GAMES)
-    rules = as_rules(rules, neighbours, mirrors)
-    conditions = Conditions(
-        seed, as_deck(deck), rules, max_rounds, move_time, start_time, shared_deals, game_time
-    )
-    check_hooks(executor, progress)
-    with claimed(records := optional_folder("records", records)):
-        table = set_table(agents, judge_of_luck(adjust_luck, judge), records, conditions, positions)
-        if players is not None and whole_number("players", players, 2, 4) != table.players:
+    options = settle(EvaluateOptions, given)
+    conditions = Conditions(**part(ConditionOptions, options))
+    judge = judge_of_luck(options["adjust_luck"], options["judge"])
+    records, players, progress = options["records"], options["players"], options["progress"]
+    with claimed(records):
+        table = set_table(agents, judge, records, conditions, options["positions"])
+        if players not in (None, table.players):
             raise CubistError(f"players={players} needs an agent a seat, not {table.players}")
-        blocks, parts, in_doubt = list(table.blocks(games)), [], True
-        playing = play_blocks([table], blocks, workers, executor)
+        blocks, parts, in_doubt = list(table.blocks(options["games"])), [], True
+        playing = play_blocks([table], blocks, options["workers"], options["executor"])
         with bots_running(table.entrants, conditions), closing(playing):
             for block, results in zip(blocks, playing, strict=True):
                 write_records(records, results.records)

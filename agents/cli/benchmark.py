@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cubist_env.messages import printable
+from cubist_env.checks import printable
 
 from . import judging
 from .judging import JsonFile, MoveTime, SharedDeals, StartTime
 from .options import Cluster, Workers
 
 if TYPE_CHECKING:
-    from ..suite.results import Benchmark
+    from ..arena.benchmark.results import Benchmark
 
 
 def benchmark(
@@ -47,8 +47,8 @@ def benchmark(
 
     Several agents are the seeds of one method.
     """
-    from ..arena.cluster import connect
-    from ..suite import benchmarking
+    from ..arena.benchmark import benchmarking
+    from ..play.cluster import connect
 
     with connect(cluster) as executor, judging.progress_bar() as show:
         result = benchmarking.benchmark(
@@ -73,8 +73,8 @@ def benchmark(
 def _print_games(result: Benchmark) -> None:
     from cubist_env import Deck
 
-    from ..arena.forfeits import first_of_each_kind
-    from ..suite.games import deck_of
+    from ..arena.benchmark.games import deck_of
+    from ..play.forfeits import first_of_each_kind
 
     rows = [[task.name, f"{task.games:,}", f"{task.mean:.1%}"] for task in result.tasks]
     judging.print_table([["against", "games", "share of wins (95% interval)"], *rows])

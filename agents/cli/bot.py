@@ -31,12 +31,12 @@ def bot(
     Send it a position as a line of JSON, or speak the bot protocol.
     It answers on stdout, as in {"move": "end 3"}.
     """
-    from ..outside.host import take_streams
+    from ..bots.host import take_streams
 
     requests, replies = take_streams()
     from cubist_env import Deck
 
-    from ..outside.serving import Server, maker_of
+    from ..bots.serving import Server, maker_of
     from ..registry import make
 
     cards = None if deck is None else Deck.load(deck)

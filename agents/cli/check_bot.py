@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from cubist_env.messages import printable
+from cubist_env.checks import printable
 
 from .judging import MoveTime, StartTime
 from .options import DeckName, Mirrors, Neighbours, Rule, rules_from
@@ -28,8 +28,8 @@ def check_bot(
     from cubist_env import Deck
 
     from ..arena import checkup
-    from ..arena.entrants import Conditions
-    from ..arena.text import scene_lines
+    from ..play.entrants import Conditions
+    from ..play.text import scene_lines
 
     cards = Deck.load(deck)
     rules = rules_from(rule, neighbours, mirrors)

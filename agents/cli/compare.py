@@ -65,7 +65,7 @@ def compare(
     as it is if either never plays a game to its end.
     """
     from ..arena import comparison
-    from ..arena.cluster import connect
+    from ..play.cluster import connect
 
     with connect(cluster) as executor, judging.progress_bar() as show:
         result = comparison.compare(

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from cubist_env import CubistError
-from cubist_env.messages import printable
+from cubist_env.checks import printable
 
 
 def compile_all() -> None:
@@ -12,7 +12,7 @@ def compile_all() -> None:
 
     The code is kept in CUBIST_CACHE_DIR or the user's cache folder, for this kind of processor.
     """
-    from cubist_env.engine import cache_folder
+    from cubist_env.kernels.cache import cache_folder
 
     if cache_folder() is None:
         raise CubistError("there is no folder to keep the code in: set CUBIST_CACHE_DIR to one")
@@ -23,11 +23,11 @@ def compile_all() -> None:
 def use_every_part() -> None:
     from cubist_env import BatchEnv, Game, States, cubist_v0
 
-    from ..arena.runner import play_games
+    from ..bots.host import load_engine, load_states
     from ..networks.policy import score_moves
     from ..networks.value import judge_position
-    from ..outside.host import load_engine, load_states
-    from ..players.search_with import search_with
+    from ..play.runner import play_games
+    from ..players.guided.search_with import search_with
     from ..players.trained import shipped_weights
     from ..registry import built_in
     from ..study.review import review

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cubist_env import CubistError
-from cubist_env.messages import printable
+from cubist_env.checks import printable
 from cubist_env.rules.options import Rules, parse_options
 
 from .default_deck import shipped_by_default

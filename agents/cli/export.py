@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from cubist_env.messages import printable
+from cubist_env.checks import printable
 
 # By the kind of weights, what the files leave out.
 _NOTES = {
@@ -31,8 +31,8 @@ def export(
     from ..extras import require
 
     require("export")
-    from ..arena.samples import sample_games
-    from ..networks.export import export_networks
+    from ..export.onnx import export_networks
+    from ..export.samples import sample_games
     from ..players.trained import LEVELS, find_weights, without_prefix
 
     found, name = find_weights(weights), without_prefix(weights.strip())

@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cubist_env import CubistError
+from cubist_env.checks import printable
 from cubist_env.formats.files import check_replaceable, write_atomic
-from cubist_env.messages import printable
 
 if TYPE_CHECKING:
     from cubist_env import Deck
 
-    from ..arena.forfeits import Forfeit, Incidents
+    from ..play.forfeits import Forfeit, Incidents
 
 AGENTS = "A built-in name, a weights file, module:Class, file.py:Class or cmd:PROGRAM."
 NAMED_AGENTS = f"{AGENTS} NAME=AGENT gives one a name."
@@ -120,20 +120,20 @@ def progress_bar() -> Iterator[Callable[..., None]]:
 
 
 def print_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> None:
-    from ..arena.text import table_text
+    from ..play.text import table_text
 
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     print(table_text(rows, text_last, width))
 
 
 def print_incidents(result: Incidents, deck: Deck) -> None:
-    from ..arena.text import incident_lines
+    from ..play.text import incident_lines
 
     print(*incident_lines(result, deck), sep="\n")
 
 
 def print_scene(forfeit: Forfeit, deck: Deck) -> None:
-    from ..arena.text import scene_lines
+    from ..play.text import scene_lines
 
     print(*scene_lines(forfeit, deck), sep="\n")
 

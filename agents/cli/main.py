@@ -8,13 +8,12 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from functools import partial
-from importlib.metadata import version
-from typing import Annotated, Any, TextIO
+from typing import Any, TextIO
 
-import typer
+import click
 
 from cubist_env import CubistError
-from cubist_env.messages import printable
+from cubist_env.checks import printable
 
 from . import (
     analyse,
@@ -34,44 +33,57 @@ from . import (
     train,
 )
 
-app = typer.Typer(
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+_COMMANDS: list[Any] = [  # in the order that --help shows them
+    train.train,
+    evaluate.evaluate,
+    compare.compare,
+    tournament.tournament,
+    benchmark.benchmark,
+    check_bot.check_bot,
+    exploit.exploit,
+    play.play,
+    analyse.analyse,
+    review.review,
+    study.study,
+    bot.bot,
+    export.export,
+    compile.compile_all,
+    deck.app,
+]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+def _unconverted(function: Any) -> click.Command:
+    import typer
+
+    name = getattr(function, "__name__", "deck").replace("_all", "").replace("_", "-")
+    old = function
+    if name != "deck":
+        (old := typer.Typer(add_completion=False, pretty_exceptions_enable=False)).command(name)(
+            function
+        )
+
+    @click.command(name, add_help_option=False, context_settings={"ignore_unknown_options": True})
+    @click.argument("words", nargs=-1, type=click.UNPROCESSED)
+    def run(words: Any) -> None:
+        old(list(words), prog_name=f"cubist {name}")
+
+    return run
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        each if isinstance(each, click.Command) else _unconverted(each) for each in _COMMANDS
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-
-# The commands, in the order that --help shows them.
-app.command()(train.train)
-app.command()(evaluate.evaluate)
-app.command()(compare.compare)
-app.command()(tournament.tournament)
-app.command()(benchmark.benchmark)
-app.command()(check_bot.check_bot)
-app.command()(exploit.exploit)
-app.command()(play.play)
-app.command()(analyse.analyse)
-app.command()(review.review)
-app.command()(study.study)
-app.command()(bot.bot)
-app.command()(export.export)
-app.command("compile")(compile.compile_all)
-app.add_typer(deck.app, name="deck")
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        print(f"cubist {version('cubist-env')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _cubist(
-    _: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
+@click.version_option(package_name="cubist-env", message="cubist %(version)s")
+def app() -> None:
     """Play, train, judge and study Cubist, a dice game for 2 to 4 players."""
 
 

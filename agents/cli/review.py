@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cubist_env import CubistError, Rules
+from cubist_env.checks import printable
 from cubist_env.formats.files import check_replaceable
-from cubist_env.messages import printable
 
 from .judging import (
     Out,
@@ -20,8 +20,8 @@ from .judging import (
 from .options import Cluster, JudgeName, Workers
 
 if TYPE_CHECKING:
-    from ..arena.ladder import Ladder
-    from ..study.costs import Feedback
+    from ..arena.tournaments.ladder import Ladder
+    from ..study.feedback.costs import Feedback
     from ..study.review import Review
 
 WithFeedback = Annotated[
@@ -114,8 +114,8 @@ def feedback_records(
 def review_entrants(out: Path, ladder: "Ladder", cluster: str | None, **options: Any) -> None:
     """Write the feedback of the tournament in `out`. The options are those of `review_records`."""
     from ..arena import records_of
-    from ..arena.forfeits import first_of_each_kind
-    from ..arena.text import stderr_lines
+    from ..play.forfeits import first_of_each_kind
+    from ..play.text import stderr_lines
 
     names = {name for table in ladder.tables for name in table}
     files = sorted({path for name in names for path in records_of(out, name)})
@@ -134,15 +134,15 @@ def review_entrants(out: Path, ladder: "Ladder", cluster: str | None, **options:
 
 
 def _review_all(records: list[Path], cluster: str | None, **options: Any) -> "Feedback":
-    from ..arena.cluster import connect
-    from ..study.feedback import review_records
+    from ..play.cluster import connect
+    from ..study.feedback.reviews import review_records
 
     with connect(cluster) as executor, progress_bar() as show:
         return review_records(records, executor=executor, progress=show, **options)
 
 
 def _print_players(result: "Feedback") -> None:
-    from ..study.feedback_pages import cost_rows, summary
+    from ..study.feedback.pages import cost_rows, summary
 
     for player in result.players:
         lines = [*(player.error or "").splitlines(), *summary(player)]

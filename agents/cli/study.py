@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cubist_env import CubistError
-from cubist_env.messages import printable
+from cubist_env.checks import printable
 from cubist_env.rules.options import parse_options
 
 from . import judging
@@ -78,7 +78,7 @@ def study(
 
     One agent takes every seat. Several take one each.
     """
-    from ..arena.cluster import connect
+    from ..play.cluster import connect
     from ..study import study_games, study_records
 
     if records is not None:
@@ -114,7 +114,7 @@ def study(
 
 def _default_folder() -> Path:
     """A new one. No study comes back to the earlier ones, so those that were killed go now."""
-    from ..arena.folders import UNFINISHED, claimed
+    from ..play.folders import UNFINISHED, claimed
 
     for drafts in list(Path("runs").glob(f"study-*/{UNFINISHED}*")):
         with suppress(CubistError, OSError):  # it is in use, or holds something else
@@ -148,8 +148,8 @@ def _refuse_options_of_play(context: typer.Context) -> None:
 
 
 def _print_study(result: Study) -> None:
-    from ..study.findings import SAME, describe, incidents, show_difference, verdict
-    from ..study.measures import MEASURES
+    from ..study.decks.findings import SAME, describe, incidents, show_difference, verdict
+    from ..study.decks.measures import MEASURES
 
     print(*map(printable, [result.setting, *incidents(result)]), sep="\n")
     if result.judge is not None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cubist_env.messages import printable
+from cubist_env.checks import printable
 
 from . import judging, review
 from .judging import (
@@ -75,8 +75,9 @@ def tournament(
     To resume a run that was stopped, give the same command again. With --entries or the same
     --out, do so too after an entrant joins, changes or leaves: only the new tables are played.
     """
-    from ..arena import logs, tournaments
-    from ..arena.cluster import connect
+    from ..arena.tournaments import logs
+    from ..arena.tournaments import tournament as tournaments
+    from ..play.cluster import connect
 
     rules = rules_from(rule, neighbours, mirrors)
     conditions = {
@@ -139,7 +140,7 @@ def _names(kind: str, conditions: dict[str, Any], *settings: Any) -> list[str]:
     """The default folder's, and then those that an earlier release may have given it."""
     from cubist_env.seeds import hash_seed
 
-    from ..arena.upgrades import folder_settings
+    from ..arena.tournaments.upgrades import folder_settings
 
     forms = [conditions, *folder_settings(conditions)]
     return [f"runs/{kind}-{hash_seed(*settings, form) % 16**6:06x}" for form in forms]
@@ -147,7 +148,7 @@ def _names(kind: str, conditions: dict[str, Any], *settings: Any) -> list[str]:
 
 def _unfinished(name: str) -> Path:
     """A finished run is not taken up again unasked: the same command means new games."""
-    from ..arena.ladder import RESULTS
+    from ..arena.tournaments.ladder import RESULTS
 
     folders = (Path(f"{name}-{number}") for number in count(1))
     return next(folder for folder in folders if not (folder / RESULTS).exists())

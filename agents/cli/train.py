@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from cubist_env import CubistError
-from cubist_env.messages import printable, quote
+from cubist_env.checks import printable, quote
 
-from ..networks.hyperparameters import DECLARED, Declared, Hyperparameters
+from ..learning.hyperparameters import DECLARED, Declared, Hyperparameters
 from .options import Cluster, DeckName, Mirrors, Neighbours, Rule, Seed, rules_from
 from .training_bar import TrainingBar
 
@@ -85,8 +85,8 @@ def train(
     A round is one cycle of playing and then learning, of about a second.
     """
     from .. import learning
-    from ..arena.cluster import connect
     from ..learning.config import runs_of
+    from ..play.cluster import connect
 
     settings = {name: value for name, value in context.params.items() if name != "resume"}
     del settings["cluster"], settings["rule"]

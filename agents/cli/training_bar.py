@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from cubist_env.messages import printable
+from cubist_env.checks import printable
 
 if TYPE_CHECKING:
     from ..learning.run_folder import History

@@ -1,10 +1,17 @@
-"""Training. This is the only part of Cubist that needs torch."""
+"""Training. This is the only part of Cubist that needs torch. Read training.py first."""
+
+from typing import Any
 
 import lazy_loader
 
 from ..extras import require
 
-require("train")
-
 # The public names are in __init__.pyi. Each is imported on first use.
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_import, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> Any:
+    # Not on import: `cubist --help` and a cluster's workers use modules here that need no torch.
+    if name in __all__:
+        require("train")
+    return _import(name)

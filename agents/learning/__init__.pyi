@@ -1,10 +1,9 @@
 from .buffer import PackedRolloutBuffer
 from .config import TrainConfig
 from .policy import MoveScorerPolicy, save_policy
-from .sb3_agent import as_agent
-from .solitaire import SolitaireVecEnv
+from .sb3.agent import as_agent
+from .sb3.vec_env import CubistVecEnv, SolitaireVecEnv
 from .training import resume, train
-from .vec_env import CubistVecEnv
 
 __all__ = [
     "CubistVecEnv",

@@ -9,18 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from cubist_env import CubistError, Deck, Rules
-from cubist_env.arguments import one_of, positive_number, real_number, whole_number
-from cubist_env.engine import as_rules
+from cubist_env.checks import one_of, positive_number, quote, real_number, suggest, whole_number
 from cubist_env.formats.decks import DeckLike, as_deck
 from cubist_env.formats.files import parse_json, read_text, write_atomic
 from cubist_env.formats.json_fields import Node
-from cubist_env.messages import quote, suggest
+from cubist_env.rules.options import as_rules
 
-from ..networks.hyperparameters import DECLARED, METHODS, WITH_START, Hyperparameters
 from ..players.agent import is_agent
-from ..players.guided import MAX_BUDGET
+from ..players.guided.agent import MAX_BUDGET
 from ..players.trained import without_prefix
 from . import release_0_1
+from .hyperparameters import DECLARED, METHODS, WITH_START, Hyperparameters
 from .names import Default, is_built_in, refuse_ambiguous, starts_of
 
 FORMAT, FORMAT_0_1 = "cubist-run/2", "cubist-run/1"

@@ -6,11 +6,11 @@ import numpy as np
 import torch
 
 from cubist_env import BatchEnv
-from cubist_env.engine import MOVE
+from cubist_env.encoding.move_features import MOVE
 
-from ..networks.hyperparameters import Hyperparameters
 from ..players.follower import Follower
 from .buffer import PackedMoves
+from .hyperparameters import Hyperparameters
 from .policy import MoveScorerPolicy, Scored
 from .shortlist import first_twins
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from cubist_env import CubistError
-from cubist_env.engine import Fields
+from cubist_env.encoding.fields import Fields
 
 from ..networks.weights import Weights
 

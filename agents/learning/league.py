@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from cubist_env.engine import Floats
+from cubist_env.kernels.structs import Floats
 
-from ..networks.hyperparameters import Hyperparameters
 from ..networks.weights import Weights
 from ..players.agent import Agent
 from ..players.trained import from_weights
+from .hyperparameters import Hyperparameters
 from .learner import Tensors, under
 
 

@@ -10,8 +10,8 @@ from cubist_env import CubistError, Deck
 from cubist_env.formats.decks import as_deck
 from cubist_env.seeds import hash_seed
 
-from ..arena.pool import cores
 from ..networks.weights import Weights
+from ..play.workers import cores
 from ..players.trained import find_weights
 from .config import TrainConfig, hyperparameters_of
 from .names import settled

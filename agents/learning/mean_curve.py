@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from operator import attrgetter
 from statistics import fmean
 
-from ..arena.aggregates import mean_of_runs
-from ..arena.statistics import share_interval
+from ..stats.aggregates import mean_of_runs
+from ..stats.intervals import share_interval
 from .run_folder import Point
 
 

@@ -6,15 +6,10 @@ import torch
 from gymnasium import spaces
 from torch import Tensor
 
-from cubist_env.engine import (
-    ACTIONS,
-    MAX_MOVES,
-    MOVE,
-    box,
-    by_key,
-    features_form,
-    observation_space,
-)
+from cubist_env.encoding.move_features import MAX_MOVES, MOVE
+from cubist_env.encoding.planes import features_form
+from cubist_env.envs.options import box, by_key, observation_space
+from cubist_env.rules.actions import ACTIONS
 
 from ..networks.policy import KIND
 

@@ -15,9 +15,10 @@ from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor, nn
 
 from cubist_env import CubistError
-from cubist_env.arguments import whole_number
-from cubist_env.engine import ACTIONS, MAX_MOVES, MOVE, box
-from cubist_env.messages import quote
+from cubist_env.checks import quote, whole_number
+from cubist_env.encoding.move_features import MAX_MOVES, MOVE
+from cubist_env.envs.options import box
+from cubist_env.rules.actions import ACTIONS
 
 from ..networks.network import MAX_WIDTH
 from ..networks.policy import CODES, EFFECT, EFFECT_CODES, FIRST_NUMBER, INPUTS, KIND, KIND_CODES

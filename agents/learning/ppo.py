@@ -8,10 +8,9 @@ from stable_baselines3.common.logger import Logger
 
 from cubist_env import BatchEnv, CubistError
 
-from ..networks.hyperparameters import Hyperparameters
+from ..bots import is_bot
 from ..networks.policy import score_moves
 from ..networks.weights import Weights
-from ..outside import is_bot
 from ..players.agent import Agent
 from ..players.follower import Follower
 from ..registry import make
@@ -19,14 +18,15 @@ from ..solo.opponents import PerGame, as_opponent, most_rows
 from .buffer import PackedRolloutBuffer
 from .config import TrainConfig, rules_of
 from .generators import seed_generators
+from .hyperparameters import Hyperparameters
 from .imitation import Imitation
 from .layers import hidden_widths, load_weights, to_weights
 from .league import League
 from .learner import Learner, Tensors
 from .names import settled
 from .policy import MoveScorerPolicy
+from .sb3.vec_env import CubistVecEnv
 from .shortlist import Shortlist
-from .vec_env import CubistVecEnv
 
 _GREEDY = settled("greedy")
 

@@ -13,8 +13,8 @@ from typing import Any
 from cubist_env import CubistError
 from cubist_env.formats.files import write_atomic
 
-from ..arena.folders import LOCK
 from ..networks.weights import Weights, read_stamped, stamped_bytes
+from ..play.folders import LOCK
 from ..reports import csv_text, label, new_plot
 from .layers import hidden_widths
 from .learner import Learner, Tensors, under

@@ -6,11 +6,13 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
-from cubist_env.engine import MOVE, Codes, Ints, share_rows
+from cubist_env.encoding.move_features import MOVE
+from cubist_env.kernels.structs import Codes, Ints
+from cubist_env.kernels.threads import share_rows
 
 from ..networks.network import Network
 from ..networks.policy import score_moves
-from .vec_env import CubistVecEnv
+from .sb3.vec_env import CubistVecEnv
 
 _ACTION = MOVE.entries("action")
 _MULTIPLIERS = np.random.default_rng(0).integers(1 << 63, size=1 + MOVE.size // 4) | 1

@@ -16,15 +16,15 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 
 from cubist_env import CubistError
-from cubist_env.messages import quote
+from cubist_env.checks import quote
 from cubist_env.seeds import hash_seed
 
-from ..arena.folders import claimed
-from ..arena.statistics import Estimate, share
-from ..outside import is_bot
+from ..bots import is_bot
+from ..play.folders import claimed
 from ..players.trained import from_weights
 from ..solo.games import SoloGames
 from ..solo.opponents import most_rows
+from ..stats.intervals import Estimate, share
 from . import run_folder
 from .config import (
     TrainConfig,
@@ -36,12 +36,12 @@ from .config import (
 )
 from .generators import Generators
 from .learner import Learner
-from .master import MasterLearner
 from .mean_curve import mean_curve
 from .names import settled
 from .ppo import PPOLearner
 from .run_folder import BEST, CONFIG, LAST, History, Point
-from .value import ValueLearner
+from .self_play.master import MasterLearner
+from .self_play.value import ValueLearner
 
 Report = Callable[[float, History], None]
 

@@ -1,6 +1,15 @@
 """What master's value network reads of each seat, beyond what the champion's does."""
 
-from cubist_env.engine import (
+from cubist_env.encoding.fields import Fields, feature
+from cubist_env.encoding.holdings import held_dice
+from cubist_env.encoding.projects import Outlook, ranked_slots
+from cubist_env.kernels.bits import count, has, members, only
+from cubist_env.kernels.jit import kernel, small_kernel
+from cubist_env.kernels.memory import clear, view, word
+from cubist_env.kernels.structs import Vector
+from cubist_env.rules.hand import faces_with, total
+from cubist_env.rules.shapes import growth_in, live_growth
+from cubist_env.rules.state import (
     ARTIST_SLOTS,
     CHOOSES,
     COPIES,
@@ -9,29 +18,10 @@ from cubist_env.engine import (
     ROOMS,
     SCULPTURE_SLOTS,
     Cards,
-    Fields,
-    Outlook,
     Room,
     State,
-    Vector,
-    clear,
-    count,
-    faces_with,
-    feature,
-    growth_in,
-    has,
-    held_dice,
-    kernel,
-    live_growth,
-    members,
-    only,
-    ranked_slots,
-    small_kernel,
-    spots,
-    total,
-    view,
-    word,
 )
+from cubist_env.rules.workrooms import spots
 
 from .seat_features import SEAT, SeatRow
 

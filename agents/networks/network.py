@@ -5,22 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubist_env.engine import (
-    LANES,
-    Floats32,
-    Ints,
-    Vector,
-    added,
-    field,
-    floats,
-    kernel,
-    layout,
-    load,
-    multiply_add,
-    scratch,
-    store,
-    where_above,
-)
+from cubist_env.kernels.jit import kernel
+from cubist_env.kernels.lanes import LANES, added, floats, load, multiply_add, store, where_above
+from cubist_env.kernels.memory import scratch
+from cubist_env.kernels.structs import Floats32, Ints, Vector, field, layout
 
 MAX_WIDTH = 1024
 BLOCK = 4 * LANES  # layers are padded with zeros to whole blocks of outputs

@@ -2,24 +2,13 @@
 
 import numpy as np
 
-from cubist_env.engine import (
-    EFFECTS,
-    KINDS,
-    MAX_MOVES,
-    MOVE,
-    Codes,
-    Floats,
-    Matrix,
-    Vector,
-    entry,
-    field,
-    kernel,
-    layout,
-    mix,
-    scratch,
-    view,
-    word,
-)
+from cubist_env.encoding.move_features import MAX_MOVES, MOVE
+from cubist_env.kernels.bits import mix
+from cubist_env.kernels.jit import entry, kernel
+from cubist_env.kernels.memory import scratch, view, word
+from cubist_env.kernels.structs import Codes, Floats, Matrix, Vector, field, layout
+from cubist_env.rules.actions import KINDS
+from cubist_env.rules.state import EFFECTS
 
 from .network import ACTIVATIONS, Network, run_to_score
 

@@ -2,38 +2,23 @@
 
 from dataclasses import replace
 
-from cubist_env.engine import (
-    ARTIST_SLOTS,
-    NONE,
-    PROJECT,
-    PUBLISHED,
-    ROOMS,
-    SCULPTURE_SLOTS,
-    Cards,
-    Fields,
-    Matrix,
-    Outlook,
-    State,
-    Vector,
+from cubist_env.encoding.fields import Fields, feature
+from cubist_env.encoding.holdings import (
     artists_afforded,
-    clear,
-    count,
     dead_dice,
-    faces_in,
-    feature,
-    field,
     held_dice,
-    kernel,
-    layout,
     lead_of,
     museum_fits,
-    nearest_rivals,
-    rank_projects,
-    seat_after,
-    small_kernel,
-    total,
-    view,
 )
+from cubist_env.encoding.projects import PROJECT, Outlook, nearest_rivals, rank_projects
+from cubist_env.kernels.bits import count
+from cubist_env.kernels.jit import kernel, small_kernel
+from cubist_env.kernels.memory import clear, view
+from cubist_env.kernels.structs import Matrix, Vector, field, layout
+from cubist_env.rules.artists import seat_after
+from cubist_env.rules.hand import faces_in, total
+from cubist_env.rules.options import PUBLISHED
+from cubist_env.rules.state import ARTIST_SLOTS, NONE, ROOMS, SCULPTURE_SLOTS, Cards, State
 
 # The features are the same under other values of these options, which no network sees.
 _MUSEUM_POINTS, _SCULPTURES_TO_END = PUBLISHED.museum_points, PUBLISHED.sculptures_to_end

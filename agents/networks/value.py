@@ -10,40 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from cubist_env import Game
-from cubist_env.engine import (
-    CARDS,
-    LANES,
-    OUTLOOK,
-    SEATS,
-    STATE,
-    Bytes,
-    Cards,
-    Codes,
-    Floats,
-    Matrix,
-    Outlook,
-    State,
-    Vector,
-    clear,
-    copy,
-    entry,
-    field,
-    floats,
-    kernel,
-    layout,
-    load,
-    method,
-    mix,
-    packed,
-    recipe_cache,
-    scratch,
-    share_of_win,
-    store,
-    survey_projects,
-    view,
-    where_above,
-    word,
-)
+from cubist_env.encoding.projects import OUTLOOK, Outlook, survey_projects
+from cubist_env.encoding.recipes import recipe_cache
+from cubist_env.kernels.bits import mix
+from cubist_env.kernels.jit import entry, kernel, method
+from cubist_env.kernels.lanes import LANES, floats, load, store, where_above
+from cubist_env.kernels.memory import clear, copy, scratch, view, word
+from cubist_env.kernels.structs import Bytes, Codes, Floats, Matrix, Vector, field, layout
+from cubist_env.packed import packed
+from cubist_env.rules.scoring import share_of_win
+from cubist_env.rules.state import CARDS, SEATS, STATE, Cards, State
 
 from .master_features import MASTER_SEAT, describe_further
 from .network import ACTIVATIONS, BLOCK, Network, dense, run_to_score

@@ -14,9 +14,9 @@ import numpy as np
 import safetensors.numpy
 
 from cubist_env import CubistError
-from cubist_env.engine import Floats32
+from cubist_env.checks import quote
 from cubist_env.formats.files import read_bytes, write_atomic
-from cubist_env.messages import quote
+from cubist_env.kernels.structs import Floats32
 
 from .master_features import MASTER_SEAT
 from .network import MAX_WIDTH, Network, pack_network

@@ -1,1 +1,1 @@
-"""The scripted agents: `random`, `greedy`, `planner`, and the styles that it is tuned against."""
+"""What an agent is, and the built-in ones. Read agent.py first."""

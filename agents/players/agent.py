@@ -9,7 +9,9 @@ from cubist_env.seeds import derive_seeds
 
 if TYPE_CHECKING:
     from cubist_env import Game, States
-    from cubist_env.engine import Ints, Lines, Packed
+    from cubist_env.envs.stepping import Lines
+    from cubist_env.kernels.structs import Ints
+    from cubist_env.packed import Packed
 
 METHODS = "act(game), act_batch(states) or plan_batch(states, seeds)"
 

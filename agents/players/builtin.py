@@ -12,15 +12,19 @@ from typing import Any, Protocol, Self, overload
 import numpy as np
 
 from cubist_env import BatchEnv, CubistError, Game, Move, States
-from cubist_env.arguments import one_of
-from cubist_env.engine import MOVE_SET, NONE, Bytes, Ints, Lines, Packed, packed, share_rows
+from cubist_env.checks import one_of, quote
+from cubist_env.envs.stepping import Lines
 from cubist_env.formats.notation import MOVES
-from cubist_env.messages import quote
+from cubist_env.kernels.structs import Bytes, Ints
+from cubist_env.kernels.threads import share_rows
+from cubist_env.packed import Packed, packed
+from cubist_env.rules.actions import MOVE_SET
+from cubist_env.rules.state import NONE
 from cubist_env.seeds import Seeds, as_seed, row_seeds
 
-from ..search.lines import LINE, Request
 from .agent import first_line_seeds
 from .follower import Follower
+from .lines import LINE, Request
 
 DENIALS = {
     "artists": lambda move: move.kind == "bid",

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 
 from cubist_env import BatchEnv, CubistError, Game, Move
-from cubist_env.engine import POSITION_START, Ints, Packed, packed
 from cubist_env.formats.notation import MOVES
+from cubist_env.kernels.structs import Ints
+from cubist_env.packed import Packed, packed
+from cubist_env.rules.state import POSITION_START
 
-from ..search.lines import LINE, foresee
 from .agent import Player, first_line_seeds
+from .lines import LINE, foresee
 
 
 class Follower:

@@ -6,36 +6,22 @@ from math import exp
 import numpy as np
 
 from cubist_env import States
-from cubist_env.engine import (
-    ACTIONS,
-    CARDS,
-    MOVE_SET,
-    NOTHING,
-    STATE,
-    Bytes,
-    Cards,
-    Floats32,
-    MoveSet,
-    State,
-    chance_due,
-    copy,
-    describe_moves,
-    ends_line,
-    entry,
-    kernel,
-    make_move,
-    move_count,
-    packed,
-    pop_move,
-    recipe_cache,
-    scratch,
-    view,
-)
+from cubist_env.encoding.move_features import describe_moves
+from cubist_env.encoding.recipes import recipe_cache
+from cubist_env.kernels.jit import entry, kernel
+from cubist_env.kernels.memory import copy, scratch, view
+from cubist_env.kernels.structs import Bytes, Floats32
+from cubist_env.packed import packed
+from cubist_env.rules.actions import ACTIONS, MOVE_SET, MoveSet, move_count, pop_move
+from cubist_env.rules.chance import NOTHING, chance_due
+from cubist_env.rules.moves import make_move
+from cubist_env.rules.state import CARDS, STATE, Cards, State
+from cubist_env.rules.transitions import ends_line
 
 from ..networks.network import Network
 from ..networks.policy import MOVE_ROWS, MoveRows, score_position
-from ..search.lines import LINE, Request, offer_choices
 from .builtin import Builtin, as_states
+from .lines import LINE, Request, offer_choices
 
 
 @kernel

@@ -1,22 +1,15 @@
 """`random`: a uniform choice among the legal moves."""
 
-from cubist_env.engine import (
-    CARDS,
-    MOVE_SET,
-    STATE,
-    any_move,
-    copy,
-    ends_line,
-    entry,
-    make_move,
-    mix,
-    move_count,
-    scratch,
-    view,
-)
+from cubist_env.kernels.bits import mix
+from cubist_env.kernels.jit import entry
+from cubist_env.kernels.memory import copy, scratch, view
+from cubist_env.rules.actions import MOVE_SET, any_move, move_count
+from cubist_env.rules.moves import make_move
+from cubist_env.rules.state import CARDS, STATE
+from cubist_env.rules.transitions import ends_line
 
-from ..search.lines import LINE, Request, offer_choices
 from .builtin import Builtin
+from .lines import LINE, Request, offer_choices
 
 
 @entry

@@ -7,14 +7,14 @@ from functools import cache
 from pathlib import Path
 
 from cubist_env import CubistError
-from cubist_env.arguments import whole_number
+from cubist_env.checks import whole_number
 
 from ..networks.weights import Weights
 from .builtin import Builtin
-from .champion import Champion, SearchSettings
-from .guided import GuidedSettings
-from .master import Master
+from .guided.agent import GuidedSettings
+from .guided.master import Master
 from .policy import Policy
+from .scored.champion import Champion, SearchSettings
 
 SHIPPED = Path(__file__).parent.with_name("networks")
 BUILT_IN = "builtin:"

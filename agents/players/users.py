@@ -7,14 +7,19 @@ from typing import Any
 import numpy as np
 
 from cubist_env import CubistError, Game, IllegalMove, Move, States
-from cubist_env.engine import NONE, Ints, Lines, Packed, check_lines, game_in, refusal, states_in
-from cubist_env.messages import quote
+from cubist_env.checks import quote
+from cubist_env.envs.stepping import Lines, check_lines
+from cubist_env.game import game_in, refusal
+from cubist_env.kernels.structs import Ints
+from cubist_env.packed import Packed
+from cubist_env.rules.state import NONE
 from cubist_env.seeds import hash_seed
+from cubist_env.states import states_in
 
-from ..search.lines import LINE
 from .agent import METHODS, Player, batch_method, is_agent
 from .builtin import Builtin
 from .follower import Follower
+from .lines import LINE
 
 
 class BadAnswer(CubistError):

@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-from cubist_env.messages import printable
+from cubist_env.checks import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from cubist_env.engine import ACTIONS, END, KIND_OF, Floats, Ints, packed, states_in
+from cubist_env.kernels.structs import Floats, Ints
+from cubist_env.packed import packed
+from cubist_env.rules.actions import ACTIONS, END, KIND_OF
+from cubist_env.states import states_in
 
 from .solver import optimum
 from .tables import SolitaireTables, confined

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cubist_env import Deck, Rules
-from cubist_env.engine import Floats, as_rules
 from cubist_env.formats.decks import Heights, Sculpture
+from cubist_env.kernels.structs import Floats
+from cubist_env.rules.options import as_rules
 
 from .task import read_card
 from .workrooms import FINISHED, Workrooms, list_workrooms

@@ -6,18 +6,12 @@ from typing import Any, TypeVar
 import numpy as np
 
 from cubist_env import Game, IllegalMove, Move, States
-from cubist_env.engine import (
-    ACTIONS,
-    MAX_MOVES,
-    MOVE,
-    Codes,
-    Flags,
-    Ints,
-    Packed,
-    Tables,
-    packed,
-)
+from cubist_env.encoding.move_features import MAX_MOVES, MOVE
+from cubist_env.envs.tables import Tables
 from cubist_env.formats.notation import MOVES
+from cubist_env.kernels.structs import Codes, Flags, Ints
+from cubist_env.packed import Packed, packed
+from cubist_env.rules.actions import ACTIONS
 from cubist_env.seeds import derive_seeds
 
 from .task import ALLOWED

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cubist_env import CubistError, Deck
+from cubist_env.checks import quote, suggest
 from cubist_env.formats.decks import DeckLike, Sculpture, as_deck, fields
 from cubist_env.formats.decks.cards import MIN_ARTISTS, sculptures_needed
 from cubist_env.formats.notation import MOVES
-from cubist_env.messages import quote, suggest
 
 MOST_DICE = 9
 MOST_TURNS = 100

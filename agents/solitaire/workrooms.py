@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cubist_env import Rules, States
-from cubist_env.engine import Ints, packed
 from cubist_env.formats.decks import Sculpture
 from cubist_env.formats.notation import MOVES
+from cubist_env.kernels.structs import Ints
+from cubist_env.packed import packed
 from cubist_env.seeds import derive_seeds
 
 from .task import BUILDS, deck_of, workroom_a

@@ -7,18 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cubist_env import CubistError, Game, IllegalMove, Rules
-from cubist_env.arguments import whole_number
-from cubist_env.engine import (
-    ACTIONS,
-    ONLY_ROW,
+from cubist_env.checks import whole_number
+from cubist_env.dealing import Decks, require_rows
+from cubist_env.envs.options import (
     RENDER_MODES,
-    Decks,
     check_render_mode,
     read_action,
     render,
-    require_rows,
     reset_options,
 )
+from cubist_env.packed import ONLY_ROW
+from cubist_env.rules.actions import ACTIONS
 
 from .games import SoloGames, row_of
 from .opponents import Opponents

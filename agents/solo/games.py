@@ -7,27 +7,19 @@ import numpy as np
 from gymnasium import spaces
 
 from cubist_env import CubistError, Rules
-from cubist_env.arguments import whole_number
-from cubist_env.engine import (
-    MOVE,
-    OBSERVATION,
-    SEATS,
-    Codes,
-    Decks,
-    Flags,
-    Floats,
-    Ints,
-    Options,
-    Players,
-    Positions,
-    Tables,
-    as_rules,
-    by_key,
-    each_part,
-)
+from cubist_env.checks import whole_number
+from cubist_env.dealing import Decks, Players
+from cubist_env.encoding.move_features import MOVE
+from cubist_env.encoding.observation import OBSERVATION
+from cubist_env.encoding.planes import each_part
+from cubist_env.envs.options import Options, by_key
+from cubist_env.envs.tables import Positions, Tables
+from cubist_env.kernels.structs import Codes, Flags, Floats, Ints
+from cubist_env.rules.options import as_rules
+from cubist_env.rules.state import SEATS
 from cubist_env.seeds import Seeds, derive_seeds
 
-from ..arena.runner import CALLER, Runner
+from ..play.runner import CALLER, Runner
 from ..players.agent import Player
 from ..players.users import as_player
 from .opponents import MOST_PROGRAMS, Opponents, PerGame, read_pool

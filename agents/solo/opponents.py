@@ -11,14 +11,17 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from cubist_env import CubistError, Game
-from cubist_env.arguments import real_number
-from cubist_env.engine import SEATS, Floats, Ints, Lines, Packed, game_in
-from cubist_env.messages import quote
+from cubist_env.checks import quote, real_number
+from cubist_env.envs.stepping import Lines
+from cubist_env.game import game_in
+from cubist_env.kernels.structs import Floats, Ints
+from cubist_env.packed import Packed
+from cubist_env.rules.state import SEATS
 from cubist_env.seeds import hash_seed
 
-from .. import outside
-from ..outside.classes import check_maker
-from ..outside.protocol import SALTS, ProgramAgent, Seats
+from .. import bots
+from ..bots.classes import check_maker
+from ..bots.protocol import SALTS, ProgramAgent, Seats
 from ..players.agent import Agent, Player, batch_method
 from ..players.builtin import Builtin
 from ..players.users import as_player, legal_lines
@@ -57,7 +60,7 @@ class _Instances:
         self._playing: dict[int, Any] = {}
 
     def made(self, salt: int) -> Any:
-        agent = outside.made_by(self._maker, salt)
+        agent = bots.made_by(self._maker, salt)
         if agent is not self._maker:
             return agent
         try:
@@ -124,11 +127,11 @@ def as_opponent(given: Any) -> Player:
     """The player for a name, a path, an agent, or a class or a function that makes one."""
     maker = given
     if _names_a_bot(given):
-        maker = outside.find(given)
+        maker = bots.find(given)
     elif isinstance(given, str | os.PathLike):
         maker = make(given)
     check_maker(maker, f"the opponent {quote(given)}")
-    agent = maker if isinstance(maker, Builtin) else outside.made_by(maker, 0)
+    agent = maker if isinstance(maker, Builtin) else bots.made_by(maker, 0)
     if isinstance(agent, ProgramAgent):
         return PerGame(agent.name, agent.seats if isinstance(given, str) else copy(agent.seats))
     if isinstance(agent, Builtin) or batch_method(agent):
@@ -140,7 +143,7 @@ def as_opponent(given: Any) -> Player:
 
 
 def _names_a_bot(given: Any) -> bool:
-    return isinstance(given, str) and outside.is_bot(given)
+    return isinstance(given, str) and bots.is_bot(given)
 
 
 def read_pool(
@@ -171,6 +174,6 @@ def read_pool(
 def most_rows(opponents: Iterable[Any], players: int | Sequence[int]) -> int | None:
     """The most games at once that an env may have with these opponents, or None for any number."""
     names = filter(_names_a_bot, opponents)
-    if all(outside.Bot.named(name).is_python for name in names):
+    if all(bots.Bot.named(name).is_python for name in names):
         return None
     return MOST_PROGRAMS // (int(np.max(players)) - 1)

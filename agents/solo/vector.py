@@ -9,19 +9,11 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from cubist_env import CubistError, Rules, States
-from cubist_env.arguments import as_whole, whole_number
-from cubist_env.engine import (
-    ACTIONS,
-    RENDER_MODES,
-    Decks,
-    Flags,
-    Players,
-    check_render_mode,
-    render,
-    require_rows,
-    reset_options,
-)
-from cubist_env.messages import quote
+from cubist_env.checks import as_whole, quote, whole_number
+from cubist_env.dealing import Decks, Players, require_rows
+from cubist_env.envs.options import RENDER_MODES, check_render_mode, render, reset_options
+from cubist_env.kernels.structs import Flags
+from cubist_env.rules.actions import ACTIONS
 from cubist_env.seeds import Seeds
 
 from .games import SoloGames, seeds_by_row

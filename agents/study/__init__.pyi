@@ -1,5 +1,5 @@
-from .feedback import review_records
-from .findings import Study
-from .studies import study_games, study_records
+from .decks.findings import Study
+from .decks.studies import study_games, study_records
+from .feedback.reviews import review_records
 
 __all__ = ["Study", "review_records", "study_games", "study_records"]

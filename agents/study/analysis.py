@@ -11,17 +11,16 @@ from typing import Any
 import numpy as np
 
 from cubist_env import CubistError, Game, Move, States
-from cubist_env.arguments import whole_number
-from cubist_env.messages import quote
+from cubist_env.checks import quote, whole_number
 from cubist_env.seeds import as_seed
 
-from ..arena.blocks import game_seeds
-from ..arena.runner import play_games
-from ..arena.statistics import Estimate, Floats, difference, share
 from ..judges import Judge, as_judge, master, warning_entry
+from ..play.blocks import game_seeds
+from ..play.runner import play_games
 from ..players.builtin import Builtin
-from ..players.champion import Champion
+from ..players.scored.champion import Champion
 from ..registry import built_in
+from ..stats.intervals import Estimate, Floats, difference, share
 from .pricing import LineLike, best_lines, price, read_line
 
 __all__ = ["Analysis", "Line", "analyse"]

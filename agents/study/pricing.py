@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 
 from cubist_env import CubistError, Game, IllegalMove, Move, States
-from cubist_env.messages import quote
+from cubist_env.checks import quote
 
-from ..arena.luck import total_luck
-from ..arena.statistics import Floats
 from ..judges import Judge, Turns, is_whole
+from ..play.luck import total_luck
+from ..stats.intervals import Floats
 
 # The search's own figures are the greatest of many noisy ones, so its best few are priced again.
 CANDIDATES = 5

@@ -10,12 +10,11 @@ from typing import Any
 import numpy as np
 
 from cubist_env import CubistError, Game, Move, Record, States
-from cubist_env.arguments import whole_number
-from cubist_env.messages import quote
+from cubist_env.checks import quote, whole_number
 
-from ..arena.luck import luck_along
-from ..arena.statistics import Floats
 from ..judges import as_judge, is_whole, warning_entry
+from ..play.luck import luck_along
+from ..stats.intervals import Floats
 from .pricing import best_lines, worth
 
 __all__ = ["Account", "Mistake", "Review", "Turn", "review"]

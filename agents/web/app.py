@@ -14,8 +14,8 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field, JsonValue
 
 from cubist_env import CubistError
-from cubist_env.engine import as_rules
 from cubist_env.formats.files import decode_text
+from cubist_env.rules.options import as_rules
 
 from .advice import hint_view, review_view
 from .guard import Guard

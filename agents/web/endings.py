@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from cubist_env import Game
-from cubist_env.engine import ONLY_ROW, packed
-from cubist_env.messages import printable
+from cubist_env.checks import printable
+from cubist_env.packed import ONLY_ROW, packed
 from cubist_env.render.table import Seat, Table, clip, count
 
-from ..arena.referee import STAND_IN
+from ..play.referee import STAND_IN
 from .words import listed
 
 

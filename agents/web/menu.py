@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from cubist_env import CubistError, Deck
+from cubist_env.checks import quote
 from cubist_env.formats.decks import SHIPPED
-from cubist_env.messages import quote
 
 from ..judges import as_judge
 from ..players.agent import Agent

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from cubist_env import Game, IllegalMove, Move
-from cubist_env.engine import REASONS, judge_move, packed
+from cubist_env.packed import packed
 from cubist_env.render.table import Table
+from cubist_env.rules.entries import judge_move
+from cubist_env.rules.faults import REASONS
 
 from .words import table_of
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from cubist_env import Rules
-from cubist_env.engine import DICE, PUBLISHED
 from cubist_env.formats.decks.cards import SIDE
 from cubist_env.render.table import count
+from cubist_env.rules.options import PUBLISHED
+from cubist_env.rules.state import DICE
 
 from .words import listed
 

@@ -6,7 +6,7 @@ import weakref
 from multiprocessing.pool import AsyncResult, ThreadPool
 
 from cubist_env import CubistError, Game, Move
-from cubist_env.messages import quote
+from cubist_env.checks import quote
 from cubist_env.seeds import hash_seed
 
 from ..players.agent import Agent

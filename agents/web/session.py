@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from cubist_env import CubistError, Deck, Game, Move, Record
+from cubist_env.checks import printable
 from cubist_env.formats.outcomes import Outcome
 from cubist_env.formats.positions import Position
-from cubist_env.messages import printable
 from cubist_env.render.table import COLOUR_NAMES, Table, describe
 
-from ..arena.referee import STAND_IN
+from ..play.referee import STAND_IN
 from ..study.review import MAX_MOVES
 from .endings import forfeits_in, is_stopped
 from .events import Events, events_between

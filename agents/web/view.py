@@ -9,12 +9,12 @@ from string import capwords
 from typing import Any
 
 from cubist_env import Move
-from cubist_env.engine import OPTIONS
+from cubist_env.checks import printable
 from cubist_env.formats.decks.cards import SIDE, Cell
-from cubist_env.messages import printable
 from cubist_env.render import dice, palette
 from cubist_env.render.svg import markup
 from cubist_env.render.table import COLOUR_NAMES, Column, Columns, Die, Seat, Table
+from cubist_env.rules.options import OPTIONS
 
 from .choices import choices, choices_for
 from .endings import ending

@@ -15,7 +15,7 @@ import psutil
 import typer
 
 from cubist_agents import make
-from cubist_agents.search.lines import LINE
+from cubist_agents.players.lines import LINE
 from cubist_env import Deck, Game, Move, Rules
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.observation import OBSERVATION

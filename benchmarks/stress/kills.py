@@ -23,8 +23,8 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from cubist_agents import make
-from cubist_agents.arena.folders import LOCK
-from cubist_agents.arena.journal import LEDGER
+from cubist_agents.arena.tournaments.journal import LEDGER
+from cubist_agents.play.folders import LOCK
 from cubist_env import Record
 
 CUBIST = [sys.executable, "-c", "from cubist_agents.cli.main import main; main()"]

@@ -12,10 +12,10 @@ from typing import Any
 import safetensors.numpy
 
 from cubist_agents import make
-from cubist_agents.arena.runner import play_games
-from cubist_agents.outside.bots import Bot
-from cubist_agents.outside.process import Fault
-from cubist_agents.outside.protocol import Clock, Connection, ProgramAgent
+from cubist_agents.bots.bot import Bot
+from cubist_agents.bots.process import Fault
+from cubist_agents.bots.protocol import Clock, Connection, ProgramAgent
+from cubist_agents.play.runner import play_games
 from cubist_agents.players.trained import SHIPPED
 from cubist_env import CubistError, Deck, Game, Move, Record, Rules, States
 from cubist_env.encoding.move_features import MOVE

@@ -9,13 +9,12 @@ from gymnasium import spaces
 from numpy import empty, int8
 from pettingzoo import AECEnv
 
+from ..checks import CubistError, IllegalMove, quote
 from ..encoding.move_features import MOVE
 from ..encoding.observation import OBSERVATION
 from ..encoding.rewards import forfeit_payoff
-from ..errors import CubistError, IllegalMove
 from ..formats.decks import DeckLike
 from ..game import Game, history_of, refusal
-from ..messages import quote
 from ..packed import ONLY_ROW, packed
 from ..rules.actions import ACTIONS
 from ..rules.options import Rules, as_rules

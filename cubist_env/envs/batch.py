@@ -7,17 +7,15 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import whole_number
+from ..checks import CubistError, quote, whole_number
 from ..dealing import Decks, Players, require_rows
 from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import OBSERVATION
 from ..encoding.planes import SHAPES, each_part
 from ..encoding.rewards import forfeit_payoff
-from ..errors import CubistError
 from ..game import Game
 from ..kernels.structs import Ints
 from ..kernels.threads import share_rows
-from ..messages import quote
 from ..packed import Packed, packed
 from ..rules.actions import ACTIONS
 from ..rules.options import Rules, as_rules

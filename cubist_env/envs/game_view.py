@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ..errors import CubistError
+from ..checks import CubistError
 from ..formats.outcomes import name_outcome
 from ..game import Game, MoveLike
 from ..packed import OFFSETS

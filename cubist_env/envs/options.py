@@ -9,18 +9,16 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ..arguments import flag, one_of, whole_number
+from ..checks import CubistError, IllegalMove, flag, one_of, quote, suggest, whole_number
 from ..dealing import game_count, require_memory
 from ..encoding.fields import Fields
 from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import FORMS, OBSERVATION
 from ..encoding.planes import OBSERVATIONS, SHAPES, VECTOR, features_form, observation_bytes
 from ..encoding.rewards import POINT_REWARD
-from ..errors import CubistError, IllegalMove
 from ..formats.notation import Move
 from ..game import Game, is_sensible
 from ..kernels.structs import Codes
-from ..messages import quote, suggest
 from ..rules.actions import ACTIONS
 from ..rules.state import STATE
 

@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arguments import one_of
+from ..checks import CubistError, one_of, quote
 from ..encoding.planes import SHAPES
-from ..errors import CubistError
-from ..messages import quote
 
 Shapes = dict[str, tuple[tuple[int, ...], np.dtype[Any]]]
 

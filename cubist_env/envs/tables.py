@@ -6,16 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import as_whole, whole_number, whole_numbers
+from ..checks import CubistError, IllegalMove, as_whole, quote, whole_number, whole_numbers
 from ..dealing import Decks, Players, several, undealt
 from ..encoding.entries import deal_games
-from ..errors import CubistError, IllegalMove
 from ..formats.decks import Deck
 from ..formats.packing import variants_of
 from ..formats.positions import Position
 from ..game import Game, game_in, refusal
 from ..kernels.structs import Bytes, Flags, Ints
-from ..messages import quote
 from ..packed import Packed, packed
 from ..rules.actions import MOVE_SET
 from ..rules.options import Rules, as_rules

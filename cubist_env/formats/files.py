@@ -11,8 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..errors import CubistError
-from ..messages import quote
+from ..checks import CubistError, quote
 
 MAX_DEPTH = 32
 RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # seconds

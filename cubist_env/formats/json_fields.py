@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
 
-from ..arguments import flag, whole_number
-from ..errors import CubistError
-from ..messages import quote, suggest
+from ..checks import CubistError, flag, quote, suggest, whole_number
 
 
 class Node:

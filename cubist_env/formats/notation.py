@@ -4,9 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, SupportsIndex
 
-from ..arguments import as_whole
-from ..errors import IllegalMove
-from ..messages import quote, suggest
+from ..checks import IllegalMove, as_whole, quote, suggest
 from ..rules.actions import ACTIONS, KIND_OF, KINDS, OTHER_OF, PLACE_OF, ROOM_OF, VALUE_OF
 from ..rules.shapes import place_of
 

@@ -4,9 +4,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..errors import IllegalMove
+from ..checks import IllegalMove, quote
 from ..kernels.structs import Bytes, Floats, Ints
-from ..messages import quote
 from ..rules.chance import ROLL, SCULPTURE, name_roll, number_roll
 from ..rules.transitions import MAX_OUTCOMES, list_outcomes
 from .decks import Deck

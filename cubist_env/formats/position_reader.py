@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import CubistError
+from ..checks import CubistError, quote
 from ..kernels.structs import Bytes, Ints
-from ..messages import quote
 from ..rules.entries import check_invariants, work_out_the_rest
 from ..rules.hand import face_list
 from ..rules.invariants import BREACHES

@@ -5,8 +5,8 @@ from __future__ import annotations
 import textwrap
 from functools import lru_cache
 
+from ..checks import printable
 from ..formats.decks import Artist, Deck, Museum, Sculpture
-from ..messages import printable
 from . import dice, palette
 from .picture import Box, Label, Mark, Picture, Sheet
 from .table import (

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from ..errors import CubistError
+from ..checks import CubistError
 from ..formats.decks import Deck
 from ..formats.files import write_atomic
 from ..formats.positions import Position

@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ..checks import printable
 from ..formats.decks import Artist, Deck, Museum, Sculpture
-from ..formats.decks.cards import Cell
+from ..formats.decks.cards import LIFTED_PROMPT, LIFTED_TASK, WORDING, Cell
 from ..formats.decks.cards import columns as heights
-from ..formats.decks.effects import LIFTED_PROMPT, LIFTED_TASK, WORDING
 from ..formats.positions import Position
-from ..messages import printable
 from ..rules.options import OPTIONS, Rules, as_rules, changed_options
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arguments import whole_number
+from ..checks import whole_number
 from ..formats.decks import Deck
 from ..formats.packing import as_set, variants_of
 from ..formats.positions import Position

@@ -9,9 +9,9 @@ from itertools import zip_longest
 
 from rich.cells import cell_len
 
+from ..checks import printable
 from ..formats.decks import Deck
 from ..formats.positions import Position
-from ..messages import printable
 from .table import (
     ArtistCard,
     Column,

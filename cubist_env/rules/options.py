@@ -11,9 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arguments import flag, one_of, whole_number
-from ..errors import CubistError
-from ..messages import quote, suggest
+from ..checks import CubistError, flag, one_of, quote, suggest, whole_number
 
 _SEATS = 4
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cubist_agents.arena import aggregates
-from cubist_agents.arena.aggregates import interquartile_mean, interquartile_mean_of_estimates
-from cubist_agents.arena.statistics import Estimate
+from cubist_agents.stats import aggregates
+from cubist_agents.stats.aggregates import interquartile_mean, interquartile_mean_of_estimates
+from cubist_agents.stats.intervals import Estimate
 
 
 @pytest.fixture(autouse=True)

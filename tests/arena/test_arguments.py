@@ -13,7 +13,8 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import compare, evaluate, tournament
-from cubist_agents.study import studies, study_games, study_records
+from cubist_agents.study import study_games, study_records
+from cubist_agents.study.decks import studies
 from cubist_env import CubistError, Deck
 
 WEIGHTS = Path(__file__).parents[1] / "samples" / "weights-1-policy.safetensors"

@@ -11,7 +11,7 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import compare, evaluate
-from cubist_agents.arena.runner import agent_seeds, play_games
+from cubist_agents.play.runner import agent_seeds, play_games
 from cubist_agents.players.agent import first_line_seeds
 from cubist_agents.players.users import acting
 from cubist_agents.study import study_games

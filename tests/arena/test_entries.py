@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cubist_agents.arena import compare, entries, evaluate, logs, standings, tournament
-from cubist_agents.arena.ratings import fit
-from cubist_agents.outside.protocol import ProgramAgent
+from cubist_agents.arena import compare, evaluate, tournament
+from cubist_agents.arena.tournaments import entries, logs, standings
+from cubist_agents.bots.protocol import ProgramAgent
+from cubist_agents.stats.ratings import fit
 from cubist_env import CubistError
 
 WEIGHTS = Path(__file__).parents[1] / "samples" / "weights-1-policy.safetensors"

@@ -9,7 +9,7 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import compare, evaluate
-from cubist_agents.arena.matches import seatings
+from cubist_agents.play.matches import seatings
 from cubist_env import CubistError, Deck, Record
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -6,15 +6,16 @@ import sys
 import pytest
 from filelock import FileLock
 
-from cubist_agents.arena import compare, evaluate, folders, tournament
-from cubist_agents.arena.folders import claimed
+from cubist_agents.arena import compare, evaluate, tournament
+from cubist_agents.play import folders
+from cubist_agents.play.folders import claimed
 from cubist_agents.study import study_games
 from cubist_env import CubistError
 
 UNLOADABLE = "no such agent"  # a refusal that comes first shows that nothing was loaded
 HOLD = """
 import sys, pathlib
-from cubist_agents.arena.folders import claimed
+from cubist_agents.play.folders import claimed
 with claimed(pathlib.Path(sys.argv[1])):
     print(flush=True)
     input()

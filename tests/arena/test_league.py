@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cubist_agents.arena import records_of, tournament
-from cubist_agents.arena.tryouts import plays_alike
+from cubist_agents.arena.tournaments.tryouts import plays_alike
 from cubist_env import CubistError, Record
 
 # It chooses by the expression in a file that is no part of it.
@@ -111,7 +111,7 @@ def test_games_that_were_begun_and_never_saved_get_new_deals(monkeypatch):
         raise Stop
 
     with monkeypatch.context() as patch, pytest.raises(Stop):
-        patch.setattr("cubist_agents.arena.journal.Journal.save", stop)
+        patch.setattr("cubist_agents.arena.tournaments.journal.Journal.save", stop)
         play([bot("ada")], seed=1)
     for out in ("run", "fresh"):
         play([bot("ada")], seed=1, out=out, records=f"{out}/games")
@@ -137,7 +137,7 @@ def test_shared_deals_are_played_from_every_seat_at_every_table():
 
 
 def test_a_fresh_seed_is_kept_by_its_folder_and_out_of_the_report(cubist, monkeypatch):
-    monkeypatch.setattr("cubist_agents.arena.blocks.secrets", secrets)
+    monkeypatch.setattr("cubist_agents.play.blocks.secrets", secrets)
     first, other = play(["greedy"]), play(["greedy"], out="other")
     seed = first.conditions.seed
     assert seed != other.conditions.seed

@@ -6,12 +6,12 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import evaluate
-from cubist_agents.arena.entrants import Conditions
-from cubist_agents.arena.luck import luck_along, luck_weights, total_luck
-from cubist_agents.arena.matches import Results, Table
-from cubist_agents.arena.runner import play_games
-from cubist_agents.arena.statistics import share
 from cubist_agents.judges import FunctionJudge, as_judge
+from cubist_agents.play.entrants import Conditions
+from cubist_agents.play.luck import luck_along, luck_weights, total_luck
+from cubist_agents.play.matches import Results, Table
+from cubist_agents.play.runner import play_games
+from cubist_agents.stats.intervals import share
 from cubist_env import Game
 
 

@@ -12,8 +12,8 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import NeverPlayed, compare, evaluate
-from cubist_agents.arena.sequential import SequentialTest, watched_share
 from cubist_agents.players.trained import SHIPPED
+from cubist_agents.stats.sequential import SequentialTest, watched_share
 from cubist_env import CubistError, Game, Record
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -48,7 +48,7 @@ def deals(folder, agents, **options):
 
 
 def test_a_match_with_no_seed_draws_one_that_it_prints_stores_and_repeats_from(cubist, monkeypatch):
-    monkeypatch.setattr("cubist_agents.arena.blocks.secrets", secrets)
+    monkeypatch.setattr("cubist_agents.play.blocks.secrets", secrets)
     _, text = cubist("evaluate greedy random --games 2 --max-rounds 3 --json a.json --records a")
     saved = json.loads(Path("a.json").read_text())
     seed = saved["conditions"]["seed"]

@@ -12,9 +12,9 @@ import numpy as np
 import psutil
 import pytest
 
-from cubist_agents.arena.blocks import game_seeds, split
-from cubist_agents.arena.pool import process_pool, run_blocks
-from cubist_env.errors import CubistError
+from cubist_agents.play.blocks import game_seeds, split
+from cubist_agents.play.workers import process_pool, run_blocks
+from cubist_env.checks import CubistError
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
@@ -22,7 +22,7 @@ posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 def script(code):
     """Python in a process group of its own, as a shell would start it."""
     return subprocess.Popen(
-        [sys.executable, "-c", f"from cubist_agents.arena.pool import *\n{code}"],
+        [sys.executable, "-c", f"from cubist_agents.play.workers import *\n{code}"],
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,

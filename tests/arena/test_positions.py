@@ -8,8 +8,8 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import compare, evaluate, tournament
-from cubist_agents.arena.runner import play_games
-from cubist_env import CubistError, Deck, Game, Record
+from cubist_agents.play.runner import play_games
+from cubist_env import CubistError, Deck, Game, Record, Rules
 
 
 @pytest.fixture(autouse=True)
@@ -80,7 +80,7 @@ def test_a_position_that_does_not_fit_is_named():
     Path("empty").mkdir()
     for positions, message in [
         ("starts", "three.json: it has players=3, and the run has 2"),
-        ([Game(2, 0), Game(2, 0, mirrors=True)], "position 1: it has mirrors=True"),
+        ([Game(2, 0), Game(2, 0, rules=Rules(mirrors=True))], "position 1: it has mirrors=True"),
         ([Game(2, 0, deck=Deck.generate(1))], "position 0: it has deck="),
         ([over], "the game is over"),
         ([{}], "position 0: "),

@@ -13,10 +13,11 @@ from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
 from cubist_agents import make
-from cubist_agents.arena import journal, records_of, tournament
-from cubist_agents.arena.entrants import enter
-from cubist_agents.arena.fingerprints import fingerprint
-from cubist_agents.arena.history import change
+from cubist_agents.arena import records_of, tournament
+from cubist_agents.arena.tournaments import journal
+from cubist_agents.arena.tournaments.history import change
+from cubist_agents.play.entrants import enter
+from cubist_agents.play.fingerprints import fingerprint
 from cubist_agents.players.trained import SHIPPED
 from cubist_env import CubistError, Record
 
@@ -26,8 +27,8 @@ SCRIPT = """
 import functools, json, random
 import numba, numpy as np, torch
 from cubist_agents import make
-from cubist_agents.arena.entrants import enter
-from cubist_agents.arena.fingerprints import fingerprint
+from cubist_agents.play.entrants import enter
+from cubist_agents.play.fingerprints import fingerprint
 
 DEPTH = 1
 
@@ -68,7 +69,9 @@ print(json.dumps([*states, state(Bot())]))
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("cubist_agents.arena.standings.page", lambda *_: "")  # it is slow
+    monkeypatch.setattr(
+        "cubist_agents.arena.tournaments.standings.page", lambda *_: ""
+    )  # it is slow
 
 
 def play(agents, games=2, max_rounds=1, out="run", seed=0, **options):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cubist_agents.arena.ratings import fit_ratings
-from cubist_agents.arena.sequential import SequentialTest, watched_share
-from cubist_agents.arena.statistics import difference, mean, share
-from cubist_env.errors import CubistError
+from cubist_agents.stats.intervals import difference, mean, share
+from cubist_agents.stats.ratings import fit_ratings
+from cubist_agents.stats.sequential import SequentialTest, watched_share
+from cubist_env.checks import CubistError
 
 
 def test_ten_wins_from_ten_is_not_certainty():

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from positions import game_at, wander
 
-from cubist_env import CubistError, Deck, Game, Move, cubist_v0
+from cubist_env import CubistError, Deck, Game, Move, Rules, cubist_v0
 from cubist_env.encoding.fields import Fields
 from cubist_env.encoding.move_features import MOVE, MoveRow
 from cubist_env.encoding.observation import OBSERVATION
@@ -97,7 +97,12 @@ def test_fields_can_be_read_by_name():
 def test_observations_and_move_features_stay_in_their_spaces_and_drop_no_move(wild):
     for seed in range(12):
         deck = Deck.generate(seed, wild)
-        game = Game(deck.player_counts[-1], seed, deck=deck, neighbours=("all", "any")[seed % 2])
+        game = Game(
+            deck.player_counts[-1],
+            seed,
+            deck=deck,
+            rules=Rules(neighbours=("all", "any")[seed % 2]),
+        )
         for _ in wander(game, seed, 250):
             seen, rows, legal = game.observe(), move_features(game), game.legal_moves()
             assert ((seen >= OBSERVATION.low) & (seen <= OBSERVATION.high)).all()

@@ -12,7 +12,7 @@ import torch
 
 from cubist_agents.learning import CubistVecEnv
 from cubist_agents.solo.games import SoloGames
-from cubist_env import BatchEnv, CubistError, Deck, Game, Move, States, cubist_v0
+from cubist_env import BatchEnv, CubistError, Deck, Game, Move, Rules, States, cubist_v0
 
 ID, END = "cubist_env:Cubist-v0", int(Move.parse("end"))
 BATCHES = [BatchEnv, States.deal, CubistVecEnv, partial(gymnasium.make_vec, ID)]
@@ -127,7 +127,7 @@ def test_a_position_may_be_a_game_a_dict_a_file_or_a_states(tmp_path):
         (States.deal(2, seed=0).apply([-1, END]), "row 1: the position waits for a roll"),
         ([Game(2, 0)] * 3, "one position or 2, not 3"),
         (
-            [Game(2, 0), Game(3, 0, mirrors=True)],
+            [Game(2, 0), Game(3, 0, rules=Rules(mirrors=True))],
             "row 1: the position has players=3 and mirrors=True, but the env has 2 and False",
         ),
         (Game(2, 0, deck=Deck.generate(0)).to_dict(), "deck 'training-0@.*not 'standard'"),

@@ -6,8 +6,8 @@ import re
 import pytest
 
 from cubist_env import CubistError
+from cubist_env.checks import printable, suggest
 from cubist_env.formats import files
-from cubist_env.messages import printable, suggest
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])

@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 from cubist_agents import make
-from cubist_agents.arena.expert_play import ExpertPlay, roll_and_draw
-from cubist_agents.arena.self_play import Choices, td_targets
 from cubist_agents.learning import TrainConfig, resume, train
 from cubist_agents.learning.exploiting import exploit
 from cubist_agents.learning.layers import hidden_widths
-from cubist_agents.learning.master import MasterLearner
+from cubist_agents.learning.self_play.champion_games import Choices, td_targets
+from cubist_agents.learning.self_play.master import MasterLearner
+from cubist_agents.learning.self_play.master_games import ExpertPlay, roll_and_draw
 from cubist_agents.networks.weights import Weights
-from cubist_agents.players.guided import GuidedSettings
+from cubist_agents.players.guided.agent import GuidedSettings
 from cubist_agents.players.trained import find_weights, shipped_weights
 from cubist_env import CubistError, Deck, Rules, States
 

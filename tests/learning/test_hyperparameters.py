@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from cubist_agents import make
 from cubist_agents.learning import TrainConfig, learner, resume, train
-from cubist_agents.networks.hyperparameters import DECLARED, METHODS
+from cubist_agents.learning.hyperparameters import DECLARED, METHODS
 from cubist_agents.networks.weights import Weights
 from cubist_env import CubistError
 

@@ -5,9 +5,10 @@ from contextlib import closing
 import torch
 
 from cubist_agents import make
-from cubist_agents.arena.runner import play_games
-from cubist_agents.learning import TrainConfig, master, ppo, value
-from cubist_agents.players.champion import SearchSettings
+from cubist_agents.learning import TrainConfig, ppo
+from cubist_agents.learning.self_play import master, value
+from cubist_agents.play.runner import play_games
+from cubist_agents.players.scored.champion import SearchSettings
 from cubist_agents.players.trained import from_weights
 
 SEEDS = range(60)

@@ -13,24 +13,23 @@ from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from scipy.special import softmax
 
 from cubist_agents import make
-from cubist_agents.arena.runner import play_games
 from cubist_agents.learning import (
     CubistVecEnv,
     MoveScorerPolicy,
     TrainConfig,
-    calibration,
     ppo,
     resume,
     save_policy,
     train,
-    value,
 )
 from cubist_agents.learning.buffer import PackedRolloutBuffer
 from cubist_agents.learning.config import hyperparameters_of
 from cubist_agents.learning.learner import Learner
 from cubist_agents.learning.run_folder import FORMAT
+from cubist_agents.learning.self_play import calibration, value
 from cubist_agents.networks.value import judge_position
 from cubist_agents.networks.weights import read_stamped
+from cubist_agents.play.runner import play_games
 from cubist_agents.players.trained import shipped_weights
 from cubist_env import CubistError, Game
 

@@ -14,12 +14,12 @@ from described_features import Table, move_features, seat_features
 from positions import wander
 
 from cubist_agents import make
-from cubist_agents.arena.samples import sample_games
-from cubist_agents.networks import export
+from cubist_agents.export import onnx as export
+from cubist_agents.export.samples import sample_games
+from cubist_agents.export.vectors import describe_network
 from cubist_agents.networks.master_features import MASTER_SEAT
-from cubist_agents.networks.vectors import describe_network
 from cubist_agents.players.trained import shipped_weights
-from cubist_env import Deck, Game, Move, States, cubist_v0
+from cubist_env import Deck, Game, Move, Rules, States, cubist_v0
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.terms import TERMS
 from cubist_env.formats.positions import write_position
@@ -93,7 +93,12 @@ def test_the_descriptions_give_the_features_of_the_vectors_and_each_field_varies
 @pytest.mark.parametrize("seed", range(4))
 def test_the_descriptions_hold_for_other_decks_and_rules(kind, seed):
     deck, neighbours = Deck.generate(seed, wild=seed > 1), ("all", "any")[seed % 2]
-    game = Game(deck.player_counts[-1], seed, deck=deck, neighbours=neighbours, mirrors=seed == 3)
+    game = Game(
+        deck.player_counts[-1],
+        seed,
+        deck=deck,
+        rules=Rules(neighbours=neighbours, mirrors=seed == 3),
+    )
     games = [game.copy() for number, _ in enumerate(wander(game, seed, 150)) if number % 30 == 29]
     assert check_descriptions(describe_network(shipped_weights("master").part(kind), games))
 

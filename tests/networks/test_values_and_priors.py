@@ -10,14 +10,18 @@ from cubist_agents import make
 from cubist_agents.networks.policy import score_moves
 from cubist_agents.networks.value import judge_position
 from cubist_agents.players.trained import shipped_weights
-from cubist_env import BatchEnv, CubistError, Deck, Game, Move, States
+from cubist_env import BatchEnv, CubistError, Deck, Game, Move, Rules, States
 
 
 @cache
 def games():
     """Positions of several table sizes, decks and rules, with each game's end among them."""
     found = []
-    for game in Game(2, 1), Game(4, 2, mirrors=True), Game(3, 3, deck=Deck.generate(1)):
+    for game in (
+        Game(2, 1),
+        Game(4, 2, rules=Rules(mirrors=True)),
+        Game(3, 3, deck=Deck.generate(1)),
+    ):
         found += [game.copy() for _ in wander(game, 0, 5000)][::9]
         assert game.is_over
         found.append(game)

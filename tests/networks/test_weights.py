@@ -12,7 +12,7 @@ import pytest
 import safetensors.numpy
 
 from cubist_agents import make
-from cubist_agents.networks import export
+from cubist_agents.export import onnx as export
 from cubist_agents.players.trained import SHIPPED, shipped_weights
 from cubist_env import CubistError, Game
 

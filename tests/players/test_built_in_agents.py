@@ -6,7 +6,7 @@ import pytest
 from positions import award, game_at, position
 
 from cubist_agents import make
-from cubist_agents.arena.runner import agent_seeds, play_games
+from cubist_agents.play.runner import agent_seeds, play_games
 from cubist_agents.registry import NAMES
 from cubist_env import BatchEnv, CubistError, Deck, Game
 

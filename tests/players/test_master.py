@@ -10,8 +10,8 @@ import pytest
 from positions import award, game_at, position
 
 from cubist_agents import make, search_with
-from cubist_agents.arena.runner import play_games
 from cubist_agents.networks.weights import Weights
+from cubist_agents.play.runner import play_games
 from cubist_agents.players.builtin import DENIALS
 from cubist_agents.players.trained import SHIPPED, shipped_weights
 from cubist_env import CubistError, Deck, Game, States

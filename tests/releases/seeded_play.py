@@ -18,7 +18,7 @@ import seeded_bots
 from cubist_agents import analyse, make, review
 from cubist_agents.arena import evaluate
 from cubist_agents.study import study_games
-from cubist_env import BatchEnv, Deck, Game, Record
+from cubist_env import BatchEnv, Deck, Game, Record, Rules
 
 AGENTS = [
     *("random", "greedy", "planner", "first-planner", "stronger-planner", "museum-planner"),
@@ -104,7 +104,7 @@ def agent_in_games(agent):
 
 
 def agent_in_a_batch(agent):
-    batch = BatchEnv(3, (2, 3, 4), neighbours="any", mirrors=True, max_rounds=5)
+    batch = BatchEnv(3, (2, 3, 4), rules=Rules(neighbours="any", mirrors=True), max_rounds=5)
     batch.reset(2)
     bot, seen = make(agent, seed=3), Digests()
     for _ in range(80):
@@ -269,7 +269,7 @@ def cases():
     return found | {
         "batch": partial(batch_play, 2),
         "batch of mixed tables": partial(
-            batch_play, (2, 3, 4), neighbours="any", mirrors=True, **mixed
+            batch_play, (2, 3, 4), rules=Rules(neighbours="any", mirrors=True), **mixed
         ),
         "evaluate": partial(evaluation, ["planner", "ppo"], games=70, seed=1),
         "evaluate less luck": partial(

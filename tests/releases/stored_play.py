@@ -5,7 +5,7 @@ from seeded_play import TABLES, Digests, describe, one_seat_play, pick, play, ta
 
 from cubist_agents import make
 from cubist_agents.arena import tournament
-from cubist_env import Game
+from cubist_env import Game, Rules
 
 
 def game_plays_on(game):
@@ -108,4 +108,4 @@ def model_judges(model):
 
 def play_tournament(out, **options):
     agents = ["greedy", "ppo", "planner,budget=40"]
-    return tournament(agents, games=80, seed=3, mirrors=True, out=out, **options)
+    return tournament(agents, games=80, seed=3, rules=Rules(mirrors=True), out=out, **options)

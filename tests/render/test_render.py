@@ -11,8 +11,8 @@ import pytest
 from PIL import Image, ImageColor
 from puzzles import MARKUP, deck_with_markup, played, puzzle
 
-from cubist_env import CubistError, Deck, Game, cubist_v0
-from cubist_env.formats.decks.effects import WORDING
+from cubist_env import CubistError, Deck, Game, Rules, cubist_v0
+from cubist_env.formats.decks.cards import WORDING
 from cubist_env.packed import packed
 from cubist_env.render import dice, palette, pixels, svg, text
 from cubist_env.render.picture import Disc, Group, Label
@@ -120,7 +120,7 @@ def test_a_tie_goes_to_museum_dice_even_in_a_position_that_is_not_sound(cards, o
 
 def test_the_heading_names_the_changed_rules():
     both = "Rules: one suitable neighbour is enough, mirror images count\n"
-    assert both in str(Game(neighbours="any", mirrors=True))
+    assert both in str(Game(rules=Rules(neighbours="any", mirrors=True)))
 
 
 def test_every_effect_has_words_that_a_deck_file_repeats(tmp_path):

@@ -10,7 +10,7 @@ from positions import HOUSE_RULES, award, game_at, position
 
 from cubist_agents import make, solve
 from cubist_agents.arena import evaluate, tournament
-from cubist_agents.arena.runner import play_games
+from cubist_agents.play.runner import play_games
 from cubist_env import CubistError, Game, IllegalMove, Move, Record, Rules, States
 from cubist_env.rules.options import parse_options
 

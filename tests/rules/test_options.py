@@ -39,7 +39,12 @@ def test_each_option_reaches_every_env_and_stored_file(rules, tmp_path):
 
 
 def test_a_config_from_the_short_arguments_can_still_be_changed_back():
-    assert rules_of(dataclasses.replace(TrainConfig(mirrors=True), mirrors=False)) == Rules()
+    assert (
+        rules_of(
+            dataclasses.replace(TrainConfig(rules=Rules(mirrors=True)), rules=Rules(mirrors=False))
+        )
+        == Rules()
+    )
 
 
 def test_a_rule_is_a_flag_beside_the_two_short_ones(cubist, tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 from positions import award, game_at, position
 
-from cubist_env import Game, IllegalMove
+from cubist_env import Game, IllegalMove, Rules
 
 FREE = {"marc-1": None, "gris-1": None, "pascin-1": None, "popova-1": None}
 CLOISTER = {"card": "cloister", "columns": {"0,0": {"value": 1, "owners": [None]}}}
@@ -61,7 +61,7 @@ def test_an_illegal_move_names_its_rule_and_changes_nothing(options, move, reaso
 @pytest.mark.parametrize(("neighbours", "allowed"), [("all", False), ("any", True)])
 def test_a_die_must_suit_every_neighbour_unless_any_will_do(neighbours, allowed):
     corner = {"0,0": [3], "1,0": [4], "0,1": [2]}
-    game = game_at(A=corner, tray=[5], neighbours=neighbours)
+    game = game_at(A=corner, tray=[5], rules=Rules(neighbours=neighbours))
     assert (game.why_not("build 5 A 1,1") is None) == allowed
 
 
@@ -69,7 +69,9 @@ def test_a_die_must_suit_every_neighbour_unless_any_will_do(neighbours, allowed)
 def test_a_sculpture_may_be_turned_but_is_mirrored_only_by_option(mirrors):
     turned = {"0,0": [1], "0,1": [2], "1,1": [3], "1,2": [4, 4]}
     mirrored = {"1,0": [1], "1,1": [2], "0,1": [3], "0,2": [4, 4]}
-    game = game_at(A=turned, B=mirrored, shown=["wave", "gate", "twins"], mirrors=mirrors)
+    game = game_at(
+        A=turned, B=mirrored, shown=["wave", "gate", "twins"], rules=Rules(mirrors=mirrors)
+    )
     assert moves(game, "complete") == ["complete A 0", "complete B 0"][: 1 + mirrors]
 
 
@@ -94,7 +96,7 @@ def test_the_museum_refuses_a_die_after_which_it_could_not_be_finished():
     table = {"museum": {"card": "cloister", "columns": columns}, "bonus": [[4, 6]]}
     assert "never be finished" in game_at(**table).why_not("museum 6 1,2")
     assert game_at(**table).why_not("museum 4 1,2") is None
-    assert game_at(**table, neighbours="any").why_not("museum 6 1,2") is None
+    assert game_at(**table, rules=Rules(neighbours="any")).why_not("museum 6 1,2") is None
 
 
 def test_the_fourth_bid_returns_all_dice_and_draws_four_artists():

@@ -14,8 +14,8 @@ from stable_baselines3.common.utils import check_for_correct_spaces
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from cubist_agents import make
-from cubist_agents.arena.runner import play_games
 from cubist_agents.learning import CubistVecEnv
+from cubist_agents.play.runner import play_games
 from cubist_env import CubistError, Game, IllegalMove, Move
 
 ID = "cubist_env:Cubist-v0"

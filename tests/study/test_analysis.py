@@ -9,7 +9,7 @@ import pytest
 from puzzles import played, puzzle, race
 
 from cubist_agents import analyse, make, review
-from cubist_agents.arena.luck import total_luck
+from cubist_agents.play.luck import total_luck
 from cubist_agents.study import analysis
 from cubist_agents.study import review as reviews
 from cubist_env import CubistError, Deck, Game, Move, Record, States

@@ -18,7 +18,8 @@ from puzzles import MARKUP, played, puzzle, race
 from cubist_agents import analyse, make, review, search_with
 from cubist_agents.arena import compare, evaluate
 from cubist_agents.judges import as_judge
-from cubist_agents.study import studies, study_games
+from cubist_agents.study import study_games
+from cubist_agents.study.decks import studies
 from cubist_env import CubistError, Game, States
 
 WEIGHTS = Path(__file__).parents[1] / "samples" / "weights-1-value.safetensors"
@@ -202,7 +203,7 @@ def test_a_command_names_its_judge_in_text_and_json(command, judge, game, cubist
 
 
 def test_a_study_is_appraised_by_its_judge_and_names_it(cubist, monkeypatch):
-    monkeypatch.setattr("cubist_agents.study.report._topics", lambda _: [])  # plots are slow
+    monkeypatch.setattr("cubist_agents.study.decks.report._topics", lambda _: [])  # plots are slow
     judge = answering()
     judge.name = MARKUP
     study = study_games(["greedy"], games=1, judge=judge, out="out")

@@ -11,13 +11,14 @@ import pandas as pd
 import pytest
 
 from cubist_agents import make
-from cubist_agents.arena.fixtures import play_fixtures
-from cubist_agents.arena.folders import claimed
-from cubist_agents.arena.runner import play_games
-from cubist_agents.arena.statistics import Estimate
 from cubist_agents.cli.main import main
-from cubist_agents.study import studies, study_games, study_records, tasks
-from cubist_agents.study.findings import verdict
+from cubist_agents.play.fixtures import play_fixtures
+from cubist_agents.play.folders import claimed
+from cubist_agents.play.runner import play_games
+from cubist_agents.stats.intervals import Estimate
+from cubist_agents.study import study_games, study_records
+from cubist_agents.study.decks import studies, tasks
+from cubist_agents.study.decks.findings import verdict
 from cubist_env import CubistError, Deck, Game
 
 TABLES = ("games", "players", "turns", "cards", "figures")

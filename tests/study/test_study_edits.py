@@ -6,10 +6,11 @@ import pandas as pd
 import pytest
 
 from cubist_agents import analyse, make, review
-from cubist_agents.arena.runner import play_games
-from cubist_agents.study import review_records, studies, study_games
-from cubist_agents.study.edits import find_edits
-from cubist_agents.study.tally import Counts, Tally
+from cubist_agents.play.runner import play_games
+from cubist_agents.study import review_records, study_games
+from cubist_agents.study.decks import studies
+from cubist_agents.study.decks.edits import find_edits
+from cubist_agents.study.decks.tally import Counts, Tally
 from cubist_env import Deck, Game, Rules
 from cubist_env.rules.options import parse_options
 

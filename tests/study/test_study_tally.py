@@ -5,8 +5,8 @@ import pickle
 import numpy as np
 import pytest
 
-from cubist_agents.arena import statistics
-from cubist_agents.study.tally import Counts, Tally
+from cubist_agents.stats import intervals as statistics
+from cubist_agents.study.decks.tally import Counts, Tally
 
 
 def counts(measure="claimed", **subjects):

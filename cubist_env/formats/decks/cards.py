@@ -1,6 +1,7 @@
 """The three kinds of card, and the height maps that they show."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 Cell = tuple[int, int]
 Heights = tuple[tuple[int, ...], ...]  # rows from the top; 0 is an empty cell
@@ -124,3 +125,36 @@ def is_connected(built: dict[Cell, int]) -> bool:
 def map_rows(heights: Heights) -> list[str]:
     """A height map as a deck file spells it."""
     return ["".join(str(height or ".") for height in row) for row in heights]
+
+
+class Wording(NamedTuple):
+    card: str  # what the artist does, with the card's `value` and `step` to be filled in
+    prompt: str = ""  # what is left to do while the artist is pending
+    notation: str = ""  # the move that does it
+
+
+WORDING = {
+    "gain": Wording("Take a {value} from your supply."),
+    "choose": Wording(
+        "Take a die of any value from your supply.", "choose the die that you take.", "gain V"
+    ),
+    "remove": Wording(
+        "Return a top die of yours to your supply.",
+        "choose the die that goes back to your supply.",
+        "remove R X,Y",
+    ),
+    "move": Wording(
+        "Move a top die of yours to another place.", "choose the die that you move.", "lift R X,Y"
+    ),
+    "adjust": Wording(
+        "Change a top or bonus die of yours by {step}.",
+        "choose a top die or a bonus die to change.",
+        "adjust R X,Y up|down, or adjust bonus V up|down",
+    ),
+    "copy": Wording(
+        "Take a die from a rival's storeroom.", "choose the stored die that you take.", "copy V +N"
+    ),
+}
+# The second step of `move`, once its die is in the hand.
+LIFTED_PROMPT = "put the die down again."
+LIFTED_TASK = "Place the {value} lifted from {room} {cell}: build {value} R X,Y"

@@ -9,9 +9,7 @@ from pathlib import Path
 from random import Random
 from typing import Any, TypeAlias
 
-from ...arguments import one_of
-from ...errors import CubistError
-from ...messages import quote, suggest
+from ...checks import CubistError, one_of, quote, suggest
 from ..files import read_text, write_atomic
 from .cards import FORMAT, PLAYER_COUNTS, Artist, Museum, Sculpture, map_rows, sculptures_needed
 from .generating import plausible_cards, wild_cards

@@ -4,9 +4,7 @@ import re
 import unicodedata
 from typing import Any
 
-from ...arguments import one_of, whole_number
-from ...errors import CubistError
-from ...messages import quote
+from ...checks import CubistError, one_of, quote, whole_number
 from ...rules.state import EFFECTS
 from .cards import (
     MAX_SCULPTURE_DICE,

@@ -9,8 +9,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
-from ...errors import CubistError
-from ...messages import quote, suggest
+from ...checks import CubistError, quote, suggest
 from ...rules.state import MAX_CARDS
 from ..files import MAX_DEPTH, check_depth
 from . import fields

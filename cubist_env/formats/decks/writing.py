@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from .effects import WORDING
+from .cards import WORDING
 
 _EFFECTS = "\n".join(
     f"#     {effect:<8}{wording.card.format(value='`value`', step='`step`')}"

@@ -1,0 +1,1 @@
+"""Tournaments, and leagues: tournaments that are run again as entrants come and go."""

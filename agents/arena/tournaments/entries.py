@@ -1,0 +1,118 @@
+"""A folder of entries: each file or subfolder is an entrant, and is named for it."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from cubist_env import CubistError
+from cubist_env.formats.files import read_text
+
+from ...bots.bot import Bot
+from ...bots.commands import PREFIX
+from ...bots.import_path import SHARED_FOLDER
+from ...play.entrants import Entrant, enter
+
+MAX_FILES = 20_000  # of one entry
+MAX_COMMAND = 10_000  # bytes
+NODE = (".js", ".mjs", ".cjs")
+WEIGHTS = ".safetensors"
+PROGRAMS = ("", ".exe", ".sh")  # if the file is executable
+COMMAND = "command.txt"
+MAINS = (COMMAND, "bot.py", *(f"bot{suffix}" for suffix in NODE), f"policy{WEIGHTS}")
+CODE = (".py", *NODE, WEIGHTS, COMMAND)  # which no bot is taken to write by itself
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    paths: tuple[Path, ...]  # all that have its name, such as ada.py and ada.json
+
+    @property
+    def shown(self) -> str:
+        """Its first file or folder."""
+        return self.paths[0].name + "/" * self.paths[0].is_dir()
+
+    def entrant(self) -> Entrant:
+        main = self._main()
+        if main.suffix.lower() == WEIGHTS:
+            return Entrant(self.name, enter([main])[0].player)
+        folder = main.parent.as_posix()
+        if main.suffix.lower() == ".py":
+            bot = Bot.named(f"./{main.name}:Bot", folder)
+            if bot.python is not None and main in self.paths:
+                bot.python["path"].append(SHARED_FOLDER)
+            return Entrant(self.name, bot)
+        if main.name.lower() == COMMAND:
+            line = read_text(main, MAX_COMMAND).strip()
+            if "\n" in line:
+                raise CubistError(f"{main}: it must have only one line, such as ./bot --fast")
+        else:
+            line = "node " * (main.suffix.lower() in NODE) + shlex.quote(f"./{main.name}")
+        return Entrant(self.name, Bot.named(PREFIX + line, folder))
+
+    def _main(self) -> Path:
+        """The file that says how it plays."""
+        found = [path for path in self.paths if os.path.isdir(path) or _plays(path)]
+        if len(found) > 1:
+            raise CubistError(f"{found[0].name} and {found[1].name} have one name; keep only one")
+        if not found:
+            raise CubistError(
+                f"{self.shown} is no bot: an entry is a .py, .js or {WEIGHTS} file, a program or a "
+                "folder. To skip a file, begin its name with _"
+            )
+        if not found[0].is_dir():
+            return found[0]
+        inside = {
+            path.name.lower(): path for path in sorted(found[0].iterdir()) if os.path.isfile(path)
+        }
+        if (main := next((inside[name] for name in MAINS if name in inside), None)) is None:
+            raise CubistError(f"{found[0].name}/ has no bot.py, bot.js, {MAINS[-1]} or {COMMAND}")
+        return main
+
+    def files(self) -> dict[str, Path]:
+        """All that it is made of, by their paths within the folder of entries."""
+        found = list(islice((each for path in self.paths for each in _within(path)), MAX_FILES + 1))
+        if len(found) > MAX_FILES:
+            raise CubistError(f"{self.shown} is over the limit of {MAX_FILES:,} files")
+        home = self.paths[0].parent
+        return {path.relative_to(home).as_posix(): path for path in found if os.path.isfile(path)}
+
+
+def read_entries(folder: Path) -> list[Entry]:
+    """In the order of their names, which is the same on any system."""
+    if not folder.is_dir():
+        raise CubistError(f"{folder}: there is no such folder of entries")
+    groups: dict[str, list[Path]] = {}
+    for path in sorted(folder.iterdir(), key=lambda path: path.name):
+        if not path.name.startswith((".", "_")):
+            groups.setdefault(_name_of(path).lower(), []).append(path)
+    if not groups:
+        raise CubistError(f"{folder}: it has no entries")
+    for paths in groups.values():
+        paths.sort(key=lambda path: not (os.path.isdir(path) or _plays(path)))
+    return [Entry(_name_of(paths[0]), tuple(paths)) for _, paths in sorted(groups.items())]
+
+
+def _name_of(path: Path) -> str:
+    name = (path.name if os.path.isdir(path) else path.stem).strip() or path.name
+    return name.encode(errors="backslashreplace").decode()  # a file's name need not be Unicode
+
+
+def _plays(path: Path) -> bool:
+    if (suffix := path.suffix.lower()) in PROGRAMS:
+        return os.path.isfile(path) and os.access(path, os.X_OK)
+    return os.path.isfile(path) and suffix in (".py", *NODE, WEIGHTS)
+
+
+def _within(path: Path) -> Iterator[Path]:
+    """Folders too, so that links which lead in a circle meet the limit."""
+    yield path
+    for folder, folders, files in os.walk(path, followlinks=True):
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "__pycache__")
+        names = [*folders, *sorted(name for name in files if name[0] != ".")]
+        yield from (Path(folder, name) for name in names)

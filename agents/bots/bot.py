@@ -1,0 +1,101 @@
+"""How to start a bot. This is what travels to the worker that runs it."""
+
+from __future__ import annotations
+
+import base64
+import io
+import os
+import secrets
+import sys
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from cubist_env import CubistError
+from cubist_env.checks import quote
+
+from .classes import FILE_MODULE, check_maker
+from .commands import PREFIX, split_words
+from .import_path import users_path, whole_path
+from .specs import ClassSpec
+
+
+def is_bot(spec: str) -> bool:
+    """Is this `cmd:...`, `module:Class` or `file.py:Class`?"""
+    spec = spec.strip()
+    if spec.lower().startswith(("sb3:", "builtin:")) or os.path.isfile(spec):
+        return False
+    if spec.lower().startswith(PREFIX):
+        return True
+    found = ClassSpec.read(spec)  # weights with a colon in their name take options too
+    return found is not None and not (found.tail and os.path.exists(f"{found.home}:{found.name}"))
+
+
+@dataclass(frozen=True)
+class Bot:
+    """A program's words, or what the host needs to make a Python bot."""
+
+    words: tuple[str, ...] = ()
+    python: dict[str, Any] | None = None
+    folder: str | None = None  # where it runs, and so where its paths start, if not here
+    # A worker knows by this that a block's bot is one that it has running.
+    token: str = field(default_factory=secrets.token_hex, compare=False)
+
+    @property
+    def is_python(self) -> bool:
+        return self.python is not None
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        return self.words or (sys.executable, "-P", "-m", f"{__package__}.host")
+
+    @property
+    def spec(self) -> ClassSpec | None:
+        return ClassSpec.read((self.python or {}).get("spec", ""))
+
+    @property
+    def home(self) -> str:
+        """The file or the module that defines a Python bot."""
+        return self.spec.home if self.spec else (self.python or {}).get("home", "")
+
+    @staticmethod
+    def named(spec: str, folder: str | None = None) -> Bot:
+        spec = spec.strip()
+        if spec.lower().startswith(PREFIX):
+            return Bot(words=split_words(spec, folder), folder=folder)
+        (found := ClassSpec.of(spec)).options()  # refused now, if they cannot be read
+        found = found._replace(home=found.home.replace(os.sep, "/"))
+        return Bot(python={"path": users_path(), "spec": str(found)}, folder=folder)
+
+    @staticmethod
+    def of(agent: object) -> Bot:
+        """An agent, copied for each game, or a class or function that makes one."""
+        check_maker(agent, quote(agent))
+        try:
+            _Pickler(file := io.BytesIO()).dump(agent)
+        except Exception as error:
+            raise CubistError(
+                f"{quote(agent)} cannot be copied to a process of its own ({error}); "
+                "pass its class, or a function that makes it"
+            ) from error
+        pickled = base64.b64encode(file.getvalue()).decode()
+        return Bot(python={"path": whole_path(), "pickle": pickled, **_home(agent)})
+
+
+def _home(agent: object) -> dict[str, Any]:
+    """The module that defines an object, or its file if it was not imported by name."""
+    name = getattr(agent.func if isinstance(agent, partial) else agent, "__module__", None) or ""
+    if name == "__main__" or name.startswith(FILE_MODULE):
+        file = getattr(sys.modules.get(name), "__file__", None) or ""
+        return {"home": file, "is_script": name == "__main__"}
+    return {"home": name}
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is type(Path()):  # a WindowsPath cannot be unpickled on a Linux worker
+            return Path, (value.as_posix(),)
+        return super().reducer_override(value)

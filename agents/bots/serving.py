@@ -1,0 +1,129 @@
+"""The bot's side of the protocol, for any agent and for a caller that may make mistakes."""
+
+from __future__ import annotations
+
+import json
+import random
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from typing import Any, BinaryIO, TextIO
+
+from cubist_env import CubistError, Deck, Game, Move
+from cubist_env.formats.files import parse_json
+from cubist_env.formats.json_fields import Node
+from cubist_env.game import read_game, refusal
+
+from ..players.builtin import Builtin
+from ..players.users import acting
+from .bot import Bot, is_bot
+from .classes import describe, find_class, make_anew
+from .host import Message, load_engine, load_states, seed_libraries, tell_time
+from .protocol import FORMAT, SALTS
+
+MAX_LINE = 1_000_000  # bytes
+MAX_KEYS = 100
+TYPES = ("start", "move", "end")
+
+Maker = Callable[[int], Any]
+
+
+def maker_of(name: str, make: Callable[[str, int], Any]) -> Maker:
+    """What makes an agent anew from a seed. All that is slow to load is loaded now."""
+    load_engine()
+    if is_bot(name) and Bot.named(name).is_python:
+        found = find_class(name)
+        load_states()
+        return lambda seed: make_anew(found, seed)
+    agent = make(name, 0)
+    if isinstance(agent, Builtin):
+        agent.act(Game(seed=0))
+        return agent.seeded
+    return (lambda seed: make(name, seed)) if is_bot(name) else (lambda _: agent)
+
+
+class Server:
+    """Answers messages for an agent. `start` is optional, and a position alone asks for a move."""
+
+    def __init__(self, maker: Maker, seed: int = 0, deck: Deck | None = None) -> None:
+        self._maker, self._seed = maker, seed
+        self._deck = self._usual_deck = deck
+        self._agent: Any = None
+
+    def serve(self, requests: BinaryIO, replies: TextIO) -> None:
+        """Go on until the requests end. A fault is answered with an error, and ends nothing."""
+        for number, line in enumerate(_lines(requests), 1):
+            try:
+                reply = self._answer(line, f"line {number}")
+            except CubistError as error:
+                reply = {"error": str(error)}
+            except (Exception, SystemExit) as error:
+                reply = {"error": f"line {number}: the agent failed: {describe(error)[:500]}"}
+            if reply is not None:
+                print(json.dumps(reply), file=replies, flush=True)
+
+    def _answer(self, line: bytes, where: str) -> Message | None:
+        if len(line) > MAX_LINE:
+            raise CubistError(f"{where}: it is over the limit of {MAX_LINE:,} bytes")
+        if not (text := line.decode("utf-8-sig", "replace").strip()):
+            return None
+        try:
+            message = Node(parse_json(text, where), where)
+        except CubistError as error:
+            raise CubistError(f"{error}; a message is one JSON object on one line") from None
+        given = message.entries(MAX_KEYS)
+        if "type" not in given and "position" not in given:
+            if "format" not in given:
+                message.refuse('expected a position, or a message with a "type"')
+            return self._move(message)
+        kind = "move"
+        if "type" in given:
+            kind = TYPES[given["type"].choice(TYPES, "start, move or end")]
+        if kind == "end":
+            return None
+        if "format" in given:
+            message.check_format(FORMAT)
+        if kind == "start":
+            return self._start(given, where)
+        if "position" not in given:
+            message.refuse("the key 'position' is missing")
+        return self._move(given["position"], given.get("time_left"))
+
+    def _start(self, given: dict[str, Node], where: str) -> Message:
+        salt = given["salt"].number(0, SALTS - 1) if "salt" in given else 0
+        deck = self._usual_deck
+        if "deck" in given:
+            deck = Deck.from_dict(given["deck"].value, f"{where}: deck")
+        self._begin(self._seed ^ salt)
+        self._deck = deck
+        return {"ready": True}
+
+    def _begin(self, seed: int) -> None:
+        self._luck = random.Random(f"luck {seed}")
+        seed_libraries(seed)
+        self._made = self._maker(seed)
+        self._agent = acting(self._made, seed)
+
+    def _move(self, position: Node, time_left: Node | None = None) -> Message:
+        if self._agent is None:
+            self._begin(self._seed)
+        if "deck" not in position.entries(MAX_KEYS):  # a label's hash is hard to work out elsewhere
+            position.value = position.value | {"deck": (self._deck or Deck.standard()).label}
+        game = read_game(position, self._luck.getrandbits(63), self._deck)
+        if game.is_over:
+            position.refuse("there is no move to make: the game is over")
+        if time_left is not None and time_left.value is not None:
+            if type(time_left.value) not in (int, float):
+                time_left.refuse("expected a number of seconds")
+            tell_time(self._made, time_left.value)
+        move = self._agent.act(deepcopy(game))  # it may play on what it is given
+        if game.why_not(move):
+            position.refuse(f"the agent played {refusal(game, move)}")
+        return {"move": str(Move.parse(move))}
+
+
+def _lines(stream: BinaryIO) -> Iterator[bytes]:
+    """Of a line past the limit, only enough is kept to show that."""
+    while line := stream.readline(MAX_LINE + 1):
+        yield line
+        while line and not line.endswith(b"\n"):
+            line = stream.readline(MAX_LINE)

@@ -1,0 +1,1 @@
+"""Agents for use outside Python."""

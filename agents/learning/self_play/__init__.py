@@ -1,0 +1,1 @@
+"""Learning by self-play: the `value` and `master` methods."""

@@ -1,0 +1,187 @@
+"""Who plays, and under what conditions. Both travel with each block of games."""
+
+from __future__ import annotations
+
+import hashlib
+import inspect
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from copy import copy
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, Unpack
+
+from cubist_env import CubistError, Deck, Rules
+from cubist_env.checks import as_whole, flag, quote
+from cubist_env.declared import part, settle
+from cubist_env.rules.options import name_options
+
+from ..bots.bot import Bot, is_bot
+from ..bots.host import load_engine, load_states
+from ..bots.process import Fault
+from ..bots.protocol import Clock, ProgramAgent
+from ..bots.running import connected, stop_bots
+from ..players.builtin import Builtin
+from ..players.trained import without_prefix
+from ..registry import make
+from .options import ClockOptions, ConditionOptions
+
+ANCHOR = "planner"  # whom ratings are measured from
+
+#: Names as `make` takes them, paths or agents; or a mapping from names of your own to those.
+Agents = Iterable[Any] | Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    name: str
+    player: Builtin | Bot
+
+
+def listed(agents: Agents) -> list[Any] | Mapping[str, Any]:
+    """The agents, in a form that can be read twice."""
+    if isinstance(agents, str | bytes | os.PathLike) or not isinstance(agents, Iterable):
+        raise CubistError(f"give a list of agents, not just {quote(agents)}")
+    return agents if isinstance(agents, Mapping) else list(agents)
+
+
+def enter(agents: Agents) -> list[Entrant]:
+    """One entrant for each agent. An agent given twice is made once, and so travels once."""
+    given = listed(agents)
+    if isinstance(given, Mapping):
+        return [Entrant(str(name), _entrant(agent).player) for name, agent in given.items()]
+    keys = [agent if isinstance(agent, str | PurePath) else id(agent) for agent in given]
+    made = {key: _entrant(agent) for key, agent in dict(zip(keys, given, strict=True)).items()}
+    return [made[key] for key in keys]
+
+
+def split_name(agent: Any) -> tuple[str | None, Any]:
+    """The two parts of `NAME=AGENT`. A path that exists may have such a sign too."""
+    found = isinstance(agent, str) and re.fullmatch(r"([^=,:/\\]+)=(.+)", text := agent.strip())
+    if not found:
+        return None, agent
+    ends = (cut.start() for cut in re.finditer(r"[,:/\\]|$", text))
+    if any(os.path.exists(text[:end]) for end in ends):
+        return None, agent
+    name, agent = found[1].strip(), found[2].strip()
+    if name.lower() == ANCHOR != without_prefix(agent).lower():
+        raise CubistError(f"{text}: the name {ANCHOR} is kept for the built-in agent")
+    return name, agent
+
+
+def _entrant(agent: Any) -> Entrant:
+    given_name, agent = split_name(agent)
+    entrant = _unnamed(agent)
+    return entrant if given_name is None else Entrant(given_name, entrant.player)
+
+
+def _unnamed(agent: Any) -> Entrant:
+    if isinstance(agent, str | os.PathLike):
+        name = os.fsdecode(agent).strip()
+        if is_bot(name):
+            return Entrant(name, Bot.named(name))
+        made = make(agent if os.path.exists(agent) else name)
+        return Entrant(without_prefix(name), _unnamed(made).player)
+    if isinstance(agent, ProgramAgent):
+        return Entrant(agent.name, agent.bot)
+    name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
+    return Entrant(str(name), agent if isinstance(agent, Builtin) else Bot.of(agent))
+
+
+def switch(name: str, value: Any) -> bool:
+    """True or False, for which release 0.1 also took 1, 0 and None."""
+    return flag(name, bool(value) if value is None or as_whole(value) in (0, 1) else value)
+
+
+def check_hooks(executor: Any, progress: Any) -> None:
+    if executor is not None and (inspect.isclass(executor) or not hasattr(executor, "submit")):
+        raise CubistError(
+            f"executor must be a concurrent.futures.Executor, not {quote(executor)}; "
+            "for so many processes, pass workers="
+        )
+    if progress is not None and not callable(progress):
+        raise CubistError(f"progress must be a function of two numbers, not {quote(progress)}")
+
+
+class Conditions:
+    """What is the same for every game of a run: an attribute for each option that bears on it.
+
+    Attributes:
+        seed: The run's seed, from which each game's follows.
+        deck: The cards.
+        rules: The rule options.
+        positions: The JSON of each position that games started from. It is empty if they were
+            dealt.
+    """
+
+    seed: int
+    deck: Deck
+    rules: Rules
+    positions: tuple[str, ...] = ()
+
+    def __init__(self, **given: Unpack[ConditionOptions]) -> None:
+        vars(self).update(settle(ConditionOptions, given))
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Conditions) and _facts(self) == _facts(other)
+
+    def __hash__(self) -> int:
+        return hash(_facts(self))
+
+    def __repr__(self) -> str:
+        return f"Conditions({self.to_dict()})"
+
+    def but(self, **changes: Any) -> Conditions:
+        vars(changed := copy(self)).update(changes)
+        return changed
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(**part(ClockOptions, vars(self)))
+
+    def to_dict(self) -> dict[str, Any]:
+        """A JSON result's `conditions`. The deck is given by its label, and positions by a hash."""
+        options = part(ConditionOptions, vars(self)) | {"deck": self.deck.label}
+        options |= options.pop("rules").to_dict()
+        if self.positions:
+            digest = hashlib.sha256("\n".join(self.positions).encode()).hexdigest()[:16]
+            options["positions"] = {"count": len(self.positions), "hash": digest}
+        return {name: value for name, value in options.items() if value is not None}
+
+    def describe(self, games: int, players: int) -> str:
+        luck = f"seed {self.seed}{', shared deals' * self.shared_deals}"
+        if count := len(self.positions):
+            luck = f"from {count:,} position{'s' * (count > 1)}, {luck}"
+        return f"{games:,} games, {luck}, {players} players, {name_variant(self.deck, self.rules)}"
+
+
+def _facts(conditions: Conditions) -> tuple[Any, ...]:
+    return conditions.positions, *part(ConditionOptions, vars(conditions)).values()
+
+
+def name_variant(deck: Deck, rules: Rules) -> str:
+    return ", ".join([f"deck {deck.label}", *name_options(rules)])
+
+
+@contextmanager
+def bots_running(entrants: Iterable[Entrant], conditions: Conditions) -> Iterator[None]:
+    """Around a run: it ends the bots' processes afterwards, and first tries each Python bot.
+
+    So a mistyped class is found now, and not an hour into a tournament. Faults wait for the games.
+    """
+    players = [entrant.player for entrant in dict.fromkeys(entrants)]
+    try:
+        for player in players:
+            if isinstance(player, Bot) and player.is_python:
+                load_engine(), load_states()  # compiled here, and not on the bot's clock
+                with suppress(Fault), connected([player], conditions.clock) as (connection,):
+                    connection.launch()
+        yield
+    finally:
+        stop_bots(players)

@@ -1,0 +1,133 @@
+"""The folders that a run writes to: one run at a time, and nothing left by one that was killed."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from cubist_env import CubistError
+from cubist_env.formats.files import write_atomic
+
+from .options import as_folder
+
+LOCK = ".lock"
+UNFINISHED = ".unfinished-"  # how the name begins of a folder of drafts
+DRAFT = "." + "[0-9a-f]" * 12 + ".tmp"  # as `write_atomic` names one
+BLOCKS = "blocks"  # a tournament's subfolder
+
+
+def optional_folder(name: str, value: Any) -> Path | None:
+    return None if value is None else as_folder(name, value)
+
+
+@contextmanager
+def claimed(*folders: Path | None) -> Iterator[None]:
+    """Keep other runs out of these folders, which are made if need be. None is no folder."""
+    distinct = {os.path.realpath(folder): folder for folder in folders if folder is not None}
+    with ExitStack() as stack:
+        for folder in distinct.values():
+            for step in (_made, _locked, _cleared):
+                stack.enter_context(step(folder))
+        yield
+
+
+@contextmanager
+def _made(folder: Path) -> Iterator[None]:
+    """A run that fails before it writes anything leaves no folder."""
+    new = [each for each in (folder, *folder.parents) if not os.path.exists(each)]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise CubistError(f"{folder}: the folder cannot be made: {error.strerror}") from None
+    try:
+        yield
+    except BaseException:
+        with suppress(OSError):
+            for each in new:
+                each.rmdir()
+        raise
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """The system holds the lock, so it ends with the process. Its file is removed afterwards."""
+    lock = FileLock(path := folder / LOCK, timeout=0)
+    try:
+        try:
+            path.touch()
+            before = path.stat()
+            lock.acquire()
+            # A run that has just ended may have removed the file that we then locked.
+            is_ours = os.path.samestat(before, path.stat())
+        except (Timeout, FileNotFoundError):
+            is_ours = False
+        if not is_ours:
+            raise CubistError(f"{folder}: another run is using this folder; choose another")
+        try:
+            yield
+        finally:
+            with suppress(OSError):  # Windows refuses, and there `release` removes it
+                path.unlink()
+    finally:
+        lock.release()
+
+
+@contextmanager
+def _cleared(folder: Path) -> Iterator[None]:
+    for unfinished in folder.glob(f"{UNFINISHED}*"):
+        shutil.rmtree(unfinished, ignore_errors=True)
+    # Another command may be saving one file here just now, which takes no lock. Its draft is
+    # renamed within moments, so only those that outlast this run are known to be left over.
+    drafts = [*folder.glob(DRAFT), *folder.glob(f"{BLOCKS}/{DRAFT}")]
+    yield
+    for draft in drafts:
+        with suppress(OSError):
+            draft.unlink()
+
+
+TABLE_RECORD = re.compile(r"table-([0-9]+)-game-([0-9]+)\.jsonl")
+
+
+def table_label(number: int) -> str:
+    """How the names begin of the files of a tournament's table."""
+    return f"table-{number:03}-"
+
+
+def record_name(game: int, label: str = "") -> str:
+    return f"{label}game-{game:06}.jsonl"
+
+
+def record_path(folder: Path, game: int, label: str = "") -> Path:
+    return folder / record_name(game, label)
+
+
+def tables_records(folder: Path) -> dict[str, tuple[int, int]]:
+    """The names of a tournament's records in a folder, each with its table and its game."""
+    named = map(TABLE_RECORD.fullmatch, os.listdir(folder) if folder.is_dir() else ())
+    return {each[0]: (int(each[1]), int(each[2])) for each in named if each}
+
+
+def check_records(folder: Path | None, is_ours: Callable[[Path], bool] = lambda _: False) -> None:
+    """Refuse a folder that holds another run's records. A table's first speaks for the rest."""
+    firsts: dict[str, Path] = {}
+    for path in sorted(folder.glob("*game-*.jsonl"), key=str) if folder else ():
+        firsts.setdefault(path.name.rpartition("game-")[0], path)
+    for path in firsts.values():
+        if not is_ours(path):
+            raise CubistError(
+                f"{folder}: it already holds records of another run, such as {path.name}; "
+                "choose another folder"
+            )
+
+
+def write_records(folder: Path | None, records: dict[int, str], label: str = "") -> None:
+    """Move the records, which are by game number, from memory to the folder."""
+    if folder is not None:
+        for game, text in records.items():
+            write_atomic(record_path(folder, game, label), text)
+    records.clear()

@@ -1,0 +1,259 @@
+"""A table of agents, and the playing of a block of seeds at it.
+
+A seed gives one game for each seat, with the agents moved one seat on each time. Among built-in
+agents those games share a deal. A user's bot could remember its dice, so there each has its own.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Generator, Hashable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import combinations, combinations_with_replacement, permutations
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cubist_env import Game, States
+from cubist_env.seeds import hash_seed
+
+from ..bots.bot import Bot
+from ..bots.protocol import Connection
+from ..bots.running import connected, stop_bots
+from ..judges import FunctionJudge, Judge
+from ..players.builtin import Builtin
+from ..players.scored.champion import Champion
+from ..stats.intervals import Floats
+from .blocks import game_seeds, split
+from .entrants import Conditions, Entrant
+from .fixtures import Fixture, referee_games
+from .forfeits import Forfeit, timed_out_at_first
+from .luck import luck_weights, total_luck
+from .runner import play_games
+from .workers import run_blocks
+
+Who = TypeVar("Who", bound=Hashable)
+
+
+def lineups(agents: int, players: int) -> list[tuple[int, ...]]:
+    """Who meets at each table. With fewer agents than seats, some sit more than once."""
+    if agents >= players:
+        return list(combinations(range(agents), players))
+    filled = combinations_with_replacement(range(agents), players)
+    return [lineup for lineup in filled if len(set(lineup)) == agents]
+
+
+def seatings(players: int, numbers: range) -> NDArray[np.int64]:
+    """(seeds, games, seat): which entrant sits there.
+
+    The order around the table changes from seed to seed, so nobody always follows the same rival.
+    """
+    turned = _turned_orders(players)
+    return turned[np.array(numbers, int) % len(turned)]
+
+
+@cache
+def _turned_orders(players: int) -> NDArray[np.int64]:
+    orders = [(0, *rest) for rest in permutations(range(1, players))]
+    return np.array([[np.roll(order, game) for game in range(players)] for order in orders])
+
+
+@dataclass
+class Results:
+    """Consecutive seeds at one table. The last axis is by entrant, not by seat."""
+
+    shares: Floats  # (seeds, games, entrants)
+    scores: Floats  # (seeds, games, entrants)
+    luck: Floats  # (seeds, games, entrants); zero unless it was asked for
+    cut_off: NDArray[np.bool_]  # (seeds, games)
+    seconds: Floats  # (entrants,): how long a bot took over all its moves
+    moves: Floats  # (entrants,): and how many those were
+    forfeits: list[Forfeit] = field(default_factory=list)
+    records: dict[int, str] = field(default_factory=dict)  # by game number
+    stderr: dict[str, str] = field(default_factory=dict)  # by name
+
+    @staticmethod
+    def blank(seeds: int, players: int) -> Results:
+        shares, scores, luck = np.zeros((3, seeds, players, players))
+        return Results(
+            shares, scores, luck, np.zeros((seeds, players), bool), *np.zeros((2, players))
+        )
+
+    @staticmethod
+    def joined(parts: Sequence[Results], seeds: int | None = None) -> Results:
+        """A table's blocks from its first seed on, up to `seeds` of them, without records."""
+        shares, scores, luck, cut_off = (
+            np.concatenate([getattr(part, name) for part in parts])[:seeds]
+            for name in ("shares", "scores", "luck", "cut_off")
+        )
+        forfeits = [lost for part in parts for lost in part.forfeits if lost.game < cut_off.size]
+        seconds, moves = np.sum([(part.seconds, part.moves) for part in parts], axis=0)
+        return Results(shares, scores, luck, cut_off, seconds, moves, forfeits)
+
+    @property
+    def put_out(self) -> list[str]:
+        """The names of the bots that timed out in each of the table's first games."""
+        return timed_out_at_first(self.forfeits)
+
+    @property
+    def forfeited(self) -> NDArray[np.bool_]:
+        """(seeds, games, entrants), for results that begin with a table's first seed."""
+        seeds, players = self.cut_off.shape
+        seated, found = seatings(players, range(seeds)), np.zeros(self.shares.shape, bool)
+        for forfeit in self.forfeits:
+            place = divmod(forfeit.game, players)
+            found[place][seated[place][forfeit.seat]] = True
+        return found
+
+
+def never_played(tables: Sequence[Sequence[Who]], results: Sequence[Results]) -> list[Who]:
+    """Those who forfeited, and played no game to its end against anyone."""
+    lost: dict[Who, None] = {}
+    played = set()
+    for table, part in zip(tables, results, strict=True):
+        forfeited = part.forfeited
+        contested = (~forfeited).sum(axis=2) >= 2
+        for index, who in enumerate(table):
+            if forfeited[..., index].any():
+                lost[who] = None
+            if (contested & ~forfeited[..., index]).any():
+                played.add(who)
+    return [who for who in lost if who not in played]
+
+
+@dataclass(frozen=True)
+class Table:
+    """It travels with each block, perhaps to another system, and so holds no path."""
+
+    entrants: tuple[Entrant, ...]
+    conditions: Conditions
+    judge: Judge | None = None  # if given, luck is measured with it
+    keeps_records: bool = False
+    label: str = ""  # begins the names of its files
+    keeps_stderr: bool = False
+    draws_positions: bool = False  # at random, since a test that stops early must see a fair sample
+    deals: str = ""  # two tables of one seed have no unshared deal in common if this differs
+
+    @property
+    def players(self) -> int:
+        return len(self.entrants)
+
+    @property
+    def judge_name(self) -> str | None:
+        return None if self.judge is None else self.judge.name
+
+    def less_luck(self, results: Results, earlier_only: bool = False) -> Floats:
+        """(seeds, entrants): the shares of the wins, less as much of their luck as helps.
+
+        The judges of release 0.1 keep their results, and so have all of it subtracted.
+        """
+        judge = self.judge
+        if judge is None or isinstance(judge, FunctionJudge) or isinstance(judge.agent, Champion):
+            return (results.shares - results.luck).mean(axis=1)
+        shares, luck = results.shares.mean(axis=1), results.luck.mean(axis=1)
+        return shares - luck_weights(shares, luck, earlier_only)[:, None] * luck
+
+    @property
+    def has_bots(self) -> bool:
+        return any(isinstance(entrant.player, Bot) for entrant in self.entrants)
+
+    @property
+    def shares_deals(self) -> bool:
+        return self.conditions.shared_deals or not self.has_bots
+
+    def never_played(self, results: Results) -> tuple[str, ...]:
+        """The names of the bots that were put out, or that finished no game."""
+        names = [each.name for each in never_played([self.entrants], [results])]
+        return tuple(dict.fromkeys(results.put_out + names))
+
+    def game_seeds(self, games: range) -> list[int]:
+        if self.shares_deals:
+            return game_seeds(self.conditions.seed, (game // self.players for game in games))
+        return [hash_seed("deal", self.conditions.seed, game, self.deals) for game in games]
+
+    def blocks(self, games: int) -> Iterator[Block]:
+        slow = self.has_bots or self.judge is not None
+        return (Block(self, part) for part in split(self.seeds(games), smallest=8 if slow else 32))
+
+    def seeds(self, games: int) -> int:
+        """For at least so many games: each is played in every seat, and each position alike."""
+        group = 1 if self.draws_positions else len(self.conditions.positions) or 1
+        return -(-games // (self.players * group)) * group
+
+    def start(self, number: int) -> Game:
+        """The position that the seed of this number is played from."""
+        conditions = self.conditions
+        if self.draws_positions:
+            number = hash_seed("position", conditions.seed, number)
+        position = conditions.positions[number % len(conditions.positions)]
+        return Game.from_dict(json.loads(position), 0, deck=conditions.deck)
+
+
+@dataclass(frozen=True)
+class Block:
+    table: Table
+    numbers: range  # of the seeds
+
+    @property
+    def games(self) -> range:
+        players = self.table.players
+        return range(self.numbers.start * players, self.numbers.stop * players)
+
+
+def play_blocks(
+    tables: Sequence[Table], blocks: Iterable[Block], workers: int | None, executor: Executor | None
+) -> Generator[Results, None, None]:
+    """The results of these tables' blocks in order, with the records for the caller to write."""
+    return run_blocks(
+        play_block, blocks, workers=workers, executor=executor, warm=lambda: warm(tables)
+    )
+
+
+def warm(tables: Sequence[Table]) -> None:
+    """Compile here what the workers will call, by playing one round with each agent."""
+    table, conditions = tables[0], tables[0].conditions
+    players = [each.player for each in {each for table in tables for each in table.entrants}]
+    stop_bots(players)  # the workers start their own
+    for player in (each for each in players if isinstance(each, Builtin)):
+        seats = [player] * table.players
+        played = play_games(seats, [0], deck=conditions.deck, rules=conditions.rules, max_rounds=1)
+        played.record(0), played.shares
+    if table.judge is not None:
+        dealt = States.deal(1, table.players, 0, deck=conditions.deck, rules=conditions.rules)
+        table.judge.warm(dealt)
+
+
+def play_block(block: Block) -> Results:
+    table, players = block.table, block.table.players
+    results = Results.blank(len(block.numbers), players)
+    seated = seatings(players, block.numbers).reshape(-1, players).tolist()
+    fixtures = list(map(Fixture, block.games, table.game_seeds(block.games), seated))
+    starts = None
+    if table.conditions.positions:
+        starts = [game for game in map(table.start, block.numbers) for _ in range(players)]
+    names = [entrant.name for entrant in table.entrants]
+    with connected([each.player for each in table.entrants], table.conditions.clock) as seats:
+        outcomes = referee_games(seats, names, fixtures, table.conditions, starts)
+        for name, bot in zip(names, seats, strict=True):
+            if table.keeps_stderr and isinstance(bot, Connection):
+                results.stderr[name] = results.stderr.get(name, "") + bot.take_log()
+    for outcome in outcomes:
+        number, _, seating = outcome.fixture
+        place = divmod(number - block.games.start, players)
+        results.shares[place][seating] = outcome.shares
+        results.scores[place][seating] = outcome.scores
+        results.cut_off[place] = outcome.cut_off
+        results.seconds[seating] += outcome.seconds
+        results.moves[seating] += outcome.moves
+        results.forfeits += outcome.forfeits
+        if table.judge is not None:
+            results.luck[place][seating] = total_luck(outcome.record(), table.judge.values)
+        if table.keeps_records:
+            record = outcome.record()
+            if not table.label:  # a league's records go to entrants, who will play on its seed
+                record.notes["match_seed"] = table.conditions.seed
+            results.records[number] = record.dumps()
+    return results

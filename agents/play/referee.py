@@ -1,0 +1,170 @@
+"""Users' bots in the runner: each has a process and a clock, and a fault forfeits its game."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from cubist_env.envs.stepping import Lines
+from cubist_env.envs.tables import Tables
+from cubist_env.kernels.structs import Flags, Floats, Ints
+from cubist_env.packed import Packed
+from cubist_env.rules.state import NONE
+from cubist_env.seeds import hash_seed
+from cubist_env.states import states_in
+
+from ..bots.process import Fault
+from ..bots.protocol import Connection
+from ..players.builtin import Builtin
+from ..players.users import checked_lines
+from ..registry import built_in
+from .forfeits import PUT_OUT, Forfeit, timed_out_at_first
+from .runner import Runner
+
+STAND_IN = "greedy"
+
+
+class Referee:
+    """Plays each game to its end, or to the round limit, or until one player is left.
+
+    `seatings` has a row for each game, with each seat's place among `players` and `names`.
+    `numbers` are the games' numbers in their match.
+    """
+
+    def __init__(
+        self,
+        tables: Tables,
+        players: Sequence[Builtin | Connection],
+        names: Sequence[str],
+        seatings: Any,
+        numbers: Sequence[int],
+    ) -> None:
+        self._tables, self._names, self._numbers = tables, names, numbers
+        self._seatings = np.array(seatings)
+        self._bots = {at: each for at, each in enumerate(players) if isinstance(each, Connection)}
+        self._batched: set[int] = set()  # the bots that take all their games at once
+        self._ready: set[int] = set()  # those of them that need no new start
+        self._forfeited = np.zeros(len(tables.rows), np.int64)  # sets of seats
+        self.forfeits: dict[int, list[Forfeit]] = defaultdict(list)  # by row
+        # By game and seat: the seconds that a bot has taken, and the moves that it was asked for.
+        self.seconds, self.moves = np.zeros((2, len(tables.rows), tables.seats))
+        seated: list[Any] = [
+            SimpleNamespace(lines=partial(self._lines, place)) if place in self._bots else player
+            for place, player in enumerate(players)
+        ]
+        stand_in = [built_in(STAND_IN)] if self._bots else []
+        self.runner = Runner(tables, seated + stand_in)
+        self.runner.seat(tables.rows, np.array(list(map(players.index, players)))[self._seatings])
+        for row, seat in np.argwhere(np.isin(self._seatings, list(self._bots))).tolist():
+            self.runner.seeds[row, seat] = self._salt(row, seat) >> 1
+
+    def _salt(self, row: int, seat: int) -> int:
+        """It is not made from the seed, so that it tells a bot nothing about the dice."""
+        return hash_seed("salt", self._numbers[row], seat)
+
+    def play(self) -> None:
+        rows = self._tables.rows
+        while len(rows):
+            self._start_bots(rows[0])
+            # Only a bot that has been made can say if it is batched. Any other takes one game.
+            games, rows = np.split(rows, [len(rows) if self._batched == set(self._bots) else 1])
+            self.runner.run(games)
+            for place in self.runner.seated[games[0], : self._tables.seats].tolist():
+                if place in self._bots and place not in self._batched:
+                    shares = self._tables.shares(games, self._forfeited[games])[0].tolist()
+                    self._bots[place].end(self._tables.game(games[0]), shares)
+
+    def _start_bots(self, row: int) -> None:
+        seated = self.runner.seated
+        for seat in range(self._tables.seats):
+            place = int(seated[row, seat])
+            if place not in self._bots or place in self._batched:
+                continue
+            if self._is_out(place):
+                self._forfeit(row, seat, Fault("timeout", PUT_OUT), "")
+                continue
+            try:
+                self._start(place, row, seat)
+            except Fault as fault:
+                self._forfeit(row, seat, fault, self._bots[place].recover(fault))
+                continue
+            if (bot := self._bots[place]).is_batched:
+                self._batched.add(place)
+                for twin in [at for at, other in self._bots.items() if other.bot is bot.bot]:
+                    seated[seated == twin] = place
+                    self._batched.add(twin)
+
+    def _is_out(self, place: int) -> bool:
+        return self._names[place] in timed_out_at_first(chain(*self.forfeits.values()))
+
+    def _start(self, place: int, row: int, seat: int) -> None:
+        self._bots[place].start(self._tables.game(row), seat, self._salt(row, seat))
+        self._ready.add(place)
+
+    def _lines(self, place: int, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
+        bot, seats = self._bots[place], source.fields["current"]
+        movers = games, seats[games]
+        try:
+            if place not in self._batched:
+                with self._timed(bot, movers) as (spent,):
+                    move = bot.move(self._tables.game(games[0]), spent)
+                return np.array([[int(move)]], np.int16), np.ones(1, np.int64)
+            if place not in self._ready:
+                if self._is_out(place):
+                    raise Fault("timeout", PUT_OUT)
+                self._start(place, games[0], int(seats[games[0]]))
+            with self._timed(bot, movers) as spent_in_each:
+                answers = bot.lines(states_in(source, games), seeds.tolist(), spent_in_each)
+        except Fault as fault:
+            self._ready.discard(place)
+            stderr = bot.recover(fault)
+            for row in games.tolist():
+                self._forfeit(row, int(seats[row]), fault, stderr)
+            return np.zeros((len(games), 1), np.int16), np.full(len(games), NONE, np.int64)
+        lines, lengths, objections = checked_lines(source, games, answers)
+        self.moves[movers] += np.maximum(lengths - 1, 0)
+        faults = {row: Fault("illegal move", objection) for row, objection in objections.items()}
+        if bot.clock.game_time is not None:
+            late = self.seconds[movers] > bot.clock.game_time
+            faults |= {row: bot.clock.overrun() for row in games[late].tolist()}
+            lengths[late] = NONE
+        stderr = bot.take_stderr() if faults else ""
+        for row, lost_by in faults.items():
+            self._forfeit(row, int(seats[row]), lost_by, stderr)
+        return lines, lengths
+
+    @contextmanager
+    def _timed(self, bot: Connection, movers: tuple[Ints, Ints]) -> Iterator[list[float]]:
+        """Gives the seconds that each of these seats has spent, and then charges them alike."""
+        try:
+            yield self.seconds[movers].tolist()
+        finally:
+            self.seconds[movers] += bot.took / len(movers[0])
+            self.moves[movers] += 1
+
+    def _forfeit(self, row: int, seat: int, fault: Fault, stderr: str) -> None:
+        where = self._names[self._seatings[row, seat]], self._numbers[row], seat
+        position = self._tables.game(row).to_dict()
+        self.forfeits[int(row)].append(Forfeit(*where, fault.cause, fault.detail, position, stderr))
+        self._forfeited[row] |= 1 << seat
+        self.runner.seated[row, seat] = len(self.runner.players) - 1
+        if not self._contested()[row]:
+            self._tables.fields["last_turn"][row] = 0
+
+    def _contested(self) -> Flags:
+        forfeits = (self._forfeited[:, None] >> np.arange(self._tables.seats) & 1).sum(axis=1)
+        return self._tables.seats - forfeits >= 2
+
+    @property
+    def cut_off(self) -> Flags:
+        return (self._tables.fields["over"] == 0) & self._contested()
+
+    @property
+    def shares(self) -> Floats:
+        """Each seat's share of each win. If every seat has forfeited, nobody has any."""
+        return self._tables.shares(self._tables.rows, self._forfeited)

@@ -1,0 +1,259 @@
+"""The search of one turn by a policy: best first, by regret.
+
+A move's **regret** is the best score in its position less its own, and a line's is the sum over its
+moves. So the first line is the policy's own. The search goes on past a draw with the slot empty.
+
+It stops whenever it needs the policy, so that a caller may ask about many games at once.
+"""
+
+from math import log
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cubist_env.encoding.move_features import MAX_MOVES
+from cubist_env.encoding.recipes import room_key
+from cubist_env.kernels.bits import below, members, mix
+from cubist_env.kernels.jit import kernel, small_kernel
+from cubist_env.kernels.memory import clear, copy, view, word
+from cubist_env.kernels.structs import Bytes, Ints, Vector, field, layout
+from cubist_env.rules.chance import NOTHING, chance_due, roll_is_due
+from cubist_env.rules.moves import make_move
+from cubist_env.rules.shapes import squares_of
+from cubist_env.rules.state import NONE, SEATS, STATE, Cards, Room, State
+
+from ..lines import LINE
+
+
+@kernel
+def shape_key(room: Room) -> int:
+    """The least of a workroom's hashes at the four quarter turns."""
+    squares, right, bottom = squares_of(room.layers[0]), 0, 0
+    for square in members(squares):
+        right, bottom = max(right, square & 3), square >> 2
+    a = b = c = d = 0
+    for square in members(squares):
+        column, x, y = room.columns[square], square & 3, square >> 2
+        a ^= mix(column, square + 1)
+        b ^= mix(column, bottom - y + 4 * x + 1)
+        c ^= mix(column, right - x + 4 * (bottom - y) + 1)
+        d ^= mix(column, y + 4 * (right - x) + 1)
+    return min(a, b, c, d)
+
+
+@kernel
+def turn_key(state: State, seat: int) -> int:
+    """A hash of what a seat's turn can change. Swapping its workrooms changes nothing."""
+    player = state.seats[seat]
+    if state.lifted:  # the die may not go back to its cell, so the workrooms stay as they lie
+        place = state.lifted | state.lifted_cell << 8 | state.lifted_room << 16
+        key = mix(mix(room_key(player.rooms[0]), place), room_key(player.rooms[1]))
+    else:
+        a, b = shape_key(player.rooms[0]), shape_key(player.rooms[1])
+        key = mix(mix(min(a, b), 0), max(a, b))
+    for other in range(state.players):
+        key = mix(mix(key, 0), word(state.seats[other].storeroom, 0))
+    museum = state.museum
+    for part in (
+        word(state.tray, 0),
+        word(state.salvage, 0),
+        word(player.bonus, 0),
+        word(state.artists, 0),
+        word(state.artists, 1),
+        word(museum.values, 0),
+        word(museum.values, 1),
+        word(museum.heights, 0),
+        word(museum.heights, 1),
+        player.won,
+        word(state.sculptures, 0),  # with the table's size, the mover and any pending artist
+    ):
+        key = mix(mix(key, 0), part)
+    return key
+
+
+UNIT = 1 << 16  # regrets are whole numbers of these parts, so that equal sums tie
+MOST_REGRET = 50.0  # of one move, as of one that the policy gives no chance
+_LOW = (1 << 32) - 1
+
+
+class Node:
+    key: int = field("i8")
+    regret: int = field("i8")  # of the line that leads here
+    value: float = field("f8")  # of an ending, the mover's log-odds
+    chances: Vector[float] = field("f8", SEATS)  # of an ending
+    parent: int = field("i4")
+    first_edge: int = field("i4")
+    edges: int = field("i2")
+    action: int = field("i2")
+    depth: int = field("i2")
+    is_ending: int = field("i2")
+
+
+class Edge:
+    regret: int = field("i4")
+    parent: int = field("i4")
+    child: int = field("i4")  # NONE until the move is tried
+    action: int = field("i4")
+
+
+class Tally:
+    nodes: int = field("i8")
+    edges: int = field("i8")
+    waiting: int = field("i8")  # the edges in the frontier
+    expanded: int = field("i8")
+    endings: int = field("i8")
+    asked: int = field("i8")  # the node whose moves are to be scored, or NONE at the end
+    reach: int = field("i8")  # the regret of the last such node
+
+
+NODE, EDGE, TALLY = layout(Node), layout(Edge), layout(Tally)
+
+
+class Limits(NamedTuple):
+    budget: int  # positions whose moves are scored; the first line is finished whatever it is
+    endings: int
+    margin: int  # the further regret within which endings are still taken once it is spent
+    noise: float  # the scale of the Gumbel noise on each move's score
+
+
+class Trees(NamedTuple):
+    """A search's memory. Each array has a row for each game, except in what `tree_of` gives."""
+
+    states: Bytes
+    nodes: Bytes
+    edges: Bytes
+    frontier: Ints  # a heap of the moves to try: regret above, and the edge below
+    seen: NDArray[np.int32]  # a hash table of nodes, each plus one
+    tally: Bytes
+
+    @staticmethod
+    def shapes(limits: Limits) -> list[tuple[tuple[int, ...], type]]:
+        expanded = limits.budget + LINE
+        nodes, edges = expanded + limits.endings + 1, expanded * MAX_MOVES
+        return [
+            ((nodes, STATE.itemsize), np.uint8),
+            ((nodes, NODE.itemsize), np.uint8),
+            ((edges, EDGE.itemsize), np.uint8),
+            ((edges,), np.int64),
+            ((2 << nodes.bit_length(),), np.int32),
+            ((TALLY.itemsize,), np.uint8),
+        ]
+
+    @classmethod
+    def of(cls, games: int, limits: Limits) -> "Trees":
+        return cls(*(np.empty((games, *shape), kind) for shape, kind in cls.shapes(limits)))
+
+
+@small_kernel
+def tree_of(trees: Trees, game: int) -> Trees:
+    states, nodes, edges = trees.states[game], trees.nodes[game], trees.edges[game]
+    return Trees(states, nodes, edges, trees.frontier[game], trees.seen[game], trees.tally[game])
+
+
+@small_kernel
+def gumbel(seed: int, number: int) -> float:
+    return -log(-log((below(mix(seed, -1 - number), 1 << 16) + 0.5) / (1 << 16)))
+
+
+@small_kernel
+def _push(heap: Ints, size: int, item: int) -> None:
+    while size and heap[size - 1 >> 1] > item:
+        heap[size] = heap[size - 1 >> 1]
+        size = size - 1 >> 1
+    heap[size] = item
+
+
+@small_kernel
+def _pop(heap: Ints, size: int) -> int:
+    least, last, place, child = heap[0], size - 1, 0, 1
+    while child < last:
+        child += child + 1 < last and heap[child + 1] < heap[child]
+        if heap[child] >= heap[last]:
+            break
+        heap[place] = heap[child]
+        place, child = child, 2 * child + 1
+    heap[place] = heap[last]
+    return least
+
+
+@kernel
+def begin(tree: Trees, root: State) -> None:
+    """Node 0 is the root. Where no move is due, it is the one ending."""
+    tally, node = view(tree.tally, TALLY), view(tree.nodes[0], NODE)
+    clear(tally)
+    clear(node)
+    clear(tree.seen)
+    copy(tree.states[0], root)
+    state = view(tree.states[0], STATE)
+    state.seed = state.artist_draws = state.last_turn = 0
+    node.is_ending = state.over != 0 or chance_due(state) != NOTHING
+    tally.nodes, tally.asked = 1, NONE if node.is_ending else 0
+
+
+@kernel
+def _next_to_ask(tree: Trees, cards: Cards, limits: Limits) -> int:
+    """Try moves until one reaches a new position in mid-turn, and give its node."""
+    tally, root = view(tree.tally, TALLY), view(tree.states[0], STATE)
+    while tally.waiting and tally.endings < limits.endings:
+        item = _pop(tree.frontier, tally.waiting)
+        tally.waiting -= 1
+        regret, edge = item >> 32, view(tree.edges[_LOW - (item & _LOW)], EDGE)
+        is_spent = tally.expanded >= limits.budget and tally.endings > 0
+        if is_spent and regret > tally.reach + limits.margin:
+            break
+        number = tally.nodes
+        copy(tree.states[number], tree.states[edge.parent])
+        state, node = view(tree.states[number], STATE), view(tree.nodes[number], NODE)
+        make_move(state, cards, edge.action)
+        key = turn_key(state, root.current)
+        slot = key & len(tree.seen) - 1
+        while tree.seen[slot] and view(tree.nodes[tree.seen[slot] - 1], NODE).key != key:
+            slot = slot + 1 & len(tree.seen) - 1
+        if tree.seen[slot]:
+            edge.child = tree.seen[slot] - 1
+            continue
+        depth = view(tree.nodes[edge.parent], NODE).depth + 1
+        is_ending = state.turn != root.turn or state.over != 0 or roll_is_due(state)
+        is_ending |= depth == LINE or tally.expanded == limits.budget + LINE
+        if is_spent and not is_ending:
+            continue
+        node.key, node.regret, node.parent, node.action = key, regret, edge.parent, edge.action
+        node.depth, node.is_ending, node.edges = depth, is_ending, 0
+        edge.child, tree.seen[slot] = number, number + 1
+        tally.nodes += 1
+        if not is_ending:
+            tally.reach = regret
+            return number
+        tally.endings += 1
+    return NONE
+
+
+@kernel
+def expand(
+    tree: Trees,
+    cards: Cards,
+    limits: Limits,
+    actions: Vector[int],
+    scores: Vector[float],
+    moves: int,
+    seed: int,
+) -> None:
+    """Take the scores of the asked node's moves, and search on to the next node to ask about."""
+    tally, best = view(tree.tally, TALLY), -np.inf
+    node = view(tree.nodes[tally.asked], NODE)
+    for move in range(moves):
+        if limits.noise:
+            scores[move] += limits.noise * gumbel(seed, tally.edges + move)
+        best = max(best, scores[move])
+    node.first_edge, node.edges = tally.edges, moves
+    # Of equal regrets the last edge is tried first: the deepest, and there the lowest action.
+    for move in range(moves - 1, -1, -1):
+        edge, behind = view(tree.edges[tally.edges], EDGE), best - scores[move]
+        edge.regret = int(UNIT * (behind if behind < MOST_REGRET else MOST_REGRET))
+        edge.parent, edge.child, edge.action = tally.asked, NONE, actions[move]
+        _push(tree.frontier, tally.waiting, node.regret + edge.regret << 32 | _LOW - tally.edges)
+        tally.waiting += 1
+        tally.edges += 1
+    tally.expanded += 1
+    tally.asked = _next_to_ask(tree, cards, limits)

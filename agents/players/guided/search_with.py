@@ -1,0 +1,214 @@
+"""`search_with`: master's search, around a user's own policy and value network."""
+
+from collections.abc import Callable, Sequence
+from copy import copy as copy_of
+from typing import Any, Self
+
+import numpy as np
+
+from cubist_env import BatchEnv, CubistError, Game, States
+from cubist_env.checks import quote
+from cubist_env.formats.notation import MOVES
+from cubist_env.kernels.jit import entry
+from cubist_env.kernels.memory import copy, scratch, view
+from cubist_env.kernels.structs import Bytes, Floats, Ints
+from cubist_env.packed import Packed, packed
+from cubist_env.rules.actions import ACTIONS, FIRST_END, MOVE_SET, move_count, pop_move
+from cubist_env.rules.chance import let_luck_decide
+from cubist_env.rules.state import CARDS, NONE, SEATS, STATE
+from cubist_env.seeds import Seeds, as_seed, row_seeds
+from cubist_env.states import states_in
+
+from ...networks.policy import MOVE_ROWS
+from ..agent import first_line_seeds
+from ..builtin import as_states, denied_moves
+from ..follower import Follower
+from ..lines import offer_choices
+from ..users import UserPlayer
+from .agent import Guided, GuidedSettings
+from .search import NODE, TALLY, Limits, Trees, begin, expand, tree_of
+
+_NO_CHANCE = 1e-30
+_ENDS = [action for action, move in enumerate(MOVES) if move.kind == "end"]
+
+
+@entry
+def _begin(states: Bytes, games: Ints, trees: Trees) -> None:
+    for game in range(len(games)):
+        begin(tree_of(trees, game), view(states[games[game]], STATE))
+
+
+@entry
+def _write_asked(trees: Trees, decks: Bytes, games: Ints, asked: Bytes) -> None:
+    """A policy has no answer where a draw is due, so it is shown a made-up card in that slot."""
+    for row in range(len(games)):
+        tree = tree_of(trees, games[row])
+        copy(asked[row], tree.states[view(tree.tally, TALLY).asked])
+        state = view(asked[row], STATE)
+        let_luck_decide(state, view(decks[state.deck], CARDS))
+
+
+@entry
+def _expand(
+    trees: Trees,
+    decks: Bytes,
+    denied: Bytes,
+    limits: Limits,
+    games: Ints,
+    priors: Floats,
+    seeds: Ints,
+) -> None:
+    moves, scored = scratch(MOVE_SET), scratch(MOVE_ROWS)
+    for row in range(len(games)):
+        tree = tree_of(trees, games[row])
+        state = view(tree.states[view(tree.tally, TALLY).asked], STATE)
+        cards = view(decks[state.deck], CARDS)
+        offer_choices(state, cards, True, view(denied, MOVE_SET), moves)
+        number = move_count(moves)
+        for move in range(number):
+            scored.actions[move] = action = pop_move(moves)
+            scored.scores[move] = np.log(priors[row, action] + _NO_CHANCE)
+        expand(tree, cards, limits, scored.actions, scored.scores, number, seeds[games[row]])
+
+
+def ask(method: Callable[[States], Any], states: States, columns: int, what: str) -> Floats:
+    """A model's answer, which must be a row of probabilities for each position."""
+    answer, shape = method(states), (len(states), columns)
+    try:
+        tensor = answer.detach().cpu().double() if hasattr(answer, "detach") else answer
+        numbers = np.array(tensor, np.float64, order="C")
+    except (TypeError, ValueError):
+        raise CubistError(f"the model's {what} must be an array, not {quote(answer)}") from None
+    if numbers.shape != shape:
+        raise CubistError(f"the model's {what} must have the shape {shape}, not {numbers.shape}")
+    if not (numbers.min() >= 0 and numbers.max() <= 1 + 1e-3 and numbers.any(axis=1).all()):
+        raise CubistError(
+            f"the model's {what} must be probabilities, from 0 to 1 and not all zero in a row; "
+            f"they run from {numbers.min():g} to {numbers.max():g}"
+        )
+    return numbers
+
+
+class ModelSearch(Guided):
+    """The agent that `search_with` makes. It has the methods of `master`."""
+
+    _memory = 500_000_000  # most of it is never touched
+
+    def __init__(self, model: Any, settings: GuidedSettings, seed: int, deny: list[str]) -> None:
+        self.model, self._settings, self._seed, self._batches = model, settings, seed, 0
+        self.name = f"search_with({getattr(model, 'name', type(model).__name__)})"
+        self._denied, self._stores = denied_moves(deny), "storeroom" not in deny
+        self.name += "".join(f",deny={part}" for part in deny)
+        self._follower = Follower(UserPlayer(self), seed)
+
+    def __repr__(self) -> str:
+        return f"<agent {self.name}>"
+
+    def seeded(self, seed: int) -> Self:
+        """The same agent as if newly made with another seed."""
+        fresh = copy_of(self)
+        vars(fresh).update(_seed=(seed := as_seed(seed)), _batches=0)
+        vars(fresh).update(_follower=Follower(UserPlayer(fresh), seed))
+        return fresh
+
+    def _grow(self, source: Packed, games: Ints, seeds: Ints, settings: GuidedSettings) -> Trees:
+        trees, decks = Trees.of(len(games), limits := settings.limits), source.variants.cards
+        tally, nodes = trees.tally.view(TALLY)[:, 0], trees.nodes.view(NODE)[:, :, 0]
+        _begin(source.states, games, trees)
+        while len(waiting := np.flatnonzero(tally["asked"] != NONE)):
+            asked = Packed(np.empty((len(waiting), STATE.itemsize), np.uint8), source.variants)
+            _write_asked(trees, decks, waiting, asked.states)
+            priors = self.priors(states_in(asked, asked.rows))
+            if not self._stores:  # the model's wish to end the turn goes to the one way left
+                priors[:, FIRST_END] = priors[:, _ENDS].sum(axis=1)
+            _expand(trees, decks, self._denied, limits, waiting, priors, seeds)
+        in_use = np.arange(nodes.shape[1]) < tally["nodes"][:, None]
+        places = np.nonzero(in_use & (nodes["is_ending"] != 0))
+        endings = Packed(trees.states[places], source.variants)
+        nodes["chances"][places] = self._estimate(states_in(endings, endings.rows))
+        return trees
+
+    def _estimate(self, states: States) -> Floats:
+        chances, over = np.zeros((len(states), SEATS)), states.is_over
+        if over.any():
+            shares = states[over].shares
+            chances[over, : shares.shape[1]] = shares
+        if not over.all():
+            going = states[~over] if over.any() else states
+            seated = np.arange(packed(going).seats) < going.players[:, None]
+            values = ask(self.model.values, going, seated.shape[1], "values") * seated
+            if not (totals := values.sum(axis=1, keepdims=True)).all():
+                raise CubistError("the model's values give no chance to any seat of a table")
+            chances[~over, : seated.shape[1]] = values / totals
+        return chances
+
+    def priors(self, states: States) -> Floats:
+        """The model's own, checked, and zero where no move is due."""
+        due = ~(as_states(states).is_chance | states.is_over)
+        if due.all() and len(states):
+            return ask(self.model.priors, states, ACTIONS, "priors")
+        priors = np.zeros((len(states), ACTIONS))
+        priors[due] = self.priors(states[due]) if due.any() else 0
+        return priors
+
+    def plan_batch(self, states: States, seeds: Seeds = None) -> list[list[int]]:
+        """A line of actions for each row, which is empty where no move is due."""
+        source = packed(as_states(states))
+        if seeds is None:
+            seeds = first_line_seeds(self._seed, source.rows) + self._batches
+            self._batches += 1
+        lines, lengths = self._lines(source, source.rows, row_seeds(seeds, len(states)))
+        return [line[:size] for line, size in zip(lines.tolist(), lengths.tolist(), strict=True)]
+
+    def act_batch(self, states: States, seeds: Seeds = None) -> Ints:
+        """The first action of each line of `plan_batch`, or -1 where no move is due."""
+        return np.array([(*line, NONE)[0] for line in self.plan_batch(states, seeds)], np.int64)
+
+    def act(self, game: Game | BatchEnv) -> Any:
+        """The move to make in a game, or an action for each game of a batch."""
+        return self._follower.act(game)
+
+
+def search_with(
+    model: Any,
+    budget: int = GuidedSettings.budget,
+    *,
+    temperature: float = 0.0,
+    regret_weight: float = GuidedSettings.regret_weight,
+    deny: str | Sequence[str] = (),
+    seed: int | None = 0,
+) -> ModelSearch:
+    """Make an agent that plays by `master`'s search, with your own networks.
+
+    The model is asked about the positions of many games in one call.
+
+    Args:
+        model: Any object with two methods, which each take a `States` and give an array or a
+            tensor. `priors` gives (rows, 672) probabilities, of which those of the sensible moves
+            are used. `values` gives (rows, largest table): each seat's chance of winning, by seat
+            number. It is asked where a turn has ended, so a roll or a draw is usually due.
+        budget: The positions of each turn to ask `priors` about, up to 10,000. With 0 the policy
+            plays alone.
+        temperature: How much to vary the play. At 1, and with no budget, it samples the policy.
+        regret_weight: How far the policy is trusted over the values: what a line loses, in
+            log-odds of winning, for each unit of its regret.
+        deny: A part of the game that the agent never uses, or a list of them: `"artists"`,
+            `"museum"`, `"storeroom"` or `"workroom"`.
+        seed: The seed of the agent's own randomness, or None for a fresh one.
+
+    Returns:
+        An agent with `act`, `act_batch`, `plan_batch`, `search`, `priors`, `values`,
+        `best_turns` and `seeded`. It can also be a `judge`.
+
+    Raises:
+        CubistError: If the model lacks a method, or later gives an answer of the wrong kind.
+    """
+    for method in ("priors", "values"):
+        if isinstance(model, type) or not callable(getattr(model, method, None)):
+            raise CubistError(
+                f"a model is an object with priors(states) and values(states), and {quote(model)} "
+                f"{'is a class' if isinstance(model, type) else f'has no {method}'}"
+            )
+    settings = GuidedSettings(budget, temperature, regret_weight)
+    parts = deny if isinstance(deny, Sequence) and not isinstance(deny, str) else [deny]
+    return ModelSearch(model, settings, as_seed(seed), list(parts))

@@ -1,0 +1,1 @@
+"""Studies of a deck or a rule, over many games."""

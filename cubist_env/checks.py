@@ -1,0 +1,115 @@
+"""The errors that bad input causes, and the checks that raise them.
+
+A check gives the value in its plain type, or says what to pass.
+"""
+
+import difflib
+import math
+from collections.abc import Collection, Iterable
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+
+class CubistError(ValueError):
+    """The error for any bad input. Its message names the file, the place and the cause."""
+
+
+class IllegalMove(CubistError):
+    """The error for a move that breaks a rule or cannot be read. The game is unchanged."""
+
+
+def printable(text: str) -> str:
+    """`text` on one line, with whatever could steer a terminal written as an escape."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def quote(value: object) -> str:
+    """A user's value, short enough for a message."""
+    try:
+        text = printable(repr(value))
+    except (ValueError, RecursionError):
+        return "a huge value"
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The end of an error message that offers the nearest choice, or "" if none is near."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(str(word)[:100].lower(), by_lower, n=1)
+    return f"; did you mean {quote(by_lower[near[0]])}?" if near else ""
+
+
+def as_whole(value: Any) -> int | None:
+    """The one whole number that a value holds, as 2, 2.0, `np.array([2])` and a `Move` do."""
+    if type(value) is int:
+        return value
+    if hasattr(value, "item") and math.prod(getattr(value, "shape", ())) == 1:
+        value = value.item()
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else None
+    is_index = hasattr(value, "__index__") and not hasattr(value, "shape")
+    return value.__index__() if is_index and not isinstance(value, bool) else None
+
+
+def whole_number(name: str, value: Any, least: int, most: int | None = None) -> int:
+    number = as_whole(value)
+    if number is None or number < least or (most is not None and number > most):
+        span = f"of {least} or more" if most is None else f"from {least:,} to {most:,}"
+        raise CubistError(f"{name} must be a whole number {span}, not {quote(value)}".lstrip())
+    return number
+
+
+def whole_numbers(name: str, values: Any, count: int | None = None) -> np.ndarray[Any, Any]:
+    """A new int64 array with one axis, from a list, an array, a tensor or a column."""
+    try:
+        given = np.asarray(values if isinstance(values, np.ndarray) else _listed(values))
+    except (TypeError, ValueError):  # ragged
+        given = np.array(None)
+    flat = given[:, 0] if given.shape[1:] == (1,) else given
+    if flat.ndim == 1 and count in (None, len(flat)):
+        if flat.dtype.kind == "i":
+            return flat.astype(np.int64)
+        numbers = [as_whole(each) for each in flat.tolist()]
+        if all(number is not None and abs(number) < 1 << 63 for number in numbers):
+            return np.array(numbers, np.int64)
+    found = f"{given.dtype} of shape {given.shape}" if given.ndim else quote(values)
+    wanted = "" if count is None else f"{count} "
+    wanted = f"{wanted}whole-number {name}" if count != 1 else f"a list of {name} with one in it"
+    raise CubistError(f"expected {wanted}, not {found}")
+
+
+def _listed(values: Any) -> Any:
+    return values.tolist() if hasattr(values, "tolist") else values
+
+
+def real_number(name: str, value: Any, least: float, most: float = math.inf) -> float:
+    """A finite number from `least` to `most`."""
+    is_real = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_real and abs(value) < math.inf and least <= value <= most):
+        span = f"of {least:g} or more" if most == math.inf else f"from {least:g} to {most:,g}"
+        raise CubistError(f"{name} must be a number {span}, not {quote(value)}")
+    return float(value)
+
+
+def positive_number(name: str, value: Any, below: float = math.inf) -> float:
+    """A number above 0 and under `below`."""
+    is_real = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_real and 0 < value < below):
+        span = "" if below == math.inf else f" and below {below:,.5g}"
+        raise CubistError(f"{name} must be a number above 0{span}, not {quote(value)}")
+    return float(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise CubistError(f"{name} must be True or False, not {quote(value)}")
+    return bool(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        listed, hint = " or ".join(map(repr, choices)), suggest(str(value), choices)
+        raise CubistError(f"{name} must be {listed}, not {quote(value)}{hint}")
+    return str(value)
