@@ -106,7 +106,7 @@ def _parts(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> list[tup
         names = _names(value.__code__)
         used = [(name, value.__globals__[name]) for name in names if name in value.__globals__]
         closure = [cell.cell_contents for cell in value.__closure__ or ()]
-        parts = [value.__code__, value.__defaults__, *closure, *used]
+        parts = [home, value.__code__, value.__defaults__, *closure, *used]  # loading imports home
     elif isinstance(value, type) and issubclass(value, tuple):
         seen[key] = len(seen)
         methods = [pair for pair in vars(value).items() if hasattr(pair[1], "py_func")]

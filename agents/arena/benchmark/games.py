@@ -72,7 +72,7 @@ def play_games(
     tables: dict[Table, tuple[int, int, int]] = {}  # each one's match, agent and games
     for place, match in enumerate(suite):
         for part, deck in enumerate(decks := match.decks()):
-            conditions = replace(clock, seed=hash_seed(SUITE, match.name, part, *salt), deck=deck)
+            conditions = clock.but(seed=hash_seed(SUITE, match.name, part, *salt), deck=deck)
             for index, agent in enumerate(agents):
                 seats = agent, *[rivals[match.opponent]] * (match.players - 1)
                 table = Table(seats, conditions, deals=str(index))

@@ -107,7 +107,7 @@ def study_games(
         for variant in variants:
             variant.deck.check_players(len(entrants))
         edits = find_edits(conditions.deck, last.deck, rules, last.rules)
-        played = (*variants[:-1], replace(last, deck=edits.deck))
+        played = (*variants[:-1], last.but(deck=edits.deck))
         summariser = _summariser(
             appraised, judge, [each.rules for each in variants], len(entrants), edits.new_ids
         )
