@@ -1,10 +1,17 @@
-"""The folders that a run writes to: one run at a time, and nothing left by one that was killed."""
+"""The folder that a run writes to: a match's records, a league, training, a study or feedback.
+
+One run has it at a time, nothing of anyone else's in it is replaced, and a run that fails or is
+killed leaves only whole files. Each is written by `write_atomic`, or with others by `drafts`.
+"""
 
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from fnmatch import fnmatch
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +28,63 @@ DRAFT = "." + "[0-9a-f]" * 12 + ".tmp"  # as `write_atomic` names one
 BLOCKS = "blocks"  # a tournament's subfolder
 
 
+class FolderTaken(CubistError):
+    """Another run is using the folder, or it holds what this one must not replace."""
+
+
 def optional_folder(name: str, value: Any) -> Path | None:
     return None if value is None else as_folder(name, value)
+
+
+def check_empty(folder: Path, hint: str = "") -> None:
+    """What a killed run left half written does not count."""
+    leftovers = (LOCK, DRAFT, f"{UNFINISHED}*")
+    names = (path.name for path in folder.glob("*"))
+    if folder.is_file() or not all(any(fnmatch(n, each) for each in leftovers) for n in names):
+        raise FolderTaken(f"{folder}: this is not an empty folder; choose another{hint}")
+
+
+def check_absent(folder: Path, *names: str) -> None:
+    for name in names:
+        if (folder / name).exists():
+            raise FolderTaken(f"{folder / name} exists already; choose another folder")
+
+
+@contextmanager
+def new_run(
+    out: Path | None, name: str, check: Callable[[Path], None] = check_empty
+) -> Iterator[Path]:
+    """Claim `out`, which must pass the check, or else the first of `runs/NAME-N` that does."""
+    folders = [out] if out else (Path("runs", f"{name}-{number}") for number in count(1))
+    for folder in folders:
+        with ExitStack() as stack:
+            try:
+                if not out and folder.exists():
+                    check(folder)  # an earlier run's is not touched, and may be read-only
+                stack.enter_context(claimed(folder))
+                check(folder)
+            except FolderTaken:
+                if out:
+                    raise
+            else:
+                yield folder
+                return
+
+
+def next_folder(name: str, check: Callable[[Path], None] = check_empty) -> Path:
+    """The one that `new_run` would take, for a command to pass on as `out`."""
+    with new_run(None, name, check) as folder:
+        return folder
+
+
+@contextmanager
+def drafts(folder: Path) -> Iterator[Path]:
+    """A place for files that appear in the claimed folder only if the run ends well."""
+    with tempfile.TemporaryDirectory("", UNFINISHED, folder, ignore_cleanup_errors=True) as place:
+        yield Path(place)
+        check_absent(folder, *(names := sorted(os.listdir(place))))
+        for name in names:
+            os.replace(Path(place, name), folder / name)
 
 
 @contextmanager
@@ -38,7 +100,7 @@ def claimed(*folders: Path | None) -> Iterator[None]:
 
 @contextmanager
 def _made(folder: Path) -> Iterator[None]:
-    """A run that fails before it writes anything leaves no folder."""
+    """A run that writes nothing leaves no folder."""
     new = [each for each in (folder, *folder.parents) if not os.path.exists(each)]
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -46,11 +108,10 @@ def _made(folder: Path) -> Iterator[None]:
         raise CubistError(f"{folder}: the folder cannot be made: {error.strerror}") from None
     try:
         yield
-    except BaseException:
+    finally:
         with suppress(OSError):
             for each in new:
                 each.rmdir()
-        raise
 
 
 @contextmanager
@@ -67,7 +128,7 @@ def _locked(folder: Path) -> Iterator[None]:
         except (Timeout, FileNotFoundError):
             is_ours = False
         if not is_ours:
-            raise CubistError(f"{folder}: another run is using this folder; choose another")
+            raise FolderTaken(f"{folder}: another run is using this folder; choose another")
         try:
             yield
         finally:
@@ -83,9 +144,9 @@ def _cleared(folder: Path) -> Iterator[None]:
         shutil.rmtree(unfinished, ignore_errors=True)
     # Another command may be saving one file here just now, which takes no lock. Its draft is
     # renamed within moments, so only those that outlast this run are known to be left over.
-    drafts = [*folder.glob(DRAFT), *folder.glob(f"{BLOCKS}/{DRAFT}")]
+    left_over = [*folder.glob(DRAFT), *folder.glob(f"*/{DRAFT}")]
     yield
-    for draft in drafts:
+    for draft in left_over:
         with suppress(OSError):
             draft.unlink()
 
@@ -119,7 +180,7 @@ def check_records(folder: Path | None, is_ours: Callable[[Path], bool] = lambda 
         firsts.setdefault(path.name.rpartition("game-")[0], path)
     for path in firsts.values():
         if not is_ours(path):
-            raise CubistError(
+            raise FolderTaken(
                 f"{folder}: it already holds records of another run, such as {path.name}; "
                 "choose another folder"
             )

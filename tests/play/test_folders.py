@@ -2,13 +2,14 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from filelock import FileLock
 
 from cubist_agents.arena import compare, evaluate, tournament
 from cubist_agents.play import folders
-from cubist_agents.play.folders import claimed
+from cubist_agents.play.folders import claimed, drafts, new_run, next_folder
 from cubist_agents.study import study_games
 from cubist_env import CubistError
 
@@ -77,3 +78,36 @@ def test_leftovers_are_cleared_and_nothing_else(tmp_path):
         saving.rename(tmp_path / "another command's.json")
     kept = {path.name for path in tmp_path.rglob("*")}
     assert kept == {".notes.tmp", "blocks", "another command's.json"}
+
+
+def test_a_default_folder_is_the_first_that_is_neither_used_nor_in_use(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("run-1/notes.txt", "run-2", "run-4/.unfinished-abc/games.csv", "run-4/.lock"):
+        (path := Path("runs", name)).parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    with new_run(None, "run") as first, new_run(None, "run") as second:
+        assert (first.name, second.name, next_folder("run").name) == ("run-3", "run-4", "run-5")
+    left = {path.name for path in Path("runs").rglob("*")}
+    assert left == {"run-1", "notes.txt", "run-2", "run-4"}
+
+
+def test_a_folder_that_was_asked_for_is_refused_if_it_holds_anything(tmp_path):
+    (tmp_path / ".notes").touch()
+    with pytest.raises(CubistError, match="not an empty folder"), new_run(tmp_path, "run"):
+        pass
+
+
+def test_drafts_appear_together_or_not_at_all(tmp_path):
+    def study(out, meanwhile):
+        with new_run(out, "study"), drafts(out) as place:
+            for name in "ab":
+                (place / name).write_text("ours")
+            meanwhile()
+
+    with pytest.raises(ZeroDivisionError):
+        study(tmp_path / "deep" / "failed", lambda: 1 / 0)
+    with pytest.raises(CubistError, match="b exists already"):
+        study(tmp_path / "raced", (tmp_path / "raced" / "b").touch)
+    study(tmp_path / "done", lambda: None)
+    found = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*")}
+    assert found == {"raced", "raced/b", "done", "done/a", "done/b"}
