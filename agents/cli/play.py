@@ -4,57 +4,50 @@ import contextlib
 import sys
 import threading
 import webbrowser
-from pathlib import Path
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Any
 
-import typer
+import click
 
-from .options import JudgeName, Mirrors, Neighbours, Rule, rules_from
+from cubist_env.rules.options import as_rules
+
+from ..play.options import GameOptions, JudgeOptions
+from .flags import command, flags
 
 
+@command()
+@click.argument("seats", nargs=-1, metavar="[SEAT]...")
+@click.option("--agent", "agents", multiple=True, metavar="AGENT", help="Also offer this agent.")
+@click.option(
+    "--deck", "decks", multiple=True, metavar="DECK", help="Offer it; the first is dealt."
+)
+@click.option("--open", "file", metavar="FILE", help="Open a record or a position.")
+@click.option("--new", is_flag=True, help="Deal a game, even if the last one is unfinished.")
+@click.option("--port", type=click.IntRange(0, 65535), help="By default 8642, or any that is free.")
+@click.option("--browser/--no-browser", default=True, help="Open the page in a browser.")
+@click.option("--seed", type=click.IntRange(0, 2**63 - 1), help="Fix the rolls and draws.")
+@flags(JudgeOptions)
+@flags(GameOptions, without=["deck"])
 def play(
-    seats: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[SEAT]...",
-            help="Two to four seats: 'you' for a person, or an agent.",
-            show_default="you easy",
-        ),
-    ] = None,
-    agents: Annotated[
-        list[str] | None,
-        typer.Option("--agent", metavar="AGENT", help="Also offer this agent. Repeatable."),
-    ] = None,
-    decks: Annotated[
-        list[str] | None,
-        typer.Option("--deck", metavar="DECK", help="Offer this deck. The first is dealt."),
-    ] = None,
-    file: Annotated[
-        Path | None, typer.Option("--open", metavar="FILE", help="Open a record or a position.")
-    ] = None,
-    new: Annotated[
-        bool, typer.Option("--new", help="Deal a game, even if the last one is unfinished.")
-    ] = False,
-    port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, help="0 takes any free port.", show_default="8642 if free"),
-    ] = None,
-    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
-    seed: Annotated[
-        int | None,
-        typer.Option(min=0, max=2**63 - 1, metavar="N", help="Fix the rolls and draws."),
-    ] = None,
-    judge: JudgeName = None,
-    neighbours: Neighbours = "all",
-    mirrors: Mirrors = False,
-    rule: Rule = None,
+    seats: Sequence[str],
+    agents: Sequence[str],
+    decks: Sequence[str],
+    file: str | None,
+    new: bool,
+    port: int | None,
+    browser: bool,
+    seed: int | None,
+    **given: Any,
 ) -> None:
-    """Play, watch or review a game at a table in your browser."""
+    """Play, watch or review a game at a table in your browser.
+
+    Each of two to four seats is 'you', for a person, or an agent. By default they are you and easy.
+    """
     from ..extras import require
 
     require("web")
 
-    from cubist_env import Deck, Rules
+    from cubist_env import Deck
     from cubist_env.formats.files import read_text
 
     from ..web.advice import warm_up
@@ -62,19 +55,19 @@ def play(
     from ..web.menu import PERSON, RIVAL, Menu
     from ..web.server import address, create_server, listen
 
-    named = [PERSON if seat.lower() in ("you", "human") else seat for seat in seats or ()]
+    named = [PERSON if seat.lower() in ("you", "human") else seat for seat in seats]
     seats = named
     if len(seats) < 2:  # one name means a game against that agent
         seats = [PERSON, *(seat for seat in seats if seat != PERSON), RIVAL][:2]
     with listen(port) as listener:
-        menu = Menu([*named, *(agents or ())], map(Deck.load, decks or ()), judge)
-        deck, rules = next(iter(menu.decks.values())), rules_from(rule, neighbours, mirrors)
+        menu = Menu([*named, *agents], map(Deck.load, decks), given.get("judge"))
+        deck, rules = next(iter(menu.decks.values())), as_rules(given.get("rules"))
         # The bare command goes on with any game. Any other must get the game that it describes.
-        is_bare = not (named or decks or rule) and seed is None and rules == Rules()
+        is_bare = not (named or decks or "rules" in given) and seed is None
         with contextlib.closing(SessionManager(menu, seed)) as manager:
             is_resumed = False
             if file:
-                manager.open(read_text(file, MAX_UPLOAD), str(file))
+                manager.open(read_text(file, MAX_UPLOAD), file)
                 if named and manager.session.phase != "review":
                     manager.play_on(seats)
             elif not new and manager.resume(None if is_bare else (seats, deck, rules)):

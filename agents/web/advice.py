@@ -13,6 +13,7 @@ from ..registry import built_in
 from ..study.analysis import analyse
 from ..study.review import BLUNDER, review
 from .endings import forfeits_in, is_stopped, shares
+from .menu import RIVAL
 from .words import line_in_words
 
 COSTLIEST = 3  # turns of each seat
@@ -32,7 +33,7 @@ def warm_up(judge: Judge) -> None:
     """Load or compile the search now, so that the page never waits for it."""
     game = Game(2, seed=0)
     hint_view(game, judge)
-    for name in ("champion", "planner"):
+    for name in (RIVAL, "planner"):
         built_in(name, 0).act(game)
 
 

@@ -61,9 +61,6 @@ class PlayOn(Seats):
 class Deal(Seats):
     deck: str
     rules: dict[str, JsonValue] | None = None
-    # Release 0.1 took these two in place of `rules`.
-    neighbours: Literal["all", "any"] = "all"
-    mirrors: bool = False
 
 
 def create_app(manager: SessionManager) -> FastAPI:
@@ -109,8 +106,7 @@ def create_app(manager: SessionManager) -> FastAPI:
 
     @app.post("/api/deal")
     def deal(act: Deal) -> Response:
-        deck = manager.menu.deck(act.deck)
-        rules = as_rules(act.rules, act.neighbours, act.mirrors)
+        deck, rules = manager.menu.deck(act.deck), as_rules(act.rules)
         return change(None, lambda: manager.deal(act.seats, deck, rules))
 
     @app.post("/api/play")

@@ -13,8 +13,7 @@ from dataclasses import dataclass
 from cubist_env import Game, Move
 from cubist_env.render.table import Seat, Table
 
-from .events import Events, events_of
-from .words import in_words, warning
+from .words import Events, events_of, in_words, warning
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,9 @@ from cubist_env.render.table import count
 
 from ..study.review import MAX_MOVES
 from .menu import PERSON, RIVAL, Menu
-from .names import read_names
 from .saved import NOTE, Entry, InUse, SavedGames, games_folder, now
 from .seated import SeatedAgents
-from .session import Past, Session
+from .session import Past, Session, read_names
 
 MAX_UPLOAD = 1_000_000
 

@@ -115,7 +115,7 @@ def test_a_new_game_can_have_more_seats_and_the_old_one_can_be_had_back(table):
     table.page.check("[name=mirrors]")
     table.page.click("#setup .primary")
     expect(table.page.locator(".seat .name")).to_have_text(["person 1", "easy", "person 2", "easy"])
-    assert table.game.mirrors
+    assert table.game.rules.mirrors
     table.page.click("#files")
     table.page.click("#go-back")
     expect(table.page.locator(".seat")).to_have_count(2)
@@ -238,3 +238,18 @@ def test_a_bad_file_is_explained_and_the_rules_are_a_click_away(table):
     table.page.click("#show-rules")
     expect(table.page.get_by_role("dialog")).to_contain_text("Placing a die")
     table.press("Escape")
+
+
+def test_a_poll_that_a_move_overtakes_does_not_make_the_page_busy(table):
+    table.open(puzzle(a=ROW, tray=[3, 4]))
+    page, held, asked = table.page, [], []
+    page.route("**/api/version", lambda route: held.append((route, route.fetch())), times=1)
+    while not held:
+        page.wait_for_timeout(20)
+    table.click("tray:0", "A:0,0")
+    page.on("request", note := lambda sent: asked.append(sent.url))
+    with page.expect_request("**/api/version"):
+        held[0][0].fulfill(response=held[0][1])
+    page.remove_listener("request", note)
+    assert table.moves == ["build 3 A 0,0"]
+    assert not [url for url in asked if url.endswith("/api/table")]

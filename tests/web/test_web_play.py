@@ -1,6 +1,7 @@
 """In Chromium: a slip loses nothing, and the table says what happened and why."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
@@ -369,7 +370,9 @@ def test_the_rules_and_their_numbers_are_those_of_the_game_in_play(table):
         expect(rules).to_contain_text(words)
     table.press("Escape")
 
-    table.open(Game(2, seed=1, neighbours="any", mirrors=True, rules=HOUSE_RULES).to_dict())
+    table.open(
+        Game(2, seed=1, rules=replace(HOUSE_RULES, neighbours="any", mirrors=True)).to_dict()
+    )
     expect(page.locator(".seat").first.locator(".tally i")).to_have_count(3)
     expect(page.locator("#museum footer")).to_contain_text("5 points each")
     expect(page.locator(".steps")).to_contain_text("3 cards, or a finished museum")

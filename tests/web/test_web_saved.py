@@ -53,7 +53,8 @@ def test_the_next_start_goes_on_with_the_game(play, again):
 
 
 @pytest.mark.parametrize(
-    "other", ["--new", "greedy", "you you --mirrors", "you you --seed 3", "you you --deck {}"]
+    "other",
+    ["--new", "greedy", "you you --rule mirrors=true", "you you --seed 3", "you you --deck {}"],
 )
 def test_a_command_that_asks_for_another_game_gets_it_and_lists_the_last(play, other, tmp_path):
     deck_with_markup().save(deck := tmp_path / "deck.toml")

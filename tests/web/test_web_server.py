@@ -373,11 +373,6 @@ def test_every_rule_option_is_on_the_menu_and_can_be_dealt(client):
         assert table.json()["options"].startswith(option["effect"].partition("{")[0])
 
 
-def test_a_deal_still_takes_neighbours_and_mirrors(client):
-    client.act("deal", seats=["you", "you"], deck="standard", neighbours="any", mirrors=True)
-    assert client.manager.session.game.rules == Rules(neighbours="any", mirrors=True)
-
-
 @pytest.mark.parametrize(
     ("rules", "cause"),
     [

@@ -122,8 +122,10 @@ function schedule() {
 
 /** Follow whatever other windows do, and catch up after a request that got no answer. */
 async function watch(answered = true) {
+  const shown = state.table;
   const now = await request("version").catch((error) => (answered ? showError(error) : null));
-  const behind = now && (wasSilent() || (!state.restarted && (now.version !== state.table.version || now.pace !== state.table.pace)));
+  // An answer that our own move overtook is out of date. Acting on it would swallow the next click.
+  const behind = now && shown === state.table && (wasSilent() || (!state.restarted && (now.version !== state.table.version || now.pace !== state.table.pace)));
   if (behind && !isBusy()) change(() => request("table"), { quiet: true });
   setTimeout(watch, POLL, Boolean(now));
 }
