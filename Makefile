@@ -16,7 +16,7 @@ help:
 	@echo "make test    run the tests"
 	@echo "make lint    check style, types and the direction of imports"
 	@echo "make docs    build the manual as a site, in site/"
-	@echo "make bench   measure speed against other environments, and against release 0.1"
+	@echo "make bench   measure speed against other environments, and against release 0.2"
 	@echo "make test-trainers   test TorchRL, Tianshou and OpenSpiel, in $(VENV)-trainers"
 	@echo "make test-install    install into fresh environments, and test those"
 	@echo "make test-windows    test on a Windows Python under Wine, in $(VENV)-windows"
@@ -41,13 +41,13 @@ lint: $(VENV)/.has-dev
 docs: $(VENV)/.has-dev
 	$(BIN)/python -m mkdocs build --strict
 
-bench: $(VENV)/.has-bench $(VENV)-0.1/source
-	$(BIN)/python -m benchmarks.run --release $(VENV)-0.1 $(BENCH_ARGS)
+bench: $(VENV)/.has-bench $(VENV)-0.2/source
+	$(BIN)/python -m benchmarks.run --release $(VENV)-0.2 $(BENCH_ARGS)
 
-# Release 0.1 is a peer too, with its own environment and its own benchmarks.
-$(VENV)-0.1/source: | $(BIN)/python
+# Release 0.2 is a peer too, with its own environment and its own benchmarks.
+$(VENV)-0.2/source: | $(BIN)/python
 	$(BIN)/python -m venv --clear $(@D)
-	git archive --prefix=draft/ 462428c | tar -x -C $(@D)
+	git archive --prefix=draft/ 5b331a7 | tar -x -C $(@D)
 	$(@D)/bin/python -m pip install --quiet -c $(@D)/draft/constraints.txt "$(@D)/draft[bench,train]"
 	mv $(@D)/draft $@
 

@@ -1,4 +1,4 @@
-"""Measures that release 0.1 is put through too. So they use only the names that it has."""
+"""Measures that release 0.2 is put through too. So they use only the names that it has."""
 
 import tempfile
 from time import perf_counter

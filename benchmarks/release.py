@@ -1,4 +1,4 @@
-"""Release 0.1 as a peer. It runs its own benchmarks, in its own environment, when it is asked."""
+"""Release 0.2 as a peer. It runs its own benchmarks, in its own environment, when it is asked."""
 
 import json
 import os

@@ -71,7 +71,7 @@ RATIOS = [
     ("BatchEnv(4096)", "Pgx Connect Four"),
     ("BatchEnv(4096), own arrays", "Pgx Connect Four"),
     ("BatchEnv(4096)", "Pgx backgammon"),
-    ("packed move features", "0.1: padded move features"),
+    ("packed move features", "padded move features"),
     ("packed move features", "OpenSpiel backgammon"),
     ("packed move features, two threads", "packed move features"),
     ("packed move features, ten times the batch", "packed move features"),
@@ -100,7 +100,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=0.3, help="for a measure in a round")
     parser.add_argument("--only", default="", help="a pattern that the measures' names hold")
-    parser.add_argument("--release", metavar="DIR", help="release 0.1, as `make bench` installs it")
+    parser.add_argument("--release", metavar="DIR", help="release 0.2, as `make bench` installs it")
     args = parser.parse_args()
     require("bench")
     print(platform.platform(), f"Python {platform.python_version()}", f"{os.cpu_count()} cores")
@@ -112,8 +112,8 @@ def main():
         with cores_for(name):
             timers[name] = MEASURES[name]()
         if release and name in release.measures and not name.startswith(PEERS):
-            timers[f"0.1: {name}"] = release.set_up(name)
-            ratios.append((name, f"0.1: {name}"))
+            timers[f"0.2: {name}"] = release.set_up(name)
+            ratios.append((name, f"0.2: {name}"))
     rates = {name: [] for name in timers}
     for round_ in range(args.rounds):
         for name, timer in timers.items():

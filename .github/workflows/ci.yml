@@ -34,6 +34,6 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - run: python -m pip install -c constraints.txt -e ".[train]" pytest pytest-xdist hypothesis pandas
+      - run: python -m pip install -c constraints.txt -e ".[train]" pytest pytest-timeout pytest-xdist hypothesis pandas
       - run: cubist evaluate greedy random --games 128 --workers 2
-      - run: python -m pytest --numprocesses 2 tests/{envs,solo,players,outside,arena,formats,learning,releases}
+      - run: python -m pytest --numprocesses 2 tests/{envs,solo,players,bots,play,arena,formats,learning,releases}
