@@ -9,11 +9,13 @@ DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 # and the benchmarks start hundreds of Pythons, which should not each parse the source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: help demo test lint docs bench stress test-trainers test-install test-windows test-browsers
+.PHONY: help demo test test-quick test-bounds lint docs bench stress test-trainers test-install test-windows test-browsers
 
 help:
 	@echo "make demo    train a policy for two minutes, then evaluate it"
 	@echo "make test    run the tests"
+	@echo "make test-quick      run those of the game, the envs and the agents, in under a minute"
+	@echo "make test-bounds     run every kernel with bounds checks"
 	@echo "make lint    check style, types and the direction of imports"
 	@echo "make docs    build the manual as a site, in site/"
 	@echo "make bench   measure speed against other environments, and against release 0.2"
@@ -31,6 +33,15 @@ demo: $(VENV)/.has-train
 
 test: $(VENV)/.has-dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(PYTEST_ARGS)
+
+# It leaves out the tests that train, drive a browser or start bots' processes.
+SLOW_TESTS := arena bots kernels learning play releases study web test_docs.py test_examples.py
+
+test-quick:
+	$(MAKE) test PYTEST_ARGS="$(addprefix --ignore=tests/,$(SLOW_TESTS)) $(PYTEST_ARGS)"
+
+test-bounds: $(VENV)/.has-dev
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -m bounds tests/kernels/test_bounds.py
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check .
@@ -54,7 +65,7 @@ $(VENV)-0.2/source: | $(BIN)/python
 test-install: $(VENV)/.has-dev
 	$(BIN)/python -m pytest -m install tests/test_install.py $(PYTEST_ARGS)
 
-WINDOWS_TESTS := $(addprefix tests/,envs solo players bots arena cli formats learning releases)
+WINDOWS_TESTS := $(addprefix tests/,envs solo players bots play arena cli formats learning releases)
 
 test-windows: | $(BIN)/python
 	PYTHON=$(BIN)/python tests/windows.sh $(VENV)-windows $(WINDOWS_TESTS) $(PYTEST_ARGS)
@@ -64,13 +75,14 @@ test-trainers: | $(BIN)/python
 	$(BIN)/python -m venv $(VENV)-trainers
 	grep -Ev '^(pandas|filelock)==' constraints.txt > $(VENV)-trainers/constraints.txt
 	$(VENV)-trainers/bin/python -m pip install --quiet -c $(VENV)-trainers/constraints.txt \
-		-r examples/requirements.txt --editable ".[train,openspiel]" pytest
+		-r examples/requirements.txt --editable ".[train,openspiel]" pytest pytest-timeout
 	$(VENV)-trainers/bin/python -m pytest -m trainers tests/test_examples.py tests/test_openspiel.py
 
 # WebKit has no headless mode, so the tests get a display of their own.
 test-browsers: | $(BIN)/python
 	$(BIN)/python -m venv $(VENV)-browsers
-	$(VENV)-browsers/bin/python -m pip install --quiet -c constraints.txt --editable ".[web]" pytest selenium
+	$(VENV)-browsers/bin/python -m pip install --quiet -c constraints.txt --editable ".[web]" \
+		pytest pytest-timeout selenium
 	xvfb-run --auto-servernum $(VENV)-browsers/bin/python -m pytest -m browsers \
 		tests/web/test_web_other_browsers.py $(PYTEST_ARGS)
 

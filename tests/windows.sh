@@ -40,7 +40,7 @@ wanted=$folder/has-packages-$(cksum <constraints.txt | cut -d ' ' -f 1)
 if [ ! -e "$wanted" ]; then
   rm -f "$folder"/has-packages-*
   # pip reads markers as on Linux. So it would miss colorama and tzdata, and give torch CUDA.
-  install . pytest hypothesis pandas tensorboard colorama tzdata
+  install . pytest pytest-timeout hypothesis pandas tensorboard colorama tzdata
   install --no-deps torch sympy mpmath networkx fsspec stable-baselines3 sb3-contrib
   touch "$wanted"
 fi
