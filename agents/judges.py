@@ -21,17 +21,17 @@ from cubist_env.kernels.structs import Floats
 from cubist_env.packed import packed
 from cubist_env.rules.options import OPTIONS, PUBLISHED
 
-from .bots.bot import Bot, is_bot
+from .bots.bot import Bot
 from .bots.classes import describe, find_object, make_anew
 from .bots.import_path import admit
+from .names import parse
 from .players.builtin import Builtin
 from .players.guided.agent import MAX_BUDGET, Guided
 from .players.guided.master import Master
 from .players.guided.search_with import ask, search_with
 from .players.scored.champion import Champion
-from .players.trained import from_weights, shipped_weights
 from .players.users import checked_lines
-from .registry import make
+from .registry import built_in, make
 
 Turns = list[tuple[tuple[Move, ...], Floats]]
 #: What release 0.1 took as `adjust_luck`: from Games to each seat's chance in each.
@@ -42,8 +42,7 @@ KINDS = "master, champion, their weights, or an object or file.py:Class with val
 
 def master(budget: int | None = None) -> Master:
     """The shipped one, whatever the current folder holds."""
-    name = "master" if budget is None else f"master,budget={budget}"
-    return cast(Master, from_weights(shipped_weights("master"), name, budget=budget))
+    return cast(Master, built_in("master" if budget is None else f"master,budget={budget}"))
 
 
 class Judge:
@@ -187,11 +186,10 @@ def as_judge(given: Any = None) -> Judge:
         default.is_default = True
         return default
     if isinstance(given, str | os.PathLike):
-        name = os.fsdecode(given).strip()
-        if name.lower().startswith(("cmd:", "sb3:")):
+        if (name := parse(given)).kind in ("program", "sb3"):
             raise CubistError(f"{name} only plays, so it cannot judge; a judge is {KINDS}")
-        if is_bot(name):
-            return _with_values(_ModelJudge(name, Bot.named(name)))
+        if name.kind == "class":
+            return _with_values(_ModelJudge(name.text, Bot.named(name.text)))
         given = make(given)
     if inspect.isclass(given):
         given = _instance(given, given.__name__)

@@ -1,48 +1,33 @@
-"""`make`: from a name to an agent."""
+"""`make`: from a name, as `names.py` reads it, to an agent."""
 
 import os
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from cubist_env import CubistError
-from cubist_env.checks import one_of, quote, suggest, whole_number
+from cubist_env.checks import one_of, quote, suggest
 from cubist_env.seeds import as_seed
 
 from . import bots
 from .extras import require
+from .names import AGENT_OPTIONS, PRESETS, RUN_WEIGHTS, AgentName, parse, parse_class
+from .networks.weights import KINDS, Weights
 from .players.agent import Agent, is_agent
 from .players.builtin import Builtin
+from .players.guided.agent import GuidedSettings
+from .players.guided.master import Master
+from .players.policy import Policy
 from .players.random import Random
+from .players.scored.champion import Champion, SearchSettings
 from .players.scored.planner import Planner
 from .players.scored.score import style_weights
-from .players.trained import (
-    LEVELS,
-    MAX_BUDGET,
-    find_weights,
-    from_weights,
-    refuse_namesake,
-    searching_budget,
-    shipped_weights,
-    without_prefix,
-)
 
-MAX_PLANNER_BUDGET = 100_000
-MAX_COMMAS = 100  # in a path
-_OPTION = re.compile(r"\s*(budget|deny|temperature)\s*=", re.IGNORECASE)
-
-# Each scripted player's weights, and its budget of positions.
-_PLANNERS = {
-    "greedy": ("planner", 0),
-    "planner": ("planner", 500),
-    "first-planner": ("first-planner", 500),
-    "stronger-planner": ("stronger-planner", 500),
-    "museum-planner": ("museum-planner", 1500),
-}
-NAMES = ("random", *_PLANNERS, "ppo", *LEVELS, "master")
+NAMES = tuple(PRESETS)
+SHIPPED = Path(__file__).with_name("networks")
 
 
 def make(
@@ -79,90 +64,91 @@ def make(
         if not is_agent(name) and not callable(name):
             raise CubistError(f"an agent is made from a class, a name or a path, not {quote(name)}")
         return bots.made_by(name, as_seed(seed))
-    spec = os.fsdecode(name).strip()
-    is_path = isinstance(name, os.PathLike)
-    if not is_path and (bare := without_prefix(spec)) != spec:
-        return built_in(bare, seed)
-    if bots.is_bot(spec):
-        return bots.load(spec, seed)
-    if spec.startswith("sb3:"):
+    return make_named(parse(name), seed)
+
+
+def make_named(name: AgentName, seed: int | None = 0) -> Any:
+    if name.is_bot:
+        return bots.load(name.text, seed)
+    if name.kind == "sb3":
         require("train")
-        return import_module(".learning.sb3.agent", __package__).load(spec.removeprefix("sb3:"))
-    base, options = (os.fsdecode(name), []) if is_path else _split_options(spec)
-    if base.lower() in NAMES and not is_path:
-        refuse_namesake(base)
-        return built_in(spec, seed)
-    if base.lower().endswith(".py") and not os.path.isdir(base):
-        raise CubistError(f"{base}: name the bot's class too, as {base}:MyBot")
-    if base.lower().endswith((".js", ".mjs", ".cjs")) and not os.path.isdir(base):
-        word = f'"{base}"' if re.search(r"[\s']", base) else base
-        raise CubistError(f"{base}: name the program that runs it too, as cmd:node {word}")
-    if is_path or os.path.exists(base) or base.endswith((".safetensors", ".zip")):
-        return from_weights(
-            find_weights(Path(base) if is_path else base), spec, seed, **_read(options)
-        )
-    if ":" in os.path.splitdrive(spec)[1]:
-        return bots.load(spec, seed)  # which says what a bot's name looks like
-    hint = suggest(base, NAMES) or f"; the built-in ones are {', '.join(NAMES)}"
-    raise CubistError(f"there is no agent or file {quote(base)}{hint}")
+        return import_module(".learning.sb3.agent", __package__).load(name.target + name.tail)
+    if name.kind == "weights":
+        _check_is_weights(name)
+        weights = _load(name.target)
+        return _assemble(weights.kind, weights, name.text, seed, name.options())
+    name.check_unambiguous()
+    family, source, settings = PRESETS[one_of("a built-in agent", name.target, NAMES)]
+    weights = shipped_weights(name.target) if family in KINDS else source
+    return _assemble(family, weights, name.text, seed, name.options(), **settings)
 
 
-def built_in(name: str, seed: int | None = 0) -> Builtin:
+def built_in(name: str, seed: int | None = 0) -> Any:
     """A built-in agent with its options, whatever the current folder holds."""
-    first, *options = name.split(",")
-    base = one_of("a built-in agent", first.strip().lower(), NAMES)
-    return _built_in(base, name, seed, **_read(options))
+    return make(f"builtin:{name}", seed)
 
 
-def _split_options(spec: str) -> tuple[str, list[str]]:
-    """A name and its options. A path may have commas too, so the longest that exists is taken."""
-    parts = spec.split(",")
-    cuts = [(",".join(parts[:n]).strip(), parts[n:]) for n in range(len(parts[:MAX_COMMAS]), 0, -1)]
-    for base, options in cuts:
-        if os.path.isfile(base) or os.path.isfile(os.path.join(base, "policy.safetensors")):
-            return base, options
-    if cuts[-1][0].lower() in NAMES or os.path.exists(cuts[-1][0]):
-        return cuts[-1]
-    return next((cut for cut in reversed(cuts) if _OPTION.match(",".join(cut[1]))), (spec, []))
-
-
-def _built_in(
-    base: str,
-    name: str,
-    seed: int | None,
-    deny: list[str],
-    budget: int | None = None,
-    temperature: float | None = None,
+def from_weights(
+    weights: Weights, name: str, budget: int | None = None, **settings: Any
 ) -> Builtin:
-    if base in (*LEVELS, "master"):
-        settings = LEVELS.get(base, LEVELS["champion"])
-        return from_weights(shipped_weights(base), name, seed, deny, budget, settings, temperature)
-    if temperature is not None:
-        raise CubistError(f"{base} takes no temperature, which is for master")
-    if budget is not None and base in ("random", "greedy", "ppo"):
-        raise CubistError(f"{base} does not search, so it takes no budget")
-    if base == "ppo":
-        return from_weights(shipped_weights(base), name, seed, deny)
-    if base == "random":
-        return Random(name, seed, deny)
-    style, usual = _PLANNERS[base]
-    budget = whole_number(
-        "a planner's budget", searching_budget(budget, usual), 0, MAX_PLANNER_BUDGET
-    )
-    return Planner(name, seed, deny, style_weights(style), budget)
+    """The agent of weights that are in no file."""
+    given = {} if budget is None else {"budget": budget}
+    return _assemble(weights.kind, weights, name, 0, given, **settings)
 
 
-def _read(options: list[str]) -> dict[str, Any]:
-    found: dict[str, Any] = {"deny": []}
-    for option in options:
-        key, _, value = (part.strip() for part in option.lower().partition("="))
-        if one_of("an agent's option", key, ("budget", "deny", "temperature")) == "deny":
-            found["deny"].append(value)
-        elif key == "temperature":
-            found[key] = value
-            with suppress(ValueError):
-                found[key] = float(value)
-        else:
-            number = int(value) if value.isdecimal() and len(value) < 20 else value
-            found["budget"] = whole_number("budget", number, 0, MAX_BUDGET)
-    return found
+def _assemble(
+    family: str, source: Any, name: str, seed: int | None, given: Mapping[str, Any], **settings: Any
+) -> Builtin:
+    """An agent from its style or its weights. The options that were given replace its settings."""
+    for key, value in given.items():
+        if one_of("an agent's option", key, [*AGENT_OPTIONS, "deny"]) != "deny":
+            if family not in AGENT_OPTIONS[key]:
+                takers = (n for n, each in PRESETS.items() if each.family in AGENT_OPTIONS[key])
+                raise CubistError(f"{name}: it takes no {key}, which is for {', '.join(takers)}")
+            settings[key] = AGENT_OPTIONS[key][family].read(key, value)
+    common = name, seed, given.get("deny", ())
+    match family:
+        case "random":
+            return Random(*common)
+        case "greedy" | "planner":
+            return Planner(*common, style_weights(source), **settings)
+        case "policy":
+            return Policy(*common, source.network())
+        case "value":
+            return Champion(*common, source.network(), SearchSettings(**settings))
+    return Master(*common, source, GuidedSettings(**settings))
+
+
+def _check_is_weights(name: AgentName) -> None:
+    """Say what was probably meant by a name that is of no other kind, and is not weights."""
+    path, suffix = name.target, os.path.splitext(name.target)[1].lower()
+    if suffix == ".py" and not os.path.isdir(path):
+        raise CubistError(f"{path}: name the bot's class too, as {path}:MyBot")
+    if suffix in (".js", ".mjs", ".cjs") and not os.path.isdir(path):
+        word = f'"{path}"' if re.search(r"[\s']", path) else path
+        raise CubistError(f"{path}: name the program that runs it too, as cmd:node {word}")
+    if os.path.exists(path) or suffix in (".safetensors", ".zip"):
+        return
+    if ":" in os.path.splitdrive(name.text)[1]:
+        parse_class(name.text)  # which says what a bot's name looks like
+    hint = suggest(path, NAMES) or f"; the built-in ones are {', '.join(NAMES)}"
+    raise CubistError(f"there is no agent or file {quote(path)}{hint}")
+
+
+@cache
+def shipped_weights(name: str) -> Weights:
+    return Weights.load(SHIPPED / f"{PRESETS[name].source}.safetensors")
+
+
+def find_weights(given: str | os.PathLike[str]) -> Weights:
+    """The weights of a built-in agent, of a file, or the last of a run's folder."""
+    name = parse(given)
+    preset = PRESETS.get(name.target) if name.kind == "builtin" and not name.tail else None
+    if preset is None or preset.family not in KINDS:
+        return _load(given)
+    name.check_unambiguous()
+    return shipped_weights(name.target)
+
+
+def _load(path: str | os.PathLike[str]) -> Weights:
+    return Weights.load(os.path.join(path, RUN_WEIGHTS) if os.path.isdir(path) else path)

@@ -20,7 +20,7 @@ import time
 from pathlib import Path
 
 from cubist_agents.arena import tournament
-from cubist_agents.players.trained import SHIPPED
+from cubist_agents.registry import SHIPPED
 
 
 def submit(entries: Path, number: int) -> None:

@@ -26,7 +26,7 @@ from cubist_agents.learning.self_play.value import ValueLearner
 from cubist_agents.play.blocks import game_seeds
 from cubist_agents.play.runner import play_games
 from cubist_agents.play.workers import cores
-from cubist_agents.players.trained import from_weights
+from cubist_agents.registry import from_weights
 from cubist_agents.reports import new_plot
 from cubist_agents.stats.intervals import share
 

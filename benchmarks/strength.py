@@ -7,7 +7,6 @@ Its seeds and decks are ones that no tuning and no training draws.
 
 import argparse
 import time
-from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
@@ -17,7 +16,7 @@ from cubist_agents import make, search_with
 from cubist_agents.arena import evaluate
 from cubist_agents.play.blocks import game_seeds
 from cubist_agents.play.runner import Runner, play_games
-from cubist_agents.players.trained import LEVELS, from_weights, shipped_weights
+from cubist_agents.registry import from_weights, shipped_weights
 from cubist_agents.stats.intervals import share
 from cubist_env import Deck, Rules
 from cubist_env.envs.tables import Tables
@@ -154,9 +153,8 @@ def levels(games):
 
 def mask(games):
     """The champion's turn search over every legal move, against itself under the sensible mask."""
-    settings = replace(LEVELS["champion"], budget=2000, sensible=False)
     report(
-        from_weights(shipped_weights("champion"), "unmasked", settings=settings),
+        from_weights(shipped_weights("champion"), "unmasked", 2000, sensible=False),
         QUICK,
         2,
         games // 2,

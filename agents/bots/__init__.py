@@ -9,14 +9,14 @@ from cubist_env import CubistError
 from cubist_env.checks import quote
 from cubist_env.seeds import as_seed
 
+from ..names import parse_class
 from ..players.agent import METHODS, is_agent
-from .bot import Bot, is_bot
+from .bot import Bot
 from .classes import check_maker, find_class, make_anew
 from .import_path import admit, users_path
 from .protocol import ProgramAgent
-from .specs import ClassSpec
 
-__all__ = ["Bot", "find", "is_bot", "load", "made_by"]
+__all__ = ["Bot", "find", "load", "made_by"]
 
 
 def load(spec: str, seed: int | None = 0) -> Any:
@@ -32,8 +32,8 @@ def find(spec: str, seed: int = 0) -> Any:
     if admit(bot.home):
         return find_class(spec)
     # Here it would get another bot's modules, or give that bot its own.
-    if (anywhere := ClassSpec.of(spec)).is_file:
-        anywhere = anywhere._replace(home=os.path.abspath(anywhere.home))
+    if (anywhere := parse_class(spec)).is_file:
+        anywhere = anywhere.moved(os.path.abspath(anywhere.home))
     bot = Bot(python={"path": [*users_path(), os.getcwd()], "spec": str(anywhere)})
     agent = ProgramAgent(bot, seed, spec.strip())
     agent.seats.launch()

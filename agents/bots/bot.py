@@ -17,21 +17,10 @@ import cloudpickle
 from cubist_env import CubistError
 from cubist_env.checks import quote
 
+from ..names import AgentName, parse, parse_class
 from .classes import FILE_MODULE, check_maker
-from .commands import PREFIX, split_words
+from .commands import split_words
 from .import_path import users_path, whole_path
-from .specs import ClassSpec
-
-
-def is_bot(spec: str) -> bool:
-    """Is this `cmd:...`, `module:Class` or `file.py:Class`?"""
-    spec = spec.strip()
-    if spec.lower().startswith(("sb3:", "builtin:")) or os.path.isfile(spec):
-        return False
-    if spec.lower().startswith(PREFIX):
-        return True
-    found = ClassSpec.read(spec)  # weights with a colon in their name take options too
-    return found is not None and not (found.tail and os.path.exists(f"{found.home}:{found.name}"))
 
 
 @dataclass(frozen=True)
@@ -53,8 +42,8 @@ class Bot:
         return self.words or (sys.executable, "-P", "-m", f"{__package__}.host")
 
     @property
-    def spec(self) -> ClassSpec | None:
-        return ClassSpec.read((self.python or {}).get("spec", ""))
+    def spec(self) -> AgentName | None:
+        return parse_class(self.python["spec"]) if self.python and "spec" in self.python else None
 
     @property
     def home(self) -> str:
@@ -63,11 +52,10 @@ class Bot:
 
     @staticmethod
     def named(spec: str, folder: str | None = None) -> Bot:
-        spec = spec.strip()
-        if spec.lower().startswith(PREFIX):
-            return Bot(words=split_words(spec, folder), folder=folder)
-        (found := ClassSpec.of(spec)).options()  # refused now, if they cannot be read
-        found = found._replace(home=found.home.replace(os.sep, "/"))
+        if (name := parse(spec)).kind == "program":
+            return Bot(words=split_words(name.text, folder), folder=folder)
+        (found := parse_class(spec)).options()  # refused now, if they cannot be read
+        found = found.moved(found.home.replace(os.sep, "/"))
         return Bot(python={"path": users_path(), "spec": str(found)}, folder=folder)
 
     @staticmethod

@@ -20,9 +20,9 @@ import cloudpickle
 from cubist_env import CubistError
 from cubist_env.checks import quote, suggest
 
+from ..names import AgentName, parse_class
 from ..players.agent import METHODS, is_agent
 from .import_path import add_folder
-from .specs import ClassSpec
 
 OURS = os.path.dirname(os.path.dirname(__file__)) + os.sep
 FILE_MODULE = "cubist_bot_"  # how the name begins of a module that was given as a file
@@ -30,28 +30,28 @@ FILE_MODULE = "cubist_bot_"  # how the name begins of a module that was given as
 
 def find_class(spec: str) -> Any:
     """The agent, or the maker of one, that a spec names."""
-    found, options = _find(named := ClassSpec.of(spec)), named.options()
+    found, options = _find(named := parse_class(spec)), named.options()
     maker = _with_options(found, named)
-    check_maker(found, f"{spec}: {named.name}", options)
+    check_maker(found, f"{spec}: {named.member}", options)
     return maker
 
 
 def find_object(spec: str) -> Any:
     """What `module:Class` or `file.py:Class` names or, with options, a function that makes it."""
-    return _with_options(_find(named := ClassSpec.of(spec)), named)
+    return _with_options(_find(named := parse_class(spec)), named)
 
 
-def _with_options(maker: Any, spec: ClassSpec) -> Any:
+def _with_options(maker: Any, spec: AgentName) -> Any:
     if not (options := spec.options()):
         return maker
     if _is_ready(maker) or not callable(maker):
-        raise CubistError(f"{spec}: {spec.name} is no class or function, so it takes no options")
+        raise CubistError(f"{spec}: {spec.member} is no class or function, so it takes no options")
     parameters = _parameters(maker).values()
     known = [p.name for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
     if not any(each.kind is each.VAR_KEYWORD for each in parameters):
         for key in (key for key in options if key not in known):
             hint = suggest(key, known) or f"; it takes {', '.join(known) or 'none'}"
-            raise CubistError(f"{spec}: {spec.name} has no option {quote(key)}{hint}")
+            raise CubistError(f"{spec}: {spec.member} has no option {quote(key)}{hint}")
 
     def make(seed: int = 0) -> Any:
         # Read anew, so that a bot which changes a list cannot pass it to the next game's.
@@ -60,15 +60,15 @@ def _with_options(maker: Any, spec: ClassSpec) -> Any:
     return make
 
 
-def check_file(spec: ClassSpec) -> None:
+def check_file(spec: AgentName) -> None:
     if spec.is_file and not os.path.isfile(home := spec.home):
         hint = suggest(home, map(str, Path(home).parent.glob("*.py")))
         raise CubistError(f"{spec}: there is no file {quote(home)}{hint}")
 
 
-def _find(spec: ClassSpec) -> Any:
+def _find(spec: AgentName) -> Any:
     check_file(spec)
-    home, name, is_file = spec.home, spec.name, spec.is_file
+    home, name, is_file = spec.home, spec.member, spec.is_file
     add_folder(home)
     try:
         found: Any = _import_file(Path(home).resolve()) if is_file else import_module(home)

@@ -13,9 +13,9 @@ from cubist_env.formats.files import parse_json
 from cubist_env.formats.json_fields import Node
 from cubist_env.game import read_game, refusal
 
+from ..names import parse
 from ..players.builtin import Builtin
 from ..players.users import acting
-from .bot import Bot, is_bot
 from .classes import describe, find_class, make_anew
 from .host import Message, load_engine, load_states, seed_libraries, tell_time
 from .protocol import FORMAT, SALTS
@@ -30,7 +30,7 @@ Maker = Callable[[int], Any]
 def maker_of(name: str, make: Callable[[str, int], Any]) -> Maker:
     """What makes an agent anew from a seed. All that is slow to load is loaded now."""
     load_engine()
-    if is_bot(name) and Bot.named(name).is_python:
+    if parse(name).kind == "class":
         found = find_class(name)
         load_states()
         return lambda seed: make_anew(found, seed)
@@ -38,7 +38,7 @@ def maker_of(name: str, make: Callable[[str, int], Any]) -> Maker:
     if isinstance(agent, Builtin):
         agent.act(Game(seed=0))
         return agent.seeded
-    return (lambda seed: make(name, seed)) if is_bot(name) else (lambda _: agent)
+    return (lambda seed: make(name, seed)) if parse(name).is_bot else (lambda _: agent)
 
 
 class Server:

@@ -28,8 +28,7 @@ def use_every_part() -> None:
     from ..networks.value import judge_position
     from ..play.runner import play_games
     from ..players.guided.search_with import search_with
-    from ..players.trained import shipped_weights
-    from ..registry import built_in
+    from ..registry import built_in, shipped_weights
     from ..study.review import review
 
     load_engine(), load_states()

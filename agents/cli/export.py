@@ -33,14 +33,15 @@ def export(
     require("export")
     from ..export.onnx import export_networks
     from ..export.samples import sample_games
-    from ..players.trained import LEVELS, find_weights, without_prefix
+    from ..names import parse
+    from ..registry import find_weights
 
-    found, name = find_weights(weights), without_prefix(weights.strip())
-    path = out or Path(f"{Path(name).stem}.onnx")
+    found, name = find_weights(weights), parse(weights)
+    path = out or Path(f"{Path(name.text).stem}.onnx")
     for kind, model, vectors, error in export_networks(found, sample_games(), path):
         print(printable(f"Wrote {model} and {vectors}."))
         print(f"Under onnxruntime, the {kind} network is within {error:.1g} of Cubist's own.")
-    if name.lower() in LEVELS:
+    if name.kind == "builtin" and found.kind == "value":
         print("This network serves champion and every level. Their search is not in the file.")
     elif found.kind in _NOTES:
         print(_NOTES[found.kind])

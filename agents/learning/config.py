@@ -15,12 +15,12 @@ from cubist_env.formats.files import parse_json, read_text, write_atomic
 from cubist_env.formats.json_fields import Node
 from cubist_env.rules.options import as_rules
 
+from ..names import parse
 from ..players.agent import is_agent
 from ..players.guided.agent import MAX_BUDGET
-from ..players.trained import without_prefix
 from . import release_0_1
 from .hyperparameters import DECLARED, METHODS, WITH_START, Hyperparameters
-from .names import Default, is_built_in, refuse_ambiguous, starts_of
+from .names import Default, refuse_ambiguous, starts_of
 
 FORMAT, FORMAT_0_1 = "cubist-run/2", "cubist-run/1"
 MAX_BYTES = 2_000_000
@@ -51,7 +51,9 @@ def _name(what: str, value: Any) -> str:
         raise CubistError(f"{what} must be a name or a path, not {quote(value)}{hint}")
     name = os.fspath(value)
     # A path is kept whole, so that the run can be resumed from any folder.
-    is_path = isinstance(value, os.PathLike) or (not is_built_in(name) and os.path.exists(name))
+    is_path = isinstance(value, os.PathLike) or (
+        parse(name).kind != "builtin" and os.path.exists(name)
+    )
     return os.path.abspath(name) if is_path else name
 
 
@@ -63,7 +65,7 @@ def _as_stored(names: Any) -> Any:
     """In config.json a path is whole, so a built-in name needs no prefix."""
     if isinstance(names, tuple):
         return tuple(map(_as_stored, names))
-    return names and str(without_prefix(names))
+    return names and parse(names).text
 
 
 def _checked(name: str, value: Any) -> Any:

@@ -8,7 +8,7 @@ from cubist_env.kernels.structs import Floats
 
 from ..networks.weights import Weights
 from ..players.agent import Agent
-from ..players.trained import from_weights
+from ..registry import from_weights
 from .hyperparameters import Hyperparameters
 from .learner import Tensors, under
 

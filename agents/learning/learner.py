@@ -12,7 +12,7 @@ from cubist_env.seeds import hash_seed
 
 from ..networks.weights import Weights
 from ..play.workers import cores
-from ..players.trained import find_weights
+from ..registry import find_weights
 from .config import TrainConfig, hyperparameters_of
 from .names import settled
 

@@ -5,28 +5,20 @@ So a run may write to a folder called `planner`, and resume beside any other.
 
 import os
 
-from ..players.trained import BUILT_IN, refuse_namesake
-from ..registry import NAMES
+from ..names import parse
 
 
 class Default(str):
     """A built-in name that the user did not choose, so that it cannot mean a file of theirs."""
 
 
-def is_built_in(name: str) -> bool:
-    return name.partition(",")[0].strip().lower() in NAMES and not (
-        "," in name and os.path.exists(name)
-    )
-
-
 def refuse_ambiguous(name: str) -> None:
-    if is_built_in(name) and not isinstance(name, Default):
-        refuse_namesake(name.partition(",")[0].strip())
+    if not isinstance(name, Default):
+        parse(name).check_unambiguous()
 
 
 def settled(name: str) -> str:
-    """The spelling that no file in the current folder can change."""
-    return BUILT_IN + name.strip() if is_built_in(name) else name
+    return parse(name).pinned
 
 
 def starts_of(start: str) -> list[str]:

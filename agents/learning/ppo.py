@@ -8,7 +8,7 @@ from stable_baselines3.common.logger import Logger
 
 from cubist_env import BatchEnv, CubistError
 
-from ..bots import is_bot
+from ..names import parse
 from ..networks.policy import score_moves
 from ..networks.weights import Weights
 from ..players.agent import Agent
@@ -33,7 +33,7 @@ _GREEDY = settled("greedy")
 
 def _opponent(name: str) -> str | Agent:
     """A user's bot stays a name, so that the env can make an instance of it for each game."""
-    return name if is_bot(name) else make(settled(name))
+    return name if parse(name).is_bot else make(settled(name))
 
 
 def _within_processes(

@@ -19,9 +19,9 @@ from cubist_env import CubistError
 from cubist_env.checks import quote
 from cubist_env.seeds import hash_seed
 
-from ..bots import is_bot
+from ..names import parse
 from ..play.folders import claimed
-from ..players.trained import from_weights
+from ..registry import from_weights
 from ..solo.games import SoloGames
 from ..solo.opponents import most_rows
 from ..stats.intervals import Estimate, share
@@ -294,7 +294,7 @@ def _measure(learner: Learner, games: int, occasion: object) -> Estimate:
     config, weights = learner.config, learner.weights()
     opponent = settled(curve_opponent(config))
     agent = from_weights(weights, "learner", budget=learner.hyper.check_budget)
-    purpose = ["check", config.seed, *[occasion] * is_bot(opponent)]
+    purpose = ["check", config.seed, *[occasion] * parse(opponent).is_bot]
     shares = []
     for part, count in enumerate(_parts(games, most_rows([opponent], config.players))):
         table = SoloGames(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import inspect
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from copy import copy
@@ -18,14 +17,14 @@ from cubist_env.checks import as_whole, flag, quote
 from cubist_env.declared import part, settle
 from cubist_env.rules.options import name_options
 
-from ..bots.bot import Bot, is_bot
+from ..bots.bot import Bot
 from ..bots.host import load_engine, load_states
 from ..bots.process import Fault
 from ..bots.protocol import Clock, ProgramAgent
 from ..bots.running import connected, stop_bots
+from ..names import parse
 from ..players.builtin import Builtin
-from ..players.trained import without_prefix
-from ..registry import make
+from ..registry import make_named
 from .options import ClockOptions, ConditionOptions
 
 ANCHOR = "planner"  # whom ratings are measured from
@@ -57,33 +56,18 @@ def enter(agents: Agents) -> list[Entrant]:
     return [made[key] for key in keys]
 
 
-def split_name(agent: Any) -> tuple[str | None, Any]:
-    """The two parts of `NAME=AGENT`. A path that exists may have such a sign too."""
-    found = isinstance(agent, str) and re.fullmatch(r"([^=,:/\\]+)=(.+)", text := agent.strip())
-    if not found:
-        return None, agent
-    ends = (cut.start() for cut in re.finditer(r"[,:/\\]|$", text))
-    if any(os.path.exists(text[:end]) for end in ends):
-        return None, agent
-    name, agent = found[1].strip(), found[2].strip()
-    if name.lower() == ANCHOR != without_prefix(agent).lower():
-        raise CubistError(f"{text}: the name {ANCHOR} is kept for the built-in agent")
-    return name, agent
+def unlabelled(agent: Any) -> Any:
+    """The agent of `LABEL=AGENT`, as `make` takes it."""
+    return parse(agent, labelled=True).pinned if isinstance(agent, str) else agent
 
 
 def _entrant(agent: Any) -> Entrant:
-    given_name, agent = split_name(agent)
-    entrant = _unnamed(agent)
-    return entrant if given_name is None else Entrant(given_name, entrant.player)
-
-
-def _unnamed(agent: Any) -> Entrant:
     if isinstance(agent, str | os.PathLike):
-        name = os.fsdecode(agent).strip()
-        if is_bot(name):
-            return Entrant(name, Bot.named(name))
-        made = make(agent if os.path.exists(agent) else name)
-        return Entrant(without_prefix(name), _unnamed(made).player)
+        name = parse(agent if os.path.exists(agent) else os.fsdecode(agent), labelled=True)
+        if (name.label or "").lower() == ANCHOR != name.text.lower():
+            raise CubistError(f"{agent}: the name {ANCHOR} is kept for the built-in agent")
+        player = Bot.named(name.text) if name.is_bot else _entrant(make_named(name)).player
+        return Entrant(name.label or name.text, player)
     if isinstance(agent, ProgramAgent):
         return Entrant(agent.name, agent.bot)
     name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)

@@ -15,14 +15,13 @@ import cloudpickle
 import numpy as np
 
 from ..arena.tournaments.entries import Entry
-from ..bots.bot import Bot, is_bot
+from ..bots.bot import Bot
 from ..bots.classes import FILE_MODULE
 from ..bots.import_path import imports
 from ..bots.protocol import ProgramAgent
+from ..names import parse, weights_file
 from ..players.builtin import Builtin
-from ..players.trained import without_prefix
-from ..registry import NAMES
-from .entrants import Entrant, split_name
+from .entrants import Entrant
 
 OBJECT = "a Python object"
 ENTRY = "an entry"
@@ -43,11 +42,11 @@ Version = dict[str, Any]
 
 def fingerprint(agent: Any, entrant: Entrant) -> Version:
     """Of an entrant, and the agent as it was given."""
-    player, state, agent = entrant.player, None, split_name(agent)[1]
+    player, state = entrant.player, None
     if isinstance(agent, Entry | ProgramAgent):
         source = ENTRY if isinstance(agent, Entry) else agent.name
     elif isinstance(agent, str | os.PathLike):
-        source = without_prefix(os.fsdecode(agent).strip())
+        source = parse(agent, labelled=True).text
     else:
         source = OBJECT
         try:
@@ -60,11 +59,12 @@ def fingerprint(agent: Any, entrant: Entrant) -> Version:
 
 def own_files(agent: Any, entrant: Entrant) -> dict[str, Path]:
     """By as little of each path as tells them apart, so that their folder may be moved."""
-    player, agent = entrant.player, split_name(agent)[1]
+    player = entrant.player
     found = agent.files() if isinstance(agent, Entry) else {}
     inside, prefix = {path.resolve() for path in found.values()}, SHARED * bool(found)
-    if isinstance(agent, str | os.PathLike) and not is_bot(os.fsdecode(agent)):
-        paths = _weights_named(agent)
+    if isinstance(agent, str | os.PathLike) and not (name := parse(agent, labelled=True)).is_bot:
+        file = name.kind != "builtin" and weights_file(name.target)
+        paths = iter([Path(file)] if file else [])
     else:
         paths = _files_named(player) if isinstance(player, Bot) else iter(())
     for path in (path for path in dict.fromkeys(paths) if path not in inside):
@@ -84,16 +84,6 @@ def _files_named(bot: Bot) -> Iterator[Path]:
     # The running script also holds the call, which is edited to ask for more games.
     yield from () if (bot.python or {}).get("is_script") else files
     yield from (path for home in homes for each in imports(home).values() for path in each)
-
-
-def _weights_named(agent: str | os.PathLike[str]) -> Iterator[Path]:
-    """The files in a name such as `runs/a,budget=300`. A path may itself hold a comma."""
-    names = [os.fsdecode(agent)]
-    if isinstance(agent, str):
-        starts = accumulate(agent.strip().removeprefix("sb3:").split(","), "{},{}".format)
-        names = [name for name in map(str.strip, starts) if name.lower() not in NAMES]
-    for name in names:
-        yield from filter(os.path.isfile, (Path(name), Path(name, "policy.safetensors")))
 
 
 def hash_file(path: str | Path) -> bytes:

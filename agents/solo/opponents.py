@@ -22,6 +22,7 @@ from cubist_env.seeds import hash_seed
 from .. import bots
 from ..bots.classes import check_maker
 from ..bots.protocol import SALTS, ProgramAgent, Seats
+from ..names import parse
 from ..players.agent import Agent, Player, batch_method
 from ..players.builtin import Builtin
 from ..players.users import as_player, legal_lines
@@ -143,7 +144,7 @@ def as_opponent(given: Any) -> Player:
 
 
 def _names_a_bot(given: Any) -> bool:
-    return isinstance(given, str) and bots.is_bot(given)
+    return isinstance(given, str) and parse(given).is_bot
 
 
 def read_pool(

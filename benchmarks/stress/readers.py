@@ -16,7 +16,7 @@ from cubist_agents.bots.bot import Bot
 from cubist_agents.bots.process import Fault
 from cubist_agents.bots.protocol import Clock, Connection, ProgramAgent
 from cubist_agents.play.runner import play_games
-from cubist_agents.players.trained import SHIPPED
+from cubist_agents.registry import SHIPPED
 from cubist_env import CubistError, Deck, Game, Move, Record, Rules, States
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.observation import OBSERVATION

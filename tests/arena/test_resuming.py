@@ -18,7 +18,7 @@ from cubist_agents.arena.tournaments import journal
 from cubist_agents.arena.tournaments.history import change
 from cubist_agents.play.entrants import enter
 from cubist_agents.play.fingerprints import fingerprint
-from cubist_agents.players.trained import SHIPPED
+from cubist_agents.registry import SHIPPED
 from cubist_env import CubistError, Record
 
 TESTS = Path(__file__).parents[1]

@@ -17,7 +17,7 @@ from cubist_agents.learning.self_play.master import MasterLearner
 from cubist_agents.learning.self_play.master_games import ExpertPlay, roll_and_draw
 from cubist_agents.networks.weights import Weights
 from cubist_agents.players.guided.agent import GuidedSettings
-from cubist_agents.players.trained import find_weights, shipped_weights
+from cubist_agents.registry import find_weights, shipped_weights
 from cubist_env import CubistError, Deck, Rules, States
 
 SMALL = {"method": "master", "tasks": 2, "games_per_task": 2, "search_budget": 3, "workers": 1}

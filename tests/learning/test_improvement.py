@@ -8,12 +8,11 @@ from cubist_agents import make
 from cubist_agents.learning import TrainConfig, ppo
 from cubist_agents.learning.self_play import master, value
 from cubist_agents.play.runner import play_games
-from cubist_agents.players.scored.champion import SearchSettings
-from cubist_agents.players.trained import from_weights
+from cubist_agents.registry import from_weights
 
 SEEDS = range(60)
 # With no help from the planner's score, which plays well whatever the network says.
-SEARCH = SearchSettings(budget=400, prior=0)
+SEARCH = {"budget": 400, "prior": 0}
 
 IMITATION = {"imitation_envs": 64, "imitation_batch_size": 128}
 # A short horizon credits a move with its points soon, so that a few rounds are enough.
@@ -31,7 +30,8 @@ def before_and_after(kind, rounds, budget=None, **settings):
         for _ in range(rounds):
             learner.advance(0)
         both = before, learner.weights()
-        return [from_weights(each, "it", budget=budget, settings=SEARCH) for each in both]
+        options = SEARCH if before.kind == "value" else {"budget": budget}
+        return [from_weights(each, "it", **options) for each in both]
 
 
 def points_against_greedy(agent):

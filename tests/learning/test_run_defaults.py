@@ -11,7 +11,7 @@ import torch
 from cubist_agents.learning import TrainConfig, resume, train
 from cubist_agents.learning.learner import Learner
 from cubist_agents.networks import weights
-from cubist_agents.players.trained import shipped_weights
+from cubist_agents.registry import shipped_weights
 from cubist_env import CubistError
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")

@@ -30,7 +30,7 @@ from cubist_agents.learning.self_play import calibration, value
 from cubist_agents.networks.value import judge_position
 from cubist_agents.networks.weights import read_stamped
 from cubist_agents.play.runner import play_games
-from cubist_agents.players.trained import shipped_weights
+from cubist_agents.registry import shipped_weights
 from cubist_env import CubistError, Game
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -18,7 +18,7 @@ from cubist_agents.export import onnx as export
 from cubist_agents.export.samples import sample_games
 from cubist_agents.export.vectors import describe_network
 from cubist_agents.networks.master_features import MASTER_SEAT
-from cubist_agents.players.trained import shipped_weights
+from cubist_agents.registry import shipped_weights
 from cubist_env import Deck, Game, Move, Rules, States, cubist_v0
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.terms import TERMS

@@ -9,7 +9,7 @@ from positions import game_at, wander
 from cubist_agents import make
 from cubist_agents.networks.policy import score_moves
 from cubist_agents.networks.value import judge_position
-from cubist_agents.players.trained import shipped_weights
+from cubist_agents.registry import shipped_weights
 from cubist_env import BatchEnv, CubistError, Deck, Game, Move, Rules, States
 
 

@@ -13,7 +13,7 @@ import safetensors.numpy
 
 from cubist_agents import make
 from cubist_agents.export import onnx as export
-from cubist_agents.players.trained import SHIPPED, shipped_weights
+from cubist_agents.registry import SHIPPED, shipped_weights
 from cubist_env import CubistError, Game
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -13,7 +13,7 @@ from cubist_agents import make, search_with
 from cubist_agents.networks.weights import Weights
 from cubist_agents.play.runner import play_games
 from cubist_agents.players.builtin import DENIALS
-from cubist_agents.players.trained import SHIPPED, shipped_weights
+from cubist_agents.registry import SHIPPED, shipped_weights
 from cubist_env import CubistError, Deck, Game, States
 from cubist_env.formats.notation import MOVES
 
@@ -210,12 +210,13 @@ def test_an_option_that_does_not_fit_is_refused(name, words):
         make(name)
 
 
-def test_a_file_or_folder_named_master_gets_a_warning(tmp_path, monkeypatch):
+def test_a_file_or_folder_named_master_is_refused(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     os.mkdir("master")
     shutil.copy(SHIPPED / "ppo.safetensors", "master/policy.safetensors")
-    with pytest.warns(UserWarning, match=r"write \./master"):
-        assert hasattr(make("master,budget=3"), "search")
+    with pytest.raises(CubistError, match=r"write builtin:master or \./master"):
+        make("master,budget=3")
+    assert hasattr(make("builtin:master,budget=3"), "search")
     assert not hasattr(make("./master"), "search")
 
 

@@ -12,7 +12,7 @@ from cubist_env.checks import flag, quote, whole_number
 
 from ...bots.bot import Bot
 from ...bots.protocol import MOVE_TIME, START_TIME
-from ...play.entrants import Agents, Conditions, check_hooks, enter, listed, split_name
+from ...play.entrants import Agents, Conditions, check_hooks, enter, listed, unlabelled
 from ...play.options import fresh_seed
 from ..evaluation import Progress
 from .games import play_games
@@ -74,7 +74,7 @@ def benchmark(
         seed = fresh_seed()
     if flag("solitaire", solitaire):
         given = list(agents.values()) if isinstance(agents, Mapping) else agents
-        names, unnamed = [each.name for each in entrants], [split_name(each)[1] for each in given]
+        names, unnamed = [each.name for each in entrants], list(map(unlabelled, given))
         result = play_solitaire(name, names, unnamed, seed, progress)
     else:
         result = play_games(name, entrants, seed, clock, workers, executor, progress)

@@ -16,9 +16,9 @@ from ...bots.bot import Bot
 from ...bots.classes import check_file
 from ...bots.host import load_engine, load_states
 from ...bots.running import stop_bots
+from ...names import parse
 from ...play.entrants import ANCHOR, Agents, Conditions, Entrant, enter, listed
 from ...play.fingerprints import Version, fingerprint, own_files
-from ...players.trained import BUILT_IN, without_prefix
 from .entries import CODE, Entry, read_entries
 from .history import History, change
 from .standings import absence
@@ -41,7 +41,7 @@ class Roster:
         for entry in found:
             self._add_entry(entry)
         if ANCHOR not in (entrant.name.lower() for entrant in self.given):
-            self._add([BUILT_IN + ANCHOR])
+            self._add([f"builtin:{ANCHOR}"])
         self._check_enough()
 
     @property
@@ -67,9 +67,7 @@ class Roster:
         names = [ANCHOR, *(entry.name for entry in entries), *(each.name for each in self.given)]
         if isinstance(agent, str):
             by_text = {name.lower(): name for name in names} | {name: name for name in names}
-            if name := by_text.get(text := without_prefix(agent.strip())) or by_text.get(
-                text.lower()
-            ):
+            if name := by_text.get(text := parse(agent).text) or by_text.get(text.lower()):
                 return name
         for entrant, given in self.given.items():
             if given is agent or (isinstance(given, str | os.PathLike) and given == agent):

@@ -17,7 +17,7 @@ from ...networks.network import MAX_WIDTH
 from ...networks.value import SUMMARY
 from ...networks.weights import Weights
 from ...players.guided.agent import GuidedSettings
-from ...players.trained import find_weights
+from ...registry import find_weights
 from ..hyperparameters import DECLARED, Hyperparameters
 from ..layers import hidden_widths, load_widened, run_to_score
 from ..names import settled, starts_of
