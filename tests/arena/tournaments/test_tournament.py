@@ -13,7 +13,7 @@ from cubist_agents import make
 from cubist_agents.arena import evaluate, tournament
 from cubist_env import CubistError, Record
 
-SAMPLES = Path(__file__).parents[1] / "samples"
+SAMPLES = Path(__file__).parents[2] / "samples"
 FIELD = ["random", "greedy", "planner"]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 WORDS = "tournament --entries class --games 2 --max-rounds 10 --move-time 0.4 --workers 1 --seed 0"
 # Quick to start, as a Python class is not.
 PROGRAM = """

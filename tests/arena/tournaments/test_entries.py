@@ -17,7 +17,7 @@ from cubist_agents.bots.protocol import ProgramAgent
 from cubist_agents.stats.ratings import fit
 from cubist_env import CubistError
 
-WEIGHTS = Path(__file__).parents[1] / "samples" / "weights-1-policy.safetensors"
+WEIGHTS = Path(__file__).parents[2] / "samples" / "weights-1-policy.safetensors"
 COMMAND = f'"{sys.executable}" -S bot.py'
 PROGRAM = """
 import json, sys

@@ -21,7 +21,7 @@ from cubist_agents.play.fingerprints import fingerprint
 from cubist_agents.registry import SHIPPED
 from cubist_env import CubistError, Record
 
-TESTS = Path(__file__).parents[1]
+TESTS = Path(__file__).parents[2]
 WEIGHTS = TESTS / "samples" / "weights-1-policy.safetensors"
 SCRIPT = """
 import functools, json, random
