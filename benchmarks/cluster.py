@@ -13,8 +13,9 @@ from functools import partial
 from distributed import LocalCluster
 
 from cubist_agents.play.cluster import connect
-from cubist_agents.play.entrants import Conditions, enter
-from cubist_agents.play.matches import Block, Table, play_block, warm
+from cubist_agents.play.conditions import Conditions
+from cubist_agents.play.entrants import enter
+from cubist_agents.play.matches import Block, Match, play_block, warm
 from cubist_agents.play.workers import run_blocks
 
 MATCHES = (("greedy", "planner"), ("ppo", "planner"), ("champion,budget=300", "planner"))
@@ -32,8 +33,8 @@ def main():
     dask = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", **loopback)
     with dask, connect(dask.scheduler_address) as executor:
         for agents in MATCHES:
-            block = Block(Table(tuple(enter(agents)), Conditions()), range(SEEDS))
-            warm([block.table])
+            block = Block(Match(tuple(enter(agents)), Conditions()), range(SEEDS))
+            warm([block.match])
             began = time.process_time()
             results = play_block(block)
             playing = time.process_time() - began

@@ -15,8 +15,7 @@ import typer
 
 from cubist_agents import make
 from cubist_agents.judges import Judge, as_judge
-from cubist_agents.play.blocks import game_seeds
-from cubist_agents.play.runner import play_games
+from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.players.builtin import DENIALS
 from cubist_agents.stats.intervals import Floats
 from cubist_agents.study.feedback.costs import cost_a_turn

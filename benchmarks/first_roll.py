@@ -14,8 +14,7 @@ import numpy as np
 import typer
 
 from cubist_agents import make
-from cubist_agents.play.blocks import game_seeds
-from cubist_agents.play.runner import play_games
+from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.stats.intervals import Floats, share
 from cubist_env import Rules
 

@@ -23,8 +23,7 @@ from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, 
 from cubist_agents.learning.config import hyperparameters_of
 from cubist_agents.learning.layers import to_weights
 from cubist_agents.learning.self_play.value import ValueLearner
-from cubist_agents.play.blocks import game_seeds
-from cubist_agents.play.runner import play_games
+from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.play.workers import cores
 from cubist_agents.registry import from_weights
 from cubist_agents.reports import new_plot

@@ -16,8 +16,9 @@ from dataclasses import replace
 import numpy as np
 
 from cubist_agents.judges import FunctionJudge, as_judge
-from cubist_agents.play.entrants import Conditions, enter
-from cubist_agents.play.matches import Results, Table, play_block, warm
+from cubist_agents.play.conditions import Conditions
+from cubist_agents.play.entrants import enter
+from cubist_agents.play.matches import Match, Scoresheet, play_block, warm
 from cubist_agents.stats.intervals import mean, share
 from cubist_agents.stats.sequential import watched_share
 
@@ -34,10 +35,10 @@ def wrong(games):
 
 
 def play(entrants, games, seed, judge):
-    table = Table(entrants, Conditions(seed=seed), judge)
+    table = Match(entrants, Conditions(seed=seed), judge)
     warm([table])
     began = time.process_time()
-    results = Results.joined([play_block(block) for block in table.blocks(games)])
+    results = Scoresheet.joined([play_block(block) for block in table.blocks(games)])
     seconds = (time.process_time() - began) / results.cut_off.size
     return table, results, seconds
 

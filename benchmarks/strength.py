@@ -14,8 +14,7 @@ import numpy as np
 
 from cubist_agents import make, search_with
 from cubist_agents.arena import evaluate
-from cubist_agents.play.blocks import game_seeds
-from cubist_agents.play.runner import Runner, play_games
+from cubist_agents.play.runner import Runner, game_seeds, play_games
 from cubist_agents.registry import from_weights, shipped_weights
 from cubist_agents.stats.intervals import share
 from cubist_env import Deck, Rules

@@ -13,9 +13,10 @@ from cubist_env import CubistError, Game
 from ..bots.bot import Bot
 from ..bots.process import Fault
 from ..bots.protocol import Clock, Connection
-from ..play.entrants import Conditions, bots_running, enter
-from ..play.fixtures import Fixture, Outcome, referee_games
+from ..play.conditions import Conditions
+from ..play.entrants import bots_running, enter
 from ..play.forfeits import Forfeit
+from ..play.referee import Fixture, Referee
 from ..registry import built_in
 
 ROUNDS = 20
@@ -77,7 +78,7 @@ def check_bot(agent: Any, conditions: Conditions) -> Iterator[Finding]:
             if outcome.forfeits:
                 yield _failure(check, outcome.forfeits[0])
                 return
-            games.append(outcome.record().moves)
+            games.append(outcome.record(0).moves)
             if repeat and games[0] != games[-1]:
                 yield Finding(
                     check, False, "Results will not repeat. Seed it with what it is given."
@@ -109,10 +110,12 @@ def _failure(check: str, forfeit: Forfeit) -> Finding:
     return Finding(check, False, ADVICE[forfeit.cause], forfeit)
 
 
-def _play(bot: Connection, name: str, number: int, players: int, conditions: Conditions) -> Outcome:
+def _play(bot: Connection, name: str, number: int, players: int, conditions: Conditions) -> Referee:
     fixture = Fixture(number, number, [int(seat == number % players) for seat in range(players)])
     greedy = built_in("greedy")
-    return referee_games([greedy, bot], ["greedy", name], [fixture], conditions)[0]
+    referee = Referee([greedy, bot], ["greedy", name], [fixture], conditions)
+    referee.play()
+    return referee
 
 
 def rare_positions(players: int, conditions: Conditions) -> dict[str, Game]:

@@ -15,12 +15,12 @@ from cubist_env.rules.options import as_rules
 
 from ..bots.protocol import MOVE_TIME, START_TIME
 from ..judges import GamesFunction
-from ..play.entrants import Conditions, bots_running, check_hooks
+from ..play.conditions import Conditions, Positions
+from ..play.entrants import bots_running, check_hooks
 from ..play.folders import claimed, optional_folder, write_records
 from ..play.forfeits import Forfeit, incident_fields
-from ..play.matches import Results, play_blocks
+from ..play.matches import Scoresheet, play_blocks
 from ..play.options import MAX_GAMES, Folder
-from ..play.positions import Positions
 from ..play.text import incident_lines
 from ..stats.intervals import Estimate
 from ..stats.sequential import SequentialTest, Verdict, watched_share
@@ -175,7 +175,7 @@ def compare(
         with bots_running(table.entrants, conditions), closing(playing):
             for part in playing:
                 parts.append(part)
-                seen = part if table.judge is None else Results.joined(parts)
+                seen = part if table.judge is None else Scoresheet.joined(parts)
                 test.add(table.less_luck(seen, earlier_only=True)[-len(part.shares) :, 0])
                 counted = test.blocks * players  # the last block may run on past the verdict
                 part.records = {game: text for game, text in part.records.items() if game < counted}
@@ -184,7 +184,7 @@ def compare(
                     break
                 if progress is not None:
                     progress(counted, test.evidence)
-    results = Results.joined(parts, seeds=test.blocks)
+    results = Scoresheet.joined(parts, seeds=test.blocks)
     absent = table.never_played(results)
     adjusted = table.less_luck(results, earlier_only=True)[:, 0]
     return Comparison(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,12 +15,12 @@ from cubist_env.checks import printable
 from cubist_env.declared import part, settle
 
 from ..judges import FunctionJudge, Judge, as_judge
-from ..play.entrants import Agents, Conditions, bots_running, enter, switch
+from ..play.conditions import Conditions, Positions, read_positions
+from ..play.entrants import Agents, bots_running, enter, switch
 from ..play.folders import check_records, claimed, write_records
 from ..play.forfeits import TRIAL_GAMES, Forfeit, timed_out_at_first
-from ..play.matches import Results, Table, play_blocks, seatings
+from ..play.matches import Match, Scoresheet, play_blocks, seatings
 from ..play.options import ConditionOptions
-from ..play.positions import Positions, read_positions
 from ..play.text import incident_lines, stderr_lines, table_text
 from ..results import Result, if_set
 from ..stats import intervals
@@ -28,9 +28,6 @@ from ..stats.intervals import Estimate
 from .options import EvaluateOptions
 
 MOST_UNFINISHED = 100  # games from the start, before a match gives up on a bot
-
-#: Called with the games played so far and the games in all.
-Progress = Callable[[int, int], object]
 
 
 @dataclass(frozen=True)
@@ -111,7 +108,7 @@ class Evaluation(Result):
         )
 
     @staticmethod
-    def of(table: Table, results: Results) -> Evaluation:
+    def of(table: Match, results: Scoresheet) -> Evaluation:
         seated = seatings(table.players, range(len(results.shares)))
         standings, forfeited, adjusted = [], results.forfeited, table.less_luck(results)
         for index, entrant in enumerate(table.entrants):
@@ -186,14 +183,14 @@ def set_table(
     records: Path | None,
     conditions: Conditions,
     positions: Positions,
-) -> Table:
+) -> Match:
     check_records(records)
     entrants = tuple(enter(agents))
     if not 2 <= len(entrants) <= 4:
         raise CubistError(f"a table takes 2 to 4 agents, one a seat, not {len(entrants)}")
     conditions.deck.check_players(len(entrants))
     starts = read_positions(positions, len(entrants), conditions.deck, conditions.rules)
-    return Table(entrants, conditions.but(positions=starts), judge, records is not None)
+    return Match(entrants, conditions.but(positions=starts), judge, records is not None)
 
 
 def judge_of_luck(adjust_luck: Any, judge: Any) -> Judge | None:
@@ -243,10 +240,10 @@ def evaluate(agents: Agents, **given: Unpack[EvaluateOptions]) -> Evaluation:
                 if progress is not None:
                     progress(block.games.stop, blocks[-1].games.stop)
                 # A bot that has finished a game cannot be one that never played.
-                in_doubt = in_doubt and bool(table.never_played(Results.joined(parts)))
+                in_doubt = in_doubt and bool(table.never_played(Scoresheet.joined(parts)))
                 if results.put_out or (in_doubt and block.games.stop >= MOST_UNFINISHED):
                     break
-    result = Evaluation.of(table, Results.joined(parts))
+    result = Evaluation.of(table, Scoresheet.joined(parts))
     if result.never_played:
         raise NeverPlayed(result)
     return result

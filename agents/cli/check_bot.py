@@ -28,7 +28,7 @@ def check_bot(
     from cubist_env import Deck
 
     from ..arena import checkup
-    from ..play.entrants import Conditions
+    from ..play.conditions import Conditions
     from ..play.text import scene_lines
 
     cards = Deck.load(deck)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from cubist_env import Game, Rules
 
 from ..arena.checkup import rare_positions
-from ..play.entrants import Conditions
+from ..play.conditions import Conditions
 from ..play.runner import play_games
 from ..registry import built_in
 from .vectors import situations

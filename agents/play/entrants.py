@@ -1,31 +1,27 @@
-"""Who plays, and under what conditions. Both travel with each block of games."""
+"""Who plays: each agent under its name, in a form that travels with a block of games."""
 
 from __future__ import annotations
 
-import hashlib
 import inspect
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from copy import copy
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any
 
-from cubist_env import CubistError, Deck, Rules
+from cubist_env import CubistError
 from cubist_env.checks import as_whole, flag, quote
-from cubist_env.declared import part, settle
-from cubist_env.rules.options import name_options
 
 from ..bots.bot import Bot
 from ..bots.host import load_engine, load_states
 from ..bots.process import Fault
-from ..bots.protocol import Clock, ProgramAgent
+from ..bots.protocol import ProgramAgent
 from ..bots.running import connected, stop_bots
 from ..names import parse
 from ..players.builtin import Builtin
 from ..registry import make_named
-from .options import ClockOptions, ConditionOptions
+from .conditions import Conditions
 
 ANCHOR = "planner"  # whom ratings are measured from
 
@@ -87,70 +83,6 @@ def check_hooks(executor: Any, progress: Any) -> None:
         )
     if progress is not None and not callable(progress):
         raise CubistError(f"progress must be a function of two numbers, not {quote(progress)}")
-
-
-class Conditions:
-    """What is the same for every game of a run: an attribute for each option that bears on it.
-
-    Attributes:
-        seed: The run's seed, from which each game's follows.
-        deck: The cards.
-        rules: The rule options.
-        positions: The JSON of each position that games started from. It is empty if they were
-            dealt.
-    """
-
-    seed: int
-    deck: Deck
-    rules: Rules
-    positions: tuple[str, ...] = ()
-
-    def __init__(self, **given: Unpack[ConditionOptions]) -> None:
-        vars(self).update(settle(ConditionOptions, given))
-
-    if TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any: ...
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Conditions) and _facts(self) == _facts(other)
-
-    def __hash__(self) -> int:
-        return hash(_facts(self))
-
-    def __repr__(self) -> str:
-        return f"Conditions({self.to_dict()})"
-
-    def but(self, **changes: Any) -> Conditions:
-        vars(changed := copy(self)).update(changes)
-        return changed
-
-    @property
-    def clock(self) -> Clock:
-        return Clock(**part(ClockOptions, vars(self)))
-
-    def to_dict(self) -> dict[str, Any]:
-        """A JSON result's `conditions`. The deck is given by its label, and positions by a hash."""
-        options = part(ConditionOptions, vars(self)) | {"deck": self.deck.label}
-        options |= options.pop("rules").to_dict()
-        if self.positions:
-            digest = hashlib.sha256("\n".join(self.positions).encode()).hexdigest()[:16]
-            options["positions"] = {"count": len(self.positions), "hash": digest}
-        return {name: value for name, value in options.items() if value is not None}
-
-    def describe(self, games: int, players: int) -> str:
-        luck = f"seed {self.seed}{', shared deals' * self.shared_deals}"
-        if count := len(self.positions):
-            luck = f"from {count:,} position{'s' * (count > 1)}, {luck}"
-        return f"{games:,} games, {luck}, {players} players, {name_variant(self.deck, self.rules)}"
-
-
-def _facts(conditions: Conditions) -> tuple[Any, ...]:
-    return conditions.positions, *part(ConditionOptions, vars(conditions)).values()
-
-
-def name_variant(deck: Deck, rules: Rules) -> str:
-    return ", ".join([f"deck {deck.label}", *name_options(rules)])
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A table of agents, and the playing of a block of seeds at it.
+"""A match among agents, one a seat, and the playing of a block of its seeds.
 
 A seed gives one game for each seat, with the agents moved one seat on each time. Among built-in
 agents those games share a deal. A user's bot could remember its dice, so there each has its own.
@@ -21,19 +21,17 @@ from cubist_env import Game, States
 from cubist_env.seeds import hash_seed
 
 from ..bots.bot import Bot
-from ..bots.protocol import Connection
 from ..bots.running import connected, stop_bots
-from ..judges import FunctionJudge, Judge
+from ..judges import Judge
 from ..players.builtin import Builtin
-from ..players.scored.champion import Champion
 from ..stats.intervals import Floats
-from .blocks import game_seeds, split
-from .entrants import Conditions, Entrant
-from .fixtures import Fixture, referee_games
+from .conditions import Conditions
+from .entrants import Entrant
 from .forfeits import Forfeit, timed_out_at_first
 from .luck import luck_weights, total_luck
-from .runner import play_games
-from .workers import run_blocks
+from .referee import Fixture, Referee
+from .runner import game_seeds
+from .workers import cut_into_blocks, run_blocks
 
 Who = TypeVar("Who", bound=Hashable)
 
@@ -62,8 +60,8 @@ def _turned_orders(players: int) -> NDArray[np.int64]:
 
 
 @dataclass
-class Results:
-    """Consecutive seeds at one table. The last axis is by entrant, not by seat."""
+class Scoresheet:
+    """The results of consecutive seeds of a match. The last axis is by entrant, not by seat."""
 
     shares: Floats  # (seeds, games, entrants)
     scores: Floats  # (seeds, games, entrants)
@@ -76,14 +74,14 @@ class Results:
     stderr: dict[str, str] = field(default_factory=dict)  # by name
 
     @staticmethod
-    def blank(seeds: int, players: int) -> Results:
+    def blank(seeds: int, players: int) -> Scoresheet:
         shares, scores, luck = np.zeros((3, seeds, players, players))
-        return Results(
+        return Scoresheet(
             shares, scores, luck, np.zeros((seeds, players), bool), *np.zeros((2, players))
         )
 
     @staticmethod
-    def joined(parts: Sequence[Results], seeds: int | None = None) -> Results:
+    def joined(parts: Sequence[Scoresheet], seeds: int | None = None) -> Scoresheet:
         """A table's blocks from its first seed on, up to `seeds` of them, without records."""
         shares, scores, luck, cut_off = (
             np.concatenate([getattr(part, name) for part in parts])[:seeds]
@@ -91,7 +89,7 @@ class Results:
         )
         forfeits = [lost for part in parts for lost in part.forfeits if lost.game < cut_off.size]
         seconds, moves = np.sum([(part.seconds, part.moves) for part in parts], axis=0)
-        return Results(shares, scores, luck, cut_off, seconds, moves, forfeits)
+        return Scoresheet(shares, scores, luck, cut_off, seconds, moves, forfeits)
 
     @property
     def put_out(self) -> list[str]:
@@ -109,7 +107,7 @@ class Results:
         return found
 
 
-def never_played(tables: Sequence[Sequence[Who]], results: Sequence[Results]) -> list[Who]:
+def never_played(tables: Sequence[Sequence[Who]], results: Sequence[Scoresheet]) -> list[Who]:
     """Those who forfeited, and played no game to its end against anyone."""
     lost: dict[Who, None] = {}
     played = set()
@@ -125,7 +123,7 @@ def never_played(tables: Sequence[Sequence[Who]], results: Sequence[Results]) ->
 
 
 @dataclass(frozen=True)
-class Table:
+class Match:
     """It travels with each block, perhaps to another system, and so holds no path."""
 
     entrants: tuple[Entrant, ...]
@@ -145,14 +143,10 @@ class Table:
     def judge_name(self) -> str | None:
         return None if self.judge is None else self.judge.name
 
-    def less_luck(self, results: Results, earlier_only: bool = False) -> Floats:
-        """(seeds, entrants): the shares of the wins, less as much of their luck as helps.
-
-        The judges of release 0.1 keep their results, and so have all of it subtracted.
-        """
-        judge = self.judge
-        if judge is None or isinstance(judge, FunctionJudge) or isinstance(judge.agent, Champion):
-            return (results.shares - results.luck).mean(axis=1)
+    def less_luck(self, results: Scoresheet, earlier_only: bool = False) -> Floats:
+        """(seeds, entrants): the shares of the wins, less as much of their luck as helps."""
+        if self.judge is None:
+            return results.shares.mean(axis=1)
         shares, luck = results.shares.mean(axis=1), results.luck.mean(axis=1)
         return shares - luck_weights(shares, luck, earlier_only)[:, None] * luck
 
@@ -164,19 +158,40 @@ class Table:
     def shares_deals(self) -> bool:
         return self.conditions.shared_deals or not self.has_bots
 
-    def never_played(self, results: Results) -> tuple[str, ...]:
+    def never_played(self, results: Scoresheet) -> tuple[str, ...]:
         """The names of the bots that were put out, or that finished no game."""
         names = [each.name for each in never_played([self.entrants], [results])]
         return tuple(dict.fromkeys(results.put_out + names))
 
-    def game_seeds(self, games: range) -> list[int]:
+    def fixtures(self, numbers: range) -> list[Fixture]:
+        """The games of these seeds."""
+        games, seed = Block(self, numbers).games, self.conditions.seed
         if self.shares_deals:
-            return game_seeds(self.conditions.seed, (game // self.players for game in games))
-        return [hash_seed("deal", self.conditions.seed, game, self.deals) for game in games]
+            seeds = [each for each in game_seeds(seed, numbers) for _ in self.entrants]
+        else:
+            seeds = [hash_seed("deal", seed, game, self.deals) for game in games]
+        seated = seatings(self.players, numbers).reshape(-1, self.players).tolist()
+        return list(map(Fixture, games, seeds, seated))
+
+    def play(self, fixtures: Sequence[Fixture]) -> Referee:
+        starts = None
+        if self.conditions.positions:
+            start = cache(self.start)
+            starts = [start(each.number // self.players) for each in fixtures]
+        names = [each.name for each in self.entrants]
+        with connected([each.player for each in self.entrants], self.conditions.clock) as players:
+            referee = Referee(players, names, fixtures, self.conditions, starts)
+            referee.play()
+            if self.keeps_stderr:
+                referee.take_logs()
+        return referee
 
     def blocks(self, games: int) -> Iterator[Block]:
         slow = self.has_bots or self.judge is not None
-        return (Block(self, part) for part in split(self.seeds(games), smallest=8 if slow else 32))
+        return (
+            Block(self, part)
+            for part in cut_into_blocks(self.seeds(games), smallest=8 if slow else 32)
+        )
 
     def seeds(self, games: int) -> int:
         """For at least so many games: each is played in every seat, and each position alike."""
@@ -194,66 +209,65 @@ class Table:
 
 @dataclass(frozen=True)
 class Block:
-    table: Table
+    match: Match
     numbers: range  # of the seeds
 
     @property
     def games(self) -> range:
-        players = self.table.players
+        players = self.match.players
         return range(self.numbers.start * players, self.numbers.stop * players)
 
 
 def play_blocks(
-    tables: Sequence[Table], blocks: Iterable[Block], workers: int | None, executor: Executor | None
-) -> Generator[Results, None, None]:
-    """The results of these tables' blocks in order, with the records for the caller to write."""
+    matches: Sequence[Match],
+    blocks: Iterable[Block],
+    workers: int | None,
+    executor: Executor | None,
+) -> Generator[Scoresheet, None, None]:
+    """The results of these matches' blocks in order, with the records for the caller to write."""
     return run_blocks(
-        play_block, blocks, workers=workers, executor=executor, warm=lambda: warm(tables)
+        play_block, blocks, workers=workers, executor=executor, warm=lambda: warm(matches)
     )
 
 
-def warm(tables: Sequence[Table]) -> None:
+def warm(matches: Sequence[Match]) -> None:
     """Compile here what the workers will call, by playing one round with each agent."""
-    table, conditions = tables[0], tables[0].conditions
-    players = [each.player for each in {each for table in tables for each in table.entrants}]
+    first, conditions = matches[0], matches[0].conditions.but(max_rounds=1)
+    players = [each.player for each in {each for match in matches for each in match.entrants}]
     stop_bots(players)  # the workers start their own
     for player in (each for each in players if isinstance(each, Builtin)):
-        seats = [player] * table.players
-        played = play_games(seats, [0], deck=conditions.deck, rules=conditions.rules, max_rounds=1)
-        played.record(0), played.shares
-    if table.judge is not None:
-        dealt = States.deal(1, table.players, 0, deck=conditions.deck, rules=conditions.rules)
-        table.judge.warm(dealt)
+        referee = Referee([player], [""], [Fixture(0, 0, [0] * first.players)], conditions)
+        referee.play()
+        referee.record(0), referee.shares
+    if first.judge is not None:
+        dealt = States.deal(1, first.players, 0, deck=conditions.deck, rules=conditions.rules)
+        first.judge.warm(dealt)
 
 
-def play_block(block: Block) -> Results:
-    table, players = block.table, block.table.players
-    results = Results.blank(len(block.numbers), players)
-    seated = seatings(players, block.numbers).reshape(-1, players).tolist()
-    fixtures = list(map(Fixture, block.games, table.game_seeds(block.games), seated))
-    starts = None
-    if table.conditions.positions:
-        starts = [game for game in map(table.start, block.numbers) for _ in range(players)]
-    names = [entrant.name for entrant in table.entrants]
-    with connected([each.player for each in table.entrants], table.conditions.clock) as seats:
-        outcomes = referee_games(seats, names, fixtures, table.conditions, starts)
-        for name, bot in zip(names, seats, strict=True):
-            if table.keeps_stderr and isinstance(bot, Connection):
-                results.stderr[name] = results.stderr.get(name, "") + bot.take_log()
-    for outcome in outcomes:
-        number, _, seating = outcome.fixture
-        place = divmod(number - block.games.start, players)
-        results.shares[place][seating] = outcome.shares
-        results.scores[place][seating] = outcome.scores
-        results.cut_off[place] = outcome.cut_off
-        results.seconds[seating] += outcome.seconds
-        results.moves[seating] += outcome.moves
-        results.forfeits += outcome.forfeits
-        if table.judge is not None:
-            results.luck[place][seating] = total_luck(outcome.record(), table.judge.values)
-        if table.keeps_records:
-            record = outcome.record()
-            if not table.label:  # a league's records go to entrants, who will play on its seed
-                record.notes["match_seed"] = table.conditions.seed
-            results.records[number] = record.dumps()
-    return results
+def play_block(block: Block) -> Scoresheet:
+    match = block.match
+    referee = match.play(match.fixtures(block.numbers))
+    luck, records = np.zeros((len(block.games), match.players)), {}
+    for row, game in enumerate(block.games):
+        if match.judge is not None:
+            luck[row] = total_luck(referee.record(row), match.judge.values)
+        if match.keeps_records:
+            record = referee.record(row)
+            if not match.label:  # a league's records go to entrants, who will play on its seed
+                record.notes["match_seed"] = match.conditions.seed
+            records[game] = record.dumps()
+    seats = seatings(match.players, block.numbers).argsort()  # each entrant's
+    by_seat = np.array([referee.shares, referee.scores, luck, referee.seconds, referee.moves])
+    by_entrant = np.take_along_axis(by_seat.reshape(-1, *seats.shape), seats[None], axis=-1)
+    shares, scores, luck, seconds, moves = by_entrant
+    return Scoresheet(
+        shares,
+        scores,
+        luck,
+        referee.cut_off.reshape(seats.shape[:2]),
+        seconds.sum(axis=(0, 1)),
+        moves.sum(axis=(0, 1)),
+        referee.forfeits,
+        records,
+        referee.stderr,
+    )

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
-from itertools import chain
+from functools import cached_property, partial
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from cubist_env import Game, Record
 from cubist_env.envs.stepping import Lines
 from cubist_env.envs.tables import Tables
 from cubist_env.kernels.structs import Flags, Floats, Ints
@@ -23,34 +23,44 @@ from ..bots.protocol import Connection
 from ..players.builtin import Builtin
 from ..players.users import checked_lines
 from ..registry import built_in
+from .conditions import Conditions
 from .forfeits import PUT_OUT, Forfeit, timed_out_at_first
-from .runner import Runner
+from .runner import Played, Runner
 
 STAND_IN = "greedy"
+
+
+class Fixture(NamedTuple):
+    number: int  # of the game in its match
+    seed: int
+    seating: list[int]  # each seat's place among the players
 
 
 class Referee:
     """Plays each game to its end, or to the round limit, or until one player is left.
 
-    `seatings` has a row for each game, with each seat's place among `players` and `names`.
-    `numbers` are the games' numbers in their match.
+    Its results have a row for each fixture. So has `starts`, unless the games are dealt.
     """
 
     def __init__(
         self,
-        tables: Tables,
         players: Sequence[Builtin | Connection],
         names: Sequence[str],
-        seatings: Any,
-        numbers: Sequence[int],
+        fixtures: Sequence[Fixture],
+        conditions: Conditions,
+        starts: Sequence[Game] | None = None,
     ) -> None:
-        self._tables, self._names, self._numbers = tables, names, numbers
-        self._seatings = np.array(seatings)
+        self._numbers, seeds, seatings = zip(*fixtures, strict=True)
+        self._names, self._seatings = names, np.array(seatings)
+        setting = conditions.deck, conditions.rules, conditions.max_rounds
+        self._tables = tables = Tables(*self._seatings.shape, *setting)
+        tables.reset(seeds, starts)
         self._bots = {at: each for at, each in enumerate(players) if isinstance(each, Connection)}
         self._batched: set[int] = set()  # the bots that take all their games at once
         self._ready: set[int] = set()  # those of them that need no new start
         self._forfeited = np.zeros(len(tables.rows), np.int64)  # sets of seats
-        self.forfeits: dict[int, list[Forfeit]] = defaultdict(list)  # by row
+        self._forfeits: dict[int, list[Forfeit]] = defaultdict(list)  # by row
+        self.stderr: dict[str, str] = {}  # by name, once the logs are taken
         # By game and seat: the seconds that a bot has taken, and the moves that it was asked for.
         self.seconds, self.moves = np.zeros((2, len(tables.rows), tables.seats))
         seated: list[Any] = [
@@ -58,10 +68,11 @@ class Referee:
             for place, player in enumerate(players)
         ]
         stand_in = [built_in(STAND_IN)] if self._bots else []
-        self.runner = Runner(tables, seated + stand_in)
-        self.runner.seat(tables.rows, np.array(list(map(players.index, players)))[self._seatings])
+        self._runner = Runner(tables, seated + stand_in)
+        self._runner.seat(tables.rows, np.array(list(map(players.index, players)))[self._seatings])
         for row, seat in np.argwhere(np.isin(self._seatings, list(self._bots))).tolist():
-            self.runner.seeds[row, seat] = self._salt(row, seat) >> 1
+            self._runner.seeds[row, seat] = self._salt(row, seat) >> 1
+        self._played = Played(self._runner)
 
     def _salt(self, row: int, seat: int) -> int:
         """It is not made from the seed, so that it tells a bot nothing about the dice."""
@@ -73,14 +84,14 @@ class Referee:
             self._start_bots(rows[0])
             # Only a bot that has been made can say if it is batched. Any other takes one game.
             games, rows = np.split(rows, [len(rows) if self._batched == set(self._bots) else 1])
-            self.runner.run(games)
-            for place in self.runner.seated[games[0], : self._tables.seats].tolist():
+            self._runner.run(games)
+            for place in self._runner.seated[games[0], : self._tables.seats].tolist():
                 if place in self._bots and place not in self._batched:
                     shares = self._tables.shares(games, self._forfeited[games])[0].tolist()
                     self._bots[place].end(self._tables.game(games[0]), shares)
 
     def _start_bots(self, row: int) -> None:
-        seated = self.runner.seated
+        seated = self._runner.seated
         for seat in range(self._tables.seats):
             place = int(seated[row, seat])
             if place not in self._bots or place in self._batched:
@@ -100,7 +111,7 @@ class Referee:
                     self._batched.add(twin)
 
     def _is_out(self, place: int) -> bool:
-        return self._names[place] in timed_out_at_first(chain(*self.forfeits.values()))
+        return self._names[place] in timed_out_at_first(self.forfeits)
 
     def _start(self, place: int, row: int, seat: int) -> None:
         self._bots[place].start(self._tables.game(row), seat, self._salt(row, seat))
@@ -150,9 +161,10 @@ class Referee:
     def _forfeit(self, row: int, seat: int, fault: Fault, stderr: str) -> None:
         where = self._names[self._seatings[row, seat]], self._numbers[row], seat
         position = self._tables.game(row).to_dict()
-        self.forfeits[int(row)].append(Forfeit(*where, fault.cause, fault.detail, position, stderr))
+        lost = Forfeit(*where, fault.cause, fault.detail, position, stderr)
+        self._forfeits[int(row)].append(lost)
         self._forfeited[row] |= 1 << seat
-        self.runner.seated[row, seat] = len(self.runner.players) - 1
+        self._runner.seated[row, seat] = len(self._runner.players) - 1
         if not self._contested()[row]:
             self._tables.fields["last_turn"][row] = 0
 
@@ -160,7 +172,7 @@ class Referee:
         forfeits = (self._forfeited[:, None] >> np.arange(self._tables.seats) & 1).sum(axis=1)
         return self._tables.seats - forfeits >= 2
 
-    @property
+    @cached_property
     def cut_off(self) -> Flags:
         return (self._tables.fields["over"] == 0) & self._contested()
 
@@ -168,3 +180,26 @@ class Referee:
     def shares(self) -> Floats:
         """Each seat's share of each win. If every seat has forfeited, nobody has any."""
         return self._tables.shares(self._tables.rows, self._forfeited)
+
+    @property
+    def scores(self) -> Ints:
+        return self._played.scores
+
+    @property
+    def forfeits(self) -> list[Forfeit]:
+        return [lost for row in sorted(self._forfeits) for lost in self._forfeits[row]]
+
+    def record(self, row: int) -> Record:
+        notes: dict[str, Any] = {}
+        for lost in self._forfeits.get(row, ()):
+            where = {"seat": lost.seat, "turn": lost.position["turn"]}
+            why = {"cause": lost.cause, "detail": lost.detail}
+            notes.setdefault("forfeits", []).append(where | why)
+        if self.cut_off[row]:
+            notes["cut_off"] = True
+        return self._played.record(row, [self._names[at] for at in self._seatings[row]], notes)
+
+    def take_logs(self) -> None:
+        for place, bot in self._bots.items():
+            name = self._names[place]
+            self.stderr[name] = self.stderr.get(name, "") + bot.take_log()

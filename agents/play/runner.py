@@ -1,6 +1,6 @@
 """The one game loop. Python is visited once a line for all the games that wait on a player."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from cubist_env.kernels.structs import Ints
 from cubist_env.packed import Packed
 from cubist_env.rules.options import as_rules
 from cubist_env.rules.state import SEATS
-from cubist_env.seeds import derive_seeds
+from cubist_env.seeds import derive_seeds, hash_seed
 
 from ..players.agent import Player, first_line_seeds
 from ..players.builtin import Builtin
@@ -23,6 +23,11 @@ from ..players.users import as_player
 
 CALLER = -1  # in a seat whose moves come from outside the runner
 _AGENT_SEEDS = 1 << 32  # a salt that no row of a batch reaches
+
+
+def game_seeds(seed: int, numbers: Iterable[int]) -> list[int]:
+    """The seeds of a run's games. Runs with different `seed` have no game in common."""
+    return [hash_seed("game", seed, number) for number in numbers]
 
 
 def agent_seeds(game_seeds: Any, seat: Ints | int) -> Ints:

@@ -43,6 +43,19 @@ def cores() -> int:
     return loky.cpu_count()
 
 
+def cut_into_blocks(count: int, smallest: int = 8, largest: int = 128) -> Iterator[range]:
+    """Cut `range(count)` into blocks that grow from `smallest` to `largest`.
+
+    Short runs still spread over the workers, and long ones pay little for each block. The cuts
+    do not depend on `count`, so a longer run begins with the blocks of a shorter one.
+    """
+    start = 0
+    while start < count:
+        stop = start + min(max(start // 3, smallest), largest)
+        yield range(start, min(stop, count))
+        start = stop
+
+
 def run_blocks(
     work: Callable[[Task], Result],
     tasks: Iterable[Task],

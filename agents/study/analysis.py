@@ -15,8 +15,7 @@ from cubist_env.checks import quote, whole_number
 from cubist_env.seeds import as_seed
 
 from ..judges import Judge, as_judge, master, warning_entry
-from ..play.blocks import game_seeds
-from ..play.runner import play_games
+from ..play.runner import game_seeds, play_games
 from ..players.builtin import Builtin
 from ..players.scored.champion import Champion
 from ..registry import built_in

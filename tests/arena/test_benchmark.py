@@ -9,7 +9,7 @@ import pytest
 from cubist_agents import benchmark, solitaire_regret
 from cubist_agents.arena import evaluate
 from cubist_agents.arena.benchmark import games, solitaire
-from cubist_agents.play.matches import Results
+from cubist_agents.play.matches import Scoresheet
 from cubist_agents.stats.intervals import Estimate
 from cubist_env import CubistError
 from cubist_env.seeds import hash_seed
@@ -96,7 +96,7 @@ def test_a_forfeit_is_a_loss_that_is_shown_on_its_own_deck_and_in_the_row(
 @pytest.fixture
 def one_match(monkeypatch):
     monkeypatch.setattr(games, "GAMES", {"greedy": 4})
-    monkeypatch.setattr(games, "matches", lambda: [games.Match("greedy", 2, False)])
+    monkeypatch.setattr(games, "matches", lambda: [games.Pairing("greedy", 2, False)])
     monkeypatch.setattr(games, "_scores", lambda *_: {"score": Estimate(0, 0, 0)})
 
 
@@ -108,8 +108,8 @@ def test_a_users_bot_gets_fresh_deals_that_its_seed_repeats(one_match, monkeypat
 
     def only_deal(tables, blocks, *_):  # a bot's process is slow to start
         for block in blocks:
-            dealt.extend(block.table.game_seeds(block.games))
-            yield Results.blank(len(block.numbers), 2)
+            dealt.extend(each.seed for each in block.match.fixtures(block.numbers))
+            yield Scoresheet.blank(len(block.numbers), 2)
 
     dealt = []
     monkeypatch.setattr(games, "play_blocks", only_deal)

@@ -7,9 +7,9 @@ import pytest
 from cubist_agents import make
 from cubist_agents.arena import evaluate
 from cubist_agents.judges import FunctionJudge, as_judge
-from cubist_agents.play.entrants import Conditions
+from cubist_agents.play.conditions import Conditions
 from cubist_agents.play.luck import luck_along, luck_weights, total_luck
-from cubist_agents.play.matches import Results, Table
+from cubist_agents.play.matches import Match, Scoresheet
 from cubist_agents.play.runner import play_games
 from cubist_agents.stats.intervals import share
 from cubist_env import Game
@@ -74,10 +74,10 @@ def test_by_the_champions_value_the_luckier_seat_tends_to_win():
 
 def less_luck(wins, luck, judge=None, earlier_only=False):
     """Each is the first entrant's of two, by seed."""
-    results = Results.blank(len(wins), 2)
+    results = Scoresheet.blank(len(wins), 2)
     results.shares[:] = np.stack([wins, 1 - wins], axis=1)[:, None]
     results.luck[:] = np.stack([luck, -luck], axis=1)[:, None]
-    return Table((), Conditions(), as_judge(judge)).less_luck(results, earlier_only)
+    return Match((), Conditions(), as_judge(judge)).less_luck(results, earlier_only)
 
 
 @pytest.mark.parametrize("earlier_only", [False, True])

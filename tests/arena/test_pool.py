@@ -12,8 +12,8 @@ import numpy as np
 import psutil
 import pytest
 
-from cubist_agents.play.blocks import game_seeds, split
-from cubist_agents.play.workers import process_pool, run_blocks
+from cubist_agents.play.runner import game_seeds
+from cubist_agents.play.workers import cut_into_blocks, process_pool, run_blocks
 from cubist_env.checks import CubistError
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -40,7 +40,7 @@ def last_words(process):
 
 
 def test_blocks_cover_every_seed_once_and_longer_runs_keep_the_cuts():
-    short, long = list(split(100)), list(split(5000))
+    short, long = list(cut_into_blocks(100)), list(cut_into_blocks(5000))
     assert [number for block in long for number in block] == list(range(5000))
     assert short[:-1] == long[: len(short) - 1]
     assert max(map(len, long)) == 128

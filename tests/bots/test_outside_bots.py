@@ -14,7 +14,7 @@ from cubist_agents import make
 from cubist_agents.arena import NeverPlayed, evaluate
 from cubist_agents.bots.process import Fault
 from cubist_agents.bots.protocol import read_reply
-from cubist_agents.play.blocks import game_seeds
+from cubist_agents.play.runner import game_seeds
 from cubist_env import CubistError, Game, Record
 
 ROOT = Path(__file__).parents[2]

@@ -12,12 +12,12 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.cli.main import main
-from cubist_agents.play.fixtures import play_fixtures
 from cubist_agents.play.folders import claimed
+from cubist_agents.play.matches import Match
 from cubist_agents.play.runner import play_games
 from cubist_agents.stats.intervals import Estimate
 from cubist_agents.study import study_games, study_records
-from cubist_agents.study.decks import studies, tasks
+from cubist_agents.study.decks import studies
 from cubist_agents.study.decks.findings import verdict
 from cubist_env import CubistError, Deck, Game
 
@@ -201,10 +201,10 @@ def test_a_study_with_no_seed_draws_one_that_repeats_it(study, tmp_path):
 def test_a_users_bot_meets_no_deal_twice_on_either_side(
     shared, deals, study, tmp_path, monkeypatch
 ):
-    def stand_in(entrants, *rest):  # the deals are chosen by now, and a bot's process is slow
-        return play_fixtures(entrants[1:] * 2, *rest)
+    def stand_in(match, fixtures, play=Match.play):  # a bot's process is slow
+        return play(replace(match, entrants=match.entrants[1:] * 2), fixtures)
 
-    monkeypatch.setattr(tasks, "play_fixtures", stand_in)
+    monkeypatch.setattr(Match, "play", stand_in)
     monkeypatch.setattr(studies, "bots_running", lambda *_: nullcontext())
     options = {"games": 4, "max_rounds": 1, "against": {"mirrors": True}, "shared_deals": shared}
     study(agents=[f"cmd:{sys.executable}", "greedy"], **options)

@@ -12,9 +12,9 @@ from cubist_env.checks import flag, quote, whole_number
 
 from ...bots.bot import Bot
 from ...bots.protocol import MOVE_TIME, START_TIME
-from ...play.entrants import Agents, Conditions, check_hooks, enter, listed, unlabelled
-from ...play.options import fresh_seed
-from ..evaluation import Progress
+from ...play.conditions import Conditions
+from ...play.entrants import Agents, check_hooks, enter, listed, unlabelled
+from ...play.options import Progress, fresh_seed
 from .games import play_games
 from .results import Benchmark
 from .solitaire import play_solitaire

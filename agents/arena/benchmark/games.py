@@ -14,14 +14,15 @@ from cubist_env import CubistError, Deck
 from cubist_env.checks import printable
 from cubist_env.seeds import hash_seed
 
-from ...play.entrants import Conditions, Entrant, bots_running
+from ...play.conditions import Conditions
+from ...play.entrants import Entrant, bots_running
 from ...play.forfeits import Forfeit
-from ...play.matches import Results, Table, never_played, play_blocks
+from ...play.matches import Match, Scoresheet, never_played, play_blocks
+from ...play.options import Progress
 from ...play.text import stderr_lines
 from ...registry import built_in
 from ...stats.aggregates import interquartile_mean, mean_of_runs
 from ...stats.intervals import Estimate, Floats, share
-from ..evaluation import Progress
 from .results import Benchmark, Task
 
 SUITE = "games-1"
@@ -31,7 +32,7 @@ TABLE_SIZES = (2, 3, 4)
 HELD_OUT_DECKS = 10
 
 
-class Match(NamedTuple):
+class Pairing(NamedTuple):
     opponent: str  # in every other seat
     players: int
     held_out: bool
@@ -47,9 +48,9 @@ class Match(NamedTuple):
         return [Deck.generate(seed, shapes="held-out") for seed in seeds]
 
 
-def matches() -> list[Match]:
+def matches() -> list[Pairing]:
     kinds = [*((players, False) for players in TABLE_SIZES), (2, True)]
-    return [Match(opponent, *kind) for opponent in GAMES for kind in kinds]
+    return [Pairing(opponent, *kind) for opponent in GAMES for kind in kinds]
 
 
 def deck_of(forfeit: Forfeit) -> Deck:
@@ -69,15 +70,15 @@ def play_games(
     """Every agent plays every match. Of `clock`, only the time limits and `shared_deals` count."""
     suite, rivals = matches(), {rival: Entrant(rival, built_in(rival)) for rival in GAMES}
     salt = () if seed is None else (seed,)
-    tables: dict[Table, tuple[int, int, int]] = {}  # each one's match, agent and games
+    tables: dict[Match, tuple[int, int, int]] = {}  # each one's match, agent and games
     for place, match in enumerate(suite):
         for part, deck in enumerate(decks := match.decks()):
             conditions = clock.but(seed=hash_seed(SUITE, match.name, part, *salt), deck=deck)
             for index, agent in enumerate(agents):
                 seats = agent, *[rivals[match.opponent]] * (match.players - 1)
-                table = Table(seats, conditions, deals=str(index))
+                table = Match(seats, conditions, deals=str(index))
                 tables[table] = place, index, GAMES[match.opponent] // len(decks)
-    parts: list[list[list[Results]]] = [[[] for _ in agents] for _ in suite]
+    parts: list[list[list[Scoresheet]]] = [[[] for _ in agents] for _ in suite]
     with bots_running(agents, clock):
         played = _play(
             {table: games for table, (*_, games) in tables.items()}, workers, executor, progress
@@ -110,37 +111,37 @@ def _no_result(bot: str, why: str, forfeits: Sequence[Forfeit]) -> CubistError:
 
 
 def _play(
-    games: dict[Table, int],
+    games: dict[Match, int],
     workers: int | None,
     executor: Executor | None,
     progress: Progress | None,
-) -> list[Results]:
+) -> list[Scoresheet]:
     """Each table's results. They share one pool, whose start takes longer than most of them."""
     blocks = [block for table, count in games.items() for block in table.blocks(count)]
-    parts: dict[Table, list[Results]] = {table: [] for table in games}
+    parts: dict[Match, list[Scoresheet]] = {table: [] for table in games}
     done, total = 0, sum(len(block.games) for block in blocks)
     with closing(play_blocks(list(games), blocks, workers, executor)) as playing:
         for block, results in zip(blocks, playing, strict=True):
             for late in results.put_out:
                 raise _no_result(late, "was put out for its timeouts", results.forfeits)
-            parts[block.table].append(results)
+            parts[block.match].append(results)
             done += len(block.games)
             if progress is not None:
                 progress(done, total)
-    return [Results.joined(part) for part in parts.values()]
+    return [Scoresheet.joined(part) for part in parts.values()]
 
 
-def _shares_by_seed(by_deck: Sequence[Results]) -> Floats:
+def _shares_by_seed(by_deck: Sequence[Scoresheet]) -> Floats:
     return np.concatenate([results.shares[..., 0].mean(axis=1) for results in by_deck])
 
 
-def _task(match: Match, shares: Floats) -> Task:
+def _task(match: Pairing, shares: Floats) -> Task:
     by_agent = shares.mean(axis=1)
     mean = mean_of_runs(by_agent, share(shares.mean(axis=0)))
     return Task(match.name, shares.shape[1] * match.players, mean, tuple(by_agent.tolist()))
 
 
-def _scores(suite: Sequence[Match], shares: Sequence[Floats]) -> dict[str, Estimate]:
+def _scores(suite: Sequence[Pairing], shares: Sequence[Floats]) -> dict[str, Estimate]:
     """A score is a share of the wins over an even share, so that table sizes compare."""
     scores = {match: won * match.players for match, won in zip(suite, shares, strict=True)}
     columns = {

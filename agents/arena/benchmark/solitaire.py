@@ -12,11 +12,11 @@ from cubist_env import Deck
 from cubist_env.formats.decks import Sculpture
 from cubist_env.seeds import hash_seed
 
+from ...play.options import Progress
 from ...registry import make
 from ...solitaire.regret import solitaire_regret
 from ...stats.aggregates import interquartile_mean_of_estimates, mean_of_runs
 from ...stats.intervals import Estimate
-from ..evaluation import Progress
 from .results import Benchmark, Task
 
 SUITE = "solitaire-1"

@@ -28,9 +28,9 @@ class Dealer:
 
     def deal(self, block: Block) -> Block:
         """It is noted before any bot sees it, since the run may be killed during its games."""
-        if block.table.shares_deals:
+        if block.match.shares_deals:
             return block
-        table = hash_seed(ascii([entrant.name for entrant in block.table.entrants]))
+        table = hash_seed(ascii([entrant.name for entrant in block.match.entrants]))
         start, stop = block.numbers.start, block.numbers.stop
         times = (n for first, end, n in self._begun[table] if first < stop and start < end)
         time = max(times, default=0) + 1
@@ -38,4 +38,4 @@ class Dealer:
         if self._path is not None:
             with open(self._path, "a") as file:
                 file.write(f"\n{table} {start}-{stop} {time};")
-        return replace(block, table=replace(block.table, deals=f"{table} {time} {self._secret}"))
+        return replace(block, match=replace(block.match, deals=f"{table} {time} {self._secret}"))

@@ -21,7 +21,7 @@ from cubist_env.checks import quote, suggest
 from cubist_env.formats.files import parse_json, read_text, write_atomic
 from cubist_env.rules.options import OPTIONS
 
-from ...play.entrants import Conditions
+from ...play.conditions import Conditions
 from ...play.fingerprints import hash_file
 from ...play.folders import (
     BLOCKS,
@@ -33,7 +33,7 @@ from ...play.folders import (
     write_records,
 )
 from ...play.forfeits import Forfeit
-from ...play.matches import Block, Results, Table
+from ...play.matches import Block, Match, Scoresheet
 from ...play.options import Folder, as_folder
 from . import deals, logs, upgrades
 from .history import History
@@ -125,7 +125,7 @@ class Journal:
                 folders.insert(0, self.folder / last)
         return {name: each / name for each in folders for name in tables_records(each)}
 
-    def blocks(self, table: Table, games: int) -> Iterator[Block]:
+    def blocks(self, table: Match, games: int) -> Iterator[Block]:
         """The table's as they were saved, and then the rest. The last may have seeds to spare."""
         stops, start = self._stops[table.label], 0
         for end in (block.numbers.stop for block in table.blocks(games)):
@@ -136,7 +136,7 @@ class Journal:
 
     def _place(self, block: Block) -> Path:
         seeds = f"{block.numbers.start}-{block.numbers.stop - 1}"
-        return self.folder / BLOCKS / f"{block.table.label}seeds-{seeds}.json"
+        return self.folder / BLOCKS / f"{block.match.label}seeds-{seeds}.json"
 
     def begin(self, entered: list[int], tables: Sequence[tuple[int, ...]], games: int) -> None:
         """Note this run: so many games at each of these tables of these versions."""
@@ -177,9 +177,9 @@ class Journal:
         self.history.versions[version]["mixed"] = True
         self._write()
 
-    def save(self, block: Block, results: Results) -> None:
+    def save(self, block: Block, results: Scoresheet) -> None:
         """In this order, so that a run that is killed at any point knows its own records."""
-        table, games = block.table, block.games
+        table, games = block.match, block.games
         met = " v ".join(entrant.name for entrant in table.entrants)
         saved: dict[str, Any] = {"format": FORMAT, "first_record": None}
         logs.add_logs(
@@ -199,22 +199,22 @@ class Journal:
         saved["forfeits"] = [asdict(forfeit) for forfeit in results.forfeits]
         write_atomic(self._place(block), json.dumps(saved) + "\n")
 
-    def load(self, block: Block) -> Results | None:
+    def load(self, block: Block) -> Scoresheet | None:
         """The block's results, unless it still has to be played, if only for its records."""
         if (found := self.read(block)) is None or self.records is None:
             return found and found[0]
-        paths = [self._at_hand.get(record_name(game, block.table.label)) for game in block.games]
+        paths = [self._at_hand.get(record_name(game, block.match.label)) for game in block.games]
         if not all(paths):
             return None
         first = hash_file(str(paths[0])).hex()  # it may be from an earlier playing of the block
         return found[0] if found[1].get("first_record", first) == first else None
 
-    def read(self, block: Block) -> tuple[Results, dict[str, Any]] | None:
+    def read(self, block: Block) -> tuple[Scoresheet, dict[str, Any]] | None:
         """Its results and all that its file says, if it has one."""
-        path, table = self._place(block), block.table
+        path, table = self._place(block), block.match
         if not path.exists():
             return None
-        saved, results = _read(path), Results.blank(len(block.numbers), table.players)
+        saved, results = _read(path), Scoresheet.blank(len(block.numbers), table.players)
         try:
             for name, (least, most) in (ARRAYS | (TIMES if "moves" in saved else {})).items():
                 found, target = np.array(saved[name], float), getattr(results, name)

@@ -15,9 +15,10 @@ from cubist_env import CubistError
 from cubist_env.formats.files import write_atomic
 
 from ... import reports
-from ...play.entrants import ANCHOR, Conditions
+from ...play.conditions import Conditions
+from ...play.entrants import ANCHOR
 from ...play.forfeits import Forfeit, count_causes, incident_fields
-from ...play.matches import Results, never_played
+from ...play.matches import Scoresheet, never_played
 from ...play.options import Folder, as_folder
 from ...stats import intervals
 from ...stats.intervals import Estimate, Floats
@@ -126,7 +127,7 @@ class Ladder:
     def of(
         names: Sequence[str],
         tables: Sequence[Sequence[int]],
-        results: Sequence[Results],
+        results: Sequence[Scoresheet],
         conditions: Conditions,
         resumed: int = 0,
     ) -> Ladder:
@@ -237,7 +238,7 @@ def _counted(tables: Sequence[Sequence[int]], absent: Sequence[int]) -> list[int
 
 
 def _rate(
-    names: Sequence[str], tables: Sequence[Sequence[int]], results: Sequence[Results]
+    names: Sequence[str], tables: Sequence[Sequence[int]], results: Sequence[Scoresheet]
 ) -> tuple[tuple[Rated, ...], tuple[str, ...]]:
     """Those who sit at these tables, the best first; and those that it is not clear of."""
     if not tables:

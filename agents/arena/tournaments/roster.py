@@ -17,7 +17,8 @@ from ...bots.classes import check_file
 from ...bots.host import load_engine, load_states
 from ...bots.running import stop_bots
 from ...names import parse
-from ...play.entrants import ANCHOR, Agents, Conditions, Entrant, enter, listed
+from ...play.conditions import Conditions
+from ...play.entrants import ANCHOR, Agents, Entrant, enter, listed
 from ...play.fingerprints import Version, fingerprint, own_files
 from .entries import CODE, Entry, read_entries
 from .history import History, change

@@ -13,12 +13,12 @@ from pathlib import Path
 from cubist_env import CubistError
 from cubist_env.checks import whole_number
 
-from ...play.entrants import Conditions, Entrant
+from ...play.conditions import Conditions
+from ...play.entrants import Entrant
 from ...play.folders import table_label, write_records
 from ...play.forfeits import TRIAL_GAMES, Forfeit
-from ...play.matches import Block, Results, Table, lineups, play_blocks
-from ...play.options import MAX_GAMES
-from ..evaluation import Progress
+from ...play.matches import Block, Match, Scoresheet, lineups, play_blocks
+from ...play.options import MAX_GAMES, Progress
 from .deals import Dealer
 from .journal import Journal
 
@@ -61,7 +61,7 @@ class Schedule:
         self.keys = [tuple(self.entered[agent] for agent in lineup) for lineup in met]
         numbers = range(len(met)) if journal is None else journal.history.numbers(self.keys)
         self._tables = [
-            Table(
+            Match(
                 tuple(entrants[agent] for agent in lineup),
                 conditions,
                 keeps_records=records is not None,
@@ -75,7 +75,7 @@ class Schedule:
         self.games = self._seeds * len(met[0])
         if conditions.positions and self.games > most:
             raise CubistError(f"every position at every table makes over {MAX_GAMES:,} games")
-        cut = journal.blocks if journal else Table.blocks
+        cut = journal.blocks if journal else Match.blocks
         self._blocks = [block for table in self._tables for block in cut(table, games)]
         self._results = {_key(block): journal and journal.load(block) for block in self._blocks}
         self.put_out: dict[str, list[Forfeit]] = {}  # by name, with the games that it was for
@@ -89,7 +89,7 @@ class Schedule:
         """Put out a bot that has games left, once it has only timed out in its first few."""
         if (results := self._results[_key(block)]) is None:
             return
-        for name in sorted({each.name for each in block.table.entrants} - self._finishers):
+        for name in sorted({each.name for each in block.match.entrants} - self._finishers):
             if len(late := self._timeouts[name]) >= TRIAL_GAMES:
                 continue
             for game in block.games:
@@ -102,17 +102,17 @@ class Schedule:
             if len(late) >= TRIAL_GAMES and name in (each.name for each in self.needed):
                 self.put_out[name] = late
 
-    def _is_on(self, table: Table) -> bool:
+    def _is_on(self, table: Match) -> bool:
         return not any(entrant.name in self.put_out for entrant in table.entrants)
 
     @property
-    def on(self) -> dict[tuple[int, ...], Table]:
+    def on(self) -> dict[tuple[int, ...], Match]:
         """The tables by who meets, less those of any bot that is put out."""
         return {who: t for who, t in zip(self.met, self._tables, strict=True) if self._is_on(t)}
 
     @property
     def _missing(self) -> list[Block]:
-        return [b for b in self._blocks if not self._results[_key(b)] and self._is_on(b.table)]
+        return [b for b in self._blocks if not self._results[_key(b)] and self._is_on(b.match)]
 
     def _count(self, block: Block) -> int:
         return min(block.games.stop, self.games) - block.games.start
@@ -120,13 +120,13 @@ class Schedule:
     @property
     def kept(self) -> int:
         """How many games that count were found, and not played."""
-        blocks = (b for b in self._blocks if _key(b) in self._kept and self._is_on(b.table))
+        blocks = (b for b in self._blocks if _key(b) in self._kept and self._is_on(b.match))
         return sum(map(self._count, blocks))
 
     @property
     def unplayed(self) -> list[tuple[int, ...]]:
         """The versions at each table that has games to play."""
-        labels = {block.table.label for block in self._missing}
+        labels = {block.match.label for block in self._missing}
         return [
             k for k, table in zip(self.keys, self._tables, strict=True) if table.label in labels
         ]
@@ -134,28 +134,28 @@ class Schedule:
     @property
     def needed(self) -> list[Entrant]:
         """Those who have games to play."""
-        return list(dict.fromkeys(each for block in self._missing for each in block.table.entrants))
+        return list(dict.fromkeys(each for block in self._missing for each in block.match.entrants))
 
     def play(
         self, workers: int | None, executor: Executor | None, progress: Progress | None
-    ) -> dict[tuple[int, ...], Results]:
+    ) -> dict[tuple[int, ...], Scoresheet]:
         """The results by who met, without the tables of any bot that is put out."""
         dealer = self._journal.dealer if self._journal else Dealer()
         missing, begun = self._missing, deque[Block]()
         done, total = self.kept, self.kept + sum(map(self._count, missing))
 
         def dealt() -> Iterator[Block]:
-            for block in (block for block in missing if self._is_on(block.table)):
+            for block in (block for block in missing if self._is_on(block.match)):
                 begun.append(block)
                 yield dealer.deal(block)
 
-        tables = [block.table for block in missing]
+        tables = [block.match for block in missing]
         with closing(play_blocks(tables, dealt(), workers, executor)) as playing:
             for results in playing:
-                if not self._is_on((block := begun.popleft()).table):
+                if not self._is_on((block := begun.popleft()).match):
                     continue  # it was under way
                 if self._journal is None:
-                    write_records(self._records, results.records, block.table.label)
+                    write_records(self._records, results.records, block.match.label)
                 else:
                     self._journal.save(block, results)
                 self._results[_key(block)], out = results, len(self.put_out)
@@ -165,11 +165,11 @@ class Schedule:
                     total = done + sum(map(self._count, self._missing))
                 if progress is not None:
                     progress(done, total)
-        parts: dict[str, list[Results]] = defaultdict(list)
+        parts: dict[str, list[Scoresheet]] = defaultdict(list)
         for (label, _), part in self._results.items():
             parts[label] += [part] if part else []
-        return {who: Results.joined(parts[t.label], self._seeds) for who, t in self.on.items()}
+        return {who: Scoresheet.joined(parts[t.label], self._seeds) for who, t in self.on.items()}
 
 
 def _key(block: Block) -> tuple[str, int]:
-    return block.table.label, block.numbers.start
+    return block.match.label, block.numbers.start

@@ -16,13 +16,12 @@ from cubist_env.rules.options import as_rules
 
 from ...bots.protocol import MOVE_TIME, START_TIME
 from ...bots.running import stop_bots
-from ...play.entrants import Agents, Conditions, Entrant, check_hooks, listed
+from ...play.conditions import Conditions, Positions, read_positions
+from ...play.entrants import Agents, Entrant, check_hooks, listed
 from ...play.folders import check_records, claimed, optional_folder
 from ...play.forfeits import PUT_OUT, Forfeit
-from ...play.options import MAX_GAMES, Folder
-from ...play.positions import Positions, read_positions
+from ...play.options import MAX_GAMES, Folder, Progress
 from ...play.workers import MAX_WORKERS, cores
-from ..evaluation import Progress
 from . import upgrades
 from .journal import Journal
 from .ladder import Ladder

@@ -17,7 +17,8 @@ from cubist_env.seeds import hash_seed
 from ...bots.bot import Bot
 from ...bots.process import Fault
 from ...bots.protocol import Clock, Connection
-from ...play.entrants import ANCHOR, Conditions
+from ...play.conditions import Conditions
+from ...play.entrants import ANCHOR
 from ...registry import built_in
 
 # Leagues keep the answers, so a change to any of these makes every bot a new version.

@@ -17,12 +17,12 @@ import numpy as np
 from cubist_env import Game, Record
 
 from ...bots.bot import Bot
-from ...play.blocks import game_seeds
 from ...play.entrants import Entrant
 from ...play.fingerprints import ENTRY, SHARED, Version, hash_file
 from ...play.folders import TABLE_RECORD, table_label
-from ...play.matches import Table, lineups, play_block, seatings
+from ...play.matches import Match, lineups, play_block, seatings
 from ...play.options import fresh_seed
+from ...play.runner import game_seeds
 from .ladder import RESULTS
 
 if TYPE_CHECKING:
@@ -117,7 +117,7 @@ def _is_as_in_0_1(
     for number, lineup in enumerate(history.tables):
         names = history.names_at(lineup)
         if place in lineup and entrants.keys() >= set(names):
-            table = Table(tuple(entrants[each] for each in names), journal.conditions)
+            table = Match(tuple(entrants[each] for each in names), journal.conditions)
             block = next(journal.blocks(replace(table, label=table_label(number)), 1))
             if not table.has_bots and (saved := journal.read(block)):
                 return np.array_equal(saved[0].scores, play_block(block).scores)

@@ -20,22 +20,13 @@ from cubist_env.recorded_play import record_files
 from cubist_env.rules.options import OPTIONS, as_rules
 from cubist_env.seeds import hash_seed
 
-from ...arena.evaluation import Progress
 from ...bots.protocol import MOVE_TIME, START_TIME
 from ...judges import as_judge
-from ...play.blocks import split
-from ...play.entrants import (
-    Agents,
-    Conditions,
-    Entrant,
-    bots_running,
-    check_hooks,
-    enter,
-    name_variant,
-)
-from ...play.matches import Table, warm
-from ...play.options import MAX_GAMES, Folder, as_folder
-from ...play.workers import run_blocks
+from ...play.conditions import Conditions, name_variant
+from ...play.entrants import Agents, Entrant, bots_running, check_hooks, enter
+from ...play.matches import Match, warm
+from ...play.options import MAX_GAMES, Folder, Progress, as_folder
+from ...play.workers import cut_into_blocks, run_blocks
 from .edits import find_edits
 from .findings import Study
 from .folder import REPORT, Drafts, new_folder
@@ -115,11 +106,11 @@ def study_games(
         rotations = len(entrants) if len(set(entrants)) > 1 else 1
         seeds = -(-games // rotations)
         tables = tuple(
-            Table(entrants, each, deals="against" * side) for side, each in enumerate(played)
+            Match(entrants, each, deals="against" * side) for side, each in enumerate(played)
         )
         blocks = (
             PlayedBlock(tables, rotations, summariser, numbers)
-            for numbers in split(seeds, smallest=32)
+            for numbers in cut_into_blocks(seeds, smallest=32)
         )
         names = ", ".join(entrant.name for entrant in dict.fromkeys(entrants))
         plan = _Plan(
@@ -128,7 +119,7 @@ def study_games(
             tuple(name_variant(v.deck, v.rules) for v in variants),
             seeds * rotations,
             summariser,
-            lambda: warm([Table(entrants, conditions, summariser.judge)]),
+            lambda: warm([Match(entrants, conditions, summariser.judge)]),
             edits.lines,
             conditions.seed,
         )

@@ -10,9 +10,9 @@ from cubist_env import CubistError, Game, Record, Rules
 from cubist_env.record import read_record
 
 from ...judges import Judge
-from ...play.entrants import name_variant
-from ...play.fixtures import Fixture, play_fixtures
-from ...play.matches import Block, Table, seatings
+from ...play.conditions import name_variant
+from ...play.matches import Match
+from ...play.referee import Fixture
 from .appraisal import appraise
 from .counting import count_game
 from .folder import Rows
@@ -68,7 +68,7 @@ class Summariser:
 
 @dataclass(frozen=True)
 class PlayedBlock:
-    tables: tuple[Table, ...]  # one for each variant
+    tables: tuple[Match, ...]  # one for each variant
     rotations: int  # games on each seed
     summariser: Summariser
     numbers: range  # of the seeds
@@ -78,18 +78,16 @@ class PlayedBlock:
 
     def _games(self) -> Iterator[_Studied]:
         for variant, table in enumerate(self.tables):
-            games = Block(table, self.numbers).games
-            seated = seatings(table.players, self.numbers).reshape(-1, table.players).tolist()
             fixtures = [
                 Fixture(game // table.players * self.rotations + rotation, seed, seating)
-                for game, seed, seating in zip(games, table.game_seeds(games), seated, strict=True)
+                for game, seed, seating in table.fixtures(self.numbers)
                 if (rotation := game % table.players) < self.rotations
             ]
-            for outcome in play_fixtures(table.entrants, fixtures, table.conditions):
-                if outcome.forfeits:
-                    raise CubistError(f"the study cannot go on: {outcome.forfeits[0].describe(1)}")
-                number, seed, _ = outcome.fixture
-                yield _Studied(variant, number // self.rotations, number, seed, outcome.record())
+            referee = table.play(fixtures)
+            if referee.forfeits:
+                raise CubistError(f"the study cannot go on: {referee.forfeits[0].describe(1)}")
+            for row, (number, seed, _) in enumerate(fixtures):
+                yield _Studied(variant, number // self.rotations, number, seed, referee.record(row))
 
 
 class Filed(NamedTuple):

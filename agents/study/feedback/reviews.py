@@ -22,11 +22,10 @@ from cubist_env.record import MAX_BYTES
 from cubist_env.recorded_play import RecordFiles, record_files
 from cubist_env.render.table import count
 
-from ...arena.evaluation import Progress
 from ...judges import Judge, as_judge
 from ...play.entrants import check_hooks
 from ...play.folders import claimed, optional_folder
-from ...play.options import Folder
+from ...play.options import Folder, Progress
 from ...play.workers import run_blocks
 from ..decks.tasks import head_of, setting_of
 from .costs import Feedback, PlayerFeedback, WorstPosition, by_kind
