@@ -1,20 +1,21 @@
 """Many episodes of solitaire, as one-seat games against a seat that only ends its turns."""
 
-from typing import Any
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 
 from cubist_env import CubistError
-from cubist_env.checks import one_of
+from cubist_env.dealing import Decks
+from cubist_env.declared import Option, choice, settle
+from cubist_env.envs.options import redeclared
 from cubist_env.envs.stepping import Lines
 from cubist_env.envs.tables import Positions
-from cubist_env.formats.decks import DeckLike
 from cubist_env.kernels.structs import Flags, Floats, Ints
 from cubist_env.packed import Packed
 from cubist_env.rules.actions import ACTIONS, FIRST_END
 from cubist_env.seeds import Seeds
 
-from ..solo.games import SoloGames
+from ..solo.games import OneSeatOptions, SoloGames
 from .costs import action_costs
 from .tables import SolitaireTables
 from .task import MOST_TURNS, CardsLike, deck_of, read_cards
@@ -27,18 +28,34 @@ class _Passing:
         return np.full((len(games), 1), FIRST_END, np.int16), np.ones_like(games)
 
 
+class SolitaireOptions(OneSeatOptions, total=False):
+    deck: Annotated[Decks, redeclared("deck", None, help="The deck whose ids `cards` holds.")]
+    reward: Annotated[
+        str,
+        Option(
+            "finish",
+            choice("finish", "turns"),
+            '`"finish"` pays only for completing the card: 1 in the first turn, and 0.01 less in '
+            'each later one. `"turns"` pays -1 a turn, and is for a learner with no discount. A '
+            "forfeit pays as a card that is never completed does.",
+        ),
+    ]
+
+
 class SolitaireGames(SoloGames):
     _TABLES = SolitaireTables
     tables: SolitaireTables
 
-    def __init__(
-        self, count: int, cards: CardsLike, deck: DeckLike, reward: str = "finish", **options: Any
-    ) -> None:
-        self._pays_turns = one_of("reward", reward, ("finish", "turns")) == "turns"
-        self._cards = read_cards(cards, deck)
-        decks = list(map(deck_of, self._cards))
+    def __init__(self, count: int, cards: CardsLike, **given: Unpack[SolitaireOptions]) -> None:
+        settled = settle(SolitaireOptions, given)
+        self._pays_turns = settled.pop("reward") == "turns"
+        self._cards = read_cards(cards, settled["deck"])
+        settled |= {"deck": list(map(deck_of, self._cards)), "seat": 0, "max_rounds": MOST_TURNS}
         passing: Any = _Passing()
-        super().__init__(count, 2, passing, seat=0, deck=decks, max_rounds=MOST_TURNS, **options)
+        super().__init__(count, 2, passing, **settled)
+
+    def opponents_in(self, row: int) -> list[int]:
+        return []
 
     def set_opponents(self, opponents: Any) -> None:
         if not isinstance(opponents, _Passing):

@@ -79,7 +79,7 @@ def solitaire_regret(
     chosen, player = read_cards(cards, deck), _player(agent, seed)
     lost, unfinished = {}, 0
     for card in chosen:
-        games = SolitaireGames(episodes, card, None, rules=rules, on_illegal="raise")
+        games = SolitaireGames(episodes, card, rules=rules, on_illegal="raise")
         games.reset(seed)
         try:
             lost[card.id] = _turns_lost(games, player)
@@ -142,7 +142,7 @@ class _BuiltinPlayer:
 def _player(given: Any, seed: int) -> Player:
     """A player that keeps to solitaire's moves, if it keeps to those that it is shown."""
     if hasattr(given, "predict") and not is_agent(given):
-        given = import_module("..learning.sb3_agent", __package__).as_agent(given)
+        given = import_module("..learning.sb3.agent", __package__).as_agent(given)
     agent = make(given, seed)
     if batch_method(agent) is None:
         return UserPlayer(SimpleNamespace(act=lambda game: agent.act(confined(game))))

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from cubist_env import Game, IllegalMove, Move, States
+from cubist_env import Game, Move, States
 from cubist_env.encoding.move_features import MAX_MOVES, MOVE
 from cubist_env.envs.tables import Tables
 from cubist_env.formats.notation import MOVES
@@ -90,17 +90,9 @@ class SolitaireTables(Confined, Tables):
     def positions(self) -> States:
         return confined(super().positions())
 
-    def check_actions(
-        self, actions: Any, forfeit: bool, ignored: Flags | None = None
-    ) -> tuple[Ints, Flags, int]:
-        actions, illegal, _ = super().check_actions(actions, True, ignored)
-        outside = ~ALLOWED.take(actions, mode="clip")
-        illegal |= outside if ignored is None else outside & ~ignored
-        if illegal.any() and not forfeit:
-            row = int(illegal.argmax())
-            place = f"row {row}: " if len(actions) > 1 else ""
-            raise IllegalMove(place + self.objection(row, actions[row]))
-        return actions, illegal, int(illegal.sum())
+    def _illegal(self, actions: Ints) -> tuple[Flags, int]:
+        found = super()._illegal(actions)[0] | ~ALLOWED.take(actions, mode="clip")
+        return found, int(found.sum())
 
     def objection(self, row: int, action: int) -> str:
         if 0 <= action < ACTIONS and not ALLOWED[action]:

@@ -1,29 +1,77 @@
-"""The one-seat Gymnasium env, `Cubist-v0`."""
+"""The one-seat Gymnasium env, `Cubist-v0`, and what it shares with its vector forms."""
 
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from cubist_env import CubistError, Game, IllegalMove, Rules
+from cubist_env import CubistError, Game, IllegalMove, Rules, States
 from cubist_env.checks import whole_number
-from cubist_env.dealing import Decks, require_rows
-from cubist_env.envs.options import (
-    RENDER_MODES,
-    check_render_mode,
-    read_action,
-    render,
-    reset_options,
-)
+from cubist_env.dealing import Players, require_rows
+from cubist_env.envs.options import METADATA, read_action, render, reset_options
+from cubist_env.kernels.structs import Codes
 from cubist_env.packed import ONLY_ROW
 from cubist_env.rules.actions import ACTIONS
+from cubist_env.rules.options import as_rules, changed_options
 
-from .games import SoloGames, row_of
+from .games import SoloGames, SoloOptions, row_of
 from .opponents import Opponents
 
 
-class CubistEnv(gymnasium.Env[Any, Any]):
+class OneSeatEnv:
+    """An env over `SoloGames`. A subclass gives it the interface of one library."""
+
+    def _set_up(self, games: SoloGames) -> None:
+        self._games, self.render_mode = games, games.render_mode
+        self._masks: NDArray[np.bool_] | None = None
+
+    @property
+    def states(self) -> States:
+        """A copy of the positions in play, without their luck."""
+        return self._games.tables.positions()
+
+    def set_opponents(self, opponents: Opponents) -> None:
+        """Change the pool of opponents. Games in play go on with those at the same places in it."""
+        self._games.set_opponents(opponents)
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """(rows, 672): the actions on offer."""
+        if self._masks is None:
+            raise CubistError("call reset() first")
+        return self._masks.copy()
+
+    def _show(self) -> tuple[Any, Codes]:
+        """Every row's observation and mask, after a reset or a step."""
+        games = self._games
+        observations, masks = games.view(games.tables.rows, games.options.packed)
+        self._masks = masks != 0
+        if self.render_mode == "human":
+            self.render()  # type: ignore[attr-defined]
+        return observations, masks
+
+
+def env_games(count: int, players: Players, opponents: Opponents, given: SoloOptions) -> SoloGames:
+    """The games of an env, which must have a row for each deck and table size."""
+    games = SoloGames(count, players, opponents, **given)
+    require_rows(len(games.seats), players, given.get("deck"))
+    return games
+
+
+def from_spec(kwargs: Mapping[str, Any]) -> Any:
+    """An env's options, from the keywords of a Gymnasium spec.
+
+    A spec that release 0.1 or 0.2 stored may hold two of the rules beside `rules`.
+    """
+    given = dict(kwargs)
+    if stored := {name: given.pop(name) for name in ("neighbours", "mirrors") if name in given}:
+        given["rules"] = replace(as_rules(given.get("rules")), **changed_options(Rules(**stored)))
+    return given
+
+
+class CubistEnv(OneSeatEnv, gymnasium.Env[Any, Any]):
     """One seat against bots. A step is one move, and then the bots' turns if it was `end`.
 
     Args:
@@ -31,91 +79,29 @@ class CubistEnv(gymnasium.Env[Any, Any]):
         opponents: An agent, its class, its name or its path. Or a pool from which each other seat
             is drawn for each game: a list of those, or a dict of them and their weights. A bot with
             only `act` is made or copied for each game.
-        render_mode: `"human"` prints the table at every step. With `"ansi"`, `render` gives it
-            as text, and with `"rgb_array"` as a picture.
-        seat: The learner's seat. By default it is drawn for each game.
-        deck: A `Deck`, a deck file or a shipped deck's name. By default the standard deck.
-        neighbours: The rule option of that name, as in `Rules`.
-        mirrors: The rule option of that name, as in `Rules`.
-        rules: The rule options.
-        reward: `"win"` pays only at the end. `"score"` also pays for points as they are gained.
-        max_rounds: The game is truncated this many rounds after its start. None is no limit.
-        mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
-        move_features: Whether to add a row of features for each move that the mask allows.
-        observation: `"unscaled"` for whole numbers as float32, `"int8"` for the same as int8, or
-            `"float"` for each divided by its upper bound. Move features take the same form.
-            `"planes"` gives a dict of `planes` and `vector` for a convolutional network, and float
-            move features.
-        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game. `"limited"` forfeits in
-            the first 50 steps that have an illegal action, as API checkers need, and then raises.
-        threads: The number of threads that compiled work may use.
     """
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": 2}
+    metadata = dict(METADATA)
 
     def __init__(
-        self,
-        players: int = 2,
-        opponents: Opponents = "greedy",
-        *,
-        render_mode: str | None = None,
-        seat: int | None = None,
-        deck: Decks = None,
-        neighbours: str = "all",
-        mirrors: bool = False,
-        rules: Rules | None = None,
-        reward: str = "score",
-        max_rounds: int | None = 60,
-        mask: str = "sensible",
-        move_features: bool = False,
-        observation: str = "unscaled",
-        on_illegal: str = "limited",
-        threads: int = 1,
+        self, players: int = 2, opponents: Opponents = "greedy", **given: Unpack[SoloOptions]
     ) -> None:
-        self.render_mode = check_render_mode(render_mode)
-        self._games = SoloGames(
-            1,
-            whole_number("players", players, 2, 4),
-            opponents,
-            seat=seat,
-            deck=deck,
-            neighbours=neighbours,
-            mirrors=mirrors,
-            rules=rules,
-            reward=reward,
-            max_rounds=max_rounds,
-            mask=mask,
-            move_features=move_features,
-            observation=observation,
-            on_illegal=on_illegal,
-            threads=threads,
-        )
-        require_rows(1, players, deck)
-        self._set_up()
+        players = whole_number("players", players, 2, 4)
+        self._set_up(env_games(1, players, opponents, from_spec(given)))
 
-    def _set_up(self) -> None:
-        self.observation_space = self._games.observation_space()
+    def _set_up(self, games: SoloGames) -> None:
+        super()._set_up(games)
+        self.observation_space = games.observation_space()
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
-        self._mask: NDArray[np.int8] | None = None
 
     @property
     def game(self) -> Game:
         """A copy of the game in play, with other rolls and draws to come."""
         return self._games.tables.shown_game(0)
 
-    def set_opponents(self, opponents: Opponents) -> None:
-        """Change the pool of opponents. A game in play goes on with those at the same places in it.
-
-        Args:
-            opponents: As when the env is made.
-        """
-        self._games.set_opponents(opponents)
-
     def action_masks(self) -> NDArray[np.bool_]:
         """(672,): the actions on offer, under the name that MaskablePPO looks for."""
-        if self._mask is None:
-            raise CubistError("call reset() first")
-        return self._mask != 0
+        return super().action_masks()[0]
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -146,7 +132,7 @@ class CubistEnv(gymnasium.Env[Any, Any]):
             The observation, reward, termination, truncation and info. At the end the info has the
             learner's `share` of the win, and after a forfeit the reason in `forfeit`.
         """
-        if self._mask is None or self._games.stopped[0]:
+        if self._masks is None or self._games.stopped[0]:
             raise CubistError("no game is in play: call reset() before step()")
         try:
             number, unread = read_action(action), {}
@@ -161,10 +147,7 @@ class CubistEnv(gymnasium.Env[Any, Any]):
         return observation, float(rewards[0]), bool(terminated[0]), bool(truncated[0]), info
 
     def _view(self) -> tuple[Any, dict[str, Any]]:
-        observations, masks = self._games.view(ONLY_ROW)
-        self._mask = masks[0].copy()
-        if self.render_mode == "human":
-            self.render()
+        observations, masks = self._show()
         return row_of(observations, 0), {"action_mask": masks[0], "seat": int(self._games.seats[0])}
 
     def render(self) -> Any:

@@ -1,21 +1,28 @@
 """Many games, each with one learner's seat and bots in the others."""
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 from gymnasium import spaces
 
-from cubist_env import CubistError, Rules
+from cubist_env import CubistError
 from cubist_env.checks import whole_number
-from cubist_env.dealing import Decks, Players
+from cubist_env.dealing import Players
+from cubist_env.declared import CHECKED_IN_USE, Option, choice, options_of, settle
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.observation import OBSERVATION
-from cubist_env.encoding.planes import each_part
-from cubist_env.envs.options import Options, by_key
+from cubist_env.encoding.planes import OBSERVATIONS, each_part
+from cubist_env.envs.options import (
+    EnvOptions,
+    MaxRounds,
+    Options,
+    RenderMode,
+    Threads,
+    by_key,
+    redeclared,
+)
 from cubist_env.envs.tables import Positions, Tables
 from cubist_env.kernels.structs import Codes, Flags, Floats, Ints
-from cubist_env.rules.options import as_rules
 from cubist_env.rules.state import SEATS
 from cubist_env.seeds import Seeds, derive_seeds
 
@@ -28,6 +35,33 @@ MOST_DEALS = 250
 _SEAT_SALT, _POOL_SALT = 1 << 33, 1 << 34
 
 
+class OneSeatOptions(EnvOptions, total=False):
+    """Those of the whole game and of solitaire alike. The defaults suit a stock learner."""
+
+    mask: Annotated[str, redeclared("mask", "sensible")]
+    observation: Annotated[
+        str,
+        redeclared(
+            "observation",
+            "unscaled",
+            check=choice(*OBSERVATIONS, "unscaled"),
+            help='`"unscaled"` is the whole numbers of `"int8"` as float32. '
+            + options_of(EnvOptions)["observation"].help,
+        ),
+    ]
+    on_illegal: Annotated[str, redeclared("on_illegal", "limited")]
+    render_mode: RenderMode
+    threads: Threads
+
+
+class SoloOptions(OneSeatOptions, total=False):
+    reward: Annotated[str, redeclared("reward", "score")]
+    max_rounds: MaxRounds
+    seat: Annotated[
+        int | None, Option(None, CHECKED_IN_USE, "The learner's seat.", shown="drawn for each game")
+    ]
+
+
 class SoloGames:
     """A game's seed settles its luck, the learner's seat, its opponents and their own dice."""
 
@@ -38,26 +72,14 @@ class SoloGames:
         count: int,
         players: Players = 2,
         opponents: Opponents = "greedy",
-        *,
-        seat: int | None = None,
-        deck: Decks = None,
-        neighbours: str = "all",
-        mirrors: bool = False,
-        rules: Rules | None = None,
-        reward: str = "score",
-        max_rounds: int | None = 60,
-        mask: str = "sensible",
-        move_features: bool = False,
-        observation: str = "unscaled",
-        on_illegal: str = "limited",
-        threads: int = 1,
+        **given: Unpack[SoloOptions],
     ) -> None:
-        self.options = Options.read(
-            reward, max_rounds, mask, move_features, on_illegal, observation, ("unscaled",)
-        )
+        settled = settle(SoloOptions, given)
+        self.options, self.render_mode = Options(settled), settled["render_mode"]
         self.options.require_memory(count)
-        rules = as_rules(rules, neighbours, mirrors)
-        self.tables = self._TABLES(count, players, deck, rules, self.options.rounds, threads)
+        deck, rules, seat = settled["deck"], settled["rules"], settled["seat"]
+        rounds, threads = self.options.rounds, settled["threads"]
+        self.tables = self._TABLES(count, players, deck, rules, rounds, threads)
         fewest, count = int(self.tables.fields["players"].min()), len(self.tables.rows)
         self._seat = None if seat is None else whole_number("seat", seat, 0, fewest - 1)
         self.runner = Runner(self.tables, [])
@@ -103,6 +125,11 @@ class SoloGames:
         seeds = self.tables.fields["seed"][games, None]
         draws = derive_seeds(seeds, _POOL_SALT + np.arange(SEATS)) / 2.0**63
         return self._chances.cumsum()[:-1].searchsorted(draws, side="right")
+
+    def opponents_in(self, row: int) -> list[int]:
+        """The places in the pool of the agents that a row's game is played against."""
+        seated = self.runner.seated[row, : self.tables.fields["players"][row]]
+        return seated[seated >= 0].tolist()
 
     def observation_space(self) -> spaces.Space[Any]:
         parts = self.options.spaces()
@@ -160,7 +187,7 @@ class SoloGames:
         actions, illegal, forfeits = tables.check_actions(actions, options.forfeit, self.stopped)
         self._objections = {}
         if forfeits:
-            options.note_forfeits(forfeits)
+            options.note_forfeits()
             self._objections = {
                 row: tables.objection(row, actions[row]) for row in illegal.nonzero()[0].tolist()
             }
@@ -255,10 +282,3 @@ class SoloGames:
 
 def row_of(observations: Any, row: int) -> Any:
     return each_part(lambda part: part[row], observations)
-
-
-def seeds_by_row(seed: Seeds, count: int) -> Seeds:
-    """Gymnasium and SB3 give the env in row N the seed plus N."""
-    if seed is None or isinstance(seed, Sequence) or np.ndim(seed):
-        return seed
-    return range(first := whole_number("seed", seed, 0), first + count)

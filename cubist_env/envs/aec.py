@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from numbers import Real
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from gymnasium import spaces
@@ -10,16 +10,15 @@ from numpy import empty, int8
 from pettingzoo import AECEnv
 
 from ..checks import CubistError, IllegalMove, quote
+from ..declared import settle
 from ..encoding.move_features import MOVE
 from ..encoding.observation import OBSERVATION
 from ..encoding.rewards import forfeit_payoff
-from ..formats.decks import DeckLike
 from ..game import Game, history_of, refusal
 from ..packed import ONLY_ROW, packed
 from ..rules.actions import ACTIONS
-from ..rules.options import Rules, as_rules
 from .game_view import GameView, follow
-from .options import RENDER_MODES, Options, check_render_mode, read_action, render, reset_options
+from .options import METADATA, AECOptions, Options, read_action, render, reset_options
 from .stepping import CUT_OFF, OVER, REFUSED, SCORED, step_game
 from .tables import Tables
 
@@ -31,57 +30,21 @@ class CubistAEC(AECEnv):
 
     Args:
         players: The table size, from 2 to 4.
-        deck: A `Deck`, a deck file or a shipped deck's name. By default the standard deck.
-        neighbours: The rule option of that name, as in `Rules`.
-        mirrors: The rule option of that name, as in `Rules`.
-        rules: The rule options.
-        reward: `"win"` pays only at the end. `"score"` also pays for points as they are gained.
-        max_rounds: The game is truncated this many rounds after its start. None is no limit.
-        mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
-        move_features: Whether to add a row of features for each move that the mask allows.
-        observation: `"int8"`, or `"float"` for the same layout as float32, with each field
-            divided by its upper bound. Move features take the same form. `"planes"` gives a dict
-            of `planes` and `vector` for a convolutional network, and float move features.
-        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
-        render_mode: `"human"` prints the table at every step. With `"ansi"`, `render` gives it
-            as text, and with `"rgb_array"` as a picture.
     """
 
-    metadata = {
-        "name": "cubist_v0",
-        "render_modes": RENDER_MODES,
-        "render_fps": 2,
-        "is_parallelizable": False,
-    }
+    metadata = METADATA | {"name": "cubist_v0", "is_parallelizable": False}
 
-    def __init__(
-        self,
-        players: int = 2,
-        *,
-        deck: DeckLike = None,
-        neighbours: str = "all",
-        mirrors: bool = False,
-        rules: Rules | None = None,
-        reward: str = "win",
-        max_rounds: int | None = 60,
-        mask: str = "legal",
-        move_features: bool = False,
-        observation: str = "int8",
-        on_illegal: str = "raise",
-        render_mode: str | None = None,
-    ) -> None:
+    def __init__(self, players: int = 2, **given: Unpack[AECOptions]) -> None:
         super().__init__()
-        self._options = Options.read(
-            reward, max_rounds, mask, move_features, on_illegal, observation
-        )
-        rules = as_rules(rules, neighbours, mirrors)
-        self._tables = Tables(1, [players], [deck], rules, self._options.rounds)
-        self.render_mode = check_render_mode(render_mode)
+        settled = settle(AECOptions, given)
+        self._options = options = Options(settled)
+        self._tables = Tables(1, [players], [settled["deck"]], settled["rules"], options.rounds)
+        self.render_mode = settled["render_mode"]
         self.possible_agents = [f"player_{seat}" for seat in range(self._tables.seats)]
         self.action_spaces = {agent: spaces.Discrete(ACTIONS) for agent in self.possible_agents}
         self.observation_spaces = {
             agent: spaces.Dict(
-                self._options.spaces() | {"action_mask": spaces.Box(0, 1, (ACTIONS,), int8)}
+                options.spaces() | {"action_mask": spaces.Box(0, 1, (ACTIONS,), int8)}
             )
             for agent in self.possible_agents
         }
@@ -91,20 +54,12 @@ class CubistAEC(AECEnv):
         self._ready: Any = None  # what the mover sees, made by `step` and handed out once
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
-        """A dict of `observation`, `action_mask` and, if they are asked for, `move_features`.
-
-        Args:
-            agent: A name such as `"player_0"`.
-        """
+        """A dict of `observation`, `action_mask` and, if they are asked for, `move_features`."""
         self._seat_of(agent)
         return self.observation_spaces[agent]
 
     def action_space(self, agent: str) -> spaces.Space[Any]:
-        """The 672 actions.
-
-        Args:
-            agent: A name such as `"player_0"`.
-        """
+        """The 672 actions."""
         self._seat_of(agent)
         return self.action_spaces[agent]
 
@@ -181,8 +136,9 @@ class CubistAEC(AECEnv):
         if not self._live:
             return self._step_after_the_end(action)
         states, decks, history = self._parts
+        is_number = type(action) is int and 0 <= action < ACTIONS
         try:
-            number = action if type(action) is int and 0 <= action < ACTIONS else _number(action)
+            number = action if is_number else read_action(action)
         except IllegalMove as error:
             return self._refuse(error)
         seen, mask = empty(_SIZE, _INT8), empty(ACTIONS, _INT8)
@@ -216,7 +172,7 @@ class CubistAEC(AECEnv):
     def _refuse(self, error: IllegalMove) -> None:
         if not self._options.forfeit:
             raise error
-        self._options.note_forfeits(1)
+        self._options.note_forfeits()
         self._cumulative_rewards[self.agent_selection] = 0.0
         self._pay(forfeit_payoff(len(self.agents), self._played().current_player))
         self.infos[self.agent_selection] = {"forfeit": str(error)}
@@ -232,12 +188,9 @@ class CubistAEC(AECEnv):
         self._was_dead_step(action)
 
     def observe(self, agent: str) -> dict[str, Any]:
-        """What an agent sees. Its mask and move features are zeros unless it is to move.
+        """What an agent, such as `"player_0"`, sees. Its mask and features are zeros out of turn.
 
         After a truncation every mask is empty, but the seat that was to move has its features.
-
-        Args:
-            agent: A name such as `"player_0"`.
         """
         view = self._ready
         if view is not None and agent == self.agent_selection:
@@ -245,7 +198,8 @@ class CubistAEC(AECEnv):
         else:
             seen = self._played().observe(self._seat_of(agent))
             mask = packed(self._played()).masks(ONLY_ROW, self._options.sensible)[0]
-            view = {"observation": seen, "action_mask": mask * self._is_moving(agent)}
+            mask *= self._live and agent == self.agent_selection
+            view = {"observation": seen, "action_mask": mask}
         if self._plain:
             return view
         options, game = self._options, self._played()
@@ -259,9 +213,6 @@ class CubistAEC(AECEnv):
             features *= has_moves and agent == self.possible_agents[game.current_player]
             view["move_features"] = options.formed(MOVE, features)
         return view
-
-    def _is_moving(self, agent: str) -> int8:
-        return int8(self._live and agent == self.agent_selection)
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """The observation, reward, termination, truncation and info of `agent_selection`.
@@ -307,9 +258,3 @@ class CubistAEC(AECEnv):
 
     def close(self) -> None:
         """There is nothing to release."""
-
-
-def _number(action: Any) -> int:
-    if isinstance(action, np.integer) and 0 <= (number := int(action)) < ACTIONS:
-        return number
-    return read_action(action)

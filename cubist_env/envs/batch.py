@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from functools import cached_property, partial
-from typing import Any, Literal
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import CubistError, quote, whole_number
-from ..dealing import Decks, Players, require_rows
+from ..checks import CubistError, whole_number
+from ..dealing import Players, require_rows
+from ..declared import settle
 from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import OBSERVATION
 from ..encoding.planes import SHAPES, each_part
@@ -18,10 +19,9 @@ from ..kernels.structs import Ints
 from ..kernels.threads import share_rows
 from ..packed import Packed, packed
 from ..rules.actions import ACTIONS
-from ..rules.options import Rules, as_rules
 from ..seeds import Seeds
 from ..states import States
-from .options import Options
+from .options import BatchOptions, Options
 from .step import Shapes, Step, own_arrays
 from .stepping import Arrays, play_at_random, step_batch
 from .tables import Positions, Tables
@@ -37,54 +37,14 @@ class BatchEnv:
     Args:
         num_games: The number of rows, each of which plays one game after another.
         players: A table size from 2 to 4, or several that the rows take in turn.
-        deck: A `Deck`, a deck file or a shipped deck's name, or several that the rows take in
-            turn. A row keeps its deck and table size, so too few rows for them all are refused.
-        neighbours: The rule option of that name, as in `Rules`.
-        mirrors: The rule option of that name, as in `Rules`.
-        rules: The rule options.
-        reward: `"win"` pays only at the end. `"score"` also pays for points as they are gained.
-        max_rounds: The game is truncated this many rounds after its start. None is no limit.
-        mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
-        move_features: Whether to add a row of features for each move that the mask allows. With
-            `True` each game has 200 rows. `"packed"` gives only those in use, and is faster.
-        observation: `"int8"`, or `"float"` for the same layout as float32, with each field
-            divided by its upper bound. Move features take the same form. `"planes"` gives a dict
-            of `planes` and `vector` for a convolutional network, and float move features.
-        on_illegal: `"raise"` an `IllegalMove`, or `"forfeit"` the game.
-        threads: The number of threads that share the rows.
     """
 
-    def __init__(
-        self,
-        num_games: int,
-        players: Players = 2,
-        *,
-        deck: Decks = None,
-        neighbours: str = "all",
-        mirrors: bool = False,
-        rules: Rules | None = None,
-        reward: str = "win",
-        max_rounds: int | None = 60,
-        mask: str = "legal",
-        move_features: bool | Literal["packed"] = False,
-        observation: str = "int8",
-        on_illegal: str = "raise",
-        threads: int = 1,
-    ) -> None:
-        self._is_packed = isinstance(move_features, str)
-        if self._is_packed and move_features != "packed":
-            raise CubistError(
-                f"move_features is True, False or 'packed', not {quote(move_features)}"
-            )
-        with_features = self._is_packed or move_features
-        self._options = Options.read(
-            reward, max_rounds, mask, with_features, on_illegal, observation
-        )
-        self._options.require_memory(
-            num_games, moves=_USUAL_MOVES if self._is_packed else MAX_MOVES
-        )
-        rules = as_rules(rules, neighbours, mirrors)
-        self._tables = Tables(num_games, players, deck, rules, self._options.rounds, threads)
+    def __init__(self, num_games: int, players: Players = 2, **given: Unpack[BatchOptions]) -> None:
+        settled = settle(BatchOptions, given)
+        self._options = options = Options(settled)
+        options.require_memory(num_games, moves=_USUAL_MOVES if options.packed else MAX_MOVES)
+        deck, rules, threads = settled["deck"], settled["rules"], settled["threads"]
+        self._tables = Tables(num_games, players, deck, rules, options.rounds, threads)
         require_rows(len(self), players, deck)
         self._finished = self._no_games()
 
@@ -130,9 +90,6 @@ class BatchEnv:
         """Make so many random moves from the mask in every game, with no observations between.
 
         It spreads a new batch over all stages of play. The step that it gives has no rewards.
-
-        Args:
-            moves: The number of moves.
         """
         self._tables.require_reset()
         arguments = *self._kernel_arguments(), whole_number("moves", moves, 0, 1 << 40)
@@ -143,11 +100,8 @@ class BatchEnv:
     def _kernel_arguments(self) -> tuple[Arrays, tuple[bool, float, int]]:
         tables, options = self._tables, self._options
         arrays = tables.states, tables.variants.cards, tables.series, tables.dealt, tables.offered
-        return (*arrays, self._finished.states), (
-            options.sensible,
-            options.per_point,
-            options.rounds,
-        )
+        settings = options.sensible, options.per_point, options.rounds
+        return (*arrays, self._finished.states), settings
 
     @cached_property
     def _shapes(self) -> Shapes:
@@ -162,7 +116,7 @@ class BatchEnv:
         if self._options.observation == "planes":
             del shapes["observation"]
             shapes |= {name: ((games, *shape), seen) for name, shape in SHAPES.items()}
-        if self._is_packed:
+        if self._options.packed:
             shapes["move_features"] = (games * MAX_MOVES, MOVE.size), seen
             shapes["move_offsets"] = (games + 1,), np.int64
         elif self._options.move_features:
@@ -191,7 +145,7 @@ class BatchEnv:
             arrays["observation"] = options.formed(OBSERVATION, arrays["observation"])
         target = own.get("move_features") if options.observation == "int8" else None
         features = None
-        if self._is_packed:
+        if options.packed:
             features, arrays["move_offsets"] = tables.packed_features(
                 tables.rows, options.sensible, target
             )
@@ -206,10 +160,8 @@ class BatchEnv:
 
     def _present(self, own: Mapping[str, Any]) -> Step:
         tables, arrays = self._tables, self._outputs(own)
-        arrays["player"][:], arrays["forfeited"] = (
-            tables.fields["current"],
-            np.zeros(len(self), bool),
-        )
+        arrays["player"][:] = tables.fields["current"]
+        arrays["forfeited"] = np.zeros(len(self), bool)
         arrays["observation"] = tables.observe(tables.rows, arrays["player"])
         arrays["action_mask"] = tables.masks(tables.rows, self._options.sensible)
         return self._step_of(arrays, own)
@@ -227,7 +179,7 @@ class BatchEnv:
         actions, illegal, forfeits = tables.check_actions(actions, options.forfeit)
         arrays = self._outputs(own)
         if forfeits:
-            options.note_forfeits(forfeits)
+            options.note_forfeits()
             for row, state in zip(illegal.nonzero()[0], tables.fields[illegal], strict=True):
                 players = int(state["players"])
                 arrays["rewards"][row, :players] = forfeit_payoff(players, state["current"])
@@ -236,11 +188,7 @@ class BatchEnv:
         return self._step_of(arrays | {"forfeited": illegal}, own)
 
     def game(self, row: int) -> Game:
-        """A copy of the game in a row, with other rolls and draws to come.
-
-        Args:
-            row: The row's number.
-        """
+        """A copy of the game in a row, with other rolls and draws to come."""
         return self._tables.shown_game(self._tables.row_number(row))
 
     def _stopped(self, rows: Any) -> Ints:
@@ -257,28 +205,16 @@ class BatchEnv:
         return numbers
 
     def last_game(self, row: int) -> Game:
-        """The game that stopped last in a row, as it stood then, with other luck to come.
-
-        Args:
-            row: The row's number.
-        """
+        """The game that stopped last in a row, as it stood then, with other luck to come."""
         (row,) = self._stopped(self._tables.row_number(row))
         return self._tables.shown_game(row, self._finished)
 
     def last_scores(self, rows: Any) -> NDArray[np.int64]:
-        """(rows, players): the scores of the game that stopped last in each of these rows.
-
-        Args:
-            rows: Row numbers, or a flag a row.
-        """
+        """(rows, players): the last finished game's scores in rows given by number or by flag."""
         return self._finished.scores(self._stopped(rows))
 
     def last_observations(self, rows: Any) -> Any:
-        """(rows, players, …): what each seat saw at the end of those games.
-
-        Args:
-            rows: Row numbers, or a flag a row.
-        """
+        """(rows, players, …): what each seat saw at the end of the games of `last_scores`."""
         rows = self._stopped(rows)
         taken = self._tables.fields["players"][rows, None] > range(self._tables.seats)
         where, seats = taken.nonzero()

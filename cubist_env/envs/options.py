@@ -1,70 +1,157 @@
-"""The options that every env takes, and what follows from them."""
+"""The options of the envs, and what follows from them.
+
+A new option is declared in `EnvOptions`, or in the kind of the envs that take it, and kept in
+`Options` in the form that a step needs.
+"""
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from typing import Annotated, Any, Literal, TypedDict
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from ..checks import CubistError, IllegalMove, flag, one_of, quote, suggest, whole_number
-from ..dealing import game_count, require_memory
+from ..checks import CubistError, IllegalMove, flag, quote, suggest
+from ..dealing import Decks, game_count, require_memory
+from ..declared import CHECKED_IN_USE, Check, Option, choice, options_of, whole
 from ..encoding.fields import Fields
 from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import FORMS, OBSERVATION
 from ..encoding.planes import OBSERVATIONS, SHAPES, VECTOR, features_form, observation_bytes
 from ..encoding.rewards import POINT_REWARD
 from ..formats.notation import Move
-from ..game import Game, is_sensible
+from ..game import MASKS, Game
 from ..kernels.structs import Codes
 from ..rules.actions import ACTIONS
+from ..rules.options import Rules, as_rules
 from ..rules.state import STATE
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]
+METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
 
 _NO_LIMIT = 1 << 50
 _MOST_FORFEITS = 50  # steps; the API checkers ignore the mask for about 20
 _PETTINGZOOS_OPTION = "options"  # its API test passes this to `reset`
 _FORMS = FORMS | {"unscaled": lambda _, codes: codes.astype(np.float32)}
+_ROUNDS = whole(1, _NO_LIMIT).or_none()
+_RULES = Check(lambda _, value: as_rules(value))
+
+
+def _move_features(name: str, value: Any) -> bool | str:
+    if isinstance(value, str) and value != "packed":
+        raise CubistError(f"{name} is True, False or 'packed', not {quote(value)}")
+    return value if isinstance(value, str) else flag(name, value)
+
+
+class EnvOptions(TypedDict, total=False):
+    """Those that every env takes."""
+
+    deck: Annotated[
+        Decks,
+        Option(
+            None,
+            CHECKED_IN_USE,
+            "A `Deck`, a deck file or a shipped deck's name. The rows of a batch may take several "
+            "in turn. A row keeps its deck and table size, so too few rows for all are refused.",
+            shown="standard",
+        ),
+    ]
+    rules: Annotated[
+        Rules | None, Option(None, _RULES, "The rule options.", shown="the published game")
+    ]
+    reward: Annotated[
+        str,
+        Option(
+            "win",
+            choice(*POINT_REWARD),
+            '`"win"` pays only at the end. `"score"` also pays for points as they are gained.',
+        ),
+    ]
+    mask: Annotated[
+        str, Option("legal", choice(*MASKS), '`"sensible"` leaves out the moves that waste dice.')
+    ]
+    move_features: Annotated[
+        bool | Literal["packed"],
+        Option(
+            False,
+            Check(_move_features),
+            "Add a row of features for each move that the mask allows, padded to 200 rows. "
+            '`"packed"`, in `BatchEnv` and the SB3 envs, gives only those in use, and is faster.',
+        ),
+    ]
+    observation: Annotated[
+        str,
+        Option(
+            "int8",
+            choice(*OBSERVATIONS),
+            '`"float"` is the layout of `"int8"` as float32, with each field divided by its upper '
+            'bound. Move features take the same form. `"planes"` gives a dict of `planes` and '
+            "`vector` for a convolutional network, and float move features.",
+        ),
+    ]
+    on_illegal: Annotated[
+        str,
+        Option(
+            "raise",
+            choice("raise", "forfeit", "limited"),
+            '`"raise"` an `IllegalMove`, or `"forfeit"` the game. `"limited"` forfeits in the '
+            "first 50 steps that have an illegal action, as API checkers need, and then raises.",
+        ),
+    ]
+
+
+MaxRounds = Annotated[
+    int | None,
+    Option(60, _ROUNDS, "A game is truncated this many rounds after its start. None is no limit."),
+]
+RenderMode = Annotated[
+    str | None,
+    Option(
+        None,
+        choice(*RENDER_MODES).or_none(),
+        '`"human"` prints the table at every step. With `"ansi"`, `render` gives it as text, and '
+        'with `"rgb_array"` as a picture.',
+    ),
+]
+Threads = Annotated[int, Option(1, whole(1, 1024), "The number of threads that share the rows.")]
+
+
+class AECOptions(EnvOptions, total=False):
+    max_rounds: MaxRounds
+    render_mode: RenderMode
+
+
+class BatchOptions(EnvOptions, total=False):
+    max_rounds: MaxRounds
+    threads: Threads
+
+
+def redeclared(name: str, default: Any, **changes: Any) -> Option:
+    """One of the `EnvOptions`, for a kind of env that has a default of its own."""
+    return replace(options_of(EnvOptions)[name], default=default, **changes)
 
 
 def round_limit(max_rounds: int | None) -> int:
-    return _NO_LIMIT if max_rounds is None else whole_number("max_rounds", max_rounds, 1, _NO_LIMIT)
+    return _ROUNDS.read("max_rounds", max_rounds) or _NO_LIMIT
 
 
-@dataclass
 class Options:
-    per_point: float
-    rounds: int
-    sensible: bool
-    move_features: bool
-    forfeit: bool
-    observation: str = "int8"
-    forfeits: int = 0
-    limited: bool = False
+    """An env's settled options, as its steps use them, and its count of forfeits."""
 
-    @staticmethod
-    def read(
-        reward: str,
-        max_rounds: int | None,
-        mask: str,
-        move_features: object,
-        on_illegal: str,
-        observation: str,
-        more_forms: tuple[str, ...] = (),
-    ) -> "Options":
-        on_illegal = one_of("on_illegal", on_illegal, ("raise", "forfeit", "limited"))
-        return Options(
-            POINT_REWARD[one_of("reward", reward, POINT_REWARD)],
-            round_limit(max_rounds),
-            is_sensible(mask),
-            flag("move_features", move_features),
-            on_illegal != "raise",
-            one_of("observation", observation, (*OBSERVATIONS, *more_forms)),
-            limited=on_illegal == "limited",
-        )
+    # What the pickles of earlier releases lack.
+    observation, limited, packed, forfeits = "int8", False, False, 0
+
+    def __init__(self, settled: Mapping[str, Any]) -> None:
+        self.per_point = POINT_REWARD[settled["reward"]]
+        self.rounds = settled["max_rounds"] or _NO_LIMIT
+        self.sensible = settled["mask"] == "sensible"
+        self.move_features = bool(settled["move_features"])
+        self.packed = settled["move_features"] == "packed"
+        self.observation = settled["observation"]
+        self.forfeit = settled["on_illegal"] != "raise"
+        self.limited = settled["on_illegal"] == "limited"
 
     def formed(self, fields: Fields[Any], codes: Codes) -> NDArray[Any]:
         """Flat observations or move features, in the form that was asked for."""
@@ -76,9 +163,9 @@ class Options:
         step += self.move_features * moves * self.formed(MOVE, MOVE.high).nbytes
         require_memory(game_count(count), 2 * STATE.itemsize + copies * step)
 
-    def note_forfeits(self, number: int) -> None:
-        """Count a step in which so many games are to be forfeited, or refuse one too many."""
-        self.forfeits += bool(number)
+    def note_forfeits(self) -> None:
+        """Count a step in which games are to be forfeited, or refuse one too many."""
+        self.forfeits += 1
         if self.limited and self.forfeits > _MOST_FORFEITS:
             raise IllegalMove(
                 f"over {_MOST_FORFEITS} steps have had an illegal action, so the learner ignores "
@@ -89,10 +176,14 @@ class Options:
 
     def spaces(self) -> dict[str, spaces.Space[Any]]:
         """The spaces of the observation and, if they are asked for, of the move features."""
+        if self.packed:
+            raise CubistError(
+                "move_features must be True or False here: 'packed' is for BatchEnv and SB3's envs"
+            )
         parts = {"observation": observation_space(self.observation)}
         if self.move_features:
             parts["move_features"] = box(features_form(self.observation), MOVE, MAX_MOVES)
-        return dict(parts)
+        return parts
 
 
 class WholeNumbers(spaces.Box):
@@ -141,12 +232,10 @@ def reset_options(options: Any, *known: str) -> list[Any]:
 
 def read_action(action: Any) -> int:
     """The number of a move, its notation, or anything that holds one whole number."""
+    if isinstance(action, np.integer) and 0 <= (number := int(action)) < ACTIONS:
+        return number
     is_listed = isinstance(action, list | tuple) and len(action) == 1
     return int(Move.parse(action[0] if is_listed else action))
-
-
-def check_render_mode(mode: str | None) -> str | None:
-    return None if mode is None else one_of("render_mode", mode, RENDER_MODES)
 
 
 def render(game: Game, mode: str | None) -> Any:

@@ -16,7 +16,7 @@ from ..game import Game, game_in, refusal
 from ..kernels.structs import Bytes, Flags, Ints
 from ..packed import Packed, packed
 from ..rules.actions import MOVE_SET
-from ..rules.options import Rules, as_rules
+from ..rules.options import Rules
 from ..seeds import Seeds, row_seeds
 from ..states import States, states_in
 from .stepping import find_illegal
@@ -41,7 +41,8 @@ class Tables(Packed):
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         if "deck_list" in saved:  # inside an AEC env of release 0.1
-            rules = as_rules(None, *saved.pop("rules"))
+            neighbours, mirrors = saved.pop("rules")
+            rules = Rules(neighbours=neighbours, mirrors=mirrors)
             saved["variants"] = variants_of(*((deck, rules) for deck in saved.pop("deck_list")))
             saved["_seats"] = saved.pop("seats")
             del saved["decks"]
@@ -149,8 +150,7 @@ class Tables(Packed):
             if len(numbers) != len(self.rows) or None in numbers:
                 raise IllegalMove(str(error)) from None
             actions = whole_numbers("actions", numbers)
-        illegal = np.empty(len(actions), bool)
-        number = find_illegal(self.states, self.variants.cards, self.offered, actions, illegal)
+        illegal, number = self._illegal(actions)
         if ignored is not None:
             illegal &= ~ignored
             number = int(illegal.sum())
@@ -158,6 +158,10 @@ class Tables(Packed):
             row = int(illegal.argmax())
             raise IllegalMove(self._place(row) + self.objection(row, actions[row]))
         return actions, illegal, number
+
+    def _illegal(self, actions: Ints) -> tuple[Flags, int]:
+        found = np.empty(len(actions), bool)
+        return found, find_illegal(self.states, self.variants.cards, self.offered, actions, found)
 
     def objection(self, row: int, action: int) -> str:
         return str(refusal(self.game(row), int(action)))

@@ -259,7 +259,7 @@ def cases():
     for name in TABLES:
         found[f"champion's judgement, {name}"] = partial(champions_judgement, name)
         found[f"keys and copies, {name}"] = partial(keys_and_copies, name)
-    pool = {"players": 3, "opponents": POOL, "move_features": True, "mirrors": True}
+    pool = {"players": 3, "opponents": POOL, "move_features": True, "rules": Rules(mirrors=True)}
     mine = {"players": 3, "opponents": [seeded_bots.PlayingOut(), "random"], "max_rounds": 5}
     for name, form in {"one seat": one_seat, "vector env": vector, "SB3 env": sb3_vector}.items():
         found[name] = form
