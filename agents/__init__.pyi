@@ -1,4 +1,4 @@
-from .arena.benchmark.benchmarking import benchmark
+from .arena.benchmark import benchmark
 from .players.guided.search_with import search_with
 from .registry import make
 from .solitaire.regret import solitaire_regret

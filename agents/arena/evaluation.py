@@ -2,36 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
 from cubist_env import CubistError
 from cubist_env.checks import printable
-from cubist_env.declared import part, settle
+from cubist_env.declared import settle
 
-from ..judges import FunctionJudge, Judge, as_judge
-from ..play.conditions import Conditions, Positions, read_positions
-from ..play.entrants import Agents, bots_running, enter, switch
+from ..judges import as_judge
+from ..play.conditions import Conditions
+from ..play.entrants import Agents, enter
 from ..play.folders import check_records, claimed, write_records
 from ..play.forfeits import TRIAL_GAMES, Forfeit, timed_out_at_first
-from ..play.matches import Match, Scoresheet, play_blocks, seatings
-from ..play.options import ConditionOptions
+from ..play.matches import Match, Scoresheet, play_matches, seatings
 from ..play.text import incident_lines, stderr_lines, table_text
-from ..results import Result, if_set
-from ..stats import intervals
-from ..stats.intervals import Estimate
+from ..results import Result, if_set, with_interval
+from ..stats.intervals import Estimate, mean, share
 from .options import EvaluateOptions
 
 MOST_UNFINISHED = 100  # games from the start, before a match gives up on a bot
 
 
 @dataclass(frozen=True)
-class Standing:
+class Standing(Result):
     """One agent's results in a match. A win that is shared counts in part.
 
     Attributes:
@@ -50,15 +47,12 @@ class Standing:
     by_seat: tuple[Estimate, ...]
     forfeits: int = 0
 
-    def to_dict(self) -> dict[str, Any]:
-        """This agent's entry in the JSON result."""
-        found = {"name": self.name, **rate_fields(self.win_rate, self.adjusted)}
-        return found | {
-            "mean_score": self.score.value,
-            "score_interval": self.score.interval,
-            "by_seat": [rate_fields(rate) for rate in self.by_seat],
-            "forfeits": self.forfeits,
-        }
+    WRITERS = {
+        "win_rate": with_interval,
+        "adjusted": with_interval,
+        "score": lambda _, score: {"mean_score": score.value, "score_interval": score.interval},
+        "by_seat": lambda name, rates: {name: [with_interval("win_rate", each) for each in rates]},
+    }
 
 
 def rate_fields(plain: Estimate, adjusted: Estimate | None = None) -> dict[str, Any]:
@@ -107,33 +101,6 @@ class Evaluation(Result):
             opponent=matches[0].agents[1].name,
         )
 
-    @staticmethod
-    def of(table: Match, results: Scoresheet) -> Evaluation:
-        seated = seatings(table.players, range(len(results.shares)))
-        standings, forfeited, adjusted = [], results.forfeited, table.less_luck(results)
-        for index, entrant in enumerate(table.entrants):
-            shares = results.shares[..., index]
-            seats = np.moveaxis(seated == index, -1, 0)
-            standings.append(
-                Standing(
-                    entrant.name,
-                    intervals.share(shares.mean(axis=1)),
-                    None if table.judge is None else intervals.share(adjusted[:, index]),
-                    intervals.mean(results.scores[..., index].mean(axis=1)),
-                    tuple(intervals.share(shares[there]) for there in seats),
-                    int(forfeited[..., index].sum()),
-                )
-            )
-        return Evaluation(
-            agents=tuple(standings),
-            games=results.cut_off.size,
-            cut_off=int(results.cut_off.sum()),
-            forfeits=tuple(results.forfeits),
-            conditions=table.conditions,
-            never_played=table.never_played(results),
-            judge=table.judge_name,
-        )
-
     def __str__(self) -> str:
         """The result as `cubist evaluate` prints it."""
         seats = range(len(self.agents[0].by_seat))
@@ -177,36 +144,43 @@ class NeverPlayed(CubistError):
         return "\n".join(lines)
 
 
-def set_table(
-    agents: Agents,
-    judge: Judge | None,
-    records: Path | None,
-    conditions: Conditions,
-    positions: Positions,
-) -> Match:
-    check_records(records)
-    entrants = tuple(enter(agents))
-    if not 2 <= len(entrants) <= 4:
-        raise CubistError(f"a table takes 2 to 4 agents, one a seat, not {len(entrants)}")
-    conditions.deck.check_players(len(entrants))
-    starts = read_positions(positions, len(entrants), conditions.deck, conditions.rules)
-    return Match(entrants, conditions.but(positions=starts), judge, records is not None)
-
-
-def judge_of_luck(adjust_luck: Any, judge: Any) -> Judge | None:
-    if callable(adjust_luck):
-        if judge is not None:
-            raise CubistError("a function as adjust_luck is the judge: pass it or judge, not both")
-        return FunctionJudge(adjust_luck)
-    try:
-        adjust_luck = switch("adjust_luck", adjust_luck)
-    except CubistError as error:
-        raise CubistError(
-            f"{error}; name an agent as judge=, or pass a function, such as agent.values"
-        ) from None
-    if judge is not None and not adjust_luck:
+def set_match(agents: Agents, options: Mapping[str, Any]) -> Match:
+    """From the settled `LuckOptions`. The folder of its records must be claimed by now."""
+    if options["judge"] is not None and not options["adjust_luck"]:
         raise CubistError("a judge is only for luck: add --adjust-luck (adjust_luck=True)")
-    return as_judge(judge) if adjust_luck else None
+    judge = as_judge(options["judge"]) if options["adjust_luck"] else None
+    check_records(options["records"])
+    entrants = tuple(enter(agents))
+    if not 2 <= (players := len(entrants)) <= 4:
+        raise CubistError(f"a table takes 2 to 4 agents, one a seat, not {players}")
+    if options["players"] not in (None, players):
+        raise CubistError(f"players={options['players']} needs an agent a seat, not {players}")
+    return Match(entrants, Conditions.of(options, players), judge, options["records"] is not None)
+
+
+def facts_of(match: Match, results: Scoresheet) -> dict[str, Any]:
+    """The fields that an evaluation and a comparison have in common."""
+    return {
+        "games": results.cut_off.size,
+        "cut_off": int(results.cut_off.sum()),
+        "forfeits": tuple(results.forfeits),
+        "conditions": match.conditions,
+        "never_played": match.never_played(results),
+        "judge": match.judge and match.judge.name,
+    }
+
+
+def _standing(match: Match, results: Scoresheet, index: int) -> Standing:
+    shares = results.shares[..., index]
+    seats = np.moveaxis(seatings(match.players, range(len(shares))) == index, -1, 0)
+    return Standing(
+        name=match.entrants[index].name,
+        win_rate=share(shares.mean(axis=1)),
+        adjusted=None if match.judge is None else share(match.less_luck(results)[:, index]),
+        score=mean(results.scores[..., index].mean(axis=1)),
+        by_seat=tuple(share(shares[there]) for there in seats),
+        forfeits=int(results.forfeited[..., index].sum()),
+    )
 
 
 def evaluate(agents: Agents, **given: Unpack[EvaluateOptions]) -> Evaluation:
@@ -224,26 +198,20 @@ def evaluate(agents: Agents, **given: Unpack[EvaluateOptions]) -> Evaluation:
         NeverPlayed: If a bot finishes no game, or times out in each of its first three.
     """
     options = settle(EvaluateOptions, given)
-    conditions = Conditions(**part(ConditionOptions, options))
-    judge = judge_of_luck(options["adjust_luck"], options["judge"])
-    records, players, progress = options["records"], options["players"], options["progress"]
-    with claimed(records):
-        table = set_table(agents, judge, records, conditions, options["positions"])
-        if players not in (None, table.players):
-            raise CubistError(f"players={players} needs an agent a seat, not {table.players}")
-        blocks, parts, in_doubt = list(table.blocks(options["games"])), [], True
-        playing = play_blocks([table], blocks, options["workers"], options["executor"])
-        with bots_running(table.entrants, conditions), closing(playing):
-            for block, results in zip(blocks, playing, strict=True):
-                write_records(records, results.records)
-                parts.append(results)
-                if progress is not None:
-                    progress(block.games.stop, blocks[-1].games.stop)
-                # A bot that has finished a game cannot be one that never played.
-                in_doubt = in_doubt and bool(table.never_played(Scoresheet.joined(parts)))
-                if results.put_out or (in_doubt and block.games.stop >= MOST_UNFINISHED):
+    parts, in_doubt = [], True
+    with claimed(options["records"]):
+        match = set_match(agents, options)
+        with closing(play_matches({match: options["games"]}, options)) as playing:
+            for _, part in playing:
+                write_records(options["records"], part.records)
+                parts.append(part)
+                if in_doubt:  # a bot that has finished a game cannot be one that never played
+                    in_doubt = bool(match.never_played(so_far := Scoresheet.joined(parts)))
+                if part.put_out or (in_doubt and so_far.cut_off.size >= MOST_UNFINISHED):
                     break
-    result = Evaluation.of(table, Scoresheet.joined(parts))
+    results = Scoresheet.joined(parts)
+    standings = tuple(_standing(match, results, index) for index in range(match.players))
+    result = Evaluation(standings, **facts_of(match, results))
     if result.never_played:
         raise NeverPlayed(result)
     return result

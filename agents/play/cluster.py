@@ -19,7 +19,7 @@ from cubist_env.checks import quote
 
 from ..extras import require
 
-Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 
 CONNECT_TIME = 3  # seconds
 ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-f:]+\]):(?P<port>\d{1,5})", re.ASCII)
@@ -36,11 +36,11 @@ class Cluster(Executor):
         """How many tasks it can run at once, just now."""
         return sum(self._client.nthreads().values())
 
-    def submit(self, work: Callable[..., Result], /, *args: Any, **options: Any) -> Future[Result]:
+    def submit(self, work: Callable[..., Answer], /, *args: Any, **options: Any) -> Future[Answer]:
         # Pickled here, because Dask searches arguments for tasks of its own and rebuilds them.
         task, ours = cloudpickle.dumps(partial(work, *args, **options)), self._version
 
-        def play() -> Result:  # nested, so that it is sent whole and needs no Cubist to start
+        def play() -> Answer:  # nested, so that it is sent whole and needs no Cubist to start
             if version("cubist-env") != ours:  # a worker may have joined since the first check
                 raise PackageNotFoundError("cubist-env")
             return pickle.loads(task)()

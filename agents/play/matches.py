@@ -7,8 +7,9 @@ agents those games share a deal. A user's bot could remember its dice, so there 
 from __future__ import annotations
 
 import json
-from collections.abc import Generator, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations, combinations_with_replacement, permutations
@@ -26,9 +27,10 @@ from ..judges import Judge
 from ..players.builtin import Builtin
 from ..stats.intervals import Floats
 from .conditions import Conditions
-from .entrants import Entrant
+from .entrants import Entrant, bots_running
 from .forfeits import Forfeit, timed_out_at_first
 from .luck import luck_weights, total_luck
+from .options import WorkerOptions
 from .referee import Fixture, Referee
 from .runner import game_seeds
 from .workers import cut_into_blocks, run_blocks
@@ -82,7 +84,7 @@ class Scoresheet:
 
     @staticmethod
     def joined(parts: Sequence[Scoresheet], seeds: int | None = None) -> Scoresheet:
-        """A table's blocks from its first seed on, up to `seeds` of them, without records."""
+        """A match's blocks from its first seed on, up to `seeds` of them, without records."""
         shares, scores, luck, cut_off = (
             np.concatenate([getattr(part, name) for part in parts])[:seeds]
             for name in ("shares", "scores", "luck", "cut_off")
@@ -93,12 +95,12 @@ class Scoresheet:
 
     @property
     def put_out(self) -> list[str]:
-        """The names of the bots that timed out in each of the table's first games."""
+        """The names of the bots that timed out in each of the match's first games."""
         return timed_out_at_first(self.forfeits)
 
     @property
     def forfeited(self) -> NDArray[np.bool_]:
-        """(seeds, games, entrants), for results that begin with a table's first seed."""
+        """(seeds, games, entrants), for results that begin with a match's first seed."""
         seeds, players = self.cut_off.shape
         seated, found = seatings(players, range(seeds)), np.zeros(self.shares.shape, bool)
         for forfeit in self.forfeits:
@@ -133,15 +135,11 @@ class Match:
     label: str = ""  # begins the names of its files
     keeps_stderr: bool = False
     draws_positions: bool = False  # at random, since a test that stops early must see a fair sample
-    deals: str = ""  # two tables of one seed have no unshared deal in common if this differs
+    deals: str = ""  # two matches of one seed have no unshared deal in common if this differs
 
     @property
     def players(self) -> int:
         return len(self.entrants)
-
-    @property
-    def judge_name(self) -> str | None:
-        return None if self.judge is None else self.judge.name
 
     def less_luck(self, results: Scoresheet, earlier_only: bool = False) -> Floats:
         """(seeds, entrants): the shares of the wins, less as much of their luck as helps."""
@@ -228,6 +226,23 @@ def play_blocks(
     return run_blocks(
         play_block, blocks, workers=workers, executor=executor, warm=lambda: warm(matches)
     )
+
+
+def play_matches(
+    games: Mapping[Match, int], options: WorkerOptions
+) -> Generator[tuple[Match, Scoresheet], None, None]:
+    """So many games of each, block by block. They share one pool, which is slow to start."""
+    matches = list(games)
+    blocks = [block for match, count in games.items() for block in match.blocks(count)]
+    done, total = 0, sum(len(block.games) for block in blocks)
+    entrants = [entrant for match in matches for entrant in match.entrants]
+    playing = play_blocks(matches, blocks, options["workers"], options["executor"])
+    with bots_running(entrants, matches[0].conditions), closing(playing):
+        for block, results in zip(blocks, playing, strict=True):
+            yield block.match, results
+            done += len(block.games)
+            if options["progress"] is not None:
+                options["progress"](done, total)
 
 
 def warm(matches: Sequence[Match]) -> None:

@@ -9,14 +9,19 @@ from __future__ import annotations
 import os
 import signal
 import threading
+import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import chain, islice
 from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection, Pipe, wait
-from typing import TypeVar
+from multiprocessing.connection import Connection, Pipe
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+import cloudpickle
 
 from cubist_env import CubistError
 from cubist_env.checks import whole_number
@@ -25,15 +30,13 @@ from ..bots.process import GRACE
 from ..bots.running import stop_all_bots
 from .options import MAX_WORKERS
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
+Given = TypeVar("Given")
+Answer = TypeVar("Answer")
 
 STOP_TIME = 3 * GRACE
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
-# loky replaces a worker that grows by 300 MB, as one does when an agent imports torch.
-NEVER_REPLACED = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
 
 
 def cores() -> int:
@@ -57,13 +60,13 @@ def cut_into_blocks(count: int, smallest: int = 8, largest: int = 128) -> Iterat
 
 
 def run_blocks(
-    work: Callable[[Task], Result],
-    tasks: Iterable[Task],
+    work: Callable[[Given], Answer],
+    tasks: Iterable[Given],
     *,
     workers: int | None = 1,
     executor: Executor | None = None,
     warm: Callable[[], object] | None = None,
-) -> Generator[Result, None, None]:
+) -> Generator[Answer, None, None]:
     """Yield `work(task)` for each task, in order. Closing the generator cancels the rest.
 
     With an `executor` the work goes there, and `workers` only says how many it has. Otherwise
@@ -82,14 +85,14 @@ def run_blocks(
         return
     if warm is not None:
         warm()
-    with process_pool(len(first)) as pool:
+    with ProcessPool(len(first)) as pool:
         yield from _in_order(pool, work, chain(first, tasks), ahead=8 * workers)
 
 
 def _in_order(
-    executor: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], ahead: int
-) -> Iterator[Result]:
-    running: deque[Future[Result]] = deque()
+    executor: Executor, work: Callable[[Given], Answer], tasks: Iterable[Given], ahead: int
+) -> Iterator[Answer]:
+    running: deque[Future[Answer]] = deque()
     try:
         for task in tasks:
             running.append(executor.submit(work, task))
@@ -102,58 +105,53 @@ def _in_order(
             future.cancel()
 
 
-@contextmanager
-def process_pool(workers: int) -> Iterator[Executor]:
+class ProcessPool(ThreadPoolExecutor):
     """New workers of one thread each. They end with the `with` block or with this process.
 
-    A worker is never replaced, so what it keeps between tasks lasts for the whole block.
+    Each has a pipe of its own, since the usual pools, whose workers share a queue, hang if one dies
+    halfway through a result. loky starts them, and does not run the user's script again in each.
     """
-    import loky
 
-    watched, held = Pipe(duplex=False)  # the workers leave when `held` closes
-    stopped, stopping = Pipe(duplex=False)  # each closes `stopping` when its bots have ended
-    closing = threading.Lock()
+    def __init__(self, workers: int) -> None:
+        from loky.backend import get_context
 
-    def end_workers() -> None:
-        with closing:
-            stopping.close()
-            held.close()
+        super().__init__(2 * workers)  # a task is ready and pickled when a worker comes free
+        self._idle: SimpleQueue[Connection] = SimpleQueue()
+        self._workers = []
+        watched, self._held = Pipe(duplex=False)  # the workers leave when ours closes
+        process = partial(get_context("loky").Process, target=_serve, daemon=True, env=ONE_THREAD)
+        with watched, _interrupts_held():
+            for ours, theirs in (Pipe() for _ in range(workers)):
+                self._idle.put(ours)
+                self._workers.append(worker := process(args=(theirs, watched)))
+                with theirs:
+                    worker.start()
 
-    def end_all_when_one_ends() -> None:
-        wait([process.sentinel for process in processes])
-        end_workers()
+    def submit(self, work: Callable[..., Answer], /, *args: Any, **options: Any) -> Future[Answer]:
+        return super().submit(self._call, partial(work, *args, **options))
 
-    pool = loky.ProcessPoolExecutor(
-        whole_number("workers", workers, 1, MAX_WORKERS),
-        context=loky.backend.get_context("loky"),
-        initializer=_start_worker,
-        initargs=(watched, stopped, stopping),
-        env=ONE_THREAD | NEVER_REPLACED,
-    )
-    try:
-        with _interrupts_held():
-            started = pool.submit(int)  # the first task starts every worker
-            # If a worker dies halfway through a result, loky waits for the rest until every
-            # writing end of that pipe is closed: ours, and the other workers'.
-            pool._result_queue._writer.close()
-            pool._call_queue._reader.close()  # or it waits to send a dead worker its task
-            processes = list(pool._processes.values())
-            threading.Thread(target=end_all_when_one_ends, daemon=True).start()
-        started.result()
-        yield pool
-    except BrokenExecutor as error:
-        if "task has failed to un-serialize" in str(error):
-            cause = str(error.__cause__).strip('"\n').splitlines()[-1]
-            raise CubistError(f"a worker process could not load its task: {cause}") from error
-        raise CubistError(
-            "a worker process died: it was killed, crashed or ran out of memory"
-        ) from error
-    finally:
-        end_workers()
-        _wait_for_close(stopped, STOP_TIME)
-        pool.shutdown()
-        watched.close()
-        stopped.close()
+    def _call(self, work: Callable[[], Answer]) -> Answer:
+        task, pipe = cloudpickle.dumps(work), self._idle.get()
+        try:
+            pipe.send_bytes(task)
+            answer = pipe.recv_bytes()
+        except (EOFError, OSError):
+            died = "a worker process died: it was killed, crashed or ran out of memory"
+            raise CubistError(died) from None
+        finally:
+            self._idle.put(pipe)
+        result, trace = cloudpickle.loads(answer)
+        if trace is not None:
+            raise result from RuntimeError(f"in a worker process:\n{trace}")
+        return result
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+        for worker in self._workers:
+            worker.join(STOP_TIME)
+            worker.terminate()  # if it is stuck in code that lets no other thread run
+            worker.join()
+        self.shutdown(cancel_futures=True)
 
 
 @contextmanager
@@ -170,22 +168,31 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _wait_for_close(pipe: Connection, seconds: float | None) -> None:
-    with suppress(OSError):
-        pipe.poll(seconds)
-
-
-def _start_worker(watched: Connection, stopped: Connection, stopping: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-
+def _serve(pipe: Connection, watched: Connection) -> None:
     def leave_with_parent() -> None:
-        _wait_for_close(watched, None)
+        with suppress(OSError):
+            watched.poll(None)
         try:
             stop_all_bots()
-            stopping.close()
-            # Once one worker has left, loky kills the rest and their bots.
-            _wait_for_close(stopped, STOP_TIME)
         finally:
             os._exit(0)
 
-    threading.Thread(target=leave_with_parent, daemon=True).start()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    (watcher := threading.Thread(target=leave_with_parent, daemon=True)).start()
+    with suppress(EOFError, OSError):  # the parent has gone
+        while True:
+            pipe.send_bytes(_answer(pipe.recv_bytes()))
+    watcher.join()
+
+
+def _answer(task: bytes) -> bytes:
+    """The task's result, or its error with the traceback."""
+    try:
+        try:
+            work = cloudpickle.loads(task)
+        except Exception as error:  # a user's object can raise anything
+            cause = f"{type(error).__name__}: {error}"
+            raise CubistError(f"a worker process could not load its task: {cause}") from error
+        return cloudpickle.dumps((work(), None))
+    except BaseException as error:
+        return cloudpickle.dumps((error, traceback.format_exc()))

@@ -4,14 +4,35 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..results import Result
 from .intervals import Estimate, Floats, mean, normal_quantile, student_quantile
 
 RESAMPLES = 2000
-_PADDING = 2  # imaginary blocks at each extreme, as in `statistics`
+_PADDING = 2  # imaginary blocks at each extreme, as in `intervals`
+
+
+@dataclass(frozen=True)
+class Task(Result):
+    """The results of one match of a benchmark, or of one card of solitaire.
+
+    Attributes:
+        name: Such as `"planner, 3 players"`, or a card's id.
+        games: How many each agent played.
+        mean: The agents' mean share of the wins, or their mean regret.
+        by_agent: The same for each agent.
+    """
+
+    name: str
+    games: int
+    mean: Estimate
+    by_agent: tuple[float, ...]
+
+    WRITERS = {"mean": lambda _, estimate: estimate.to_dict()}
 
 
 def mean_of_runs(values: ArrayLike, pooled: Estimate, most: float = 1.0) -> Estimate:

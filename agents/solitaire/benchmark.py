@@ -1,9 +1,7 @@
-"""The suite of solitaire. A change to anything that it plays needs a new version."""
-
-from __future__ import annotations
+"""The benchmark's suite of solitaire. A change to anything that it plays needs a new version."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,12 +10,11 @@ from cubist_env import Deck
 from cubist_env.formats.decks import Sculpture
 from cubist_env.seeds import hash_seed
 
-from ...play.options import Progress
-from ...registry import make
-from ...solitaire.regret import solitaire_regret
-from ...stats.aggregates import interquartile_mean_of_estimates, mean_of_runs
-from ...stats.intervals import Estimate
-from .results import Benchmark, Task
+from ..play.options import Progress
+from ..registry import make
+from ..stats.aggregates import Task, interquartile_mean_of_estimates, mean_of_runs
+from ..stats.intervals import Estimate
+from .regret import solitaire_regret
 
 SUITE = "solitaire-1"
 EPISODES = 400
@@ -27,14 +24,11 @@ def cards() -> Sequence[Sculpture]:
     return Deck.standard().sculptures
 
 
-def play_solitaire(
-    name: str,
-    names: Sequence[str],
-    agents: Sequence[Any],
-    seed: int | None,
-    progress: Progress | None,
-) -> Benchmark:
-    made, salt = list(map(make, agents)), () if seed is None else (seed,)
+def play_cards(
+    agents: Iterable[Any], salt: tuple[int, ...], progress: Progress | None
+) -> tuple[dict[str, Estimate], tuple[Task, ...], int]:
+    """Every agent plays every card. It gives the scores, tasks and unfinished episodes."""
+    made = list(map(make, agents))
     regrets: dict[Sculpture, list[Estimate]] = {card: [] for card in cards()}
     unfinished = done = 0
     for card, by_agent in regrets.items():
@@ -52,7 +46,7 @@ def play_solitaire(
         columns.setdefault(f"{card.dice} dice", []).append(regrets[card])
     scores = {column: interquartile_mean_of_estimates(part) for column, part in columns.items()}
     tasks = tuple(_task(card.id, by_agent) for card, by_agent in regrets.items())
-    return Benchmark(name, SUITE, tuple(names), scores, tasks, unfinished)
+    return scores, tasks, unfinished
 
 
 def _task(card: str, regrets: Sequence[Estimate]) -> Task:

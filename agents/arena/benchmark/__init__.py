@@ -1,1 +1,0 @@
-"""The benchmark: a fixed suite, and a result to put in a table."""
