@@ -12,7 +12,7 @@ from itertools import combinations
 import numpy as np
 
 from cubist_agents.stats.intervals import share
-from cubist_agents.stats.ratings import ANCHOR_RATING, POINTS, fit_ratings
+from cubist_agents.stats.ratings import ANCHOR_RATING, POINTS, fit
 from cubist_agents.stats.sequential import SequentialTest, watched_share
 
 rng = np.random.default_rng(2014)
@@ -101,7 +101,7 @@ def ratings(runs):
                 luck = np.where(rng.random((*own.shape[:3], 1)) < 0.5, shared, own)
                 winners = (luck + strengths[tables][:, None]).argmax(axis=3)
                 wins = np.eye(players)[winners].sum(axis=2).swapaxes(0, 1)
-                fitted = fit_ratings(tables.tolist(), list(wins), anchor=0)
+                fitted = fit(tables.tolist(), list(wins), anchor=0).estimates()
                 covered += [not fitted[agent].excludes(truth[agent]) for agent in range(1, 5)]
             cells.append(f"{seeds} seeds {np.mean(covered):.1%}")
         print(f"{players} players:", ", ".join(cells))

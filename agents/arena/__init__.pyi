@@ -1,10 +1,6 @@
-from ..play.conditions import Conditions
-from ..play.forfeits import Forfeit
-from ..stats.aggregates import Task
-from ..stats.intervals import Estimate
-from .benchmark import Benchmark
+from .benchmark import Benchmark, Task
 from .comparison import Comparison, compare
-from .evaluation import Evaluation, NeverPlayed, Standing, evaluate
+from .evaluation import Conditions, Estimate, Evaluation, Forfeit, NeverPlayed, Standing, evaluate
 from .tournaments.journal import records_of
 from .tournaments.ladder import Ladder, Rated
 from .tournaments.tournament import tournament

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -122,8 +120,7 @@ def progress_bar() -> Iterator[Callable[..., None]]:
 def print_table(rows: Sequence[Sequence[str]], *, text_last: bool = False) -> None:
     from ..play.text import table_text
 
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
-    print(table_text(rows, text_last, width))
+    print(table_text(rows, text_last))
 
 
 def print_incidents(result: Incidents, deck: Deck) -> None:

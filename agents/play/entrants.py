@@ -11,7 +11,7 @@ from pathlib import PurePath
 from typing import Any
 
 from cubist_env import CubistError
-from cubist_env.checks import as_whole, flag, quote
+from cubist_env.checks import quote
 
 from ..bots.bot import Bot
 from ..bots.host import load_engine, load_states
@@ -68,11 +68,6 @@ def _entrant(agent: Any) -> Entrant:
         return Entrant(agent.name, agent.bot)
     name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
     return Entrant(str(name), agent if isinstance(agent, Builtin) else Bot.of(agent))
-
-
-def switch(name: str, value: Any) -> bool:
-    """True or False, for which release 0.1 also took 1, 0 and None."""
-    return flag(name, bool(value) if value is None or as_whole(value) in (0, 1) else value)
 
 
 def check_hooks(executor: Any, progress: Any) -> None:

@@ -1,6 +1,8 @@
 """Results as plain text, for a terminal or for `print`."""
 
 import io
+import shutil
+import sys
 from collections.abc import Iterator, Sequence
 
 from cubist_env import Deck
@@ -11,12 +13,10 @@ from .forfeits import Forfeit, Incidents, first_of_each_kind
 STDERR_LINES = 12
 
 
-def table_text(
-    rows: Sequence[Sequence[str]], text_last: bool = False, width: int | None = None
-) -> str:
+def table_text(rows: Sequence[Sequence[str]], text_last: bool = False) -> str:
     """A header and its rows: a column of text, first or last, and columns of figures.
 
-    Nothing is ever cut. Only text that comes last is wrapped, to fit `width`.
+    Nothing is ever cut. Only text that comes last is wrapped, and only to fit a terminal.
     """
     from rich.box import Box
     from rich.console import Console
@@ -33,9 +33,11 @@ def table_text(
     text = table.columns[-1 if text_last else 0]
     text.justify = "left"
     console = Console(file=io.StringIO(), width=1_000_000, height=1)
-    if text_last and width is not None:
+    if text_last and sys.stdout and sys.stdout.isatty():
         text.max_width = 1
-        text.max_width = max(width - console.measure(table).maximum, 20)
+        text.max_width = max(
+            shutil.get_terminal_size().columns - console.measure(table).maximum, 20
+        )
     lines = console.render_lines(table, pad=False)
     return "\n".join("".join(segment.text for segment in line).rstrip() for line in lines)
 

@@ -37,18 +37,12 @@ class Fit:
         return Estimate(float(lead), float(lead - reach), float(lead + reach))
 
     def estimates(self) -> list[Estimate]:
+        """A rating for each agent, with an interval for its distance from the anchor."""
         reaches = self.quantile * np.sqrt(np.diag(self.covariance))
         return [
             Estimate(rating, rating - reach, rating + reach)
             for rating, reach in zip(self.ratings.tolist(), reaches.tolist(), strict=True)
         ]
-
-
-def fit_ratings(
-    tables: Sequence[Sequence[int]], wins: Sequence[Floats], anchor: int
-) -> list[Estimate]:
-    """A rating for each agent, with an interval for its distance from `anchor`."""
-    return fit(tables, wins, anchor).estimates()
 
 
 def fit(tables: Sequence[Sequence[int]], wins: Sequence[Floats], anchor: int) -> Fit:

@@ -42,7 +42,6 @@ class SequentialTest:
 
     def __post_init__(self) -> None:
         self.margin = positive_number("the margin (0.05 is 5 points)", self.margin, 1 - self.fair)
-        self.error = positive_number("the error", self.error, 0.5)
 
     @property
     def evidence(self) -> float:
@@ -88,4 +87,5 @@ def watched_share(shares: ArrayLike) -> Estimate:
 
 def _watched_reach(count: ArrayLike, total: ArrayLike, squares: ArrayLike) -> Floats:
     variance, spread = padded_moments(count, total, squares)[2], np.add(count, MIXTURE)
-    return np.sqrt(variance * spread * np.log(spread / MIXTURE / (1 - LEVEL) ** 2)) / count
+    reach = np.sqrt(variance * spread * np.log(spread / MIXTURE / (1 - LEVEL) ** 2))
+    return np.divide(reach, count)

@@ -7,6 +7,7 @@ import shutil
 import threading
 from concurrent.futures import Executor, Future
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -71,7 +72,7 @@ def test_any_kind_of_number_gives_the_same_json(run, kind):
     plain = {"margin": 0.25, "error": 0.125} if run == "compare" else {}
     odd = {name: kind(value) for name, value in numbers.items()}
     odd |= {name: np.float32(value) for name, value in plain.items()}
-    odd |= {"mirrors": np.False_, "shared_deals": np.False_}
+    odd |= {"shared_deals": np.False_}
     expected = json.dumps(RUNS[run](**numbers, **plain).to_dict())
     assert json.dumps(RUNS[run](**odd).to_dict()) == expected
 
@@ -90,19 +91,17 @@ def test_a_path_may_hold_a_comma_a_space_and_an_apostrophe(form):
     assert study_records(options["records"], out=form(folder), appraised=0).games == 2
 
 
-def test_a_lambda_adjusts_luck_on_any_executor():
-    def even(games):
-        return [[0.5, 0.5]] * len(games)
-
+def test_a_judge_made_of_a_lambda_goes_to_any_executor():
+    even = SimpleNamespace(values=lambda states: [[0.5, 0.5]] * len(states))
     options = {"games": 2, "max_rounds": 2, "executor": OnAnotherSystem()}
-    agent = evaluate(PAIR, adjust_luck=lambda games: even(games), **options).agents[0]
-    assert agent.adjusted == agent.win_rate
+    agent = evaluate(PAIR, adjust_luck=True, judge=even, **options).agents[0]
+    assert agent.adjusted.value == pytest.approx(agent.win_rate.value, abs=0.3)
 
 
-def test_a_value_function_that_cannot_be_copied_is_explained():
-    lock = threading.Lock()
-    with pytest.raises(CubistError, match="adjust_luck cannot be copied"):
-        evaluate(PAIR, games=32, workers=2, adjust_luck=lambda games: lock)
+def test_a_judge_that_cannot_be_copied_is_explained():
+    judge = SimpleNamespace(values=len, lock=threading.Lock())
+    with pytest.raises(CubistError, match="the judge cannot be copied"):
+        evaluate(PAIR, games=32, workers=2, adjust_luck=True, judge=judge)
 
 
 @pytest.mark.parametrize(
@@ -129,9 +128,9 @@ def test_a_wrong_argument_is_explained(run, options, message):
     [
         (lambda: evaluate(make("greedy")), "a list of agents"),
         (lambda: evaluate([lambda game: "end", "greedy"]), r"pass an object with act\(game\)"),
-        (lambda: RUNS["evaluate"](adjust_luck=make("easy")), "such as agent.values"),
-        (lambda: RUNS["evaluate"](adjust_luck=lambda games: [0.5] * len(games)), "of shape"),
-        (lambda: RUNS["evaluate"](adjust_luck=lambda g: np.full((len(g), 2), np.nan)), "finite"),
+        (lambda: RUNS["evaluate"](adjust_luck=make("easy")), "as judge="),
+        (lambda: RUNS["evaluate"](adjust_luck=make("easy").values), "as judge="),
+        (lambda: RUNS["evaluate"](adjust_luck=1), "must be True or False"),
         (lambda: RUNS["compare"](margin="5%"), "0.05 is 5 points"),
         (lambda: study_games(out=None), "out must be the path"),
         (lambda: study_records(["a.jsonl"], out="out"), "folder must be the path"),

@@ -8,8 +8,10 @@ import pytest
 
 from cubist_agents import benchmark, solitaire_regret
 from cubist_agents.arena import evaluate
-from cubist_agents.arena.benchmark import games, solitaire
+from cubist_agents.arena import suite as games
+from cubist_agents.play import matches
 from cubist_agents.play.matches import Scoresheet
+from cubist_agents.solitaire import benchmark as solitaire
 from cubist_agents.stats.intervals import Estimate
 from cubist_env import CubistError
 from cubist_env.seeds import hash_seed
@@ -41,7 +43,7 @@ def test_the_suite_is_as_its_version_was_defined(frozen):
     lines = [
         f"{games.SUITE}: {match.name}: {games.GAMES[match.opponent]} games on "
         + " ".join(deck.label.rpartition("@")[2] for deck in match.decks())
-        for match in games.matches()
+        for match in games.pairings()
     ]
     frozen("benchmark.txt", [*lines, f"{solitaire.SUITE}: {solitaire.EPISODES} episodes a card"])
 
@@ -96,7 +98,7 @@ def test_a_forfeit_is_a_loss_that_is_shown_on_its_own_deck_and_in_the_row(
 @pytest.fixture
 def one_match(monkeypatch):
     monkeypatch.setattr(games, "GAMES", {"greedy": 4})
-    monkeypatch.setattr(games, "matches", lambda: [games.Pairing("greedy", 2, False)])
+    monkeypatch.setattr(games, "pairings", lambda: [games.Pairing("greedy", 2, False)])
     monkeypatch.setattr(games, "_scores", lambda *_: {"score": Estimate(0, 0, 0)})
 
 
@@ -112,8 +114,8 @@ def test_a_users_bot_gets_fresh_deals_that_its_seed_repeats(one_match, monkeypat
             yield Scoresheet.blank(len(block.numbers), 2)
 
     dealt = []
-    monkeypatch.setattr(games, "play_blocks", only_deal)
-    monkeypatch.setattr(games, "bots_running", lambda *_: nullcontext())
+    monkeypatch.setattr(matches, "play_blocks", only_deal)
+    monkeypatch.setattr(matches, "bots_running", lambda *_: nullcontext())
     assert benchmark(["random"]).seed is None
     published = dealt[:]
     (first, deals), (_, others) = run(), run(["Idler", "idler"])
@@ -186,7 +188,7 @@ def test_the_baselines_train_three_seeds_for_the_budgets_in_the_manual(capsys):
         (["ppo", "ppo"], {}, "given twice"),
         (["planer"], {}, "did you mean 'planner'"),
         (["ppo"], {"name": 3}, "name must be"),
-        (["ppo"], {"move_time": 0}, "the move time"),
+        (["ppo"], {"move_time": 0}, "move_time must be"),
     ],
 )
 def test_bad_arguments_are_refused(agents, options, words, tiny):

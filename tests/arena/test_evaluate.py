@@ -111,8 +111,8 @@ def test_records_are_never_overwritten(tmp_path):
         (["greedy"] * 2, {"games": 0}, "games must be"),
         (["greedy"] * 2, {"games": 10**12}, "games must be"),
         (["greedy"] * 2, {"seed": -1}, "seed must be"),
-        (["greedy"] * 2, {"move_time": float("nan")}, "move time must be"),
-        (["greedy"] * 2, {"neighbours": "some"}, "neighbours must be"),
+        (["greedy"] * 2, {"move_time": float("nan")}, "move_time must be"),
+        (["greedy"] * 2, {"neighbours": "any"}, "no option 'neighbours'"),
     ],
 )
 def test_bad_input_is_refused(agents, options, message):

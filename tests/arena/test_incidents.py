@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cubist_agents.arena import NeverPlayed, compare, evaluate, tournament
-from cubist_agents.stats.ratings import EMPTY, fit_ratings
+from cubist_agents.stats.ratings import EMPTY, fit
 from cubist_env import CubistError
 
 DEAD = f"cmd:{sys.executable} -S -c pass"
@@ -90,7 +90,10 @@ def test_with_too_few_left_to_fill_a_table_the_others_are_rated_where_they_met(f
 
 def test_an_empty_seat_takes_no_share_of_the_strength():
     wins = np.array([[1, 0, 0]] * 30 + [[0, 0, 1]] * 10, float)
-    two, three = fit_ratings([(0, 1)], [wins[:, ::2]], 0), fit_ratings([(0, EMPTY, 1)], [wins], 0)
+    two, three = (
+        fit([(0, 1)], [wins[:, ::2]], 0).estimates(),
+        fit([(0, EMPTY, 1)], [wins], 0).estimates(),
+    )
     assert three[1].value == pytest.approx(two[1].value)
 
 

@@ -9,7 +9,8 @@ import sys
 
 import pytest
 
-from cubist_agents.cli import judging
+from cubist_agents.arena import Evaluation
+from cubist_agents.cli import output
 from cubist_agents.cli.main import main
 from cubist_env import Game
 
@@ -70,7 +71,7 @@ def test_a_character_that_cannot_be_encoded_is_escaped(monkeypatch):
 
 def test_results_are_written_before_they_are_printed(monkeypatch):
     seen = []
-    monkeypatch.setattr(judging, "print_incidents", lambda *_: seen.append(os.path.exists("a")))
+    monkeypatch.setattr(Evaluation, "__str__", lambda _: str(seen.append(os.path.exists("a"))))
     status_of("evaluate greedy --games 2 --workers 1 --json a")
     assert seen == [True]
 
@@ -79,6 +80,6 @@ def test_results_that_cannot_be_written_are_still_printed(cubist, monkeypatch):
     def full(path, text):
         raise OSError(errno.ENOSPC, "No space left on device", path)
 
-    monkeypatch.setattr(judging, "write_atomic", full)
+    monkeypatch.setattr(output, "write_atomic", full)
     status, text = cubist("evaluate greedy --games 2 --workers 1 --json out.json")
     assert (status, "share of wins" in text, "out.json: No space" in text) == (2, True, True)

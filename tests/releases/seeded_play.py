@@ -15,7 +15,7 @@ import gymnasium
 import numpy as np
 import seeded_bots
 
-from cubist_agents import analyse, make, review
+from cubist_agents import analyse, arena, make, review
 from cubist_agents.arena import evaluate
 from cubist_agents.study import study_games
 from cubist_env import BatchEnv, Deck, Game, Record, Rules
@@ -116,7 +116,10 @@ def agent_in_a_batch(agent):
 def evaluation(agents, **options):
     """The result, and each game's record."""
     with tempfile.TemporaryDirectory() as folder:
-        result = evaluate(agents, records=folder, **options).to_dict()
+        try:
+            result = evaluate(agents, records=folder, **options).to_dict()
+        except getattr(arena, "NeverPlayed", ()) as error:
+            result = error.result.to_dict()
         paths = sorted(Path(folder).glob("*.jsonl"))
         records = {path.name: describe(Record.load(path)) for path in paths}
     for forfeit in result["forfeits"]:  # the wording is free to improve

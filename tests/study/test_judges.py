@@ -16,7 +16,7 @@ import pytest
 from puzzles import MARKUP, played, puzzle, race
 
 from cubist_agents import analyse, make, review, search_with
-from cubist_agents.arena import compare, evaluate
+from cubist_agents.arena import evaluate
 from cubist_agents.judges import as_judge
 from cubist_agents.study import study_games
 from cubist_agents.study.decks import studies
@@ -173,15 +173,7 @@ def test_a_finished_game_has_its_result_whatever_a_judge_says():
 def test_a_match_never_ignores_a_judge():
     with pytest.raises(CubistError, match="add --adjust-luck"):
         evaluate(PAIR, judge="champion")
-    with pytest.raises(CubistError, match="not both"):
-        compare(*PAIR, adjust_luck=make("champion").values, judge="master")
     assert "judge" not in evaluate(PAIR, games=2).to_dict()
-
-
-def test_a_function_of_games_gives_the_luck_of_its_agent():
-    by_function = evaluate(PAIR, **SHORT | {"adjust_luck": make("champion").values})
-    assert by_function.agents == evaluate(PAIR, judge="champion", **SHORT).agents
-    assert by_function.agents != evaluate(PAIR, **SHORT).agents
 
 
 @pytest.mark.parametrize(

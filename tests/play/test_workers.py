@@ -5,15 +5,13 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
-from types import SimpleNamespace
 
-import loky
 import numpy as np
 import psutil
 import pytest
 
 from cubist_agents.play.runner import game_seeds
-from cubist_agents.play.workers import cut_into_blocks, process_pool, run_blocks
+from cubist_agents.play.workers import ProcessPool, cut_into_blocks, run_blocks
 from cubist_env.checks import CubistError
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
@@ -77,7 +75,7 @@ def test_workers_are_held_to_one_thread_after_the_parent_has_warmed_up(monkeypat
 
 
 def test_leaving_the_pool_ends_a_busy_worker():
-    with process_pool(1) as pool:
+    with ProcessPool(1) as pool:
         worker = pool.submit(os.getpid).result()
         busy = pool.submit(time.sleep, 3600)
         while not busy.running():
@@ -86,7 +84,7 @@ def test_leaving_the_pool_ends_a_busy_worker():
 
 
 def test_a_dead_worker_is_a_clear_error():
-    with pytest.raises(CubistError, match="a worker process died"), process_pool(1) as pool:
+    with pytest.raises(CubistError, match="a worker process died"), ProcessPool(1) as pool:
         pool.submit(os._exit, 1).result()
 
 
@@ -117,20 +115,27 @@ def test_a_lambda_can_be_sent_and_numpy_can_count_the_workers():
     assert list(run_blocks(lambda n: -n, range(40), workers=np.int64(2))) == list(range(0, -40, -1))
 
 
-def test_a_worker_that_grows_is_kept():
-    def grow():
-        loky.process_executor._MEMORY_LEAK_CHECK_DELAY = 0
-        loky.process_executor._get_memory_usage = lambda pid, force_gc=False: 10**10
-
-    with process_pool(1) as pool:
-        worker = pool.submit(os.getpid).result()
-        pool.submit(grow).result()
+def test_an_error_in_a_worker_comes_with_its_traceback_and_the_worker_goes_on():
+    with ProcessPool(1) as pool:
+        worker, error = pool.submit(os.getpid).result(), pool.submit(lambda: 1 / 0).exception()
+        assert isinstance(error, ZeroDivisionError) and "1 / 0" in str(error.__cause__)
         assert pool.submit(os.getpid).result() == worker
+
+
+def test_a_script_with_no_main_guard_runs_once(tmp_path):
+    (path := tmp_path / "script.py").write_text(
+        "from cubist_agents.play.workers import run_blocks\n"
+        "def twice(n): return 2 * n\n"
+        "print(list(run_blocks(twice, range(3), workers=2)))\n"
+        "next(left_open := run_blocks(twice, range(99), workers=2))\n"
+    )
+    done = subprocess.run([sys.executable, path], capture_output=True, text=True, timeout=120)
+    assert (done.stdout, done.stderr) == ("[0, 2, 4]\n", "")
 
 
 BUSY = """
 import time
-with process_pool(2) as pool:
+with ProcessPool(2) as pool:
     busy = pool.submit(time.sleep, 3600)
     print("ready", flush=True)
     busy.result()
@@ -158,18 +163,10 @@ def test_ctrl_c_is_seen_by_the_parent_alone():
 @posix
 def test_ctrl_c_cannot_reach_the_first_worker_while_it_starts():
     run = script("""
-with process_pool(1) as pool:
+with ProcessPool(1) as pool:
     assert signal.SIGINT in pool.submit(signal.pthread_sigmask, signal.SIG_BLOCK, []).result()
 """)
     assert last_words(run) == ""
-
-
-def test_more_workers_than_windows_allows_is_only_a_warning(monkeypatch):
-    windows = SimpleNamespace(**vars(sys) | {"platform": "win32"})
-    monkeypatch.setattr(loky.process_executor, "sys", windows)
-    monkeypatch.setattr(loky.process_executor, "_MAX_WINDOWS_WORKERS", 2)  # fewer to start
-    with pytest.warns(UserWarning, match="On Windows"):
-        assert list(run_blocks(abs, range(100), workers=62)) == list(range(100))
 
 
 @pytest.mark.parametrize("workers", [0, 1025, 1.5, "2", True])

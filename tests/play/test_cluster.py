@@ -61,7 +61,9 @@ def test_a_command_writes_the_same_files_on_a_cluster(
     words, files, dask, cubist, tmp_path, monkeypatch
 ):
     def written(folder, *more):
-        status, text = cubist(words.format(folder), "--deck", "deck.toml", "--workers", 1, *more)
+        status, text = cubist(
+            words.format(folder), "--seed", 0, "--deck", "deck.toml", "--workers", 1, *more
+        )
         assert status == 0, text
         return {path.name: contents(path) for path in (tmp_path / folder).glob(files)}
 

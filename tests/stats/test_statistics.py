@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from cubist_agents.arena import compare
 from cubist_agents.stats.intervals import difference, mean, share
-from cubist_agents.stats.ratings import fit_ratings
+from cubist_agents.stats.ratings import fit
 from cubist_agents.stats.sequential import SequentialTest, watched_share
 from cubist_env.checks import CubistError
 
@@ -79,19 +80,19 @@ def test_the_sequential_test_stops_at_the_same_block_however_they_arrive():
 @pytest.mark.parametrize(("margin", "error"), [(5, 0.05), (0, 0.05), (math.nan, 0.05), (0.1, 0.5)])
 def test_a_margin_or_error_out_of_range_is_refused(margin, error):
     with pytest.raises(CubistError, match="must be a number above 0 and below 0.5"):
-        SequentialTest(0.5, margin, error)
+        compare("greedy", "random", margin=margin, error=error)
 
 
 def test_winning_ten_games_to_one_is_400_points():
     wins = np.tile([[1, 0]] + [[0, 1]] * 10, (1000, 1))
-    anchor, other = fit_ratings([(0, 1)], [wins], anchor=0)
+    anchor, other = fit([(0, 1)], [wins], anchor=0).estimates()
     assert (anchor.value, anchor.low, anchor.high) == (1000, 1000, 1000)
     assert other.value == pytest.approx(1400, abs=0.5)
 
 
 def test_ratings_are_finite_and_ordered_when_one_agent_wins_every_game():
     always = np.tile([2.0, 0.0], (50, 1))
-    best, middle, worst = fit_ratings([(0, 1), (0, 2), (1, 2)], [always] * 3, anchor=1)
+    best, middle, worst = fit([(0, 1), (0, 2), (1, 2)], [always] * 3, anchor=1).estimates()
     assert 3000 > best.high > best.low > middle.value > worst.high > worst.low > -1000
 
 
@@ -104,6 +105,6 @@ def test_rating_intervals_cover_when_all_games_of_a_seed_agree(tables):
         for table in tables:
             winners = (luck[:, : len(table)] + truth[list(table)] * math.log(10) / 400).argmax(1)
             wins.append(np.eye(len(table))[winners] * len(table))
-        fitted = fit_ratings(tables, wins, anchor=0)
+        fitted = fit(tables, wins, anchor=0).estimates()
         covered += [not fitted[agent].excludes(truth[agent]) for agent in (1, 2)]
     assert 0.92 < np.mean(covered) < 0.99

@@ -1,10 +1,10 @@
-"""How the commands print a table."""
+"""How a result's table is laid out."""
 
 import sys
 
 import pytest
 
-from cubist_agents.cli.judging import print_table
+from cubist_agents.play.text import table_text
 
 MOVES = "; ".join(["place 3 A 0,0"] * 12)
 
@@ -15,7 +15,7 @@ def narrow_window(monkeypatch):
 
 
 def test_text_is_aligned_left_and_figures_right(capsys):
-    print_table([["agent", "wins"], ["立体派", "100.0%"], ["ppo", "0.0%"]])
+    print(table_text([["agent", "wins"], ["立体派", "100.0%"], ["ppo", "0.0%"]]))
     assert capsys.readouterr().out.splitlines() == [
         "agent     wins",
         "------ -------",
@@ -25,7 +25,7 @@ def test_text_is_aligned_left_and_figures_right(capsys):
 
 
 def test_users_text_is_not_markup_and_cannot_steer_a_terminal(capsys):
-    print_table([["[/b]"], ["[red]:smile:[/red] \x1b[2J\n"]])
+    print(table_text([["[/b]"], ["[red]:smile:[/red] \x1b[2J\n"]]))
     header, _, row = capsys.readouterr().out.splitlines()
     assert (header, row) == ("[/b]", r"[red]:smile:[/red] \x1b[2J\n")
 
@@ -34,13 +34,13 @@ def test_users_text_is_not_markup_and_cannot_steer_a_terminal(capsys):
 def test_a_log_gets_each_row_whole_on_one_line(settings, capsys, monkeypatch):
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
-    print_table([["chance", "moves"], ["51.0%", MOVES]], text_last=True)
+    print(table_text([["chance", "moves"], ["51.0%", MOVES]], text_last=True))
     assert capsys.readouterr().out.splitlines()[2:] == [f" 51.0%  {MOVES}"]
 
 
 def test_a_terminal_wraps_the_last_text_and_keeps_all_of_it(capsys, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    print_table([["chance", "moves"], ["51.0%", MOVES]], text_last=True)
+    print(table_text([["chance", "moves"], ["51.0%", MOVES]], text_last=True))
     lines = capsys.readouterr().out.splitlines()
     assert max(map(len, lines)) <= 40
     assert " ".join(lines[2:]).split() == ["51.0%", *MOVES.split()]

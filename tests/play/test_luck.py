@@ -6,7 +6,7 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import evaluate
-from cubist_agents.judges import FunctionJudge, as_judge
+from cubist_agents.judges import as_judge
 from cubist_agents.play.conditions import Conditions
 from cubist_agents.play.luck import luck_along, luck_weights, total_luck
 from cubist_agents.play.matches import Match, Scoresheet
@@ -15,26 +15,28 @@ from cubist_agents.stats.intervals import share
 from cubist_env import Game
 
 
-@FunctionJudge
-def nonsense(games):
+def games_in(states):
+    return [states.game(row) for row in range(len(states))]
+
+
+def nonsense(states):
     """A deliberately bad value: noise, with a large bias toward seat 0."""
-    noise = np.array([zlib.crc32(game.key()) / 2**32 for game in games])
+    noise = np.array([zlib.crc32(game.key()) / 2**32 for game in games_in(states)])
     return np.stack([0.8 + 0.2 * noise, 0.2 - 0.2 * noise], axis=1)
 
 
-@FunctionJudge
-def dice_in_tray(games):
-    return [[sum(game.to_dict()["tray"]), 0] for game in games]
+def dice_in_tray(states):
+    return np.array([[sum(game.to_dict()["tray"]), 0] for game in games_in(states)])
 
 
 def test_a_roll_is_lucky_by_its_distance_from_the_mean():
     game = Game(seed=0)
     game.play("end", [(5, 6)])
     game.play("end", [(1, 1)])
-    found = luck_along(game.record(), dice_in_tray.values)
+    found = luck_along(game.record(), dice_in_tray)
     assert [(luck.move, luck.outcome) for luck in found] == [(0, (5, 6)), (1, (1, 1))]
     assert [luck.change[0] for luck in found] == pytest.approx([4, -5])
-    assert total_luck(game.record(), dice_in_tray.values) == pytest.approx([-1, 0])
+    assert total_luck(game.record(), dice_in_tray) == pytest.approx([-1, 0])
 
 
 def test_every_kind_of_luck_averages_to_exactly_zero_under_a_bad_value():
@@ -49,7 +51,7 @@ def test_every_kind_of_luck_averages_to_exactly_zero_under_a_bad_value():
                 for outcome, chance in game.chances(move, outcomes[:step]):
                     other = game.copy(seed=len(odds))  # what follows it differs each time
                     other.play(move, (*outcomes[:step], outcome))
-                    changes.append(luck_along(other.record(), nonsense.values)[step].change[0])
+                    changes.append(luck_along(other.record(), nonsense)[step].change[0])
                     odds.append(chance)
                 assert np.dot(changes, odds) == pytest.approx(0, abs=1e-12)
                 assert len(odds) == 1 or np.ptp(changes) > 0.01
@@ -57,8 +59,8 @@ def test_every_kind_of_luck_averages_to_exactly_zero_under_a_bad_value():
 
 
 def test_adjusting_for_luck_leaves_the_plain_rate_alone_and_still_sums_to_one():
-    plain = evaluate(["planner", "greedy"], games=2)
-    adjusted = evaluate(["planner", "greedy"], games=2, adjust_luck=True)
+    plain = evaluate(["planner", "greedy"], games=2, seed=0)
+    adjusted = evaluate(["planner", "greedy"], games=2, seed=0, adjust_luck=True)
     assert plain.agents[0].adjusted is None
     assert adjusted.agents[0].win_rate == plain.agents[0].win_rate
     assert adjusted.agents[0].adjusted.value != plain.agents[0].win_rate.value
@@ -98,11 +100,11 @@ def test_a_test_that_may_stop_weighs_a_seed_by_the_earlier_ones_alone():
     assert weights[0] == 1 > weights.min()
 
 
-def test_luck_that_hardly_decides_no_longer_widens_the_interval_and_the_old_judges_are_kept():
+def test_luck_that_hardly_decides_narrows_the_interval_whoever_judges():
     rng = np.random.default_rng(1)
     luck = rng.uniform(-0.4, 0.4, 1000)
     wins = (rng.random(1000) < 0.9 + 0.2 * luck).astype(float)
-    fitted, whole = (less_luck(wins, luck, judge)[:, 0] for judge in (None, "champion"))
+    fitted, by_champion = (less_luck(wins, luck, judge)[:, 0] for judge in (None, "champion"))
     assert np.ptp(share(fitted).interval) < np.ptp(share(wins).interval)
-    assert np.ptp(share(wins).interval) < np.ptp(share(whole).interval)
-    assert whole == pytest.approx(wins - luck) == less_luck(wins, luck, nonsense)[:, 0]
+    assert np.ptp(share(wins).interval) < np.ptp(share(wins - luck).interval)
+    assert (by_champion == fitted).all()
