@@ -95,7 +95,7 @@ def test_a_judge_made_of_a_lambda_goes_to_any_executor():
     even = SimpleNamespace(values=lambda states: [[0.5, 0.5]] * len(states))
     options = {"games": 2, "max_rounds": 2, "executor": OnAnotherSystem()}
     agent = evaluate(PAIR, adjust_luck=True, judge=even, **options).agents[0]
-    assert agent.adjusted.value == pytest.approx(agent.win_rate.value, abs=0.3)
+    assert agent.adjusted.value == pytest.approx(agent.win_rate.value)
 
 
 def test_a_judge_that_cannot_be_copied_is_explained():

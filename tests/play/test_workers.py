@@ -118,7 +118,7 @@ def test_a_lambda_can_be_sent_and_numpy_can_count_the_workers():
 def test_an_error_in_a_worker_comes_with_its_traceback_and_the_worker_goes_on():
     with ProcessPool(1) as pool:
         worker, error = pool.submit(os.getpid).result(), pool.submit(lambda: 1 / 0).exception()
-        assert isinstance(error, ZeroDivisionError) and "1 / 0" in str(error.__cause__)
+        assert isinstance(error, ZeroDivisionError) and "in <lambda>" in str(error.__cause__)
         assert pool.submit(os.getpid).result() == worker
 
 
