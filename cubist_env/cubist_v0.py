@@ -10,9 +10,9 @@ from .checks import CubistError
 from .encoding import planes
 from .encoding.move_features import MOVE
 from .encoding.observation import OBSERVATION
-from .encoding.summary import SUMMARY
+from .encoding.planes import SUMMARY
 from .envs.aec import CubistAEC
-from .formats.action_map import action_map
+from .formats.notation import action_map
 
 __all__ = ["ROOM_PLANES", "SUMMARY_SIZE", "action_map", "env", "raw_env", "split"]
 

@@ -6,10 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .checks import CubistError, whole_number
-from .encoding.entries import deal_games
 from .formats.decks import DeckLike, as_deck
 from .formats.packing import variants_of
-from .packed import Packed
+from .packed import Packed, deal_games
 from .rules.options import Rules
 from .rules.state import SEATS, STATE
 from .seeds import Seeds, row_seeds

@@ -11,24 +11,29 @@ import numpy as np
 import cubist_env
 
 from .checks import IllegalMove, one_of, quote, whole_number
-from .encoding.entries import deal_games
 from .encoding.planes import OBSERVATIONS, each_part
 from .formats.decks import Deck, DeckLike, as_deck
 from .formats.files import parse_json, read_text, write_atomic
 from .formats.json_fields import Node
-from .formats.notation import MOVES, Move
-from .formats.outcomes import Outcome, given_card, given_roll, name_outcome, possible_outcomes
+from .formats.notation import (
+    MOVES,
+    Move,
+    Outcome,
+    given_card,
+    given_roll,
+    name_outcome,
+    possible_outcomes,
+)
 from .formats.packing import Variants, variants_of
-from .formats.position_reader import MAX_BYTES, read_position
-from .formats.positions import Position, write_position
+from .formats.positions import MAX_BYTES, Position, read_position, write_position
 from .kernels.structs import Bytes, Codes, Flags
-from .packed import OFFSETS, ONLY_ROW, Packed, packed
+from .packed import OFFSETS, ONLY_ROW, Packed, deal_games, packed
 from .rules.actions import KINDS
 from .rules.chance import ROLL
-from .rules.entries import ILLEGAL, apply_outcome, judge_move, try_move
-from .rules.faults import LEGAL, REASONS
+from .rules.faults import LEGAL, REASONS, judge_move
 from .rules.options import Rules, as_rules
 from .rules.state import POSITION_START, SEATS, STATE
+from .rules.transitions import ILLEGAL, apply_outcome, try_move
 from .seeds import as_seed, hash_seed
 
 if TYPE_CHECKING:

@@ -10,12 +10,12 @@ from .checks import CubistError, IllegalMove, one_of, quote, whole_number, whole
 from .dealing import Decks, Players, dealt, require_memory
 from .encoding.move_features import actions_of
 from .encoding.planes import OBSERVATIONS, observation_bytes
-from .formats.outcomes import next_outcomes
+from .formats.notation import next_outcomes
 from .formats.packing import Variant, Variants, variants_of
 from .game import Game, game_in, is_sensible, refusal
 from .kernels.structs import Bytes, Codes, Flags, Floats, Ints
 from .packed import OFFSETS, Packed, packed
-from .recorded_play import RecordFiles, read_play
+from .record import RecordFiles, read_play
 from .rules.actions import ACTIONS
 from .rules.options import Rules, as_rules
 from .rules.state import NONE, STATE

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from cubist_agents import make
-from cubist_env import CubistError, Deck, Game, Record, Rules, States, dealing, recorded_play
+from cubist_env import CubistError, Deck, Game, Record, Rules, States, dealing
+from cubist_env import record as recorded_play
 
 
 def played(game, moves=1000):

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cubist_env import Game, Move, Record, States
-from cubist_env.formats.outcomes import Outcome
+from cubist_env.formats.notation import Outcome
 
 from ..stats.intervals import Floats
 

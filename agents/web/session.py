@@ -11,7 +11,7 @@ from typing import Any
 
 from cubist_env import CubistError, Deck, Game, Move, Record
 from cubist_env.checks import printable
-from cubist_env.formats.outcomes import Outcome
+from cubist_env.formats.notation import Outcome
 from cubist_env.formats.positions import Position
 from cubist_env.render.table import COLOUR_NAMES, Table, describe
 

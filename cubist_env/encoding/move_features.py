@@ -11,19 +11,12 @@ from ..kernels.bits import count, has, members, mix, only
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import clear, copy, scratch, view, word
 from ..kernels.structs import Bytes, Codes, Ints, Matrix, Vector, field, layout
+from ..rules import actions
 from ..rules.actions import (
-    ABANDON,
-    ADJUST,
-    BID,
-    BUILD,
-    COMPLETE,
     KIND_OF,
-    LIFT,
     OTHER_OF,
     PLACE_OF,
-    REMOVE,
     ROOM_OF,
-    USE,
     VALUE_OF,
     MoveSet,
     move_count,
@@ -49,8 +42,7 @@ from .projects import (
     survey_projects,
     survey_room,
 )
-from .recipes import RECIPE_CACHE, RecipeCache, is_complete, make_space
-from .shortfall import FITS, Fits, hand_of
+from .recipes import FITS, RECIPE_CACHE, Fits, RecipeCache, hand_of, is_complete, make_space
 
 # No position has more moves than this. With B bonus dice, T in the tray and so at most 20 - B - T
 # columns, there are at most 5 builds a column and 12 more, 6 B fixes, 1 + T (T + 1) / 2 ends
@@ -187,11 +179,13 @@ class _Work:
 _ROW, _WORK = layout(_Row), layout(_Work)
 
 # By action, the workrooms whose projects it changes whatever the hand.
-_IN_A_ROOM = (KIND_OF[:, None] == (BUILD, REMOVE, LIFT, ABANDON)).any(axis=1)
-_IN_A_ROOM |= (KIND_OF == ADJUST) & (VALUE_OF == 0)
-_ROOMS_TOUCHED = np.where(KIND_OF == COMPLETE, 3, _IN_A_ROOM << ROOM_OF).astype(np.int8)
+_IN_A_ROOM = (
+    KIND_OF[:, None] == (actions.BUILD, actions.REMOVE, actions.LIFT, actions.ABANDON)
+).any(axis=1)
+_IN_A_ROOM |= (KIND_OF == actions.ADJUST) & (VALUE_OF == 0)
+_ROOMS_TOUCHED = np.where(KIND_OF == actions.COMPLETE, 3, _IN_A_ROOM << ROOM_OF).astype(np.int8)
 # By action: a number for each value and workroom of a build away from 0,0, and otherwise 0.
-_BESIDE = ((KIND_OF == BUILD) & (PLACE_OF != ORIGIN)) * (VALUE_OF + 8 * ROOM_OF)
+_BESIDE = ((KIND_OF == actions.BUILD) & (PLACE_OF != ORIGIN)) * (VALUE_OF + 8 * ROOM_OF)
 
 
 @small_kernel
@@ -244,10 +238,10 @@ def _describe_change(before: State, after: State, cards: Cards, action: int, row
     kind, seat = KIND_OF[action], before.current
     row.kind, row.value = kind + 1, VALUE_OF[action]
     row.action[0], row.action[1] = action & 127, action >> 7
-    slot = OTHER_OF[action] if kind in (BID, USE) else before.pending
+    slot = OTHER_OF[action] if kind in (actions.BID, actions.USE) else before.pending
     if slot != NONE:
         row.effect = 1 + cards.artists[before.artists[slot].card].effect
-    for other in range(before.players if kind == BID else 0):
+    for other in range(before.players if kind == actions.BID else 0):
         row.outbids |= other != seat and after.seats[other].supply > before.seats[other].supply
     if after.over:
         row.result = 1 if share_of_win(after, seat) else -1

@@ -12,31 +12,56 @@ from ..kernels.bits import has, members, only
 from ..kernels.jit import entry, kernel, small_kernel
 from ..kernels.memory import clear, scratch, view
 from ..kernels.structs import Bytes, Floats32, Ints, Matrix, Vector, field, layout
-from ..rules.shapes import CELL_OF, CELLS, HEIGHT, ORIGIN, ROW, SQUARES, height_at, live_growth
-from ..rules.state import CARDS, NONE, ROOMS, SCULPTURE_SLOTS, STATE, Cards, Room, State
+from ..rules.shapes import (
+    CELL_OF,
+    CELLS,
+    HEIGHT,
+    ORIGIN,
+    ROW,
+    SQUARES,
+    height_at,
+    is_live,
+    live_growth,
+)
+from ..rules.state import (
+    ARTIST_SLOTS,
+    CARDS,
+    GAINS,
+    NONE,
+    ROOMS,
+    SCULPTURE_SLOTS,
+    STATE,
+    Cards,
+    Room,
+    State,
+)
 from ..rules.workrooms import die_at, spots
 from .fields import Fields, feature
+from .holdings import lead_of
 from .observation import FORMS, OBSERVATION, observe
-from .summary import MOST_HELD, MOST_POINTS, NEAR, SUMMARY, held, summarise
 
 # The values of `observation=`.
 OBSERVATIONS = (*FORMS, "planes")
 
 Planes: TypeAlias = dict[str, Floats32]
 
+_MOST_HELD, _MOST_POINTS = 3, 8
+_NEAR = 60  # it is divided by a number of dice
+_MOST_DICE, _MOST_LEAD = 8, 12
+
 
 class RoomCell:
     dice = feature((4,), 6, "by level: the die's value")
     height = feature((), 4, "the dice in the column")
     takes = feature((6,), 1, "by value: whether the placing rules let such a die go here")
-    held = feature((6,), MOST_HELD, "by value: the `hand`'s dice that the cell takes, up to 3")
+    held = feature((6,), _MOST_HELD, "by value: the `hand`'s dice that the cell takes, up to 3")
     by_bonus = feature((), 1, "whether the cell takes a value that a bonus die can show")
     fits = feature((3,), 100, "by slot: the percentage of the card's fits that lack a die here")
     needs = feature((3,), 4, "by slot: the most dice that one of those fits lacks here")
-    nearness = feature((3,), NEAR, "by slot: where it lacks a die, 60 ÷ the dice to go")
+    nearness = feature((3,), _NEAR, "by slot: where it lacks a die, 60 ÷ the dice to go")
     cards = feature((), 3, "the cards that lack a die here")
-    nearest = feature((), NEAR, "the greatest `nearness` among them")
-    richest = feature((), MOST_POINTS, "the most points among them, up to 8")
+    nearest = feature((), _NEAR, "the greatest `nearness` among them")
+    richest = feature((), _MOST_POINTS, "the most points among them, up to 8")
 
 
 class MuseumCell:
@@ -46,7 +71,37 @@ class MuseumCell:
     museum_takes = feature((6,), 1, "by value: whether such a die may go here")
 
 
-ROOM_CELL, MUSEUM_CELL = Fields(RoomCell), Fields(MuseumCell)
+class _Summary:
+    """The start of the vector: what a small network needs, with counts capped to be near 1."""
+
+    hand = feature((3, 6), 1, "by N and value: whether the hand has more than N such dice")
+    bonus_values = feature((6,), 2, "by value: the bonus dice that can show it")
+    bonus_dice = feature((), 4, "the bonus dice")
+    salvaged = feature((6,), _MOST_HELD, "by value: the salvage, on the observer's turn")
+    room_dice = feature((2,), _MOST_DICE, "by workroom: its dice")
+    dead = feature((2,), 1, "by workroom: whether it fits no card")
+    finished = feature((2, 3), 1, "by workroom and slot: whether it matches the card")
+    progress = feature((2, 3), _NEAR, "by workroom and slot: if it fits, 60 ÷ (1 + the dice to go)")
+    wanted = feature((2, 6), 3, "by workroom and value: the cards that such a die would add to")
+    threat = feature((3,), _NEAR, "by slot: the greatest `progress` of any opponent")
+    card_worth = feature((3,), _MOST_POINTS, "by slot: the card's points")
+    card_dice = feature((3,), _MOST_DICE, "by slot: the dice in its shape")
+    card_rewards = feature((3,), 2, "by slot: its bonus dice")
+    museum_wants = feature((6,), 1, "by value: whether the museum has a place for it")
+    museum_left = feature((), _MOST_DICE, "the dice that would finish the museum")
+    effects = feature((4, 6), 1, "by slot and effect: whether the artist has it")
+    gifts = feature((4, 6), 1, "by slot and value: whether it is a `gain` artist of that value")
+    costs = feature((4,), 4, "by slot: the artist's cost")
+    own_bids = feature((4,), 1, "by slot: whether the observer's dice are on it")
+    rival_bids = feature((4,), 6, "by slot: the value of an opponent's dice on it")
+    pending_effect = feature((6,), 1, "by effect: whether such an artist is pending")
+    lead = feature((), _MOST_LEAD, "the score, less the best opponent's", -_MOST_LEAD)
+    cards_won = feature((2,), 5, "the observer's sculpture cards, and the most of any opponent")
+    spare = feature((), _MOST_DICE, "the dice in the supply")
+    moving = feature((), 1, "whether it is the observer's turn")
+
+
+ROOM_CELL, MUSEUM_CELL, SUMMARY = Fields(RoomCell), Fields(MuseumCell), Fields(_Summary)
 
 _WORKROOMS, *_OTHERS = OBSERVATION.fields
 _OWN_ROOMS = OBSERVATION.entries("workrooms")[0].size
@@ -151,10 +206,10 @@ def _show_fits(
             # Rounded up, so that one fit among many still shows.
             shown.fits[slot] = (100 * fits.lacking[slot, cell] - 1) // fits.count[slot] + 1
             shown.needs[slot] = height_at(fits.deep[slot], cell)
-            shown.nearness[slot] = NEAR // room.missing[slot]
+            shown.nearness[slot] = _NEAR // room.missing[slot]
             shown.cards += 1
             shown.nearest = max(shown.nearest, shown.nearness[slot])
-            shown.richest = max(shown.richest, min(points, MOST_POINTS))
+            shown.richest = max(shown.richest, min(points, _MOST_POINTS))
 
 
 @small_kernel
@@ -179,7 +234,7 @@ def _show_room(state: State, cards: Cards, seat: int, room: Room, planes: Floats
             shown.dice[level] = die_at(room, cell, level)
         for value in range(1, 7):
             if has(spots(room, value, cards.any_neighbour), cell):
-                shown.takes[value - 1], shown.held[value - 1] = 1, held(state, seat, value)
+                shown.takes[value - 1], shown.held[value - 1] = 1, _held(state, seat, value)
                 shown.by_bonus |= state.seats[seat].showing[value] > 0
         _show_fits(state, cards, room, fits, cell, shown)
         _write_cell(codes, _ROOM_HIGH, cell, planes)
@@ -198,10 +253,86 @@ def _show_museum(state: State, cards: Cards, planes: Floats32) -> None:
             _write_cell(codes, _MUSEUM_HIGH, CELL_OF[square], planes)
 
 
+@small_kernel
+def _held(state: State, seat: int, value: int) -> int:
+    """A seat's hand: its storeroom or, on its turn, its tray and any lifted die."""
+    on_turn = (state.tray[value] + (state.lifted == value)) * (seat == state.current)
+    return min(state.seats[seat].storeroom[value] + on_turn, _MOST_HELD)
+
+
+@small_kernel
+def _progress(missing: int) -> int:
+    return 0 if missing == NONE else _NEAR // (1 + missing)
+
+
+@small_kernel
+def _show_workrooms(state: State, cards: Cards, seat: int, shown: _Summary) -> None:
+    for index in range(ROOMS):
+        room = state.seats[seat].rooms[index]
+        shown.room_dice[index], shown.dead[index] = min(room.dice, _MOST_DICE), not is_live(room)
+        for slot in range(SCULPTURE_SLOTS):
+            shown.finished[index, slot] = room.missing[slot] == 0
+            shown.progress[index, slot] = _progress(room.missing[slot])
+        for value in range(1, 7):
+            cells = spots(room, value, cards.any_neighbour)
+            for slot in range(SCULPTURE_SLOTS):
+                shown.wanted[index, value - 1] += cells & room.growth[slot] != 0
+
+
+@small_kernel
+def _show_display(state: State, cards: Cards, seat: int, shown: _Summary) -> None:
+    for slot in range(SCULPTURE_SLOTS):
+        if state.sculptures[slot] != NONE:
+            card = cards.sculptures[state.sculptures[slot]]
+            shown.card_worth[slot] = min(card.points, _MOST_POINTS)
+            shown.card_dice[slot] = min(card.dice, _MOST_DICE)
+            shown.card_rewards[slot] = card.bonus_dice
+    for slot in range(ARTIST_SLOTS):
+        place = state.artists[slot]
+        if place.card != NONE:
+            artist = cards.artists[place.card]
+            shown.effects[slot, artist.effect], shown.costs[slot] = 1, artist.cost
+            if artist.effect == GAINS:
+                shown.gifts[slot, artist.amount - 1] = 1
+            shown.own_bids[slot] = place.bidder == seat
+            shown.rival_bids[slot] = place.value * (place.bidder != seat)
+            shown.pending_effect[artist.effect] |= slot == state.pending
+
+
+@small_kernel
+def _show_rivals(state: State, seat: int, shown: _Summary) -> None:
+    shown.lead = min(max(lead_of(state, seat), -_MOST_LEAD), _MOST_LEAD)
+    for other in range(state.players):
+        if other != seat:
+            rival = state.seats[other]
+            shown.cards_won[1] = max(shown.cards_won[1], rival.sculptures)
+            for index in range(ROOMS):
+                for slot in range(SCULPTURE_SLOTS):
+                    progress = _progress(rival.rooms[index].missing[slot])
+                    shown.threat[slot] = max(shown.threat[slot], progress)
+
+
+@kernel
+def _summarise(state: State, cards: Cards, seat: int, shown: _Summary) -> None:
+    clear(shown)
+    player, shown.moving = state.seats[seat], seat == state.current
+    for value in range(1, 7):
+        for dice in range(_held(state, seat, value)):
+            shown.hand[dice, value - 1] = 1
+        shown.bonus_values[value - 1] = min(player.showing[value], 2)
+        shown.salvaged[value - 1] = min(state.salvage[value], _MOST_HELD) * shown.moving
+        shown.museum_wants[value - 1] = has(state.museum.faces, value)
+    shown.bonus_dice, shown.spare = min(player.bonus_dice, 4), min(player.supply, _MOST_DICE)
+    shown.museum_left, shown.cards_won[0] = min(state.museum.missing, _MOST_DICE), player.sculptures
+    _show_workrooms(state, cards, seat, shown)
+    _show_display(state, cards, seat, shown)
+    _show_rivals(state, seat, shown)
+
+
 @kernel
 def _write_vector(state: State, cards: Cards, seat: int, vector: Floats32) -> None:
     codes = scratch(_CODES)
-    summarise(state, cards, seat, view(codes.summary, _SUMMARY))
+    _summarise(state, cards, seat, view(codes.summary, _SUMMARY))
     observe(state, cards, seat, codes.seen)  # type: ignore[arg-type]
     for index in range(_SUMMARY_SIZE):
         vector[index] = np.float32(codes.summary[index]) / _VECTOR_HIGH[index]

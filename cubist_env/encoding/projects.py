@@ -18,8 +18,22 @@ from ..rules.state import (
     State,
 )
 from .fields import Fields, feature
-from .recipes import RECIPE_CACHE, RecipeCache, find_recipes, make_space, recipes_key, room_key
-from .shortfall import FAR, FITS, SHORTFALLS, Fits, Shortfalls, cover_of, hand_of, shortfalls
+from .recipes import (
+    FAR,
+    FITS,
+    RECIPE_CACHE,
+    SHORTFALLS,
+    Fits,
+    RecipeCache,
+    Shortfalls,
+    cover_of,
+    find_recipes,
+    hand_of,
+    make_space,
+    recipes_key,
+    room_key,
+    shortfalls,
+)
 
 
 class Project:

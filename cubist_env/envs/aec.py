@@ -13,10 +13,10 @@ from ..checks import CubistError, IllegalMove, quote
 from ..declared import settle
 from ..encoding.move_features import MOVE
 from ..encoding.observation import OBSERVATION
-from ..encoding.rewards import forfeit_payoff
 from ..game import Game, history_of, refusal
 from ..packed import ONLY_ROW, packed
 from ..rules.actions import ACTIONS
+from ..rules.scoring import forfeit_payoff
 from .game_view import GameView, follow
 from .options import METADATA, AECOptions, Options, read_action, render, reset_options
 from .stepping import CUT_OFF, OVER, REFUSED, SCORED, step_game

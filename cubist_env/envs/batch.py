@@ -13,12 +13,12 @@ from ..declared import settle
 from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import OBSERVATION
 from ..encoding.planes import SHAPES, each_part
-from ..encoding.rewards import forfeit_payoff
 from ..game import Game
 from ..kernels.structs import Ints
 from ..kernels.threads import share_rows
 from ..packed import Packed, packed
 from ..rules.actions import ACTIONS
+from ..rules.scoring import forfeit_payoff
 from ..seeds import Seeds
 from ..states import States
 from .options import BatchOptions, Options

@@ -10,13 +10,13 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ..checks import CubistError
-from ..formats.outcomes import name_outcome
+from ..formats.notation import name_outcome
 from ..game import Game, MoveLike
 from ..packed import OFFSETS
 from ..record import Record
 from ..rules.chance import ROLL, SCULPTURE, number_roll
-from ..rules.entries import apply_outcome, try_move
 from ..rules.state import NONE, STATE
+from ..rules.transitions import apply_outcome, try_move
 
 # Parts of a state's bytes.
 _AFTER_SEED = slice(8, None)

@@ -20,12 +20,12 @@ from ..encoding.fields import Fields
 from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import FORMS, OBSERVATION
 from ..encoding.planes import OBSERVATIONS, SHAPES, VECTOR, features_form, observation_bytes
-from ..encoding.rewards import POINT_REWARD
 from ..formats.notation import Move
 from ..game import MASKS, Game
 from ..kernels.structs import Codes
 from ..rules.actions import ACTIONS
 from ..rules.options import Rules, as_rules
+from ..rules.scoring import POINT_REWARD
 from ..rules.state import STATE
 
 RENDER_MODES = ["human", "ansi", "rgb_array"]

@@ -5,17 +5,17 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ..encoding.entries import game_seed
 from ..encoding.observation import observe, write_mask
-from ..encoding.rewards import standing
 from ..kernels.bits import mix
 from ..kernels.jit import entry, kernel, small_kernel
 from ..kernels.memory import copy, prefetch, scratch, view
 from ..kernels.structs import Bytes, Codes, Flags, Floats32, Ints, Vector, field, layout
+from ..packed import game_seed
 from ..rules.actions import ACTIONS, MOVE_SET, MoveSet, any_move, is_offered, move_count
 from ..rules.chance import deal, play
 from ..rules.legal import offer_moves
 from ..rules.moves import make_move
+from ..rules.scoring import standing
 from ..rules.state import CARDS, HEADER, SEATS, STATE, Cards, State
 from ..rules.transitions import ends_line, is_legal
 

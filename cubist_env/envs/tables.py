@@ -8,13 +8,12 @@ import numpy as np
 
 from ..checks import CubistError, IllegalMove, as_whole, quote, whole_number, whole_numbers
 from ..dealing import Decks, Players, several, undealt
-from ..encoding.entries import deal_games
 from ..formats.decks import Deck
 from ..formats.packing import variants_of
 from ..formats.positions import Position
 from ..game import Game, game_in, refusal
 from ..kernels.structs import Bytes, Flags, Ints
-from ..packed import Packed, packed
+from ..packed import Packed, deal_games, packed
 from ..rules.actions import MOVE_SET
 from ..rules.options import Rules
 from ..seeds import Seeds, row_seeds

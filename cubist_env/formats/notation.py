@@ -1,12 +1,19 @@
-"""Moves, and their notation."""
+"""Moves, rolls and draws as users write them."""
 
 import re
 from dataclasses import dataclass
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..checks import IllegalMove, as_whole, quote, suggest
+from ..kernels.structs import Bytes, Floats, Ints
 from ..rules.actions import ACTIONS, KIND_OF, KINDS, OTHER_OF, PLACE_OF, ROOM_OF, VALUE_OF
-from ..rules.shapes import place_of
+from ..rules.chance import ROLL, SCULPTURE, name_roll, number_roll
+from ..rules.shapes import cell_at, place_of
+from ..rules.transitions import MAX_OUTCOMES, list_outcomes
+from .decks import Deck
 
 MAX_LENGTH = 200
 
@@ -115,3 +122,83 @@ def _read(text: str) -> Move:
         raise IllegalMove(f"{quote(text)} is not a move{hint}")
     form, ranges = _FORMS[kind]
     raise IllegalMove(f"{quote(text)} is not a move: write '{re.sub('[{}]', '', form)}'; {ranges}")
+
+
+@dataclass(frozen=True, eq=False)
+class ActionMap:
+    """Arrays with an entry for each of the 672 actions, which say what its `Move` says.
+
+    Attributes:
+        kind: The first word of the notation, such as `"build"`.
+        value: The die's value, or -1. For `end` it is the first die stored.
+        room: 0 for workroom A, 1 for B, or -1.
+        cell: The place in a flattened plane, which is 5 × (Y + 1) + X + 1, or -1. A cell with no
+            workroom is the museum's.
+        slot: The card's place in its display, or -1.
+    """
+
+    kind: NDArray[np.str_]
+    value: Ints
+    room: Ints
+    cell: Ints
+    slot: Ints
+
+
+def action_map() -> ActionMap:
+    """Each action's kind, value, workroom, cell and slot, to line a network's outputs up with."""
+    return ActionMap(
+        np.array([move.kind for move in MOVES]),
+        np.array([move.value or -1 for move in MOVES]),
+        np.array(["AB".index(move.room) if move.room else -1 for move in MOVES]),
+        np.array([cell_at(*move.cell) if move.cell else -1 for move in MOVES]),
+        np.array([-1 if move.slot is None else move.slot for move in MOVES]),
+    )
+
+
+Outcome: TypeAlias = tuple[int, ...] | str
+
+_VALUES = ("", "one value", "two values", "three values")
+
+
+def name_outcome(deck: Deck, chance: int, outcome: int) -> Outcome:
+    if chance == ROLL:
+        return name_roll(outcome)
+    return (deck.sculptures if chance == SCULPTURE else deck.artists)[outcome].id
+
+
+def next_outcomes(states: Bytes, decks: Bytes) -> tuple[Ints, Ints, Floats]:
+    """For all that each row's next roll or draw can bring: the row, its number and its odds."""
+    rows, outcomes = np.empty((2, len(states) * MAX_OUTCOMES), np.int64)
+    length = list_outcomes(states, decks, rows, outcomes, odds := np.empty(len(rows)))
+    return rows[:length].copy(), outcomes[:length].copy(), odds[:length].copy()
+
+
+def possible_outcomes(
+    states: Bytes, decks: Bytes, deck: Deck, chance: int
+) -> list[tuple[Outcome, float]]:
+    _, outcomes, odds = next_outcomes(states, decks)
+    names = [name_outcome(deck, chance, outcome) for outcome in outcomes.tolist()]
+    return list(zip(names, odds.tolist(), strict=True))
+
+
+def given_roll(given: Any, seeded: int) -> int:
+    """The engine's number for a roll that a caller dictates in place of the seed's."""
+    dice = len(name_roll(seeded))
+    is_listed = isinstance(given, list | tuple) and len(given) == dice
+    if is_listed and all(
+        (type(v) is int or isinstance(v, np.integer)) and 0 < v < 7 for v in given
+    ):
+        return number_roll(given)
+    raise IllegalMove(
+        f"a roll comes next, which is {_VALUES[dice]} from 1 to 6, not {quote(given)}"
+    )
+
+
+def given_card(given: Any, states: Bytes, decks: Bytes, deck: Deck, chance: int) -> int:
+    """The same for a card, which must be among those to come."""
+    to_come = next_outcomes(states, decks)[1].tolist()
+    cards = {name_outcome(deck, chance, card): card for card in to_come}
+    if isinstance(given, str) and given.strip().lower() in cards:
+        return cards[given.strip().lower()]
+    pile = "a sculpture" if chance == SCULPTURE else "an artist"
+    raise IllegalMove(f"{pile} is drawn next, and {quote(given)} is not among those to come")

@@ -5,10 +5,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model
 
+from .compiler import cgutils, next_step
 from .jit import intrinsic, small_kernel
 
 _WORD = ir.IntType(64)
@@ -63,17 +62,16 @@ def members(typing: Any, bits: Any) -> Any:
     """Iterate over a set, lowest first: `for cell in members(cells)`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        iterator = context.make_helper(builder, signature.return_type)
-        iterator.left = cgutils.alloca_once_value(builder, args[0])
-        return iterator._getvalue()
+        left = cgutils.alloca_once_value(builder, args[0])
+        return cgutils.make_anonymous_struct(builder, [left])
 
     return _Members()(types.int64), generate
 
 
 @lower_builtin("iternext", _Members)
-@iternext_impl(RefType.UNTRACKED)
+@next_step
 def _next_member(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
-    place = context.make_helper(builder, signature.args[0], args[0]).left
+    place = builder.extract_value(args[0], 0)
     left = builder.load(place)
     result.set_valid(builder.icmp_unsigned("!=", left, _WORD(0)))
     result.yield_(_lowest(builder, left))

@@ -1,18 +1,33 @@
-"""Where compiled entries are kept: a file for each, named for its fingerprint."""
+"""Where compiled entries are kept: a file for each, named for a hash of all that goes into it.
+
+numba builds in each global that a function names: constants, arrays and other kernels. So the hash
+follows those names to their values, and it makes no difference how they were imported. A value of
+a kind that it cannot follow is refused, so nothing is left out unnoticed.
+"""
 
 import hashlib
 import os
-import pickle
+import sys
 import tempfile
 from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from numba.core import caching, compiler, serialize
+import llvmlite
+import numba
+import numpy as np
+from numba import extending
 from platformdirs import user_cache_dir
 
-from .fingerprint import fingerprint
+# Their versions stand for their code.
+_LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}
+_PLAIN = (type(None), type(...), int, float, complex, str, bytes, range, slice, np.generic)
+# These change how numba compiles, and teach it operators that a kernel uses without naming them.
+_EXTENSIONS = ("bits", "compiler", "jit", "lanes", "memory")
+_INTRINSIC = type(extending.intrinsic(lambda typing: None))
 
 
 @cache
@@ -27,36 +42,100 @@ def cache_folder() -> Path | None:
     return None
 
 
-class EntryCache(caching.NullCache):
-    """It is ours alone, so the user's numba settings stay as they are."""
+def cached_file(entry: Any, argument_types: tuple[Any, ...]) -> Path:
+    """The folder that the user names is read even if it cannot be written, as in a Docker image."""
+    name = f"{entry.__module__}.{entry.__name__}-{code_hash(entry, argument_types)}.nbc"
+    ready = Path(os.environ.get("CUBIST_CACHE_DIR") or str(cache_folder()), name)
+    return ready if os.path.exists(ready) else Path(str(cache_folder()), name)
 
-    def __init__(self, folder: Path, dispatcher: Any) -> None:
-        self._folder, self._dispatcher = folder, dispatcher
-        self._paths: dict[Any, Path] = {}
 
-    def path(self, sig: Any) -> Path:
-        if sig not in self._paths:
-            entry = self._dispatcher
-            processor = entry.targetctx.codegen().magic_tuple()
-            name = f"{entry.__module__}.{entry.__name__}-{fingerprint(entry, (sig, processor))}"
-            # The named folder is read even if it cannot be written, as in a Docker image.
-            ready = Path(os.environ.get("CUBIST_CACHE_DIR") or self._folder, f"{name}.nbc")
-            self._paths[sig] = ready if os.path.exists(ready) else self._folder / ready.name
-        return self._paths[sig]
+def code_hash(function: Any, argument_types: tuple[Any, ...]) -> str:
+    """It differs whenever compiling the function for these types could give other code."""
+    facts = [_compiler(), _describe((function, argument_types), (), {})]
+    return hashlib.sha256("\n".join(facts).encode()).hexdigest()[:24]
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            data = self.path(sig).read_bytes()
-        except OSError:
-            return None
-        # Damaged machine code would load without complaint, and then crash.
-        if hashlib.sha256(data[32:]).digest() != data[:32]:
-            return None
-        return compiler.CompileResult._rebuild(target_context, *pickle.loads(data[32:]))
 
-    def save_overload(self, sig: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # it holds addresses in this process
-            return
-        data = serialize.dumps(result._reduce())
-        with suppress(OSError):  # a full disk costs a compile next time, not this run
-            self.path(sig).write_bytes(hashlib.sha256(data).digest() + data)
+@cache
+def _compiler() -> str:
+    settings = [vars(numba.config)[name] for name in ("BOUNDSCHECK", "OPT", "DEBUGINFO_DEFAULT")]
+    facts = [sys.version, numba.__version__, llvmlite.__version__, np.__version__, repr(settings)]
+    for name in _EXTENSIONS:
+        spec: Any = find_spec(f"{__package__}.{name}")
+        facts.append(_code(spec.loader.get_code(spec.name)))
+    return "\n".join(facts)
+
+
+@cache
+def _names(code: CodeType) -> tuple[str, ...]:
+    """The globals and attributes that some code names, its inner functions included."""
+    inner = [name for each in code.co_consts if isinstance(each, CodeType) for name in _names(each)]
+    return tuple(dict.fromkeys([*code.co_names, *inner]))
+
+
+def _describe(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> str:
+    """Lines of text that say what a value is. `names` are those used by the code that holds it."""
+    if isinstance(value, _PLAIN):
+        return repr(value)
+    if isinstance(value, tuple | list):
+        return _lines([_describe(part, names, seen) for part in (*value, type(value))])
+    if isinstance(value, CodeType):
+        return _code(value)
+    if isinstance(value, np.ndarray):
+        return f"{value.dtype!r} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
+    if isinstance(value, np.dtype):
+        return _layout(value)
+    if isinstance(value, frozenset):
+        return repr(sorted(map(repr, value)))
+    if isinstance(value, numba.types.Type) and not isinstance(value, numba.types.BaseTuple):
+        return value.name
+    return _lines([_describe(part, used, seen) for part, used in _parts(value, names, seen)])
+
+
+def _lines(parts: list[str]) -> str:
+    return "\n".join(["(", *parts, ")"])
+
+
+@cache
+def _code(code: CodeType) -> str:
+    parts = code.co_code, code.co_names, code.co_consts, code.co_argcount
+    return _lines([_describe(part, (), {}) for part in parts])
+
+
+@cache
+def _layout(dtype: np.dtype[Any]) -> str:
+    return repr(dtype.descr)
+
+
+def _parts(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> list[tuple[Any, Any]]:
+    """What a compound value is made of, each part with the names that may be looked up in it."""
+    parts: list[Any]
+    is_module = isinstance(value, ModuleType)
+    key = (id(value), names if is_module else ())
+    home = value.__name__ if is_module else getattr(value, "__module__", None) or "numpy"
+    if isinstance(value, numba.types.BaseTuple):
+        parts = [*value, getattr(value, "instance_class", None)]  # type: ignore[misc]
+    elif key in seen:
+        parts = [seen[key]]
+    elif extending.is_jitted(value):
+        parts = [value.py_func, sorted(value.targetoptions.items())]
+    elif isinstance(value, _INTRINSIC):
+        ours = home.startswith(f"{__package__}.")
+        parts = [home, str(value)] + ([] if ours else [value.__wrapped__])
+    elif home.partition(".")[0] in _LIBRARIES and (is_module or callable(value)):
+        parts = [home, getattr(value, "__name__", None)]
+    elif is_module:
+        seen[key] = len(seen)
+        parts = [(name, vars(value)[name]) for name in names if name in vars(value)]
+    elif isinstance(value, FunctionType):
+        seen[key] = len(seen)
+        names = _names(value.__code__)
+        used = [(name, value.__globals__[name]) for name in names if name in value.__globals__]
+        closure = [cell.cell_contents for cell in value.__closure__ or ()]
+        parts = [home, value.__code__, value.__defaults__, *closure, *used]  # loading imports home
+    elif isinstance(value, type) and issubclass(value, tuple):
+        seen[key] = len(seen)
+        methods = [pair for pair in vars(value).items() if hasattr(pair[1], "py_func")]
+        parts = [home, value.__qualname__, getattr(value, "_fields", None), *methods]
+    else:
+        raise TypeError(f"a kernel uses {value!r}, and the cache could not tell if that changed")
+    return [(part, names) for part in parts]

@@ -14,7 +14,7 @@ from ..formats.decks import Deck
 from ..formats.packing import as_set, variants_of
 from ..formats.positions import Position
 from ..packed import ONLY_ROW, Packed
-from ..rules.entries import work_out_the_rest
+from ..rules.invariants import work_out_the_rest
 from ..rules.options import Rules
 from ..rules.shapes import cell_at
 from ..rules.state import NONE, SEATS, STATE

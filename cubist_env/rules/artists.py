@@ -25,7 +25,7 @@ from .state import (
     CHOOSES,
     COPIES,
     GAINS,
-    MOVES,
+    LIFTS,
     NONE,
     REMOVES,
     ROOMS,
@@ -107,7 +107,7 @@ def offer_finishes(state: State, cards: Cards, moves: MoveSet) -> None:
     elif card.effect == REMOVES:
         for room in range(ROOMS):
             offer(moves, FIRST_REMOVE + room * SQUARES, squares_of(removable(player.rooms[room])))
-    elif card.effect == MOVES:
+    elif card.effect == LIFTS:
         for room in range(ROOMS):
             cells = liftable(player, room, cards.any_neighbour)
             offer(moves, FIRST_LIFT + room * SQUARES, squares_of(cells))

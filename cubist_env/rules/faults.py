@@ -4,62 +4,43 @@ This judges one move at a time, die by die, apart from the sets that legal.py wo
 invariant checker holds the two to the same answer.
 """
 
+from functools import partial
+
 from ..kernels.bits import has, members, only
-from ..kernels.jit import kernel
-from .actions import (
-    ABANDON,
-    ADJUST,
-    BID,
-    BUILD,
-    COMPLETE,
-    COPY,
-    END,
-    FIX,
-    GAIN,
-    KIND_OF,
-    LIFT,
-    MUSEUM,
-    OTHER_OF,
-    PLACE_OF,
-    REMOVE,
-    ROOM_OF,
-    USE,
-    VALUE_OF,
-)
+from ..kernels.jit import entry, kernel
+from ..kernels.memory import view
+from ..kernels.structs import Bytes
+from . import actions
+from .actions import KIND_OF, OTHER_OF, PLACE_OF, ROOM_OF, VALUE_OF
 from .artists import seat_after
 from .hand import fixable_faces
-from .shapes import (
-    CELL_OF,
-    HEIGHT,
-    ORIGIN,
-    SQUARE_OF,
-    SQUARES,
-    beside,
-    height_at,
-    is_connected,
-)
+from .shapes import CELL_OF, HEIGHT, ORIGIN, SQUARE_OF, SQUARES, beside, height_at, is_connected
 from .state import (
     ADJUSTS,
+    CARDS,
     CHOOSES,
     COPIES,
-    MOVES,
+    LIFTS,
     NONE,
     REMOVES,
     SCULPTURE_SLOTS,
+    STATE,
     Cards,
     Room,
     State,
 )
 from .workrooms import die_at, liftable, too_far, top_die
 
+
+def numbered(texts: list[str], text: str) -> int:
+    """Add a message to a list, and give the number by which a kernel reports it."""
+    texts.append(text)
+    return len(texts) - 1
+
+
 # A fault is a reason's number and one detail. Reasons are formatted with the move's parts.
 REASONS = [""]
-
-
-def _reason(text: str) -> int:
-    REASONS.append(text)
-    return len(REASONS) - 1
-
+_reason = partial(numbered, REASONS)
 
 LEGAL = 0
 _OVER = _reason("the game is over")
@@ -105,13 +86,13 @@ _NO_SUPPLY = _reason("your supply is empty")
 def finishing_kind(state: State, cards: Cards) -> int:
     """The kind of move that the pending artist waits for."""
     effect = cards.artists[state.artists[state.pending].card].effect
-    if effect == MOVES:
-        return BUILD if state.lifted else LIFT
+    if effect == LIFTS:
+        return actions.BUILD if state.lifted else actions.LIFT
     if effect == REMOVES:
-        return REMOVE
+        return actions.REMOVE
     if effect == ADJUSTS:
-        return ADJUST
-    return GAIN if effect == CHOOSES else COPY if effect == COPIES else NONE
+        return actions.ADJUST
+    return actions.GAIN if effect == CHOOSES else actions.COPY if effect == COPIES else NONE
 
 
 @kernel
@@ -182,30 +163,30 @@ def _effect_fault(state: State, cards: Cards, action: int) -> tuple[int, int]:
     room = player.rooms[index]
     if kind != finishing_kind(state, cards):
         return _PENDING, int(state.pending)
-    if kind == BUILD:
+    if kind == actions.BUILD:
         if value != state.lifted:
             return _NOT_LIFTED, int(state.lifted)
         if index == state.lifted_room and cell == state.lifted_cell:
             return _SAME_PLACE, 0
         return _placing_fault(cards, room, cell, value)
-    if kind == COPY:
+    if kind == actions.COPY:
         if other >= state.players:
             return _NO_SUCH_SEAT, 0
         if state.seats[seat_after(state, state.current, other)].storeroom[value] == 0:
             return _NOT_STORED, 0
-    if kind in (COPY, GAIN):
+    if kind in (actions.COPY, actions.GAIN):
         return (LEGAL if player.supply else _NO_SUPPLY), 0
     if value and player.showing[value] == 0:
         return _NO_BONUS, 0
     if not value and not has(room.layers[0], cell):
         return _NO_COLUMN, 0
-    if kind == ADJUST:
+    if kind == actions.ADJUST:
         step = cards.artists[state.artists[state.pending].card].amount
         result = (value if value else top_die(room, cell)) + other * step
         return (LEGAL if 1 <= result <= 6 else _OUT_OF_RANGE), result
     if height_at(room.layers, cell) == 1 and not is_connected(room.layers[0] & ~only(cell)):
         return _SPLITS, 0
-    if kind == LIFT and not has(liftable(player, index, cards.any_neighbour), cell):
+    if kind == actions.LIFT and not has(liftable(player, index, cards.any_neighbour), cell):
         return _NOWHERE, 0
     return LEGAL, 0
 
@@ -220,31 +201,31 @@ def fault(state: State, cards: Cards, action: int) -> tuple[int, int]:
         return _OVER, 0
     if state.pending != NONE:
         return _effect_fault(state, cards, action)
-    if cards.complete_at_once and state.rolled and kind != COMPLETE:
+    if cards.complete_at_once and state.rolled and kind != actions.COMPLETE:
         for slot in range(SCULPTURE_SLOTS):
             if player.rooms[0].missing[slot] == 0 or player.rooms[1].missing[slot] == 0:
                 return _MUST_COMPLETE, 0
-    if kind == BUILD:
+    if kind == actions.BUILD:
         if state.tray[value] + player.showing[value] == 0:
             return _NO_DIE, 0
         return _placing_fault(cards, room, cell, value)
-    if kind == MUSEUM:
+    if kind == actions.MUSEUM:
         return _museum_fault(state, cards, cell, value)
-    if kind == BID:
+    if kind == actions.BID:
         return _bid_fault(state, cards, other, value)
-    if kind == COMPLETE:
+    if kind == actions.COMPLETE:
         return (LEGAL if room.missing[other] == 0 else _WRONG_SHAPE), 0
-    if kind == ABANDON:
+    if kind == actions.ABANDON:
         return (LEGAL if room.dice else _EMPTY_ROOM), 0
-    if kind == USE:
+    if kind == actions.USE:
         if state.artists[other].bidder != state.current:
             return _NO_BID, 0
         return (LEGAL if state.artists[other].ready else _NOT_READY), 0
-    if kind == FIX:
+    if kind == actions.FIX:
         if other >= player.bonus_dice:
             return _NO_SUCH_BONUS, 0
         return (LEGAL if has(fixable_faces(player, other), value) else _CANNOT_FIX), 0
-    if kind == END:
+    if kind == actions.END:
         if not state.rolled:
             return _NOT_ROLLED, 0
         for kept in (value, other):
@@ -252,3 +233,11 @@ def fault(state: State, cards: Cards, action: int) -> tuple[int, int]:
                 return _CANNOT_KEEP, int(kept)
         return LEGAL, 0
     return _NOT_PENDING, 0
+
+
+@entry
+def judge_move(states: Bytes, decks: Bytes, action: int) -> tuple[int, int, int]:
+    """A move's fault and its detail, and the kind of move that a pending artist waits for."""
+    state, cards = view(states, STATE), view(decks, CARDS)
+    reason, detail = fault(state, cards, action)
+    return reason, detail, finishing_kind(state, cards) if state.pending != NONE else NONE

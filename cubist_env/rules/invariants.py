@@ -1,51 +1,37 @@
 """What holds in every position. Tests check games with this, and the reader checks positions."""
 
+from functools import partial
+
 from ..kernels.bits import count, members, only
-from ..kernels.jit import kernel
-from ..kernels.memory import scratch
+from ..kernels.jit import entry, kernel
+from ..kernels.memory import scratch, view
+from ..kernels.structs import Bytes
 from .actions import ACTIONS, MOVE_SET, is_offered, move_count
-from .faults import LEGAL, fault
+from .chance import fit_all_rooms
+from .faults import LEGAL, fault, numbered
 from .hand import total
 from .legal import offer_moves
+from .museum import survey_museum
 from .shapes import CELL_OF, FIRST_COLUMN, FIRST_ROW, HEIGHT, SQUARES, is_connected
-from .state import (
-    ARTIST_SLOTS,
-    DICE,
-    NONE,
-    ROOMS,
-    SCULPTURE_SLOTS,
-    Cards,
-    State,
-)
+from .state import ARTIST_SLOTS, CARDS, DICE, NONE, ROOMS, SCULPTURE_SLOTS, STATE, Cards, State
 
-BREACHES = (
-    "",
-    "players[{detail}]: a player has 20 dice, no more and no fewer",
-    "players[{detail}]: the score is not that of the player's cards and museum dice",
-    "players[{detail}].workrooms: a sculpture's columns must be joined edge to edge",
-    "players[{detail}].workrooms: a sculpture's least X and least Y must be 0",
-    "museum.columns: the columns must be joined edge to edge",
-    "sculptures: each card must be in exactly one place",
-    "artists: each card must be in exactly one place",
-    "over: a game is over exactly when a player has enough sculptures or the museum is finished",
-    "the game is not over, but no move is legal (is the roll still to be made?)",
-    "the mask and the rules disagree about action {detail}",
-    "the sensible mask is empty, or offers the illegal action {detail}",
+BREACHES = [""]
+_breach = partial(numbered, BREACHES)
+
+SOUND = 0
+_DICE = _breach("players[{detail}]: a player has 20 dice, no more and no fewer")
+_SCORE = _breach("players[{detail}]: the score is not that of the player's cards and museum dice")
+_SPLIT = _breach("players[{detail}].workrooms: a sculpture's columns must be joined edge to edge")
+_OFF_ORIGIN = _breach("players[{detail}].workrooms: a sculpture's least X and least Y must be 0")
+_SPLIT_MUSEUM = _breach("museum.columns: the columns must be joined edge to edge")
+_SCULPTURES = _breach("sculptures: each card must be in exactly one place")
+_ARTISTS = _breach("artists: each card must be in exactly one place")
+_ENDING = _breach(
+    "over: a game is over exactly when a player has enough sculptures or the museum is finished"
 )
-(
-    SOUND,
-    _DICE,
-    _SCORE,
-    _SPLIT_ROOM,
-    _OFF_ORIGIN,
-    _SPLIT_MUSEUM,
-    _SCULPTURES,
-    _ARTISTS,
-    _ENDING,
-    _STUCK,
-    _MASK,
-    _SENSIBLE,
-) = range(len(BREACHES))
+_STUCK = _breach("the game is not over, but no move is legal (is the roll still to be made?)")
+_MASK = _breach("the mask and the rules disagree about action {detail}")
+_SENSIBLE = _breach("the sensible mask is empty, or offers the illegal action {detail}")
 
 
 @kernel
@@ -84,7 +70,7 @@ def _player_breach(state: State, cards: Cards, seat: int) -> int:
     for room in range(ROOMS):
         built = player.rooms[room].layers[0]
         if not is_connected(built):
-            return _SPLIT_ROOM
+            return _SPLIT
         if built and not (built & FIRST_COLUMN and built & FIRST_ROW):
             return _OFF_ORIGIN
     return SOUND
@@ -143,3 +129,19 @@ def breach(state: State, cards: Cards) -> tuple[int, int]:
     if ended != (state.over != 0):
         return _ENDING, 0
     return _moves_breach(state, cards)
+
+
+@entry
+def work_out_the_rest(states: Bytes, decks: Bytes) -> None:
+    """Fill in what a written position leaves unsaid."""
+    state, cards = view(states, STATE), view(decks, CARDS)
+    for seat in range(state.players):
+        state.seats[seat].supply = max(DICE - dice_in_play(state, cards, seat), NONE)
+        state.seats[seat].points = points_held(state, cards, seat)
+    survey_museum(state, cards)
+    fit_all_rooms(state, cards)
+
+
+@entry
+def check_invariants(states: Bytes, decks: Bytes) -> tuple[int, int]:
+    return breach(view(states, STATE), view(decks, CARDS))

@@ -7,39 +7,13 @@ supplies them. A search that stops short of that step cannot see what is to come
 from ..kernels.bits import members, only
 from ..kernels.jit import kernel
 from ..kernels.memory import clear, copy
-from .actions import (
-    ABANDON,
-    ADJUST,
-    BID,
-    BUILD,
-    COMPLETE,
-    COPY,
-    END,
-    FIX,
-    GAIN,
-    KIND_OF,
-    LIFT,
-    MUSEUM,
-    OTHER_OF,
-    PLACE_OF,
-    REMOVE,
-    ROOM_OF,
-    USE,
-    VALUE_OF,
-)
+from . import actions
+from .actions import KIND_OF, OTHER_OF, PLACE_OF, ROOM_OF, VALUE_OF
 from .artists import bid, dismiss_artist, seat_after, use
 from .hand import add_bonus, fix_bonus, gain, spend, spend_bonus, total
 from .museum import contribute
 from .shapes import HEIGHT, fit_display
-from .state import (
-    ARTIST_SLOTS,
-    MAX_BONUS,
-    NONE,
-    ROOMS,
-    Cards,
-    Room,
-    State,
-)
+from .state import ARTIST_SLOTS, MAX_BONUS, NONE, ROOMS, Cards, Room, State
 from .workrooms import die_at, place_die, stack_die, take_die, top_die, unstack_die
 
 
@@ -100,28 +74,28 @@ def _carry_out_effect(state: State, cards: Cards, action: int) -> None:
     kind, value, cell, other = KIND_OF[action], VALUE_OF[action], PLACE_OF[action], OTHER_OF[action]
     player = state.seats[state.current]
     room = player.rooms[ROOM_OF[action]]
-    if kind == LIFT:
+    if kind == actions.LIFT:
         state.lifted, state.lifted_room = top_die(room, cell), ROOM_OF[action]
         state.lifted_cell = take_die(room, cell)
         return
-    if kind == BUILD:
+    if kind == actions.BUILD:
         place_die(room, cell, value)
-    elif kind == REMOVE:
+    elif kind == actions.REMOVE:
         take_die(room, cell)
         player.supply += 1
-    elif kind == ADJUST:
+    elif kind == actions.ADJUST:
         change = other * cards.artists[state.artists[state.pending].card].amount
         if value:
             spend_bonus(player, value)
             add_bonus(player, only(value + change))
         else:
             stack_die(room, cell, unstack_die(room, cell) + change)
-    elif kind == COPY:
+    elif kind == actions.COPY:
         rival = state.seats[seat_after(state, state.current, other)]
         rival.storeroom[value] -= 1
         rival.supply += 1
         gain(state, player, value)
-    elif kind == GAIN:
+    elif kind == actions.GAIN:
         gain(state, player, value)
     dismiss_artist(state)
 
@@ -135,23 +109,23 @@ def make_move(state: State, cards: Cards, action: int) -> None:
     dice_before = room.dice
     if state.pending != NONE:
         _carry_out_effect(state, cards, action)
-    elif kind == END:
+    elif kind == actions.END:
         _end(state, value, other)
-    elif kind == BUILD:
+    elif kind == actions.BUILD:
         spend(state, player, value)
         place_die(room, cell, value)
-    elif kind == ABANDON:
+    elif kind == actions.ABANDON:
         _abandon(state, room)
-    elif kind == BID:
+    elif kind == actions.BID:
         bid(state, cards, other, value)
-    elif kind == USE:
+    elif kind == actions.USE:
         use(state, cards, other)
-    elif kind == COMPLETE:
+    elif kind == actions.COMPLETE:
         _complete(state, cards, room, other)
-    elif kind == MUSEUM:
+    elif kind == actions.MUSEUM:
         spend_bonus(player, value)
         contribute(state, cards, cell, value)
-    elif kind == FIX:
+    elif kind == actions.FIX:
         fix_bonus(player, other, value)
     if room.dice != dice_before:
         fit_display(state, cards, room)

@@ -1,8 +1,11 @@
-"""Who wins."""
+"""Who wins, and rewards. A reward is the change in a seat's standing, and standings sum to zero."""
 
 from ..kernels.bits import count, has, only
 from ..kernels.jit import kernel, small_kernel
 from .state import DICE, State
+
+# What a point of lead is worth, beside 1 for a win.
+POINT_REWARD = {"win": 0.0, "score": 0.05}
 
 
 @kernel
@@ -23,3 +26,19 @@ def share_without(state: State, seat: int, excluded: int) -> float:
 @small_kernel
 def share_of_win(state: State, seat: int) -> float:
     return share_without(state, seat, 0)
+
+
+@kernel
+def standing(state: State, seat: int, per_point: float) -> float:
+    points = 0
+    for other in range(state.players):
+        points += state.seats[other].points
+    worth = per_point * (state.players * state.seats[seat].points - points)
+    if state.over:
+        worth += state.players * share_of_win(state, seat) - 1
+    return worth / (state.players - 1)
+
+
+def forfeit_payoff(players: int, seat: int) -> list[float]:
+    """The seat that forfeits loses, and the others share the win."""
+    return [-1.0 if other == seat else 1 / (players - 1) for other in range(players)]

@@ -19,7 +19,7 @@ ALL_FACES = 0b1111110
 NONE = -1
 
 EFFECTS = ("gain", "choose", "remove", "move", "adjust", "copy")
-GAINS, CHOOSES, REMOVES, MOVES, ADJUSTS, COPIES = range(6)
+GAINS, CHOOSES, REMOVES, LIFTS, ADJUSTS, COPIES = range(6)
 SIZE_CLASSES = 5  # sculptures of up to 4 dice, of 5, 6, 7, and of 8 or more
 
 
@@ -63,7 +63,7 @@ class ArtistSlot:
 ARTIST_SLOT = layout(ArtistSlot)
 
 
-class Museum:
+class MuseumSite:
     values: Vector[int] = field("i1", 16)  # by square
     heights: Vector[int] = field("i1", 16)
     spots: Vector[int] = field("i4", 8)  # by value: the cells where it may go
@@ -72,7 +72,7 @@ class Museum:
     faces: int = field("i1")  # the values that have a spot
 
 
-MUSEUM = layout(Museum)
+MUSEUM_SITE = layout(MuseumSite)
 
 
 class State:
@@ -97,7 +97,7 @@ class State:
     lifted: int = field("i1")  # the value of the die in Pascin's hand, or 0
     lifted_room: int = field("i1")
     lifted_cell: int = field("i1")
-    museum: Museum = field(MUSEUM)
+    museum: MuseumSite = field(MUSEUM_SITE)
     seats: Vector[Player] = field(PLAYER, SEATS)
 
 

@@ -1,4 +1,4 @@
-"""Moves and chance as separate steps, for many positions at once."""
+"""Moves and chance as separate steps, for one position or for many at once."""
 
 import numpy as np
 
@@ -18,12 +18,14 @@ from .chance import (
     number_roll,
     resolve,
     rolls_of,
+    seeded_outcome,
 )
 from .legal import offer_moves
 from .moves import make_move
 from .state import CARDS, NONE, POSITION_START, STATE, Cards, State
 
 MAX_OUTCOMES = 64
+ILLEGAL = -1
 
 # By the number of dice: each roll and its odds, and then zeros.
 _ROLLS, _ROLL_ODDS = np.zeros((4, MAX_OUTCOMES), np.int64), np.zeros((4, MAX_OUTCOMES))
@@ -55,6 +57,29 @@ def is_legal(state: State, cards: Cards, action: int) -> bool:
 def ends_line(state: State, action: int) -> bool:
     """Whether a line stops at the move that has just been made."""
     return KIND_OF[action] == END or state.over != 0 or chance_due(state) != NOTHING
+
+
+@kernel
+def _next_chance(state: State, cards: Cards) -> tuple[int, int]:
+    chance = chance_due(state)
+    return chance, seeded_outcome(state, cards, chance) if chance != NOTHING else 0
+
+
+@entry
+def try_move(states: Bytes, decks: Bytes, action: int) -> tuple[int, int]:
+    """Make a move if it is legal. Gives ILLEGAL, or the chance now due and the seed's outcome."""
+    state, cards = view(states, STATE), view(decks, CARDS)
+    if not is_legal(state, cards, action):
+        return ILLEGAL, 0
+    make_move(state, cards, action)
+    return _next_chance(state, cards)
+
+
+@entry
+def apply_outcome(states: Bytes, decks: Bytes, chance: int, outcome: int) -> tuple[int, int]:
+    state, cards = view(states, STATE), view(decks, CARDS)
+    resolve(state, cards, chance, outcome)
+    return _next_chance(state, cards)
 
 
 @entry

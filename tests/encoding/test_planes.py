@@ -7,8 +7,7 @@ import pytest
 from positions import game_at, varied_states
 
 from cubist_env import Game, Move, States, cubist_v0
-from cubist_env.encoding.planes import MUSEUM_CELL, ROOM_CELL, VECTOR
-from cubist_env.encoding.summary import SUMMARY
+from cubist_env.encoding.planes import MUSEUM_CELL, ROOM_CELL, SUMMARY, VECTOR
 from cubist_env.envs.options import observation_space
 
 HIGH = {each.name: each.high for table in (ROOM_CELL, MUSEUM_CELL, VECTOR) for each in table.fields}

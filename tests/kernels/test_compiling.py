@@ -3,9 +3,12 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+
+import cubist_env
 
 HELPER = """
 from typing import NamedTuple
@@ -88,12 +91,26 @@ def test_stale_code_never_runs_however_it_was_imported(start, tmp_path):
     assert finish(start(program=each))[0] == "6 6 6 6 6 6"
 
 
+def test_cached_code_is_not_loaded_after_a_callee_moves_to_another_module(start, tmp_path):
+    assert finish(start()) == ("2 ''", 1)
+    (tmp_path / "toy" / "helper.py").rename(tmp_path / "toy" / "moved.py")
+    (tmp_path / "toy" / "main.py").write_text(ENTRY.replace(".helper", ".moved"))
+    assert finish(start()) == ("2 ''", 1)
+
+
+def test_one_file_knows_numbas_insides():
+    root = Path(cubist_env.__file__).parents[1]
+    sources = [path for part in ("cubist_env", "agents") for path in (root / part).rglob("*.py")]
+    knowing = [path.name for path in sources if "numba.core" in path.read_text("utf-8")]
+    assert knowing == ["compiler.py"]
+
+
 def test_a_value_that_the_cache_cannot_follow_is_refused():
-    from cubist_env.kernels.fingerprint import fingerprint
+    from cubist_env.kernels.cache import code_hash
 
     settings = SimpleNamespace(depth=1)
     with pytest.raises(TypeError, match="could not tell"):
-        fingerprint(lambda: settings.depth, ())
+        code_hash(lambda: settings.depth, ())
 
 
 def test_turning_numba_off_is_named_as_the_cause(start, monkeypatch):

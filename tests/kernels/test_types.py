@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import cubist_env
-from cubist_env.rules.state import ARTIST_SLOT, MUSEUM, PLAYER, ROOM, STATE
+from cubist_env.rules.state import ARTIST_SLOT, MUSEUM_SITE, PLAYER, ROOM, STATE
 
 PACKAGE = Path(cubist_env.__file__).parent
 # Following every import would take mypy through numba, which is slow.
@@ -60,7 +60,7 @@ def test_the_state_has_the_bytes_of_release_0_1():
     def offsets(record):
         return " ".join(f"{name}@{record.fields[name][1]}" for name in record.names)
 
-    records = STATE, ARTIST_SLOT, MUSEUM, PLAYER, ROOM
+    records = STATE, ARTIST_SLOT, MUSEUM_SITE, PLAYER, ROOM
     assert [record.itemsize for record in records] == [1680, 4, 68, 376, 160]
     assert [offsets(record) for record in records] == [
         "seed@0 artist_draws@8 last_turn@16 deck@24 turn@32 sculpture_pile@40 artist_pile@48 "

@@ -15,8 +15,7 @@ from cubist_env import CubistError, Record, Rules, States
 from cubist_env.checks import one_of, quote, whole_number
 from cubist_env.formats.decks import DeckLike, as_deck
 from cubist_env.formats.files import read_text
-from cubist_env.record import MAX_BYTES
-from cubist_env.recorded_play import record_files
+from cubist_env.record import MAX_BYTES, record_files
 from cubist_env.rules.options import OPTIONS, as_rules
 from cubist_env.seeds import hash_seed
 

@@ -18,8 +18,7 @@ import numpy as np
 from cubist_env import CubistError, Move, Record, Rules, States
 from cubist_env.checks import flag, quote, whole_number
 from cubist_env.formats.files import read_text
-from cubist_env.record import MAX_BYTES
-from cubist_env.recorded_play import RecordFiles, record_files
+from cubist_env.record import MAX_BYTES, RecordFiles, record_files
 from cubist_env.render.table import count
 
 from ...judges import Judge, as_judge

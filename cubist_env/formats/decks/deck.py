@@ -12,8 +12,7 @@ from typing import Any, TypeAlias
 from ...checks import CubistError, one_of, quote, suggest
 from ..files import read_text, write_atomic
 from .cards import FORMAT, PLAYER_COUNTS, Artist, Museum, Sculpture, map_rows, sculptures_needed
-from .generating import plausible_cards, wild_cards
-from .held_out import HeldOut
+from .generating import HeldOut, plausible_cards, wild_cards
 from .reading import parse_toml, read_deck
 from .writing import to_toml
 

@@ -1,9 +1,10 @@
 """Random decks: plausible ones to train on, and wild ones to test the rules with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import count
 from random import Random
+from zlib import crc32
 
 from ...rules.state import EFFECTS, MAX_CARDS
 from .cards import (
@@ -19,6 +20,7 @@ from .cards import (
     beside,
     columns,
     count_dice,
+    map_rows,
     sculptures_needed,
     to_heights,
 )
@@ -153,3 +155,23 @@ def _off_centre(rng: Random, museum: Museum) -> Museum:
     moved = {(x + right, y + down): height for (x, y), height in columns(museum.plan).items()}
     x, y = museum.cornerstone
     return replace(museum, plan=to_heights(moved, shift=False), cornerstone=(x + right, y + down))
+
+
+def canonical(shape: Heights) -> Heights:
+    """The same for a shape however it is turned or mirrored."""
+    views = []
+    for _ in range(4):
+        shape = tuple(zip(*shape[::-1], strict=True))
+        views += [shape, shape[::-1]]
+    return min(views)
+
+
+class HeldOut:
+    """A third of all shapes, chosen by a hash, less those of some cards that are trained on."""
+
+    def __init__(self, trained_on: Iterable[Sculpture]) -> None:
+        self._trained_on = {canonical(card.shape) for card in trained_on}
+
+    def __contains__(self, shape: Heights) -> bool:
+        shape = canonical(shape)
+        return crc32("/".join(map_rows(shape)).encode()) % 3 == 0 and shape not in self._trained_on
