@@ -8,13 +8,43 @@ exclude_docs: |
 
 nav:
   - Home: index.md
-  - Getting started: [tutorial.md, rules.md, glossary.md]
-  - Environments: [envs.md, encoding.md, planes.md, states.md, decks.md, solitaire.md]
-  - Agents: [agents.md, bots.md, language-models.md, training.md, hyperparameters.md, trainers.md, export.md]
-  - Tools: [evaluation.md, league.md, benchmark.md, cluster.md, play.md, analysis.md, feedback.md, study.md, strategy.md]
-  - API reference:
-      [api/game.md, api/envs.md, api/agents.md, api/arena.md, api/learning.md, api/study.md]
-  - Development: [performance.md, architecture.md, testing.md]
+  - Guides:
+      - guides/first-steps.md
+      - guides/training.md
+      - guides/export.md
+      - guides/trainers.md
+      - guides/search.md
+      - guides/bots.md
+      - guides/evaluation.md
+      - guides/analysis.md
+      - guides/league.md
+      - guides/play.md
+      - guides/strategy.md
+      - guides/decks.md
+  - Reference:
+      - reference/rules.md
+      - reference/agents.md
+      - reference/envs.md
+      - reference/encoding.md
+      - reference/sb3.md
+      - reference/solitaire.md
+      - reference/commands.md
+      - reference/hyperparameters.md
+      - reference/protocol.md
+      - reference/leagues.md
+      - reference/statistics.md
+      - reference/benchmark.md
+      - reference/cluster.md
+      - reference/formats.md
+      - reference/glossary.md
+  - API:
+      - reference/api/game.md
+      - reference/api/envs.md
+      - reference/api/agents.md
+      - reference/api/arena.md
+      - reference/api/learning.md
+      - reference/api/study.md
+  - The project: [results.md, contributing.md, changelog.md]
 not_in_nav: files/
 
 # In strict mode, each warning fails the build.
