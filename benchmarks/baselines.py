@@ -1,4 +1,4 @@
-"""Train the benchmark's baselines on three seeds, and print their rows: docs/benchmark.md.
+"""Train the benchmark's baselines on three seeds, and print their rows: docs/results.md.
 
     python -m benchmarks.baselines --show      # only print the commands
     python -m benchmarks.baselines --only open

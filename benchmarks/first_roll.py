@@ -1,4 +1,4 @@
-"""Which first roll brings the seats nearest to even: docs/strategy.md.
+"""Which first roll brings the seats nearest to even: docs/guides/strategy.md.
 
     python -m benchmarks.first_roll --players 2
 

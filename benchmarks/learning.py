@@ -1,4 +1,4 @@
-"""Wins against minutes, from untrained weights, on three seeds: docs/training.md's plot.
+"""Wins against minutes, from untrained weights, on three seeds: docs/results.md's plot.
 
     python -m benchmarks.learning --out docs/images/learning.png
 

@@ -1,4 +1,4 @@
-"""The first seat's best opening for each roll, over many deals: docs/strategy.md.
+"""The first seat's best opening for each roll, over many deals: docs/guides/strategy.md.
 
     python -m benchmarks.openings
 

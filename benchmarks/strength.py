@@ -1,4 +1,4 @@
-"""How strong the built-in agents are: the figures of docs/agents.md.
+"""How strong the built-in agents are: the figures of docs/results.md.
 
     python -m benchmarks.strength PART ...
 

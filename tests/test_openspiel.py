@@ -98,7 +98,7 @@ def test_the_search_enters_the_arena(pyspiel):
 
 
 def test_the_manuals_example_runs(capsys):
-    page = (Path(__file__).parent.parent / "docs" / "trainers.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parent.parent / "docs/reference/envs.md").read_text(encoding="utf-8")
     exec(re.search(r"^```py\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[1], {})
     assert capsys.readouterr().out.startswith("[(")
 

@@ -1,4 +1,4 @@
-"""Our side of the bot protocol, which docs/bots.md describes."""
+"""Our side of the bot protocol, which docs/reference/protocol.md describes."""
 
 from __future__ import annotations
 

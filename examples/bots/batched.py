@@ -10,7 +10,7 @@ import numpy as np
 
 from cubist_env import States, cubist_v0
 
-# Rough guesses, not trained. docs/encoding.md says what each feature means.
+# Rough guesses, not trained. docs/reference/encoding.md says what each feature means.
 WEIGHTS = {
     "result": 1000.0,
     "points": 50.0,

@@ -170,7 +170,7 @@ def test_the_row_of_an_agent_that_does_not_finish_its_cards_says_so(few_cards, c
 
 def test_the_baselines_train_three_seeds_for_the_budgets_in_the_manual(capsys):
     script = runpy.run_path(str(ROOT / "benchmarks/baselines.py"))
-    page = (ROOT / "docs/benchmark.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/reference/benchmark.md").read_text(encoding="utf-8")
     for track, steps in script["BUDGETS"].items():
         (row,) = (line for line in page.splitlines() if line.startswith(f"| **{track.title()}**"))
         assert f"| {steps // 10**6} million |" in row

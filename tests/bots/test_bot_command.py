@@ -209,7 +209,7 @@ def test_the_node_example_gets_masters_move_in_ten_lines(monkeypatch):
     assert (run.returncode, run.stdout) == (0, f"{move}\n")
     code = example.read_text().splitlines()
     assert len(code) <= 10
-    assert "\n".join(code[1:]) in (ROOT / "docs/bots.md").read_text(encoding="utf-8")
+    assert "\n".join(code[1:]) in (ROOT / "docs/guides/export.md").read_text(encoding="utf-8")
 
 
 def test_an_agent_that_calls_exit_is_answered_for_and_the_next_line_is_served():

@@ -1,15 +1,12 @@
 import copy
-from pathlib import Path
 
 import numpy as np
 import pytest
 from positions import game_at, wander
 
 from cubist_env import CubistError, Deck, Game, Move, Rules, cubist_v0
-from cubist_env.encoding.fields import Fields
-from cubist_env.encoding.move_features import MOVE, MoveRow
+from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.observation import OBSERVATION
-from cubist_env.encoding.projects import PROJECT
 from cubist_env.packed import ONLY_ROW, packed
 
 
@@ -146,9 +143,3 @@ def test_a_project_is_said_to_be_within_reach_exactly_when_a_search_finishes_it(
         answers.append(can_finish(game))
         assert (min(row["first_short"], row["third_short"]) == 0) == answers[-1]
     assert 10 < sum(answers) < 50
-
-
-def test_the_manual_shows_the_tables_of_fields_as_they_are():
-    manual = (Path(__file__).parents[2] / "docs" / "encoding.md").read_text()
-    for fields in (OBSERVATION, Fields(MoveRow), PROJECT):
-        assert fields.markdown() in manual

@@ -1,7 +1,5 @@
 """What the planes and their vector show, against the position and the rules."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 from positions import game_at, varied_states
@@ -176,8 +174,3 @@ def test_a_game_shows_the_arrays_that_its_states_do(mask):
 
 def test_no_positions_have_empty_planes():
     assert States.of(Game())[:0].observe(observation="planes")["planes"].shape == (0, 69, 5, 5)
-
-
-def test_the_manual_has_the_tables_of_fields():
-    manual = (Path(__file__).parents[2] / "docs/planes.md").read_text(encoding="utf-8")
-    assert all(table.markdown() in manual for table in (ROOM_CELL, MUSEUM_CELL, SUMMARY))

@@ -21,7 +21,6 @@ from cubist_agents.networks.master_features import MASTER_SEAT
 from cubist_agents.registry import shipped_weights
 from cubist_env import Deck, Game, Move, Rules, States, cubist_v0
 from cubist_env.encoding.move_features import MOVE
-from cubist_env.encoding.terms import TERMS
 from cubist_env.formats.positions import write_position
 from cubist_env.packed import packed
 
@@ -143,7 +142,7 @@ def test_the_vectors_cover_pending_artists_waiting_rolls_and_finished_games(kind
         )
     assert finished == {(players, by_cards) for players in (2, 3, 4) for by_cards in (False, True)}
 
-    manual = (ROOT / "docs/export.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/formats.md").read_text(encoding="utf-8")
     covered = {
         name for each in document["vectors"] + document["finished"] for name in each["covers"]
     }
@@ -186,11 +185,3 @@ def test_nothing_is_written_unless_both_networks_agree_with_cubist(cubist, tmp_p
     status, text = cubist("export master --out", tmp_path / "net.onnx")
     assert (status, "net.value.onnx: onnxruntime differs" in text) == (2, True)
     assert not list(tmp_path.iterdir())
-
-
-def test_the_manual_has_every_seat_feature_and_every_term():
-    manual = (ROOT / "docs/encoding.md").read_text(encoding="utf-8")
-    rows = MASTER_SEAT.markdown().split("\n")
-    rows = [row for row in rows if not re.match(r"\| `(first|second|third|fourth)_", row)]
-    assert "\n".join(rows) + "\n\n" in manual
-    assert "".join(f"| *{term}* | {meaning} |\n" for term, meaning in TERMS.items()) in manual

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.browsers
 
 def program(*names):
     found = next(filter(None, map(shutil.which, names)), None)
-    assert found, f"{names[0]} is not on the PATH: see docs/testing.md"
+    assert found, f"{names[0]} is not on the PATH: see CONTRIBUTING.md"
     return found
 
 
