@@ -19,9 +19,9 @@ from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.players.builtin import DENIALS
 from cubist_agents.stats.intervals import Floats
 from cubist_agents.study.feedback.costs import cost_a_turn
-from cubist_agents.study.feedback.decisions import KINDS
-from cubist_agents.study.feedback.mistakes import Kept
-from cubist_agents.study.feedback.reviews import KEPT, _digest, review_records
+from cubist_agents.study.feedback.mistakes import KINDS, KeptReviews
+from cubist_agents.study.feedback.reviews import KEPT, review_records
+from cubist_agents.study.records import RecordFile
 from cubist_env import Game, Move
 
 # Two more parts of the game to do without, in this process alone.
@@ -85,9 +85,9 @@ def play(agents: list[Any], seeds: list[int], folder: Path) -> None:
 
 def deals_in(folder: Path, seeds: int, judge: Judge) -> Floats:
     """(seeds, kinds + 1): the flawed bot's cost of each kind, and then its turns."""
-    rows, kept = np.zeros((seeds, len(KINDS) + 1)), Kept(folder / KEPT, judge)
+    rows, kept = np.zeros((seeds, len(KINDS) + 1)), KeptReviews(folder / KEPT, judge)
     for row, seat in np.ndindex(seeds, 2):
-        found = kept.load(_digest((folder / f"{row}-{seat}.jsonl").read_text()))
+        found = kept.load(RecordFile.read(folder / f"{row}-{seat}.jsonl").digest)
         assert found, "the judge must be a built-in one"
         rows[row, -1] += found.turns[seat]
         for charge in found.charges:

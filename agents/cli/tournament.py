@@ -65,8 +65,12 @@ def tournament(
     start_time: StartTime = 30,
     game_time: GameTime = None,
     shared_deals: SharedDeals = False,
-    feedback: review.WithFeedback = False,
-    feedback_games: review.FeedbackGames = 100,
+    feedback: Annotated[
+        bool, typer.Option("--feedback", help="Then review each entrant's games.")
+    ] = False,
+    feedback_games: Annotated[
+        int, typer.Option(min=1, help="How many of each entrant's to review.")
+    ] = 100,
     judge: JudgeName = None,
 ) -> None:
     """Play all against all, and rate them. planner always takes part, fixed at 1000.
@@ -130,9 +134,10 @@ def tournament(
         if (out / logs.FOLDER).exists():
             print(printable(f"Each bot's stderr is in {out / logs.FOLDER}"))
     if feedback:
-        review.review_entrants(
-            out, result, cluster, games=feedback_games, judge=judge, workers=workers
-        )
+        with connect(cluster) as executor, judging.progress_bar() as bar:
+            pool = {"workers": workers, "executor": executor, "progress": bar}
+            text = review.review_entrants(out, result, games=feedback_games, judge=judge, **pool)
+        print(text)
         result.save(out)  # now with a link to the feedback
 
 

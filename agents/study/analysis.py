@@ -1,39 +1,35 @@
-"""The best ways to play out a turn."""
-
-from __future__ import annotations
+"""The best ways to play out a turn, and what any way is worth."""
 
 import os
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from cubist_env import CubistError, Game, Move, States
-from cubist_env.checks import quote, whole_number
+from cubist_env import CubistError, Game, IllegalMove, Move, States
+from cubist_env.checks import printable, quote
+from cubist_env.declared import settle
 from cubist_env.seeds import as_seed
 
-from ..judges import Judge, as_judge, master, warning_entry
+from ..judges import Judge, Turns, as_judge, is_whole, master
+from ..play.luck import total_luck
 from ..play.runner import game_seeds, play_games
+from ..play.text import table_text
 from ..players.builtin import Builtin
-from ..players.scored.champion import Champion
-from ..registry import built_in
+from ..results import Result, if_set
 from ..stats.intervals import Estimate, Floats, difference, share
-from .pricing import LineLike, best_lines, price, read_line
+from .options import TOP, AnalyseOptions, LineOptions
 
-__all__ = ["Analysis", "Line", "analyse"]
-
-MAX_LINES = 100
-MAX_PLAYOUTS = 100_000
+# The search's own figures are the greatest of many noisy ones, so its best few are priced again.
+CANDIDATES = 5
 PLAYOUT_BUDGET = 8  # of master
-CHAMPIONS_PLAYOUTS = "champion,budget=300"
-
-PositionLike = Game | States | Mapping[str, Any] | str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
-class Line:
+class Line(Result):
     """A way to play, up to the end of the turn or to a draw or roll that decides how it goes on.
 
     Attributes:
@@ -50,19 +46,9 @@ class Line:
     behind: Estimate | None = None
     cut_off: int = 0
 
-    def to_dict(self) -> dict[str, Any]:
-        """This line's entry in the JSON result, with its moves in notation."""
-        return {
-            "moves": [str(move) for move in self.moves],
-            "chance": self.chance,
-            "won": self.won and self.won.to_dict(),
-            "behind": self.behind and self.behind.to_dict(),
-            "cut_off": self.cut_off,
-        }
-
 
 @dataclass(frozen=True)
-class Analysis:
+class Analysis(Result):
     """The result of `analyse`.
 
     Attributes:
@@ -78,34 +64,53 @@ class Analysis:
     seat: int
     lines: tuple[Line, ...]
     playouts: int
-    judge: str = "champion"
-    playout_agent: str | None = None
-    own: Line | None = None
-    warning: str | None = None
+    judge: str
+    playout_agent: str | None
+    own: Line | None
+    warning: str | None
 
-    def to_dict(self) -> dict[str, Any]:
-        """The result as `--json` writes it, in the format `cubist-analysis/1`."""
-        lines = [line.to_dict() for line in self.lines]
-        return {
-            "format": "cubist-analysis/1",
-            "seat": self.seat,
-            "judge": self.judge,
-            "playouts": self.playouts,
-            "playout_agent": self.playout_agent,
-            "lines": lines,
-            "own": self.own and self.own.to_dict(),
-            **warning_entry(self.warning),
-        }
+    FORMAT = "cubist-analysis/1"
+    WRITERS = {"warning": if_set}
+
+    def __str__(self) -> str:
+        """The result as `cubist analyse` prints it, below the position."""
+        lines = [*self.lines, *filter(None, [self.own])]
+        intervals = ["won (95% interval)", "behind the first"] if self.playouts else []
+        rows = [["chance", *intervals, f"seat {self.seat} plays"]]
+        for line in lines:
+            behind = f"{line.behind:.1%}" if line.behind else ""
+            played = [f"{line.won:.1%}", behind] if line.won else []
+            moves = line_text(line.moves) + " (your line)" * (line is self.own)
+            rows.append([f"{line.chance:.1%}", *played, moves])
+        text = [table_text(rows, text_last=True), judged_by(self.judge, self.warning)]
+        if self.playouts:
+            cut_off = sum(line.cut_off for line in lines)
+            text += [
+                f"Each line was played out {self.playouts:,} times, all on the same luck.",
+                f"Every seat was played by {self.playout_agent}.",
+                f"Playouts cut off at the round limit and decided by score: {cut_off:,}",
+            ]
+        if any(line.moves[-1].kind != "end" for line in lines):
+            text.append("A line without an end stops at a draw, a roll or the end of the game.")
+        return "\n".join(text)
+
+
+def line_text(moves: Iterable[Move]) -> str:
+    return "; ".join(map(str, moves))
+
+
+def judged_by(judge: str, warning: str | None) -> str:
+    return printable(f"Judged by {judge}.") + (
+        f"\nWarning: {printable(warning)}" if warning else ""
+    )
 
 
 def analyse(
-    game: PositionLike,
-    top: int = 5,
+    game: Game | States | Mapping[str, Any] | str | os.PathLike[str],
+    top: int = TOP,
     playouts: int = 0,
     seed: int = 0,
-    *,
-    judge: Any = None,
-    line: LineLike | None = None,
+    **given: Unpack[LineOptions],
 ) -> Analysis:
     """Find the best ways to play out the mover's turn.
 
@@ -116,32 +121,92 @@ def analyse(
         playouts: Play each line to the end so many times, all on the same rolls and draws, and
             order the lines by how often they won.
         seed: It decides the luck of the playouts.
-        judge: Whose opinion it is: a name or a path as `make` takes it, an agent with a value
-            network, or your own object, class or `"file.py:Class"` with `values(states)`. Your own
-            may also have `priors` or `best_turns`. None is `master`, and refuses house rules.
-        line: Moves of your own to price beside the best: a list, or text such as
-            `"build 4 A 0,0; end 2"`. If they leave the turn unfinished, the judge finishes it.
-
-    Returns:
-        The lines, the best first.
     """
-    top = whole_number("top", top, 1, MAX_LINES)
-    playouts = whole_number("playouts", playouts, 0, MAX_PLAYOUTS)
-    seed, game = as_seed(seed), _as_game(game)
+    options = settle(AnalyseOptions, {"top": top, "playouts": playouts, "seed": seed, **given})
+    game, playouts = _as_game(game), options["playouts"]
     if game.is_over:
         raise CubistError("the game is over, so there is no turn to analyse")
-    judge, seat = as_judge(judge), game.current_player
+    judge, seat = as_judge(options["judge"]), game.current_player
     judge.check(game)
-    given = [] if line is None else [read_line(game, line, judge)]
-    best = best_lines(game, top, judge)
-    priced = [*best, *((moves, price(game, moves, best, judge)) for moves in given)]
+    asked = [] if options["line"] is None else [_read_line(game, options["line"], judge)]
+    best = best_lines(game, options["top"], judge)
+    priced = [*best, *((moves, _price(game, moves, best, judge)) for moves in asked)]
     lines, player = [Line(moves, float(chances[seat])) for moves, chances in priced], None
     if playouts:
-        player = (agent := _playout_agent(judge)).name
-        lines = _played_out(game, lines, len(best), agent, game_seeds(seed, range(playouts)))
-    own = lines.pop() if given else None
+        player = (agent := master(PLAYOUT_BUDGET)).name
+        seeds = game_seeds(as_seed(options["seed"]), range(playouts))
+        lines = _played_out(game, lines, len(best), agent, seeds)
+    own = lines.pop() if asked else None
     warning = judge.warning(game.rules, game.players, game.turn)
     return Analysis(seat, tuple(lines), playouts, judge.name, player, own, warning)
+
+
+def _as_game(position: Any) -> Game:
+    if isinstance(position, Game):
+        return position
+    if isinstance(position, States) and len(position) == 1:
+        return position.game(0)
+    if isinstance(position, Mapping):
+        return Game.from_dict(dict(position), 0)
+    if isinstance(position, str | os.PathLike):
+        return Game.load(position, 0)
+    raise CubistError(
+        "pass one position: a Game, one row of a States, a dict as `Game.to_dict` gives or a "
+        f"position file, not {quote(position)}"
+    )
+
+
+def line_worth(game: Game, line: Sequence[Move], judge: Judge) -> Floats:
+    """Each seat's chance after a line, averaged over the roll or draw that ends it."""
+    after = game.copy(seed=0)
+    for move in line:
+        after.play(move)
+    values = judge.full_values
+    return values(States.of(after))[0] - total_luck(after.record(), values)
+
+
+def best_lines(game: Game, count: int, judge: Judge) -> Turns:
+    """The best first, each with every seat's chance."""
+    found = judge.best_turns(game, max(count, CANDIDATES))
+    priced = [(line, line_worth(game, line, judge)) for line, _ in found]
+    return sorted(priced, key=lambda pair: -pair[1][game.current_player])[:count]
+
+
+def _price(game: Game, line: Sequence[Move], best: Turns, judge: Judge) -> Floats:
+    """A line that ends as one of the best does gets the very same chances."""
+    ending = _ending(game, line)
+    alike = [chances for other, chances in best if _ending(game, other) == ending]
+    return alike[0] if alike else line_worth(game, line, judge)
+
+
+def _ending(game: Game, line: Sequence[Move]) -> int:
+    states = States.of(game)
+    for move in line:
+        states = states.apply([int(move)])
+    return int(states.keys()[0])
+
+
+def _read_line(game: Game, given: Any, judge: Judge) -> tuple[Move, ...]:
+    """A user's moves, checked. If they leave the turn unfinished, the judge finishes it."""
+    if isinstance(given, str):
+        given = [part for part in re.split("[;\n]", given) if part.strip()]
+    if isinstance(given, bytes) or not isinstance(given, Iterable):
+        raise CubistError(f"a line is moves such as 'build 4 A 0,0; end 2', not {quote(given)}")
+    after, moves = game.copy(seed=0), list[Move]()
+    for number, move in enumerate(given, 1):
+        if moves and is_whole(game, moves):
+            raise CubistError(
+                f"the line must stop after move {number - 1}, {moves[-1]}, which ends the turn "
+                "or the game, or brings a roll or a draw"
+            )
+        try:
+            after.play(move)
+        except IllegalMove as error:
+            raise CubistError(f"move {number} of the line: {error}") from None
+        moves.append(Move.parse(move))
+    if not moves:
+        raise CubistError("the line has no moves; write them as 'build 4 A 0,0; end 2'")
+    return (*moves, *(() if is_whole(game, moves) else best_lines(after, 1, judge)[0][0]))
 
 
 def _played_out(
@@ -160,27 +225,6 @@ def _played_out(
         )
         for rank, i in enumerate(order)
     ]
-
-
-def _as_game(position: Any) -> Game:
-    if isinstance(position, Game):
-        return position
-    if isinstance(position, States) and len(position) == 1:
-        return position.game(0)
-    if isinstance(position, Mapping):
-        return Game.from_dict(dict(position), 0)
-    if isinstance(position, str | os.PathLike):
-        return Game.load(position, 0)
-    raise CubistError(
-        "pass one position: a Game, one row of a States, a dict as `Game.to_dict` gives or a "
-        f"position file, not {quote(position)}"
-    )
-
-
-def _playout_agent(judge: Judge) -> Builtin:
-    if isinstance(judge.agent, Champion):
-        return built_in(CHAMPIONS_PLAYOUTS)
-    return master(PLAYOUT_BUDGET)
 
 
 def _play_out(

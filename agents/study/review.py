@@ -1,23 +1,25 @@
 """Why a game went as it did: what luck gave each seat, and what each turn cost."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Unpack
 
 import numpy as np
 
 from cubist_env import CubistError, Game, Move, Record, States
 from cubist_env.checks import quote, whole_number
+from cubist_env.declared import settle
 
-from ..judges import as_judge, is_whole, warning_entry
+from ..judges import as_judge, is_whole
 from ..play.luck import luck_along
+from ..play.options import JudgeOptions
+from ..play.text import table_text
+from ..results import Result, if_set
 from ..stats.intervals import Floats
-from .pricing import best_lines, worth
-
-__all__ = ["Account", "Mistake", "Review", "Turn", "review"]
+from .analysis import best_lines, judged_by, line_text, line_worth
+from .options import TOP
+from .records import seat_names
 
 MAX_MOVES = 5_000
 BLUNDER = 0.10
@@ -45,7 +47,7 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class Turn:
+class Turn(Result):
     """One turn of a reviewed game.
 
     Attributes:
@@ -70,6 +72,10 @@ class Turn:
     def cost(self) -> float:
         """The chance of winning that the mover gave away."""
         return sum((mistake.cost for mistake in self.mistakes), 0.0)
+
+    def to_dict(self) -> dict[str, Any]:
+        """This turn's entry in the JSON result."""
+        return super().to_dict() | {"cost": self.cost}
 
 
 @dataclass(frozen=True)
@@ -96,7 +102,7 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Review:
+class Review(Result):
     """The result of `review`.
 
     Attributes:
@@ -115,47 +121,60 @@ class Review:
     chances: Floats
     turns: tuple[Turn, ...]
     accounts: tuple[Account, ...]
-    finished: bool = True
-    forfeited: bool = False
-    judge: str = "champion"
-    warning: str | None = None
-    cut_off: bool = False
+    finished: bool
+    forfeited: bool
+    judge: str
+    warning: str | None
+    cut_off: bool
 
-    def costliest(self, top: int = 5) -> list[Turn]:
+    FORMAT = "cubist-review/1"
+    WRITERS = {"warning": if_set}
+
+    def costliest(self, top: int = TOP) -> list[Turn]:
         """The turns that gave away most, worst first. Turns that cost nothing are left out."""
         top = whole_number("top", top, 0)
         return sorted((turn for turn in self.turns if turn.cost), key=lambda t: -t.cost)[:top]
 
-    def to_dict(self) -> dict[str, Any]:
-        """The review as `--json` writes it, in the format `cubist-review/1`."""
-        return {
-            "format": "cubist-review/1",
-            "judge": self.judge,
-            "names": list(self.names),
-            "chances": self.chances.tolist(),
-            "turns": [_turn_dict(turn) for turn in self.turns],
-            "accounts": [asdict(account) for account in self.accounts],
-            "finished": self.finished,
-            "forfeited": self.forfeited,
-            "cut_off": self.cut_off,
-            **warning_entry(self.warning),
-        }
+    def __str__(self) -> str:
+        return self.text()
+
+    def text(self, top: int = TOP) -> str:
+        """The review as `cubist review` prints it, with so many of the costliest turns."""
+        text = [
+            "Each seat's chance after its roll, and the mover's luck and cost",
+            table_text([*_turn_rows(self)], text_last=True),
+            "\nHow each seat's chance got from start to end",
+            table_text([*_account_rows(self)], text_last=True),
+            judged_by(self.judge, self.warning),
+        ]
+        if self.forfeited:
+            text.append("A seat forfeited this game, and greedy made any later moves of that seat.")
+        if self.cut_off:
+            text.append(
+                "The game was cut off and decided by score. The last chances are of playing on."
+            )
+        elif not self.finished:
+            text.append("The game stopped before its end, so the last chances are estimates.")
+        if costliest := self.costliest(top):
+            text.append("\nThe costliest turns")
+        for turn in costliest:
+            verdict = ", a blunder" if turn.cost >= BLUNDER else ""
+            text.append(f"Turn {turn.number}, seat {turn.seat}: cost {turn.cost:.1%}{verdict}")
+            for each in turn.mistakes:
+                text += f"  played  {line_text(each.played)}", f"  better  {line_text(each.better)}"
+        return "\n".join(text)
 
 
-def review(record: Record | Game | str | os.PathLike[str], *, judge: Any = None) -> Review:
-    """Judge every turn of a game, finished or not, by each seat's chance of winning.
+def review(record: Record | Game | str | os.PathLike[str], **given: Unpack[JudgeOptions]) -> Review:
+    """Judge every turn of a game, finished or not: what luck gave, and what mistakes cost.
 
     Args:
         record: A `Record`, the path of one, or a `Game` with the moves made in it: up to 5,000.
-        judge: Whose opinion it is, as for `analyse`. None is `master`.
-
-    Returns:
-        What luck gave each seat, and what each turn cost.
     """
+    judge = as_judge(settle(JudgeOptions, given)["judge"])
     record = _as_record(record)
     if len(record.moves) > MAX_MOVES:
         raise CubistError(f"a review takes up to {MAX_MOVES:,} moves, not {len(record.moves):,}")
-    judge = as_judge(judge)
     games = list(record.games())
     judge.check(games[0])
     players = games[0].players
@@ -180,8 +199,8 @@ def review(record: Record | Game | str | os.PathLike[str], *, judge: Any = None)
             # Both lines are valued alike: just after their roll or draw, less its luck.
             reached = chances[part.stop] - luck[part.stop - 1]
             if is_open:
-                reached = worth(games[-1], best_lines(games[-1], 1, judge)[0][0], judge)
-            change = reached - worth(game, better, judge)
+                reached = line_worth(games[-1], best_lines(games[-1], 1, judge)[0][0], judge)
+            change = reached - line_worth(game, better, judge)
             if change[seat] < -NOISE:
                 effect += change
                 mistakes.append(_mistake(part.start, played, better, float(-change[seat])))
@@ -198,19 +217,16 @@ def review(record: Record | Game | str | os.PathLike[str], *, judge: Any = None)
                 mistakes=tuple(mistakes),
             )
         )
-    names = tuple(record.names or (f"Seat {seat}" for seat in range(players)))
-    accounts = (_account(seat, turns, chances, luck) for seat in range(players))
-    ending = games[-1].is_over, bool(record.notes.get("forfeits"))
-    warning = judge.warning(games[0].rules, players, games[0].turn)
     return Review(
-        names,
-        chances,
-        tuple(turns),
-        tuple(accounts),
-        *ending,
-        judge.name,
-        warning,
-        record.cut_off,
+        names=seat_names(record),
+        chances=chances,
+        turns=tuple(turns),
+        accounts=tuple(_account(seat, turns, chances, luck) for seat in range(players)),
+        finished=games[-1].is_over,
+        forfeited=bool(record.notes.get("forfeits")),
+        judge=judge.name,
+        warning=judge.warning(games[0].rules, players, games[0].turn),
+        cut_off=record.cut_off,
     )
 
 
@@ -253,22 +269,18 @@ def _account(seat: int, turns: Sequence[Turn], chances: Floats, luck: Floats) ->
     return Account(start, given, cost, gifts, drift, end, sum(shares) / max(len(shares), 1))
 
 
-def _turn_dict(turn: Turn) -> dict[str, Any]:
-    return {
-        "number": turn.number,
-        "seat": turn.seat,
-        "index": turn.index,
-        "moves": [str(move) for move in turn.moves],
-        "luck": list(turn.luck),
-        "effect": list(turn.effect),
-        "cost": turn.cost,
-        "mistakes": [
-            {
-                "index": mistake.index,
-                "played": [str(move) for move in mistake.played],
-                "better": [str(move) for move in mistake.better],
-                "cost": mistake.cost,
-            }
-            for mistake in turn.mistakes
-        ],
-    }
+def _turn_rows(result: Review) -> Iterator[list[str]]:
+    seats = (f"seat {seat}" for seat in range(len(result.names)))
+    yield ["turn", "seat", *seats, "luck", "cost", "moves"]
+    for turn in result.turns:
+        chances = (f"{chance:.0%}" for chance in result.chances[turn.index])
+        luck, cost = f"{turn.luck[turn.seat]:+z.1%}", f"{turn.cost:.1%}" if turn.cost else ""
+        yield [str(turn.number), str(turn.seat), *chances, luck, cost, line_text(turn.moves)]
+
+
+def _account_rows(result: Review) -> Iterator[list[str]]:
+    yield ["seat", "start", "luck", "own turns", "gifts", "drift", "end", "relative cost", "player"]
+    for seat, each in enumerate(result.accounts):
+        changes = (f"{change:+z.1%}" for change in (each.luck, -each.cost, each.gifts, each.drift))
+        start, end, cost = (f"{share:.1%}" for share in (each.start, each.end, each.relative_cost))
+        yield [str(seat), start, *changes, end, cost, result.names[seat]]

@@ -30,7 +30,7 @@ RUNS = {
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(studies, "report", lambda _: "")
+    monkeypatch.setattr(studies, "study_page", lambda _: "")
 
 
 class OnAnotherSystem(Executor):

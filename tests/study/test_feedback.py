@@ -18,7 +18,7 @@ from cubist_agents.play.runner import play_games
 from cubist_agents.study import review_records
 from cubist_agents.study.feedback import mistakes
 from cubist_agents.study.feedback.costs import by_kind, cost_a_turn
-from cubist_agents.study.feedback.decisions import kinds_of_difference, steps_of
+from cubist_agents.study.feedback.mistakes import kinds_of_difference, steps_of
 from cubist_env import CubistError, Deck, Game, Record
 
 SAMPLES = Path(__file__).parents[1] / "samples"

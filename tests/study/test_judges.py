@@ -204,7 +204,7 @@ def test_a_study_is_appraised_by_its_judge_and_names_it(cubist, monkeypatch):
     figures = pd.read_csv("out/figures.csv")
     assert (figures.judge == MARKUP).equals(figures.basis == "model")
 
-    monkeypatch.setattr(studies, "report", lambda _: "")
+    monkeypatch.setattr(studies, "study_page", lambda _: "")
     Path("records").mkdir()
     replace(played(moves=6), notes={"cut_off": True}).save("records/game.jsonl")
     assert "judged by hard in 1 " in cubist("study --records records --judge hard --out read")[1]

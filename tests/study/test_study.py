@@ -18,7 +18,7 @@ from cubist_agents.play.runner import play_games
 from cubist_agents.stats.intervals import Estimate
 from cubist_agents.study import study_games, study_records
 from cubist_agents.study.decks import studies
-from cubist_agents.study.decks.findings import verdict
+from cubist_agents.study.decks.report import verdict
 from cubist_env import CubistError, Deck, Game
 
 TABLES = ("games", "players", "turns", "cards", "figures")
@@ -33,7 +33,7 @@ def with_card(name, **changes):
 @pytest.fixture
 def study(tmp_path, monkeypatch):
     """A quick study. Drawing the report is the slow part, and has tests of its own."""
-    monkeypatch.setattr(studies, "report", lambda study: "")
+    monkeypatch.setattr(studies, "study_page", lambda study: "")
 
     def study(out="out", agents=("planner",), **options):
         return study_games(
@@ -180,7 +180,7 @@ def test_a_study_says_which_records_were_left_out_and_how_many_were_cut_off(cubi
 
 
 def test_records_of_one_deal_are_one_sample_wherever_they_lie(tmp_path, monkeypatch):
-    monkeypatch.setattr(studies, "report", lambda study: "")
+    monkeypatch.setattr(studies, "study_page", lambda study: "")
     monkeypatch.setattr(studies, "RECORDS_A_BLOCK", 4)
     played, found = play_games([make("greedy")] * 2, range(6)), []
     for table in "abc":
@@ -216,9 +216,9 @@ def test_the_default_player_is_the_built_in_one_whatever_the_folder_holds(
     study, cubist, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "champion").write_text("not weights")
+    (tmp_path / "master").write_text("not weights")
     status, said = cubist("study --games 1 --max-rounds 1 --appraised 0 --workers 1")
-    assert (status, "(champion)" in said) == (0, True)
+    assert (status, "(master)" in said) == (0, True)
 
 
 def test_cut_off_games_are_counted_for_each_variant(study):
@@ -230,12 +230,13 @@ def test_a_killed_study_in_the_default_folder_is_cleared_and_a_live_one_is_not(
     study, cubist, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    killed, live = (tmp_path / "runs" / f"study-{name}" for name in ("killed", "live"))
+    live, killed = (tmp_path / "runs" / f"study-{number}" for number in (1, 2))
     with claimed(live):
         for folder in (killed, live):
             (folder / ".unfinished-abc").mkdir(parents=True)
         assert cubist("study greedy --games 2 --appraised 0 --workers 1")[0] == 0
-    assert (killed.exists(), (live / ".unfinished-abc").exists()) == (False, True)
+    assert [(each / ".unfinished-abc").exists() for each in (killed, live)] == [False, True]
+    assert [(each / "report.html").exists() for each in (killed, live)] == [True, False]
 
 
 def test_both_endings_are_common_with_the_balanced_deck(study):
@@ -261,7 +262,7 @@ def test_a_bad_record_is_named_and_leaves_no_tables(tmp_path):
         (["planner", "--against", "neighbours=some"], "'all' or 'any'"),
         (["planner", "--against", "mirrors=true", "--against", "mirrors=false"], "mirrors twice"),
         (["--records", "."], "holds no records"),
-        (["--records", ".", "--mirrors"], "does not take --mirrors"),
+        (["--records", ".", "--rule", "mirrors=true"], "does not take --rule"),
         (["planner", "--records", "."], "does not take an agent"),
     ],
 )

@@ -10,7 +10,8 @@ from cubist_agents.play.runner import play_games
 from cubist_agents.study import review_records, study_games
 from cubist_agents.study.decks import studies
 from cubist_agents.study.decks.edits import find_edits
-from cubist_agents.study.decks.tally import Counts, Tally
+from cubist_agents.study.decks.measures import Counts
+from cubist_agents.study.decks.sums import Sums
 from cubist_env import Deck, Game, Rules
 from cubist_env.rules.options import parse_options
 
@@ -28,7 +29,7 @@ def edits(deck, **rules):
 
 @pytest.fixture
 def study(tmp_path, monkeypatch):
-    monkeypatch.setattr(studies, "report", lambda study: "")
+    monkeypatch.setattr(studies, "study_page", lambda study: "")
     return lambda **options: study_games(
         ["planner"], out=tmp_path, **{"seed": 0, "appraised": 0} | options
     )
@@ -80,7 +81,7 @@ def test_a_share_cannot_change_by_more_than_all():
         found.add("claimed", "anvil", claimed)
         return found
 
-    (difference,) = Tally([counts(0), counts(seed > 0)] for seed in range(30)).differences()
+    (difference,) = Sums([counts(0), counts(seed > 0)] for seed in range(30)).differences()
     assert difference.flagged and difference.change.value < difference.change.high == 1
 
 

@@ -8,10 +8,8 @@ import pytest
 from cubist_agents import make
 from cubist_agents.judges import FunctionJudge
 from cubist_agents.play.runner import play_games
-from cubist_agents.study.decks.appraisal import appraise
-from cubist_agents.study.decks.counting import count_game
-from cubist_agents.study.decks.logs import GameLog
-from cubist_agents.study.decks.tally import Counts
+from cubist_agents.study.decks.logs import GameLog, appraise
+from cubist_agents.study.decks.measures import Counts, count_game
 from cubist_env import Deck, Game
 
 SCULPTURES = ["twins", "bench", "skyline"]

@@ -1,16 +1,24 @@
 """A record replayed into rows: the game, its players, its turns and each card that was dealt."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, TypeAlias
 
-from cubist_env import Game, Move, Record
+import numpy as np
+
+from cubist_env import Game, Move, Record, States
+from cubist_env.formats.positions import Position
 from cubist_env.packed import ONLY_ROW, packed
 from cubist_env.rules.state import NONE
 
-State: TypeAlias = Any  # numpy's view of a state, whose fields are read by name
+from ...judges import Judge
+from ...play.luck import luck_along
+
+_State: TypeAlias = Any  # numpy's view of a state, whose fields are read by name
+# The row and column that get a worth, whose it is, and the position with and without the thing.
+_Question = tuple[Any, str, int, Game, Position]
 
 FIFTH_SCULPTURE, MUSEUM, CUT_OFF = "fifth sculpture", "museum", "cut off"
 LAST_SCULPTURE = "last sculpture"  # for the fifth, in a study with games that end at another
@@ -93,6 +101,9 @@ class Showing:
     worth: float | None = None
 
 
+ROW_TYPES = {"games": GameRow, "players": PlayerRow, "turns": TurnRow, "cards": Showing}
+
+
 class GameLog:
     def __init__(
         self, record: Record, seed: int | None = None, by_cards: str = FIFTH_SCULPTURE
@@ -123,6 +134,11 @@ class GameLog:
             self.turns.pop()
         self.players = _players(games[-1], record.names)
         self.game = self._summary(games[-1], seed)
+
+    @property
+    def tables(self) -> Iterator[tuple[str, Any]]:
+        """Each table's name, with this game's rows."""
+        return zip(ROW_TYPES, ([self.game], self.players, self.turns, self.cards), strict=True)
 
     def rename(self, new_ids: Mapping[str, str]) -> None:
         """Give the rows their cards' own ids, in place of those that they were dealt under."""
@@ -165,13 +181,13 @@ class GameLog:
         if outcomes and not isinstance(outcomes[-1], str):
             self.turns[-1].note_roll(outcomes[-1])
 
-    def _begin_turn(self, state: State) -> None:
+    def _begin_turn(self, state: _State) -> None:
         turn, seat = int(state["turn"]), int(state["current"])
         won = int(state["seats"]["sculptures"][seat])
         self.turns.append(TurnRow(turn, turn // int(state["players"]) + 1, seat, won))
         self._played.clear()
 
-    def _close_turn(self, state: State) -> None:
+    def _close_turn(self, state: _State) -> None:
         turn, players = self.turns[-1], int(state["players"])
         turn.score = int(state["seats"]["points"][turn.seat])
         if len(self.turns) > players:
@@ -189,7 +205,7 @@ class GameLog:
         if stored:
             self.stores.append((turn, game))
 
-    def _aim(self, state: State, seat: int, move: Move) -> None:
+    def _aim(self, state: _State, seat: int, move: Move) -> None:
         """A workroom is meant for the card that it lacks the fewest dice of, the richer if two."""
         missing, shown = _room(state, seat, move)["missing"].tolist(), state["sculptures"].tolist()
         fits = [
@@ -200,7 +216,7 @@ class GameLog:
         if fits and (showing := self._sculptures[min(fits)[2]]):
             self._aims[seat, move.room] = showing
 
-    def _complete(self, game: Game, move: Move, after: State) -> None:
+    def _complete(self, game: Game, move: Move, after: _State) -> None:
         turn, slot = self.turns[-1], move.slot or 0
         turn.completed += 1
         self._aims.pop((turn.seat, move.room), None)
@@ -208,7 +224,7 @@ class GameLog:
             self._take(showing, "claimed", game, move)
         self._sculptures[slot] = self._deal_sculpture(after, slot)
 
-    def _bid(self, before: State, move: Move) -> None:
+    def _bid(self, before: _State, move: Move) -> None:
         artist, showing = before["artists"][move.slot], self._artists[move.slot or 0]
         self.turns[-1].bids += 1
         self._played[move.value] += self._deck.artists[artist["card"]].cost
@@ -219,7 +235,7 @@ class GameLog:
         showing.fate, showing.seat, showing.left_turn = fate, game.current_player, game.turn
         self.takings.append((showing, game, move))
 
-    def _replace_artists(self, before: State, move: Move, after: State) -> None:
+    def _replace_artists(self, before: _State, move: Move, after: _State) -> None:
         used = move.slot if move.kind == "use" else before["pending"]
         for slot, showing in enumerate(self._artists):
             if move.kind == "bid":
@@ -227,14 +243,14 @@ class GameLog:
             if move.kind == "bid" or slot == used:
                 self._artists[slot] = self._deal_artist(after, slot)
 
-    def _deal_sculpture(self, state: State, slot: int) -> Showing | None:
+    def _deal_sculpture(self, state: _State, slot: int) -> Showing | None:
         if state["sculptures"][slot] == NONE:
             return None
         card = self._deck.sculptures[state["sculptures"][slot]]
         self.cards.append(Showing("sculpture", card.id, card.name or card.id, int(state["turn"])))
         return self.cards[-1]
 
-    def _deal_artist(self, state: State, slot: int) -> Showing:
+    def _deal_artist(self, state: _State, slot: int) -> Showing:
         artist = state["artists"][slot]
         card, bids = self._deck.artists[artist["card"]], int(artist["bidder"] != NONE)
         self.cards.append(Showing("artist", card.id, card.name, int(state["turn"]), bids=bids))
@@ -247,11 +263,11 @@ class GameLog:
         return GameRow(seed, end.players, museum, ending, last.seat, last.turn + 1, last.round)
 
 
-def _state(game: Game) -> State:
+def _state(game: Game) -> _State:
     return packed(game).fields[0]
 
 
-def _room(state: State, seat: int, move: Move) -> Any:
+def _room(state: _State, seat: int, move: Move) -> Any:
     return state["seats"]["rooms"][seat, "AB".index(str(move.room))]
 
 
@@ -272,3 +288,47 @@ def _players(end: Game, names: tuple[str, ...] | None) -> list[PlayerRow]:
             )
         )
     return rows
+
+
+def appraise(log: GameLog, record: Record, judge: Judge) -> None:
+    """Fill in each player's luck, and the worth of each claim, use and stored die.
+
+    A thing's worth is its owner's chance of winning, less that chance in the position without it.
+    """
+    questions = [*_takings(log), *_stores(log)]
+    if questions:
+        real = judge.full_values(States.of(game for *_, game, _ in questions))
+        poorer = [Game.from_dict(position, 0, deck=record.deck) for *_, position in questions]
+        losses = real - judge.full_values(States.of(poorer))
+        for (row, column, seat, *_), loss in zip(questions, losses, strict=True):
+            setattr(row, column, round(float(loss[seat]), 5))
+
+    total, log.luck_squares = np.zeros(len(log.players)), {"draws": 0.0, "rolls": 0.0}
+    for luck in luck_along(record, judge.values):
+        total += luck.change
+        source = "draws" if isinstance(luck.outcome, str) else "rolls"
+        log.luck_squares[source] += float(luck.change @ luck.change)
+    for player in log.players:
+        player.luck = round(float(total[player.seat]), 5)
+
+
+def _takings(log: GameLog) -> Iterator[_Question]:
+    for showing, game, move in log.takings:
+        position, seat = game.to_dict(), game.current_player
+        if not position["rolled"]:
+            continue  # the dice set free would bring on the roll, which is another question
+        if move.kind == "complete":
+            position["players"][seat]["workrooms"][move.room] = {}
+        else:
+            position["artists"]["display"][move.slot]["bid"] = None
+        yield showing, "worth", seat, game, position
+
+
+def _stores(log: GameLog) -> Iterator[_Question]:
+    for turn, game in log.stores:
+        stored = turn.stored
+        kept = {"storeroom_worth": [], "worth_1": stored[1:], "worth_2": stored[:1]}
+        for column in list(kept)[: 1 + len(stored)]:
+            position = game.to_dict()
+            position["players"][turn.seat]["storeroom"] = kept[column]
+            yield turn, column, turn.seat, game, position

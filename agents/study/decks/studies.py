@@ -1,133 +1,106 @@
-"""Studies of a deck: of games that agents play now, or of a folder of records."""
+"""Studies of a deck: of games that agents play now, or of a folder of records.
 
-import json
+Workers turn blocks of games into sums and rows. The rows go to CSV tables as they come.
+"""
+
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Executor
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple, Unpack
 
 from cubist_env import CubistError, Record, Rules, States
-from cubist_env.checks import one_of, quote, whole_number
-from cubist_env.formats.decks import DeckLike, as_deck
+from cubist_env.declared import part, settle
+from cubist_env.formats.decks import as_deck
 from cubist_env.formats.files import read_text
-from cubist_env.record import MAX_BYTES, record_files
-from cubist_env.rules.options import OPTIONS, as_rules
-from cubist_env.seeds import hash_seed
+from cubist_env.record import MAX_BYTES, read_record, record_files
+from cubist_env.rules.options import as_rules
 
-from ...bots.protocol import MOVE_TIME, START_TIME
-from ...judges import as_judge
+from ...judges import Judge, as_judge
 from ...play.conditions import Conditions, name_variant
-from ...play.entrants import Agents, Entrant, bots_running, check_hooks, enter
+from ...play.entrants import Agents, Entrant, bots_running, enter
+from ...play.folders import check_absent, drafts, new_run
 from ...play.matches import Match, warm
-from ...play.options import MAX_GAMES, Folder, Progress, as_folder
+from ...play.options import ConditionOptions, Folder, as_folder
+from ...play.referee import Fixture
 from ...play.workers import cut_into_blocks, run_blocks
+from ...reports import csv_text
+from ...results import if_set
+from ..options import AppraisalOptions, StudyOptions
+from ..records import RecordFile
 from .edits import find_edits
-from .findings import Study
-from .folder import REPORT, Drafts, new_folder
-from .report import report
-from .tally import Tally
-from .tasks import Filed, PlayedBlock, ReadBlock, Summariser, head_of, run, setting_of, variant_of
+from .logs import CUT_OFF, FIFTH_SCULPTURE, LAST_SCULPTURE, ROW_TYPES, GameLog, appraise
+from .measures import MEASURES, Counts, count_game
+from .report import Study, study_page
+from .sums import Sums
 
-GAMES, APPRAISED = 500, 200
+DEFAULT_AGENTS = ("builtin:master",)
 RECORDS_A_BLOCK = 48
+_VARIANTS, _REPORT = ("base", "against"), "report.html"
+_FILES = (*(f"{name}.csv" for name in (*ROW_TYPES, "figures", "differences", "left_out")), _REPORT)
+# Each game is one event of the first figure, and each appraised game is one of the second.
+_EVERY_GAME, _EVERY_APPRAISAL = ("game", "rounds"), ("luck_wins", "the result")
+
+
+class _Studied(NamedTuple):
+    variant: int
+    deal: int  # games with the same one share their luck
+    number: int
+    seed: int | None
+    record: Record
+
+
+class _LeftOut(NamedTuple):
+    record: str
+    cause: str
+
+
+_Block = Callable[[], Iterable[_Studied | _LeftOut]]  # it plays or reads its games when called
 
 
 def study_games(
-    agents: Agents = ("builtin:champion",),
-    *,
-    out: Folder,
-    games: int = GAMES,
-    players: int | None = None,
-    against: Mapping[str, Any] | None = None,
-    appraised: int = APPRAISED,
-    judge: Any = None,
-    workers: int | None = 1,
-    executor: Executor | None = None,
-    progress: Progress | None = None,
-    seed: int | None = None,
-    deck: DeckLike = None,
-    neighbours: str = "all",
-    mirrors: bool = False,
-    rules: Rules | None = None,
-    max_rounds: int = 60,
-    shared_deals: bool = False,
-    move_time: float = MOVE_TIME,
-    start_time: float = START_TIME,
+    agents: Agents = DEFAULT_AGENTS, *, out: Folder, **given: Unpack[StudyOptions]
 ) -> Study:
-    """Play games, and write a report and tables on how the deck plays.
-
-    A forfeit stops the study. The arguments that are not listed here are those of `evaluate`.
+    """Play games, and write a report and tables on how the deck plays. A forfeit stops it.
 
     Args:
         agents: One agent to take all the seats, or one for each, moved round on each seed.
         out: The folder that gets report.html and the CSV tables. It must hold no other study.
-        games: How many to play, for each side of a comparison.
-        players: The number of seats, if one agent takes them all. None is 2.
-        against: Changes to compare with, as a dict with the keys `deck`, `rules` or a
-            rule option: `{"mirrors": True}`.
-        appraised: In so many of the first games, the judge also estimates worth and luck.
-        judge: As for `analyse`. None is `master`.
-        seed: None draws a fresh one, which the result has as `seed`.
-        shared_deals: Give a user's bot each deal in every seat and on both sides of a comparison,
-            as built-in agents have them. By default it meets no deal twice.
-
-    Returns:
-        The figures, each with its interval.
     """
-    rules = as_rules(rules, neighbours, mirrors)
-    conditions = Conditions(
-        seed=seed,
-        deck=deck,
-        rules=rules,
-        max_rounds=max_rounds,
-        move_time=move_time,
-        start_time=start_time,
-        shared_deals=shared_deals,
-    )
-    variants = [conditions] if against is None else [conditions, _changed(conditions, against)]
-    games = whole_number("games", games, 1, MAX_GAMES)
-    check_hooks(executor, progress)
-    with new_folder(out := as_folder("out", out)) as drafts:
-        entrants, last = _seated(agents, players), variants[-1]
+    options = settle(StudyOptions, given)
+    base = Conditions(**part(ConditionOptions, options))
+    variants = [base] if options["against"] is None else [base, _changed(base, options["against"])]
+    with _folder(out := as_folder("out", out)) as place:
+        entrants, last = _seated(agents, options["players"]), variants[-1]
         for variant in variants:
             variant.deck.check_players(len(entrants))
-        edits = find_edits(conditions.deck, last.deck, rules, last.rules)
-        played = (*variants[:-1], last.but(deck=edits.deck))
-        summariser = _summariser(
-            appraised, judge, [each.rules for each in variants], len(entrants), edits.new_ids
-        )
+        edits = find_edits(base.deck, last.deck, base.rules, last.rules)
+        dealt = (*variants[:-1], last.but(deck=edits.deck))
+        matches = [Match(entrants, each, deals="against" * side) for side, each in enumerate(dealt)]
         # Copies of one agent would play the same game in every rotation.
         rotations = len(entrants) if len(set(entrants)) > 1 else 1
-        seeds = -(-games // rotations)
-        tables = tuple(
-            Match(entrants, each, deals="against" * side) for side, each in enumerate(played)
-        )
-        blocks = (
-            PlayedBlock(tables, rotations, summariser, numbers)
-            for numbers in cut_into_blocks(seeds, smallest=32)
-        )
+        seeds = -(-options["games"] // rotations)
         names = ", ".join(entrant.name for entrant in dict.fromkeys(entrants))
+        luck = f"seed {base.seed}{', shared deals' * base.shared_deals}"
         plan = _Plan(
-            f"{len(entrants)} players ({names}), seed {conditions.seed}"
-            + ", shared deals" * conditions.shared_deals,
-            tuple(name_variant(v.deck, v.rules) for v in variants),
-            seeds * rotations,
-            summariser,
-            lambda: warm([Match(entrants, conditions, summariser.judge)]),
-            edits.lines,
-            conditions.seed,
-        )
-        with bots_running(entrants, conditions):
-            return plan.carry_out(blocks, out, drafts, workers, executor, progress)
+            source=f"{len(entrants)} players ({names}), {luck}",
+            variants=tuple(name_variant(each.deck, each.rules) for each in variants),
+            rules=tuple(each.rules for each in variants),
+            games=seeds * rotations,
+            new_ids=edits.new_ids,
+            edits=edits.lines,
+            seed=base.seed,
+        ).judged(options, len(entrants))
+        blocks = (partial(_play, matches, rotations, each) for each in cut_into_blocks(seeds, 32))
+        warming = partial(warm, [Match(entrants, base, plan.judge)])
+        with bots_running(entrants, base):
+            return _carry_out(plan, blocks, warming, options, place, out)
 
 
 def _seated(agents: Agents, players: int | None) -> tuple[Entrant, ...]:
-    players = None if players is None else whole_number("players", players, 2, 4)
     entrants = enter(agents)
     if len(entrants) == 1:
         entrants *= players or 2
@@ -137,165 +110,219 @@ def _seated(agents: Agents, players: int | None) -> tuple[Entrant, ...]:
     return tuple(entrants)
 
 
-def _changed(conditions: Conditions, changes: Mapping[str, Any]) -> Conditions:
-    if not isinstance(changes, Mapping):
-        raise CubistError(f"against is a dict such as {{'mirrors': True}}, not {quote(changes)}")
-    options = {
-        one_of("a key of against", key, ("deck", "rules", *OPTIONS)): changes[key]
-        for key in changes
-    }
-    deck = as_deck(options.pop("deck", conditions.deck))
-    rules = as_rules(options.pop("rules", conditions.rules))
-    return conditions.but(deck=deck, rules=replace(rules, **options))
+def _changed(conditions: Conditions, changes: dict[str, Any]) -> Conditions:
+    deck = as_deck(changes.pop("deck", conditions.deck))
+    rules = as_rules(changes.pop("rules", conditions.rules))
+    return conditions.but(deck=deck, rules=replace(rules, **changes))
 
 
-def study_records(
-    folder: Folder,
-    *,
-    out: Folder,
-    appraised: int = APPRAISED,
-    judge: Any = None,
-    workers: int | None = 1,
-    executor: Executor | None = None,
-    progress: Progress | None = None,
-) -> Study:
+def _play(matches: Sequence[Match], rotations: int, numbers: range) -> Iterator[_Studied]:
+    for variant, match in enumerate(matches):
+        fixtures = [
+            Fixture(game // match.players * rotations + rotation, seed, seating)
+            for game, seed, seating in match.fixtures(numbers)
+            if (rotation := game % match.players) < rotations
+        ]
+        referee = match.play(fixtures)
+        if referee.forfeits:
+            raise CubistError(f"the study cannot go on: {referee.forfeits[0].describe(1)}")
+        for row, (number, seed, _) in enumerate(fixtures):
+            yield _Studied(variant, number // rotations, number, seed, referee.record(row))
+
+
+def study_records(folder: Folder, *, out: Folder, **given: Unpack[AppraisalOptions]) -> Study:
     """Make the study of `study_games` from games that are over.
 
     A game that was forfeited, or saved before its end, is left out and listed.
 
-
     Args:
         folder: It holds the records, as `.jsonl` files of one deck, rules and table size.
         out: The folder that gets report.html and the CSV tables. It must hold no other study.
-        appraised: In so many of the first games, the judge also estimates worth and luck.
-        judge: As for `analyse`. None is `master`.
-        workers: As for `evaluate`.
-        executor: As for `evaluate`.
-        progress: As for `evaluate`.
-
-    Returns:
-        The figures, each with its interval.
     """
-    folder, out = as_folder("folder", folder), as_folder("out", out)
-    check_hooks(executor, progress)
+    options, folder = settle(AppraisalOptions, given), as_folder("folder", folder)
     if not folder.is_dir():
         raise CubistError(f"{folder}: no such folder of records")
-    names = record_files(folder)
-    first = Record.load(names[0])
-    players = len(first.start["players"])
-    summariser = _summariser(appraised, judge, [Rules(**first.start["rules"])], players, {})
-
-    def blocks() -> Iterator[ReadBlock]:
-        files: list[Filed] = []
-        for deal in _by_deal(names):
-            if len(files) >= RECORDS_A_BLOCK:
-                yield ReadBlock(setting_of(first), summariser, tuple(files))
-                files = []
-            files += (
-                Filed(deal[0], n, str(names[n]), read_text(names[n], MAX_BYTES)) for n in deal
-            )
-        yield ReadBlock(setting_of(first), summariser, tuple(files))
-
-    def warm_judge() -> None:
-        if summariser.judge is not None:
-            summariser.judge.warm(States.of(next(first.games())))
-
-    plan = _Plan(
-        f"{players} players, from {len(names):,} records in {folder}",
-        (variant_of(first),),
-        len(names),
-        summariser,
-        warm_judge,
-    )
-    with new_folder(out) as drafts:
-        return plan.carry_out(blocks(), out, drafts, workers, executor, progress)
+    with _folder(out := as_folder("out", out)) as place:
+        first = RecordFile.read((paths := record_files(folder))[0])
+        source = f"{first.players} players, from {len(paths):,} records in {folder}"
+        plan = _Plan(source, (first.variant,), (first.rules,), len(paths))
+        plan = plan.judged(options, first.players)
+        blocks = _record_blocks(paths, _by_deal(paths, first.setting))
+        warming = plan.judge and partial(plan.judge.warm, States.deal(1, first.players))
+        return _carry_out(plan, blocks, warming, options, place, out)
 
 
-def _by_deal(files: list[Path]) -> Iterable[list[int]]:
+def _by_deal(paths: list[Path], setting: str) -> Iterable[list[int]]:
     """The places of the records that share their luck, as those of a league's many tables may."""
-    deals: dict[tuple[int, int], list[int]] = defaultdict(list)
-    seen: Counter[int] = Counter()
-    for place, path in enumerate(files):
-        start = head_of(read_text(path, MAX_BYTES), path).start
-        opening = hash_seed(json.dumps(start))
+    deals: dict[tuple[str, int], list[int]] = defaultdict(list)
+    seen: Counter[str] = Counter()
+    for place, file in enumerate(map(RecordFile.read, paths)):
+        if file.setting != setting:
+            raise CubistError(
+                f"{file.path}: a study takes one kind of game, but this has {file.setting} "
+                f"and the first record has {setting}"
+            )
         # From a later position, each round of the seats has dice of its own.
-        again = seen[opening] // len(start["players"]) if start["turn"] else 0
-        seen[opening] += 1
-        deals[opening, again].append(place)
+        again = seen[file.deal] // file.players if file.turn else 0
+        seen[file.deal] += 1
+        deals[file.deal, again].append(place)
     return deals.values()
 
 
-def _summariser(
-    games: int, given: Any, rules: list[Rules], players: int, new_ids: dict[str, str]
-) -> Summariser:
-    games, judge = whole_number("appraised", games, 0, MAX_GAMES), as_judge(given)
-    if not games:
-        return Summariser(None, 0, tuple(rules), new_ids)
-    for each in rules:
-        if objection := judge.objection(each, players):
-            note = f"Worth and luck are left out: {objection}"
-            return Summariser(None, 0, tuple(rules), new_ids, note)
-    warnings = dict.fromkeys(judge.warning(each, players) for each in rules)
-    return Summariser(judge, games, tuple(rules), new_ids, " ".join(filter(None, warnings)) or None)
+def _record_blocks(paths: list[Path], deals: Iterable[list[int]]) -> Iterator[_Block]:
+    """Each has whole deals, and their records' text, since a worker has no disk."""
+    files: list[tuple[int, int, str, str]] = []
+    for deal in deals:
+        if len(files) >= RECORDS_A_BLOCK:
+            yield partial(_read, files)
+            files = []
+        files += ((deal[0], n, str(paths[n]), read_text(paths[n], MAX_BYTES)) for n in deal)
+    yield partial(_read, files)
+
+
+def _read(files: Iterable[tuple[int, int, str, str]]) -> Iterator[_Studied | _LeftOut]:
+    for deal, number, name, text in files:
+        record, end = read_record(text, name, {})
+        # A record of release 0.2 does not say that it was cut off, but stops just as a round ends.
+        ends_turn = bool(record.moves) and record.moves[-1][0].kind == "end"
+        if record.notes.get("forfeits"):
+            yield _LeftOut(name, "forfeited")
+        elif end.is_over or record.cut_off or (ends_turn and end.turn % end.players == 0):
+            yield _Studied(0, deal, number, None, record)
+        else:
+            yield _LeftOut(name, "unfinished")
 
 
 @dataclass(frozen=True)
 class _Plan:
-    players: str
+    """What is the same for every block of a study. It travels with each."""
+
+    source: str  # who played, in words
     variants: tuple[str, ...]
+    rules: tuple[Rules, ...]  # of each variant
     games: int
-    summariser: Summariser
-    warm: Callable[[], object]
+    new_ids: Mapping[str, str] = field(default_factory=dict)  # as `Edits` has them
     edits: tuple[str, ...] = ()
     seed: int | None = None
+    judge: Judge | None = None
+    appraised: int = 0  # the judge appraises the games numbered below this
+    warning: str | None = None  # under house rules: why there is no judge, or why to doubt it
 
-    def carry_out(
-        self,
-        blocks: Iterable[PlayedBlock | ReadBlock],
-        out: Path,
-        drafts: Drafts,
-        workers: int | None,
-        executor: Executor | None,
-        progress: Progress | None,
-    ) -> Study:
-        tally, games, appraised = Tally(new_ids=self.summariser.new_ids), 0, 0
-        drafts.write_headers(self.summariser.third_die)
-        cut_off, left_out = np.zeros(len(self.variants), int), dict[str, str]()
-        summaries = run_blocks(run, blocks, workers=workers, executor=executor, warm=self.warm)
-        with closing(summaries):
-            for summary in summaries:
-                tally.add(summary.tally)
-                drafts.add_rows(summary.lines)
-                games, appraised = games + summary.games, appraised + summary.appraised
-                cut_off += summary.cut_off
-                left_out |= summary.left_out
-                if progress is not None:
-                    progress(games + len(left_out), self.games)
+    def judged(self, options: Mapping[str, Any], players: int) -> "_Plan":
+        judge, games = as_judge(options["judge"]), options["appraised"]
         if not games:
-            raise CubistError(
-                "every game was forfeited or is unfinished, so there is nothing to study"
-            )
-        judge = self.summariser.judge
-        study = Study(
-            setting=f"{games:,} games of {' and of '.join(self.variants)}; {self.players}",
-            variants=self.variants,
-            games=games,
-            appraised=appraised,
-            figures=tally.figures(0),
-            against=tally.figures(1),
-            differences=tally.differences(),
-            report=out / REPORT,
-            cut_off=tuple(cut_off.tolist()),
-            left_out=tuple(left_out),
-            judge=None if judge is None else judge.name,
-            warning=self.summariser.note,
-            edits=self.edits,
-            seed=self.seed,
-        )
-        drafts.write_figures(tally, study.judge, study.judge and study.warning)
-        if study.against:
-            drafts.write_differences(study.differences)
-        if left_out:
-            drafts.write_left_out(left_out)
-        drafts.write(REPORT, report(study))
-        return study
+            return self
+        for rules in self.rules:
+            if objection := judge.objection(rules, players):
+                return replace(self, warning=f"Worth and luck are left out: {objection}")
+        warnings = dict.fromkeys(judge.warning(rules, players) for rules in self.rules)
+        warning = " ".join(filter(None, warnings)) or None
+        return replace(self, judge=judge, appraised=games, warning=warning)
+
+    @property
+    def columns(self) -> dict[str, list[str]]:
+        has_third_die = any(3 in rules.first_roll for rules in self.rules)
+        return {
+            table: [each.name for each in fields(row) if has_third_die or each.name != "roll_3"]
+            for table, row in ROW_TYPES.items()
+        }
+
+    def summarise(self, block: _Block) -> tuple[Sums, dict[str, str], list[_LeftOut]]:
+        """A worker's task. It gives the sums, each table's new lines, and what it left out."""
+        counts: dict[int, list[Counts]] = defaultdict(lambda: [Counts() for _ in self.rules])
+        cells = {table: attrgetter(*columns) for table, columns in self.columns.items()}
+        rows, left_out = defaultdict(list), []
+        is_short = any(rules.sculptures_to_end < 5 for rules in self.rules)
+        for game in block():
+            if isinstance(game, _LeftOut):
+                left_out.append(game)
+                continue
+            variant, deal, number, seed, record = game
+            log = GameLog(record, seed, LAST_SCULPTURE if is_short else FIFTH_SCULPTURE)
+            if self.judge is not None and number < self.appraised:
+                appraise(log, record, self.judge)
+            count_game(log, counts[deal][variant])
+            log.rename(self.new_ids if variant else {})
+            for table, found in log.tables:
+                rows[table].extend((_VARIANTS[variant], number, *cells[table](r)) for r in found)
+        lines = {table: csv_text([], found).removeprefix("\n") for table, found in rows.items()}
+        return Sums(counts.values()), lines, left_out
+
+
+@contextmanager
+def _folder(out: Path) -> Iterator[Path]:
+    with new_run(out, "study", lambda folder: check_absent(folder, *_FILES)), drafts(out) as place:
+        yield place
+
+
+def _carry_out(
+    plan: _Plan,
+    blocks: Iterable[_Block],
+    warming: Callable[[], object] | None,
+    options: Mapping[str, Any],
+    place: Path,
+    out: Path,
+) -> Study:
+    def append(table: str, text: str) -> None:
+        with open(place / f"{table}.csv", "a", encoding="utf-8", newline="") as file:
+            file.write(text)
+
+    for table, columns in plan.columns.items():
+        append(table, csv_text(["variant", "game", *columns], []))
+    sums, left_out = Sums(), list[_LeftOut]()
+    pool = {"workers": options["workers"], "executor": options["executor"]}
+    with closing(run_blocks(plan.summarise, blocks, warm=warming, **pool)) as summaries:
+        for more, lines, unused in summaries:
+            sums.add(more)
+            left_out += unused
+            for table, text in lines.items():
+                append(table, text)
+            if options["progress"] is not None:
+                options["progress"](int(sums.events(_EVERY_GAME)) + len(left_out), plan.games)
+    if not (games := int(sums.events(_EVERY_GAME))):
+        raise CubistError("every game was forfeited or is unfinished, so there is nothing to study")
+    sides = sums, sums.renamed(plan.new_ids)
+    study = Study(
+        setting=f"{games:,} games of {' and of '.join(plan.variants)}; {plan.source}",
+        variants=plan.variants,
+        games=games,
+        appraised=int(sums.events(_EVERY_APPRAISAL)),
+        figures=sides[0].figures(0),
+        against=sides[1].figures(1),
+        differences=sums.differences(),
+        report=out / _REPORT,
+        cut_off=tuple(int(sums.amount(("ending", CUT_OFF), n)) for n in range(len(plan.variants))),
+        left_out=tuple(each.record for each in left_out),
+        judge=None if plan.judge is None else plan.judge.name,
+        warning=plan.warning,
+        edits=plan.edits,
+        seed=plan.seed,
+    )
+    append("figures", _figures_table(study, sides))
+    if study.against:
+        append("differences", _differences_table(study))
+    if left_out:
+        append("left_out", csv_text(_LeftOut._fields, left_out))
+    (place / _REPORT).write_bytes(study_page(study).encode())
+    return study
+
+
+def _figures_table(study: Study, sides: Sequence[Sums]) -> str:
+    header = "variant", "measure", "subject", "basis", "events", "value", "low", "high"
+    notes = {"judge": study.judge, **if_set("warning", study.judge and study.warning)}
+    rows = (
+        (_VARIANTS[n], *key, MEASURES[key[0]].basis, sides[n].events(key, n), e.value, *e.interval)
+        + tuple(note if MEASURES[key[0]].basis == "model" else None for note in notes.values())
+        for n, (_, figures) in enumerate(study.by_variant)
+        for key, e in figures.items()
+    )
+    return csv_text((*header, *notes), rows)
+
+
+def _differences_table(study: Study) -> str:
+    rows = (
+        (d.measure, d.subject, d.base.value, d.against.value)
+        + (d.change.value, *d.change.interval, d.flagged)
+        for d in study.differences
+    )
+    return csv_text(("measure", "subject", *_VARIANTS, "change", "low", "high", "flagged"), rows)

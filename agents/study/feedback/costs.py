@@ -1,21 +1,24 @@
 """What each player's mistakes cost, by kind of decision: the results of `review_records`."""
 
-from __future__ import annotations
-
 import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from cubist_env import Game, Move
+from cubist_env import Game, Move, Record
+from cubist_env.checks import printable
+from cubist_env.render.table import count
 
-from ...judges import warning_entry
+from ...play.text import table_text
+from ...results import Result, if_set, unwritten
 from ...stats.intervals import Estimate, Floats, mean_interval
-from .decisions import KINDS
+from ..records import RecordFile
+from .mistakes import KINDS, Charge, GameMistakes
 
-FORMAT = "cubist-feedback/1"
 # A few costly mistakes make up much of a kind's cost, and a sample may have missed them all. So
 # the imaginary deals of each interval differ by a mistake of this size.
 UNSEEN_MISTAKE = 0.25
@@ -37,7 +40,7 @@ class KindCost:
 
 
 @dataclass(frozen=True)
-class WorstPosition:
+class WorstPosition(Result):
     """One of a player's costliest mistakes.
 
     Attributes:
@@ -58,9 +61,11 @@ class WorstPosition:
     record: Path
     index: int
 
+    WRITERS = {"game": lambda _, game: {"position": game}}
+
 
 @dataclass(frozen=True)
-class PlayerFeedback:
+class PlayerFeedback(Result):
     """One player's games at one table size, with one deck and rules.
 
     Attributes:
@@ -90,12 +95,19 @@ class PlayerFeedback:
     kinds: tuple[KindCost, ...]
     settled: bool
     worst: tuple[WorstPosition, ...]
-    warning: str | None = None
-    error: str | None = None
+    warning: str | None
+    error: str | None
+
+    WRITERS = {"warning": if_set}
+
+    def __str__(self) -> str:
+        lines = [*(self.error or "").splitlines(), *player_summary(self)]
+        text = [printable(self.name), *(f"  {printable(line)}" for line in lines)]
+        return "\n".join([*text, table_text(cost_rows(self))] if self.kinds else text)
 
 
 @dataclass(frozen=True)
-class Feedback:
+class Feedback(Result):
     """The result of `review_records`.
 
     Attributes:
@@ -114,37 +126,103 @@ class Feedback:
     left_out: tuple[str, ...]
     report: Path | None
 
-    def to_dict(self) -> dict[str, Any]:
-        """The result as `--json` writes it, in the format `cubist-feedback/1`."""
-        return {
-            "format": FORMAT,
-            "judge": self.judge,
-            "games": self.games,
-            "left_out": list(self.left_out),
-            "players": list(map(_player_dict, self.players)),
-        }
+    FORMAT = "cubist-feedback/1"
+    WRITERS = {"reused": unwritten, "report": unwritten}
+
+    def __str__(self) -> str:
+        """The result as `cubist review` prints it."""
+        return "\n\n".join([*map(str, self.players), extent_of(self)])
 
 
-def _player_dict(player: PlayerFeedback) -> dict[str, Any]:
-    worst = [
-        {
-            "kinds": list(each.kinds),
-            "cost": each.cost,
-            "played": list(map(str, each.played)),
-            "better": list(map(str, each.better)),
-            "record": str(each.record),
-            "index": each.index,
-            "position": each.game.to_dict(),
-        }
-        for each in player.worst
+def extent_of(feedback: Feedback) -> str:
+    """What was reviewed, and where its pages are."""
+    reused = f", of which {feedback.reused:,} in an earlier run" if feedback.reused else ""
+    lines = [f"Games reviewed by {feedback.judge}: {feedback.games:,}{reused}"]
+    if left_out := feedback.left_out:
+        lines.append(f"Files left out: {len(left_out):,}, such as {left_out[0]}")
+    if feedback.report:
+        lines.append(f"Each player's page is listed in {feedback.report}")
+    return "\n".join(map(printable, lines))
+
+
+def player_summary(player: PlayerFeedback) -> list[str]:
+    """Sentences on what was reviewed and what it shows."""
+    if not player.games:
+        return ["It played no game, so there is nothing to judge."]
+    lines = [
+        f"{count(player.games, 'game')} on {count(player.deals, 'deal')}, "
+        f"with {player.turns:,} of its turns: {player.setting}."
     ]
-    plain = {name: value for name, value in vars(player).items() if name != "warning"}
-    return plain | {
-        "cost": player.cost and player.cost.to_dict(),
-        "kinds": [vars(each) | {"cost": each.cost.to_dict()} for each in player.kinds],
-        "worst": worst,
-        **warning_entry(player.warning),
-    }
+    if player.warning:
+        lines.append(player.warning)
+    if player.forfeits:
+        lines.append(
+            f"It forfeited {player.forfeits:,} of these games. That is not in the costs, "
+            "which cover only its turns before each forfeit."
+        )
+    if player.unfinished:
+        lines.append(f"{count(player.unfinished, 'game')} stopped early; the whole turns count.")
+    if player.cost is None:
+        return [*lines, "It finished no turn, so there is nothing to judge."]
+    if player.forfeits == player.games:
+        return [*lines, "It finished no game, so its error matters more than any of these costs."]
+    if not player.cost.value:
+        return [*lines, "The judge found no mistake."]
+    first = KINDS[player.kinds[0].kind]
+    return [
+        *lines,
+        f"A turn cost it {player.cost:.2%} of a win.",
+        f"Its costliest kind of decision is clearly {first}."
+        if player.settled
+        else f"Its costliest kind of decision was {first}, but more games could change that.",
+    ]
+
+
+def cost_rows(player: PlayerFeedback) -> list[list[str]]:
+    rows = [[KINDS[each.kind], f"{each.cost:.2%}", f"{each.mistakes:,}"] for each in player.kinds]
+    return [["decision", "cost a turn (95% interval)", "mistakes"], *rows]
+
+
+def add_up(
+    name: str,
+    games: Mapping[RecordFile, GameMistakes],
+    top: int,
+    warning: str | None,
+    error: str | None,
+) -> PlayerFeedback:
+    """One player's part in games of one setting."""
+    turns: Counter[str] = Counter()  # by deal
+    charges: list[tuple[RecordFile, Charge]] = []
+    forfeits = unfinished = 0
+    for file, found in games.items():
+        seats = {seat for seat, each in enumerate(file.names) if each == name}
+        turns[file.deal] += sum(found.turns[seat] for seat in seats)
+        charges += [(file, charge) for charge in found.charges if charge.seat in seats]
+        forfeits += (has_forfeited := bool(seats.intersection(found.forfeited)))
+        unfinished += not (found.finished or has_forfeited)
+    turns = +turns  # a deal with no turn is no evidence
+    costs = {deal: np.zeros(len(KINDS)) for deal in turns}
+    for file, charge in charges:
+        costs[file.deal] += [charge.cost_of(kind) for kind in KINDS]
+    counts = [sum(kind in charge.kinds for _, charge in charges) for kind in KINDS]
+    table, lengths = np.array([*costs.values()]), np.array([*turns.values()], float)
+    figures = by_kind(table, counts, lengths) if turns else (None, (), False)
+    setting = next((file.setting for file in games), "")
+    sizes = len(games), len(turns), turns.total(), forfeits, unfinished
+    worst = tuple(islice(_worst(charges), top))
+    return PlayerFeedback(name, setting, *sizes, *figures, worst, warning, error)
+
+
+def _worst(charges: Iterable[tuple[RecordFile, Charge]]) -> Iterator[WorstPosition]:
+    seen = set()
+    for file, charge in sorted(charges, key=lambda pair: -pair[1].cost):
+        _, index, kinds, cost, *lines = charge
+        games = Record.loads(file.text(), str(file.path)).games()
+        game = next(islice(games, index, None)).copy(seed=0)
+        if game.key() not in seen:
+            seen.add(game.key())
+            played, better = (tuple(map(Move.parse, line)) for line in lines)
+            yield WorstPosition(game, tuple(kinds), cost, played, better, file.path, index)
 
 
 def _ratio(costs: Floats, turns: Floats) -> Estimate:

@@ -1,18 +1,16 @@
-"""One record's mistakes with their kinds: a worker finds them, and a folder keeps them."""
-
-from __future__ import annotations
+"""A record's mistakes, with their kinds of decision: a worker finds them, a folder keeps them."""
 
 import hashlib
 import json
+from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from cubist_env import CubistError, Record
+from cubist_env import CubistError, Game, Move, Record
 from cubist_env.checks import one_of, real_number, whole_number
 from cubist_env.formats.files import parse_json, read_text, write_atomic
 from cubist_env.formats.json_fields import Node
-from cubist_env.formats.notation import Move
 from cubist_env.record import MAX_BYTES
 
 from ...judges import Judge
@@ -20,9 +18,31 @@ from ...play.entrants import Entrant
 from ...play.fingerprints import fingerprint
 from ...players.builtin import Builtin
 from ..review import MAX_MOVES, review
-from .decisions import KINDS, kinds_of_mistake
 
 FORMAT = "cubist-mistakes/1"
+
+#: Each kind's name in results, and its words in a table or a sentence.
+KINDS = {
+    "building": "building",
+    "storing": "storing",
+    "abandoning": "abandoning",
+    "bidding": "bidding",
+    "effects": "artists' effects",
+    "museum": "the museum",
+    "ending": "ending the game",
+}
+_OF_MOVE = {
+    **dict.fromkeys(("build", "complete"), "building"),
+    **dict.fromkeys(("use", "gain", "remove", "lift", "adjust", "copy"), "effects"),
+    "end": "storing",
+    "abandon": "abandoning",
+    "bid": "bidding",
+    "museum": "museum",
+}
+# Nearly every turn builds and ends, so only these tell one plan from another.
+_OCCASIONAL = {"abandoning", "bidding", "effects", "museum", "ending"}
+
+_Step = tuple[Game, Move, Game]  # a move, between the games before and after it
 
 
 class Charge(NamedTuple):
@@ -39,69 +59,100 @@ class Charge(NamedTuple):
         return self.cost / len(self.kinds) if kind in self.kinds else 0.0
 
 
-class Mistakes(NamedTuple):
+class GameMistakes(NamedTuple):
     turns: list[int]  # how many were judged, for each seat
     forfeited: list[int]  # seats
     finished: bool
     charges: list[Charge]
 
 
-def find_mistakes(task: tuple[str, str, Judge]) -> Mistakes | str:
-    """From a record's name and text. A fault of the record is returned, and the judge's raised."""
-    source, text, judge = task
+def find_mistakes(judge: Judge, task: tuple[str, str, dict[int, int]]) -> GameMistakes | str:
+    """From a record's name, its text, and the turn of each seat's forfeit.
+
+    A fault of the record is returned, and the judge's is raised.
+    """
+    source, text, forfeits = task
     try:
         record = Record.loads(text, source)
-        forfeits = {seat: lost.turn for seat, lost in read_forfeits(record, source).items()}
     except CubistError as error:
         return str(error)
     if len(record.moves) > MAX_MOVES:
         return f"{source}: a review takes up to {MAX_MOVES:,} moves, not {len(record.moves):,}"
-    games = list(record.games())
     try:
-        judged = review(record, judge=judge)
-        # A stand-in finishes the turn of a forfeit, and half a turn cannot be held against a whole.
-        turns = [
-            turn
-            for turn in judged.turns
-            if turn.number < forfeits.get(turn.seat, turn.number + 1)
-            and (judged.finished or turn.moves[-1].kind == "end")
-        ]
-        charges = [
-            Charge(
-                turn.seat,
-                mistake.index,
-                kinds_of_mistake(mistake, turn, record, games, judge),
-                mistake.cost,
-                list(map(str, mistake.played)),
-                list(map(str, mistake.better)),
-            )
-            for turn in turns
-            for mistake in turn.mistakes
-        ]
+        return _charged(record, forfeits, judge)
     except CubistError as error:
         raise CubistError(f"{source}: {error}") from error
-    counts = [sum(turn.seat == seat for turn in turns) for seat in range(games[0].players)]
-    return Mistakes(counts, sorted(forfeits), judged.finished, charges)
 
 
-class Lost(NamedTuple):
-    turn: int
-    error: str
+def _charged(record: Record, forfeits: dict[int, int], judge: Judge) -> GameMistakes:
+    judged, games = review(record, judge=judge), list(record.games())
+    steps = [(games[i], move, games[i + 1]) for i, (move, _) in enumerate(record.moves)]
+    turns, charges = [0] * games[0].players, []
+    for turn in judged.turns:
+        # A stand-in finishes the turn of a forfeit, and half a turn cannot be held against a whole.
+        is_own = turn.number < forfeits.get(turn.seat, turn.number + 1)
+        if not (is_own and (judged.finished or turn.moves[-1].kind == "end")):
+            continue
+        turns[turn.seat] += 1
+        for mistake in turn.mistakes:
+            kinds = kinds_of_difference(
+                steps[mistake.index : turn.index + len(turn.moves)],
+                _to_end_of_turn(games[mistake.index], mistake.better, judge),
+            )
+            played, better = [*map(str, mistake.played)], [*map(str, mistake.better)]
+            charges.append(Charge(turn.seat, mistake.index, kinds, mistake.cost, played, better))
+    return GameMistakes(turns, sorted(forfeits), judged.finished, charges)
 
 
-def read_forfeits(record: Record, source: str) -> dict[int, Lost]:
-    """By the seat that forfeited."""
-    found, seats = {}, len(record.start["players"])
-    for node in Node(record.notes.get("forfeits") or [], source, "notes.forfeits").items(0, seats):
-        if not (fields := node.entries(100)).keys() >= {"seat", "turn"}:
-            node.refuse("expected the seat and the turn of a forfeit")
-        error = ": ".join(str(fields[key].value) for key in ("cause", "detail") if key in fields)
-        lost = Lost(fields["turn"].number(0, 2**31), error or "no cause is given")
-        found[fields["seat"].number(0, seats - 1)] = lost
-    return found
+def kinds_of_difference(played: Sequence[_Step], better: Sequence[_Step]) -> list[str]:
+    """Both run from the move where they part to the end of the turn.
+
+    Two lines often part at a `build` that only prepares for what really sets them apart, so that
+    is looked for first. A turn that abandons in order to bid has two kinds, since one position
+    cannot tell which of them the player overlooks.
+    """
+    ours, theirs = _kinds(played), _kinds(better)
+    apart = _OCCASIONAL & (set(ours) ^ set(theirs))
+    if theirs[0] == "storing" and _stores(better) and not _stores(played) and "ending" not in ours:
+        apart.add("storing")
+    if apart:
+        return [kind for kind in KINDS if kind in apart]
+    parting = ours if theirs[0] == "storing" else theirs
+    return ["ending"] if parting[1:] == ["ending"] else parting[:1]
 
 
-class Kept:
+def _kinds(steps: Sequence[_Step]) -> list[str]:
+    """A `fix` has none: it only chooses the die for a later move."""
+    found = [
+        "effects" if move.kind == "build" and before.to_dict()["pending"] else _OF_MOVE[move.kind]
+        for before, move, _ in steps
+        if move.kind != "fix"
+    ]
+    return found + ["ending"] * steps[-1][2].is_over
+
+
+def _stores(steps: Sequence[_Step]) -> bool:
+    return steps[-1][1].kind == "end" and steps[-1][1].value is not None
+
+
+def steps_of(game: Game, line: Iterable[Move | str]) -> list[_Step]:
+    """A fixed seed decides any roll or draw."""
+    steps = []
+    for move in map(Move.parse, line):
+        (after := game.copy(seed=0)).play(move)
+        steps.append((game, move, after))
+        game = after
+    return steps
+
+
+def _to_end_of_turn(game: Game, line: Sequence[Move], judge: Judge) -> list[_Step]:
+    steps = steps_of(game, line)
+    while not (last := steps[-1][2]).is_over and last.turn == game.turn:
+        steps += steps_of(last, judge.best_turns(last, 1)[0][0])
+    return steps
+
+
+class KeptReviews:
     """Each record's mistakes, under a hash of the record, the judge and our version.
 
     Nothing is kept for a user's judge, whose code can change in ways that no hash would show.
@@ -118,7 +169,7 @@ class Kept:
             folder / f"{hashlib.sha256(f'{self._judge} {digest}'.encode()).hexdigest()[:32]}.json"
         )
 
-    def load(self, digest: str) -> Mistakes | None:
+    def load(self, digest: str) -> GameMistakes | None:
         """None if the record has still to be reviewed, as it has if its file here is damaged."""
         if self._folder is None:
             return None
@@ -127,16 +178,16 @@ class Kept:
         except (CubistError, TypeError):
             return None
 
-    def save(self, digest: str, mistakes: Mistakes) -> None:
+    def save(self, digest: str, mistakes: GameMistakes) -> None:
         if self._folder is not None:
             text = json.dumps({"format": FORMAT, **mistakes._asdict()})
             write_atomic(self._path(self._folder, digest), text + "\n")
 
 
-def read_mistakes(path: Path) -> Mistakes:
+def read_mistakes(path: Path) -> GameMistakes:
     node = Node(parse_json(read_text(path, MAX_BYTES), str(path)), str(path))
     node.check_format(FORMAT)
-    saved = node.fields("format", *Mistakes._fields)
+    saved = node.fields("format", *GameMistakes._fields)
     turns = [each.number(0, MAX_MOVES) for each in saved["turns"].items(2, 4)]
     charges = [Charge(*each.value) for each in saved["charges"].items(0, MAX_MOVES)]
     for charge in charges:
@@ -148,4 +199,4 @@ def read_mistakes(path: Path) -> Mistakes:
         for move in (*charge.played, *charge.better):
             Move.parse(move)
     forfeited = [each.number(0, len(turns) - 1) for each in saved["forfeited"].items(0, 4)]
-    return Mistakes(turns, forfeited, saved["finished"].flag(), charges)
+    return GameMistakes(turns, forfeited, saved["finished"].flag(), charges)

@@ -1,143 +1,68 @@
 """Why does a bot lose? Many records reviewed at once, and added up for each player."""
 
-from __future__ import annotations
-
-import hashlib
-import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing
-from dataclasses import dataclass
-from itertools import islice
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Unpack
 
-import numpy as np
-
-from cubist_env import CubistError, Move, Record, Rules, States
-from cubist_env.checks import flag, quote, whole_number
-from cubist_env.formats.files import read_text
-from cubist_env.record import MAX_BYTES, RecordFiles, record_files
+from cubist_env import CubistError, States
+from cubist_env.declared import settle
+from cubist_env.formats.json_fields import Node
+from cubist_env.record import RecordFiles, record_files
 from cubist_env.render.table import count
 
 from ...judges import Judge, as_judge
-from ...play.entrants import check_hooks
-from ...play.folders import claimed, optional_folder
-from ...play.options import Folder, Progress
+from ...play.folders import claimed
 from ...play.workers import run_blocks
-from ..decks.tasks import head_of, setting_of
-from .costs import Feedback, PlayerFeedback, WorstPosition, by_kind
-from .decisions import KINDS
-from .mistakes import Charge, Kept, Mistakes, find_mistakes, read_forfeits
+from ..options import FeedbackOptions
+from ..records import RecordFile
+from .costs import Feedback, add_up
+from .mistakes import GameMistakes, KeptReviews, find_mistakes
 from .pages import PAGE, check_folder, write_pages
 
-__all__ = ["review_records"]
-
-MAX_TOP = 100
 KEPT = "reviews"  # the subfolder
 
 
-class _Player(NamedTuple):
-    name: str
-    setting: str
-    warning: str
-
-
-@dataclass(frozen=True)
-class _Listed:
-    """A record, as far as its first line tells."""
-
-    path: Path
-    digest: str  # of its text
-    deal: str  # a hash of its first position, which games on one seed share
-    seats: tuple[_Player, ...]
-    forfeits: tuple[tuple[_Player, str], ...]  # each with its error
-
-    def text(self) -> str:
-        if _digest(text := read_text(self.path, MAX_BYTES)) != self.digest:
-            raise CubistError(f"{self.path}: it changed during the review; run it again")
-        return text
-
-
-def review_records(
-    records: RecordFiles,
-    *,
-    out: Folder | None = None,
-    games: int | None = None,
-    top: int = 5,
-    judge: Any = None,
-    skip_bad: bool = False,
-    errors: Mapping[str, str] | None = None,
-    workers: int | None = 1,
-    executor: Executor | None = None,
-    progress: Progress | None = None,
-) -> Feedback:
-    """Review many games, and give what each kind of decision cost each player.
+def review_records(records: RecordFiles, **given: Unpack[FeedbackOptions]) -> Feedback:
+    """Review many games, for what each kind of decision cost each player, and its worst positions.
 
     Args:
         records: A folder of records, or a list of folders and files.
-        out: A folder that gets a page for each player. It also keeps the reviews as they come,
-            and a built-in judge does not make those again.
-        games: Review at most so many games of each player, as a random sample that is the same
-            each time. None reviews them all.
-        top: How many of each player's worst positions to give, up to 100.
-        judge: As for `analyse`. None is `master`.
-        skip_bad: Leave out a file that cannot be reviewed, and list it in `left_out`. By default
-            it is an error.
-        errors: By a player's name, the error that its page begins with, such as a tournament's
-            `cannot_start`. Each gets a page, even with no record. By default it is what the records
-            say of the player's first forfeit.
-        workers: As for `evaluate`.
-        executor: As for `evaluate`.
-        progress: As for `evaluate`.
-
-    Returns:
-        Each player's costs with their intervals, and its worst positions.
     """
-    most = None if games is None else whole_number("games", games, 1)
-    top, out = whole_number("top", top, 0, MAX_TOP), optional_folder("out", out)
-    check_hooks(executor, progress)
-    judge, errors, left_out = as_judge(judge), _checked_errors(errors), list[str]()
-    skip_bad = flag("skip_bad", skip_bad)
+    options, left_out = settle(FeedbackOptions, given), list[str]()
+    out, top, errors = options["out"], options["top"], options["errors"] or {}
+    judge = as_judge(options["judge"])
 
     def leave_out(cause: str) -> None:
-        if not skip_bad:
+        if not options["skip_bad"]:
             raise CubistError(f"{cause}; to review the others, give --skip-bad (skip_bad=True)")
         left_out.append(cause)
 
-    listed = _list(record_files(records), judge, leave_out)
+    listed = _by_player(record_files(records), judge, leave_out)
     # Those with the lowest hashes, so that a new game pushes out at most one.
     samples = {
-        player: sorted(own, key=lambda each: each.digest)[:most] for player, own in listed.items()
+        player: sorted(files, key=lambda file: file.digest)[: options["games"]]
+        for player, files in listed.items()
     }
-    chosen = list(dict.fromkeys(each for sample in samples.values() for each in sample))
+    chosen = list(dict.fromkeys(file for sample in samples.values() for file in sample))
     with claimed(out):
         if out is not None:
             check_folder(out)
-        kept = Kept(out and out / KEPT, judge)
-        found = {each: saved for each in chosen if (saved := kept.load(each.digest))}
-        reused, missing = len(found), [each for each in chosen if each not in found]
-        with closing(_review(missing, judge, workers, executor)) as results:
-            for done, (each, result) in enumerate(zip(missing, results, strict=True), reused + 1):
-                if isinstance(result, str):
-                    leave_out(result)
-                else:
-                    found[each] = result
-                    kept.save(each.digest, result)
-                if progress is not None:
-                    progress(done, len(chosen))
+        found, reused = _review(chosen, judge, options, leave_out)
         left_out.sort()
         if not found and not errors:
             raise CubistError(". ".join(["there is no record to review", *left_out[:1]]))
-        players = [
-            _add_up(player, reviewed, top, errors.get(player.name) or _error(player, listed))
-            for player, sample in sorted(samples.items())
-            if (reviewed := {each: found[each] for each in sample if each in found})
-        ]
+        players = []
+        for (name, setting), sample in samples.items():
+            if games := {file: found[file] for file in sample if file in found}:
+                warning = judge.warning(sample[0].rules, sample[0].players)
+                error = errors.get(name) or _first_forfeit(name, listed[name, setting])
+                players.append(add_up(name, games, top, warning, error))
         for name in errors.keys() - {player.name for player in players}:
-            players.append(_add_up(_Player(name, "", ""), {}, top, errors[name]))
-        players.sort(key=lambda player: player.name)
+            players.append(add_up(name, {}, top, None, errors[name]))
+        players.sort(key=lambda player: (player.name, player.setting))
         page = out and out / PAGE
         feedback = Feedback(tuple(players), judge.name, len(found), reused, tuple(left_out), page)
         if out is not None:
@@ -145,107 +70,75 @@ def review_records(
     return feedback
 
 
-def _checked_errors(given: Any) -> Mapping[str, str]:
-    errors = {} if given is None else given
-    if isinstance(errors, Mapping) and all(type(e) is str for e in (*errors, *errors.values())):
-        return errors
-    raise CubistError(f"errors must be a dict from a name to its error as text, not {quote(given)}")
-
-
-def _error(player: _Player, listed: Mapping[_Player, list[_Listed]]) -> str | None:
-    """Its first forfeit in any record, since a sample may miss them all."""
-    lost = [
-        (game.path.name, error)
-        for game in listed[player]
-        for who, error in game.forfeits
-        if who == player
-    ]
-    if not lost:
-        return None
-    return f"It forfeited {count(len(lost), 'game')}. First in {': '.join(lost[0])}"
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()
-
-
-def _list(
-    files: Iterable[Path], judge: Judge, leave_out: Callable[[str], None]
-) -> dict[_Player, list[_Listed]]:
-    games = defaultdict(list)
-    for path in dict.fromkeys(files):
+def _by_player(
+    paths: Iterable[Path], judge: Judge, leave_out: Callable[[str], None]
+) -> dict[tuple[str, str], list[RecordFile]]:
+    """The records of each name in each setting."""
+    found = defaultdict(list)
+    for path in dict.fromkeys(paths):
         try:
-            head = head_of(text := read_text(path, MAX_BYTES), path)
-            lost = read_forfeits(head, str(path))
+            _forfeits(file := RecordFile.read(path))
         except CubistError as error:
             leave_out(str(error))
             continue
-        players = len(head.start["players"])
-        setting = Rules(**head.start["rules"]), players, head.start["turn"]
-        if objection := judge.objection(*setting):
+        if objection := judge.objection(file.rules, file.players, file.turn):
             raise CubistError(f"{path}: {objection}")
-        names = head.names or [f"Seat {seat}" for seat in range(players)]
-        warning = judge.warning(*setting[:2]) or ""
-        seats = tuple(_Player(name, setting_of(head), warning) for name in names)
-        forfeits = tuple((seats[seat], each.error) for seat, each in lost.items())
-        listed = _Listed(path, _digest(text), _digest(json.dumps(head.start)), seats, forfeits)
-        for player in dict.fromkeys(seats):
-            games[player].append(listed)
-    return games
+        for name in dict.fromkeys(file.names):
+            found[name, file.setting].append(file)
+    return found
 
 
 def _review(
-    games: Sequence[_Listed], judge: Judge, workers: int | None, executor: Executor | None
-) -> Generator[Mistakes | str, None, None]:
-    tasks = ((str(each.path), each.text(), judge) for each in games)
-    return run_blocks(
-        find_mistakes,
-        tasks,
-        workers=workers,
-        executor=executor,
+    files: list[RecordFile],
+    judge: Judge,
+    options: Mapping[str, Any],
+    leave_out: Callable[[str], None],
+) -> tuple[dict[RecordFile, GameMistakes], int]:
+    """Each record's mistakes, and for how many of the records an earlier run had found them."""
+    kept = KeptReviews(options["out"] and options["out"] / KEPT, judge)
+    found = {file: saved for file in files if (saved := kept.load(file.digest))}
+    reused, missing = len(found), [file for file in files if file not in found]
+    results = run_blocks(
+        partial(find_mistakes, judge),
+        map(_task, missing),
+        workers=options["workers"],
+        executor=options["executor"],
         warm=lambda: judge.warm(States.deal(1)),
     )
+    with closing(results):
+        for done, (file, result) in enumerate(zip(missing, results, strict=True), reused + 1):
+            if isinstance(result, str):
+                leave_out(result)
+            else:
+                found[file] = result
+                kept.save(file.digest, result)
+            if options["progress"] is not None:
+                options["progress"](done, len(files))
+    return found, reused
 
 
-def _add_up(
-    player: _Player, games: dict[_Listed, Mistakes], top: int, error: str | None
-) -> PlayerFeedback:
-    turns: Counter[str] = Counter()  # by deal
-    charges: list[tuple[_Listed, Charge]] = []
-    forfeits = unfinished = 0
-    for game, found in games.items():
-        seats = {seat for seat, each in enumerate(game.seats) if each == player}
-        turns[game.deal] += sum(found.turns[seat] for seat in seats)
-        charges += [(game, charge) for charge in found.charges if charge.seat in seats]
-        forfeits += (has_forfeited := bool(seats.intersection(found.forfeited)))
-        unfinished += not (found.finished or has_forfeited)
-    turns = +turns  # a deal with no turn is no evidence
-    costs = {deal: np.zeros(len(KINDS)) for deal in turns}
-    for game, charge in charges:
-        costs[game.deal] += [charge.cost_of(kind) for kind in KINDS]
-    counts = Counter(kind for _, charge in charges for kind in charge.kinds)
-    table = np.array([*costs.values()])
-    cost, kinds, settled = (
-        by_kind(table, [counts[kind] for kind in KINDS], np.array([*turns.values()], float))
-        if turns
-        else (None, (), False)
-    )
-    sizes = len(games), len(turns), turns.total(), forfeits, unfinished
-    worst = tuple(islice(_worst(charges), top))
-    notes = player.warning or None, error
-    return PlayerFeedback(player.name, player.setting, *sizes, cost, kinds, settled, worst, *notes)
+def _task(file: RecordFile) -> tuple[str, str, dict[int, int]]:
+    return str(file.path), file.text(), {seat: turn for seat, turn, _ in _forfeits(file)}
 
 
-def _worst(charges: Iterable[tuple[_Listed, Charge]]) -> Iterator[WorstPosition]:
-    seen = set()
-    for listed, charge in sorted(charges, key=lambda pair: -pair[1].cost):
-        games = Record.loads(listed.text(), str(listed.path)).games()
-        game = next(islice(games, charge.move, None)).copy(seed=0)
-        if game.key() not in seen:
-            seen.add(game.key())
-            played, better = (
-                tuple(map(Move.parse, line)) for line in (charge.played, charge.better)
-            )
-            yield WorstPosition(
-                game, tuple(charge.kinds), charge.cost, played, better, listed.path, charge.move
-            )
+def _forfeits(file: RecordFile) -> list[tuple[int, int, str]]:
+    """The seat, the turn and the error of each."""
+    found = []
+    for node in Node(file.forfeits, str(file.path), "notes.forfeits").items(0, file.players):
+        if not (fields := node.entries(100)).keys() >= {"seat", "turn"}:
+            node.refuse("expected the seat and the turn of a forfeit")
+        seat, turn = fields["seat"].number(0, file.players - 1), fields["turn"].number(0, 2**31)
+        error = ": ".join(str(fields[key].value) for key in ("cause", "detail") if key in fields)
+        found.append((seat, turn, error or "no cause is given"))
+    return found
+
+
+def _first_forfeit(name: str, files: Iterable[RecordFile]) -> str | None:
+    """In any of a player's records, since a sample may miss them all."""
+    lost = [
+        f"{file.path.name}: {error}"
+        for file in files
+        for seat, _, error in _forfeits(file)
+        if file.names[seat] == name
+    ]
+    return f"It forfeited {count(len(lost), 'game')}. First in {lost[0]}" if lost else None

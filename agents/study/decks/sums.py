@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...stats.intervals import LEVEL, Estimate, Floats, mean_interval, share_interval
-from .measures import BY_CARD, MEASURES, Key, Kind
+from .measures import BY_CARD, MEASURES, Counts, FigureKey
 
 FEWEST_SEEDS = 30  # on each side of a comparison: with fewer, the normal tail is not to be trusted
 
@@ -29,21 +29,6 @@ _RANGES = {
     "worth": (-1.0, 1.0),
     "explained": (-math.inf, 1.0),
 }
-
-
-class Counts(dict[Key, list[float]]):
-    """The amount and the number of events of each figure, in the games of one seed."""
-
-    def add(self, measure: str, subject: str, amount: float, events: float = 1) -> None:
-        if events:
-            totals = self.setdefault((measure, subject), [0.0, 0.0])
-            totals[_AMOUNT] += amount
-            totals[_EVENTS] += events
-
-    def pick(self, measure: str, subjects: Iterable[str], chosen: str) -> None:
-        """One event, which fell to one of several subjects."""
-        for subject in subjects:
-            self.add(measure, subject, subject == chosen)
 
 
 @dataclass(frozen=True)
@@ -70,15 +55,9 @@ class Difference:
         return self.change.excludes(0)
 
 
-class Tally:
-    def __init__(
-        self, seeds: Iterable[Sequence[Counts]] = (), new_ids: Mapping[str, str] = {}
-    ) -> None:
-        """Each seed brings its counts under the base variant, and perhaps under another.
-
-        Both count a renamed card under its old id. The second one's figures give it its new one.
-        """
-        self._new_ids = new_ids
+class Sums:
+    def __init__(self, seeds: Iterable[Sequence[Counts]] = ()) -> None:
+        """Each seed brings its counts under the base variant, and perhaps under another."""
         rows = defaultdict(list)
         for variants in seeds:
             for key in {key for counts in variants for key in counts}:
@@ -87,22 +66,25 @@ class Tally:
                     if key in counts:
                         row[start : start + _PER_VARIANT] = *counts[key], 1.0
                 rows[key].append(row)
-        self.products: dict[Key, Floats] = {}
+        self.products: dict[FigureKey, Floats] = {}
         for key, of_key in rows.items():
             matrix = np.array(of_key)
             self.products[key] = np.einsum("si,sj->ij", matrix, matrix)
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "Sums") -> None:
         for key, products in other.products.items():
             self.products[key] = self.products.get(key, 0) + products
 
-    def figures(self, variant: int = 0) -> dict[Key, Estimate]:
-        """Every figure that had an event, in the order of the report."""
-        new_ids = self._new_ids if variant else {}
-        found = {_renamed(key, new_ids): each for key, each in self._estimates(variant).items()}
-        return {key: found[key] for key in sorted(found, key=_report_order)}
+    def renamed(self, ids: Mapping[str, str]) -> "Sums":
+        """The same, with other ids for these cards."""
+        found = Sums()
+        for (measure, subject), products in self.products.items():
+            is_card = MEASURES[measure].topic in BY_CARD
+            found.products[measure, ids.get(subject, subject) if is_card else subject] = products
+        return found
 
-    def _estimates(self, variant: int) -> dict[Key, Estimate]:
+    def figures(self, variant: int = 0) -> dict[FigureKey, Estimate]:
+        """Every figure that had an event, in the order of the report."""
         found = {}
         for key in sorted(self.products, key=_report_order):
             if seeds := self._total(key, variant, _SEEN):
@@ -111,13 +93,15 @@ class Tally:
                 found[key] = _estimate(kind, value, int(seeds), squares)
         return found
 
-    def events(self, key: Key, variant: int = 0) -> float:
-        old_ids = {new: old for old, new in self._new_ids.items()} if variant else {}
-        return self._total(_renamed(key, old_ids), variant, _EVENTS)
+    def amount(self, key: FigureKey, variant: int = 0) -> float:
+        return self._total(key, variant, _AMOUNT)
+
+    def events(self, key: FigureKey, variant: int = 0) -> float:
+        return self._total(key, variant, _EVENTS) if key in self.products else 0.0
 
     def differences(self) -> list[Difference]:
         """The paired change in each figure, the surest first, with Bonferroni's correction."""
-        base, against = self._estimates(0), self._estimates(1)
+        base, against = self.figures(0), self.figures(1)
         keys = [
             key
             for key in base
@@ -141,23 +125,23 @@ class Tally:
             found.append((sureness, Difference(*key, base[key], against[key], possible)))
         return [difference for _, difference in sorted(found, key=lambda pair: -pair[0])]
 
-    def _total(self, key: Key, variant: int, column: int) -> float:
+    def _total(self, key: FigureKey, variant: int, column: int) -> float:
         return float(self.products[key][variant * _PER_VARIANT + column, _ONE])
 
-    def _ratio(self, key: Key, variant: int) -> tuple[float, Floats]:
+    def _ratio(self, key: FigureKey, variant: int) -> tuple[float, Floats]:
         """The figure, and the weights that turn a seed's row into its share of the error."""
-        events = self._total(key, variant, _EVENTS)
-        value = self._total(key, variant, _AMOUNT) / events
+        events = self.events(key, variant)
+        value = self.amount(key, variant) / events
         weights = np.zeros(_ONE + 1)
         weights[variant * _PER_VARIANT + _AMOUNT] = 1 / events
         weights[variant * _PER_VARIANT + _EVENTS] = -value / events
         return value, weights
 
-    def _squares(self, key: Key, weights: Floats, seeds: float) -> float:
+    def _squares(self, key: FigureKey, weights: Floats, seeds: float) -> float:
         return max(float(seeds**2 * weights @ self.products[key] @ weights), 0.0)
 
 
-def _estimate(kind: Kind, value: float, seeds: int, squares: float) -> Estimate:
+def _estimate(kind: str, value: float, seeds: int, squares: float) -> Estimate:
     if kind == "share":
         return share_interval(value, seeds, squares)
     return _within(mean_interval(value, seeds, squares, unit=_UNITS[kind]), *_RANGES[kind])
@@ -167,12 +151,7 @@ def _within(found: Estimate, least: float, most: float) -> Estimate:
     return Estimate(found.value, max(found.low, least), min(found.high, most))
 
 
-def _renamed(key: Key, ids: Mapping[str, str]) -> Key:
-    measure, subject = key
-    return (measure, ids.get(subject, subject)) if MEASURES[measure].topic in BY_CARD else key
-
-
-def _report_order(key: Key) -> tuple[int, str, str]:
+def _report_order(key: FigureKey) -> tuple[int, str, str]:
     """By measure, then by subject, with "round 9" before "round 10"."""
     padded = re.sub(r"\d+", lambda digits: digits[0].zfill(9), key[1])
     return list(MEASURES).index(key[0]), padded, key[1]

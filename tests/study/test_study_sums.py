@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from cubist_agents.stats import intervals as statistics
-from cubist_agents.study.decks.tally import Counts, Tally
+from cubist_agents.study.decks.measures import Counts
+from cubist_agents.study.decks.sums import Sums
 
 
 def counts(measure="claimed", **subjects):
@@ -24,16 +25,16 @@ def test_sums_taken_in_pieces_give_the_intervals_of_all_the_seeds_at_once():
         [Counts(counts(gate=pair) | counts("game", score=(score, 1)))]
         for *pair, score in zip(claimed, dealt, scores, strict=True)
     ]
-    tally = Tally(seeds[:70])
-    tally.add(Tally(seeds[70:]))
-    figures = tally.figures()
+    sums = Sums(seeds[:70])
+    sums.add(Sums(seeds[70:]))
+    figures = sums.figures()
     assert vars(figures["claimed", "gate"]) == pytest.approx(vars(statistics.share(claimed, dealt)))
     assert vars(figures["game", "score"]) == pytest.approx(vars(statistics.mean(scores)))
 
 
-def test_a_tally_does_not_grow_with_its_seeds():
+def test_the_sums_do_not_grow_with_their_seeds():
     seed = [counts(gate=(1, 2))]
-    assert len(pickle.dumps(Tally([seed] * 3000))) == len(pickle.dumps(Tally([seed] * 3)))
+    assert len(pickle.dumps(Sums([seed] * 3000))) == len(pickle.dumps(Sums([seed] * 3)))
 
 
 def comparison(rng, seeds, cards, shift=0.0):
@@ -41,7 +42,7 @@ def comparison(rng, seeds, cards, shift=0.0):
     rates = np.full((seeds, 2, cards), 0.5)
     rates[:, 1, 0] += shift
     claims = (rng.random(rates.shape) < rates).tolist()
-    return Tally(
+    return Sums(
         [counts(**{f"c{n}": (claim, 1) for n, claim in enumerate(side)}) for side in seed]
         for seed in claims
     ).differences()
@@ -61,7 +62,7 @@ def test_a_real_difference_is_flagged_and_comes_first():
 
 def test_pairing_by_seed_finds_a_shift_that_the_seeds_spread_would_hide():
     scores = np.random.default_rng(3).integers(0, 100, 200)
-    (found,) = Tally(
+    (found,) = Sums(
         [counts("game", score=(score, 1)), counts("game", score=(score + 1, 1))] for score in scores
     ).differences()
     assert found.flagged
@@ -70,4 +71,4 @@ def test_pairing_by_seed_finds_a_shift_that_the_seeds_spread_would_hide():
 
 def test_a_figure_seen_on_few_seeds_is_not_compared():
     seeds = [[counts(gate=(0, 1)), counts(gate=(1, n < 29))] for n in range(100)]
-    assert Tally(seeds).differences() == []
+    assert Sums(seeds).differences() == []

@@ -1,0 +1,122 @@
+"""The options of analyses, feedback and studies. It imports little, since `--help` reads it."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from cubist_env import CubistError
+from cubist_env.checks import one_of, quote
+from cubist_env.declared import CHECKED_IN_USE, FLAG, Check, Option, whole
+from cubist_env.rules.options import OPTIONS, parse_options
+
+from ..play.options import FOLDER, MAX_GAMES, ConditionOptions, Folder, JudgeOptions, WorkerOptions
+
+TOP, MAX_TOP = 5, 100
+
+
+def _errors(name: str, value: Any) -> Mapping[str, str]:
+    if isinstance(value, Mapping) and all(type(each) is str for each in (*value, *value.values())):
+        return value
+    raise CubistError(f"{name} must be a dict from a name to its error as text, not {quote(value)}")
+
+
+def _changes(name: str, value: Any) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise CubistError(f"{name} is a dict such as {{'mirrors': True}}, not {quote(value)}")
+    keys = ("deck", "rules", *OPTIONS)
+    return {one_of(f"a key of {name}", key, keys): each for key, each in value.items()}
+
+
+def _typed_changes(texts: Iterable[str]) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    for text in texts:
+        is_deck = "=" not in text or Path(text).exists()
+        name, value = ("deck", text) if is_deck else parse_options([text]).popitem()
+        if name in changes:
+            raise CubistError(f"--against gives {name} twice, and a study has only two sides")
+        changes[name] = value
+    return changes
+
+
+class LineOptions(JudgeOptions, total=False):
+    line: Annotated[
+        str | Iterable[Any] | None,
+        Option(
+            None,
+            CHECKED_IN_USE,
+            "Moves of your own to price beside the best, such as `build 4 A 0,0; end 2`, or a list "
+            "of them. If they leave the turn unfinished, the judge finishes it.",
+            flag="",
+        ),
+    ]
+
+
+class AnalyseOptions(LineOptions, total=False):
+    top: Annotated[int, Option(TOP, whole(1, MAX_TOP), "How many lines to give.")]
+    playouts: Annotated[
+        int,
+        Option(0, whole(0, 100_000), "Play each line out this often, and order them by wins."),
+    ]
+    seed: Annotated[int, Option(0, whole(0).or_none(), "It decides the luck of the playouts.")]
+
+
+class FeedbackOptions(JudgeOptions, WorkerOptions, total=False):
+    out: Annotated[
+        Folder | None,
+        Option(
+            None,
+            FOLDER,
+            "It gets a page for each player, and keeps a built-in judge's reviews for another run.",
+            metavar="DIR",
+            shown="under runs/ in a command, and otherwise none",
+        ),
+    ]
+    games: Annotated[
+        int | None,
+        Option(
+            None,
+            whole(1).or_none(),
+            "Review so many of each player's games: a random sample, the same each time.",
+            shown="all",
+        ),
+    ]
+    top: Annotated[int, Option(TOP, whole(0, MAX_TOP), "How many worst positions for each player.")]
+    skip_bad: Annotated[
+        bool, Option(False, FLAG, "Leave out and list a folder's files that cannot be reviewed.")
+    ]
+    errors: Annotated[
+        Mapping[str, str] | None,
+        Option(
+            None,
+            Check(_errors).or_none(),
+            "By a player's name, the error that its page begins with, such as a tournament's "
+            "`cannot_start`. Each gets a page, even with no record.",
+            shown="its first forfeit in the records",
+            flag="",
+        ),
+    ]
+
+
+class AppraisalOptions(JudgeOptions, WorkerOptions, total=False):
+    appraised: Annotated[
+        int,
+        Option(200, whole(0, MAX_GAMES), "The judge estimates worth and luck in so many games."),
+    ]
+
+
+class StudyOptions(ConditionOptions, AppraisalOptions, total=False):
+    games: Annotated[int, Option(500, whole(1, MAX_GAMES), "For each side of a comparison.")]
+    players: Annotated[
+        int | None,
+        Option(None, whole(2, 4).or_none(), "Seats, if one agent takes them all.", shown="2"),
+    ]
+    against: Annotated[
+        Mapping[str, Any] | None,
+        Option(
+            None,
+            Check(_changes, list, parse=_typed_changes).or_none(),
+            "Compare with another deck, or with a rule such as `mirrors=true`. In Python it is a "
+            "dict, whose keys are `deck`, `rules` or rule options.",
+            metavar="CHANGE",
+        ),
+    ]
