@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +71,9 @@ def make_named(name: AgentName, seed: int | None = 0) -> Any:
         return bots.load(name.text, seed)
     if name.kind == "sb3":
         require("train")
-        return import_module(".learning.sb3.agent", __package__).load(name.target + name.tail)
+        from .players.sb3.agent import load  # late, since torch is slow to import and optional
+
+        return load(name)
     if name.kind == "weights":
         _check_is_weights(name)
         weights = _load(name.target)

@@ -1,9 +1,11 @@
 """Options that are declared once. Their checks, flags, help and reference follow from that.
 
-A set of options is a `TypedDict` or a dataclass whose fields are `Annotated` with an `Option`.
+A set of options is a `TypedDict` whose fields are `Annotated` with an `Option`, or a dataclass
+whose fields are each an `Option(...).field()`.
 A function takes them as `**given: Unpack[Kind]`, and `settle` checks them and adds the defaults.
 """
 
+import dataclasses
 import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
@@ -72,10 +74,15 @@ class Option:
     def flag_of(self, name: str) -> str:
         return "--" + name.replace("_", "-") if self.flag is None else self.flag
 
+    def field(self) -> Any:
+        return dataclasses.field(default=self.default, metadata={"option": self})
+
 
 @cache
 def options_of(kind: type) -> dict[str, Option]:
     """The options of a `TypedDict` or a dataclass, those of its bases included."""
+    if dataclasses.is_dataclass(kind):
+        return {each.name: each.metadata["option"] for each in dataclasses.fields(kind)}
     hints = get_type_hints(kind, include_extras=True).items()
     notes = ((name, note) for name, hint in hints for note in getattr(hint, "__metadata__", ()))
     return {name: note for name, note in notes if isinstance(note, Option)}

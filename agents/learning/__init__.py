@@ -1,4 +1,4 @@
-"""Training. This is the only part of Cubist that needs torch. Read training.py first."""
+"""Training. It needs torch, as only players/sb3 does besides. Read training.py first."""
 
 from typing import Any
 

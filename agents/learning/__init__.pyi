@@ -1,7 +1,6 @@
 from .buffer import PackedRolloutBuffer
 from .config import TrainConfig
-from .policy import MoveScorerPolicy, save_policy
-from .sb3.agent import as_agent
+from .policy import MoveScorerPolicy, as_agent, save_policy
 from .sb3.vec_env import CubistVecEnv, SolitaireVecEnv
 from .training import resume, train
 

@@ -1,10 +1,9 @@
-"""Positions stored by their moves in use, at a twentieth of the size of whole observations."""
+"""A rollout buffer at a twentieth of the size. Saved models name it, so it must stay here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import numpy as np
-import torch
 from gymnasium import spaces
 from sb3_contrib.common.maskable.buffers import (
     MaskableDictRolloutBuffer,
@@ -15,7 +14,7 @@ from torch import Tensor
 
 from cubist_env import CubistError
 
-from .packing import moves_of, only_allowed
+from .packing import PackedMoves, moves_of, only_allowed
 
 _ONLY_MOVES = (
     "PackedRolloutBuffer keeps only move features, so it needs an env that gives them and "
@@ -27,20 +26,6 @@ class _Moves(dict[str, Tensor]):
     def items(self) -> NoReturn:
         """SB3's own policies go through an observation's items, and the move scorer does not."""
         raise CubistError(_ONLY_MOVES)
-
-
-class PackedMoves:
-    def __init__(self, parts: Sequence[dict[str, Tensor]], device: torch.device) -> None:
-        self._rows = torch.cat([part["rows"] for part in parts]).to(device)
-        self._counts = torch.cat([part["counts"] for part in parts]).to(device)
-        self._starts = self._counts.cumsum(0) - self._counts
-
-    def take(self, positions: Tensor) -> dict[str, Tensor]:
-        counts = self._counts[positions]
-        shifts = self._starts[positions] - (counts.cumsum(0) - counts)
-        rows = shifts.repeat_interleave(counts)
-        rows += torch.arange(len(rows), device=rows.device)
-        return {"rows": self._rows.index_select(0, rows), "counts": counts}
 
 
 class PackedRolloutBuffer(MaskableDictRolloutBuffer):

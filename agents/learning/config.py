@@ -1,196 +1,124 @@
-"""The settings of a training run."""
+"""The settings of a training run. It imports little, since `--help` reads it."""
 
 import json
 import math
 import os
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from cubist_env import CubistError, Deck, Rules
-from cubist_env.checks import one_of, positive_number, quote, real_number, suggest, whole_number
-from cubist_env.formats.decks import DeckLike, as_deck
+from cubist_env.checks import CubistError, quote, whole_number
+from cubist_env.declared import (
+    Check,
+    Option,
+    choice,
+    options_of,
+    positive,
+    refuse_unknown,
+    settle,
+    whole,
+)
+from cubist_env.formats.decks import Deck, DeckLike, as_deck
 from cubist_env.formats.files import parse_json, read_text, write_atomic
 from cubist_env.formats.json_fields import Node
-from cubist_env.rules.options import as_rules
+from cubist_env.rules.options import PUBLISHED, Rules, as_rules
 
 from ..names import parse
-from ..players.agent import is_agent
-from ..players.guided.agent import MAX_BUDGET
-from . import release_0_1
-from .hyperparameters import DECLARED, METHODS, WITH_START, Hyperparameters
-from .names import Default, refuse_ambiguous, starts_of
+from ..play.options import FOLDER, MAX_GAMES, MAX_WORKERS, ConditionOptions, Folder, GameOptions
+from .hyperparameters import HYPERPARAMETERS, METHODS, WIDTHS, WITH_START, Hyperparameters, InForce
+from .names import AGENT, AGENT_OR_NONE, AGENTS, Default, as_stored, listed, starts_of
+from .old_configs import FORMAT_0_1, RELEASE_0_1, RULE_KEYS, as_keywords
 
-FORMAT, FORMAT_0_1 = "cubist-run/2", "cubist-run/1"
+FORMAT, CONFIG = "cubist-run/2", "config.json"
 MAX_BYTES = 2_000_000
 DEFAULT_MINUTES = 10.0
-MAX_SEEDS = 1000
 MAX_KEPT = 1 << 23  # positions in memory, at about a kilobyte each
-_FROM_START = ("width", "last_width", "policy_width", "policy_last_width")
 _AGENTS = ("opponents", "teacher", "start", "check_against", "league_agents")
 
 
-def _setting(default: Any, check: Callable[..., Any], *limits: Any) -> Any:
-    """A field whose value is `check(name, value, *limits)`. A default of None may stay None."""
-    return field(default=default, metadata={"check": check, "limits": limits})
+def _table_sizes(name: str, value: Any) -> tuple[int, ...]:
+    if not listed(value):
+        raise CubistError(f"{name} must name at least one table size")
+    return tuple(whole_number(name, size, 2, 4) for size in listed(value))
 
 
-def _listed(value: Any) -> list[Any]:
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return list(value) if isinstance(value, list | tuple | range) else [value]
+def _typed_sizes(text: str) -> list[int | str]:
+    return [int(size) if size.strip().isdecimal() else size for size in text.split(",")]
 
 
-def _name(what: str, value: Any) -> str:
-    if not isinstance(value, str | os.PathLike):
-        hint = (
-            ": config.json has to name it, so pass what `make` takes, such as 'bot.py:MyBot'"
-            if is_agent(value)
-            else ""
-        )
-        raise CubistError(f"{what} must be a name or a path, not {quote(value)}{hint}")
-    name = os.fspath(value)
-    # A path is kept whole, so that the run can be resumed from any folder.
-    is_path = isinstance(value, os.PathLike) or (
-        parse(name).kind != "builtin" and os.path.exists(name)
-    )
-    return os.path.abspath(name) if is_path else name
-
-
-def _names(what: str, values: Any) -> tuple[str, ...]:
-    return () if values is None else tuple(_name(what, each) for each in _listed(values))
-
-
-def _as_stored(names: Any) -> Any:
-    """In config.json a path is whole, so a built-in name needs no prefix."""
-    if isinstance(names, tuple):
-        return tuple(map(_as_stored, names))
-    return names and parse(names).text
-
-
-def _checked(name: str, value: Any) -> Any:
-    kind, limits = DECLARED[name].kind, DECLARED[name].limits
-    if kind is tuple:
-        return _names(f"each of {name}", value)
-    if kind is str:
-        return one_of(name, value, limits)
-    if name == "generated_decks" and isinstance(value, bool):
-        return float(value)
-    return (whole_number if kind is int else real_number)(name, value, *limits)
+_SIZES = Check(_table_sizes, parse=_typed_sizes)
+_MINUTES = Option(None, positive().or_none(), "How long to train.", shown=f"{DEFAULT_MINUTES:g}")
+_STEPS = Option(None, whole(1).or_none(), "Or for how many steps, rounded up to a whole round.")
+_OUT = Option(None, FOLDER, "A new or empty folder for the run.", metavar="DIR", shown="runs/run-N")
+_WORKERS = Option(None, whole(1, MAX_WORKERS).or_none(), "Cores to use.", shown="all")
 
 
 @dataclass(kw_only=True, eq=False)
 class TrainConfig(Hyperparameters[int | None, float | None]):
     """The settings of a training run. All are keyword arguments, and are checked at once.
 
-    Besides those below, it takes every hyperparameter that `cubist train --help` lists, under the
-    flag's name: `learning_rate=3e-4` for `--learning-rate`. None, the default, stands for the
-    method's own value, and one that the method does not use is refused. `to_dict` gives the values
-    in force.
-
-    Args:
-        out: A new or empty folder for the run. By default `runs/run-N`.
-        method: `"ppo"` for a policy, `"value"` for a value network for the champion's search, or
-            `"master"` for both of master's networks.
-        minutes: How long to train. With neither this nor `steps`, ten minutes.
-        steps: How many steps to train for, instead of `minutes`. It is rounded up to the end of
-            a round, and the last `history` that `report` gets has the number made.
-        players: A table size, or several.
-        opponents: Whom `ppo` plays: agents' names or files. With none, a league.
-        teacher: Whom `ppo` imitates first, unless it has a `start`. None for nobody.
-        start: Weights to begin from: a file, a run's folder, `"ppo"`, `"champion"` or `"master"`.
-            The master method also takes a policy and a value network, as in `"ppo+champion"`.
-        deck: A `Deck`, a deck file or a shipped deck's name.
-        generated_decks: The share of games that are played on generated decks, from 0 to 1.
-        neighbours: Short for that option of `rules`.
-        mirrors: Short for that option of `rules`.
-        rules: The rule options.
-        width: Units in the first hidden layer. A run with a `start` has that one's, which only
-            the master method can widen.
-        check_games: Games for each point of the learning curve.
-        check_against: The curve's opponent. By default the first of `opponents`, or `"planner"`.
-        seed: With `steps`, the same seed gives the same weights.
-        seeds: Make so many runs, one after another, with the seeds from `seed` on. Each has the
-            whole length, and a folder `seed-N` in `out`, which also gets their mean curve.
-        device: Torch's device, such as `"cuda"`.
-        workers: Threads. By default one a core.
+    A hyperparameter that is None has the method's own value, and one that the method does not use
+    is refused. `to_dict` gives the values in force.
 
     Raises:
         CubistError: A setting is out of range, or does not go with another.
     """
 
-    out: str | os.PathLike[str] | None = None
-    method: str = _setting("ppo", one_of, METHODS)
-    minutes: float | None = _setting(None, positive_number)
-    steps: int | None = _setting(None, whole_number, 1)
-    players: Any = 2
-    opponents: Any = field(default_factory=tuple)
-    teacher: str | None = Default("planner")
-    start: str | os.PathLike[str] | None = _setting(None, _name)
-    deck: DeckLike = None
-    neighbours: str = "all"
-    mirrors: bool = False
-    rules: Rules | None = None
-    check_against: str | os.PathLike[str] | None = _setting(None, _name)
-    seed: int = _setting(0, whole_number, 0)
-    seeds: int | None = _setting(None, whole_number, 1, MAX_SEEDS)
-    device: str = "cpu"
-    workers: int | None = _setting(None, whole_number, 1, 1024)
+    out: Folder | None = _OUT.field()
+    method: str = Option(
+        "ppo", choice(*METHODS), "Train a policy, a value network, or both for master's search."
+    ).field()
+    minutes: float | None = _MINUTES.field()
+    steps: int | None = _STEPS.field()
+    players: Any = Option(2, _SIZES, "A table size, or several.", metavar="N[,N]").field()
+    opponents: Any = Option(
+        (), AGENTS, "Whom `ppo` plays.", metavar="AGENT", shown="a pool with its past versions"
+    ).field()
+    teacher: str | None = Option(
+        Default("planner"), AGENT_OR_NONE, "Whom `ppo` imitates first, or none.", metavar="AGENT"
+    ).field()
+    start: str | os.PathLike[str] | None = Option(
+        None,
+        AGENT,
+        "Weights to begin from, with their widths and no teacher: a file, a run's folder, `ppo`, "
+        "`champion` or `master`. The master method also takes POLICY+VALUE, and can widen them.",
+        metavar="WEIGHTS",
+    ).field()
+    deck: DeckLike = options_of(GameOptions)["deck"].field()
+    rules: Rules | None = options_of(GameOptions)["rules"].field()
+    check_against: str | os.PathLike[str] | None = Option(
+        None,
+        AGENT,
+        "The curve's opponent.",
+        metavar="AGENT",
+        shown="the first opponent, or planner",
+    ).field()
+    seed: int = Option(0, whole(0), "With `steps`, the same seed gives the same weights.").field()
+    seeds: int | None = Option(
+        None,
+        whole(1, 1000).or_none(),
+        "Make so many whole runs, with the seeds from `seed` on. Each has a folder `seed-N` in "
+        "`out`, which also gets their mean curve.",
+    ).field()
+    device: str = Option("cpu", Check(lambda _, v: str(v)), "Torch's, such as `cuda`.").field()
+    workers: int | None = _WORKERS.field()
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            value, check = getattr(self, each.name), each.metadata.get("check")
-            if check and not (value is None and each.default is None):
-                setattr(self, each.name, check(each.name, value, *each.metadata["limits"]))
-        self._check_hyperparameters()
-        if not isinstance(self.out, str | os.PathLike | None):
-            raise CubistError(f"out must be the path of a folder, not {quote(self.out)}")
+        vars(self).update(settle(TrainConfig, vars(self)))
         if self.minutes is not None and self.steps is not None:
             raise CubistError("give minutes or steps, not both")
         if self.minutes is None and self.steps is None:
             self.minutes = DEFAULT_MINUTES
-        self.players = tuple(whole_number("players", size, 2, 4) for size in _listed(self.players))
-        self.opponents = _names("an opponent", self.opponents)
-        self.teacher = None if self.teacher is None else _name("teacher", self.teacher)
-        if not self.players:
-            raise CubistError("players must name at least one table size")
-        has_teacher = _as_stored(self.teacher) not in (None, TrainConfig.teacher)
+        has_teacher = as_stored(self.teacher) not in (None, TrainConfig.teacher)
         if self.method != "ppo" and (self.opponents or has_teacher):
             what = "opponents" if self.opponents else "teacher"
             raise CubistError(
                 f"the {self.method} method learns by self-play, so it takes no {what}"
             )
-        self.deck = deck = as_deck(self.deck)
         for size in self.players:
-            deck.check_players(size)
-        in_force = rules_of(self)
-        self.neighbours, self.mirrors = in_force.neighbours, in_force.mirrors
-        self.rules = None if self.rules is None else in_force
-        self.device = str(self.device)
-
-    def _check_hyperparameters(self) -> None:
-        for name, declared in DECLARED.items():
-            if getattr(self, name) is None and getattr(Hyperparameters, name) is None:
-                continue
-            setattr(self, name, _checked(name, getattr(self, name)))
-            if self.method not in declared.defaults:
-                other = " or ".join(declared.defaults)
-                raise CubistError(f"the {self.method} method takes no {name}, which is for {other}")
-            if self.start and name in _FROM_START and self.method != "master":
-                raise CubistError(
-                    f"a run takes its {name} from its start, so give only one of them"
-                )
-        in_force = _hyperparameters(self)
-        if self.method == "master":
-            whole_number("master's check_budget", in_force["check_budget"], 1, MAX_BUDGET)
-        for names in (
-            ("num_envs", "n_steps"),
-            ("imitation_envs", "imitation_steps", "imitation_memory"),
-            ("tasks", "games_per_task", "max_rounds"),
-        ):
-            if (kept := math.prod(in_force.get(name, 0) for name in names)) > MAX_KEPT:
-                product = " times ".join(names)
-                raise CubistError(f"{product} is {kept:,}, and the limit is {MAX_KEPT:,}")
+            as_deck(self.deck).check_players(size)
+        _check_hyperparameters(self)
 
     def __eq__(self, other: object) -> bool:
         """A default is equal to its own value, so a config is equal to what its file gives back."""
@@ -200,12 +128,16 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
 
     def to_dict(self) -> dict[str, Any]:
         """What config.json holds: the settings, and the hyperparameters that the method uses."""
-        names = [each.name for each in fields(self) if each.name not in (*DECLARED, "out")]
-        settings = {name: getattr(self, name) for name in names} | _hyperparameters(self)
-        settings["rules"] = self.rules and self.rules.to_dict()
-        settings |= {name: _as_stored(settings[name]) for name in _AGENTS if name in settings}
-        del settings["deck"]  # it is long, so it goes last
-        return {"format": FORMAT} | settings | {"deck": as_deck(self.deck).to_dict()}
+        found: dict[str, Any] = {"format": FORMAT}
+        for name, value in vars(self).items():
+            if name == "rules":
+                found |= {key: getattr(value, key) for key in RULE_KEYS}
+                found[name] = None if value == PUBLISHED else value.to_dict()
+            elif name not in (*HYPERPARAMETERS, "out", "deck"):
+                found[name] = value
+        found |= _in_force(self)
+        found |= {name: as_stored(found[name]) for name in _AGENTS if name in found}
+        return found | {"deck": as_deck(self.deck).to_dict()}  # it is long, so it goes last
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the config as JSON, without `out`."""
@@ -217,27 +149,37 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         root = Node(parse_json(read_text(path, MAX_BYTES), str(path)), str(path))
         stamp = root.entries(100).get("format")
         root.check_format(FORMAT_0_1 if stamp and stamp.word() == FORMAT_0_1 else FORMAT)
-        names = [each.name for each in fields(TrainConfig) if each.name != "out"]
-        given = {
-            name: node.value for name, node in root.fields("format", "deck", optional=names).items()
-        }
-        del given["format"]
-        given["deck"] = Deck.from_dict(given["deck"], f"{path}: deck")
+        nodes = root.fields(
+            "format", "deck", optional={*options_of(TrainConfig), *RULE_KEYS} - {"out"}
+        )
+        stored = {name: node.value for name, node in nodes.items()}
+        stored["deck"] = Deck.from_dict(stored["deck"], f"{path}: deck")
         try:
-            config = TrainConfig(out=Path(path).parent, **given)
-            old = release_0_1.HYPERPARAMETERS.get(config.method, {})
-            lacking = [name for name in _hyperparameters(config) if given.get(name) is None]
+            config = TrainConfig(out=Path(path).parent, **as_keywords(stored))
+            old = RELEASE_0_1.get(config.method, {})
+            lacking = [name for name in _in_force(config) if stored.get(name) is None]
             return replace(config, **{name: old[name] for name in lacking if name in old})
         except CubistError as error:
             root.refuse(str(error))
 
 
+class ExploitOptions(GameOptions, total=False):
+    minutes: Annotated[float | None, _MINUTES]
+    steps: Annotated[int | None, _STEPS]
+    start: Annotated[
+        str | os.PathLike[str] | None,
+        Option(Default("ppo"), AGENT_OR_NONE, "The first policy, or none.", metavar="WEIGHTS"),
+    ]
+    games: Annotated[int, Option(1000, whole(1, MAX_GAMES), "To measure the result.")]
+    players: Annotated[int, Option(2, whole(2, 4), "Seats at the table.")]
+    seed: Annotated[int | None, options_of(ConditionOptions)["seed"]]
+    out: Annotated[Folder | None, _OUT]
+    workers: Annotated[int | None, _WORKERS]
+
+
 def as_config(config: Any) -> TrainConfig:
     if isinstance(config, Mapping):
-        names = [each.name for each in fields(TrainConfig)]
-        for name in config:
-            if name not in names:
-                raise CubistError(f"there is no setting {quote(name)}{suggest(name, names)}")
+        refuse_unknown(config, options_of(TrainConfig))
         return TrainConfig(**config)
     if not isinstance(config, TrainConfig):
         raise CubistError(
@@ -247,40 +189,82 @@ def as_config(config: Any) -> TrainConfig:
     return config
 
 
-def _hyperparameters(config: TrainConfig) -> dict[str, Any]:
-    defaults = {
-        name: declared.defaults[config.method]
-        for name, declared in DECLARED.items()
-        if config.method in declared.defaults
-        and not (config.start and name in _FROM_START and getattr(config, name) is None)
-    } | (WITH_START.get(config.method, {}) if config.start else {})
-    return {
-        name: default if (own := getattr(config, name)) is None else own
-        for name, default in defaults.items()
-    }
+def stored_config(out: Folder) -> TrainConfig:
+    """The config of a run that is to be resumed."""
+    if not isinstance(out, str | os.PathLike):
+        raise CubistError(f"out must be the path of a run's folder, not {quote(out)}")
+    folder = Path(out)
+    if folder.is_file():
+        raise CubistError(f"{folder}: this is a file; pass the run's folder, which has {CONFIG}")
+    if not (folder / CONFIG).is_file():
+        raise CubistError(f"{folder}: there is no run to resume, since it has no {CONFIG}")
+    return TrainConfig.load(folder / CONFIG)
 
 
-def hyperparameters_of(config: TrainConfig) -> Hyperparameters[int, float]:
+def _check_hyperparameters(config: TrainConfig) -> None:
+    method = config.method
+    for name, declared in HYPERPARAMETERS.items():
+        if getattr(config, name) is None:
+            continue
+        if method not in declared.defaults:
+            other = " or ".join(declared.defaults)
+            raise CubistError(f"the {method} method takes no {name}, which is for {other}")
+        if config.start and name in WIDTHS and method != "master":
+            raise CubistError(f"a run takes its {name} from its start, so give only one of them")
+    in_force = _in_force(config)
+    for names in (
+        ("num_envs", "n_steps"),
+        ("imitation_envs", "imitation_steps", "imitation_memory"),
+        ("tasks", "games_per_task", "max_rounds"),
+    ):
+        if (kept := math.prod(in_force.get(name, 0) for name in names)) > MAX_KEPT:
+            raise CubistError(f"{' times '.join(names)} is {kept:,}, and the limit is {MAX_KEPT:,}")
+
+
+def _in_force(config: TrainConfig) -> dict[str, Any]:
+    found = {}
+    changed = WITH_START.get(config.method, {}) | dict.fromkeys(WIDTHS) if config.start else {}
+    for name, declared in HYPERPARAMETERS.items():
+        own, usual = getattr(config, name), changed.get(name, declared.defaults.get(config.method))
+        found[name] = usual if own is None else own
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def hyperparameters_of(config: TrainConfig) -> InForce:
     """The values in force. Those that the run does not use stay None."""
-    return Hyperparameters(**_hyperparameters(config))
+    return Hyperparameters(**_in_force(config))
 
 
 def curve_opponent(config: TrainConfig) -> str:
-    return _as_stored(config.check_against or next(iter(config.opponents), "planner"))
+    return as_stored(config.check_against or next(iter(config.opponents), "planner"))
+
+
+def runs_of(config: TrainConfig, folder: Path) -> list[TrainConfig]:
+    """The single runs that a config with `seeds` makes in its folder."""
+    seeds = range(config.seed, config.seed + (config.seeds or 0))
+    return [replace(config, out=folder / f"seed-{n}", seed=n, seeds=None) for n in seeds]
 
 
 def refuse_ambiguous_names(config: TrainConfig) -> None:
     for setting in _AGENTS:
-        for name in filter(None, _listed(getattr(config, setting))):
-            for part in starts_of(name) if setting == "start" else [name]:
-                refuse_ambiguous(part)
+        for name in listed(getattr(config, setting)):
+            if name and not isinstance(name, Default):
+                for part in starts_of(name) if setting == "start" else [name]:
+                    parse(part).check_unambiguous()
 
 
-def runs_of(config: TrainConfig, folder: str | os.PathLike[str]) -> list[TrainConfig]:
-    """The single runs that a config with `seeds` makes in its folder."""
-    seeds = range(config.seed, config.seed + (config.seeds or 0))
-    return [replace(config, out=Path(folder, f"seed-{n}"), seed=n, seeds=None) for n in seeds]
-
-
-def rules_of(config: TrainConfig) -> Rules:
-    return as_rules(config.rules, config.neighbours, config.mirrors)
+def refuse_changes(stored: TrainConfig, given: Mapping[str, Any]) -> None:
+    """The settings that began a run may be given again to resume it, but may change nothing."""
+    old, new = (
+        each.to_dict() | {"rules": as_rules(each.rules), "check_against": curve_opponent(each)}
+        for each in (stored, TrainConfig(**{"method": stored.method, **given}))
+    )
+    changes = [
+        "its deck has other cards or another name"
+        if name == "deck"
+        else f"its {name} is {quote(old.get(name))}, not {quote(new[name])}"
+        for name in sorted(given)
+        if old.get(name) != new[name]
+    ]
+    if changes:
+        raise CubistError(f"a resumed run keeps its settings: {'; '.join(changes)}")

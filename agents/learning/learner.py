@@ -1,5 +1,9 @@
 """What the learners share."""
 
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +14,12 @@ from cubist_env import CubistError, Deck
 from cubist_env.formats.decks import as_deck
 from cubist_env.seeds import hash_seed
 
+from ..names import parse
 from ..networks.weights import Weights
 from ..play.workers import cores
 from ..registry import find_weights
 from .config import TrainConfig, hyperparameters_of
-from .names import settled
+from .networks import arrays_of, hidden_widths
 
 Tensors = dict[str, Any]
 
@@ -24,6 +29,7 @@ class Learner:
 
     module: nn.Module
     optimizer: torch.optim.Optimizer
+    model_seeds = 2**63  # any other range would change the weights that a seed gives
 
     def __init__(self, config: TrainConfig) -> None:
         self.config, self.threads = config, config.workers or cores()
@@ -49,10 +55,11 @@ class Learner:
         tensors = {f"module/{name}": part for name, part in self.module.state_dict().items()}
         for index, moments in self.optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer/{index}/{name}": part for name, part in moments.items()}
-        arrays = {name: part.cpu().numpy().copy() for name, part in tensors.items()}
-        return arrays, {"rounds": self.rounds}
+        return arrays_of(tensors), {"rounds": self.rounds}
 
     def restore(self, tensors: Tensors, notes: dict[str, Any]) -> None:
+        """Take up a `state`. A ValueError says how it does not fit."""
+        self._check_widths(under("module", tensors))
         self.rounds = int(notes["rounds"])
         self.module.load_state_dict(_as_torch(under("module", tensors)))
         saved = self.optimizer.state_dict()
@@ -63,6 +70,16 @@ class Learner:
                     raise ValueError("the optimiser's state has the wrong shape")
                 saved["state"][index] = _as_torch(moments)
         self.optimizer.load_state_dict(saved)
+        self.seed_generators()
+
+    def _check_widths(self, saved: Tensors) -> None:
+        own = self.weights()
+        if saved.keys() != own.tensors.keys():
+            raise ValueError(f"its layers are not those of the {self.config.method} method")
+        for prefix, kind in (("", "value"), ("policy_", "policy")):
+            widths = hidden_widths(Weights(own.kind, saved).part(kind))
+            for name, width in ((f"{prefix}width", widths[0]), (f"{prefix}last_width", widths[-1])):
+                check_same(name, width, getattr(self.hyper, name) or width)
 
     def set_rate(self, rate: float) -> None:
         for group in self.optimizer.param_groups:
@@ -71,6 +88,14 @@ class Learner:
     def seed_for(self, *purpose: object) -> int:
         """A seed that no other round of this run, and no evaluation, shares."""
         return hash_seed("train", self.config.seed, self.rounds, *purpose)
+
+    def seed_generators(self) -> None:
+        seed = self.seed_for("model") % self.model_seeds
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        torch.default_generator.manual_seed(seed)
+        if torch.device(self.config.device).type != "cpu":
+            torch.manual_seed(seed)
 
     def decks(self, count: int, *purpose: object) -> list[Deck]:
         """Decks for games to take in turn, with the config's share of them newly generated."""
@@ -85,13 +110,53 @@ class Learner:
         if self.config.start is None:
             return None
         name = str(self.config.start)
-        weights = find_weights(settled(name))
+        weights = find_weights(parse(name).pinned)
         weights = weights.part("policy") if kind == "policy" else weights
         if weights.kind != kind:
             raise CubistError(
                 f"{name}: this method needs {kind} weights, not {weights.kind} weights"
             )
         return weights
+
+
+class Generators:
+    """The states of the global random generators, which SB3 and torch draw from."""
+
+    def __init__(self, device: str) -> None:
+        self._device = device
+        self._aside = self._states()
+
+    def _states(self) -> list[Callable[[], Any]]:
+        setters: list[Callable[[], Any]] = [
+            partial(random.setstate, random.getstate()),
+            partial(np.random.set_state, np.random.get_state()),
+            partial(torch.set_rng_state, torch.get_rng_state()),
+        ]
+        if torch.device(self._device).type != "cpu":
+            module = torch.get_device_module(self._device)
+            for index in range(module.device_count()):
+                setters.append(partial(module.set_rng_state, module.get_rng_state(index), index))
+        return setters
+
+    def swap(self) -> None:
+        """Take up these states, and keep the present ones in their place."""
+        setters, self._aside = self._aside, self._states()
+        for setter in setters:
+            setter()
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        self.swap()
+        try:
+            yield
+        finally:
+            self.swap()
+
+
+def check_same(name: str, saved: int, asked: int) -> None:
+    """Name a setting that was changed in config.json, and that the checkpoint's shapes rest on."""
+    if saved != asked:
+        raise ValueError(f"{name} is {saved} in the checkpoint and {asked} in the config")
 
 
 def under(prefix: str, tensors: Tensors) -> Tensors:

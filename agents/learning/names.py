@@ -1,9 +1,15 @@
-"""Agents' names in a run. A built-in name is checked once, and means the built-in agent from then.
+"""Agents as a run's settings hold them: by name, so that config.json can hold them too.
 
+A built-in name is checked against the current folder once, and means the built-in agent from then.
 So a run may write to a folder called `planner`, and resume beside any other.
 """
 
 import os
+from dataclasses import replace
+from typing import Any
+
+from cubist_env.checks import CubistError, quote
+from cubist_env.declared import Check
 
 from ..names import parse
 
@@ -12,13 +18,38 @@ class Default(str):
     """A built-in name that the user did not choose, so that it cannot mean a file of theirs."""
 
 
-def refuse_ambiguous(name: str) -> None:
-    if not isinstance(name, Default):
-        parse(name).check_unambiguous()
+def listed(value: Any) -> list[Any]:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return list(value) if isinstance(value, list | tuple | range) else [value]
 
 
-def settled(name: str) -> str:
-    return parse(name).pinned
+def _name(what: str, value: Any) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise CubistError(
+            f"{what} must be a name or a path, not {quote(value)}: config.json has to name it, so "
+            "pass what `make` takes, such as 'bot.py:MyBot'"
+        )
+    # A path is kept whole, so that the run can be resumed from any folder.
+    is_file = parse(value).kind != "builtin" and os.path.exists(value)
+    return os.path.abspath(value) if is_file or not isinstance(value, str) else value
+
+
+def _names(what: str, values: Any) -> tuple[str, ...]:
+    return () if values is None else tuple(_name(what, each) for each in listed(values))
+
+
+def _unless_none(typed: str) -> str | None:
+    return None if typed.strip().lower() == "none" else typed
+
+
+AGENT, AGENTS = Check(_name).or_none(), Check(_names, list)
+AGENT_OR_NONE = replace(AGENT, parse=_unless_none)
+AGENTS_OR_NONE = replace(AGENTS, parse=lambda typed: list(filter(_unless_none, typed)))
+
+
+def as_stored(names: Any) -> Any:
+    """In config.json a path is whole, so a built-in name needs no prefix."""
+    return tuple(map(as_stored, names)) if isinstance(names, tuple) else names and parse(names).text
 
 
 def starts_of(start: str) -> list[str]:

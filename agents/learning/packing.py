@@ -1,19 +1,23 @@
 """Move features with only the rows in use: their space, and their form in torch."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from gymnasium import spaces
 from torch import Tensor
 
-from cubist_env.encoding.move_features import MAX_MOVES, MOVE
+from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.planes import features_form
 from cubist_env.envs.options import box, by_key, observation_space
+from cubist_env.kernels.structs import Codes, Ints
 from cubist_env.rules.actions import ACTIONS
 
 from ..networks.policy import KIND
 
 _USUAL_MOVES = 24
+_MULTIPLIERS = np.random.default_rng(0).integers(1 << 63, size=1 + MOVE.size // 4) | 1
 
 
 class PackedFeatures(spaces.Sequence):
@@ -34,14 +38,6 @@ class PackedFeatures(spaces.Sequence):
 def packed_space(form: str) -> spaces.Dict:
     features = PackedFeatures(features_form(form))
     return spaces.Dict(by_key(observation_space(form)) | {"move_features": features})
-
-
-def padded_space(space: Any) -> Any:
-    """The space that an env with `move_features=True` has in this one's place."""
-    features = getattr(space, "spaces", {}).get("move_features")
-    if not isinstance(features, PackedFeatures):
-        return space
-    return spaces.Dict(space.spaces | {"move_features": box(features.form, MOVE, MAX_MOVES)})
 
 
 def rows_in_use(observation: dict[str, Any]) -> dict[str, Any]:
@@ -92,3 +88,32 @@ def places(counts: Tensor) -> tuple[Tensor, Tensor]:
     games = torch.repeat_interleave(counts)
     starts = counts.cumsum(0) - counts
     return games, torch.arange(len(games), device=counts.device) - starts[games]
+
+
+class PackedMoves:
+    """The `rows` and `counts` of many positions, to draw minibatches from."""
+
+    def __init__(self, parts: Sequence[dict[str, Tensor]], device: torch.device) -> None:
+        self._rows = torch.cat([part["rows"] for part in parts]).to(device)
+        self._counts = torch.cat([part["counts"] for part in parts]).to(device)
+        self._starts = self._counts.cumsum(0) - self._counts
+
+    def take(self, positions: Tensor) -> dict[str, Tensor]:
+        counts = self._counts[positions]
+        shifts = self._starts[positions] - (counts.cumsum(0) - counts)
+        rows = shifts.repeat_interleave(counts)
+        rows += torch.arange(len(rows), device=rows.device)
+        return {"rows": self._rows.index_select(0, rows), "counts": counts}
+
+
+def first_twins(rows: Codes, offsets: Ints) -> Ints:
+    """For each packed row, the first of its game's rows that differ from it only in the action.
+
+    A move scorer gives such twins one score, and as an agent it plays the first.
+    """
+    features = rows.copy()
+    features[:, MOVE.entries("action")] = 0
+    games = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+    hashes = features.view(np.int32) @ _MULTIPLIERS[1:] + games * _MULTIPLIERS[0]
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    return firsts[groups]

@@ -1,5 +1,6 @@
-"""The move scorer: one small network, shared by all actions, that scores a move by its features."""
+"""The move scorer as an SB3 policy. Saved models name this module, so it must stay where it is."""
 
+import copy
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -15,42 +16,20 @@ from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor, nn
 
 from cubist_env import CubistError
-from cubist_env.checks import quote, whole_number
+from cubist_env.checks import flag, one_of, quote, whole_number
 from cubist_env.encoding.move_features import MAX_MOVES, MOVE
 from cubist_env.envs.options import box
 from cubist_env.rules.actions import ACTIONS
 
 from ..networks.network import MAX_WIDTH
-from ..networks.policy import CODES, EFFECT, EFFECT_CODES, FIRST_NUMBER, INPUTS, KIND, KIND_CODES
-from .layers import dense_layers, input_scale, run_to_score, to_weights
-from .packing import actions_of, moves_of, padded_space, places
+from ..networks.policy import INPUTS, KIND
+from ..players.sb3.agent import ModelAgent
+from ..players.sb3.inputs import padded_space, policy_of
+from .networks import MoveScorer, run_to_score, to_weights
+from .packing import actions_of, moves_of, places
 
 WIDTHS = (128, 64)
-_NEVER = -1e8
-
-
-class MoveScorer(nn.Module):
-    input_scale: Tensor
-    codes: Tensor
-
-    def __init__(self, widths: Sequence[int]) -> None:
-        super().__init__()
-        scale = torch.cat([torch.ones(CODES), input_scale(MOVE)[FIRST_NUMBER:]])
-        self.register_buffer("input_scale", scale)
-        pairs = torch.cartesian_prod(
-            torch.arange(KIND_CODES), KIND_CODES + torch.arange(EFFECT_CODES)
-        )
-        self.register_buffer("codes", torch.eye(INPUTS)[pairs].sum(1), persistent=False)
-        self.layers = dense_layers([INPUTS, *widths, 1])
-        self.critic = dense_layers([INPUTS, 128, 64, 1])
-        with torch.no_grad():
-            self.layers[-1].get_parameter("weight").mul_(0.1)
-
-    def inputs(self, rows: Tensor) -> Tensor:
-        code = (rows[:, KIND].long() - 1) * EFFECT_CODES + rows[:, EFFECT].long()
-        inputs = self.codes.index_select(0, code)
-        inputs[:, CODES:] = rows[:, FIRST_NUMBER:]
-        return inputs.mul_(self.input_scale)
+NEVER = -1e8  # the score of a move that is not on offer
 
 
 class Scored:
@@ -67,11 +46,11 @@ class Scored:
             allowed = torch.as_tensor(masks, device=rows.device).reshape(-1, ACTIONS)[
                 games, actions
             ]
-            scores = scores.masked_fill(allowed == 0, _NEVER)
+            scores = scores.masked_fill(allowed == 0, NEVER)
         shape = len(counts), max(int(counts.max()), 1)
         self.actions = actions.new_full(shape, ACTIONS).index_put_(self._where, actions)
         self.log_chances = (
-            scores.new_full(shape, _NEVER).index_put(self._where, scores).log_softmax(1)
+            scores.new_full(shape, NEVER).index_put(self._where, scores).log_softmax(1)
         )
 
     def values(self) -> Tensor:
@@ -119,7 +98,7 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
         optimizer_kwargs: Its arguments, apart from the learning rate.
     """
 
-    _is_scaled = False  # whether its env has observation="float"
+    reads = ("move_features",)  # the parts of an observation that bear on its play
 
     def __init__(
         self,
@@ -147,15 +126,21 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
         if isinstance(net_arch, dict) or not np.iterable(net_arch) or not len(net_arch):
             raise CubistError("net_arch is a list of hidden widths, such as [128, 64]")
         widths = [whole_number("a width in net_arch", each, 2, MAX_WIDTH) for each in net_arch]
-        super().__init__(
-            observation_space,
-            action_space,
-            lr_schedule,
-            widths,
-            features_extractor_class=_NoExtractor,
-            optimizer_class=optimizer_class,
-            optimizer_kwargs=optimizer_kwargs,
-        )
+        # SB3 builds heads of its own, which go, and which must not use up random numbers.
+        with torch.random.fork_rng(devices=[]):
+            super().__init__(
+                observation_space,
+                action_space,
+                lr_schedule,
+                net_arch=[],
+                features_extractor_class=_NoExtractor,
+                optimizer_class=optimizer_class,
+                optimizer_kwargs=optimizer_kwargs,
+            )
+        del self.mlp_extractor, self.action_net, self.value_net
+        self.net_arch, self.scorer = widths, MoveScorer(widths)
+        options = self.optimizer_kwargs | {"lr": lr_schedule(1)}
+        self.optimizer = optimizer_class(self.parameters(), **options)  # type: ignore[arg-type]
         self._is_scaled = space == box("float", MOVE, MAX_MOVES)
 
     def _scored(self, observations: Any, masks: Any = None) -> Scored:
@@ -174,32 +159,21 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
             moves = moves | {"rows": codes}
         return Scored(self.scorer, moves, masks)
 
-    def obs_to_tensor(self, observation: Any) -> tuple[Any, bool]:
-        """An observation or a batch as a batch of tensors, and whether it was a batch already.
+    # SB3's methods. With no `action_masks`, every action that has move features is allowed.
 
-        Args:
-            observation: As an env gives it. Its move features may be padded or packed.
-        """
+    def obs_to_tensor(self, observation: Any) -> tuple[Any, bool]:
+        """An observation or a batch as a batch of tensors, and whether it was a batch already."""
+        if not isinstance(observation, dict):
+            raise CubistError(f"expected an env's observation, a dict, not {quote(observation)}")
         parts = {name: np.array(part) for name, part in observation.items()}
         is_batch = "move_offsets" in parts or parts["move_features"].ndim == 3
         parts = parts if is_batch else {name: part[None] for name, part in parts.items()}
         return obs_as_tensor(parts, self.device), is_batch
 
-    def _build(self, lr_schedule: Schedule) -> None:
-        self.scorer = MoveScorer(list(self.net_arch))  # type: ignore[arg-type]
-        options = self.optimizer_kwargs | {"lr": lr_schedule(1)}
-        self.optimizer = self.optimizer_class(self.parameters(), **options)  # type: ignore[arg-type]
-
     def forward(
         self, obs: Any, deterministic: bool = False, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """For each observation: an action, a value, and the action's log-probability.
-
-        Args:
-            obs: A batch of observations, as tensors.
-            deterministic: Whether to take the most likely action instead of drawing one.
-            action_masks: The actions to allow. By default all that have move features.
-        """
+        """For each observation of a batch: an action, a value, and the action's log-probability."""
         scored = self._scored(obs, action_masks)
         actions, log_chances = scored.choose(deterministic)
         return actions, scored.values(), log_chances
@@ -207,47 +181,68 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
     def evaluate_actions(
         self, obs: Any, actions: Tensor, action_masks: Any = None
     ) -> tuple[Tensor, Tensor, Tensor]:
-        """Each observation's value, the log-probability of its action, and the entropy.
-
-        Args:
-            obs: A batch of observations, as tensors.
-            actions: An action for each.
-            action_masks: The actions to allow. By default all that have move features.
-        """
+        """Each observation's value, the log-probability of its action, and the entropy."""
         scored = self._scored(obs, action_masks)
         return scored.values(), scored.log_chance_of(actions), scored.entropy()
 
     def predict_values(self, obs: Any) -> Tensor:
-        """Each observation's value.
-
-        Args:
-            obs: A batch of observations, as tensors.
-        """
+        """Each observation's value."""
         return self._scored(obs).values()
 
     def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
-        """Each observation's distribution over the 672 actions.
-
-        Args:
-            obs: A batch of observations, as tensors.
-            action_masks: The actions to allow. By default all that have move features.
-        """
+        """Each observation's distribution over the 672 actions."""
         scored = self._scored(obs, action_masks)
-        logits = scored.log_chances.new_full((len(scored.actions), ACTIONS + 1), _NEVER)
+        logits = scored.log_chances.new_full((len(scored.actions), ACTIONS + 1), NEVER)
         logits = logits.scatter(1, scored.actions, scored.log_chances)[:, :ACTIONS]
         return self.action_dist.proba_distribution(logits)
 
-    def _predict(
-        self, observation: Any, deterministic: bool = False, action_masks: Any = None
-    ) -> Tensor:  # type: ignore[override]
-        return self._scored(observation, action_masks).choose(deterministic)[0]
+    @torch.no_grad()
+    def predict(
+        self,
+        observation: Any,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = False,
+        action_masks: Any = None,
+    ) -> tuple[Any, Any]:
+        """The action for an observation as its env gives it, or those for a batch, and `state`."""
+        batch, is_batch = self.obs_to_tensor(observation)
+        actions = self._scored(batch, action_masks).choose(deterministic)[0].cpu().numpy()
+        return actions if is_batch else actions.squeeze(0), state
 
 
-def policy_of(model: Any) -> Any:
-    """A model's policy, or a policy itself, out of the wrapper that `torch.compile` gives it."""
-    policy = getattr(model, "policy", model)
-    inner = policy.modules() if isinstance(policy, nn.Module) else ()
-    return next((each for each in inner if isinstance(each, MaskableActorCriticPolicy)), policy)
+def as_agent(
+    model: Any,
+    *,
+    frozen: bool = False,
+    deterministic: bool = True,
+    mask: str = "sensible",
+    normalize: str | os.PathLike[str] | None = None,
+) -> ModelAgent:
+    """Make a batched agent of a model, to be an opponent or to be evaluated.
+
+    It plays with the model's weights as they are at each move, and with the statistics of the
+    `VecNormalize` that the model's env has now. The form of observation is found from the model.
+
+    Args:
+        model: A MaskablePPO model of a one-seat env, with any policy.
+        frozen: Copy the weights and the statistics, so that more training does not change it.
+        deterministic: Play the most likely move. If false, draw one, from the game's seed.
+        mask: The mask of the env that the model was trained on.
+        normalize: The file of the `VecNormalize` that a loaded model was trained behind. It is
+            unpickled, which can run any code in it.
+
+    Raises:
+        CubistError: The model takes no masks, its spaces are not those of a one-seat env, or it
+            was trained on normalised observations and their statistics are missing.
+    """
+    if not (hasattr(model, "policy") and isinstance(policy_of(model), MaskableActorCriticPolicy)):
+        raise CubistError(f"as_agent takes a MaskablePPO model, not {quote(model)}")
+    if not isinstance(normalize, str | os.PathLike | None):
+        raise CubistError(f"normalize is the path of a saved VecNormalize, not {quote(normalize)}")
+    mask = one_of("mask", mask, ("legal", "sensible"))
+    agent = ModelAgent(model, "the model", flag("deterministic", deterministic), mask, normalize)
+    return copy.deepcopy(agent) if flag("frozen", frozen) else agent
 
 
 def save_policy(model: Any, path: str | os.PathLike[str]) -> None:

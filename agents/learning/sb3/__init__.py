@@ -1,1 +1,1 @@
-"""Stable-Baselines3: our envs for its learners, and its models as agents."""
+"""Our envs for the learners of Stable-Baselines3."""

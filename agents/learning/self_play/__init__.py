@@ -1,1 +1,1 @@
-"""Learning by self-play: the `value` and `master` methods."""
+"""Learning by self-play: the `value` and `master` methods. Read loop.py first."""

@@ -1,7 +1,24 @@
-"""The hyperparameters of release 0.1, whose runs did not record them. These never change."""
+"""What a stored config.json may hold, or lack, that `TrainConfig` does not."""
 
+from dataclasses import replace
 from typing import Any
 
+from cubist_env.rules.options import Rules, as_rules, changed_options
+
+FORMAT_0_1 = "cubist-run/1"
+RULE_KEYS = ("neighbours", "mirrors")  # these stand beside `rules`, and count where they differ
+
+
+def as_keywords(stored: dict[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in stored.items() if name not in ("format", *RULE_KEYS)}
+    beside = Rules(**{name: stored[name] for name in RULE_KEYS if name in stored})
+    given["rules"] = replace(as_rules(stored.get("rules")), **changed_options(beside))
+    if isinstance(given.get("generated_decks"), bool):
+        given["generated_decks"] = float(given["generated_decks"])
+    return given
+
+
+# The hyperparameters of release 0.1, whose runs did not record them. These never change.
 _BOTH = {
     "last_width": 64,
     "max_rounds": 30,
@@ -12,7 +29,7 @@ _BOTH = {
     "checkpoint_seconds": 20.0,
 }
 
-HYPERPARAMETERS: dict[str, dict[str, Any]] = {
+RELEASE_0_1: dict[str, dict[str, Any]] = {
     "ppo": {
         **_BOTH,
         "width": 128,

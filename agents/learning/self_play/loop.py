@@ -1,0 +1,190 @@
+"""The loop of the methods that learn by self-play. methods.py has their networks and searches.
+
+In each round the search plays against itself, its positions go to a replay buffer with their TD(λ)
+targets, and the networks descend on minibatches. The search then uses a running mean of them.
+"""
+
+import copy
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from cubist_env.kernels.structs import Floats
+from cubist_env.rules.options import as_rules
+
+from ...networks.weights import Weights
+from ..config import TrainConfig
+from ..hyperparameters import InForce
+from ..learner import Learner, Tensors, under
+from ..networks import load_weights, to_weights
+from .games import Examples, Task
+
+
+class SelfPlayLearner(Learner):
+    """A method gives `kind`, `new_module`, `job` and `losses`."""
+
+    kind: str  # of its weights
+
+    def new_module(self) -> nn.Module:
+        raise NotImplementedError
+
+    def job(self, task: Task) -> Callable[[], Examples]:
+        """What plays a task's games. It may be pickled."""
+        raise NotImplementedError
+
+    def losses(self, played: list[Examples], batches: int) -> Iterator[dict[str, Tensor]]:
+        """Those of each minibatch, by name."""
+        raise NotImplementedError
+
+    def __init__(self, config: TrainConfig, executor: Executor | None = None) -> None:
+        super().__init__(config)
+        self.seed_generators()
+        self.module = self.new_module().to(config.device)
+        self._average = copy.deepcopy(self.module).requires_grad_(False)
+        self.optimizer = torch.optim.AdamW(
+            self.module.parameters(),
+            eps=self.hyper.adam_eps,
+            weight_decay=self.hyper.weight_decay,
+            fused=True,
+        )
+        self._replays = {players: ReplayBuffer(self.hyper) for players in config.players}
+        self._own_pool = None if executor else ThreadPoolExecutor(self.threads)
+        self._executor: Any = executor or self._own_pool
+        self._pending: deque[Future[Examples]] = deque()
+        self._sharpness = 1.0
+        self.torch_threads = 1  # the cores are busy playing
+
+    def advance(self, progress: float) -> tuple[int, dict[str, float]]:
+        self.rounds += 1
+        hyper, played = self.hyper, self._self_play()
+        for each in played:
+            self._replays[each.targets.shape[1]].add(each.features, each.targets)
+        # The run's own deck comes last, and it is there that the chances should be right.
+        own = [(each.chances[each.on_last_deck], each.shares[each.on_last_deck]) for each in played]
+        self._sharpness = refit(self._sharpness, own, hyper)
+
+        left = max(1 - progress, hyper.learning_rate_floor)
+        self.set_rate(hyper.learning_rate * left * min(self.rounds / hyper.warmup_rounds, 1))
+        examples = sum(len(each.targets) for each in played)
+        sizes = sum(replay.added > 0 for replay in self._replays.values())
+        batches = max(int(examples * hyper.replay_ratio) // (hyper.batch_size * sizes), 1)
+        figures = defaultdict(float, sharpness=self._sharpness)
+        for losses in self.losses(played, batches):
+            self._descend(torch.stack(list(losses.values())).sum())
+            for name, loss in losses.items():
+                figures[name] += loss.item() / batches
+        return examples, figures
+
+    def _self_play(self) -> list[Examples]:
+        """This round's games. The next round's are played while the networks learn from these."""
+        config, hyper, weights = self.config, self.hyper, self._plain_weights()
+        for number in range(len(self._pending), 2 * hyper.tasks):
+            turn = self.rounds * hyper.tasks + number % hyper.tasks
+            task = Task(
+                weights=weights,
+                games=hyper.games_per_task,
+                players=config.players[turn % len(config.players)],
+                decks=self.decks(hyper.deck_pool, number),
+                rules=as_rules(config.rules),
+                seed=self.seed_for(number),
+                max_rounds=hyper.max_rounds,
+                td_lambda=hyper.td_lambda,
+            )
+            self._pending.append(self._executor.submit(self.job(task)))
+        return [self._pending.popleft().result() for _ in range(hyper.tasks)]
+
+    def value_loss(self, network: nn.Module) -> Tensor:
+        """The cross-entropy with the targets, on a minibatch of each table size."""
+        losses = []
+        for replay in self._replays.values():
+            if replay.added:
+                features, targets = replay.sample(self.config.device)
+                losses.append(-(targets * network(features).log_softmax(1)).sum(1).mean())
+        return torch.stack(losses).mean()
+
+    def _descend(self, loss: Tensor) -> None:
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()
+        step = max(self.hyper.averaging, self.hyper.early_averaging / self.rounds)
+        with torch.no_grad():
+            for mean, own in zip(self._average.parameters(), self.module.parameters(), strict=True):
+                mean.lerp_(own, step)
+
+    def _plain_weights(self) -> Weights:
+        """Self-play uses these, so that sharpening never feeds back into the targets."""
+        return to_weights(self.kind, self._average)
+
+    def weights(self) -> Weights:
+        return sharpen(self._plain_weights(), self._sharpness)
+
+    def close(self) -> None:
+        for future in self._pending:
+            future.cancel()
+        if self._own_pool:
+            self._own_pool.shutdown()
+
+    def state(self) -> tuple[Tensors, dict[str, Any]]:
+        tensors, notes = super().state()
+        tensors |= {f"average/{name}": part for name, part in self._plain_weights().tensors.items()}
+        return tensors, notes | {"sharpness": self._sharpness}
+
+    def restore(self, tensors: Tensors, notes: dict[str, Any]) -> None:
+        super().restore(tensors, notes)
+        self._sharpness = float(notes.get("sharpness", 1))
+        load_weights(self._average, Weights(self.kind, under("average", tensors)))
+
+
+class ReplayBuffer:
+    """Positions of one table size, and each seat's target."""
+
+    def __init__(self, hyper: InForce) -> None:
+        self._hyper, self._size = hyper, hyper.replay_size
+        self._columns: list[Tensor] = []
+        self.added = 0
+
+    def add(self, features: Any, targets: Any) -> None:
+        new = [torch.tensor(column[: self._size]) for column in (features, targets)]
+        self._columns = self._columns or [c.new_empty(self._size, *c.shape[1:]) for c in new]
+        places = (self.added + torch.arange(len(new[0]))) % self._size
+        for column, rows in zip(self._columns, new, strict=True):
+            column[places] = rows
+        self.added += len(places)
+
+    def sample(self, device: str) -> list[Tensor]:
+        # Only the newest, since early games say little about later play.
+        hyper = self._hyper
+        newest = max(int(self.added * hyper.replay_share), min(self.added, hyper.replay_least))
+        ages = torch.randint(min(self._size, newest), (hyper.batch_size,))
+        places = (self.added - 1 - ages) % self._size
+        return [column.index_select(0, places).to(device) for column in self._columns]
+
+
+def refit(sharpness: float, samples: list[tuple[Floats, Floats]], hyper: InForce) -> float:
+    """Temperature scaling, by a damped Newton step on the log-loss of (chances, shares won).
+
+    A network that cannot tell its decks apart is too cautious on some and too bold on others. One
+    factor on every score, the sharpness, corrects that for one deck. It is fitted on how games
+    really ended, since TD targets are bootstrapped.
+    """
+    slope = curvature = 0.0
+    for chances, shares in samples:
+        scores = np.log(chances)
+        sharpened = chances**sharpness / (chances**sharpness).sum(axis=1, keepdims=True)
+        spread = scores - (sharpened * scores).sum(axis=1, keepdims=True)
+        slope += (shares * spread).sum()
+        curvature += (sharpened * spread**2).sum()
+    newton = np.clip(slope / (curvature + 1e-9), -1, 1)
+    moved = sharpness + hyper.calibration_step * newton
+    return float(np.clip(moved, hyper.min_sharpness, hyper.max_sharpness))
+
+
+def sharpen(weights: Weights, sharpness: float) -> Weights:
+    prefix = "value." if weights.kind == "master" else ""
+    last = f"{prefix}layers.{len(weights.part('value').layers()) - 1}.weight"
+    return Weights(weights.kind, weights.tensors | {last: weights.tensors[last] * sharpness})
