@@ -185,11 +185,8 @@ class Match:
         return referee
 
     def blocks(self, games: int) -> Iterator[Block]:
-        slow = self.has_bots or self.judge is not None
-        return (
-            Block(self, part)
-            for part in cut_into_blocks(self.seeds(games), smallest=8 if slow else 32)
-        )
+        smallest = 8 if self.has_bots or self.judge is not None else 32  # as their games are slow
+        return (Block(self, part) for part in cut_into_blocks(self.seeds(games), smallest))
 
     def seeds(self, games: int) -> int:
         """For at least so many games: each is played in every seat, and each position alike."""

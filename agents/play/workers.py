@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, islice
 from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection, Pipe
+from multiprocessing.connection import Connection, Pipe, wait
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
@@ -33,6 +33,7 @@ from .options import MAX_WORKERS
 Given = TypeVar("Given")
 Answer = TypeVar("Answer")
 
+READY = b"ready"  # for a task
 STOP_TIME = 3 * GRACE
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
@@ -116,30 +117,34 @@ class ProcessPool(ThreadPoolExecutor):
         from loky.backend import get_context
 
         super().__init__(2 * workers)  # a task is ready and pickled when a worker comes free
-        self._idle: SimpleQueue[Connection] = SimpleQueue()
+        self._idle: SimpleQueue[tuple[Any, Connection]] = SimpleQueue()
         self._workers = []
         watched, self._held = Pipe(duplex=False)  # the workers leave when ours closes
         process = partial(get_context("loky").Process, target=_serve, daemon=True, env=ONE_THREAD)
         with watched, _interrupts_held():
             for ours, theirs in (Pipe() for _ in range(workers)):
-                self._idle.put(ours)
                 self._workers.append(worker := process(args=(theirs, watched)))
                 with theirs:
                     worker.start()
+                self._idle.put((worker, ours))
 
     def submit(self, work: Callable[..., Answer], /, *args: Any, **options: Any) -> Future[Answer]:
         return super().submit(self._call, partial(work, *args, **options))
 
     def _call(self, work: Callable[[], Answer]) -> Answer:
-        task, pipe = cloudpickle.dumps(work), self._idle.get()
+        task = cloudpickle.dumps(work)
+        worker, pipe = self._idle.get()
         try:
+            # On Windows, the pipe of a worker that dies as it starts is never closed.
+            if pipe not in wait([pipe, worker.sentinel]) or pipe.recv_bytes() != READY:
+                raise EOFError
             pipe.send_bytes(task)
             answer = pipe.recv_bytes()
         except (EOFError, OSError):
             died = "a worker process died: it was killed, crashed or ran out of memory"
             raise CubistError(died) from None
         finally:
-            self._idle.put(pipe)
+            self._idle.put((worker, pipe))
         result, trace = cloudpickle.loads(answer)
         if trace is not None:
             raise result from RuntimeError(f"in a worker process:\n{trace}")
@@ -181,6 +186,7 @@ def _serve(pipe: Connection, watched: Connection) -> None:
     (watcher := threading.Thread(target=leave_with_parent, daemon=True)).start()
     with suppress(EOFError, OSError):  # the parent has gone
         while True:
+            pipe.send_bytes(READY)
             pipe.send_bytes(_answer(pipe.recv_bytes()))
     watcher.join()
 

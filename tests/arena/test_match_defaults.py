@@ -48,7 +48,7 @@ def deals(folder, agents, **options):
 
 
 def test_a_match_with_no_seed_draws_one_that_it_prints_stores_and_repeats_from(cubist, monkeypatch):
-    monkeypatch.setattr("cubist_agents.play.runner.secrets", secrets)
+    monkeypatch.setattr("cubist_agents.play.options.secrets", secrets)
     _, text = cubist("evaluate greedy random --games 2 --max-rounds 3 --json a.json --records a")
     saved = json.loads(Path("a.json").read_text())
     seed = saved["conditions"]["seed"]

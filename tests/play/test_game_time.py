@@ -75,5 +75,5 @@ def test_the_games_of_a_batched_call_share_its_time():
 
 @pytest.mark.parametrize("seconds", [0, -1, float("nan"), "5", 1e9])
 def test_a_game_time_must_be_seconds(seconds):
-    with pytest.raises(CubistError, match="the game time"):
+    with pytest.raises(CubistError, match="game_time must be"):
         evaluate(["greedy", "random"], game_time=seconds)

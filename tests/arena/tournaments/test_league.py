@@ -137,7 +137,7 @@ def test_shared_deals_are_played_from_every_seat_at_every_table():
 
 
 def test_a_fresh_seed_is_kept_by_its_folder_and_out_of_the_report(cubist, monkeypatch):
-    monkeypatch.setattr("cubist_agents.play.runner.secrets", secrets)
+    monkeypatch.setattr("cubist_agents.play.options.secrets", secrets)
     first, other = play(["greedy"]), play(["greedy"], out="other")
     seed = first.conditions.seed
     assert seed != other.conditions.seed
