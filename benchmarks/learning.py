@@ -21,8 +21,8 @@ from sb3_contrib import MaskablePPO
 from cubist_agents import make
 from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, ppo
 from cubist_agents.learning.config import hyperparameters_of
-from cubist_agents.learning.layers import to_weights
-from cubist_agents.learning.self_play.value import ValueLearner
+from cubist_agents.learning.networks import to_weights
+from cubist_agents.learning.self_play.methods import ValueLearner
 from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.play.workers import cores
 from cubist_agents.registry import from_weights
@@ -58,7 +58,7 @@ def plain(seed, workers):
     envs = CubistVecEnv(
         hyper.num_envs, opponents="greedy", move_features="packed", observation="int8"
     )
-    settings = ppo.sb3_arguments(hyper) | {"rollout_buffer_class": ppo.PackedRolloutBuffer}
+    settings = ppo.sb3_arguments(hyper)
     settings["policy_kwargs"] = {"net_arch": [hyper.width, hyper.last_width]}
     model = MaskablePPO(MoveScorerPolicy, envs, seed=seed, **settings)
     return (

@@ -33,10 +33,15 @@ def rollouts(native, as_train=False, steps=8):
     from sb3_contrib import MaskablePPO
     from stable_baselines3.common.vec_env import DummyVecEnv
 
-    from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, ppo
+    from cubist_agents.learning import (
+        CubistVecEnv,
+        MoveScorerPolicy,
+        PackedRolloutBuffer,
+        TrainConfig,
+    )
 
     games, threads = (TrainConfig().to_dict()["num_envs"], 2) if as_train else (256, 1)
-    buffer = ppo.PackedRolloutBuffer if native or as_train else None
+    buffer = PackedRolloutBuffer if native or as_train else None
     if native:
         envs = CubistVecEnv(games, move_features="packed", observation="int8", threads=threads)
     else:
@@ -44,12 +49,12 @@ def rollouts(native, as_train=False, steps=8):
             [lambda: gymnasium.make("Cubist-v0", move_features=True, observation="int8")] * games
         )
     model = MaskablePPO(MoveScorerPolicy, envs, n_steps=steps, rollout_buffer_class=buffer, seed=0)
-    _, callback = model._setup_learn(1)
+    model.train = lambda: None  # only the rollouts are timed
 
     def collect():
         torch.set_num_threads(1)
         began = perf_counter()
-        model.collect_rollouts(envs, callback, model.rollout_buffer, steps)
+        model.learn(1, log_interval=None, reset_num_timesteps=False)
         return games * steps, perf_counter() - began
 
     return timer_of(collect)

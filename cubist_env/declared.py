@@ -81,8 +81,9 @@ class Option:
 @cache
 def options_of(kind: type) -> dict[str, Option]:
     """The options of a `TypedDict` or a dataclass, those of its bases included."""
-    if dataclasses.is_dataclass(kind):
-        return {each.name: each.metadata["option"] for each in dataclasses.fields(kind)}
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    if fields and all("option" in each.metadata for each in fields):
+        return {each.name: each.metadata["option"] for each in fields}
     hints = get_type_hints(kind, include_extras=True).items()
     notes = ((name, note) for name, hint in hints for note in getattr(hint, "__metadata__", ()))
     return {name: note for name, note in notes if isinstance(note, Option)}

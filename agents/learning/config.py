@@ -22,7 +22,7 @@ from cubist_env.declared import (
 from cubist_env.formats.decks import Deck, DeckLike, as_deck
 from cubist_env.formats.files import parse_json, read_text, write_atomic
 from cubist_env.formats.json_fields import Node
-from cubist_env.rules.options import PUBLISHED, Rules, as_rules
+from cubist_env.rules.options import OPTIONS, PUBLISHED, Rules
 
 from ..names import parse
 from ..play.options import FOLDER, MAX_GAMES, MAX_WORKERS, ConditionOptions, Folder, GameOptions
@@ -256,14 +256,15 @@ def refuse_ambiguous_names(config: TrainConfig) -> None:
 def refuse_changes(stored: TrainConfig, given: Mapping[str, Any]) -> None:
     """The settings that began a run may be given again to resume it, but may change nothing."""
     old, new = (
-        each.to_dict() | {"rules": as_rules(each.rules), "check_against": curve_opponent(each)}
+        each.to_dict() | vars(each.rules) | {"check_against": curve_opponent(each)}
         for each in (stored, TrainConfig(**{"method": stored.method, **given}))
     )
+    names = {*given, *(OPTIONS if "rules" in given else ())} - {"rules"}
     changes = [
         "its deck has other cards or another name"
         if name == "deck"
         else f"its {name} is {quote(old.get(name))}, not {quote(new[name])}"
-        for name in sorted(given)
+        for name in sorted(names)
         if old.get(name) != new[name]
     ]
     if changes:

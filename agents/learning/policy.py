@@ -1,6 +1,5 @@
 """The move scorer as an SB3 policy. Saved models name this module, so it must stay where it is."""
 
-import copy
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -16,14 +15,14 @@ from stable_baselines3.common.utils import obs_as_tensor
 from torch import Tensor, nn
 
 from cubist_env import CubistError
-from cubist_env.checks import flag, one_of, quote, whole_number
+from cubist_env.checks import quote, whole_number
 from cubist_env.encoding.move_features import MAX_MOVES, MOVE
 from cubist_env.envs.options import box
 from cubist_env.rules.actions import ACTIONS
 
 from ..networks.network import MAX_WIDTH
 from ..networks.policy import INPUTS, KIND
-from ..players.sb3.agent import ModelAgent
+from ..players.sb3.agent import as_agent as as_agent  # `learning` gives it out
 from ..players.sb3.inputs import padded_space, policy_of
 from .networks import MoveScorer, run_to_score, to_weights
 from .packing import actions_of, moves_of, places
@@ -209,40 +208,6 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
         batch, is_batch = self.obs_to_tensor(observation)
         actions = self._scored(batch, action_masks).choose(deterministic)[0].cpu().numpy()
         return actions if is_batch else actions.squeeze(0), state
-
-
-def as_agent(
-    model: Any,
-    *,
-    frozen: bool = False,
-    deterministic: bool = True,
-    mask: str = "sensible",
-    normalize: str | os.PathLike[str] | None = None,
-) -> ModelAgent:
-    """Make a batched agent of a model, to be an opponent or to be evaluated.
-
-    It plays with the model's weights as they are at each move, and with the statistics of the
-    `VecNormalize` that the model's env has now. The form of observation is found from the model.
-
-    Args:
-        model: A MaskablePPO model of a one-seat env, with any policy.
-        frozen: Copy the weights and the statistics, so that more training does not change it.
-        deterministic: Play the most likely move. If false, draw one, from the game's seed.
-        mask: The mask of the env that the model was trained on.
-        normalize: The file of the `VecNormalize` that a loaded model was trained behind. It is
-            unpickled, which can run any code in it.
-
-    Raises:
-        CubistError: The model takes no masks, its spaces are not those of a one-seat env, or it
-            was trained on normalised observations and their statistics are missing.
-    """
-    if not (hasattr(model, "policy") and isinstance(policy_of(model), MaskableActorCriticPolicy)):
-        raise CubistError(f"as_agent takes a MaskablePPO model, not {quote(model)}")
-    if not isinstance(normalize, str | os.PathLike | None):
-        raise CubistError(f"normalize is the path of a saved VecNormalize, not {quote(normalize)}")
-    mask = one_of("mask", mask, ("legal", "sensible"))
-    agent = ModelAgent(model, "the model", flag("deterministic", deterministic), mask, normalize)
-    return copy.deepcopy(agent) if flag("frozen", frozen) else agent
 
 
 def save_policy(model: Any, path: str | os.PathLike[str]) -> None:

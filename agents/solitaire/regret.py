@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from types import SimpleNamespace
 from typing import Any
 
@@ -142,7 +141,9 @@ class _BuiltinPlayer:
 def _player(given: Any, seed: int) -> Player:
     """A player that keeps to solitaire's moves, if it keeps to those that it is shown."""
     if hasattr(given, "predict") and not is_agent(given):
-        given = import_module("..learning.sb3.agent", __package__).as_agent(given)
+        from ..players.sb3.agent import as_agent  # late, since torch is slow to import and optional
+
+        given = as_agent(given)
     agent = make(given, seed)
     if batch_method(agent) is None:
         return UserPlayer(SimpleNamespace(act=lambda game: agent.act(confined(game))))

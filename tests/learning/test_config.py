@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from cubist_agents.learning import TrainConfig
-from cubist_env import CubistError
+from cubist_env import CubistError, Rules
 
 
 @pytest.mark.parametrize(
@@ -47,5 +47,24 @@ def test_settings_of_other_types_are_saved_as_plain_numbers(tmp_path):
     )
 
 
-def test_true_stands_for_every_game_on_a_generated_deck():
-    assert TrainConfig(generated_decks=True).generated_decks == 1
+def test_true_is_no_share_of_decks_but_a_stored_one_opens(tmp_path):
+    with pytest.raises(CubistError, match="generated_decks must be a number"):
+        TrainConfig(generated_decks=True)
+    path = tmp_path / "config.json"
+    path.write_text(json.dumps(TrainConfig().to_dict() | {"generated_decks": True}))
+    assert TrainConfig.load(path).generated_decks == 1
+
+
+@pytest.mark.parametrize("rules", [None, {"neighbours": "any"}])
+def test_a_rule_that_is_stored_beside_the_rules_is_kept_and_can_be_changed_back(rules, tmp_path):
+    path = tmp_path / "config.json"
+    path.write_text(json.dumps(TrainConfig().to_dict() | {"mirrors": True, "rules": rules}))
+    (config := TrainConfig.load(path)).save(path)
+    assert TrainConfig.load(path).rules == Rules(mirrors=True, **rules or {})
+    assert replace(config, rules=None).rules == Rules()
+
+
+def test_help_gives_each_methods_default(cubist):
+    text = " ".join(cubist("train --help")[1].split())
+    assert "[16 to 1,024; default: 64 for ppo, 256 for value, 512 for master]" in text
+    assert "[0 to 1; default: 0.0]" in text

@@ -11,10 +11,15 @@ import pytest
 from cubist_agents import make
 from cubist_agents.learning import TrainConfig, resume, train
 from cubist_agents.learning.exploiting import exploit
-from cubist_agents.learning.layers import hidden_widths
-from cubist_agents.learning.self_play.champion_games import Choices, td_targets
-from cubist_agents.learning.self_play.master import MasterLearner
-from cubist_agents.learning.self_play.master_games import ExpertPlay, roll_and_draw
+from cubist_agents.learning.networks import hidden_widths
+from cubist_agents.learning.self_play.games import (
+    Choices,
+    Task,
+    play_master,
+    roll_and_draw,
+    td_targets,
+)
+from cubist_agents.learning.self_play.methods import MasterLearner
 from cubist_agents.networks.weights import Weights
 from cubist_agents.players.guided.agent import GuidedSettings
 from cubist_agents.registry import find_weights, shipped_weights
@@ -46,8 +51,9 @@ def test_luck_is_taken_out_of_the_targets():
 def test_a_task_pickles_and_gives_examples_for_both_networks():
     decks = [Deck.generate(0), Deck.standard()]
     settings = GuidedSettings(4, 1.0)
-    task = ExpertPlay(shipped_weights("master"), settings, 4, 3, decks, Rules(), 0, 30, 0.8)
-    examples, moves = pickle.loads(pickle.dumps(task))()
+    task = Task(shipped_weights("master"), 4, 3, decks, Rules(), 0, 30, 0.8)
+    examples = play_master(*pickle.loads(pickle.dumps((task, settings))))
+    moves = examples.moves
     assert examples.targets.sum(axis=1) == pytest.approx(1, abs=1e-4)
     assert examples.shares.sum(axis=1) == pytest.approx(1)
     assert np.corrcoef(examples.targets.ravel(), examples.chances.ravel())[0, 1] > 0.8

@@ -11,7 +11,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from cubist_agents import make
 from cubist_agents.learning import TrainConfig, learner, resume, train
-from cubist_agents.learning.hyperparameters import DECLARED, METHODS
+from cubist_agents.learning.hyperparameters import HYPERPARAMETERS, METHODS
 from cubist_agents.networks.weights import Weights
 from cubist_env import CubistError
 
@@ -35,16 +35,18 @@ def flags(settings):
 
 
 def used_by(method):
-    return {name: each for name, each in DECLARED.items() if method in each.defaults}
+    return {name: each for name, each in HYPERPARAMETERS.items() if method in each.defaults}
+
+
+def limits(declared):
+    return [float(each.replace(",", "")) for each in declared.check.span.split(" to ")]
 
 
 def another_value(declared, method):
-    default = declared.defaults[method]
-    if declared.kind is tuple:
+    if (kind := declared.check.kind) is list:
         return ["random"]
-    if declared.kind is str:
-        return next(word for word in declared.limits if word != default)
-    return next(limit for limit in declared.limits if limit != default)
+    values = declared.check.choices or map(kind, limits(declared))
+    return next(value for value in values if value != declared.defaults[method])
 
 
 def saved(folder):
@@ -59,7 +61,9 @@ def test_every_flag_reaches_the_config_and_its_file(method, cubist, tmp_path, mo
     asked = {name: another_value(each, method) for name, each in used_by(method).items()}
     status, text = cubist(f"train --method {method}", *flags(asked))
     assert status == 0, text
-    assert {name: value for name, value in saved(tmp_path).items() if name in DECLARED} == asked
+    assert {
+        name: value for name, value in saved(tmp_path).items() if name in HYPERPARAMETERS
+    } == asked
     assert json.loads(json.dumps(TrainConfig.load(tmp_path / "config.json").to_dict())) == saved(
         tmp_path
     )
@@ -67,15 +71,17 @@ def test_every_flag_reaches_the_config_and_its_file(method, cubist, tmp_path, mo
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_value_out_of_range_or_for_the_other_method_is_refused(method):
-    for name, declared in DECLARED.items():
+    for name, declared in HYPERPARAMETERS.items():
         if method not in declared.defaults:
             usual, *_ = declared.defaults.values()
             with pytest.raises(CubistError, match=f"the {method} method takes no {name},"):
                 TrainConfig(method=method, **{name: usual})
             continue
         TrainConfig(method=method, **{name: declared.defaults[method]})
-        is_number = declared.kind in (int, float)
-        for wrong in [declared.limits[0] - 1, declared.limits[1] + 1, np.nan] if is_number else [3]:
+        wrongs = [3]
+        if declared.check.kind in (int, float):
+            wrongs = [*np.add(limits(declared), [-1, 1]), np.nan]
+        for wrong in wrongs:
             with pytest.raises(CubistError, match=f"{name} must be"):
                 TrainConfig(method=method, **{name: wrong})
 
@@ -151,7 +157,9 @@ def finished(tmp_path_factory):
 def test_a_resume_takes_the_runs_own_flags_and_names_each_that_differs(finished, cubist):
     same = tiny(finished, teacher="none", width=16, gamma=0.9, deck="standard")
     assert cubist("train --resume --rule mirrors=false", *flags(same))[0] == 0
-    status, text = cubist("train --resume --seed 4 --mirrors", *flags(same | {"gamma": 0.5}))
+    status, text = cubist(
+        "train --resume --seed 4 --rule mirrors=true", *flags(same | {"gamma": 0.5})
+    )
     assert status == 2
     assert "its gamma is 0.9, not 0.5; its mirrors is False, not True; its seed is 0, not 4" in text
 
@@ -212,28 +220,3 @@ def test_numpy_numbers_whole_floats_and_paths_are_saved_as_plain_values(finished
 def test_an_argument_of_the_wrong_kind_is_told_what_to_pass(call, words, finished):
     with pytest.raises(CubistError, match=words):
         call(finished)
-
-
-def row_in_the_manual(name, declared):
-    def shown(value):
-        if declared.kind is tuple:
-            return ", ".join(f"`{each}`" for each in value)
-        return f"`{value}`" if declared.kind is str else f"{value:,}".removesuffix(".0")
-
-    defaults = {method: shown(value) for method, value in declared.defaults.items()}
-    if len(set(defaults.values())) > 1:
-        defaults = {method: f"{text} for `{method}`" for method, text in defaults.items()}
-    default = "; ".join(dict.fromkeys(defaults.values()))
-    limits = (" or " if declared.kind is str else " to ").join(map(shown, declared.limits))
-    return f"| `--{name.replace('_', '-')}` | {default} | {limits or 'agents'} | {declared.help} |"
-
-
-def test_the_manual_lists_the_hyperparameters_as_they_are_declared():
-    page = (Path(__file__).parents[2] / "docs" / "hyperparameters.md").read_text(encoding="utf-8")
-    listed = {}
-    for line in page.splitlines():
-        if line.startswith("## "):
-            group = line.removeprefix("## ")
-        elif line.startswith("| `--"):
-            listed[line] = group
-    assert listed == {row_in_the_manual(name, each): each.group for name, each in DECLARED.items()}

@@ -6,7 +6,7 @@ import torch
 
 from cubist_agents import make
 from cubist_agents.learning import TrainConfig, ppo
-from cubist_agents.learning.self_play import master, value
+from cubist_agents.learning.self_play.methods import MasterLearner, ValueLearner
 from cubist_agents.play.runner import play_games
 from cubist_agents.registry import from_weights
 
@@ -50,12 +50,12 @@ def test_ppo_improves_by_reinforcement_with_no_teacher():
 
 
 def test_expert_iteration_teaches_the_policy_from_nothing():
-    agents = before_and_after(master.MasterLearner, 16, budget=0, **EXPERT)
+    agents = before_and_after(MasterLearner, 16, budget=0, **EXPERT)
     before, after = map(points_against_greedy, agents)
     assert after > before + 4
 
 
 def test_the_value_learner_beats_the_network_that_it_began_with():
-    before, after = before_and_after(value.ValueLearner, 10, **VALUE)
+    before, after = before_and_after(ValueLearner, 10, **VALUE)
     first, second = play_games([after, before], SEEDS), play_games([before, after], SEEDS)
     assert (first.shares[:, 0] + second.shares[:, 1]).mean() / 2 > 0.6

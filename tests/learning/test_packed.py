@@ -9,7 +9,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from cubist_agents import make
 from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, PackedRolloutBuffer
-from cubist_agents.learning.shortlist import Shortlist, first_twins
+from cubist_agents.learning.packing import first_twins
+from cubist_agents.learning.ppo import Shortlist
 from cubist_agents.registry import shipped_weights
 from cubist_env import BatchEnv, CubistError, States, cubist_v0
 
@@ -113,7 +114,8 @@ def test_twins_are_the_rows_of_one_game_that_differ_only_in_their_action():
 @pytest.mark.parametrize("least", [0, 0.05, 1])
 def test_a_shortlist_has_one_of_each_move_that_is_likely_enough(least):
     envs, agent = CubistVecEnv(8, move_features="packed", observation="int8"), make("ppo")
-    shortlist = Shortlist(envs, shipped_weights("ppo").network(), least, threads=1)
+    shortlist = Shortlist(envs, least, threads=1)
+    shortlist.network = shipped_weights("ppo").network()
     shortlist.seed(0)
     seen = shortlist.reset()
     for _ in range(30):

@@ -23,10 +23,13 @@ from cubist_agents.learning import (
     train,
 )
 from cubist_agents.learning.buffer import PackedRolloutBuffer
+from cubist_agents.learning.checkpoints import FORMAT
 from cubist_agents.learning.config import hyperparameters_of
 from cubist_agents.learning.learner import Learner
-from cubist_agents.learning.run_folder import FORMAT
-from cubist_agents.learning.self_play import calibration, value
+from cubist_agents.learning.networks import ValueNetwork, hidden_widths, load_weights
+from cubist_agents.learning.self_play.loop import refit, sharpen
+from cubist_agents.learning.self_play.methods import ValueLearner
+from cubist_agents.networks.seat_features import SEAT
 from cubist_agents.networks.value import judge_position
 from cubist_agents.networks.weights import read_stamped
 from cubist_agents.play.runner import play_games
@@ -114,8 +117,8 @@ def test_the_packed_buffer_gives_the_policy_what_it_saw():
 
 def test_the_value_network_is_the_same_in_torch_and_in_the_kernels():
     weights = shipped_weights("champion")
-    module = value.ValueNetwork(value.hidden_widths(weights))
-    value.load_weights(module, weights)
+    module = ValueNetwork(hidden_widths(weights), SEAT)
+    load_weights(module, weights)
     for players in (2, 3, 4):
         game = Game(players, seed=1)
         for _ in wander(game, 1, 60):
@@ -130,23 +133,20 @@ def test_the_sharpness_settles_where_the_chances_match_the_results(truth):
     for _ in range(300):
         scores = random.normal(size=(500, 3))
         winners = (truth * scores + random.gumbel(size=scores.shape)).argmax(axis=1)
-        found = calibration.refit(
-            found, [(softmax(scores, axis=1), np.eye(3)[winners])], DEFAULTS["value"]
-        )
+        found = refit(found, [(softmax(scores, axis=1), np.eye(3)[winners])], DEFAULTS["value"])
     assert found == pytest.approx(truth, abs=0.03)
 
 
 def test_sharpened_weights_give_the_chances_raised_to_that_power():
     weights, game = shipped_weights("champion"), Game(3, seed=1)
     plain, sharp = (
-        judge_position(each.network(), game)[1]
-        for each in (weights, calibration.sharpen(weights, 2))
+        judge_position(each.network(), game)[1] for each in (weights, sharpen(weights, 2))
     )
     assert sharp == pytest.approx(plain**2 / (plain**2).sum(), abs=1e-5)
 
 
 def test_a_resumed_value_learner_has_the_sharpened_weights_that_it_had():
-    first, second = (value.ValueLearner(config(None, method="value")) for _ in range(2))
+    first, second = (ValueLearner(config(None, method="value")) for _ in range(2))
     first.advance(0)
     second.restore(*first.state())
     first.close(), second.close()
@@ -252,12 +252,12 @@ def test_a_little_training_already_plays_the_game(tmp_path):
     assert play_games([policy, make("random")], range(30)).scores[:, 0].mean() > 12
 
 
-def test_the_league_favours_those_whom_the_learner_loses_to():
-    league = ppo.League([make("greedy")] * 4, shipped_weights("ppo"), DEFAULTS["ppo"])
+def test_the_pool_favours_those_whom_the_learner_loses_to():
+    pool = ppo.OpponentPool([make("greedy")] * 4, shipped_weights("ppo"), DEFAULTS["ppo"])
     for _ in range(500):
-        league.record([0], 1.0), league.record([1], 0.0)
-    beaten, beating, even, *_ = league.chances()
-    assert beaten < even < beating and np.isclose(league.chances().sum(), 1)
+        pool.record([0], 1.0), pool.record([1], 0.0)
+    beaten, beating, even, *_ = pool.chances()
+    assert beaten < even < beating and np.isclose(pool.chances().sum(), 1)
 
 
 @pytest.mark.parametrize("method", ["ppo", "value"])

@@ -9,7 +9,6 @@ from positions import CHANGED
 
 from cubist_agents.arena import evaluate
 from cubist_agents.learning import TrainConfig
-from cubist_agents.learning.config import rules_of
 from cubist_env import BatchEnv, CubistError, Game, Rules, States, cubist_v0
 
 
@@ -34,17 +33,8 @@ def test_each_option_reaches_every_env_and_stored_file(rules, tmp_path):
     found = [aec.game, batch.game(0), solo.game, States.deal(1, rules=rules).game(0)]
     found += [Game.from_dict(game.to_dict()), pickle.loads(pickle.dumps(game))]
     assert {each.rules for each in found} == {rules}
-    assert rules_of(TrainConfig.load(tmp_path / "config.json")) == rules
+    assert TrainConfig.load(tmp_path / "config.json").rules == rules
     assert evaluate(["random"] * 2, games=1, max_rounds=1, rules=rules).conditions.rules == rules
-
-
-def test_a_config_from_the_short_arguments_can_still_be_changed_back():
-    assert (
-        rules_of(
-            dataclasses.replace(TrainConfig(rules=Rules(mirrors=True)), rules=Rules(mirrors=False))
-        )
-        == Rules()
-    )
 
 
 def test_a_rule_is_a_flag_beside_the_two_short_ones(cubist, tmp_path):

@@ -14,9 +14,10 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 
 from cubist_env import CubistError, Game, Move, States
-from cubist_env.checks import quote
+from cubist_env.checks import flag, one_of, quote
 from cubist_env.encoding.move_features import MAX_MOVES, MOVE
 from cubist_env.encoding.observation import FORMS
 from cubist_env.encoding.planes import features_form
@@ -109,6 +110,40 @@ class ModelAgent:
         if self._statistics:
             parts = self._statistics.normalise(parts)
         return parts if isinstance(space, spaces.Dict) else parts["observation"]
+
+
+def as_agent(
+    model: Any,
+    *,
+    frozen: bool = False,
+    deterministic: bool = True,
+    mask: str = "sensible",
+    normalize: str | os.PathLike[str] | None = None,
+) -> ModelAgent:
+    """Make a batched agent of a model, to be an opponent or to be evaluated.
+
+    It plays with the model's weights as they are at each move, and with the statistics of the
+    `VecNormalize` that the model's env has now. The form of observation is found from the model.
+
+    Args:
+        model: A MaskablePPO model of a one-seat env, with any policy.
+        frozen: Copy the weights and the statistics, so that more training does not change it.
+        deterministic: Play the most likely move. If false, draw one, from the game's seed.
+        mask: The mask of the env that the model was trained on.
+        normalize: The file of the `VecNormalize` that a loaded model was trained behind. It is
+            unpickled, which can run any code in it.
+
+    Raises:
+        CubistError: The model takes no masks, its spaces are not those of a one-seat env, or it
+            was trained on normalised observations and their statistics are missing.
+    """
+    if not (hasattr(model, "policy") and isinstance(policy_of(model), MaskableActorCriticPolicy)):
+        raise CubistError(f"as_agent takes a MaskablePPO model, not {quote(model)}")
+    if not isinstance(normalize, str | os.PathLike | None):
+        raise CubistError(f"normalize is the path of a saved VecNormalize, not {quote(normalize)}")
+    mask = one_of("mask", mask, ("legal", "sensible"))
+    agent = ModelAgent(model, "the model", flag("deterministic", deterministic), mask, normalize)
+    return copy.deepcopy(agent) if flag("frozen", frozen) else agent
 
 
 class _PlayingModel(MaskablePPO):

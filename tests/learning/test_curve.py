@@ -1,7 +1,8 @@
 import errno
 import os
 
-from cubist_agents.learning.run_folder import History, Point, save_curve
+from cubist_agents.learning import TrainConfig
+from cubist_agents.learning.curve import Point, save_curve
 
 
 def test_a_curve_that_is_open_elsewhere_costs_only_a_warning(tmp_path, monkeypatch, caplog):
@@ -10,13 +11,13 @@ def test_a_curve_that_is_open_elsewhere_costs_only_a_warning(tmp_path, monkeypat
             raise PermissionError(errno.EACCES, "Access is denied")
         replace(draft, target)
 
-    history = History(tmp_path, "greedy", curve=[Point(0.5, 100, 8, 0.5, 0.2, 0.8)])
+    curve = [Point(0.5, 100, 8, 0.5, 0.2, 0.8)]
     with monkeypatch.context() as patch:
         patch.setattr(os, "replace", as_on_windows)
         patch.setattr("cubist_env.formats.files.RETRY_PAUSES", [0])
-        save_curve(history, 0.5)
+        save_curve(tmp_path, TrainConfig(), curve)
     assert "curve.csv was not updated" in caplog.text
     assert [path.name for path in tmp_path.iterdir()] == ["curve.png"]
-    history.curve.append(Point(1.0, 200, 8, 0.75, 0.4, 0.9))
-    save_curve(history, 0.5)
+    curve.append(Point(1.0, 200, 8, 0.75, 0.4, 0.9))
+    save_curve(tmp_path, TrainConfig(), curve)
     assert len((tmp_path / "curve.csv").read_text().splitlines()) == 3
