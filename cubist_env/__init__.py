@@ -1,6 +1,7 @@
 """Cubist, a dice game for 2 to 4 players: its rules, its files and its environments."""
 
 import os
+from importlib.metadata import EntryPoints, distributions
 
 import gymnasium
 import lazy_loader
@@ -14,14 +15,14 @@ if not os.path.isfile(os.path.join(os.path.dirname(__file__), "__init__.pyi")):
 # The public names are in __init__.pyi. Each is imported on first use.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
-# Named by strings, because the one-seat env needs opponents and this package knows of none.
-gymnasium.register(
-    "Cubist-v0",
-    entry_point="cubist_agents.solo.env:CubistEnv",
-    vector_entry_point="cubist_agents.solo.vector:CubistVectorEnv",
-)
-gymnasium.register(
-    "Cubist-Solitaire-v0",
-    entry_point="cubist_agents.solitaire.env:SolitaireEnv",
-    vector_entry_point="cubist_agents.solitaire.env:SolitaireVectorEnv",
-)
+
+def _register_gymnasium_envs() -> None:
+    """They need opponents, of which this package knows none, so pyproject.toml lists them."""
+    # Ours alone, since reading every package's entry points would slow each start.
+    listed = EntryPoints(each for d in distributions(name="cubist-env") for each in d.entry_points)
+    single, vector = listed.select(group="cubist.envs"), listed.select(group="cubist.vector_envs")
+    for name in sorted(single.names):
+        gymnasium.register(name, single[name].value, vector_entry_point=vector[name].value)
+
+
+_register_gymnasium_envs()

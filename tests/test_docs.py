@@ -9,7 +9,7 @@ from mkdocs.config import load_config
 from mkdocs.exceptions import Abort
 
 from cubist_agents.arena import evaluate
-from cubist_agents.solitaire.card_table import rate_cards
+from cubist_agents.solitaire.solver import rate_cards
 from cubist_env import Deck, Rules
 from cubist_env.rules.options import OPTIONS
 

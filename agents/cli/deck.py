@@ -94,7 +94,7 @@ def show(
 
 
 def _print_ratings(deck: "Deck", rules: Rules) -> None:
-    from ..solitaire.card_table import BARGAIN, DUD, rate_cards
+    from ..solitaire.solver import BARGAIN, DUD, rate_cards
     from ..solitaire.task import MOST_DICE
 
     rows = [["sculpture", "dice", "points", "bonus dice", "turns", "points a turn", ""]]

@@ -22,8 +22,7 @@ from ..players.guided.search_with import ModelSearch
 from ..players.users import UserPlayer
 from ..registry import make
 from ..stats.intervals import Estimate, mean
-from .episodes import SolitaireGames
-from .tables import confined
+from .episodes import SolitaireGames, confined
 from .task import ALLOWED, CardsLike, read_cards
 
 MOST_EPISODES = 20_000

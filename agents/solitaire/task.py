@@ -25,7 +25,6 @@ ALLOWED = np.array(
         for move in MOVES
     ]
 )
-BUILDS = ALLOWED & [move.kind == "build" for move in MOVES]
 
 CardsLike: TypeAlias = Sculpture | str | Iterable[Sculpture | str] | None
 

@@ -9,8 +9,6 @@ from cubist_env import CubistError
 from cubist_env.checks import whole_number
 from cubist_env.dealing import Players
 from cubist_env.declared import CHECKED_IN_USE, Option, choice, options_of, settle
-from cubist_env.encoding.move_features import MOVE
-from cubist_env.encoding.observation import OBSERVATION
 from cubist_env.encoding.planes import OBSERVATIONS, each_part
 from cubist_env.envs.options import (
     EnvOptions,
@@ -229,26 +227,19 @@ class SoloGames:
         Move features can be `packed` only for games in play.
         """
         options, stopped = self.options, self.stopped[games]
-        if options.observation == "planes":
-            seen = self.tables.observe_as("planes", games, self.seats[games])
-        else:
-            seen = options.formed(OBSERVATION, self.tables.observe(games, self.seats[games]))
+        seen = options.observations(self.tables, games, self.seats[games])
         masks = self.tables.masks(games, options.sensible)
         masks[stopped] = 0
         if not options.move_features:
             return seen, masks
-        if packed:
-            features, offsets = self.tables.packed_features(games, options.sensible)
-            parts = {"move_features": options.formed(MOVE, features), "move_offsets": offsets}
-            return by_key(seen) | parts, masks
-        features = self.tables.move_features(games, options.sensible)
+        parts = options.features(self.tables, games, packed)
         if stopped.any():
-            cut_off = stopped & ~self._terminated[games]
+            features, cut_off = parts["move_features"], stopped & ~self._terminated[games]
             features[stopped] = 0
             features[cut_off] = self._coming_features(games[cut_off])
-        return by_key(seen) | {"move_features": options.formed(MOVE, features)}, masks
+        return by_key(seen) | parts, masks
 
-    def _coming_features(self, games: Ints) -> Codes:
+    def _coming_features(self, games: Ints) -> Any:
         """The features of the learner's next moves, had these games not been cut off.
 
         A critic bootstraps from them. Another seat may be to move, and its moves would give its
@@ -260,24 +251,25 @@ class SoloGames:
             unstuck = games[fields["rolled"][games] != 0]
             fields["last_turn"][unstuck] += SEATS
             runner.run(unstuck)
-            features = tables.move_features(games, self.options.sensible)
+            features = self.options.features(tables, games)["move_features"]
             features[fields["current"][games] != self.seats[games]] = 0
         finally:
             tables.states[games], runner.seeds[games] = kept
         return features
 
-    def endings(self, games: Ints) -> list[dict[str, Any]]:
-        """What `info` says of games that have just stopped."""
+    def endings(self, games: Ints, numeric: bool = False) -> list[dict[str, Any]]:
+        """What `info` says of games that have just stopped. Some wrappers need it `numeric`."""
+        if not len(games):  # as in most steps
+            return []
+        objections = [self._objections.get(row) for row in games.tolist()]
+        outcomes = self._outcomes(games, np.array(list(map(bool, objections))), numeric)
         return [
-            {"share": 0.0, "forfeit": self._objections[row]}
-            if row in self._objections
-            else {"share": share}
-            for row, share in zip(games.tolist(), self._shares(games).tolist(), strict=True)
+            outcome | {"forfeit": numeric or objection} if objection else outcome
+            for outcome, objection in zip(outcomes, objections, strict=True)
         ]
 
-    def numeric_endings(self, games: Ints) -> list[dict[str, Any]]:
-        """The same for a vector env, whose wrappers turn each entry into a tensor."""
-        return [e | {"forfeit": True} if "forfeit" in e else e for e in self.endings(games)]
+    def _outcomes(self, games: Ints, forfeited: Flags, numeric: bool) -> list[dict[str, Any]]:
+        return [{"share": share} for share in (self._shares(games) * ~forfeited).tolist()]
 
 
 def row_of(observations: Any, row: int) -> Any:

@@ -111,7 +111,7 @@ class CubistVectorEnv(OneSeatEnv, VectorEnv[Any, Any, Any]):
         self._lengths[waiting] = 0
         observations, infos = self._view(np.ones(self.num_envs, bool))
         ended = games.stopped.nonzero()[0]
-        for row, ending in zip(ended.tolist(), games.numeric_endings(ended), strict=True):
+        for row, ending in zip(ended.tolist(), games.endings(ended, numeric=True), strict=True):
             self._add_info(infos, ending, row)
         out_of_steps = self._lengths >= self._most_steps
         games.stopped |= out_of_steps

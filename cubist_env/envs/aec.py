@@ -11,7 +11,6 @@ from pettingzoo import AECEnv
 
 from ..checks import CubistError, IllegalMove, quote
 from ..declared import settle
-from ..encoding.move_features import MOVE
 from ..encoding.observation import OBSERVATION
 from ..game import Game, history_of, refusal
 from ..packed import ONLY_ROW, packed
@@ -208,18 +207,14 @@ class CubistAEC(AECEnv):
         else:
             view["observation"] = options.formed(OBSERVATION, view["observation"])
         if options.move_features:
-            features = packed(game).move_features(ONLY_ROW, options.sensible)[0]
+            view["move_features"] = options.features(packed(game), ONLY_ROW)["move_features"][0]
             has_moves = self._live or any(self.truncations.values())
-            features *= has_moves and agent == self.possible_agents[game.current_player]
-            view["move_features"] = options.formed(MOVE, features)
+            if not (has_moves and agent == self.possible_agents[game.current_player]):
+                view["move_features"].fill(0)
         return view
 
     def last(self, observe: bool = True) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """The observation, reward, termination, truncation and info of `agent_selection`.
-
-        Args:
-            observe: If False, the observation is None.
-        """
+        """The observation (or None), reward, termination, truncation and info of the agent due."""
         if self._game is None:
             raise CubistError("call reset() before last()")
         agent = self.agent_selection
@@ -232,11 +227,7 @@ class CubistAEC(AECEnv):
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Any:
-        """Each agent whose step is due, until the game has ended and all have stepped None.
-
-        Args:
-            max_iter: The most steps to take.
-        """
+        """Each agent whose step is due, until the game has ended and all have stepped None."""
         if self._game is None:
             raise CubistError("call reset() before agent_iter()")
         if not isinstance(max_iter, Real):

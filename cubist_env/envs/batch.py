@@ -1,13 +1,15 @@
-"""`BatchEnv`: many games, each at its own mover."""
+"""`BatchEnv`: many games, each at its own mover, and the `Step` that shows them."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import combinations
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import CubistError, whole_number
+from ..checks import CubistError, one_of, quote, whole_number
 from ..dealing import Players, require_rows
 from ..declared import settle
 from ..encoding.move_features import MAX_MOVES, MOVE
@@ -22,13 +24,43 @@ from ..rules.scoring import forfeit_payoff
 from ..seeds import Seeds
 from ..states import States
 from .options import BatchOptions, Options
-from .step import Shapes, Step, own_arrays
 from .stepping import Arrays, play_at_random, step_batch
 from .tables import Positions, Tables
 
 _KERNEL_OUTPUTS = ("observation", "action_mask", "player", "rewards", "terminated", "truncated")
 _INT8 = np.dtype(np.int8)
 _USUAL_MOVES = 40  # well above the mean of any mask
+
+Shapes = dict[str, tuple[tuple[int, ...], np.dtype[Any]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A row for each game. Where a game has just stopped, all that it shows is of the next one.
+
+    Attributes:
+        observation: (games, size), from the mover's seat, or a dict of `planes` and `vector`.
+        action_mask: (games, 672).
+        move_features: (games, 200, 64), or (moves, 64) if they are packed, or None unless they
+            were asked for.
+        player: (games,): the seat to move.
+        rewards: (games, players), by seat.
+        terminated: (games,): whether the game ended.
+        truncated: (games,): whether it was cut off.
+        forfeited: (games,): whether it was terminated by an illegal action.
+        move_offsets: (games + 1,) if the move features are packed, or else None. Game N has the
+            rows from `move_offsets[N]` up to `move_offsets[N + 1]`, in the order of its actions.
+    """
+
+    observation: Any
+    action_mask: NDArray[np.int8]
+    move_features: NDArray[Any] | None
+    player: NDArray[np.int64]
+    rewards: NDArray[np.float32]
+    terminated: NDArray[np.bool_]
+    truncated: NDArray[np.bool_]
+    forfeited: NDArray[np.bool_]
+    move_offsets: NDArray[np.int64] | None = None
 
 
 class BatchEnv:
@@ -81,7 +113,7 @@ class BatchEnv:
                 its `to_dict()` or a position file. Or a `States`.
             out: Arrays to write into, as for `step`.
         """
-        own = own_arrays(out, self._shapes)
+        own = _own_arrays(out, self._shapes)
         self._tables.reset(seed, positions)
         self._finished = self._no_games()
         return self._present(own)
@@ -143,15 +175,10 @@ class BatchEnv:
             own = {name: array for name, array in own.items() if name not in SHAPES}
         else:
             arrays["observation"] = options.formed(OBSERVATION, arrays["observation"])
-        target = own.get("move_features") if options.observation == "int8" else None
-        features = None
-        if options.packed:
-            features, arrays["move_offsets"] = tables.packed_features(
-                tables.rows, options.sensible, target
-            )
-        elif options.move_features:
-            features = tables.move_features(tables.rows, options.sensible, target)
-        arrays["move_features"] = None if features is None else options.formed(MOVE, features)
+        arrays["move_features"] = None
+        if options.move_features:
+            target = own.get("move_features") if options.observation == "int8" else None
+            arrays |= options.features(tables, tables.rows, options.packed, target)
         for name, array in own.items():
             if not np.may_share_memory(made := arrays[name], array):
                 arrays[name] = array if array.shape == made.shape else array[: len(made)]
@@ -175,7 +202,7 @@ class BatchEnv:
                 step's fields. Packed move features need `games * 200` rows, of which the first are
                 used, so an earlier step's are not reused. With planes, `"observation"` is a dict.
         """
-        tables, options, own = self._tables, self._options, own_arrays(out, self._shapes)
+        tables, options, own = self._tables, self._options, _own_arrays(out, self._shapes)
         actions, illegal, forfeits = tables.check_actions(actions, options.forfeit)
         arrays = self._outputs(own)
         if forfeits:
@@ -218,7 +245,7 @@ class BatchEnv:
         rows = self._stopped(rows)
         taken = self._tables.fields["players"][rows, None] > range(self._tables.seats)
         where, seats = taken.nonzero()
-        seen = self._finished.observe_as(self._options.observation, rows[where], seats)
+        seen = self._options.observations(self._finished, rows[where], seats)
 
         def by_seat(part: NDArray[Any]) -> NDArray[Any]:
             whole = np.zeros((*taken.shape, *part.shape[1:]), part.dtype)
@@ -226,6 +253,44 @@ class BatchEnv:
             return whole
 
         return each_part(by_seat, seen)
+
+
+def _own_arrays(out: Step | Mapping[str, Any] | None, shapes: Shapes) -> dict[str, NDArray[Any]]:
+    """The caller's arrays by field, checked so that a kernel can write to them."""
+    if out is None:
+        return {}
+    if isinstance(out, Step):
+        # Its packed rows are only as many as that step had.
+        short = {"move_features", "move_offsets"} if "move_offsets" in shapes else set()
+        reusable = {"observation", *shapes} - short - SHAPES.keys()
+        out = {name: getattr(out, name) for name in reusable}
+    if not isinstance(out, Mapping):
+        raise CubistError(f"out must be an earlier step or a dict of arrays, not {quote(out)}")
+    if "planes" in shapes and "observation" in out:
+        out = _with_planes(out)
+    for name, array in out.items():
+        shape, kind = shapes[one_of("a key of out", name, shapes)]
+        is_array = isinstance(array, np.ndarray)
+        if not (is_array and array.shape == shape and array.dtype == kind and array.flags.carray):
+            found = f"{array.dtype} of shape {array.shape}" if is_array else type(array).__name__
+            raise CubistError(
+                f"out[{name!r}] must be a writable, contiguous numpy array of {kind} and shape "
+                f"{shape}, not {found}"
+            )
+    for (name, array), (other, second) in combinations(out.items(), 2):
+        if np.may_share_memory(array, second):
+            raise CubistError(f"out[{name!r}] and out[{other!r}] must not share memory")
+    return dict(out)
+
+
+def _with_planes(out: Mapping[str, Any]) -> dict[str, Any]:
+    """The parts of the observation, beside the other fields."""
+    others = dict(out)
+    parts = others.pop("observation")
+    if not isinstance(parts, Mapping):
+        found = type(parts).__name__
+        raise CubistError(f"out['observation'] must be a dict of planes and vector, not {found}")
+    return others | {one_of("a key of the observation", key, SHAPES): parts[key] for key in parts}
 
 
 @packed.register

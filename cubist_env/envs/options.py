@@ -22,7 +22,8 @@ from ..encoding.observation import FORMS, OBSERVATION
 from ..encoding.planes import OBSERVATIONS, SHAPES, VECTOR, features_form, observation_bytes
 from ..formats.notation import Move
 from ..game import MASKS, Game
-from ..kernels.structs import Codes
+from ..kernels.structs import Codes, Ints
+from ..packed import Packed
 from ..rules.actions import ACTIONS
 from ..rules.options import Rules, as_rules
 from ..rules.scoring import POINT_REWARD
@@ -156,6 +157,20 @@ class Options:
     def formed(self, fields: Fields[Any], codes: Codes) -> NDArray[Any]:
         """Flat observations or move features, in the form that was asked for."""
         return _FORMS[features_form(self.observation)](fields, codes)
+
+    def observations(self, source: Packed, games: Ints, seats: Ints) -> Any:
+        if self.observation == "planes":
+            return source.planes(games, seats)
+        return self.formed(OBSERVATION, source.observe(games, seats))
+
+    def features(
+        self, source: Packed, games: Ints, packed: bool = False, out: Codes | None = None
+    ) -> dict[str, Any]:
+        """The `move_features` of these rows and, if they are packed, their `move_offsets`."""
+        if packed:
+            codes, offsets = source.packed_features(games, self.sensible, out)
+            return {"move_features": self.formed(MOVE, codes), "move_offsets": offsets}
+        return {"move_features": self.formed(MOVE, source.move_features(games, self.sensible, out))}
 
     def require_memory(self, count: int, copies: int = 2, moves: int = MAX_MOVES) -> None:
         """Refuse a batch too large for so many of its steps. One is held while the next is made."""

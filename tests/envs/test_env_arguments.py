@@ -1,6 +1,7 @@
 """What every env does with the arguments that people pass."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
@@ -10,12 +11,68 @@ import psutil
 import pytest
 import torch
 
-from cubist_agents.learning import CubistVecEnv
+from cubist_agents.learning import CubistVecEnv, SolitaireVecEnv
 from cubist_agents.solo.games import SoloGames
 from cubist_env import BatchEnv, CubistError, Deck, Game, Move, Rules, States, cubist_v0
 
 ID, END = "cubist_env:Cubist-v0", int(Move.parse("end"))
 BATCHES = [BatchEnv, States.deal, CubistVecEnv, partial(gymnasium.make_vec, ID)]
+
+
+SOLITAIRE = "cubist_env:Cubist-Solitaire-v0"
+GYMNASIUMS = [partial(gymnasium.make, ID), partial(gymnasium.make_vec, ID, 2)]
+OTHERS = [
+    cubist_v0.env,
+    partial(BatchEnv, 2),
+    partial(CubistVecEnv, 2),
+    partial(SolitaireVecEnv, 2, "bench"),
+    partial(gymnasium.make, SOLITAIRE, cards="bench"),
+    partial(gymnasium.make_vec, SOLITAIRE, 2, cards="bench"),
+]
+
+
+@pytest.mark.parametrize("env", GYMNASIUMS + OTHERS)
+def test_a_misspelt_option_or_value_is_refused_with_the_nearest(env):
+    with pytest.raises(CubistError, match="no option 'masks'; did you mean 'mask'"):
+        env(masks="legal")
+    with pytest.raises(CubistError, match="mask must be.*did you mean 'sensible'"):
+        env(mask="sensibel")
+
+
+@pytest.mark.parametrize("env", OTHERS)
+def test_a_rule_is_no_option_of_an_env(env):
+    with pytest.raises(CubistError, match="no option 'mirrors'"):
+        env(mirrors=True)
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_a_stored_spec_keeps_the_rules_that_it_holds_in_either_place(make):
+    stored = {"neighbours": "all", "mirrors": True, "rules": Rules(neighbours="any")}
+    env = make(replace(gymnasium.spec("Cubist-v0"), kwargs=stored)).unwrapped
+    env.reset(seed=0)
+    assert env.states.game(0).rules == Rules(neighbours="any", mirrors=True)
+
+
+@pytest.mark.parametrize("env", [cubist_v0.env, *GYMNASIUMS])
+def test_packed_features_are_refused_where_no_space_can_hold_them(env):
+    with pytest.raises(CubistError, match="'packed' is for BatchEnv and SB3"):
+        env(move_features="packed")
+
+
+def test_the_sb3_env_uses_a_seed_and_a_position_for_one_reset():
+    envs, start = CubistVecEnv(2), Game(2, 5)
+    with pytest.raises(CubistError, match=r"call reset\(\) first"):
+        envs.action_masks()
+    with pytest.raises(CubistError, match="one dict, or a list of 2"):
+        envs.set_options([{}])
+    envs.set_options({"position": start})
+    key = start.key()
+    start.play("end")
+    envs.reset()
+    assert [game.key() for game in envs.get_attr("game")] == [key, key]
+    envs.seed(3)
+    first = envs.reset()
+    assert envs.get_attr("game")[0].key() != key and (envs.reset() != first).any()
 
 
 def reset(env, options):

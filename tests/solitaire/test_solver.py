@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cubist_agents import solve
-from cubist_agents.solitaire import solver, workrooms
+from cubist_agents.solitaire import solver
 from cubist_env import CubistError, Deck, Rules
 from cubist_env.formats.decks import Sculpture
 
@@ -116,9 +116,9 @@ def test_a_shape_is_solved_once_whatever_its_card_and_however_it_is_turned(monke
 
 
 def test_workrooms_are_the_same_when_they_are_listed_in_parts(monkeypatch):
-    whole = workrooms.list_workrooms(wave := card((0, 1, 2), (1, 1, 0)), Rules())
-    monkeypatch.setattr(workrooms, "_AT_ONCE", 7)
-    assert all(map(np.array_equal, whole, workrooms.list_workrooms(wave, Rules())))
+    whole = solver.list_workrooms(wave := card((0, 1, 2), (1, 1, 0)), Rules())
+    monkeypatch.setattr(solver, "_AT_ONCE", 7)
+    assert all(map(np.array_equal, whole, solver.list_workrooms(wave, Rules())))
 
 
 def test_a_card_of_nine_dice_is_solved():

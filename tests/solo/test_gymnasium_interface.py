@@ -1,4 +1,8 @@
+import subprocess
+import sys
+import tomllib
 from functools import partial
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -10,6 +14,29 @@ from positions import any_allowed
 from cubist_env import CubistError, Deck, Game, Move
 
 ID, END = "cubist_env:Cubist-v0", int(Move.parse("end"))
+
+
+def test_a_users_env_imports_no_arena_and_no_statistics():
+    code = (
+        "import gymnasium, sys\n"
+        f"env = gymnasium.make({ID!r})\n"
+        "env.step(env.reset(seed=0)[1]['action_mask'].argmax())\n"
+        "print(*sys.modules)"
+    )
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    ours = {f"cubist_agents.{name}" for name in ("arena", "stats", "study", "learning", "cli")}
+    assert "cubist_agents.solo.env" in loaded
+    # numba imports the top of scipy, for its version.
+    assert not loaded & {*ours, "scipy.stats", "scipy.optimize", "scipy.special", "torch", "loky"}
+
+
+def test_each_id_that_the_package_lists_is_registered():
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    single, vector = (project["entry-points"][f"cubist.{g}"] for g in ("envs", "vector_envs"))
+    assert set(single) == {"Cubist-v0", "Cubist-Solitaire-v0"}
+    for name in single:
+        spec = gymnasium.spec(name)
+        assert (spec.entry_point, spec.vector_entry_point) == (single[name], vector[name])
 
 
 def both_forms(**options):
