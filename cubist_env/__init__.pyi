@@ -3,8 +3,7 @@ from .checks import CubistError, IllegalMove
 from .envs.batch import BatchEnv
 from .formats.decks import Deck
 from .formats.notation import Move
-from .game import Game
-from .record import Record
+from .game import Game, Record
 from .rules.options import Rules
 from .states import States
 

@@ -1,6 +1,7 @@
 """The errors that bad input causes, and the checks that raise them.
 
-A check gives the value in its plain type, or says what to pass.
+A check takes a value's name, the value and any limits. It gives the value in its plain type, or
+says what to pass. The name is an argument's, a flag's, or a place in a file.
 """
 
 import difflib
@@ -57,7 +58,7 @@ def whole_number(name: str, value: Any, least: int, most: int | None = None) -> 
     number = as_whole(value)
     if number is None or number < least or (most is not None and number > most):
         span = f"of {least} or more" if most is None else f"from {least:,} to {most:,}"
-        raise CubistError(f"{name} must be a whole number {span}, not {quote(value)}".lstrip())
+        raise CubistError(f"{name} must be a whole number {span}, not {quote(value)}")
     return number
 
 
@@ -102,9 +103,9 @@ def positive_number(name: str, value: Any, below: float = math.inf) -> float:
     return float(value)
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: Any, spelt: str = "True or False") -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise CubistError(f"{name} must be True or False, not {quote(value)}")
+        raise CubistError(f"{name} must be {spelt}, not {quote(value)}")
     return bool(value)
 
 

@@ -1,17 +1,18 @@
-"""`Game`: the plain Python face of the rules."""
+"""`Game`, the plain Python face of the rules, and `Record`, a game's start and its moves."""
 
+import copy
 import hashlib
 import json
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
-import cubist_env
-
-from .checks import IllegalMove, one_of, quote, whole_number
+from .checks import CubistError, IllegalMove, one_of, quote, whole_number
 from .encoding.planes import OBSERVATIONS, each_part
+from .formats import records
 from .formats.decks import Deck, DeckLike, as_deck
 from .formats.files import parse_json, read_text, write_atomic
 from .formats.json_fields import Node
@@ -25,7 +26,7 @@ from .formats.notation import (
     possible_outcomes,
 )
 from .formats.packing import Variants, variants_of
-from .formats.positions import MAX_BYTES, Position, read_position, write_position
+from .formats.positions import MAX_POSITION_BYTES, Position, read_position, write_position
 from .kernels.structs import Bytes, Codes, Flags
 from .packed import OFFSETS, ONLY_ROW, Packed, deal_games, packed
 from .rules.actions import KINDS
@@ -35,9 +36,6 @@ from .rules.options import Rules, as_rules
 from .rules.state import POSITION_START, SEATS, STATE
 from .rules.transitions import ILLEGAL, apply_outcome, try_move
 from .seeds import as_seed, hash_seed
-
-if TYPE_CHECKING:
-    from .record import Record
 
 MoveLike: TypeAlias = Move | str | SupportsIndex
 # Each action that was played, with any luck that was dictated for it.
@@ -56,8 +54,6 @@ class Game:
         players: The number of seats: 2, 3 or 4.
         seed: It decides every roll and draw. None picks a fresh one.
         deck: A `Deck`, a deck file or a shipped deck's name. By default the standard deck.
-        neighbours: `"any"` sets that option of `rules`.
-        mirrors: True sets that option of `rules`.
         rules: The rule options. By default `Rules()`.
     """
 
@@ -67,11 +63,9 @@ class Game:
         seed: int | None = None,
         *,
         deck: DeckLike = None,
-        neighbours: str = "all",
-        mirrors: bool = False,
         rules: Rules | None = None,
     ) -> None:
-        rules, deck = as_rules(rules, neighbours, mirrors), as_deck(deck)
+        rules, deck = as_rules(rules), as_deck(deck)
         deck.check_players(players := whole_number("players", players, 2, SEATS))
         states, variants = np.zeros((1, STATE.itemsize), np.uint8), variants_of((deck, rules))
         states[0, _PLAYERS] = players
@@ -107,16 +101,6 @@ class Game:
     def rules(self) -> Rules:
         """The rule options in force."""
         return self._rules
-
-    @property
-    def neighbours(self) -> str:
-        """The same as `rules.neighbours`."""
-        return self._rules.neighbours
-
-    @property
-    def mirrors(self) -> bool:
-        """The same as `rules.mirrors`."""
-        return self._rules.mirrors
 
     @property
     def turn(self) -> int:
@@ -157,19 +141,11 @@ class Game:
         return each_part(lambda part: part[0], self._packed.observe_as(form, ONLY_ROW, seats))
 
     def action_mask(self, mask: str = "legal") -> Flags:
-        """(672,) bools: the actions of `legal_moves`.
-
-        Args:
-            mask: `"legal"` or `"sensible"`, as for `legal_moves`.
-        """
+        """(672,) bools: the actions of `legal_moves(mask)`."""
         return self._packed.masks(ONLY_ROW, is_sensible(mask))[0].view(bool)
 
     def move_features(self, mask: str = "sensible") -> Codes:
-        """(moves, 64) int8 numbers: row N describes move N of `legal_moves(mask)`.
-
-        Args:
-            mask: `"sensible"` or `"legal"`. Past the first 200 moves there are no rows.
-        """
+        """(moves, 64) int8 numbers: row N describes move N of `legal_moves(mask)`, up to 200."""
         return self._packed.packed_features(ONLY_ROW, is_sensible(mask))[0]
 
     def legal_moves(self, mask: str = "legal") -> list[Move]:
@@ -245,9 +221,7 @@ class Game:
     def chances(self, move: MoveLike, given: Sequence[Any] = ()) -> list[tuple[Outcome, float]]:
         """List what the next draw or roll after a move can bring, without making the move.
 
-        Args:
-            move: A `Move`, its notation or its action number.
-            given: The move's earlier outcomes, as for `play`.
+        `move` is as for `play`, and `given` holds its earlier outcomes.
 
         Returns:
             Pairs of an outcome and its probability. It is empty if no draw or roll is left.
@@ -256,14 +230,10 @@ class Game:
         return possible_outcomes(states, self._decks, self._deck, chance) if chance else []
 
     def turns(self, mask: str = "legal") -> Iterator[tuple[Move, ...]]:
-        """List the ways to go on with the turn, lazily.
+        """Yield the ways to go on with the turn by the moves of `legal_moves(mask)`.
 
-        Args:
-            mask: `"legal"` or `"sensible"`, as for `legal_moves`.
-
-        Yields:
-            Moves up to the turn's end or the next roll or draw: one line for each position
-                that can be reached.
+        Each runs up to the turn's end or the next roll or draw. There is one for each position
+        that can be reached.
         """
         seen = set()
 
@@ -314,7 +284,9 @@ class Game:
         return kept | {"version": 2}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        rules = saved["_rules"] if "version" in saved else as_rules(None, *saved["_rules"])
+        rules = saved["_rules"]
+        if "version" not in saved:  # release 0.1 had two options, and kept them as a pair
+            rules = Rules(neighbours=rules[0], mirrors=rules[1])
         # The states are copied, since a pickle may hand over read-only memory.
         self._begin(np.array(saved["_states"]), variants_of((saved["_deck"], rules)))
         anew = ("version", "_states", "_rules", "_decks")
@@ -343,7 +315,7 @@ class Game:
         path: str | os.PathLike[str], seed: int | None = None, *, deck: DeckLike = None
     ) -> "Game":
         """Start a game from a position's JSON file. `seed` and `deck` are as for `from_dict`."""
-        position = parse_json(read_text(path, MAX_BYTES), str(path))
+        position = parse_json(read_text(path, MAX_POSITION_BYTES), str(path))
         return read_game(Node(position, str(path)), seed, deck)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -365,9 +337,7 @@ class Game:
             action, given = entry if isinstance(entry, tuple) else (entry, ())
             moves.append((MOVES[action], game.play(action, given)))
         named: Any = names if names is None or isinstance(names, str) else tuple(names)
-        # Through the package's lazy export, because record.py is built on this module.
-        kind: type[Record] = cubist_env.Record
-        return kind(start, self._deck, tuple(moves), named, {} if notes is None else notes)
+        return Record(start, self._deck, tuple(moves), named, {} if notes is None else notes)
 
     def __str__(self) -> str:
         from .render import text
@@ -391,6 +361,81 @@ def _reseeded(states: Bytes, seed: int | None) -> Bytes:
     return states
 
 
+@dataclass(frozen=True, repr=False)
+class Record:
+    """The moves of a game with their rolls and draws, so that it replays without a seed.
+
+    Get one from `Game.record` or `Record.load`.
+
+    Attributes:
+        start: The first position, as `Game.to_dict` gives it.
+        deck: The cards that the game was played with.
+        moves: Pairs of a `Move` and the draws and roll that followed it.
+        names: A name for each seat, or None.
+        notes: Anything of your own, in plain JSON types.
+    """
+
+    start: Position
+    deck: Deck
+    moves: tuple[tuple[Move, tuple[Outcome, ...]], ...]
+    names: tuple[str, ...] | None = None
+    notes: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        records.read_names(Node(self.names, "names"), len(self.start["players"]))
+        try:
+            json.dumps({**self.notes}, allow_nan=False)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise CubistError(f"notes must be a dict of plain JSON types: {error}") from None
+
+    @property
+    def cut_off(self) -> bool:
+        """Whether a round limit stopped the game. It is kept in `notes`, under this name."""
+        return self.notes.get("cut_off") is True
+
+    def games(self) -> Iterator[Game]:
+        """Yield the game before each move, and then the game after the last."""
+        game = Game.from_dict(self.start, 0, deck=self.deck)
+        for move, outcomes in self.moves:
+            yield copy.deepcopy(game)
+            game.play(move, outcomes)
+        yield game
+
+    def replay(self) -> Game:
+        """Play all the moves, and return the game after the last."""
+        game = Game.from_dict(self.start, 0, deck=self.deck)
+        for move, outcomes in self.moves:
+            game.play(move, outcomes)
+        return game
+
+    def dumps(self) -> str:
+        """Give the record as JSON Lines text."""
+        return records.write_record(self.start, self.deck, self.moves, self.names, self.notes)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the record as a JSON Lines file."""
+        write_atomic(path, self.dumps())
+
+    def save_gif(self, path: str | os.PathLike[str]) -> None:
+        """Write the game as a looping GIF, with a frame for each move."""
+        from .render import pixels
+
+        pixels.save_gif([game.to_dict() for game in self.games()], self.deck, path, self.names)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> "Record":
+        """Read a record's file, and check every move of it."""
+        return Record.loads(read_text(path, records.MAX_BYTES), str(path))
+
+    @staticmethod
+    def loads(text: str, source: str = "record") -> "Record":
+        """Read what `dumps` gives, and check every move. `source` names the text in an error."""
+        return read_record(text, source, {})[0]
+
+    def __repr__(self) -> str:
+        return f"<Record of {len(self.moves)} moves{', cut off' * self.cut_off}>"
+
+
 # What the rest of the engine needs of a game, and users do not.
 
 packed.register(Game, lambda game: game._packed)
@@ -403,6 +448,30 @@ def is_sensible(mask: str) -> bool:
 def read_game(node: Node, seed: int | None, deck: DeckLike) -> Game:
     states, variants = read_position(node, None if deck is None else as_deck(deck))
     return Game.__new__(Game)._begin(_reseeded(states, seed), variants)
+
+
+def read_record(
+    text: str, source: str, known: records.KnownLines, before: list[bytes] | None = None
+) -> tuple[Record, Game]:
+    """A record and the game at its end. `before` gets the state before each move."""
+    header, *lines = records.record_lines(text, source)
+    first, deck, named, notes = records.read_header(*header)
+    game = read_game(first, 0, deck)
+    start, names, moves = game.to_dict(), records.read_names(named, game.players), []
+    for line, where in lines:
+        if before is not None:
+            before.append(game._states.tobytes())
+        try:
+            if line not in known:
+                known[line] = records.read_move(line, where)
+            move, luck = known[line]
+            outcomes = game.play(move, luck)
+        except IllegalMove as error:
+            raise CubistError(f"{where}: {error}") from None
+        if len(outcomes) > len(luck):
+            raise CubistError(f"{where}: {move}: a roll or a draw is missing from its 'luck'")
+        moves.append((move, outcomes))
+    return Record(start, game.deck, tuple(moves), names, notes), game
 
 
 def game_in(source: Packed, row: int, copies: int = 0) -> Game:

@@ -192,11 +192,7 @@ class States:
         return self._packed.shares(self._packed.rows) * self.is_over[:, None]
 
     def action_mask(self, mask: str = "legal") -> Flags:
-        """(n, 672) bools. A row is empty where chance is due or the game is over.
-
-        Args:
-            mask: `"legal"`, or `"sensible"` to leave out the moves that waste dice.
-        """
+        """(n, 672) bools, as a `Game`'s. A row is empty where chance is due or the game is over."""
         return self._packed.masks(self._packed.rows, is_sensible(mask)).view(bool)
 
     def observe(self, seat: ArrayLike | None = None, observation: str = "int8") -> Any:
@@ -211,16 +207,12 @@ class States:
         if seat is None:
             seats = self.player
         else:
-            seats = whole_numbers("seats", self._each_row(seat), len(self))
+            is_one = np.isscalar(seat) or getattr(seat, "ndim", 1) == 0
+            seats = whole_numbers("seats", [seat] * len(self) if is_one else seat, len(self))
             if len(wrong := np.flatnonzero((seats < 0) | (seats >= self.players))):
                 raise CubistError(f"row {wrong[0]} has no seat {seats[wrong[0]]}")
         require_memory(len(self), observation_bytes(form))
         return self._packed.observe_as(form, self._packed.rows, seats)
-
-    def _each_row(self, value: Any) -> Any:
-        return (
-            [value] * len(self) if np.isscalar(value) or getattr(value, "ndim", 1) == 0 else value
-        )
 
     def keys(self) -> NDArray[np.uint64]:
         """(n,): a hash that is equal for equal positions, decks and rules."""
@@ -239,8 +231,7 @@ class States:
     def sample(self, seed: Seeds) -> "States":
         """Each row after all the chance that is due there, drawn for each row on its own.
 
-        Args:
-            seed: One number, or one for each row. None picks a fresh one.
+        `seed` is one number, or one for each row. None picks a fresh one.
         """
         return self.step(np.full(len(self), NONE), seed)
 
@@ -309,10 +300,7 @@ class States:
         """An equivalent position for each row, drawn at random, to augment training data with.
 
         Each workroom is turned, or mirrored if the rules allow. Each seat's workrooms may change
-        places, and the cards on display change slots.
-
-        Args:
-            seed: As for `sample`.
+        places, and the cards on display change slots. `seed` is as for `sample`.
 
         Returns:
             The positions, and (n, 672) actions: a row's action `a` becomes `perm[row, a]`. Each

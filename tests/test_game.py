@@ -59,8 +59,7 @@ def test_what_is_no_move_is_refused(move, words):
         {"players": "2"},
         {"seed": -1},
         {"seed": 0.5},
-        {"neighbours": "some"},
-        {"mirrors": 1},
+        {"rules": "mirrors"},
     ],
 )
 def test_bad_arguments_are_named(options):

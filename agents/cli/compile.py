@@ -6,7 +6,10 @@ from typing import Any
 from cubist_env import CubistError
 from cubist_env.checks import printable
 
+from .flags import command
 
+
+@command("compile")
 def compile_all() -> None:
     """Compile everything now, for a Docker image or a cluster, and not at its first use.
 

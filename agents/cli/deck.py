@@ -1,62 +1,49 @@
 """`cubist deck`: start, check and draw a deck."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Any
 
-import typer
+import click
 
-from cubist_env import CubistError
+from cubist_env import CubistError, Deck, Rules
 from cubist_env.checks import printable
-from cubist_env.rules.options import Rules, parse_options
+from cubist_env.formats.decks import as_deck
+from cubist_env.formats.files import check_replaceable, write_atomic
+from cubist_env.rules.options import as_rules
 
-from .default_deck import shipped_by_default
-from .judging import print_table
-from .options import Rule
+from ..play.options import GameOptions
+from .flags import Command, flags
 
-if TYPE_CHECKING:
-    from cubist_env import Deck
-
-app = typer.Typer(no_args_is_help=True, help="Start, check and draw a deck of your own.")
-
-Source = Annotated[
-    str,
-    typer.Argument(
-        metavar="DECK", help="A deck file or a shipped deck.", callback=shipped_by_default
-    ),
-]
+_FILE = click.Path(readable=False, path_type=Path)
 
 
-@app.command()
-def new(
-    file: Annotated[Path, typer.Argument(help="The TOML file to write. It must not exist.")],
-    start: Annotated[
-        str,
-        typer.Option(
-            "--deck",
-            metavar="DECK",
-            help="The deck whose cards to start from.",
-            callback=shipped_by_default,
-        ),
-    ] = "standard",
-) -> None:
-    """Write a commented deck to edit, named after its file."""
-    from dataclasses import replace
+@click.group("deck")
+def app() -> None:
+    """Start, check and draw a deck of your own."""
 
-    from cubist_env import Deck
 
+@app.command(cls=Command)
+@click.argument("file", type=_FILE)
+@flags(GameOptions, without=["rules"])
+def new(file: Path, deck: Any = None) -> None:
+    """Write a deck to edit, with comments. FILE must not exist, and gives the deck its name."""
     if file.exists():
         raise CubistError(f"{file} exists already; choose another name")
-    replace(Deck.load(start), name=file.stem).save(file)
-    typer.echo(f"Wrote {file}. Edit its cards, then run: cubist deck check {file}")
+    replace(as_deck(deck), name=file.stem).save(file)
+    print(f"Wrote {file}. Edit its cards, then run: cubist deck check {file}")
 
 
-@app.command()
-def check(source: Source, rule: Rule = None) -> None:
-    """List all of a deck's faults, by card and field. If it has none, rate its sculptures."""
-    from cubist_env import Deck
+@app.command(cls=Command)
+@click.argument("source", metavar="DECK")
+@flags(GameOptions, without=["deck"])
+def check(source: str, rules: Any = None) -> None:
+    """List all of a deck's faults, by card and field. If it has none, rate its sculptures.
 
-    deck, rules = Deck.load(source), Rules(**parse_options(rule or ()))
-    typer.echo(
+    DECK is a deck file or a shipped deck.
+    """
+    deck = as_deck(source)
+    print(
         f"{deck.label} is valid. Sculptures: {len(deck.sculptures)}, "
         f"artists: {len(deck.artists)}, museums: {len(deck.museums)}, "
         f"players: {', '.join(map(str, deck.player_counts))}."
@@ -65,35 +52,32 @@ def check(source: Source, rule: Rule = None) -> None:
         try:
             deck.check_players(players)
         except CubistError as lack:
-            typer.echo(f"Note: {lack}.")
-    _print_ratings(deck, rules)
+            print(f"Note: {lack}.")
+    _print_ratings(deck, as_rules(rules))
 
 
-@app.command()
-def show(
-    source: Source = "standard",
-    svg: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Draw the cards in this SVG file instead.")
-    ] = None,
-    rule: Rule = None,
-) -> None:
-    """Draw a deck's cards, and rate its sculptures."""
-    from cubist_env import Deck, render
-    from cubist_env.formats.files import check_replaceable, write_atomic
+@app.command(cls=Command)
+@click.argument("source", metavar="[DECK]", required=False)
+@click.option("--svg", type=_FILE, metavar="FILE", help="Draw the cards in this SVG file instead.")
+@flags(GameOptions, without=["deck"])
+def show(source: str | None, svg: Path | None, rules: Any = None) -> None:
+    """Draw a deck's cards, and rate its sculptures. By default it is the standard deck."""
+    from cubist_env import render
 
-    deck, rules = Deck.load(source), Rules(**parse_options(rule or ()))
+    deck = as_deck(source)
     if svg is None:
-        typer.echo(render.text.draw_deck(deck, color=True))  # echo drops colour in a pipe
+        click.echo(render.text.draw_deck(deck, color=True))  # echo drops colour in a pipe
     elif svg.suffix.lower() != ".svg":
         raise CubistError(f"{svg}: the name of the picture must end in .svg")
     else:
         check_replaceable(svg, "SVG")
         write_atomic(svg, render.svg.draw_deck(deck))
-        typer.echo(f"Wrote {svg}")
-    _print_ratings(deck, rules)
+        print(f"Wrote {svg}")
+    _print_ratings(deck, as_rules(rules))
 
 
-def _print_ratings(deck: "Deck", rules: Rules) -> None:
+def _print_ratings(deck: Deck, rules: Rules) -> None:
+    from ..play.text import table_text
     from ..solitaire.solver import BARGAIN, DUD, rate_cards
     from ..solitaire.task import MOST_DICE
 
@@ -103,7 +87,7 @@ def _print_ratings(deck: "Deck", rules: Rules) -> None:
         rows.append([card.id, *counts, f"{turns:.2f}", f"{rate:.2f}", mark])
     print()
     if rows[1:]:
-        print_table(rows)
+        print(table_text(rows))
         print("Turns are the exact mean for the best play, building the card alone in a workroom.")
         print(
             f"A bargain scores over {BARGAIN:g} times as fast as the median card, "

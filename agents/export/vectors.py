@@ -51,8 +51,8 @@ def situations(game: Game) -> list[str]:
         "salvage": position["salvage"],
         "winning move": (results > 0).any(),
         "losing move": (results < 0).any(),
-        "neighbours=any": game.neighbours == "any",
-        "mirrors=true": game.mirrors,
+        "neighbours=any": game.rules.neighbours == "any",
+        "mirrors=true": game.rules.mirrors,
     }
     if pending:
         card = position["artists"]["display"][pending["slot"]]["card"]

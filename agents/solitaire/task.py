@@ -11,8 +11,9 @@ import numpy as np
 
 from cubist_env import CubistError, Deck
 from cubist_env.checks import quote, suggest
-from cubist_env.formats.decks import DeckLike, Sculpture, as_deck, fields
+from cubist_env.formats.decks import DeckLike, Sculpture, as_deck
 from cubist_env.formats.decks.cards import MIN_ARTISTS, sculptures_needed
+from cubist_env.formats.decks.reading import sculpture_shape
 from cubist_env.formats.notation import MOVES
 
 MOST_DICE = 9
@@ -39,10 +40,7 @@ def read_card(card: Any, deck: Deck) -> Sculpture:
         card = by_id[name]
     if not isinstance(card, Sculpture):
         raise CubistError(f"a card is a Sculpture or the id of one, not {quote(card)}")
-    try:
-        card = replace(card, shape=fields.shape(card.shape))
-    except CubistError as error:
-        raise CubistError(f"sculpture {quote(card.id)}, shape: {error}") from None
+    card = replace(card, shape=sculpture_shape(f"sculpture {quote(card.id)}, shape:", card.shape))
     if card.dice > MOST_DICE:
         raise CubistError(
             f"sculpture {quote(card.id)} has {card.dice} dice, and only cards of up to "

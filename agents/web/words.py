@@ -10,7 +10,15 @@ from string import capwords
 from cubist_env import Deck, Game, Move
 from cubist_env.formats.decks.cards import Cell
 from cubist_env.formats.positions import Position
-from cubist_env.render.table import COLOUR_NAMES, ArtistCard, Columns, Faces, Table, count, describe
+from cubist_env.render.table import (
+    COLOUR_NAMES,
+    Columns,
+    Faces,
+    ShownArtist,
+    Table,
+    count,
+    describe,
+)
 
 # Why an artist with each effect can have nothing to do.
 _IDLE = {
@@ -121,7 +129,7 @@ def in_words(move: Move, table: Table) -> str:
     raise AssertionError(f"no words for {move}")
 
 
-def _bid(artist: ArtistCard, table: Table) -> str:
+def _bid(artist: ShownArtist, table: Table) -> str:
     assert artist.bid is not None
     dice = "-".join([str(artist.bid.value)] * artist.cost)
     return f"{table.seats[artist.bid.owner].name}'s {dice}"

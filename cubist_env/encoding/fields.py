@@ -77,11 +77,3 @@ class Fields(Generic[T]):
     def described(self) -> list[dict[str, Any]]:
         """The fields in plain types, each with a meaning that needs no other text."""
         return [asdict(field) | {"meaning": spelled_out(field.meaning)} for field in self.fields]
-
-    def markdown(self) -> str:
-        lines = ["| field | starts at | shape | range | meaning |", "| --- " * 5 + "|"]
-        for field in self.fields:
-            start, shape = self.entries(field.name).min(), " × ".join(map(str, field.shape))
-            cells = (f"`{field.name}`", start, shape, f"{field.low} to {field.high}", field.meaning)
-            lines.append("".join(f"| {cell} " for cell in cells) + "|")
-        return "\n".join(lines)

@@ -11,9 +11,8 @@ import numpy as np
 
 from ..checks import CubistError
 from ..formats.notation import name_outcome
-from ..game import Game, MoveLike
+from ..game import Game, MoveLike, Record
 from ..packed import OFFSETS
-from ..record import Record
 from ..rules.chance import ROLL, SCULPTURE, number_roll
 from ..rules.state import NONE, STATE
 from ..rules.transitions import apply_outcome, try_move

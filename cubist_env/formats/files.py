@@ -6,15 +6,11 @@ import math
 import os
 import re
 import secrets
-import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from ..checks import CubistError, quote
 
-MAX_DEPTH = 32
-RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1.0)  # seconds
 # How the files begin that we write in others' formats.
 BEGINNINGS = {
     "GIF": rb"GIF8",
@@ -23,8 +19,6 @@ BEGINNINGS = {
     "PNG": rb"\x89PNG",
     "SVG": rb"<svg",
 }
-
-_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
 
 
 def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
@@ -40,33 +34,22 @@ def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
 
 
 def read_text(path: str | os.PathLike[str], limit: int) -> str:
-    """A UTF-8, -16 or -32 file of at most `limit` bytes, with no BOM and plain newlines."""
+    """A UTF-8 file of at most `limit` bytes, with no BOM and plain newlines."""
     return decode_text(read_bytes(path, limit), str(path))
 
 
 def decode_text(data: bytes, where: str) -> str:
     """The text of a file's bytes, as `read_text` gives it. `where` names the file in an error."""
     try:
-        text = data.decode(json.detect_encoding(data))
+        text = data.decode()
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise CubistError(f"{where}, line {line}: not Unicode text; save it as UTF-8") from None
+        line = data.count(b"\n", 0, error.start) + 1
+        raise CubistError(f"{where}, line {line}: not UTF-8 text; save it as UTF-8") from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def check_depth(skeleton: str, where: str) -> None:
-    """Refuse absurd nesting before a parser meets it. `skeleton` has its strings taken out."""
-    depth = 0
-    for bracket in re.finditer(r"[\[\]{}]", skeleton):
-        depth += 1 if bracket[0] in "[{" else -1
-        if depth > MAX_DEPTH:
-            raise CubistError(f"{where}: nested more than {MAX_DEPTH} deep")
 
 
 def parse_json(text: str, where: str) -> Any:
     """Strict JSON. `where` names the file, or the file and line, in an error."""
-    if text.count("[") + text.count("{") > MAX_DEPTH:
-        check_depth(_JSON_STRING.sub("", text), where)
     try:
         return json.loads(
             text, object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite
@@ -76,6 +59,8 @@ def parse_json(text: str, where: str) -> Any:
         problem = f"not valid JSON: {error.msg} ({line}column {error.colno})"
     except CubistError as error:
         problem = str(error)
+    except RecursionError:
+        problem = "nested too deeply"
     except ValueError:
         problem = "a number is too long"
     raise CubistError(f"{where}: {problem}")
@@ -129,20 +114,10 @@ def write_atomic(path: str | os.PathLike[str], data: str | bytes) -> None:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-            _replace(draft, target)
+            os.replace(draft, target)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-
-
-def _replace(draft: Path, target: Path) -> None:
-    """Windows refuses while any program has the target open, as a virus scanner briefly does."""
-    for pause in RETRY_PAUSES:
-        with suppress(PermissionError):
-            return os.replace(draft, target)
-        time.sleep(pause)
-    try:
-        os.replace(draft, target)
-    except PermissionError as error:
-        raise OSError(error.errno, f"{error.strerror} (is it open in another program?)") from None
+        is_held = isinstance(error, PermissionError) and target.exists()  # as Windows says it
+        hint = " (is it open in another program?)" if is_held else ""
+        raise OSError(error.errno, f"{error.strerror}{hint}", os.fspath(path)) from None

@@ -1,4 +1,4 @@
-"""Reading parsed JSON so that every error names its place."""
+"""Checking parsed JSON. Each value goes by its place in the file, as an argument by its name."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, NoReturn
@@ -12,8 +12,13 @@ class Node:
     def __init__(self, value: Any, source: str, path: str = "") -> None:
         self.value, self._source, self._path = value, source, path
 
+    @property
+    def name(self) -> str:
+        """What a check calls the value."""
+        return f"{self._source}: {self._path}:" if self._path else f"{self._source}:"
+
     def refuse(self, cause: str) -> NoReturn:
-        raise CubistError(": ".join(filter(None, (self._source, self._path, cause)))) from None
+        raise CubistError(f"{self.name} {cause}") from None
 
     def _expected(self, what: str) -> NoReturn:
         self.refuse(f"expected {what}, not {quote(self.value)}")
@@ -50,16 +55,10 @@ class Node:
         return [Node(item, self._source, f"{self._path}[{i}]") for i, item in enumerate(self.value)]
 
     def number(self, least: int, most: int) -> int:
-        try:
-            return whole_number("", self.value, least, most)
-        except CubistError as error:
-            self.refuse(str(error))
+        return whole_number(self.name, self.value, least, most)
 
     def flag(self) -> bool:
-        try:
-            return flag("", self.value)
-        except CubistError:
-            self._expected("true or false")  # as JSON spells them
+        return flag(self.name, self.value, "true or false")
 
     def text(self) -> str:
         if not isinstance(self.value, str):

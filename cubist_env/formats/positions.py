@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import CubistError, quote
+from ..checks import quote
 from ..kernels.structs import Bytes, Codes, Ints
 from ..rules.hand import face_list
 from ..rules.invariants import BREACHES, check_invariants, work_out_the_rest
@@ -30,7 +30,14 @@ from .json_fields import Node
 from .packing import Variants, as_set, members_of, variants_of
 
 FORMAT = "cubist-position/1"
+MAX_POSITION_BYTES = 1_000_000
+MAX_TURN = 2_000_000
+MAX_CARD_POINTS = 250
+
 Position = dict[str, Any]
+
+_KEYS = "format deck rules turn current rolled over tray salvage pending"
+_TABLE = "players museum sculptures artists"
 
 
 def write_position(states: Bytes, deck: Deck, rules: Rules) -> Position:
@@ -118,14 +125,6 @@ def _artist(deck: Deck, card: int, bidder: int, value: int, ready: int) -> dict[
     return {"card": deck.artists[card].id, "bid": bid}
 
 
-MAX_BYTES = 1_000_000
-MAX_TURN = 2_000_000
-MAX_CARD_POINTS = 250
-
-_KEYS = "format deck rules turn current rolled over tray salvage pending"
-_TABLE = "players museum sculptures artists"
-
-
 def read_position(root: Node, deck: Deck | None) -> tuple[Bytes, Variants]:
     root.check_format(FORMAT)
     given = root.fields(*_KEYS.split(), *_TABLE.split())
@@ -164,12 +163,8 @@ def read_position(root: Node, deck: Deck | None) -> tuple[Bytes, Variants]:
 def _rules(node: Node) -> Rules:
     options = {}
     for name, given in node.fields(*ALWAYS_WRITTEN, optional=OPTIONS).items():
-        try:
-            options[name] = OPTIONS[name].checked(
-                given.word() if isinstance(given.value, str) else given.value
-            )
-        except CubistError as error:
-            given.refuse(str(error).removeprefix(f"{name} "))
+        value = given.word() if isinstance(given.value, str) else given.value
+        options[name] = OPTIONS[name].checked(given.name, value)
     return Rules(**options)
 
 
@@ -254,10 +249,8 @@ def _read_museum(node: Node, state: Any, deck: Deck) -> None:
         owners, square = parts["owners"].items(1, HEIGHT), 4 * y + x
         if len(owners) > plan.get((x, y), 0):
             column.refuse(f"the plan has room for {plan.get((x, y), 0)} dice here")
-        museum["values"][square], museum["heights"][square] = (
-            parts["value"].number(1, 6),
-            len(owners),
-        )
+        museum["values"][square] = parts["value"].number(1, 6)
+        museum["heights"][square] = len(owners)
         for level, owner in enumerate(owners):
             if owner.value is None and ((x, y), level) == (card.cornerstone, 0):
                 has_cornerstone = True

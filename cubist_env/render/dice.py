@@ -4,8 +4,6 @@ A tall column can hide a short one in any view from the side, so a stack is alwa
 beside its plan, which gives each column's values and height.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from ..formats.decks.cards import Cell
@@ -16,7 +14,7 @@ from .table import Column, Columns, Die, Faces
 EDGE = 30  # of a cube
 SQUARE = 32  # of a cell in a plan
 
-Vector = tuple[float, float, float]
+_Vector = tuple[float, float, float]
 
 _CORNERS = ((-1, -1), (1, 1), (1, -1), (-1, 1))
 _PIPS: dict[int, tuple[tuple[int, int], ...]] = {
@@ -28,7 +26,7 @@ _PIPS: dict[int, tuple[tuple[int, int], ...]] = {
     6: (*_CORNERS, (-1, 0), (1, 0)),
 }
 # The visible faces of a unit cube: a corner, two edges from it, and how deep in shadow it lies.
-_FACES: tuple[tuple[Vector, Vector, Vector, float], ...] = (
+_FACES: tuple[tuple[_Vector, _Vector, _Vector, float], ...] = (
     ((0, 1, 1), (1, 0, 0), (0, 0, -1), 0.14),
     ((1, 1, 1), (0, -1, 0), (0, 0, -1), 0.28),
     ((0, 0, 1), (1, 0, 0), (0, 1, 0), 0),
@@ -146,7 +144,7 @@ def _square(column: Column, solid: bool) -> tuple[Mark, ...]:
 
 
 def _edge(body: str) -> str:
-    return palette.mix(body, "#ffffff" if body == palette.SEATS[3].body else "#000000", 0.45)
+    return palette.blend(body, "#ffffff" if body == palette.SEATS[3].body else "#000000", 0.45)
 
 
 def _cube(cell: Cell, level: int, die: Die) -> Group:
@@ -156,7 +154,7 @@ def _cube(cell: Cell, level: int, die: Die) -> Group:
     for corner, across, down, shadow in _faces(cell, level):
         fill = palette.shade(body, shadow)
         marks.append(Polygon(_outline(corner, across, down), fill, _edge(body)))
-        marks += _pips(die.value, corner, across, down, palette.mix(pips, fill, shadow * 1.5))
+        marks += _pips(die.value, corner, across, down, palette.blend(pips, fill, shadow * 1.5))
     return Group(tuple(marks), tags=(("level", str(level)),))
 
 
@@ -182,7 +180,7 @@ def _faces(cell: Cell, level: int) -> list[tuple[Point, Point, Point, float]]:
     ]
 
 
-def _project(vector: Vector) -> Point:
+def _project(vector: _Vector) -> Point:
     x, y, z = vector
     return (x - y) * EDGE * 3**0.5 / 2, ((x + y) / 2 - z) * EDGE
 

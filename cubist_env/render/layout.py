@@ -1,8 +1,7 @@
 """Cards and seats as pictures, and where they lie on the table."""
 
-from __future__ import annotations
-
 import textwrap
+from collections.abc import Sequence
 from functools import lru_cache
 
 from ..checks import printable
@@ -10,13 +9,13 @@ from ..formats.decks import Artist, Deck, Museum, Sculpture
 from . import dice, palette
 from .picture import Box, Label, Mark, Picture, Sheet
 from .table import (
-    ArtistCard,
     Columns,
     Die,
     Faces,
-    MuseumCard,
-    SculptureCard,
     Seat,
+    ShownArtist,
+    ShownMuseum,
+    ShownSculpture,
     Table,
     artist_card,
     clip,
@@ -101,7 +100,7 @@ def _heading(table: Table) -> Picture:
 
 
 @lru_cache(maxsize=64)
-def _sculpture(card: SculptureCard, slot: int | None) -> Picture:
+def _sculpture(card: ShownSculpture, slot: int | None) -> Picture:
     width, _ = SCULPTURE
     marks = [
         _frame(*SCULPTURE),
@@ -125,7 +124,7 @@ def _shape(columns: Columns) -> tuple[Mark, Mark]:
 
 
 @lru_cache(maxsize=64)
-def _artist(card: ArtistCard, slot: int | None) -> Picture:
+def _artist(card: ShownArtist, slot: int | None) -> Picture:
     marks = [_frame(*ARTIST, palette.ACCENT if card.pending else None)]
     marks.append(_title(card.name, slot, 20, size=11))
     for i, line in enumerate(textwrap.wrap(card.text, 24)):
@@ -143,7 +142,7 @@ def _artist(card: ArtistCard, slot: int | None) -> Picture:
 
 
 @lru_cache(maxsize=8)
-def _museum(card: MuseumCard) -> Picture:
+def _museum(card: ShownMuseum) -> Picture:
     width, height = MUSEUM
     left = f"{count(card.unbuilt, 'die', 'dice')} to build" if card.unbuilt else "finished"
     marks = (
@@ -178,23 +177,18 @@ def _seat(seat: Seat, to_end: int) -> Picture:
             marks.append(dice.stack(columns).within(left + 6, 42, 116, 132))
             marks.append(dice.plan(columns, axes=True).within(left + 124, 42, 104, 132))
 
-    def singles(values: Faces) -> tuple[Faces, ...]:
-        return tuple((value,) for value in values)
-
-    first = (
-        ("tray", seat.tray + seat.lifted)
-        if seat.moving or seat.tray
-        else ("stored", seat.storeroom)
-    )
-    marks += _held(first[0], singles(first[1]), seat.number, 10, 188, room_width)
+    is_tray = seat.moving or seat.tray
+    label, held = ("tray", seat.tray + seat.lifted) if is_tray else ("stored", seat.storeroom)
+    marks += _held(label, [(value,) for value in held], seat.number, 10, 188, room_width)
     if seat.salvage:
-        marks += _held("salvage", singles(seat.salvage), seat.number, 250, 188, room_width)
+        salvage = [(value,) for value in seat.salvage]
+        marks += _held("salvage", salvage, seat.number, 250, 188, room_width)
     marks += _held("bonus", seat.bonus, seat.number, 10, 217, width - 20)
     return Picture(*SEAT, tuple(marks))
 
 
 def _held(
-    label: str, faces: tuple[Faces, ...], owner: int | None, x: float, y: float, width: float
+    label: str, faces: Sequence[Faces], owner: int | None, x: float, y: float, width: float
 ) -> tuple[Mark, Mark]:
     row = dice.row(faces, owner, 22)
     scale = min(1, (width - 46) / row.width)

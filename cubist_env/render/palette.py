@@ -1,7 +1,5 @@
 """The colours of every picture."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 
@@ -35,11 +33,11 @@ def paint(owner: int | None) -> Paint:
     return NEUTRAL if owner is None else SEATS[owner]
 
 
-def mix(colour: str, other: str, share: float) -> str:
+def blend(colour: str, other: str, share: float) -> str:
     """`colour` with a share of `other` mixed in."""
     pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)
     return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()
 
 
 def shade(colour: str, share: float) -> str:
-    return mix(colour, "#000000", share)
+    return blend(colour, "#000000", share)

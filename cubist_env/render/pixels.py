@@ -1,7 +1,5 @@
 """Pictures as arrays of pixels, and games as GIFs."""
 
-from __future__ import annotations
-
 import io
 import math
 from collections.abc import Iterable, Sequence
@@ -29,15 +27,7 @@ _MOVE_MS, _LAST_MS = 600, 3000
 
 
 def draw(position: Position, deck: Deck) -> NDArray[np.uint8]:
-    """Draw a position as pixels.
-
-    Args:
-        position: A position, as `Game.to_dict()` gives it.
-        deck: The deck that it is played with.
-
-    Returns:
-        An RGB image of shape (height, width, 3). All positions of a game have one size.
-    """
+    """Draw `Game.to_dict()` as (height, width, 3) RGB. All positions of a game have one size."""
     return np.array(_image(layout.table(describe(position, deck))))
 
 
@@ -47,16 +37,9 @@ def save_gif(
     path: str | PathLike[str],
     names: Sequence[str] | None = None,
 ) -> None:
-    """Write a looping GIF with a frame for each position.
+    """Write a looping GIF with a frame for each position of one game.
 
-    Args:
-        positions: The positions of one game, each as `Game.to_dict()` gives it.
-        deck: The deck that they are played with.
-        path: The file to write.
-        names: A label for each seat. By default they are "Seat 0", "Seat 1" and so on.
-
-    Raises:
-        CubistError: If there is no position, or the file cannot be written.
+    `names` labels the seats. By default they are "Seat 0", "Seat 1" and so on.
     """
     sheets = [layout.table(describe(position, deck, names)) for position in positions]
     if not sheets:

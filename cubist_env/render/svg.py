@@ -1,7 +1,5 @@
 """Pictures as SVG, with no script, style sheet or link in them."""
 
-from __future__ import annotations
-
 import re
 from html import escape
 
@@ -18,39 +16,17 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def draw(position: Position, deck: Deck) -> str:
-    """Draw a position as SVG.
-
-    Args:
-        position: A position, as `Game.to_dict()` gives it.
-        deck: The deck that it is played with.
-
-    Returns:
-        An SVG document of the whole table.
-    """
+    """Draw the whole table as an SVG document, from `Game.to_dict()` and the game's deck."""
     return _sheet(layout.table(describe(position, deck)))
 
 
 def draw_deck(deck: Deck) -> str:
-    """Draw every card of a deck as SVG.
-
-    Args:
-        deck: The deck.
-
-    Returns:
-        An SVG document of the sculptures, the artists and the museums.
-    """
+    """Draw the sculptures, the artists and the museums as an SVG document."""
     return _sheet(layout.deck(deck))
 
 
 def draw_card(card: Sculpture | Artist | Museum) -> str:
-    """Draw one card as SVG.
-
-    Args:
-        card: One of a deck's `sculptures`, `artists` or `museums`.
-
-    Returns:
-        An SVG document of the card.
-    """
+    """Draw one of a deck's `sculptures`, `artists` or `museums` as an SVG document."""
     return markup(layout.card(card), card.id)
 
 

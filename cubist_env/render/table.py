@@ -1,20 +1,21 @@
 """What lies on the table: the one description that text, SVG, pixels and the browser draw."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from ..checks import printable
+import numpy as np
+
+from ..checks import printable, whole_number
 from ..formats.decks import Artist, Deck, Museum, Sculpture
 from ..formats.decks.cards import LIFTED_PROMPT, LIFTED_TASK, WORDING, Cell
 from ..formats.decks.cards import columns as heights
+from ..formats.packing import as_set, variants_of
 from ..formats.positions import Position
+from ..packed import ONLY_ROW, Packed
+from ..rules.invariants import work_out_the_rest
 from ..rules.options import OPTIONS, Rules, as_rules, changed_options
-
-if TYPE_CHECKING:
-    from .tally import Tally
+from ..rules.shapes import cell_at
+from ..rules.state import NONE, SEATS, STATE
 
 Faces = tuple[int, ...]
 
@@ -42,7 +43,7 @@ Columns = tuple[Column, ...]
 
 
 @dataclass(frozen=True)
-class SculptureCard:
+class ShownSculpture:
     name: str
     points: int
     bonus: tuple[Faces, ...]
@@ -57,7 +58,7 @@ class Bid:
 
 
 @dataclass(frozen=True)
-class ArtistCard:
+class ShownArtist:
     name: str
     cost: int
     effect: str
@@ -68,7 +69,7 @@ class ArtistCard:
 
 
 @dataclass(frozen=True)
-class MuseumCard:
+class ShownMuseum:
     name: str
     players: int
     cornerstone: Cell
@@ -90,7 +91,7 @@ class Seat:
     lifted: Faces
     storeroom: Faces
     bonus: tuple[Faces, ...]
-    sculptures: tuple[SculptureCard, ...]
+    sculptures: tuple[ShownSculpture, ...]
     museum_dice: int
     supply: int
     score: int
@@ -104,9 +105,9 @@ class Table:
     prompt: str  # the same for a person who points, and needs no notation
     options: str  # the rule options that are not at their defaults
     seats: tuple[Seat, ...]
-    sculptures: tuple[SculptureCard | None, ...]
-    artists: tuple[ArtistCard, ...]
-    museum: MuseumCard
+    sculptures: tuple[ShownSculpture | None, ...]
+    artists: tuple[ShownArtist, ...]
+    museum: ShownMuseum
     sculptures_to_end: int
     sculptures_left: int
     artists_left: int
@@ -115,14 +116,13 @@ class Table:
 
 def describe(position: Position, deck: Deck, names: Sequence[str] | None = None) -> Table:
     """The table of a position, as `Game.to_dict()` gives it. Users' text comes out printable."""
-    from .tally import tally  # it imports numba, which drawing a deck need not wait for
-
     sculptures = {card.id: card for card in deck.sculptures}
     artists = {card.id: card for card in deck.artists}
     museums = {card.id: card for card in deck.museums}
     pending = position["pending"] or {}
     rules = as_rules(position["rules"])
-    tallies = tally(position, deck, rules)
+    counted = _counted(position, deck, rules)
+    players = counted.fields["seats"][0, : counted.seats]
 
     built = {
         _cell(cell): tuple(Die(column["value"], owner) for owner in column["owners"])
@@ -137,12 +137,11 @@ def describe(position: Position, deck: Deck, names: Sequence[str] | None = None)
         for number, slot in enumerate(position["artists"]["display"])
     )
     seats = tuple(
-        _seat(number, position, sculptures, counted, names)
-        for number, counted in enumerate(tallies)
+        _seat(number, position, sculptures, each, names) for number, each in enumerate(players)
     )
-    winners = [seat for seat, counted in zip(seats, tallies, strict=True) if counted.leads]
+    winners = [seats[number] for number in np.flatnonzero(counted.shares(ONLY_ROW))]
     mover = seats[position["current"]]
-    must_complete = rules.complete == "at-once" and tallies[mover.number].matches
+    must_complete = rules.complete == "at-once" and 0 in players["rooms"]["missing"][mover.number]
     task, prompt = _task(position, hired, must_complete)
     return Table(
         round=position["turn"] // len(seats) + 1,
@@ -164,23 +163,23 @@ def describe(position: Position, deck: Deck, names: Sequence[str] | None = None)
     )
 
 
-def sculpture_card(card: Sculpture) -> SculptureCard:
+def sculpture_card(card: Sculpture) -> ShownSculpture:
     columns = tuple(Column(cell, unbuilt=height) for cell, height in heights(card.shape).items())
-    return SculptureCard(printable(card.name or card.id), card.points, card.bonus, columns)
+    return ShownSculpture(printable(card.name or card.id), card.points, card.bonus, columns)
 
 
-def artist_card(card: Artist, bid: Bid | None = None, pending: bool = False) -> ArtistCard:
+def artist_card(card: Artist, bid: Bid | None = None, pending: bool = False) -> ShownArtist:
     text = WORDING[card.effect].card.format(value=card.value, step=card.step)
-    return ArtistCard(printable(card.name), card.cost, card.effect, card.step, text, bid, pending)
+    return ShownArtist(printable(card.name), card.cost, card.effect, card.step, text, bid, pending)
 
 
-def museum_card(card: Museum, built: Mapping[Cell, tuple[Die, ...]] | None = None) -> MuseumCard:
+def museum_card(card: Museum, built: Mapping[Cell, tuple[Die, ...]] | None = None) -> ShownMuseum:
     standing = built or {}
     columns = tuple(
         Column(cell, standing.get(cell, ()), height - len(standing.get(cell, ())))
         for cell, height in heights(card.plan).items()
     )
-    return MuseumCard(printable(card.name or card.id), card.players, card.cornerstone, columns)
+    return ShownMuseum(printable(card.name or card.id), card.players, card.cornerstone, columns)
 
 
 def count(number: int, one: str, many: str = "") -> str:
@@ -192,11 +191,50 @@ def clip(text: str, length: int) -> str:
     return text if len(text) <= length else text[: length - 3] + "..."
 
 
+def _counted(position: Position, deck: Deck, rules: Rules) -> Packed:
+    """A state from which the engine works out scores, supplies, matches and winners.
+
+    The position reader takes several times as long, and refuses a position that is not sound, which
+    can still be drawn. So this holds only how many dice lie where, and the cards.
+    """
+    players = whole_number("the number of players", len(position["players"]), 2, SEATS)
+    table = Packed(np.zeros((1, STATE.itemsize), np.uint8), variants_of((deck, rules)), players)
+    state, seats = table.fields[0], table.fields["seats"][0, :players]
+    state["players"], state["current"] = players, position["current"]
+    state["tray"][1], state["salvage"][1] = len(position["tray"]), len(position["salvage"])
+    state["lifted"] = (position["pending"] or {}).get("value", 0)
+
+    artists = {card.id: number for number, card in enumerate(deck.artists)}
+    for slot, shown in enumerate(position["artists"]["display"]):
+        bidder = shown["bid"]["player"] if shown["bid"] else NONE
+        state["artists"][slot] = artists[shown["card"]], bidder, 0, 0
+
+    sculptures = {card.id: number for number, card in enumerate(deck.sculptures)}
+    state["sculptures"] = [sculptures.get(card, NONE) for card in position["sculptures"]["display"]]
+    layers, levels = seats["rooms"]["layers"], seats["museum_levels"]
+    for seat, player in enumerate(position["players"]):
+        seats["won"][seat] = as_set(sculptures[card] for card in player["sculptures"])
+        seats["storeroom"][seat, 1] = len(player["storeroom"])
+        seats["bonus_dice"][seat] = len(player["bonus"])
+        for room, columns in enumerate(player["workrooms"].values()):
+            for cell, dice in columns.items():
+                layers[seat, room, : len(dice)] |= 1 << cell_at(*_cell(cell))
+                seats["rooms"]["dice"][seat, room] += len(dice)
+    for square, column in enumerate(position["museum"]["columns"].values()):
+        for level, owner in enumerate(column["owners"]):
+            if owner is not None:
+                levels[owner, square] |= 1 << level
+                seats["museum_dice"][owner] += 1
+
+    work_out_the_rest(table.states, table.variants.cards)
+    return table
+
+
 def _seat(
     number: int,
     position: Position,
     sculptures: Mapping[str, Sculpture],
-    counted: Tally,
+    counted: np.void,
     names: Sequence[str] | None,
 ) -> Seat:
     player = position["players"][number]
@@ -213,9 +251,9 @@ def _seat(
         storeroom=tuple(player["storeroom"]),
         bonus=tuple(map(tuple, player["bonus"])),
         sculptures=tuple(sculpture_card(sculptures[card]) for card in player["sculptures"]),
-        museum_dice=counted.museum_dice,
-        supply=counted.supply,
-        score=counted.score,
+        museum_dice=int(counted["museum_dice"]),
+        supply=int(counted["supply"]),
+        score=int(counted["points"]),
     )
 
 
@@ -230,7 +268,7 @@ def _result(winners: Sequence[Seat]) -> str:
 
 
 def _task(
-    position: Position, artists: Sequence[ArtistCard], must_complete: bool
+    position: Position, artists: Sequence[ShownArtist], must_complete: bool
 ) -> tuple[str, str]:
     """A table's `task` and `prompt`."""
     if pending := position["pending"]:

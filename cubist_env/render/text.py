@@ -1,7 +1,5 @@
 """The table as text, with the slots and coordinates that moves name."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
@@ -13,13 +11,13 @@ from ..checks import printable
 from ..formats.decks import Deck
 from ..formats.positions import Position
 from .table import (
-    ArtistCard,
     Column,
     Columns,
     Faces,
-    MuseumCard,
-    SculptureCard,
     Seat,
+    ShownArtist,
+    ShownMuseum,
+    ShownSculpture,
     Table,
     artist_card,
     clip,
@@ -32,7 +30,7 @@ from .table import (
 __all__ = ["draw", "draw_deck"]
 
 WIDTH = 80
-Block = list[str]
+_Block = list[str]
 
 _BOLD, _DIM = "1", "2"
 # The fourth seat's black dice would vanish on a dark terminal, so they are grey.
@@ -41,15 +39,9 @@ _ESCAPE = re.compile("\x1b\\[[0-9;]*m")
 
 
 def draw(position: Position, deck: Deck, color: bool = False) -> str:
-    """Draw a position as text that a person can play from.
+    """Draw `Game.to_dict()` as text to play from, with the slots and coordinates that moves name.
 
-    Args:
-        position: A position, as `Game.to_dict()` gives it.
-        deck: The deck that it is played with.
-        color: Whether to add terminal colours. Nothing else changes.
-
-    Returns:
-        The table, with the slots and coordinates that moves name.
+    `color` adds terminal colours, and changes nothing else.
     """
     table = describe(position, deck)
     cards = [
@@ -71,15 +63,7 @@ def draw(position: Position, deck: Deck, color: bool = False) -> str:
 
 
 def draw_deck(deck: Deck, color: bool = False) -> str:
-    """Draw every card of a deck as text.
-
-    Args:
-        deck: The deck.
-        color: Whether to add terminal colours. Nothing else changes.
-
-    Returns:
-        The sculptures, the artists and the museums.
-    """
+    """Draw the sculptures, the artists and the museums as text. `color` is as for `draw`."""
     sculptures = [_sculpture(sculpture_card(card)) for card in deck.sculptures]
     museums = [_plan(museum_card(card)) for card in sorted(deck.museums, key=lambda m: m.players)]
     artists = _artists([artist_card(card) for card in deck.artists], slots=False)
@@ -95,19 +79,19 @@ def draw_deck(deck: Deck, color: bool = False) -> str:
     )
 
 
-def _heading(table: Table) -> Block:
+def _heading(table: Table) -> _Block:
     options = f"Rules: {table.options}" if table.options else ""
     lines = [_paint(f"Round {table.round}: {table.status}", _BOLD), table.task, options]
     return [line for line in lines if line]
 
 
-def _sculpture(card: SculptureCard, slot: str = "") -> Block:
+def _sculpture(card: ShownSculpture, slot: str = "") -> _Block:
     shape = _grid(card.columns, lambda column: str(column.height), axes=False)
     facts = [count(card.points, "point"), *(f"bonus {_faces(faces)}" for faces in card.bonus)]
     return [slot + clip(card.name, 20), *_indent(shape), *_indent(facts)]
 
 
-def _artists(cards: Sequence[ArtistCard], slots: bool) -> Block:
+def _artists(cards: Sequence[ShownArtist], slots: bool) -> _Block:
     names = [clip(card.name, 20) for card in cards]
     width = max(map(_length, names))
     lines = []
@@ -121,12 +105,12 @@ def _artists(cards: Sequence[ArtistCard], slots: bool) -> Block:
     return lines
 
 
-def _museum(card: MuseumCard) -> Block:
+def _museum(card: ShownMuseum) -> _Block:
     title = f"Museum {clip(card.name, 30)} ({count(card.unbuilt, 'die', 'dice')} to build)"
     return [_paint(title, _BOLD), *_indent(_grid(card.columns, _column))]
 
 
-def _plan(card: MuseumCard) -> Block:
+def _plan(card: ShownMuseum) -> _Block:
     def height(column: Column) -> str:
         return f"{column.height}{'*' * (column.cell == card.cornerstone)}"
 
@@ -134,7 +118,7 @@ def _plan(card: MuseumCard) -> Block:
     return [clip(card.name, 20), *_indent(plan), f"  {card.players} players"]
 
 
-def _seat(seat: Seat) -> Block:
+def _seat(seat: Seat) -> _Block:
     facts = f"{count(seat.score, 'point')}, {seat.museum_dice} in the museum, supply {seat.supply}"
     title = f"{_paint(seat.name, _SEAT_STYLES[seat.number])}: {facts}"
     held = {
@@ -161,7 +145,7 @@ def _column(column: Column) -> str:
     return dice + "_" * column.unbuilt
 
 
-def _grid(columns: Columns, show: Callable[[Column], str], axes: bool = True) -> Block:
+def _grid(columns: Columns, show: Callable[[Column], str], axes: bool = True) -> _Block:
     shown = {column.cell: show(column) for column in columns}
     xs, ys = (range(max(cell[axis] for cell in shown) + 1) for axis in (0, 1))
     rows = [[shown.get((x, y), _paint(".", _DIM)) for x in xs] for y in ys]
@@ -172,11 +156,11 @@ def _grid(columns: Columns, show: Callable[[Column], str], axes: bool = True) ->
     return [" ".join(map(_pad, row, widths)) for row in rows]
 
 
-def _beside(blocks: Sequence[Block], least: int = 18) -> Block:
+def _beside(blocks: Sequence[_Block], least: int = 18) -> _Block:
     """Blocks side by side, in as many rows as the width needs."""
     width = max(least, *(_length(line) + 2 for block in blocks for line in block))
     across = max(1, WIDTH // width)
-    lines: Block = []
+    lines: _Block = []
     for first in range(0, len(blocks), across):
         rows = zip_longest(*blocks[first : first + across], fillvalue="")
         lines += ["", *("".join(_pad(cell, width) for cell in row) for row in rows)]
@@ -192,7 +176,7 @@ def _faces(faces: Faces) -> str:
     return "any" if len(faces) == 6 else "/".join(map(str, faces))
 
 
-def _finish(blocks: Iterable[Block], color: bool) -> str:
+def _finish(blocks: Iterable[_Block], color: bool) -> str:
     text = "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks)
     return text if color else _ESCAPE.sub("", text)
 
@@ -209,5 +193,5 @@ def _pad(text: str, width: int) -> str:
     return text + " " * (width - _length(text))
 
 
-def _indent(lines: Iterable[str]) -> Block:
+def _indent(lines: Iterable[str]) -> _Block:
     return ["  " + line for line in lines]

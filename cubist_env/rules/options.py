@@ -12,11 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..checks import CubistError, flag, one_of, quote, suggest, whole_number
+from .state import SEATS
 
-_SEATS = 4
 
-
-class Option(NamedTuple):
+class RuleOption(NamedTuple):
     name: str
     default: Any  # a tuple if each seat has a value of its own
     values: tuple[Any, ...]
@@ -28,18 +27,18 @@ class Option(NamedTuple):
     def is_by_seat(self) -> bool:
         return isinstance(self.default, tuple)
 
-    def checked(self, value: Any) -> Any:
+    def checked(self, name: str, value: Any) -> Any:
         if not self.is_by_seat:
-            return self._checked_one(value, self.name)
+            return self._checked_one(name, value)
         seats = value.tolist() if isinstance(value, np.ndarray) else value
-        if not isinstance(seats, list | tuple) or not 1 <= len(seats) <= _SEATS:
+        if not isinstance(seats, list | tuple) or not 1 <= len(seats) <= SEATS:
             raise CubistError(
-                f"{self.name} must list 1 to {_SEATS} seats, like (1, 2), not {quote(value)}"
+                f"{name} must list 1 to {SEATS} seats, like (1, 2), not {quote(value)}"
             )
-        given = (self._checked_one(v, f"{self.name} for seat {s}") for s, v in enumerate(seats))
+        given = (self._checked_one(f"{name} for seat {s}", v) for s, v in enumerate(seats))
         return (*given, *self.default[len(seats) :])
 
-    def _checked_one(self, value: Any, name: str) -> Any:
+    def _checked_one(self, name: str, value: Any) -> Any:
         if isinstance(self.values[0], bool):
             return flag(name, value)
         if isinstance(self.values[0], int):
@@ -52,13 +51,13 @@ class Option(NamedTuple):
         if not self.is_by_seat:
             return spelt[one_of(self.name, text, spelt)]
         seats = re.split(r"\s*[,/]\s*", text.strip(" ()[],"))
-        return self.checked([spelt[one_of(self.name, seat, spelt)] for seat in seats])
+        return self.checked(self.name, [spelt[one_of(self.name, seat, spelt)] for seat in seats])
 
     def spell(self, value: Any) -> str:
         """As `parse` takes it, without the later seats that are at their default."""
         if not self.is_by_seat:
             return str(value).lower()
-        last = max(seat for seat in range(_SEATS) if seat < 2 or value[seat] != self.default[seat])
+        last = max(seat for seat in range(SEATS) if seat < 2 or value[seat] != self.default[seat])
         return ",".join(map(str, value[: last + 1]))
 
     def for_kernels(self, value: Any) -> Any:
@@ -71,19 +70,7 @@ def _option(default: Any, values: Iterable[Any], **words: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
-    """The rule options of a game. `Rules()` is the published game. It is frozen and hashable.
-
-    Attributes:
-        neighbours: `"all"` if a die on the table must suit every column that it touches, or
-            `"any"` if one is enough.
-        mirrors: Whether a mirror image counts as a card's shape.
-        first_roll: The dice, 1 to 3, that each seat rolls in its first turn. A seat that is not
-            listed rolls 2.
-        complete: `"optional"`, or `"at-once"` if a mover whose workroom matches a card may only
-            `complete`, once the roll is made and no artist is pending.
-        sculptures_to_end: A player who has won so many cards ends the game: 1 to 5.
-        museum_points: What each die in the museum scores: 0 to 5.
-    """
+    """The rule options of a game. `Rules()` is the published game. It is frozen and hashable."""
 
     neighbours: str = _option(
         "all",
@@ -100,7 +87,7 @@ class Rules:
         kernel_field="mirrors",
     )
     first_roll: tuple[int, ...] = _option(
-        (2,) * _SEATS,
+        (2,) * SEATS,
         range(1, 4),
         help="How many dice does each seat roll in its first turn?",
         effect="first rolls of {} dice",
@@ -129,7 +116,7 @@ class Rules:
     )
 
     def __post_init__(self) -> None:
-        vars(self).update({name: OPTIONS[name].checked(vars(self)[name]) for name in vars(self)})
+        vars(self).update({key: OPTIONS[key].checked(key, v) for key, v in vars(self).items()})
 
     def to_dict(self) -> dict[str, Any]:
         """The options by name, as files hold them. `Rules(**options)` reads them back."""
@@ -137,7 +124,9 @@ class Rules:
         return {name: list(v) if isinstance(v, tuple) else v for name, v in options.items()}
 
 
-OPTIONS = {each.name: Option(each.name, each.default, **each.metadata) for each in fields(Rules)}
+OPTIONS = {
+    each.name: RuleOption(each.name, each.default, **each.metadata) for each in fields(Rules)
+}
 # Later options are written only where they are changed, so that stored games keep their text.
 ALWAYS_WRITTEN = ("neighbours", "mirrors")
 PUBLISHED = Rules()

@@ -88,7 +88,7 @@ def test_the_cards_planes_are_what_sliding_each_card_over_the_dice_gives():
         cards = [by_id[name] for name in game.to_dict()["sculptures"]["display"]]
         for room, heights in enumerate(fields["height"]):
             for slot, card in enumerate(cards):
-                gaps = list(gaps_of(card.shape, heights, game.mirrors)) or [0 * heights]
+                gaps = list(gaps_of(card.shape, heights, game.rules.mirrors)) or [0 * heights]
                 lacking, to_go = np.count_nonzero(gaps, axis=0), np.sum(card.shape) - heights.sum()
                 assert (fields["needs"][room, slot] == np.max(gaps, axis=0)).all()
                 assert (fields["fits"][room, slot] == -(-100 * lacking // len(gaps))).all()

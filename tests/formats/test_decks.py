@@ -57,7 +57,7 @@ def test_a_shipped_deck_goes_by_its_name_and_seats_any_table(name):
     ("text", "encoding"),
     [
         (STANDARD, "utf-8-sig"),
-        (STANDARD.replace("\n", "\r\n\r\n"), "utf-16"),
+        (STANDARD.replace("\n", "\r\n\r\n"), "utf-8"),
         (STANDARD.upper(), "utf-8"),
         (re.sub(r'"([^"\n]*)"', r'" \1  "', STANDARD), "utf-8"),
         (STANDARD.replace(" = ", "\xa0=\t"), "utf-8"),
@@ -145,12 +145,17 @@ def test_all_faults_are_listed_at_once(load):
         ("a = " + "[" * 500_000, "nested"),
         ("a." * 400_000 + "a = 1", "nested"),
         ("[" + '"a".' * 200_000 + "a]", "nested"),
+        ("a = " + "{a = " * 100_000, "nested"),
     ],
-    ids=["large", "arrays", "keys", "tables"],
+    ids=["large", "arrays", "keys", "tables", "inline"],
 )
 def test_an_absurd_file_is_refused(load, text, cause):
     with pytest.raises(CubistError, match=cause):
         load(text)
+
+
+def test_a_deck_on_few_lines_with_rows_of_dots_in_its_comments_is_not_absurd(load):
+    assert load(STANDARD.replace("},\n", "}, ") + "# " + "." * 5000) == Deck.standard()
 
 
 def test_a_deck_must_have_cards_enough_for_its_table():

@@ -11,16 +11,20 @@ from cubist_env.formats import files
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"]
-)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_text_reads_alike_however_it_was_saved(tmp_path, encoding, newline):
     (tmp_path / "a").write_bytes(f"Léger{newline}Gris{newline}".encode(encoding))
     assert files.read_text(tmp_path / "a", 100) == "Léger\nGris\n"
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+def test_a_file_in_another_encoding_is_refused_with_the_remedy(encoding):
+    with pytest.raises(CubistError, match="^here, line 1: not UTF-8 text; save it as UTF-8"):
+        files.decode_text("{}".encode(encoding), "here")
+
+
 def test_a_bad_byte_after_a_mark_is_placed_on_its_line():
-    with pytest.raises(CubistError, match="^here, line 3: not Unicode text"):
+    with pytest.raises(CubistError, match="^here, line 3: not UTF-8 text"):
         files.decode_text("a\nb\n".encode("utf-8-sig") + b"\xe9.", "here")
 
 
@@ -36,7 +40,7 @@ def test_an_unreadable_file_is_refused_by_name(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("[" * 100_000, "nested more than 32 deep"),
+        ("[" * 100_000, "nested too deeply"),
         ('{"a": 1, "a": 2}', "the key 'a' appears twice"),
         ("[NaN]", "'NaN' is not a finite number"),
         ("[-1e999]", "'-1e999' is not a finite number"),
@@ -76,7 +80,7 @@ def test_only_a_near_miss_gets_a_suggestion():
     assert suggest("zzz", ["greedy", "planner"]) == ""
 
 
-def test_a_write_waits_for_a_program_that_briefly_holds_the_file(tmp_path, monkeypatch):
+def test_a_file_that_another_program_holds_is_kept_and_named(tmp_path, monkeypatch):
     path = tmp_path / "curve.csv"
     path.write_text("old")
     replace = os.replace
@@ -89,12 +93,10 @@ def test_a_write_waits_for_a_program_that_briefly_holds_the_file(tmp_path, monke
     if os.name != "nt":
         monkeypatch.setattr(os, "replace", as_on_windows)
     with path.open() as reader:
-        monkeypatch.setattr(files.time, "sleep", lambda _: None)
         with pytest.raises(PermissionError, match="open in another program.*curve.csv"):
             files.write_atomic(path, "new")
         assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [
             (path.name, "old")
         ]
-        monkeypatch.setattr(files.time, "sleep", lambda _: reader.close())
-        files.write_atomic(path, "new")
+    files.write_atomic(path, "new")
     assert path.read_text() == "new"

@@ -99,15 +99,14 @@ def test_a_record_replays_to_the_same_end_without_its_seed(deck, tmp_path):
     assert len(list(record.games())) == len(record.moves) + 1
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_read_as_people_save_them(encoding, tmp_path):
+def test_files_read_as_people_save_them(tmp_path):
     game = played()
     untidy = game.record().dumps().replace("\n", " \r\n\r\n").replace('"move": "', '"Move": " ')
-    (tmp_path / "record").write_bytes(untidy.replace("build", "BUILD").encode(encoding))
+    (tmp_path / "record").write_bytes(untidy.replace("build", "BUILD").encode("utf-8-sig"))
     shouted = json.dumps(game.to_dict(), indent=2).upper()
     for word in ("null", "true", "false"):
         shouted = shouted.replace(word.upper(), word)
-    (tmp_path / "position").write_bytes(shouted.replace("\n", "\r\n").encode(encoding))
+    (tmp_path / "position").write_bytes(shouted.replace("\n", "\r\n").encode("utf-8-sig"))
     assert Record.load(tmp_path / "record") == game.record()
     assert Game.load(tmp_path / "position").key() == game.key()
 
@@ -119,7 +118,7 @@ def test_files_read_as_people_save_them(encoding, tmp_path):
         ('{"move": "end"}', "line 2: end: a roll or a draw is missing"),
         ('{"move": "end", "luck": ["swan"]}', "line 2: a roll comes next"),
         ('{"move": "en', "line 2: not valid JSON"),
-        ("[" * 100, "line 2: nested"),
+        pytest.param("[" * 100_000, "line 2: nested", id="deep"),
     ],
 )
 def test_a_bad_record_names_the_file_and_the_line(line, message, tmp_path):

@@ -14,7 +14,6 @@ def test_a_curve_that_is_open_elsewhere_costs_only_a_warning(tmp_path, monkeypat
     curve = [Point(0.5, 100, 8, 0.5, 0.2, 0.8)]
     with monkeypatch.context() as patch:
         patch.setattr(os, "replace", as_on_windows)
-        patch.setattr("cubist_env.formats.files.RETRY_PAUSES", [0])
         save_curve(tmp_path, TrainConfig(), curve)
     assert "curve.csv was not updated" in caplog.text
     assert [path.name for path in tmp_path.iterdir()] == ["curve.png"]

@@ -11,7 +11,7 @@ from cubist_env import Game, Rules
 def game_plays_on(game):
     return {
         "position": game.to_dict(),
-        "rules": [game.neighbours, game.mirrors],
+        "rules": [game.to_dict()["rules"][name] for name in ("neighbours", "mirrors")],
         "key": game.key().hex(),
         "history": describe(game.record()),
         "next copy": describe(play(game.copy(), "greedy").record()),

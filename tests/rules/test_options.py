@@ -18,12 +18,6 @@ def test_rules_are_a_frozen_value():
         Rules().mirrors = True
 
 
-def test_the_short_arguments_change_the_rules_that_are_given():
-    game = Game(rules=Rules(neighbours="any"), mirrors=True)
-    assert game.rules == Rules(neighbours="any", mirrors=True)
-    assert (game.neighbours, game.mirrors) == ("any", True)
-
-
 @pytest.mark.parametrize("rules", CHANGED, ids=repr)
 def test_each_option_reaches_every_env_and_stored_file(rules, tmp_path):
     game, aec, batch = Game(rules=rules), cubist_v0.env(rules=rules), BatchEnv(1, rules=rules)
@@ -37,9 +31,11 @@ def test_each_option_reaches_every_env_and_stored_file(rules, tmp_path):
     assert evaluate(["random"] * 2, games=1, max_rounds=1, rules=rules).conditions.rules == rules
 
 
-def test_a_rule_is_a_flag_beside_the_two_short_ones(cubist, tmp_path):
+def test_a_rule_is_a_flag(cubist, tmp_path):
     match = "evaluate random random --games 1 --max-rounds 1 --workers 1"
-    _, said = cubist(f"{match} --rule Mirrors=TRUE --neighbours any --json", tmp_path / "out.json")
+    _, said = cubist(
+        f"{match} --rule Mirrors=TRUE --rule neighbours=any --json", tmp_path / "out.json"
+    )
     assert "neighbours any, mirrors" in said
     assert json.loads((tmp_path / "out.json").read_text())["conditions"]["mirrors"] is True
     for rule, words in {"mirror=true": "'mirrors'", "mirrors=2": "'true'", "x": "NAME="}.items():
@@ -51,3 +47,9 @@ def test_a_rule_is_a_flag_beside_the_two_short_ones(cubist, tmp_path):
 def test_anything_else_as_rules_is_refused(rules):
     with pytest.raises(CubistError, match="mirrors"):
         Game(rules=rules)
+
+
+@pytest.mark.parametrize("options", [{"neighbours": "some"}, {"mirrors": 1}])
+def test_a_bad_value_names_its_option(options):
+    with pytest.raises(CubistError, match=next(iter(options))):
+        Rules(**options)

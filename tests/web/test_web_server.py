@@ -455,10 +455,9 @@ def test_a_bad_upload_is_named_and_loses_nothing(client, content):
     assert client.position == before
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_files_open_as_windows_saves_them(client, encoding):
+def test_files_open_as_windows_saves_them(client):
     for text in (played().dumps(), json.dumps(played().start, indent=1)):
-        assert client.open(text.replace("\n", "\r\n").encode(encoding)).status_code == 200
+        assert client.open(text.replace("\n", "\r\n").encode("utf-8-sig")).status_code == 200
         assert client.position == played().start
 
 

@@ -83,6 +83,9 @@ class Museum:
         return count_dice(self.plan)
 
 
+Piles = tuple[tuple[Sculpture, ...], tuple[Artist, ...], tuple[Museum, ...]]
+
+
 def sculptures_needed(players: int) -> int:
     """Three on display, and one to replace each that can be taken before the game ends."""
     return 3 + 4 * players
@@ -107,16 +110,16 @@ def to_heights(built: dict[Cell, int], *, shift: bool = True) -> Heights:
     )
 
 
-def beside(cell: Cell) -> tuple[Cell, ...]:
+def adjacent(cell: Cell) -> tuple[Cell, ...]:
     x, y = cell
     return (x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)
 
 
-def is_connected(built: dict[Cell, int]) -> bool:
+def is_joined(built: dict[Cell, int]) -> bool:
     unreached = set(built)
     frontier = [unreached.pop()] if unreached else []
     while frontier:
-        found = unreached.intersection(beside(frontier.pop()))
+        found = unreached.intersection(adjacent(frontier.pop()))
         unreached -= found
         frontier.extend(found)
     return not unreached

@@ -16,16 +16,15 @@ from .cards import (
     Artist,
     Heights,
     Museum,
+    Piles,
     Sculpture,
-    beside,
+    adjacent,
     columns,
     count_dice,
     map_rows,
     sculptures_needed,
     to_heights,
 )
-
-Cards = tuple[tuple[Sculpture, ...], tuple[Artist, ...], tuple[Museum, ...]]
 
 _PAINTERS = {
     "gain": "Kazimir Malevich",
@@ -39,7 +38,7 @@ _TRIES = 20
 _FEWEST_SCULPTURES = sculptures_needed(max(PLAYER_COUNTS))
 
 
-def plausible_cards(rng: Random, allowed: Callable[[Heights], bool] = bool) -> Cards:
+def plausible_cards(rng: Random, allowed: Callable[[Heights], bool] = bool) -> Piles:
     """Cards that a designer might draw. Each deck has a taste of its own in size and reward."""
     size, stacking = rng.uniform(4.3, 6.5), rng.uniform(0.15, 0.55)
     base, slope = rng.uniform(1.5, 4.0), rng.uniform(0.8, 2.0)
@@ -72,7 +71,7 @@ def plausible_cards(rng: Random, allowed: Callable[[Heights], bool] = bool) -> C
     return tuple(sculptures), tuple(artists), tuple(museums)
 
 
-def wild_cards(rng: Random) -> Cards:
+def wild_cards(rng: Random) -> Piles:
     """Anything that the rules allow at every table size, with the extremes made common."""
     largest = rng.choice((1, 2, 4, 6, MAX_SCULPTURE_DICE, MAX_SCULPTURE_DICE))
     sculptures = []
@@ -115,7 +114,7 @@ def _grow(rng: Random, dice: int, stacking: float) -> Heights:
         edge = [
             (x, y)
             for cell in built
-            for x, y in beside(cell)
+            for x, y in adjacent(cell)
             if (x, y) not in built and x in across and y in down
         ]
         cell = rng.choice((tops or edge) if rng.random() < stacking else (edge or tops))
@@ -148,10 +147,8 @@ def _museum(rng: Random, tag: str, players: int, dice: int) -> Museum:
 
 def _off_centre(rng: Random, museum: Museum) -> Museum:
     """A plan may have empty rows above it and empty columns to its left."""
-    right, down = (
-        rng.randint(0, SIDE - len(museum.plan[0])),
-        rng.randint(0, SIDE - len(museum.plan)),
-    )
+    right = rng.randint(0, SIDE - len(museum.plan[0]))
+    down = rng.randint(0, SIDE - len(museum.plan))
     moved = {(x + right, y + down): height for (x, y), height in columns(museum.plan).items()}
     x, y = museum.cornerstone
     return replace(museum, plan=to_heights(moved, shift=False), cornerstone=(x + right, y + down))
@@ -167,7 +164,7 @@ def canonical(shape: Heights) -> Heights:
 
 
 class HeldOut:
-    """A third of all shapes, chosen by a hash, less those of some cards that are trained on."""
+    """The shapes set aside for tests: a third of all, chosen by a hash, less some cards'."""
 
     def __init__(self, trained_on: Iterable[Sculpture]) -> None:
         self._trained_on = {canonical(card.shape) for card in trained_on}
