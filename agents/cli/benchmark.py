@@ -22,5 +22,6 @@ def benchmark(agents: tuple[str, ...], json: Path | None, **given: Any) -> None:
     from ..arena.benchmark import benchmark
 
     with progress_bar() as bar:
-        result = benchmark(agents, **{"workers": None, "progress": bar} | given)
+        given = {"workers": None, "progress": bar} | given
+        result = benchmark(agents, **given)
     show(result, json)

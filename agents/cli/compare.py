@@ -32,6 +32,7 @@ def compare(new: str, old: str, json: Path | None, **given: Any) -> None:
             leaning = "better" if evidence > 0 else "not better"
             bar(abs(evidence), 1, f"{games:,} games, leaning to {leaning}")
 
-        result = compare(new, old, **{"workers": None, "progress": progress} | given)
+        given = {"workers": None, "progress": progress} | given
+        result = compare(new, old, **given)
     show(result, json)
     sys.exit(STATUS[result.verdict])

@@ -66,8 +66,8 @@ def _entrant(agent: Any) -> Entrant:
         return Entrant(name.label or name.text, player)
     if isinstance(agent, ProgramAgent):
         return Entrant(agent.name, agent.bot)
-    name = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
-    return Entrant(str(name), agent if isinstance(agent, Builtin) else Bot.of(agent))
+    called = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
+    return Entrant(str(called), agent if isinstance(agent, Builtin) else Bot.of(agent))
 
 
 def check_hooks(executor: Any, progress: Any) -> None:

@@ -53,7 +53,7 @@ class Referee:
         self._numbers, seeds, seatings = zip(*fixtures, strict=True)
         self._names, self._seatings = names, np.array(seatings)
         setting = conditions.deck, conditions.rules, conditions.max_rounds
-        self._tables = tables = Tables(*self._seatings.shape, *setting)
+        self._tables = tables = Tables(len(seeds), len(seatings[0]), *setting)
         tables.reset(seeds, starts)
         self._bots = {at: each for at, each in enumerate(players) if isinstance(each, Connection)}
         self._batched: set[int] = set()  # the bots that take all their games at once
