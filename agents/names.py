@@ -64,6 +64,7 @@ class AgentName:
     tail: str = ""  # the options as they were written, each after its comma
     label: str | None = None
     is_bare: bool = False  # a built-in name with no prefix, which a file might have too
+    is_path: bool = False  # given as a path object, so that it can be nothing but a file
 
     def __str__(self) -> str:
         return self.text
@@ -148,7 +149,7 @@ def parse(given: str | os.PathLike[str], labelled: bool = False) -> AgentName:
         if (found := _CLASS.fullmatch(text)) and not (found[2] and os.path.exists(found[1])):
             return parse_class(text)
     if is_path:
-        return AgentName("weights", text, os.fsdecode(given))
+        return AgentName("weights", text, os.fsdecode(given), is_path=True)
     target, tail = _split_path(text)
     if target.lower() in PRESETS:
         return AgentName("builtin", text, target.lower(), tail, is_bare=True)

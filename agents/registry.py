@@ -22,8 +22,7 @@ from .players.guided.master import Master
 from .players.policy import Policy
 from .players.random import Random
 from .players.scored.champion import Champion, SearchSettings
-from .players.scored.planner import Planner
-from .players.scored.score import style_weights
+from .players.scored.planner import Planner, style_weights
 
 NAMES = tuple(PRESETS)
 SHIPPED = Path(__file__).with_name("networks")
@@ -128,7 +127,7 @@ def _check_is_weights(name: AgentName) -> None:
     if suffix in (".js", ".mjs", ".cjs") and not os.path.isdir(path):
         word = f'"{path}"' if re.search(r"[\s']", path) else path
         raise CubistError(f"{path}: name the program that runs it too, as cmd:node {word}")
-    if os.path.exists(path) or suffix in (".safetensors", ".zip"):
+    if name.is_path or os.path.exists(path) or suffix in (".safetensors", ".zip"):
         return
     if ":" in os.path.splitdrive(name.text)[1]:
         parse_class(name.text)  # which says what a bot's name looks like

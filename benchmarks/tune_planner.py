@@ -15,8 +15,7 @@ import numpy as np
 
 from cubist_agents import make
 from cubist_agents.play.runner import play_games
-from cubist_agents.players.scored.planner import Planner
-from cubist_agents.players.scored.score import STYLES_FILE, WEIGHTS, style_weights
+from cubist_agents.players.scored.planner import STYLES_FILE, WEIGHTS, Planner, style_weights
 
 STYLES = ("first-planner", "stronger-planner", "museum-planner")
 FIRST_SEED = 1 << 40  # far from any seed that a published figure uses

@@ -28,7 +28,6 @@ def use_every_part() -> None:
 
     from ..bots.host import load_engine, load_states
     from ..networks.policy import score_moves
-    from ..networks.value import judge_position
     from ..play.runner import play_games
     from ..players.guided.search_with import search_with
     from ..registry import built_in, shipped_weights
@@ -51,4 +50,3 @@ def use_every_part() -> None:
     for agent in (master, search_with(master, 1)):
         agent.search(states), agent.best_turns(game), agent.values(states, search=False)
     score_moves(shipped_weights("ppo").network(), states.move_features()[2])
-    judge_position(shipped_weights("champion").network(), game)

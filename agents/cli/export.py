@@ -1,11 +1,14 @@
 """`cubist export`."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from cubist_env.checks import printable
+
+from ..extras import require
+from ..names import parse
+from .flags import command
 
 # By the kind of weights, what the files leave out.
 _NOTES = {
@@ -14,26 +17,23 @@ _NOTES = {
 }
 
 
-def export(
-    weights: Annotated[
-        str, typer.Argument(help="master, ppo, champion, a weights file or a run's folder.")
-    ],
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE",
-            help="The ONNX file. Master's value network goes beside it, as NAME.value.onnx.",
-            show_default="the name, with .onnx",
-        ),
-    ] = None,
-) -> None:
-    """Write a network as ONNX, with test vectors."""
-    from ..extras import require
+@command()
+@click.argument("weights")
+@click.option(
+    "--out",
+    type=click.Path(readable=False, path_type=Path),
+    metavar="FILE",
+    help="The ONNX file. Master's value network goes beside it, as NAME.value.onnx.",
+    show_default="the name, with .onnx",
+)
+def export(weights: str, out: Path | None) -> None:
+    """Write a network as ONNX, with test vectors.
 
+    WEIGHTS is master, ppo, champion, a weights file or a run's folder.
+    """
     require("export")
     from ..export.onnx import export_networks
-    from ..export.samples import sample_games
-    from ..names import parse
+    from ..export.vectors import sample_games
     from ..registry import find_weights
 
     found, name = find_weights(weights), parse(weights)

@@ -1,19 +1,22 @@
 """Test vectors: what a network reads and gives in some positions, and how to work that out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from cubist_env import Game, Move, States
+from cubist_env import Game, Move, Rules, States
 from cubist_env.encoding.move_features import MOVE
-from cubist_env.game import game_in
-from cubist_env.packed import packed
+from cubist_env.packed import Packed, packed
 
+from ..arena.checkup import rare_positions
 from ..networks.master_features import MASTER_SEAT
 from ..networks.network import Network
 from ..networks.policy import score_moves
 from ..networks.seat_features import SEAT
-from ..networks.value import judge_position
+from ..networks.value import describe_seats, estimate_chances
 from ..networks.weights import Weights
+from ..play.conditions import Conditions
+from ..play.runner import play_games
+from ..registry import built_in
 
 FORMAT = "cubist-vectors/1"
 
@@ -70,9 +73,9 @@ def _scored(network: Network, game: Game) -> dict[str, Any]:
     }
 
 
-def _judged(network: Network, game: Game) -> dict[str, Any]:
-    features, chances = judge_position(network, game)
-    return {"features": [features.tolist()], "output": [chances.tolist()]}
+def _judged(network: Network, source: Packed) -> dict[str, Any]:
+    features, chances = describe_seats(network, source), estimate_chances(network, source)
+    return {"features": features.tolist(), "output": chances.tolist()}
 
 
 def _endings(network: Network, game: Game) -> list[dict[str, Any]]:
@@ -81,7 +84,7 @@ def _endings(network: Network, game: Game) -> list[dict[str, Any]]:
     # In the order of the actions, the moves that bring a draw follow the far commoner `end`.
     return [
         {"position": game.to_dict(), "move": str(Move.parse(actions[row]))}
-        | _judged(network, game_in(packed(after), row))
+        | _judged(network, packed(after[row]))
         for row in after.is_chance.nonzero()[0][-1:]
     ]
 
@@ -108,6 +111,37 @@ def describe_network(weights: Weights, games: Sequence[Game]) -> dict[str, Any]:
         elif is_policy:
             document["vectors"].append(entry | _scored(network, game))
         else:
-            document["vectors"].append(entry | _judged(network, game))
+            document["vectors"].append(entry | _judged(network, packed(game)))
             document["endings"] += _endings(network, game)
     return document
+
+
+GAMES = 8  # at each table size, to look for the ways of finishing in
+LAST_MOVES = 20
+
+
+def sample_games() -> Iterator[Game]:
+    """Common positions and one of each rare kind: the same every time, of the standard deck."""
+    for players in (2, 3, 4):
+        yield from _spread(players, Rules(), 8)
+    for players in (2, 3, 4):
+        seen: set[str] = set()
+        for game in [*rare_positions(players, Conditions()).values(), *_closing(players)]:
+            if new := set(situations(game)) - seen:
+                seen |= new
+                yield game
+    for rules in (Rules(neighbours="any"), Rules(mirrors=True)):
+        yield from _spread(3, rules, 4)
+
+
+def _spread(players: int, rules: Rules, parts: int) -> list[Game]:
+    """From all through a real game."""
+    played = play_games([built_in("greedy")] * players, [players], rules=rules)
+    games = list(played.record(0).games())[:-1]
+    return games[:: len(games) // parts]
+
+
+def _closing(players: int) -> Iterator[Game]:
+    played = play_games([built_in("greedy")] * players, range(GAMES))
+    for row in range(GAMES):
+        yield from list(played.record(row).games())[-LAST_MOVES:]

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubist_env import Game
 from cubist_env.encoding.projects import OUTLOOK, Outlook, survey_projects
 from cubist_env.encoding.recipes import recipe_cache
 from cubist_env.kernels.bits import mix
@@ -17,9 +16,9 @@ from cubist_env.kernels.jit import entry, kernel, method
 from cubist_env.kernels.lanes import LANES, floats, load, store, where_above
 from cubist_env.kernels.memory import clear, copy, scratch, view, word
 from cubist_env.kernels.structs import Bytes, Codes, Floats, Matrix, Vector, field, layout
-from cubist_env.packed import packed
+from cubist_env.packed import Packed
 from cubist_env.rules.scoring import share_of_win
-from cubist_env.rules.state import CARDS, SEATS, STATE, Cards, State
+from cubist_env.rules.state import CARDS, NONE, SEATS, STATE, Cards, State
 
 from .master_features import MASTER_SEAT, describe_further
 from .network import ACTIVATIONS, BLOCK, Network, dense, run_to_score
@@ -31,13 +30,6 @@ SUMMARY = BLOCK  # the width of a tower's last layer
 _CERTAIN = 30.0  # log-odds beyond any that a network gives
 _SEAT_SIZE = SEAT.size
 _CACHE_SLOTS = 64
-
-
-class Evaluation:
-    """What the network read in a position, and what it made of it."""
-
-    chances: Vector[float] = field("f8", SEATS)
-    features: Matrix[int] = field("i1", SEATS, MASTER_SEAT.size)  # the champion's come first
 
 
 class _Cache:
@@ -53,7 +45,7 @@ class _Seats:
     features: Matrix[int] = field("i1", SEATS, MASTER_SEAT.size)
 
 
-EVALUATION, _CACHE, _SEATS = layout(Evaluation), layout(_Cache), layout(_Seats)
+_CACHE, _SEATS = layout(_Cache), layout(_Seats)
 
 
 @kernel
@@ -145,24 +137,38 @@ class ValueEvaluator(NamedTuple):
             chances[other] = _run_head(self.network, seats.towers, state.players, other)
         return _softmax(chances, state.players, seat)
 
-    @method
-    def judge(self, state: State, cards: Cards, evaluation: Evaluation) -> None:
-        """Evaluate one position, outside any search."""
-        self.start(state, cards)
-        self.describe(state, cards, evaluation.features)
-        self.evaluate(state, cards, 0, evaluation.chances)
-
 
 @entry
-def _judge(states: Bytes, decks: Bytes, evaluator: ValueEvaluator, result: Bytes) -> None:
-    state = view(states, STATE)
-    evaluator.judge(state, view(decks[state.deck], CARDS), view(result, EVALUATION))
+def _read(
+    states: Bytes, decks: Bytes, evaluator: ValueEvaluator, chances: Floats, features: Codes
+) -> None:
+    """Write whichever of the chances and the features have any rows."""
+    deck = NONE
+    for row in range(len(states)):
+        state = view(states[row], STATE)
+        cards = view(decks[state.deck], CARDS)
+        if state.deck != deck:
+            evaluator.start(state, cards)
+            deck = state.deck
+        if len(chances):
+            evaluator.evaluate(state, cards, 0, chances[row])
+        if len(features):
+            evaluator.describe(state, cards, features[row])
 
 
-def judge_position(network: Network, game: Game) -> tuple[Codes, Floats]:
-    """Each seat's features, and its chance by the network alone, with no search."""
-    source, result = packed(game), np.zeros(EVALUATION.itemsize, np.uint8)
-    _judge(source.states, source.variants.cards, ValueEvaluator.of(network), result)
-    evaluation = result.view(EVALUATION)[0]
-    features = evaluation["features"][: game.players, : network.layers[0, 1]]
-    return features, evaluation["chances"][: game.players]
+def _run(network: Network, source: Packed, chances: int, features: int) -> tuple[Floats, Codes]:
+    found = np.zeros((chances, SEATS)), np.zeros((features, SEATS, MASTER_SEAT.size), np.int8)
+    _read(source.states, source.variants.cards, ValueEvaluator.of(network), *found)
+    return found
+
+
+def estimate_chances(network: Network, source: Packed) -> Floats:
+    """(rows, largest table): each seat's chance by the network alone, with no search."""
+    return _run(network, source, len(source.states), 0)[0][:, : source.seats]
+
+
+def describe_seats(network: Network, source: Packed) -> Codes:
+    """(rows, largest table, features): what the network reads."""
+    return _run(network, source, 0, len(source.states))[1][
+        :, : source.seats, : network.layers[0, 1]
+    ]

@@ -1,4 +1,8 @@
-"""What an agent is to a user, and what a player is to the runner."""
+"""What an agent can do. Other code asks for these capabilities, and never for an agent's class.
+
+A user's agent is any object that fits `Agent`. The runner knows only `Player`: a built-in agent is
+one (`builtin.py`, and `random.py` for the smallest), and `users.py` makes one of any other.
+"""
 
 from __future__ import annotations
 
@@ -8,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Protocol
 from cubist_env.seeds import derive_seeds
 
 if TYPE_CHECKING:
-    from cubist_env import Game, States
+    from cubist_env import Game, Move, States
     from cubist_env.envs.stepping import Lines
-    from cubist_env.kernels.structs import Ints
+    from cubist_env.kernels.structs import Floats, Ints
     from cubist_env.packed import Packed
 
 METHODS = "act(game), act_batch(states) or plan_batch(states, seeds)"
@@ -35,6 +39,72 @@ class Agent(Protocol):
 class Player(Protocol):
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
         """A legal line for the mover of each of these games, and its length."""
+
+
+class HasValues(Protocol):
+    """What a judge needs."""
+
+    def values(self, games: States) -> Floats:
+        """Estimate each seat's chance of winning.
+
+        In ours, where a move is due, a short search finishes the turn and the network judges its
+        best ending. Where a roll or a draw is due, the network judges the position as it is. A
+        finished game gets its shares of the win.
+
+        Args:
+            games: The positions. Ours also take some `Game`s, one `Game` as a batch of one, or
+                anything that has `states`, such as a `BatchEnv`.
+
+        Returns:
+            An array (rows, largest table), by seat number and with zeros where nobody sits. Each
+            row sums to 1.
+        """
+
+
+class HasPriors(Protocol):
+    """What guides a search."""
+
+    def priors(self, states: States) -> Any:
+        """Give the policy's probability for each action.
+
+        Args:
+            states: The positions.
+
+        Returns:
+            An array (rows, 672). A row sums to 1, or is all zeros where no move is due. Ours are
+            zero outside the sensible mask and on the moves that the agent is denied, except that
+            one denied the storeroom may always `end` with no dice stored.
+        """
+
+
+class HasBestTurns(Protocol):
+    """What gives advice."""
+
+    def best_turns(self, game: Game, count: int = 5) -> list[tuple[tuple[Move, ...], Floats]]:
+        """Find the best ways for the mover to go on with the turn.
+
+        Args:
+            game: The position. It is not changed.
+            count: The most lines to give.
+
+        Returns:
+            Pairs of a line and each seat's chance of winning after it, the mover's best first. A
+            line is a tuple of moves that stops at the end of the turn or at any roll or draw. The
+            list is empty if the game is over.
+        """
+
+
+class HasSearch(HasValues, HasPriors, HasBestTurns, Protocol):
+    """An agent whose priors guide a search, and whose `values` take that search's budget."""
+
+    def search(self, states: States, seeds: Any = 0) -> Any:
+        """Plan each row's turn, and give all that was found, as a `Searched`."""
+
+
+def can(agent: object, capability: type) -> bool:
+    """Whether an object has the methods of one of the `Has` protocols, even by `__getattr__`."""
+    methods = (name for name in dir(capability) if not name.startswith("_"))
+    return all(callable(getattr(agent, name, None)) for name in methods)
 
 
 def batch_method(agent: object) -> str | None:

@@ -44,8 +44,8 @@ def denied_moves(parts: Iterable[str]) -> Bytes:
     return np.packbits(denied, bitorder="little")
 
 
-class Builtin:
-    """A compiled agent, as `make` gives it. Threads may share one."""
+class LineAgent:
+    """All of an `Agent`'s methods, from `lines`. Threads may share one."""
 
     def __init__(self, name: str, seed: int | None = 0, deny: Iterable[str] = ()) -> None:
         self.name = name
@@ -65,20 +65,8 @@ class Builtin:
         vars(fresh).update(_seed=as_seed(seed), _batches=0)
         return fresh
 
-    def _fill(self, request: Request) -> None:
-        raise NotImplementedError
-
-    def request(self, states: Bytes, decks: Bytes, games: Ints, line_seeds: Ints) -> Request:
-        lines, lengths = np.empty((len(games), LINE), np.int16), np.zeros(len(games), np.int64)
-        return Request(states, decks, self._denied, games, line_seeds, lines, lengths)
-
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
-        request = self.request(source.states, source.variants.cards, games, seeds)
-        if source.threads == 1:
-            self._fill(request)
-        else:
-            share_rows(lambda *run: self._fill(request.part(*run)), len(games), source.threads, 4)
-        return request.lines, request.lengths
+        raise NotImplementedError
 
     @overload
     def act(self, game: Game) -> Move: ...
@@ -97,8 +85,11 @@ class Builtin:
         """A new thread takes over from one that has ended, as a server's next request does."""
         with _handing_over:
             ended = next((each for each in self._followers if not each.is_alive()), None)
-            follower = self._followers.pop(ended) if ended else Follower(self, self._seed)
+            follower = self._followers.pop(ended) if ended else self._new_follower()
             return self._followers.setdefault(thread, follower)
+
+    def _new_follower(self) -> Follower:
+        return Follower(self, self._seed)
 
     def plan_batch(self, states: States, seeds: Seeds = None) -> list[list[int]]:
         """A line of actions for each row, up to the turn's end or the next roll or draw.
@@ -128,11 +119,37 @@ class Builtin:
         return games, *self.lines(packed(states), games, row_seeds(seeds, len(states))[games])
 
 
+class Builtin(LineAgent):
+    """A compiled agent, as `make` gives it. Threads may share one."""
+
+    def _fill(self, request: Request) -> None:
+        raise NotImplementedError
+
+    def _request(self, source: Packed, games: Ints, seeds: Ints) -> Request:
+        lines, lengths = np.empty((len(games), LINE), np.int16), np.zeros(len(games), np.int64)
+        decks = source.variants.cards
+        return Request(source.states, decks, self._denied, games, seeds, lines, lengths)
+
+    def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
+        request = self._request(source, games, seeds)
+        if source.threads == 1:
+            self._fill(request)
+        else:
+            share_rows(lambda *run: self._fill(request.part(*run)), len(games), source.threads, 4)
+        return request.lines, request.lengths
+
+
 def denying(agent: Builtin, moves: Bytes) -> Builtin:
     """A copy that never plans these moves either. They are a `MOVE_SET`."""
     stricter = copy.copy(agent)
     vars(stricter)["_denied"] = vars(agent)["_denied"] | moves
     return stricter
+
+
+def as_game(game: object) -> Game:
+    if not isinstance(game, Game):
+        raise CubistError(f"expected a Game, not a {type(game).__name__}")
+    return game
 
 
 def as_states(states: object) -> States:

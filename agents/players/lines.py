@@ -1,17 +1,17 @@
-"""Kernels that every built-in agent plans with."""
+"""What every built-in agent plans with: its kernel's arguments, and the moves to choose among."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from cubist_env.envs.stepping import Lines
 from cubist_env.kernels.jit import entry, kernel
 from cubist_env.kernels.memory import copy, view
-from cubist_env.kernels.structs import Bytes, Ints
+from cubist_env.kernels.structs import Bytes, Floats, Ints
 from cubist_env.rules.actions import FIRST_END, WORDS, MoveSet, is_offered, offer
 from cubist_env.rules.legal import may_end, offer_moves
 from cubist_env.rules.moves import make_move
-from cubist_env.rules.state import CARDS, STATE, Cards, State
+from cubist_env.rules.state import CARDS, SEATS, STATE, Cards, State
 
 LINE = 32  # a longer turn is planned in parts
 
@@ -24,13 +24,29 @@ class Request(NamedTuple):
     denied: Bytes  # a set of moves
     games: Ints
     line_seeds: Ints  # seeds for the agent's own dice
-    lines: NDArray[np.int16]
+    lines: Lines
     lengths: Ints
 
     def part(self, first: int, stop: int) -> "Request":
         rows = slice(first, stop)
         games, line_seeds = self.games[rows], self.line_seeds[rows]
         return Request(*self[:3], games, line_seeds, self.lines[rows], self.lengths[rows])
+
+
+class Found(NamedTuple):
+    """What a search with a value network found, with a row for each game."""
+
+    lines: Lines
+    lengths: Ints
+    best: Floats  # each seat's chance after the best ending
+    chosen: Floats  # and after the one that the line leads to
+    endings: Bytes  # that position
+
+    @classmethod
+    def blank(cls, games: int) -> "Found":
+        lines, lengths = np.zeros((games, LINE), np.int16), np.zeros(games, np.int64)
+        best, chosen = np.zeros((2, games, SEATS))
+        return cls(lines, lengths, best, chosen, np.empty((games, STATE.itemsize), np.uint8))
 
 
 @kernel

@@ -81,6 +81,12 @@ def _write_priors(
             priors[index, scored.actions[move]] = scores[move] / total
 
 
+def priors_of(network: Network, denied: Bytes, states: States) -> Floats32:
+    source, priors = packed(as_states(states)), np.zeros((len(states), ACTIONS), np.float32)
+    _write_priors(source.states, source.variants.cards, denied, network, recipe_cache(), priors)
+    return priors
+
+
 class Policy(Builtin):
     """An agent that plays by a policy network, with no search."""
 
@@ -92,20 +98,5 @@ class Policy(Builtin):
         _plan(request, self._network, recipe_cache())
 
     def priors(self, states: States) -> Floats32:
-        """Give the policy's probability for each action. The agent itself plays the likeliest.
-
-        Args:
-            states: The positions.
-
-        Returns:
-            An array (rows, 672). It is zero outside the sensible mask and on the moves that the
-            agent is denied, except that one denied the storeroom may always `end` with no dice
-            stored. A row sums to 1, or is all zeros where chance is due or the game is over.
-
-        Raises:
-            CubistError: If `states` is not a `States`.
-        """
-        source, priors = packed(as_states(states)), np.zeros((len(states), ACTIONS), np.float32)
-        decks = source.variants.cards
-        _write_priors(source.states, decks, self._denied, self._network, recipe_cache(), priors)
-        return priors
+        """The policy's probability for each action, as `HasPriors` says. It plays the likeliest."""
+        return priors_of(self._network, self._denied, states)

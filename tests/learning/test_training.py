@@ -30,11 +30,12 @@ from cubist_agents.learning.networks import ValueNetwork, hidden_widths, load_we
 from cubist_agents.learning.self_play.loop import refit, sharpen
 from cubist_agents.learning.self_play.methods import ValueLearner
 from cubist_agents.networks.seat_features import SEAT
-from cubist_agents.networks.value import judge_position
+from cubist_agents.networks.value import describe_seats, estimate_chances
 from cubist_agents.networks.weights import read_stamped
 from cubist_agents.play.runner import play_games
 from cubist_agents.registry import shipped_weights
 from cubist_env import CubistError, Game
+from cubist_env.packed import packed
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -122,7 +123,8 @@ def test_the_value_network_is_the_same_in_torch_and_in_the_kernels():
     for players in (2, 3, 4):
         game = Game(players, seed=1)
         for _ in wander(game, 1, 60):
-            features, chances = judge_position(weights.network(), game)
+            features = describe_seats(weights.network(), packed(game))[0]
+            chances = estimate_chances(weights.network(), packed(game))[0]
         in_torch = module(torch.tensor(features)[None]).softmax(1)[0].detach().numpy()
         assert in_torch == pytest.approx(chances, abs=1e-4)
 
@@ -140,7 +142,7 @@ def test_the_sharpness_settles_where_the_chances_match_the_results(truth):
 def test_sharpened_weights_give_the_chances_raised_to_that_power():
     weights, game = shipped_weights("champion"), Game(3, seed=1)
     plain, sharp = (
-        judge_position(each.network(), game)[1] for each in (weights, sharpen(weights, 2))
+        estimate_chances(each.network(), packed(game))[0] for each in (weights, sharpen(weights, 2))
     )
     assert sharp == pytest.approx(plain**2 / (plain**2).sum(), abs=1e-5)
 

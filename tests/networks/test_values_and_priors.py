@@ -8,9 +8,10 @@ from positions import game_at, wander
 
 from cubist_agents import make
 from cubist_agents.networks.policy import score_moves
-from cubist_agents.networks.value import judge_position
+from cubist_agents.networks.value import describe_seats, estimate_chances
 from cubist_agents.registry import shipped_weights
 from cubist_env import BatchEnv, CubistError, Deck, Game, Move, Rules, States
+from cubist_env.packed import packed
 
 
 @cache
@@ -72,7 +73,11 @@ def test_where_chance_is_due_the_value_is_the_networks_alone():
 
 def test_the_network_alone_gives_a_finished_game_its_shares():
     game = games()[-1]
-    features, chances = judge_position(shipped_weights("champion").network(), game)
+    network = shipped_weights("champion").network()
+    features, (chances,) = (
+        describe_seats(network, packed(game)),
+        estimate_chances(network, packed(game)),
+    )
     assert chances.tolist() == States.of(game).shares[0].tolist() and not features.any()
 
 

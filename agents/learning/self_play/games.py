@@ -17,7 +17,6 @@ from cubist_env.kernels.structs import Codes, Flags, Floats, Floats32, Ints
 from cubist_env.packed import Packed
 from cubist_env.seeds import derive_seeds
 
-from ...networks.seat_features import SEAT
 from ...networks.weights import Weights
 from ...play.runner import Runner
 from ...players.guided.agent import GuidedSettings, Searched
@@ -82,28 +81,23 @@ def play_champion(task: Task, settings: SearchSettings) -> Examples:
     agent = Champion("self", 0, (), task.weights.network(), settings)
     tables = Tables(task.games, task.players, task.decks, task.rules, task.max_rounds)
     tables.reset(task.seed)
-    steps: list[tuple[Ints, Any]] = []
+    steps: list[tuple[Choices, Any]] = []
 
     def lines(source: Packed, games: Ints, _: Ints) -> tuple[Lines, Ints]:
         seeds = derive_seeds(tables.series[games], len(steps))
-        request = agent.request(source.states, source.variants.cards, games, seeds)
-        steps.append((games, agent.weigh(request)))
-        return request.lines, request.lengths
+        found, features = agent.weigh(source, games, seeds)
+        seats = source.seats
+        steps.append((Choices(games, found.best[:, :seats], found.chosen[:, :seats]), features))
+        return found.lines, found.lengths
 
     Runner(tables, [SimpleNamespace(lines=lines)]).run(tables.rows)
     shares = tables.shares(tables.rows)
     on_last_deck = np.array([tables.variant(row).deck == task.decks[-1] for row in tables.rows])
-    searches = [
-        Choices(games, *found["chances"][:, :, : task.players].swapaxes(0, 1))
-        for games, found in steps
-    ]
+    returns = td_targets([search for search, _ in steps], shares, task.td_lambda)
     parts = []
-    for (games, found), search, targets in zip(
-        steps, searches, td_targets(searches, shares, task.td_lambda), strict=True
-    ):
-        features = found["features"][:, 1, : task.players, : SEAT.size]
+    for (search, features), targets in zip(steps, returns, strict=True):
         # An ending that finishes the game has no features.
-        usable = features[:, 0].any(axis=1)
+        usable, games = features[:, 0].any(axis=1), search.games
         columns = features, targets, search.chosen, shares[games], on_last_deck[games]
         parts.append([column[usable] for column in columns])
     return Examples(*map(np.concatenate, zip(*reversed(parts), strict=True)))

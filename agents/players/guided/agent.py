@@ -2,26 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from math import prod
+from math import log, prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cubist_env import CubistError, Game, Move, States
+from cubist_env import Game, Move, States
 from cubist_env.checks import flag, real_number, whole_number
 from cubist_env.envs.stepping import Lines
 from cubist_env.formats.notation import MOVES
-from cubist_env.kernels.structs import Floats, Floats32, Ints
+from cubist_env.kernels.jit import entry, kernel, small_kernel
+from cubist_env.kernels.memory import copy, view
+from cubist_env.kernels.structs import Bytes, Floats, Floats32, Ints
 from cubist_env.packed import Packed, packed
 from cubist_env.rules.actions import ACTIONS
-from cubist_env.rules.state import SEATS, STATE
+from cubist_env.rules.state import NONE, STATE
+from cubist_env.rules.transitions import ends_line
 from cubist_env.seeds import Seeds, row_seeds
 from cubist_env.states import states_in
 
-from ..builtin import Positions, as_positions, as_states
-from ..lines import LINE
-from .choice import Found, choose, list_lines, weigh_moves
-from .search import UNIT, Limits, Trees
+from ..builtin import LineAgent, Positions, as_game, as_positions, as_states
+from ..lines import Found
+from .search import EDGE, NODE, TALLY, UNIT, Limits, Trees, gumbel, tree_of
 
 MAX_BUDGET = 10_000
 MAX_TEMPERATURE = 100
@@ -78,18 +80,11 @@ class Searched(NamedTuple):
     action_values: Floats32
 
 
-def _blank(games: int) -> Found:
-    chances = np.zeros((2, games, SEATS))
-    endings = np.empty((games, STATE.itemsize), np.uint8)
-    lines = np.zeros((games, LINE), np.int16)
-    return Found(lines, np.zeros(games, np.int64), chances[0], chances[1], endings)
-
-
 def _joined(parts: list[Found]) -> Found:
     return parts[0] if len(parts) == 1 else Found(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-class Guided:
+class Guided(LineAgent):
     """An agent that searches each turn by a policy, and judges its endings by a value network."""
 
     _settings: GuidedSettings
@@ -100,7 +95,7 @@ class Guided:
         raise NotImplementedError
 
     def _estimate(self, states: States) -> Floats:
-        """(rows, SEATS): the value network's chances, or the shares where the game is over."""
+        """The value network's chances, or the shares where the game is over. Zeros may follow."""
         raise NotImplementedError
 
     def _parts(
@@ -110,14 +105,14 @@ class Guided:
         together = settings.games_in(self._memory)
         for first in range(0, max(len(games), 1), together):
             rows, own = games[first : first + together], seeds[first : first + together]
-            trees, found = self._grow(source, rows, own, settings), _blank(len(rows))
+            trees, found = self._grow(source, rows, own, settings), Found.blank(len(rows))
             choose(trees, settings.regret_weight, noise, own, found)
             yield trees, found
 
     def _find(self, source: Packed, games: Ints, seeds: Ints, settings: GuidedSettings) -> Found:
         return _joined([found for _, found in self._parts(source, games, seeds, settings)])
 
-    def _lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
+    def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
         return self._find(source, games, seeds, self._settings)[:2]
 
     def search(self, states: States, seeds: Seeds = 0) -> Searched:
@@ -152,25 +147,13 @@ class Guided:
         )
 
     def values(self, games: Positions, search: bool = True, budget: int = VALUES_BUDGET) -> Floats:
-        """Estimate each seat's chance of winning.
-
-        Where a move is due, a short search finishes the turn and the network judges its best
-        ending. Where a roll or a draw is due, the network judges the position as it is. A finished
-        game gets its shares of the win.
+        """Estimate each seat's chance of winning, as `HasValues` says.
 
         Args:
-            games: A `States`, some `Game`s, one `Game` as a batch of one, or anything that has
-                `states`, such as a `BatchEnv`.
+            games: The positions.
             search: False asks the network alone everywhere. That is much faster and rougher, and
                 it has learnt only positions just before or just after a roll or a draw.
             budget: That of the search. It is never more than the agent's own.
-
-        Returns:
-            An array (rows, largest table), by seat number and with zeros where nobody sits. Each
-            row sums to 1.
-
-        Raises:
-            CubistError: If `games` is none of those.
         """
         source = packed(states := as_positions(games))
         if not flag("search", search):
@@ -180,26 +163,15 @@ class Guided:
         return self._find(source, source.rows, source.rows, short).best[:, : source.seats]
 
     def best_turns(self, game: Game, count: int = 5) -> list[tuple[tuple[Move, ...], Floats]]:
-        """Find the best ways for the mover to go on with the turn.
+        """Find the best ways to go on with the turn, as `HasBestTurns` says.
 
         Lines that differ only by a turn of a shape, or in the order of their moves, count as one.
         No line is given a better chance than one that the search prefers to it.
-
-        Args:
-            game: The position. It is not changed.
-            count: The most lines to give.
-
-        Returns:
-            Pairs of a line and each seat's chance of winning after it, the mover's best first. A
-            line is a tuple of moves that stops at the end of the turn or at any roll or draw. The
-            list is empty if the game is over.
         """
         whole_number("count", count, 1)
-        if not isinstance(game, Game):
-            raise CubistError(f"expected a Game, not a {type(game).__name__}")
-        source, settings = packed(game), replace(self._settings, temperature=0.0)
+        source, settings = packed(as_game(game)), replace(self._settings, temperature=0.0)
         trees, _ = next(self._parts(source, source.rows, source.rows, settings))
-        found = _blank(most := settings.limits.endings)
+        found = Found.blank(most := settings.limits.endings)
         ranks, keys = np.empty(most), np.empty(most, np.int64)
         listed = list_lines(trees, settings.regret_weight, found, ranks, keys)
         order = np.argsort(-ranks[:listed], kind="stable")
@@ -211,3 +183,120 @@ class Guided:
             moves = tuple(MOVES[action] for action in found.lines[row, : found.lengths[row]])
             best.append((moves, chances.copy()))
         return best
+
+
+_NEVER = 1e-13  # a chance below any that a network gives, where the game goes on
+
+
+@small_kernel
+def _rank(tree: Trees, number: int, regret_weight: float) -> float:
+    node = view(tree.nodes[number], NODE)
+    return node.value - regret_weight * node.regret / UNIT
+
+
+@kernel
+def _best_ending(tree: Trees, regret_weight: float, noise: float, seed: int) -> int:
+    """Set each ending's value, and give the best, less its regret and plus Gumbel noise."""
+    root, best, best_rank = view(tree.states[0], STATE), 0, -np.inf
+    for number in range(view(tree.tally, TALLY).nodes):
+        node = view(tree.nodes[number], NODE)
+        if node.is_ending:
+            rest = 0.0
+            for seat in range(root.players):
+                rest += node.chances[seat] * (seat != root.current)
+            least = _NEVER * (1 if view(tree.states[number], STATE).over else 10)
+            node.value = log(max(node.chances[root.current], least) / max(rest, least))
+            rank = _rank(tree, number, regret_weight) + noise * gumbel(seed, number)
+            if rank > best_rank:
+                best, best_rank = number, rank
+    return best
+
+
+@kernel
+def _write_line(tree: Trees, number: int, line: Lines) -> int:
+    """Write the moves to a node, and give the node at which the first luck stops them."""
+    last = number
+    while number:
+        node = view(tree.nodes[number], NODE)
+        line[node.depth - 1] = node.action
+        if ends_line(view(tree.states[number], STATE), node.action):
+            last = number
+        number = node.parent
+    return last
+
+
+@entry
+def choose(trees: Trees, regret_weight: float, noise: float, seeds: Ints, found: Found) -> None:
+    for game in range(len(seeds)):
+        tree = tree_of(trees, game)
+        best = _best_ending(tree, regret_weight, 0.0, 0)
+        chosen = _best_ending(tree, regret_weight, noise, seeds[game]) if noise else best
+        last = _write_line(tree, chosen, found.lines[game])
+        found.lengths[game] = view(tree.nodes[last], NODE).depth
+        copy(found.best[game], view(tree.nodes[best], NODE).chances)
+        copy(found.chosen[game], view(tree.nodes[chosen], NODE).chances)
+        copy(found.endings[game], tree.states[chosen])
+
+
+@entry
+def list_lines(trees: Trees, regret_weight: float, found: Found, ranks: Floats, keys: Ints) -> int:
+    """The line to every ending of the first game, with the key of where it stops."""
+    tree, listed = tree_of(trees, 0), 0
+    for number in range(1, view(tree.tally, TALLY).nodes):
+        if view(tree.nodes[number], NODE).is_ending:
+            last = _write_line(tree, number, found.lines[listed])
+            found.lengths[listed] = view(tree.nodes[last], NODE).depth
+            copy(found.chosen[listed], view(tree.nodes[number], NODE).chances)
+            ranks[listed] = _rank(tree, number, regret_weight)
+            keys[listed] = view(tree.nodes[last], NODE).key
+            listed += 1
+    return listed
+
+
+@kernel
+def _back_up(tree: Trees, regret_weight: float) -> None:
+    """Give every other node the value of its best way on, less the regret from there."""
+    nodes = view(tree.tally, TALLY).nodes
+    for number in range(nodes):
+        node = view(tree.nodes[number], NODE)
+        node.value = node.value if node.is_ending else -np.inf
+    # A move may reach an earlier node by another order, so one pass is not always enough.
+    changed = True
+    while changed:
+        changed = False
+        for index in range(view(tree.tally, TALLY).edges - 1, -1, -1):
+            parent = view(tree.nodes[view(tree.edges[index], EDGE).parent], NODE)
+            value = _edge_value(tree, index, regret_weight)
+            if value > parent.value:
+                parent.value, changed = value, True
+
+
+@small_kernel
+def _edge_value(tree: Trees, index: int, regret_weight: float) -> float:
+    edge = view(tree.edges[index], EDGE)
+    if edge.child == NONE:
+        return -np.inf
+    return view(tree.nodes[edge.child], NODE).value - regret_weight * edge.regret / UNIT
+
+
+@entry
+def weigh_moves(
+    trees: Trees, regret_weight: float, found: Found, positions: Bytes, values: Floats32
+) -> None:
+    """For each move of the chosen lines in turn: its position, and the value of each move there.
+
+    `values` starts as minus infinity, which the moves that were not tried keep.
+    """
+    row = 0
+    for game in range(len(found.lengths)):
+        tree, number = tree_of(trees, game), 0
+        _back_up(tree, regret_weight)
+        for step in range(found.lengths[game]):
+            node = view(tree.nodes[number], NODE)
+            copy(positions[row], tree.states[number])
+            for index in range(node.first_edge, node.first_edge + node.edges):
+                edge = view(tree.edges[index], EDGE)
+                values[row, edge.action] = _edge_value(tree, index, regret_weight)
+                if edge.action == found.lines[game, step]:
+                    number = edge.child
+            row += 1

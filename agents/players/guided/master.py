@@ -9,20 +9,19 @@ from cubist_env import States
 from cubist_env.envs.stepping import Lines
 from cubist_env.kernels.jit import entry
 from cubist_env.kernels.memory import scratch, view
-from cubist_env.kernels.structs import Bytes, Codes, Floats, Floats32, Ints
+from cubist_env.kernels.structs import Codes, Floats, Floats32, Ints
 from cubist_env.kernels.threads import share_rows
 from cubist_env.packed import Packed, packed
 from cubist_env.rules.actions import MOVE_SET
-from cubist_env.rules.state import CARDS, NONE, SEATS, STATE
+from cubist_env.rules.state import CARDS, NONE, STATE
 
-from ...networks.master_features import MASTER_SEAT
 from ...networks.network import Network
 from ...networks.policy import MOVE_ROWS
-from ...networks.value import ValueEvaluator
+from ...networks.value import ValueEvaluator, describe_seats, estimate_chances
 from ...networks.weights import Weights
 from ..builtin import Builtin, as_states
 from ..lines import LINE, Request
-from ..policy import Policy, score_choices
+from ..policy import priors_of, score_choices
 from .agent import Guided, GuidedSettings
 from .search import NODE, TALLY, Limits, Trees, begin, expand, tree_of
 
@@ -50,24 +49,6 @@ def _search(
                 evaluator.evaluate(view(tree.states[number], STATE), cards, 0, node.chances)
 
 
-@entry
-def _read(
-    states: Bytes, decks: Bytes, evaluator: ValueEvaluator, chances: Floats, features: Codes
-) -> None:
-    """Write whichever of the chances and the features have any rows."""
-    deck = NONE
-    for row in range(len(states)):
-        state = view(states[row], STATE)
-        cards = view(decks[state.deck], CARDS)
-        if state.deck != deck:
-            evaluator.start(state, cards)
-            deck = state.deck
-        if len(chances):
-            evaluator.evaluate(state, cards, 0, chances[row])
-        if len(features):
-            evaluator.describe(state, cards, features[row])
-
-
 def _trees(games: int, limits: Limits) -> Trees:
     """Each thread keeps its last trees, since new memory is slow to touch."""
     kept = vars(_per_thread)
@@ -89,16 +70,13 @@ class Master(Guided, Builtin):
         weights: Weights,
         settings: GuidedSettings,
     ) -> None:
-        Builtin.__init__(self, name, seed, deny := tuple(deny))
-        self._policy, self._value = (
-            weights.part("policy").network(),
-            weights.part("value").network(),
-        )
-        self._policy_alone, self._settings = Policy(name, 0, deny, self._policy), settings
+        super().__init__(name, seed, deny)
+        self._policy = weights.part("policy").network()
+        self._value, self._settings = weights.part("value").network(), settings
 
     def _grow(self, source: Packed, games: Ints, seeds: Ints, settings: GuidedSettings) -> Trees:
         trees = _trees(len(games), limits := settings.limits)
-        request = self.request(source.states, source.variants.cards, games, seeds)
+        request = self._request(source, games, seeds)
         _search(request, trees, limits, self._policy, ValueEvaluator.of(self._value))
         return trees
 
@@ -107,19 +85,13 @@ class Master(Guided, Builtin):
 
         def work(first: int, stop: int) -> None:
             rows = slice(first, stop)
-            lines[rows], lengths[rows] = self._lines(source, games[rows], seeds[rows])
+            lines[rows], lengths[rows] = Guided.lines(self, source, games[rows], seeds[rows])
 
         share_rows(work, len(games), source.threads, 4)
         return lines, lengths
 
-    def _run_value(self, states: States, chances: int, features: int) -> tuple[Floats, Codes]:
-        source, evaluator = packed(states), ValueEvaluator.of(self._value)
-        found = np.zeros((chances, SEATS)), np.zeros((features, SEATS, MASTER_SEAT.size), np.int8)
-        _read(source.states, source.variants.cards, evaluator, *found)
-        return found
-
     def _estimate(self, states: States) -> Floats:
-        return self._run_value(states, len(states), 0)[0]
+        return estimate_chances(self._value, packed(states))
 
     def seat_features(self, states: States) -> Codes:
         """Give what the value network reads, to train one of your own on.
@@ -131,13 +103,8 @@ class Master(Guided, Builtin):
             An int8 array (rows, largest table, features), by seat number. It is zero where nobody
             sits and where the game is over.
         """
-        features = self._run_value(as_states(states), 0, len(states))[1]
-        return features[:, : packed(states).seats]
+        return describe_seats(self._value, packed(as_states(states)))
 
     def priors(self, states: States) -> Floats32:
-        """Give the policy's probability for each action, as `ppo` does.
-
-        Args:
-            states: The positions.
-        """
-        return self._policy_alone.priors(states)
+        """The policy's probability for each action, as `HasPriors` says."""
+        return priors_of(self._policy, self._denied, states)

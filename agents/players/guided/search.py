@@ -77,7 +77,7 @@ MOST_REGRET = 50.0  # of one move, as of one that the policy gives no chance
 _LOW = (1 << 32) - 1
 
 
-class Node:
+class _Node:
     key: int = field("i8")
     regret: int = field("i8")  # of the line that leads here
     value: float = field("f8")  # of an ending, the mover's log-odds
@@ -90,14 +90,14 @@ class Node:
     is_ending: int = field("i2")
 
 
-class Edge:
+class _Edge:
     regret: int = field("i4")
     parent: int = field("i4")
     child: int = field("i4")  # NONE until the move is tried
     action: int = field("i4")
 
 
-class Tally:
+class _Tally:
     nodes: int = field("i8")
     edges: int = field("i8")
     waiting: int = field("i8")  # the edges in the frontier
@@ -107,7 +107,7 @@ class Tally:
     reach: int = field("i8")  # the regret of the last such node
 
 
-NODE, EDGE, TALLY = layout(Node), layout(Edge), layout(Tally)
+NODE, EDGE, TALLY = layout(_Node), layout(_Edge), layout(_Tally)
 
 
 class Limits(NamedTuple):

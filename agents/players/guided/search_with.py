@@ -1,12 +1,11 @@
 """`search_with`: master's search, around a user's own policy and value network."""
 
 from collections.abc import Callable, Sequence
-from copy import copy as copy_of
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
-from cubist_env import BatchEnv, CubistError, Game, States
+from cubist_env import CubistError, States
 from cubist_env.checks import quote
 from cubist_env.formats.notation import MOVES
 from cubist_env.kernels.jit import entry
@@ -16,12 +15,10 @@ from cubist_env.packed import Packed, packed
 from cubist_env.rules.actions import ACTIONS, FIRST_END, MOVE_SET, move_count, pop_move
 from cubist_env.rules.chance import let_luck_decide
 from cubist_env.rules.state import CARDS, NONE, SEATS, STATE
-from cubist_env.seeds import Seeds, as_seed, row_seeds
 from cubist_env.states import states_in
 
 from ...networks.policy import MOVE_ROWS
-from ..agent import first_line_seeds
-from ..builtin import as_states, denied_moves
+from ..builtin import as_states
 from ..follower import Follower
 from ..lines import offer_choices
 from ..users import UserPlayer
@@ -94,22 +91,16 @@ class ModelSearch(Guided):
 
     _memory = 500_000_000  # most of it is never touched
 
-    def __init__(self, model: Any, settings: GuidedSettings, seed: int, deny: list[str]) -> None:
-        self.model, self._settings, self._seed, self._batches = model, settings, seed, 0
-        self.name = f"search_with({getattr(model, 'name', type(model).__name__)})"
-        self._denied, self._stores = denied_moves(deny), "storeroom" not in deny
-        self.name += "".join(f",deny={part}" for part in deny)
-        self._follower = Follower(UserPlayer(self), seed)
+    def __init__(
+        self, model: Any, settings: GuidedSettings, seed: int | None, deny: list[str]
+    ) -> None:
+        name = f"search_with({getattr(model, 'name', type(model).__name__)})"
+        super().__init__(name + "".join(f",deny={part}" for part in deny), seed, deny)
+        self.model, self._settings, self._stores = model, settings, "storeroom" not in deny
 
-    def __repr__(self) -> str:
-        return f"<agent {self.name}>"
-
-    def seeded(self, seed: int) -> Self:
-        """The same agent as if newly made with another seed."""
-        fresh = copy_of(self)
-        vars(fresh).update(_seed=(seed := as_seed(seed)), _batches=0)
-        vars(fresh).update(_follower=Follower(UserPlayer(fresh), seed))
-        return fresh
+    def _new_follower(self) -> Follower:
+        """It has the seeds that it would have in a match, where it is a user's agent."""
+        return Follower(UserPlayer(self), self._seed)
 
     def _grow(self, source: Packed, games: Ints, seeds: Ints, settings: GuidedSettings) -> Trees:
         trees, decks = Trees.of(len(games), limits := settings.limits), source.variants.cards
@@ -150,23 +141,6 @@ class ModelSearch(Guided):
         priors = np.zeros((len(states), ACTIONS))
         priors[due] = self.priors(states[due]) if due.any() else 0
         return priors
-
-    def plan_batch(self, states: States, seeds: Seeds = None) -> list[list[int]]:
-        """A line of actions for each row, which is empty where no move is due."""
-        source = packed(as_states(states))
-        if seeds is None:
-            seeds = first_line_seeds(self._seed, source.rows) + self._batches
-            self._batches += 1
-        lines, lengths = self._lines(source, source.rows, row_seeds(seeds, len(states)))
-        return [line[:size] for line, size in zip(lines.tolist(), lengths.tolist(), strict=True)]
-
-    def act_batch(self, states: States, seeds: Seeds = None) -> Ints:
-        """The first action of each line of `plan_batch`, or -1 where no move is due."""
-        return np.array([(*line, NONE)[0] for line in self.plan_batch(states, seeds)], np.int64)
-
-    def act(self, game: Game | BatchEnv) -> Any:
-        """The move to make in a game, or an action for each game of a batch."""
-        return self._follower.act(game)
 
 
 def search_with(
@@ -211,4 +185,4 @@ def search_with(
             )
     settings = GuidedSettings(budget, temperature, regret_weight)
     parts = deny if isinstance(deny, Sequence) and not isinstance(deny, str) else [deny]
-    return ModelSearch(model, settings, as_seed(seed), list(parts))
+    return ModelSearch(model, settings, seed, list(parts))

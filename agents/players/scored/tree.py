@@ -64,7 +64,7 @@ class Evaluator(Protocol):
 E = TypeVar("E", bound=Evaluator)
 
 
-class Node:
+class _Node:
     score: float = field("f8")
     priority: float = field("f8")
     parent: int = field("i4")
@@ -74,7 +74,7 @@ class Node:
     is_final: int = field("i2")  # whether a line may stop here
 
 
-NODE = layout(Node)
+NODE = layout(_Node)
 
 _SPARE = 200  # the moves of one position are always searched together
 
