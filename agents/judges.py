@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from types import SimpleNamespace
 from typing import Any, cast
 
 import cloudpickle
 import numpy as np
-from numpy.typing import ArrayLike
 
 from cubist_env import CubistError, Game, Move, Rules, States
 from cubist_env.checks import quote
@@ -24,38 +23,49 @@ from cubist_env.rules.options import OPTIONS, PUBLISHED
 from .bots.bot import Bot
 from .bots.classes import describe, find_object, make_anew
 from .bots.import_path import admit
-from .names import parse
-from .players.builtin import Builtin
-from .players.guided.agent import MAX_BUDGET, Guided
-from .players.guided.master import Master
+from .names import parse, parse_class
+from .players.agent import HasBestTurns, HasPriors, HasSearch, HasValues, can
+from .players.builtin import Builtin, LineAgent
+from .players.guided.agent import MAX_BUDGET, VALUES_BUDGET
 from .players.guided.search_with import ask, search_with
-from .players.scored.champion import Champion
 from .players.users import checked_lines
 from .registry import built_in, make
 
 Turns = list[tuple[tuple[Move, ...], Floats]]
-#: What release 0.1 took as `adjust_luck`: from Games to each seat's chance in each.
-GamesFunction = Callable[[Sequence[Game]], ArrayLike]
 
 KINDS = "master, champion, their weights, or an object or file.py:Class with values(states)"
 
 
-def master(budget: int | None = None) -> Master:
+def master(budget: int | None = None) -> Any:
     """The shipped one, whatever the current folder holds."""
-    return cast(Master, built_in("master" if budget is None else f"master,budget={budget}"))
+    return built_in("master" if budget is None else f"master,budget={budget}")
 
 
 class Judge:
-    """Each seat's chance in a position, and the best ways to play a turn. It can be pickled."""
+    """Each seat's chance in a position, and the best ways to play a turn, from any `HasValues`.
 
-    is_default = False  # nobody chose it, so it judges only the game that it learnt
+    A user's faults are explained, and even a lambda goes to any worker.
+    """
 
-    def __init__(self, name: str, source: Any) -> None:
+    def __init__(self, name: str, source: Any, is_default: bool = False) -> None:
+        """`source` is the agent, or the `Bot` that names its class, which each worker makes."""
         self.name, self._source = name, source
+        self._is_default = is_default  # nobody chose it, so it judges only the game that it learnt
+
+    def __getstate__(self) -> bytes:
+        try:
+            return cast(bytes, cloudpickle.dumps((self.name, self._source, self._is_default)))
+        except Exception as error:  # an object's own methods can raise anything
+            raise CubistError(
+                f"the judge cannot be copied to another process ({error}); pass workers=1"
+            ) from error
+
+    def __setstate__(self, state: bytes) -> None:
+        self.name, self._source, self._is_default = cloudpickle.loads(state)
 
     def objection(self, rules: Rules, players: int, turn: int = 0) -> str | None:
         """Why it will not judge such a game from this turn on, or None if it will."""
-        if not (self.is_default and (unseen := _house_rules(rules, players, turn))):
+        if not (self._is_default and (unseen := _house_rules(rules, players, turn))):
             return None
         return (
             f"the default judge never trained with {unseen}, so it gives no chances there; name a "
@@ -72,109 +82,48 @@ class Judge:
             return f"These chances are guesses, unless {self.name} was trained with {unseen}."
         return None
 
-    @property
+    @cached_property
     def agent(self) -> Any:
-        return self._source
+        source = self._source
+        return _made(str(source.spec), source.token) if isinstance(source, Bot) else source
 
-    def values(self, states: States) -> Floats:
+    @cached_property
+    def _checked(self) -> Any:
+        """One of our agents, or master's search around a user's, which checks what that says."""
+        if isinstance(agent := self.agent, LineAgent):
+            return agent
+        priors = (agent if can(agent, HasPriors) else master()).priors
+        return search_with(SimpleNamespace(priors=priors, values=agent.values))
+
+    @cached_property
+    def _has_own_turns(self) -> bool:
+        """Whether it is a user's that lists its own lines, so that nothing is searched for it."""
+        return self._checked is not self.agent and can(self.agent, HasBestTurns)
+
+    def values(self, states: States, budget: int = VALUES_BUDGET) -> Floats:
         """Quick enough for every outcome of every roll in a match."""
-        return np.asarray(self.agent.values(states), float)
+        options: dict[str, Any] = {}
+        if can(self._checked, HasSearch):
+            search = can(self.agent, HasPriors) and not self._has_own_turns
+            options = {"search": search, "budget": budget}
+        with _blamed(self.name):
+            return np.asarray(self._checked.values(states, **options), float)
 
     def full_values(self, states: States) -> Floats:
         """By the search of `best_turns`, which finds the long turns that a short one misses."""
-        if self.is_guided:
-            return np.asarray(self.agent.values(states, budget=MAX_BUDGET), float)
-        return self.values(states)
+        return self.values(states, MAX_BUDGET)
 
     def best_turns(self, game: Game, count: int) -> Turns:
         """At least one line, in a game that is not over."""
-        return cast(Turns, self.agent.best_turns(game, count))
+        with _blamed(self.name):
+            if self._has_own_turns:
+                return _checked_turns(game, self.agent.best_turns(game.copy(seed=0), count))[:count]
+            return cast(Turns, self._checked.best_turns(game, count))
 
     def warm(self, states: States) -> None:
         """Compile here what workers will call."""
-        cloudpickle.dumps(self)  # here a refusal is clear, and in the pool it is not
+        self.__getstate__()  # here a refusal is clear, and in the pool it is not
         self.values(states)
-
-    @property
-    def is_guided(self) -> bool:
-        """Whether its lines come from `master`'s search."""
-        return isinstance(self.agent, Guided)
-
-
-class _Users(Judge):
-    """A user's code. Its faults are explained, and even a lambda goes to any worker."""
-
-    argument = "the judge"
-
-    def __getstate__(self) -> tuple[str, bytes]:
-        try:
-            return self.name, cloudpickle.dumps(self._source)
-        except Exception as error:  # an object's own methods can raise anything
-            raise CubistError(
-                f"{self.argument} cannot be copied to another process ({error}); pass workers=1"
-            ) from error
-
-    def __setstate__(self, state: tuple[str, bytes]) -> None:
-        self.name, self._source = state[0], cloudpickle.loads(state[1])
-
-
-class FunctionJudge(_Users):
-    """Values that serve for luck alone, so they need not be chances."""
-
-    argument = "adjust_luck"
-
-    def __init__(self, function: GamesFunction) -> None:
-        super().__init__(_name_of(function), function)
-
-    def values(self, states: States) -> Floats:
-        games = [states.game(row) for row in range(len(states))]
-        answer, shape = self._source(games), (len(games), games[0].players)
-        with suppress(TypeError, ValueError):
-            values = np.asarray(answer, float)
-            if values.shape == shape and np.isfinite(values).all():
-                return values
-        raise CubistError(
-            f"adjust_luck is given a list of {shape[0]} Games, and must return each seat's chance "
-            f"in each, as finite numbers of shape {shape}, not {quote(answer)}"
-        )
-
-
-class _ModelJudge(_Users):
-    """An object with `values`, or the `Bot` that names its class, which each worker then makes."""
-
-    @property
-    def agent(self) -> Any:
-        if isinstance(bot := self._source, Bot):
-            return _made(cast(dict[str, str], bot.python)["spec"], bot.token)
-        return self._source
-
-    @property
-    def is_guided(self) -> bool:
-        return isinstance(self.agent, Guided) or not _has(self.agent, "best_turns")
-
-    def _searcher(self) -> Guided:
-        if isinstance(model := self.agent, Guided):
-            return model
-        priors = model.priors if _has(model, "priors") else master().priors
-        return search_with(SimpleNamespace(priors=priors, values=model.values))
-
-    def values(self, states: States) -> Floats:
-        return self._values(states)
-
-    def full_values(self, states: States) -> Floats:
-        return self._values(states, budget=MAX_BUDGET)
-
-    def _values(self, states: States, **budget: int) -> Floats:
-        search = self.is_guided and _has(self.agent, "priors")
-        with _blamed(self.name):
-            return self._searcher().values(states, search, **budget)
-
-    def best_turns(self, game: Game, count: int) -> Turns:
-        is_guided = self.is_guided
-        with _blamed(self.name):
-            if is_guided:
-                return self._searcher().best_turns(game, count)
-            return _checked_turns(game, self.agent.best_turns(game.copy(seed=0), count))[:count]
 
 
 def as_judge(given: Any = None) -> Judge:
@@ -182,42 +131,32 @@ def as_judge(given: Any = None) -> Judge:
     if isinstance(given, Judge):
         return given
     if given is None:
-        default = Judge("master", master())
-        default.is_default = True
-        return default
+        return Judge("master", master(), is_default=True)
     if isinstance(given, str | os.PathLike):
         if (name := parse(given)).kind in ("program", "sb3"):
             raise CubistError(f"{name} only plays, so it cannot judge; a judge is {KINDS}")
         if name.kind == "class":
-            return _with_values(_ModelJudge(name.text, Bot.named(name.text)))
+            return _with_values(Judge(name.text, Bot.named(name.text)))
         given = make(given)
     if inspect.isclass(given):
         given = _instance(given, given.__name__)
-    kind = Judge if isinstance(given, Master | Champion) else _ModelJudge
-    return _with_values(kind(_name_of(given), given))
+    label = getattr(given, "name", None)
+    if not isinstance(label, str):
+        label = getattr(given, "__name__", type(given).__name__)
+    return _with_values(Judge(label, given))
 
 
 def _with_values(judge: Judge) -> Judge:
-    if _has(agent := judge.agent, "values"):
+    if can(agent := judge.agent, HasValues):
         return judge
-    what = judge.name if isinstance(agent, Builtin) or hasattr(agent, "__dict__") else quote(agent)
+    what = judge.name if hasattr(agent, "__dict__") else quote(agent)
     raise CubistError(f"{what} has no method values, so it cannot judge; a judge is {KINDS}")
-
-
-def _has(model: Any, method: str) -> bool:
-    return callable(getattr(model, method, None))
-
-
-def _name_of(given: Any) -> str:
-    name = getattr(given, "name", None)
-    return name if isinstance(name, str) else getattr(given, "__name__", type(given).__name__)
 
 
 @lru_cache(maxsize=4)
 def _made(spec: str, token: str) -> Any:
     """Once for each run in each process. The next run has another token, and reads the file."""
-    bot = Bot.named(spec)
-    if not admit(bot.home):
+    if not admit(parse_class(spec).home):
         raise CubistError(
             f"{spec}: it imports a module with the same name as another bot's, and a judge must "
             "run in this process; rename that module"
@@ -277,8 +216,3 @@ def _house_rules(rules: Rules, players: int, turn: int) -> str:
         for name, option in OPTIONS.items()
         if (value := getattr(rules, name)) != option.default
     )
-
-
-def warning_entry(warning: str | None) -> dict[str, str]:
-    """For a JSON result, which has the key only where there is a warning."""
-    return {"warning": warning} if warning else {}

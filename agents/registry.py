@@ -43,7 +43,7 @@ def make(
               the same name as another bot's, it plays from a process of its own.
             - `"cmd:node bot.js"`, for a program that speaks the bot protocol.
             - `"sb3:model.zip"`, for a MaskablePPO model. The file is unpickled, which can run any
-              code in it.
+              code in it. The model itself may be given too.
             - A class or a function that makes an agent. An agent itself is returned as it is.
 
             Options may follow a built-in name, or a path given as a string:
@@ -58,6 +58,8 @@ def make(
     Raises:
         CubistError: If there is no such agent or file, or an option does not fit it.
     """
+    if hasattr(name, "predict") and not is_agent(name) and not callable(name):
+        return _sb3().as_agent(name)
     if not isinstance(name, str | bytes | os.PathLike):
         if not is_agent(name) and not callable(name):
             raise CubistError(f"an agent is made from a class, a name or a path, not {quote(name)}")
@@ -69,10 +71,7 @@ def make_named(name: AgentName, seed: int | None = 0) -> Any:
     if name.is_bot:
         return bots.load(name.text, seed)
     if name.kind == "sb3":
-        require("train")
-        from .players.sb3.agent import load  # late, since torch is slow to import and optional
-
-        return load(name)
+        return _sb3().load(name)
     if name.kind == "weights":
         _check_is_weights(name)
         weights = _load(name.target)
@@ -81,6 +80,13 @@ def make_named(name: AgentName, seed: int | None = 0) -> Any:
     family, source, settings = PRESETS[one_of("a built-in agent", name.target, NAMES)]
     weights = shipped_weights(name.target) if family in KINDS else source
     return _assemble(family, weights, name.text, seed, name.options(), **settings)
+
+
+def _sb3() -> Any:
+    require("train")
+    from .players.sb3 import agent  # late, since torch is slow to import and optional
+
+    return agent
 
 
 def built_in(name: str, seed: int | None = 0) -> Any:

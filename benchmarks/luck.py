@@ -15,7 +15,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from cubist_agents.judges import FunctionJudge, as_judge
+from cubist_agents.judges import as_judge
 from cubist_agents.play.conditions import Conditions
 from cubist_agents.play.entrants import enter
 from cubist_agents.play.matches import Match, Scoresheet, play_block, warm
@@ -25,13 +25,15 @@ from cubist_agents.stats.sequential import watched_share
 PAIRS = {"close": ["ppo", "hard"], "distant": ["planner", "greedy"]}
 
 
-def wrong(games):
+class Wrong:
     """Sure that the mover wins if the dice in the tray add up to an even number, else loses."""
-    values = np.zeros((len(games), games[0].players))
-    for row, game in enumerate(games):
-        even = sum(game.to_dict()["tray"]) % 2 == 0
-        values[row, (game.current_player + (not even)) % game.players] = 1
-    return values
+
+    def values(self, states):
+        values = np.zeros(states.scores.shape)
+        for row, game in enumerate(map(states.game, range(len(states)))):
+            even = sum(game.to_dict()["tray"]) % 2 == 0
+            values[row, (game.current_player + (not even)) % game.players] = 1
+        return values
 
 
 def play(entrants, games, seed, judge):
@@ -93,7 +95,7 @@ def main():
     parser.add_argument("--judge", action="append", help="master by default; repeat it for more")
     parser.add_argument("--wrong", action="store_true", help="adjust with a wrong value function")
     args = parser.parse_args()
-    judges = [FunctionJudge(wrong)] if args.wrong else list(map(as_judge, args.judge or [None]))
+    judges = list(map(as_judge, [Wrong] if args.wrong else args.judge or [None]))
     for name, agents in ({"given": args.agents} if args.agents else PAIRS).items():
         print(f"{name}: {' against '.join(agents)}, {args.games:,} games")
         measure(agents, judges, args.games, args.seed)

@@ -7,6 +7,7 @@ one (`builtin.py`, and `random.py` for the smallest), and `users.py` makes one o
 from __future__ import annotations
 
 import inspect
+from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
 from cubist_env.seeds import derive_seeds
@@ -103,8 +104,12 @@ class HasSearch(HasValues, HasPriors, HasBestTurns, Protocol):
 
 def can(agent: object, capability: type) -> bool:
     """Whether an object has the methods of one of the `Has` protocols, even by `__getattr__`."""
-    methods = (name for name in dir(capability) if not name.startswith("_"))
-    return all(callable(getattr(agent, name, None)) for name in methods)
+    return all(callable(getattr(agent, name, None)) for name in _methods(capability))
+
+
+@cache
+def _methods(capability: type) -> list[str]:
+    return [name for name in dir(capability) if not name.startswith("_")]
 
 
 def batch_method(agent: object) -> str | None:

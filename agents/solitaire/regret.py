@@ -16,9 +16,8 @@ from cubist_env.packed import Packed
 from cubist_env.rules.actions import MOVE_SET
 from cubist_env.seeds import as_seed
 
-from ..players.agent import Player, batch_method, is_agent
+from ..players.agent import HasSearch, Player, batch_method, can
 from ..players.builtin import Builtin, denying
-from ..players.guided.search_with import ModelSearch
 from ..players.users import UserPlayer
 from ..registry import make
 from ..stats.intervals import Estimate, mean
@@ -139,13 +138,9 @@ class _BuiltinPlayer:
 
 def _player(given: Any, seed: int) -> Player:
     """A player that keeps to solitaire's moves, if it keeps to those that it is shown."""
-    if hasattr(given, "predict") and not is_agent(given):
-        from ..players.sb3.agent import as_agent  # late, since torch is slow to import and optional
-
-        given = as_agent(given)
     agent = make(given, seed)
     if batch_method(agent) is None:
         return UserPlayer(SimpleNamespace(act=lambda game: agent.act(confined(game))))
     if isinstance(agent, Builtin):
         return _BuiltinPlayer(agent, seed)
-    return _SearchPlayer(agent) if isinstance(agent, ModelSearch) else _BatchedPlayer(agent)
+    return _SearchPlayer(agent) if can(agent, HasSearch) else _BatchedPlayer(agent)

@@ -8,7 +8,7 @@ from typing import Any
 
 from cubist_env import Game, Record
 
-from ..judges import Judge, warning_entry
+from ..judges import Judge
 from ..registry import built_in
 from ..study.analysis import analyse
 from ..study.review import BLUNDER, review
@@ -37,6 +37,10 @@ def warm_up(judge: Judge) -> None:
         built_in(name, 0).act(game)
 
 
+def _warning_entry(warning: str | None) -> dict[str, str]:
+    return {"warning": warning} if warning else {}
+
+
 def hint_view(game: Game, judge: Judge) -> dict[str, Any]:
     if judge.objection(game.rules, game.players, game.turn) and not game.is_over:
         moves, chance = judge.best_turns(game, 1)[0][0], None
@@ -51,7 +55,7 @@ def hint_view(game: Game, judge: Judge) -> dict[str, Any]:
         "moves": [str(move) for move in moves],
         "words": line_in_words(game, moves),
         "chance": chance,
-        **warning_entry(warning),
+        **_warning_entry(warning),
     }
 
 
@@ -82,7 +86,7 @@ def review_view(record: Record, players: Sequence[str], judge: Judge) -> dict[st
         "accounts": [asdict(account) for account in judged.accounts],
         "forfeited": bool(forfeits),
         "terms": TERMS,
-        **warning_entry(judged.warning),
+        **_warning_entry(judged.warning),
         "costliest": [
             {
                 "seat": turn.seat,

@@ -1,12 +1,12 @@
 """A record's rows say what happened in it."""
 
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from cubist_agents import make
-from cubist_agents.judges import FunctionJudge
 from cubist_agents.play.runner import play_games
 from cubist_agents.study.decks.logs import GameLog, appraise
 from cubist_agents.study.decks.measures import Counts, count_game
@@ -92,9 +92,9 @@ def test_the_figures_count_those_events(record):
 
 
 def test_a_worth_is_what_the_position_loses_without_the_thing(record):
-    def values(games):
+    def values(states):
         """A hundredth for each die in a workroom, a tenth for a bid, and stored pips."""
-        found = np.zeros((len(games), 2))
+        games, found = map(states.game, range(len(states))), np.zeros((len(states), 2))
         for row, position in zip(found, (game.to_dict() for game in games), strict=True):
             for seat, player in enumerate(position["players"]):
                 built = [sum(map(len, room.values())) for room in player["workrooms"].values()]
@@ -105,7 +105,7 @@ def test_a_worth_is_what_the_position_loses_without_the_thing(record):
         return found
 
     log = GameLog(record)
-    appraise(log, record, FunctionJudge(values))
+    appraise(log, record, SimpleNamespace(values=values, full_values=values))
     worths = {row.card: row.worth for row in log.cards if row.worth is not None}
     assert worths == {"twins": 0.04, "marc-1": 0.1}
     turn = log.turns[5]

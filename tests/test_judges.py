@@ -22,7 +22,7 @@ from cubist_agents.study import study_games
 from cubist_agents.study.decks import studies
 from cubist_env import CubistError, Game, States
 
-WEIGHTS = Path(__file__).parents[1] / "samples" / "weights-1-value.safetensors"
+WEIGHTS = Path(__file__).parent / "samples" / "weights-1-value.safetensors"
 PAIR = ["greedy", "random"]
 SHORT = {"games": 2, "max_rounds": 2, "adjust_luck": True, "seed": 0}
 FILE = """
