@@ -20,7 +20,7 @@ from cubist_env.checks import quote
 from ..names import AgentName, parse, parse_class
 from .classes import FILE_MODULE, check_maker
 from .commands import split_words
-from .import_path import users_path, whole_path
+from .import_path import imports, users_path, whole_path
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,16 @@ class Bot:
     def home(self) -> str:
         """The file or the module that defines a Python bot."""
         return self.spec.home if self.spec else (self.python or {}).get("home", "")
+
+    def files(self) -> list[Path]:
+        """Those in a program's words or a class's name, and the modules that they use beside them."""
+        words = [*(self.spec.options().values() if self.spec else self.words), self.home]
+        paths = (Path(self.folder or "", str(word)) for word in words)
+        files = [path.resolve() for path in paths if os.path.isfile(path)]
+        homes = [str(path) for path in files if path.suffix.lower() == ".py"] or [self.home]
+        used = [path for home in homes for each in imports(home).values() for path in each]
+        # The running script also holds the call, which is edited to ask for more games.
+        return used if (self.python or {}).get("is_script") else files + used
 
     @staticmethod
     def named(spec: str, folder: str | None = None) -> Bot:

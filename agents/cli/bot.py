@@ -1,35 +1,25 @@
 """`cubist bot`."""
 
 from contextlib import suppress
-from typing import Annotated
 
-import typer
+import click
 
-from .options import Seed
+from .flags import command
 
 
-def bot(
-    agent: Annotated[
-        str,
-        typer.Argument(
-            metavar="AGENT", help="A built-in agent, weights, a run's folder or a bot of your own."
-        ),
-    ],
-    seed: Seed = 0,
-    deck: Annotated[
-        str | None,
-        typer.Option(
-            "--deck",
-            metavar="DECK",
-            help="A deck file or a shipped deck.",
-            show_default="the shipped deck that each position names",
-        ),
-    ] = None,
-) -> None:
+@command()
+@click.argument("agent")
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="The agent's own.")
+@click.option(
+    "--deck",
+    metavar="DECK",
+    help="A deck file or a shipped deck.  [default: the shipped deck that each position names]",
+)
+def bot(agent: str, seed: int, deck: str | None) -> None:
     """Give an agent's moves to a program in any language.
 
-    Send it a position as a line of JSON, or speak the bot protocol.
-    It answers on stdout, as in {"move": "end 3"}.
+    AGENT is a built-in agent, weights, a run's folder or a bot of your own. Send it a position as
+    a line of JSON, or speak the bot protocol. It answers on stdout, as in {"move": "end 3"}.
     """
     from ..bots.host import take_streams
 

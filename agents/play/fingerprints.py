@@ -1,12 +1,10 @@
-"""What an entrant is made of, in a form that is the same in any process: files, or an object."""
+"""A hash of a file, or of an object's code and data, that is the same in any process."""
 
 import dis
 import hashlib
-import os
 import random
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import accumulate
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -14,18 +12,9 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from ..arena.tournaments.entries import Entry
-from ..bots.bot import Bot
 from ..bots.classes import FILE_MODULE
-from ..bots.import_path import imports
-from ..bots.protocol import ProgramAgent
-from ..names import parse, weights_file
-from ..players.builtin import Builtin
-from .entrants import Entrant
 
-OBJECT = "a Python object"
-ENTRY = "an entry"
-SHARED = "shared "  # begins the name of a file that an entry uses outside it
+OUR_PACKAGES = ("cubist_env", "cubist_agents")
 # Their state is luck, which an unseeded agent has anew in each process.
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 BOOKKEEPING = {
@@ -34,56 +23,9 @@ BOOKKEEPING = {
 }
 GLOBAL_READS = ("LOAD_GLOBAL", "LOAD_NAME")
 
-#: An entrant's "name"; its "source", which is the name that it was made from, OBJECT or ENTRY; a
-#: hash of each of its "files"; and of an object's code and data, its "state". A bot also has its
-#: "answers" in two try-outs, and "writes" if it puts files among its own.
-Version = dict[str, Any]
 
-
-def fingerprint(agent: Any, entrant: Entrant) -> Version:
-    """Of an entrant, and the agent as it was given."""
-    player, state = entrant.player, None
-    if isinstance(agent, Entry | ProgramAgent):
-        source = ENTRY if isinstance(agent, Entry) else agent.name
-    elif isinstance(agent, str | os.PathLike):
-        source = parse(agent, labelled=True).text
-    else:
-        source = OBJECT
-        try:
-            state = _Hasher().hash(player.seeded(0) if isinstance(player, Builtin) else agent)
-        except Exception:  # an object's own methods can raise anything
-            state = _Hasher().hash(vars(player)["python"])  # exact, but it may vary by process
-    files = {name: hash_file(path).hex()[:16] for name, path in own_files(agent, entrant).items()}
-    return {"name": entrant.name, "source": source, "files": files, "state": state}
-
-
-def own_files(agent: Any, entrant: Entrant) -> dict[str, Path]:
-    """By as little of each path as tells them apart, so that their folder may be moved."""
-    player = entrant.player
-    found = agent.files() if isinstance(agent, Entry) else {}
-    inside, prefix = {path.resolve() for path in found.values()}, SHARED * bool(found)
-    if isinstance(agent, str | os.PathLike) and not (name := parse(agent, labelled=True)).is_bot:
-        file = name.kind != "builtin" and weights_file(name.target)
-        paths = iter([Path(file)] if file else [])
-    else:
-        paths = _files_named(player) if isinstance(player, Bot) else iter(())
-    for path in (path for path in dict.fromkeys(paths) if path not in inside):
-        tails = accumulate(reversed(path.parts), lambda tail, part: f"{part}/{tail}")
-        found[next((prefix + t for t in tails if prefix + t not in found), str(path))] = path
-    return found
-
-
-def _files_named(bot: Bot) -> Iterator[Path]:
-    """Those in a program's words or a class's name, and the modules beside them that they use."""
-    words = map(
-        str, [*bot.spec.options().values(), bot.home] if bot.spec else [*bot.words, bot.home]
-    )
-    paths = (Path(bot.folder or "", word) for word in words)
-    files = [path.resolve() for path in paths if os.path.isfile(path)]
-    homes = [str(path) for path in files if path.suffix.lower() == ".py"] or [bot.home]
-    # The running script also holds the call, which is edited to ask for more games.
-    yield from () if (bot.python or {}).get("is_script") else files
-    yield from (path for home in homes for each in imports(home).values() for path in each)
+def fingerprint(value: Any) -> str:
+    return _Hasher().hash(value)
 
 
 def hash_file(path: str | Path) -> bytes:
@@ -140,7 +82,8 @@ def _definition(value: type | FunctionType) -> Iterable[Any]:
     """One that can be imported is known by its name: its file is hashed, or is a library's."""
     module, name = value.__module__ or "", value.__qualname__
     if not ("<" in name or module == "__main__" or module.startswith(FILE_MODULE)):
-        return module, name
+        package = module.partition(".")[0]
+        return package if package in OUR_PACKAGES else module, name  # our modules may move
     if isinstance(value, type):
         members = {key: each for key, each in vars(value).items() if key not in BOOKKEEPING}
         return name, value.__bases__, members

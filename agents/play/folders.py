@@ -5,7 +5,6 @@ killed leaves only whole files. Each is written by `write_atomic`, or with other
 """
 
 import os
-import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -25,7 +24,6 @@ from .options import as_folder
 LOCK = ".lock"
 UNFINISHED = ".unfinished-"  # how the name begins of a folder of drafts
 DRAFT = "." + "[0-9a-f]" * 12 + ".tmp"  # as `write_atomic` names one
-BLOCKS = "blocks"  # a tournament's subfolder
 
 
 class FolderTaken(CubistError):
@@ -151,26 +149,8 @@ def _cleared(folder: Path) -> Iterator[None]:
             draft.unlink()
 
 
-TABLE_RECORD = re.compile(r"table-([0-9]+)-game-([0-9]+)\.jsonl")
-
-
-def table_label(number: int) -> str:
-    """How the names begin of the files of a tournament's table."""
-    return f"table-{number:03}-"
-
-
 def record_name(game: int, label: str = "") -> str:
     return f"{label}game-{game:06}.jsonl"
-
-
-def record_path(folder: Path, game: int, label: str = "") -> Path:
-    return folder / record_name(game, label)
-
-
-def tables_records(folder: Path) -> dict[str, tuple[int, int]]:
-    """The names of a tournament's records in a folder, each with its table and its game."""
-    named = map(TABLE_RECORD.fullmatch, os.listdir(folder) if folder.is_dir() else ())
-    return {each[0]: (int(each[1]), int(each[2])) for each in named if each}
 
 
 def check_records(folder: Path | None, is_ours: Callable[[Path], bool] = lambda _: False) -> None:
@@ -190,5 +170,5 @@ def write_records(folder: Path | None, records: dict[int, str], label: str = "")
     """Move the records, which are by game number, from memory to the folder."""
     if folder is not None:
         for game, text in records.items():
-            write_atomic(record_path(folder, game, label), text)
+            write_atomic(folder / record_name(game, label), text)
     records.clear()

@@ -1,7 +1,5 @@
 """A folder of entries: each file or subfolder is an entrant, and is named for it."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from collections.abc import Iterator
@@ -40,7 +38,7 @@ class Entry:
     def entrant(self) -> Entrant:
         main = self._main()
         if main.suffix.lower() == WEIGHTS:
-            return Entrant(self.name, enter([main])[0].player)
+            return enter({self.name: main})[0]
         folder = main.parent.as_posix()
         if main.suffix.lower() == ".py":
             bot = Bot.named(f"./{main.name}:Bot", folder)

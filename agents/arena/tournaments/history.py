@@ -6,116 +6,146 @@ whenever the same versions meet in the same order, whoever else is entered.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...play.fingerprints import Version
-from .tryouts import plays_alike
+#: The names of those who meet at a table.
+Lineup = tuple[str, ...]
 
-KINDS = {"name": str, "source": str, "files": dict}
 # Why a table of unchanged entrants has games to play, by whether the folder has seen it.
 REASONS = {True: "for want of games or records", False: "not yet met in this order"}
 SHOWN = 5  # tables or files that are named in a sentence
 
 
 @dataclass
+class Version:
+    """What an entrant is made of and how it plays, in a form that is the same in any process."""
+
+    name: str
+    source: str = ""  # the name that it was made from, or that it is an entry or an object
+    files: dict[str, str] = field(default_factory=dict)  # a hash of each
+    state: str | None = None  # a hash of an object's code and data
+    answers: list[str] = field(default_factory=list)  # a bot's, in each try-out
+    writes: bool = False  # whether it puts files among its own
+    mixed: bool = False  # it changed while it played, so its games are never used again
+    older: dict[str, Any] | None = None  # what an earlier release noted in place of these
+
+    def change_to(self, now: Version) -> str:
+        """How an entrant of its name differs from it, in words. It is empty if they are one."""
+        name, old, new = now.name, self.files, now.files
+        if self.mixed:
+            return f"{name} changed while it played"
+        if self.source not in (now.source, ""):
+            return f"{name} stood for {self.source} and now stands for {now.source}"
+        if edited := [f for f in (old if self.writes else old | new) if old.get(f) != new.get(f)]:
+            return f"{name}'s files have changed ({_first_few(edited)})"
+        if self.state != now.state or self.older is not None:
+            return f"{name}'s weights, settings or code have changed"
+        if now.answers and not plays_alike(self.answers, now.answers):
+            return f"{name}'s play has changed"
+        return ""
+
+
+def plays_alike(old: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether two sets of try-outs may be of one bot. `old` has two, and `new` one or two.
+
+    A bot need not repeat itself. So it has changed only if it firmly answers otherwise in more
+    positions than it wavers in, or if it has gone from wavering in half of them to none, or back.
+    """
+    if not set(old).isdisjoint(new) or len(old) < 2 or len(new) < 2:
+        return not set(old).isdisjoint(new)
+    was, now = (list(map(set, zip(*map(str.split, each), strict=False))) for each in (old, new))
+    wavers = [[len(each) > 1 for each in answers] for answers in (was, now)]
+    fewer, more = sorted(map(sum, wavers))
+    if fewer == 0 and 2 * more >= len(now):
+        return False
+    unsure = list(map(max, *wavers))
+    firm = sum(a != b and not skip for a, b, skip in zip(was, now, unsure, strict=False))
+    return firm <= sum(unsure)
+
+
+@dataclass
 class History:
     versions: list[Version] = field(default_factory=list)
     tables: list[tuple[int, ...]] = field(default_factory=list)  # of places among the versions
-    entered: list[int] = field(default_factory=list)  # the versions of the last run
+    entered: list[int] = field(default_factory=list)  # the versions of the latest run
     scheduled: list[int] = field(default_factory=list)  # and its tables
+    upgraded: dict[str, Any] = field(default_factory=dict)  # notes on an earlier release's folder
 
     @staticmethod
     def read(saved: Mapping[str, Any]) -> History:
         """From settings.json. If that is damaged, it raises a built-in error."""
-        tables = list(map(tuple, saved["tables"]))
-        found = History(saved["versions"], tables, saved["entered"], saved["scheduled"])
-        places = {place for table in [*found.tables, found.entered] for place in table}
-        for numbers, items in (places, found.versions), (found.scheduled, found.tables):
+        versions = [Version(**each) for each in saved["versions"]]
+        tables, notes = list(map(tuple, saved["tables"])), dict(saved.get("upgraded", {}))
+        places = {place for table in [*tables, saved["entered"]] for place in table}
+        for numbers, items in (places, versions), (saved["scheduled"], set(tables)):
             if not all(type(number) is int and 0 <= number < len(items) for number in numbers):
                 raise ValueError("a number is out of range")
-        for version in found.versions:
-            is_sound = all(isinstance(version[key], kind) for key, kind in KINDS.items())
-            if not is_sound or list(map(type, version.get("answers", ["", ""]))) != [str, str]:
+        for each in versions:
+            texts = [each.name, each.source, *each.files.values(), *each.answers]
+            if not all(isinstance(text, str) for text in texts):
                 raise ValueError("a version is malformed")
-        return found
+        return History(versions, tables, saved["entered"], saved["scheduled"], notes)
+
+    @property
+    def entrants(self) -> dict[str, Version]:
+        """Those of the latest run, by name."""
+        return {self.versions[place].name: self.versions[place] for place in self.entered}
+
+    def lineup(self, table: int) -> Lineup:
+        return tuple(self.versions[place].name for place in self.tables[table])
 
     def find(self, now: Version) -> int | None:
-        """The place of the version that this entrant is. The last run's are tried first."""
+        """The place of the version that this entrant is. The latest run's are tried first."""
         for place in [*self.entered, *reversed(range(len(self.versions)))]:
-            if (was := self.versions[place])["name"] == now["name"] and not change(was, now):
+            if (was := self.versions[place]).name == now.name and not was.change_to(now):
                 return place
         return None
 
-    def place(self, version: Version) -> int:
-        """Among the versions, which it joins if it is new."""
-        if (found := self.find(version)) is not None:
-            return found
-        self.versions.append(version)
-        return len(self.versions) - 1
+    def followed_by(self, entrants: Iterable[Version], lineups: Iterable[Lineup]) -> History:
+        """With one more run. Versions and tables that are new get the next numbers."""
+        versions, places = list(self.versions), {}
+        for version in entrants:
+            if (place := self.find(version)) is None:
+                place = len(versions)
+                versions.append(version)
+            places[version.name] = place
+        numbers = {table: number for number, table in enumerate(self.tables)}
+        tables = (tuple(places[name] for name in lineup) for lineup in lineups)
+        scheduled = [numbers.setdefault(table, len(numbers)) for table in tables]
+        return History(versions, list(numbers), list(places.values()), scheduled, self.upgraded)
 
-    def numbers(self, tables: Sequence[tuple[int, ...]]) -> list[int]:
-        """Each table's number. New ones get the next numbers, which `schedule` makes theirs."""
-        known = {table: number for number, table in enumerate(self.tables)}
-        return [known.setdefault(table, len(known)) for table in tables]
-
-    def schedule(self, entered: list[int], tables: Sequence[tuple[int, ...]]) -> None:
-        self.entered, self.scheduled = entered, self.numbers(tables)
-        first_new = len(self.tables)
-        self.tables += (t for t, n in zip(tables, self.scheduled, strict=True) if n >= first_new)
-
-    def names_at(self, table: Sequence[int]) -> list[str]:
-        return [self.versions[place]["name"] for place in table]
-
-    def news(self, entered: Sequence[int]) -> dict[int, str]:
-        """In words, each of these versions that the last run did not have."""
-        before = dict(zip(self.names_at(self.entered), self.entered, strict=True))
-        found = {}
-        for place in (place for place in entered if place not in self.entered):
-            name = (now := self.versions[place])["name"]
-            found[place] = (
-                change(self.versions[before[name]], now) or f"{name} is as it was earlier"
-                if name in before
-                else f"{name} has joined"
-            )
+    def news(self, last: History) -> dict[str, str]:
+        """By name and in words, each version that the run before this one did not have."""
+        before, found = last.entrants, {}
+        for name, now in self.entrants.items():
+            if name not in before:
+                found[name] = f"{name} has joined"
+            elif before[name] is not now:
+                found[name] = before[name].change_to(now) or f"{name} is as it was earlier"
         return found
 
-    def explain(self, entered: Sequence[int], unplayed: Sequence[tuple[int, ...]]) -> Iterator[str]:
-        """Before `schedule`: what has changed since the last run, and which tables that costs."""
-        if not self.entered:
+    def explain(self, last: History, unplayed: Mapping[Lineup, int]) -> Iterator[str]:
+        """What has changed since the run before this one, and which tables that costs."""
+        if not last.entered:
             return
-        names = self.names_at(entered)
-        for name in (name for name in self.names_at(self.entered) if name not in names):
+        names, news = self.entrants, self.news(last)
+        for name in (name for name in last.entrants if name not in names):
             yield f"{name} is out, and its games no longer count."
-        news, known = self.news(entered), set(self.tables)
-        for place, words in news.items():
-            own = sum(place in table for table in unplayed)
-            yield f"{words}: {_count(own)} to play." if own else f"{words}: its games were kept."
-        others = [table for table in unplayed if news.keys().isdisjoint(table)]
+        for name, words in news.items():
+            own = sum(name in lineup for lineup in unplayed)
+            yield f"{words}: {_tables(own)} to play." if own else f"{words}: its games were kept."
+        others = {" v ".join(who): n for who, n in unplayed.items() if news.keys().isdisjoint(who)}
         for is_known, reason in REASONS.items():
-            if tables := [table for table in others if (table in known) == is_known]:
-                shown = [" v ".join(self.names_at(table)) for table in tables[:SHOWN]]
-                more = f", and {len(tables) - SHOWN:,} more" * (len(tables) > SHOWN)
-                yield f"{_count(len(tables))} to play, {reason}: {', '.join(shown)}{more}."
+            if shown := [who for who, n in others.items() if (n < len(last.tables)) == is_known]:
+                yield f"{_tables(len(shown))} to play, {reason}: {_first_few(shown)}."
+        yield f"Tables to play: {len(unplayed):,} of {len(self.scheduled):,}"
 
 
-def change(was: Version, now: Version) -> str:
-    """From a version to an entrant of its name, in words. It is empty if they are the same."""
-    name, old, new = now["name"], was["files"], now["files"]
-    if "mixed" in was:
-        return f"{name} changed while it played"
-    if was["source"] not in (now["source"], ""):
-        return f"{name} stood for {was['source']} and now stands for {now['source']}"
-    if edited := [f for f in (old if "writes" in was else old | new) if old.get(f) != new.get(f)]:
-        more = f" and {len(edited) - SHOWN:,} more" * (len(edited) > SHOWN)
-        return f"{name}'s files have changed ({', '.join(edited[:SHOWN])}{more})"
-    if was.get("state") != now["state"] or "unasked" in was:
-        return f"{name}'s weights, settings or code have changed"
-    if "answers" in now and not plays_alike(was.get("answers", []), now["answers"]):
-        return f"{name}'s play has changed"
-    return ""
+def _tables(count: int) -> str:
+    return f"{count:,} table{'s' * (count != 1)}"
 
 
-def _count(tables: int) -> str:
-    return f"{tables:,} table{'s' * (tables != 1)}"
+def _first_few(texts: Sequence[str]) -> str:
+    return ", ".join(texts[:SHOWN]) + f" and {len(texts) - SHOWN:,} more" * (len(texts) > SHOWN)

@@ -1,32 +1,28 @@
-"""A tournament's result, and its forms: rows of text, JSON, CSV and a page."""
+"""A tournament's result, and its forms: text, JSON, CSV and a page."""
 
 from __future__ import annotations
 
-import json
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-
-import numpy as np
+from typing import Any, ClassVar, NamedTuple
 
 from cubist_env import CubistError
+from cubist_env.checks import printable
 from cubist_env.formats.files import write_atomic
+from cubist_env.render.text import draw
 
 from ... import reports
 from ...play.conditions import Conditions
 from ...play.entrants import ANCHOR
-from ...play.forfeits import Forfeit, count_causes, incident_fields
-from ...play.matches import Scoresheet, never_played
+from ...play.forfeits import PUT_OUT, Forfeit, count_causes, first_of_each_kind
 from ...play.options import Folder, as_folder
-from ...stats import intervals
-from ...stats.intervals import Estimate, Floats
-from ...stats.ratings import EMPTY, fit
-from ..evaluation import rate_fields
-from . import standings
+from ...play.text import scene_lines, table_text
+from ...results import Result, json_text, unwritten, with_interval
+from ...stats.intervals import Estimate
+from ...stats.ratings import ANCHOR_RATING
 
-FORMAT = "cubist-tournament/1"
 RESULTS = "results.json"
 FEEDBACK = "feedback/feedback.html"
 # By which each file of results is known for a tournament's, in any release.
@@ -35,10 +31,19 @@ MARKS = {
     "report.html": b"<title>Cubist tournament</title>",
     RESULTS: b'"cubist-tournament/',
 }
+CROSS_TABLE = (
+    "Of the games that the row's or the column's agent won when they met, the row's share."
+)
+MOST_CROSSED = 20  # agents in a cross-table that is printed
+NAMED = 5  # agents in one sentence
+
+
+def _by_rival(name: str, rates: Mapping[str, Estimate]) -> Mapping[str, Any]:
+    return {name: {rival: with_interval("win_rate", rate) for rival, rate in rates.items()}}
 
 
 @dataclass(frozen=True)
-class Rated:
+class Rated(Result):
     """One agent's results in a tournament.
 
     Attributes:
@@ -54,6 +59,8 @@ class Rated:
         forfeits_by_cause: Its `forfeits`, by each cause that there was.
     """
 
+    WRITERS: ClassVar = {"rating": with_interval, "win_rate": with_interval, "against": _by_rival}
+
     name: str
     rating: Estimate
     win_rate: Estimate
@@ -64,22 +71,9 @@ class Rated:
     rival_forfeits: int = 0
     forfeits_by_cause: dict[str, int] = field(default_factory=dict)
 
-    def to_dict(self) -> dict[str, Any]:
-        """This agent's entry in results.json."""
-        return {
-            "name": self.name,
-            "rating": self.rating.value,
-            "rating_interval": self.rating.interval,
-            **rate_fields(self.win_rate),
-            "games": self.games,
-            **{name: getattr(self, name) for name in ("forfeits", "cut_off", "rival_forfeits")},
-            "forfeits_by_cause": self.forfeits_by_cause,
-            "against": {name: rate_fields(rate) for name, rate in self.against.items()},
-        }
-
 
 @dataclass(frozen=True)
-class Ladder:
+class Ladder(Result):
     """The result of `tournament`.
 
     Attributes:
@@ -104,6 +98,9 @@ class Ladder:
         folder: Where `tournament` saved these results, or None.
     """
 
+    FORMAT = "cubist-tournament/1"
+    WRITERS: ClassVar = {"resumed": unwritten, "folder": unwritten}
+
     agents: tuple[Rated, ...]
     players: int
     tables: tuple[tuple[str, ...], ...]
@@ -121,91 +118,41 @@ class Ladder:
     folder: Path | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
-        return standings.text(self)
-
-    @staticmethod
-    def of(
-        names: Sequence[str],
-        tables: Sequence[Sequence[int]],
-        results: Sequence[Scoresheet],
-        conditions: Conditions,
-        resumed: int = 0,
-    ) -> Ladder:
-        absent = never_played(tables, results)
-        counted = _counted(tables, absent)
-        seeds, players = results[0].cut_off.shape
-        seats = [[EMPTY if agent in absent else agent for agent in tables[n]] for n in counted]
-        agents, contenders = _rate(names, seats, [results[number] for number in counted])
-        seconds, moves = (
-            np.bincount(np.ravel(tables), np.ravel([getattr(part, name) for part in results]))
-            for name in ("seconds", "moves")
-        )
-        return Ladder(
-            agents=agents,
-            players=players,
-            tables=tuple(tuple(names[agent] for agent in table) for table in tables),
-            games=len(tables) * seeds * players,
-            cut_off=sum(int(part.cut_off.sum()) for part in results),
-            forfeits=tuple(
-                replace(forfeit, table=number)
-                for number, part in enumerate(results)
-                for forfeit in part.forfeits
-            ),
-            conditions=conditions,
-            resumed=resumed,
-            never_played=tuple(names[agent] for agent in absent),
-            left_out=(len(tables) - len(counted)) * seeds * players,
-            contenders=contenders,
-            move_times={names[a]: float(seconds[a] / moves[a]) for a in np.flatnonzero(moves)},
-        )
-
-    def to_dict(self) -> dict[str, Any]:
-        """What results.json holds, in the format `cubist-tournament/1`."""
-        return {
-            "format": FORMAT,
-            "agents": [agent.to_dict() for agent in self.agents],
-            "players": self.players,
-            "tables": [list(table) for table in self.tables],
-            "games": self.games,
-            "left_out": self.left_out,
-            "conditions": self.conditions.to_dict(),
-            "gauntlet": self.gauntlet,
-            "contenders": list(self.contenders),
-            "cannot_start": self.cannot_start,
-            "move_times": self.move_times,
-            **incident_fields(self),
-        }
+        found = [printable(self.conditions.describe(self.games, self.players))]
+        if self.resumed:
+            found += [f"Resumed: {self.resumed:,} of them were already played"]
+        found += ["", table_text(rows(self)), "", *map(printable, notes(self) + _unrated(self))]
+        if 0 < len(self.agents) <= MOST_CROSSED:
+            found += ["", CROSS_TABLE, "", table_text(_cross_rows(self))]
+        found += ["", *_incidents(self)]
+        for forfeit, count in first_of_each_kind(self.forfeits):
+            found += ["", printable(forfeit.describe(count))]
+            found += scene_lines(forfeit, self.conditions.deck)
+        return "\n".join(found)
 
     def to_csv(self) -> str:
         """The text of results.csv: a row for each agent, with those that never played last."""
         header = ["name", "rating", "rating_low", "rating_high", "win_rate", "win_rate_low"]
         header += ["win_rate_high", "games", "forfeits", *(f"vs {a.name}" for a in self.agents)]
         header += ["cut_off", "rival_forfeits", "note", "forfeits_by_cause", "move_time"]
-        rows = []
+        found: dict[str, dict[str, Any]] = {}
         for agent in self.agents:
-            rates = [agent.against.get(rival.name) for rival in self.agents]
-            rows.append(
-                [agent.name, agent.rating.value, *agent.rating.interval]
-                + [agent.win_rate.value, *agent.win_rate.interval, agent.games, agent.forfeits]
-                + [rate and rate.value for rate in rates]
-                + [agent.cut_off, agent.rival_forfeits, None]
-                + [standings.in_words(agent.forfeits_by_cause), self.move_times.get(agent.name)]
-            )
+            row = vars(agent) | {f"vs {name}": rate.value for name, rate in agent.against.items()}
+            for key, each in ("rating", agent.rating), ("win_rate", agent.win_rate):
+                row |= {key: each.value, f"{key}_low": each.low, f"{key}_high": each.high}
+            found[agent.name] = row
         for name in self.never_played:
-            lost, error = count_causes(self.forfeits, name), self.cannot_start.get(name)
-            found = {
-                "name": name,
-                "forfeits": sum(lost.values()),
-                "note": "never played" if error is None else standings.absence("", error).strip(),
-                "forfeits_by_cause": standings.in_words(lost),
-                "move_time": self.move_times.get(name),
-            }
-            rows.append([found.get(column) for column in header])
-        return reports.csv_text(header, rows)
+            error, lost = self.cannot_start.get(name), count_causes(self.forfeits, name)
+            note = "never played" if error is None else absence("", error).strip()
+            found[name] = {"note": note, "forfeits": sum(lost.values()), "forfeits_by_cause": lost}
+        for name, row in found.items():
+            causes = _in_words(row["forfeits_by_cause"])
+            row.update(name=name, forfeits_by_cause=causes, move_time=self.move_times.get(name))
+        return reports.csv_text(header, [list(map(row.get, header)) for row in found.values()])
 
     def to_html(self) -> str:
         """The text of report.html: the standings and the cross-table, in one page."""
-        return standings.page(self)
+        return _page(self)
 
     def save(self, folder: Folder) -> None:
         """Write results.csv, report.html and, last of all, results.json.
@@ -213,8 +160,8 @@ class Ladder:
         A file of one of those names is replaced only if it is a tournament's.
         """
         check_results(folder := as_folder("folder", folder))
-        page = standings.page(self, FEEDBACK if (folder / FEEDBACK).is_file() else None)
-        texts = self.to_csv(), page, json.dumps(self.to_dict(), indent=2) + "\n"
+        page = _page(self, FEEDBACK if (folder / FEEDBACK).is_file() else None)
+        texts = self.to_csv(), page, json_text(self)
         for name, text in zip(MARKS, texts, strict=True):
             write_atomic(folder / name, text.encode(errors="backslashreplace"))
 
@@ -230,54 +177,158 @@ def check_results(folder: Path) -> None:
                     )
 
 
-def _counted(tables: Sequence[Sequence[int]], absent: Sequence[int]) -> list[int]:
-    """The tables that the others would have filled alone or, if too few are left, met at."""
-    present = [set(table) - set(absent) for table in tables]
-    whole = [number for number, table in enumerate(tables) if present[number] == set(table)]
-    return whole or [number for number, agents in enumerate(present) if len(agents) > 1]
+class _Line(NamedTuple):
+    """One entrant's, in words. One that has no rating has the reason in its place."""
+
+    label: str
+    rating: str
+    rating_interval: str
+    share: str
+    share_interval: str
+    games: str
+    move_time: str
+    forfeits: str
 
 
-def _rate(
-    names: Sequence[str], tables: Sequence[Sequence[int]], results: Sequence[Scoresheet]
-) -> tuple[tuple[Rated, ...], tuple[str, ...]]:
-    """Those who sit at these tables, the best first; and those that it is not clear of."""
-    if not tables:
-        return (), ()
-    present = np.unique(tables)
-    present = present[present != EMPTY]
-    seated = np.where(np.equal(tables, EMPTY), EMPTY, present.searchsorted(tables))
-    names = [names[agent] for agent in present]
-    if ANCHOR not in (lowered := [name.lower() for name in names]):
-        raise CubistError(
-            f"ratings are measured from {ANCHOR}, but the bot of that name never played"
+def _lines(ladder: Ladder) -> list[_Line]:
+    found = []
+    for place, agent in enumerate(ladder.agents, 1):
+        rating, share = agent.rating, agent.win_rate
+        points = f"{rating.value:.0f}", f"{rating.low:.0f} to {rating.high:.0f}"
+        if rating.low == rating.high:
+            points = points[0], "fixed"
+        elif _never_won(agent):
+            points = f"below {rating.high:.0f}", "never won"
+        shares = f"{share.value:.1%}", f"{share.low:.1%} to {share.high:.1%}"
+        conduct = _move_time(ladder, agent.name), _in_words(agent.forfeits_by_cause)
+        found.append(_Line(f"{place}. {agent.name}", *points, *shares, f"{agent.games:,}", *conduct))
+    for name in ladder.never_played:
+        error = ladder.cannot_start.get(name)
+        why = {None: "never played", PUT_OUT: "put out"}.get(error, "cannot start")
+        conduct = _move_time(ladder, name), _in_words(count_causes(ladder.forfeits, name))
+        found.append(_Line(name, why, "", "", "", "", *conduct))
+    return found
+
+
+def _never_won(agent: Rated) -> bool:
+    return agent.win_rate.value == 0
+
+
+def _move_time(ladder: Ladder, name: str) -> str:
+    if (seconds := ladder.move_times.get(name)) is None:
+        return ""
+    return f"{seconds:,.2f} s" if seconds >= 1 else f"{1000 * seconds:.1f} ms"
+
+
+def _in_words(causes: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {cause}" for cause, count in causes.items())
+
+
+def rows(ladder: Ladder) -> list[list[str]]:
+    """The header, then a row for each entrant. A column that would be empty is left out."""
+    header = ["agent", "rating (95% interval)", "share of wins (95% interval)", "games"]
+    found = [[*header, "time a move", "forfeits"]]
+    for line in _lines(ladder):
+        pairs = (line.rating, line.rating_interval), (line.share, line.share_interval)
+        estimates = [f"{value} ({interval})" if interval else value for value, interval in pairs]
+        found.append([line.label, *estimates, line.games, line.move_time, line.forfeits])
+    columns = [column for column in zip(*found, strict=True) if any(column[1:])]
+    return list(map(list, zip(*columns, strict=True)))
+
+
+def _cross_rows(ladder: Ladder) -> list[list[str]]:
+    found = [["agent", *(f"vs {place}" for place in range(1, len(ladder.agents) + 1))]]
+    for place, agent in enumerate(ladder.agents, 1):
+        rates = [agent.against.get(rival.name) for rival in ladder.agents]
+        found.append([f"{place}. {agent.name}", *(f"{r.value:.0%}" if r else "" for r in rates)])
+    return found
+
+
+def notes(ladder: Ladder) -> list[str]:
+    """How to read the ratings, in sentences."""
+    if len(ladder.agents) < 2:
+        return []
+    first = ladder.agents[0].name
+    found = [
+        f"First place is not settled: {first}'s lead over {_listed(ladder.contenders)} could be "
+        "luck. More games may tell."
+        if ladder.contenders
+        else f"First place is settled: {first} is ahead of every other, with 95% confidence.",
+        f"Ratings hang on {ANCHOR}, which is fixed at {ANCHOR_RATING:.0f}: each interval is for "
+        f"the distance from {ANCHOR}, and not from a neighbour in the list.",
+    ]
+    if winless := [agent.name for agent in ladder.agents if _never_won(agent)]:
+        found.append(
+            f"{_listed(winless)} never won. For such an agent the games show only that its rating "
+            "is below some figure, and not how far."
         )
-    wins = [part.shares.sum(axis=1) for part in results]
-    seeds, players = wins[0].shape
-    ratings = (fitted := fit(seated.tolist(), wins, lowered.index(ANCHOR))).estimates()
-    # beat[a, b]: on each seed, the games that a won at tables where b sat too.
-    beat: dict[tuple[int, int], Floats] = defaultdict(lambda: np.zeros(seeds))
-    incidents = np.zeros((len(names), 2), int)
-    for table, won, part in zip(seated.tolist(), wins, results, strict=True):
-        lost = part.forfeited
-        for seat, agent in ((seat, agent) for seat, agent in enumerate(table) if agent != EMPTY):
-            for other in set(table) - {EMPTY}:
-                beat[agent, other] += won[:, seat]
-            rivals = np.delete(lost, seat, axis=2).any(axis=2).sum() if part.forfeits else 0
-            incidents[agent] += part.cut_off.sum(), rivals
-    forfeits = [forfeit for part in results for forfeit in part.forfeits]
-    order = sorted(range(len(names)), key=lambda agent: -ratings[agent].value)
-    rated = []
-    for a in order:
-        played = players * int((seated == a).sum())
-        against = {
-            names[b]: intervals.share(beat[a, b], beat[a, b] + beat[b, a])
-            for b in order
-            if b != a and (a, b) in beat and (beat[a, b].any() or beat[b, a].any())
-        }
-        win_rate, causes = intervals.share(beat[a, a], played), count_causes(forfeits, names[a])
-        counts = played * seeds, sum(causes.values())
-        cut_off, rivals = incidents[a].tolist()
-        rated.append(
-            Rated(names[a], ratings[a], win_rate, *counts, against, cut_off, rivals, causes)
+    if ladder.gauntlet is not None:
+        found.append(
+            f"Only {ladder.gauntlet}'s tables were played, so every rating rests on games with it."
         )
-    return tuple(rated), tuple(names[a] for a in order[1:] if fitted.lead(order[0], a).low <= 0)
+    return found
+
+
+def _listed(names: Sequence[str]) -> str:
+    if len(names) > NAMED:
+        names = [*names[: NAMED - 1], f"{len(names) - NAMED + 1} others"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def absence(name: str, error: str) -> str:
+    return f"{name} {'has no tables' if error == PUT_OUT else 'cannot start'}: {error}"
+
+
+def _incidents(ladder: Ladder) -> list[str]:
+    """The games that were cut off or forfeited, in sentences."""
+    found = [f"Games cut off at the round limit and decided by score: {ladder.cut_off:,}"]
+    if losses := sum(agent.forfeits for agent in ladder.agents):
+        found.append(f"Forfeits, which count as losses: {losses:,}")
+    if rest := len(ladder.forfeits) - losses:
+        found.append(f"Forfeits that are in no rating or share of their bot: {rest:,}")
+    return found
+
+
+def _unrated(ladder: Ladder) -> list[str]:
+    """Who has no rating and why, in sentences."""
+    found = [
+        absence(name, ladder.cannot_start[name])
+        if name in ladder.cannot_start
+        else f"{name} never played a game to its end, so it has no rating."
+        for name in ladder.never_played
+    ]
+    if ladder.left_out:
+        found.append(
+            "Games left out of every rating and share, because one that never played sat in them: "
+            f"{ladder.left_out:,}"
+        )
+    return found
+
+
+def _page(ladder: Ladder, feedback: str | None = None) -> str:
+    """It is for the entrants to read, so it leaves out the seed, from which deals follow."""
+    # The bar of one that never won has no lower end, and so runs to the edge.
+    ends = [ANCHOR_RATING, *(agent.rating.high for agent in ladder.agents)]
+    ends += (agent.rating.low for agent in ladder.agents if not _never_won(agent))
+    least, most = min(ends) - 50, max(ends) + 10
+
+    def across(rating: float) -> float:
+        return round(100 * max(rating - least, 0) / (most - least), 1)
+
+    conditions = ladder.conditions.describe(ladder.games, ladder.players)
+    return reports.page(
+        "tournament.html",
+        ladder=ladder,
+        heading=re.sub(r", seed \d+", "", conditions, count=1),
+        feedback=feedback,
+        incidents=_incidents(ladder),
+        lines=_lines(ladder),
+        notes=notes(ladder),
+        unrated=_unrated(ladder),
+        across=across,
+        anchor=ANCHOR_RATING,
+        never_won=_never_won,
+        cross_meaning=CROSS_TABLE,
+        forfeits=first_of_each_kind(ladder.forfeits),
+        draw=draw,
+    )

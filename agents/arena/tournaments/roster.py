@@ -1,10 +1,7 @@
 """Who is entered in a tournament, and which of them cannot start."""
 
-from __future__ import annotations
-
 import os
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -15,57 +12,59 @@ from cubist_env.checks import printable, quote
 from ...bots.bot import Bot
 from ...bots.classes import check_file
 from ...bots.host import load_engine, load_states
+from ...bots.protocol import Connection
 from ...bots.running import stop_bots
 from ...names import parse
 from ...play.conditions import Conditions
-from ...play.entrants import ANCHOR, Agents, Entrant, enter, listed
-from ...play.fingerprints import Version, fingerprint, own_files
-from .entries import CODE, Entry, read_entries
-from .history import History, change
-from .standings import absence
-from .tryouts import kept_positions, try_out
+from ...play.entrants import ANCHOR, Entrant, enter
+from ...play.workers import cores
+from .entries import Entry, read_entries
+from .history import History, Version
+from .ladder import absence
+from .options import Announce
+from .tryouts import CannotStart, data_times, fixed_positions, try_out, version_of
+
+Listed = list[Any] | Mapping[str, Any]
 
 
 class Roster:
     """The agents as they were given, then the entries, and then `planner` if it is not there."""
 
-    def __init__(
-        self, agents: Agents, entries: Path | None, gauntlet: Any, say: Callable[[str], object]
-    ) -> None:
+    def __init__(self, agents: Listed, entries: Path | None, gauntlet: Any, say: Announce) -> None:
         self.given: dict[Entrant, Any] = {}  # each that may still start, and what it was made from
         self.cannot_start: dict[str, str] = {}
         self.stderr: dict[str, str] = {}  # what each bot wrote when it was tried
         self._say = say
-        self._add(agents := listed(agents))
+        self._add(agents)
         found = [] if entries is None else read_entries(entries)
         self.gauntlet = None if gauntlet is None else self._name_of(gauntlet, found)
         for entry in found:
             self._add_entry(entry)
-        if ANCHOR not in (entrant.name.lower() for entrant in self.given):
+        if ANCHOR not in map(str.lower, self.names):
             self._add([f"builtin:{ANCHOR}"])
-        self._check_enough()
 
     @property
-    def entrants(self) -> list[Entrant]:
-        return list(self.given)
+    def names(self) -> list[str]:
+        return [entrant.name for entrant in self.given]
 
-    def _add(self, agents: list[Any] | Mapping[str, Any]) -> None:
-        entrants = enter(agents)
-        for name, count in Counter(each.name for each in [*self.given, *entrants]).items():
-            if count > 1:
+    def close(self) -> None:
+        stop_bots(entrant.player for entrant in self.given)
+
+    def _add(self, agents: Listed) -> None:
+        given = agents.values() if isinstance(agents, Mapping) else agents
+        for entrant, agent in zip(enter(agents), given, strict=True):
+            if entrant.name in self.names:
                 raise CubistError(
-                    f"two agents are named {quote(name)}; enter each once, or name them as "
+                    f"two agents are named {quote(entrant.name)}; enter each once, or name them as "
                     "NAME=AGENT or in a dict"
                 )
-        for entrant in entrants:
             if isinstance(entrant.player, Bot) and entrant.player.spec:
                 check_file(entrant.player.spec)  # a slip of whoever runs it, not the bot's fault
-        given = agents.values() if isinstance(agents, Mapping) else agents
-        self.given |= zip(entrants, given, strict=True)
+            self.given[entrant] = agent
 
     def _name_of(self, agent: Any, entries: list[Entry]) -> str:
         """Of the agent that runs the gauntlet, which joins unless it is there."""
-        names = [ANCHOR, *(entry.name for entry in entries), *(each.name for each in self.given)]
+        names = [ANCHOR, *(entry.name for entry in entries), *self.names]
         if isinstance(agent, str):
             by_text = {name.lower(): name for name in names} | {name: name for name in names}
             if name := by_text.get(text := parse(agent).text) or by_text.get(text.lower()):
@@ -74,12 +73,11 @@ class Roster:
             if given is agent or (isinstance(given, str | os.PathLike) and given == agent):
                 return entrant.name
         self._add([agent])
-        return self.entrants[-1].name
+        return self.names[-1]
 
     def _add_entry(self, entry: Entry) -> None:
-        if entry.name.lower() in (ANCHOR, *(each.name.lower() for each in self.given)):
-            self._fail(f"./{entry.shown}", f"the name {entry.name} is taken; give it another")
-            return
+        if entry.name.lower() in (ANCHOR, *map(str.lower, self.names)):
+            return self._fail(f"./{entry.shown}", f"the name {entry.name} is taken; give it another")
         try:
             self.given[entry.entrant()] = entry
         except (CubistError, OSError) as error:
@@ -87,84 +85,72 @@ class Roster:
 
     def _fail(self, name: str, reason: str) -> None:
         self.cannot_start[name] = reason
-        for entrant in [each for each in self.given if each.name == name]:
-            stop_bots([entrant.player])
-            del self.given[entrant]
         self._say(printable(absence(name, reason)))
 
     def put_out(self, reasons: Mapping[str, str]) -> None:
-        for entrant in self.entrants:
-            if entrant.name in reasons:
-                self._fail(entrant.name, reasons[entrant.name])
-        self._check_enough()
-
-    def _check_enough(self) -> None:
+        """Leave out these entrants. Those who remain must still make a tournament."""
+        for entrant in [each for each in self.given if each.name in reasons]:
+            del self.given[entrant]
+            self._fail(entrant.name, reasons[entrant.name])
         if self.gauntlet in self.cannot_start:
             raise CubistError(absence(self.gauntlet, self.cannot_start[self.gauntlet]))
-        if ANCHOR not in (entrant.name.lower() for entrant in self.given):
+        if ANCHOR not in map(str.lower, self.names):
             raise CubistError(f"ratings are measured from {ANCHOR}, but that bot cannot start")
         if len(self.given) < 2:
             why = (f"\n{absence(name, error)}" for name, error in self.cannot_start.items())
             raise CubistError(f"a tournament needs an agent besides {ANCHOR}{''.join(why)}")
 
     def try_out(
-        self, history: History | None, players: int, conditions: Conditions, threads: int
+        self, history: History | None, players: int, conditions: Conditions, workers: int | None
     ) -> dict[Entrant, Version]:
         """Start each bot, and leave out any that cannot. With a history, say what each one is."""
-        bots = [each.player for each in self.given if isinstance(each.player, Bot)]
-        if any(bot.is_python for bot in bots):
+        bots = {
+            each: Connection(each.player, conditions.clock)
+            for each in self.given
+            if isinstance(each.player, Bot)
+        }
+        if any(each.bot.is_python for each in bots.values()):
             load_engine(), load_states()  # compiled here, and not on a bot's clock
         opening = Game(players, 0, deck=conditions.deck, rules=conditions.rules)
-        positions = list(kept_positions(players, conditions)) if history and bots else []
+        positions = list(fixed_positions(players, conditions)) if history and bots else []
+        errors: dict[str, str] = {}
 
-        def ask(entrant: Entrant, bot: Bot) -> str:
-            error, answers, stderr = try_out(bot, conditions.clock, opening, positions)
-            self.stderr[entrant.name] = stderr
-            if error is not None:
-                raise _CannotStart(error)
-            return answers
-
-        def examine(entrant: Entrant) -> Version:
-            version = fingerprint(self.given[entrant], entrant) if history else {}
-            if isinstance(bot := entrant.player, Bot):
-                before = self._stamps(entrant) if history else {}
-                version["answers"] = [ask(entrant, bot)]
-                if history is not None and history.find(version) is None:
-                    version["answers"].append(ask(entrant, bot))
+        def examine(entrant: Entrant, given: Any) -> Version:
+            version = version_of(entrant, given) if history else Version(entrant.name)
+            if entrant in bots:
+                before = data_times(entrant, given) if history else {}
+                version.answers.append(try_out(bots[entrant], opening, positions))
+                if history and history.find(version) is None:
+                    bots[entrant].take_log()  # one try-out's is enough
+                    version.answers.append(try_out(bots[entrant], opening, positions))
                     # What it writes by itself would make it a new version in every run.
-                    for name, _ in before.items() ^ self._stamps(entrant).items():
-                        version["files"].pop(name, None)
-                        version["writes"] = True
+                    for name, _ in before.items() ^ data_times(entrant, given).items():
+                        version.files.pop(name, None)
+                        version.writes = True
             return version
 
-        found, errors = {}, {}
-        with ThreadPoolExecutor(threads) as pool:
-            for entrant, future in [(each, pool.submit(examine, each)) for each in self.given]:
-                try:
-                    found[entrant] = future.result()
-                except BaseException as error:
-                    is_entry = isinstance(self.given[entrant], Entry)
-                    if not isinstance(error, (CubistError, OSError) if is_entry else _CannotStart):
-                        pool.shutdown(wait=False, cancel_futures=True)
-                        raise
-                    errors[entrant.name] = str(error)
+        def attempt(entrant: Entrant, given: Any) -> Version | None:
+            try:
+                return examine(entrant, given)
+            except (CubistError, OSError) if isinstance(given, Entry) else CannotStart as error:
+                errors[entrant.name] = str(error)
+                return None
+
+        with ThreadPoolExecutor(min(workers or cores(), cores())) as pool:
+            versions = pool.map(attempt, self.given, self.given.values())
+            found = {each: v for each, v in zip(self.given, versions, strict=True) if v}
+        self.stderr = {entrant.name: bot.take_log() for entrant, bot in bots.items()}
         self.put_out(errors)
         return found
 
-    def _stamps(self, entrant: Entrant) -> dict[str, int]:
-        """When each of its files was written, but for its code."""
-        files = own_files(self.given[entrant], entrant).items()
-        return {n: path.stat().st_mtime_ns for n, path in files if not n.lower().endswith(CODE)}
-
-    def changed(self, entrant: Entrant, was: Version) -> str:
-        """How, in words. A bot's files are read at each of its starts, and may be replaced."""
-        if not isinstance(bot := entrant.player, Bot) or not (bot.spec or bot.words):
-            return ""
-        try:
-            return change(was, fingerprint(self.given[entrant], entrant))
-        except (CubistError, OSError):
-            return f"{entrant.name}'s files have changed"
-
-
-class _CannotStart(CubistError):
-    pass
+    def changes(self, entrants: Iterable[Entrant], history: History) -> dict[str, str]:
+        """In words, how any of these has changed. A bot's files are read at each of its starts."""
+        found, versions = {}, history.entrants
+        for entrant in entrants:
+            if isinstance(bot := entrant.player, Bot) and (bot.spec or bot.words):
+                try:
+                    now = version_of(entrant, self.given[entrant])
+                    found[entrant.name] = versions[entrant.name].change_to(now)
+                except (CubistError, OSError):
+                    found[entrant.name] = f"{entrant.name}'s files have changed"
+        return {name: how for name, how in found.items() if how}

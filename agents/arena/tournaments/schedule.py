@@ -1,35 +1,35 @@
 """A tournament's tables: who meets at each, which games are already played, and the rest."""
 
-from __future__ import annotations
-
 import math
+import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import closing
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
 from cubist_env import CubistError
 from cubist_env.checks import whole_number
+from cubist_env.seeds import hash_seed
 
 from ...play.conditions import Conditions
 from ...play.entrants import Entrant
-from ...play.folders import table_label, write_records
+from ...play.folders import write_records
 from ...play.forfeits import TRIAL_GAMES, Forfeit
 from ...play.matches import Block, Match, Scoresheet, lineups, play_blocks
 from ...play.options import MAX_GAMES, Progress
-from .deals import Dealer
-from .journal import Journal
+from .history import Lineup
+from .journal import DEALT, Journal
+from .records import table_label
 
 MAX_TABLES = 50_000
 
 
-def meetings(
-    entrants: Sequence[Entrant], players: int, gauntlet: str | None
-) -> list[tuple[int, ...]]:
+def meetings(names: Sequence[str], players: int, gauntlet: str | None) -> list[Lineup]:
     """Who meets at each table: all against all, or only the entrant of this name."""
-    agents, is_open = len(entrants), gauntlet is None or len(entrants) <= players
+    agents, is_open = len(names), gauntlet is None or len(names) <= players
     tables = math.comb(agents, players) if is_open else math.comb(agents - 1, players - 1)
     if tables > MAX_TABLES:
         raise CubistError(
@@ -37,139 +37,155 @@ def meetings(
             f"the limit is {MAX_TABLES:,}"
         )
     if is_open:
-        return lineups(agents, players)
-    runner = [entrant.name for entrant in entrants].index(str(gauntlet))
-    others = combinations((agent for agent in range(agents) if agent != runner), players - 1)
-    return sorted(tuple(sorted((runner, *rivals))) for rivals in others)
+        found = lineups(agents, players)
+    else:
+        runner = names.index(str(gauntlet))
+        others = combinations((agent for agent in range(agents) if agent != runner), players - 1)
+        found = sorted(tuple(sorted((runner, *rivals))) for rivals in others)
+    return [tuple(names[agent] for agent in lineup) for lineup in found]
+
+
+@dataclass
+class _Part:
+    lineup: Lineup
+    block: Block
+    sheet: Scoresheet | None  # None until it is played
+    games: int  # of those that count: a block that was kept may have some to spare
+    is_kept: bool
 
 
 class Schedule:
-    """`versions` has each entrant's place in the journal's history, if there is a journal."""
+    """`tables` has the number of each. Those of a bot that is put out are dropped from it."""
 
     def __init__(
         self,
-        versions: Mapping[Entrant, int],
-        met: Sequence[tuple[int, ...]],
-        games: int,
+        entrants: Iterable[Entrant],
+        tables: Mapping[Lineup, int],
         conditions: Conditions,
+        games: int,
         journal: Journal | None,
         records: Path | None,
     ) -> None:
+        self.tables, self.conditions = dict(tables), conditions
         self._journal, self._records = journal, records
-        entrants, self.entered = list(versions), list(versions.values())
-        self.met = met
-        self.keys = [tuple(self.entered[agent] for agent in lineup) for lineup in met]
-        numbers = range(len(met)) if journal is None else journal.history.numbers(self.keys)
-        self._tables = [
-            Match(
-                tuple(entrants[agent] for agent in lineup),
-                conditions,
-                keeps_records=records is not None,
-                keeps_stderr=journal is not None,
-                label=table_label(number),
-            )
-            for number, lineup in zip(numbers, met, strict=True)
+        named, keeps = {each.name: each for each in entrants}, records is not None
+        blank = Match((), conditions, keeps_records=keeps, keeps_stderr=journal is not None)
+        matches = [
+            replace(blank, entrants=tuple(named[name] for name in lineup), label=table_label(n))
+            for lineup, n in tables.items()
         ]
-        games = whole_number("games at each table", games, 1, most := MAX_GAMES // len(met))
-        self._seeds = self._tables[0].seeds(games)
-        self.games = self._seeds * len(met[0])
+        games = whole_number("games at each table", games, 1, most := MAX_GAMES // len(tables))
+        self._seeds = matches[0].seeds(games)
+        self.games = self._seeds * matches[0].players  # at each table
         if conditions.positions and self.games > most:
             raise CubistError(f"every position at every table makes over {MAX_GAMES:,} games")
-        cut = journal.blocks if journal else Match.blocks
-        self._blocks = [block for table in self._tables for block in cut(table, games)]
-        self._results = {_key(block): journal and journal.load(block) for block in self._blocks}
+        self._parts: list[_Part] = []
+        for lineup, match in zip(tables, matches, strict=True):
+            for block in journal.blocks(match, games) if journal else match.blocks(games):
+                sheet = journal.load(block) if journal else None
+                counted = min(block.games.stop, self.games) - block.games.start
+                self._parts.append(_Part(lineup, block, sheet, counted, sheet is not None))
         self.put_out: dict[str, list[Forfeit]] = {}  # by name, with the games that it was for
         self._timeouts: dict[str, list[Forfeit]] = defaultdict(list)
         self._finishers: set[str] = set()
-        self._kept = {key for key, results in self._results.items() if results}
-        for block in self._blocks:
-            self._watch(block)
+        for part in self._parts:
+            self._watch(part)
 
-    def _watch(self, block: Block) -> None:
+    def _watch(self, part: _Part) -> None:
         """Put out a bot that has games left, once it has only timed out in its first few."""
-        if (results := self._results[_key(block)]) is None:
-            return
-        for name in sorted({each.name for each in block.match.entrants} - self._finishers):
-            if len(late := self._timeouts[name]) >= TRIAL_GAMES:
+        for name in sorted(set(part.lineup) - self._finishers):
+            if part.sheet is None or len(late := self._timeouts[name]) >= TRIAL_GAMES:
                 continue
-            for game in block.games:
-                lost = [each for each in results.forfeits if each.game == game]
+            for game in part.block.games:
+                lost = [each for each in part.sheet.forfeits if each.game == game]
                 late += [each for each in lost if (each.agent, each.cause) == (name, "timeout")][:1]
                 if not lost:
                     self._finishers.add(name)
                 if not lost or len(late) >= TRIAL_GAMES:
                     break
-            if len(late) >= TRIAL_GAMES and name in (each.name for each in self.needed):
+            if len(late) >= TRIAL_GAMES and any(name in lineup for lineup in self.unplayed):
                 self.put_out[name] = late
-
-    def _is_on(self, table: Match) -> bool:
-        return not any(entrant.name in self.put_out for entrant in table.entrants)
-
-    @property
-    def on(self) -> dict[tuple[int, ...], Match]:
-        """The tables by who meets, less those of any bot that is put out."""
-        return {who: t for who, t in zip(self.met, self._tables, strict=True) if self._is_on(t)}
+                self.tables = {who: n for who, n in self.tables.items() if name not in who}
+                self._parts = [each for each in self._parts if name not in each.lineup]
 
     @property
-    def _missing(self) -> list[Block]:
-        return [b for b in self._blocks if not self._results[_key(b)] and self._is_on(b.match)]
-
-    def _count(self, block: Block) -> int:
-        return min(block.games.stop, self.games) - block.games.start
+    def _missing(self) -> list[_Part]:
+        return [part for part in self._parts if part.sheet is None]
 
     @property
-    def kept(self) -> int:
-        """How many games that count were found, and not played."""
-        blocks = (b for b in self._blocks if _key(b) in self._kept and self._is_on(b.match))
-        return sum(map(self._count, blocks))
-
-    @property
-    def unplayed(self) -> list[tuple[int, ...]]:
-        """The versions at each table that has games to play."""
-        labels = {block.match.label for block in self._missing}
-        return [
-            k for k, table in zip(self.keys, self._tables, strict=True) if table.label in labels
-        ]
+    def unplayed(self) -> dict[Lineup, int]:
+        """The tables that have games to play."""
+        return {part.lineup: self.tables[part.lineup] for part in self._missing}
 
     @property
     def needed(self) -> list[Entrant]:
         """Those who have games to play."""
-        return list(dict.fromkeys(each for block in self._missing for each in block.match.entrants))
+        return list({each: None for part in self._missing for each in part.block.match.entrants})
 
-    def play(
-        self, workers: int | None, executor: Executor | None, progress: Progress | None
-    ) -> dict[tuple[int, ...], Scoresheet]:
-        """The results by who met, without the tables of any bot that is put out."""
-        dealer = self._journal.dealer if self._journal else Dealer()
-        missing, begun = self._missing, deque[Block]()
-        done, total = self.kept, self.kept + sum(map(self._count, missing))
+    @property
+    def kept(self) -> int:
+        """How many games that count were found, and not played."""
+        return sum(part.games for part in self._parts if part.is_kept)
+
+    def play(self, workers: int | None, executor: Executor | None, report: Progress | None) -> None:
+        dealer, missing, begun = _Dealer(self._journal), self._missing, deque[_Part]()
+        done, total = self.kept, self.games * len(self.tables)
 
         def dealt() -> Iterator[Block]:
-            for block in (block for block in missing if self._is_on(block.match)):
-                begun.append(block)
-                yield dealer.deal(block)
+            for part in (part for part in missing if part.lineup in self.tables):
+                begun.append(part)
+                yield dealer.deal(part.block)
 
-        tables = [block.match for block in missing]
-        with closing(play_blocks(tables, dealt(), workers, executor)) as playing:
-            for results in playing:
-                if not self._is_on((block := begun.popleft()).match):
-                    continue  # it was under way
-                if self._journal is None:
-                    write_records(self._records, results.records, block.match.label)
+        matches = [part.block.match for part in missing]
+        with closing(play_blocks(matches, dealt(), workers, executor)) as playing:
+            for sheet in playing:
+                if (part := begun.popleft()).lineup not in self.tables:
+                    continue  # it was under way when one of its bots was put out
+                if self._journal:
+                    self._journal.save(part.block, sheet)
                 else:
-                    self._journal.save(block, results)
-                self._results[_key(block)], out = results, len(self.put_out)
-                self._watch(block)
-                done += self._count(block)
-                if len(self.put_out) > out:
-                    total = done + sum(map(self._count, self._missing))
-                if progress is not None:
-                    progress(done, total)
-        parts: dict[str, list[Scoresheet]] = defaultdict(list)
-        for (label, _), part in self._results.items():
-            parts[label] += [part] if part else []
-        return {who: Scoresheet.joined(parts[t.label], self._seeds) for who, t in self.on.items()}
+                    write_records(self._records, sheet.records, part.block.match.label)
+                part.sheet, done, tables = sheet, done + part.games, len(self.tables)
+                self._watch(part)
+                if len(self.tables) < tables:
+                    total = done + sum(each.games for each in self._missing)
+                if report is not None:
+                    report(done, total)
+
+    def sheets(self) -> dict[Lineup, Scoresheet]:
+        """Each table's, once all are played."""
+        found = defaultdict(list)
+        for part in self._parts:
+            assert part.sheet is not None
+            found[part.lineup].append(part.sheet)
+        return {lineup: Scoresheet.joined(each, self._seeds) for lineup, each in found.items()}
 
 
-def _key(block: Block) -> tuple[str, int]:
-    return block.match.label, block.numbers.start
+class _Dealer:
+    """A block's deals follow from who meets in it, and from how often those games were begun.
+
+    So games that are played again get new deals, and an entrant's do not depend on who else is
+    entered, or on when it joined.
+    """
+
+    def __init__(self, journal: Journal | None) -> None:
+        self._path, self._secret = journal and journal.folder / DEALT, journal and journal.secret
+        self._begun: dict[int, list[list[int]]] = defaultdict(list)
+        text = self._path.read_bytes() if self._path and self._path.exists() else b""
+        for line in re.findall(rb"(\d+) (\d+)-(\d+) (\d+);", text):
+            table, *rest = map(int, line)
+            self._begun[table].append(rest)
+
+    def deal(self, block: Block) -> Block:
+        """It is noted before any bot sees it, since the run may be killed during its games."""
+        if block.match.shares_deals:
+            return block
+        table = hash_seed(ascii([entrant.name for entrant in block.match.entrants]))
+        start, stop = block.numbers.start, block.numbers.stop
+        times = (n for first, end, n in self._begun[table] if first < stop and start < end)
+        time = max(times, default=0) + 1
+        self._begun[table].append([start, stop, time])
+        if self._path is not None:
+            with open(self._path, "a") as file:
+                file.write(f"\n{table} {start}-{stop} {time};")
+        return replace(block, match=replace(block.match, deals=f"{table} {time} {self._secret}"))

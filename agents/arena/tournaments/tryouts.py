@@ -1,25 +1,35 @@
-"""A bot's try-out: whether it starts, and what it answers in a few positions that never change.
+"""Finding out which version an entrant is: by its files or its data, and by a bot's try-out.
 
-The answers show a change in its play, whichever file brought it about. The positions come from
-deals that no table has, and a bot is asked only as far as the next roll or draw.
+A try-out shows whether a bot starts, and what it answers in a few positions that never change. So
+it shows a change in its play, whichever file brought that about. The positions come from deals
+that no table has, and a bot is asked only as far as the next roll or draw.
 """
 
-from __future__ import annotations
-
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from typing import NamedTuple
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
 
 from cubist_env import CubistError, Game
 from cubist_env.seeds import hash_seed
 
 from ...bots.bot import Bot
 from ...bots.process import Fault
-from ...bots.protocol import Clock, Connection
+from ...bots.protocol import Connection, ProgramAgent
+from ...names import parse, weights_file
 from ...play.conditions import Conditions
-from ...play.entrants import ANCHOR
+from ...play.entrants import ANCHOR, Entrant
+from ...play.fingerprints import fingerprint, hash_file
+from ...players.builtin import Builtin
 from ...registry import built_in
+from .entries import CODE, Entry
+from .history import Version
+
+OBJECT, ENTRY = "a Python object", "an entry"  # the sources that are no names
+SHARED = "shared "  # begins the name of a file that an entry uses outside it
 
 # Leagues keep the answers, so a change to any of these makes every bot a new version.
 GAMES = 4
@@ -31,13 +41,49 @@ UNANSWERED = "-"
 PATIENCE = 2  # timeouts, after which a bot is asked no more
 
 
-class Trial(NamedTuple):
-    error: str | None  # why it cannot start
-    answers: str  # a word for each position
-    stderr: str
+class CannotStart(CubistError):
+    pass
 
 
-def kept_positions(players: int, conditions: Conditions) -> Iterator[Game]:
+def version_of(entrant: Entrant, given: Any) -> Version:
+    """All but a bot's answers. `given` is what the entrant was made from."""
+    player, state = entrant.player, None
+    if isinstance(given, Entry | ProgramAgent):
+        source = ENTRY if isinstance(given, Entry) else given.name
+    elif isinstance(given, str | os.PathLike):
+        source = parse(given, labelled=True).text
+    else:
+        source = OBJECT
+        try:
+            state = fingerprint(player.seeded(0) if isinstance(player, Builtin) else given)
+        except Exception:  # an object's own methods can raise anything
+            state = fingerprint(vars(player)["python"])  # exact, but it may vary by process
+    files = {name: hash_file(path).hex()[:16] for name, path in _files(entrant, given).items()}
+    return Version(entrant.name, source, files, state)
+
+
+def data_times(entrant: Entrant, given: Any) -> dict[str, int]:
+    """When each of its files was written, but for its code."""
+    files = _files(entrant, given).items()
+    return {n: path.stat().st_mtime_ns for n, path in files if not n.lower().endswith(CODE)}
+
+
+def _files(entrant: Entrant, given: Any) -> dict[str, Path]:
+    """By as little of each path as tells them apart, so that their folder may be moved."""
+    found = given.files() if isinstance(given, Entry) else {}
+    inside, prefix = {path.resolve() for path in found.values()}, SHARED * bool(found)
+    if isinstance(given, str | os.PathLike) and not (name := parse(given, labelled=True)).is_bot:
+        file = name.kind != "builtin" and weights_file(name.target)
+        paths = [Path(file)] if file else []
+    else:
+        paths = entrant.player.files() if isinstance(entrant.player, Bot) else []
+    for path in (path for path in dict.fromkeys(paths) if path not in inside):
+        tails = accumulate(reversed(path.parts), lambda tail, part: f"{part}/{tail}")
+        found[next((prefix + t for t in tails if prefix + t not in found), str(path))] = path
+    return found
+
+
+def fixed_positions(players: int, conditions: Conditions) -> Iterator[Game]:
     """The starts of turns, early and late, from games of `planner` against itself."""
     for number in range(GAMES):
         seed = hash_seed("try-out", number)
@@ -50,34 +96,34 @@ def kept_positions(players: int, conditions: Conditions) -> Iterator[Game]:
                 yield game.copy()
 
 
-def try_out(bot: Bot, clock: Clock, opening: Game, positions: Sequence[Game]) -> Trial:
-    """In a new process, so that nothing which the bot remembers bears on it or on the games."""
+def try_out(bot: Connection, opening: Game, positions: Sequence[Game]) -> str:
+    """A word for each position. The process then ends, so what it remembers bears on nothing."""
     answers: list[str] = []
-    with closing(Connection(bot, clock)) as connection:
-        if (error := _start(connection, opening)) is None:
-            for salt, game in enumerate(positions):
-                is_late = answers.count(UNANSWERED) >= PATIENCE
-                answers.append(UNANSWERED if is_late else _answer(connection, game.copy(), salt))
-    return Trial(error, " ".join(answers), connection.take_log())
+    with closing(bot):
+        _start(bot, opening)
+        for salt, game in enumerate(positions):
+            is_late = answers.count(UNANSWERED) >= PATIENCE
+            answers.append(UNANSWERED if is_late else _answer(bot, game.copy(), salt))
+    return " ".join(answers)
 
 
-def _start(bot: Connection, game: Game) -> str | None:
-    """Why a bot cannot get ready for a game in any seat, or None if it can."""
+def _start(bot: Connection, game: Game) -> None:
+    """A bot must get ready for a game in some seat."""
     for seat in range(game.players):
         try:
             bot.start(game, seat, salt=0)
             if not bot.bot.is_python:
                 bot.close()  # a program may expect `end` before the next `start`
-            return None
+            return
         except CubistError as error:
-            return str(error)
+            raise CannotStart(str(error)) from None
         except Fault as fault:
             reason, words = fault.detail, bot.recover(fault)
             if fault.detail.startswith("it exited") and words.strip():
                 reason += f". Its stderr ends: {' '.join(words.split())[-LAST_WORDS:]}"
             if fault.cause == "timeout":
                 break
-    return reason
+    raise CannotStart(reason)
 
 
 def _answer(bot: Connection, game: Game, salt: int) -> str:
@@ -99,21 +145,3 @@ def _answer(bot: Connection, game: Game, salt: int) -> str:
     except CubistError:  # it could not be started again
         return UNANSWERED
     return hashlib.sha256(";".join(line).encode()).hexdigest()[:6]
-
-
-def plays_alike(old: Sequence[str], new: Sequence[str]) -> bool:
-    """Whether two sets of try-outs may be of one bot. `old` has two, and `new` one or two.
-
-    A bot need not repeat itself. So it has changed only if it firmly answers otherwise in more
-    positions than it wavers in, or if it has gone from wavering in half of them to none, or back.
-    """
-    if not set(old).isdisjoint(new) or len(new) < 2:
-        return not set(old).isdisjoint(new)
-    was, now = (list(map(set, zip(*map(str.split, each), strict=False))) for each in (old, new))
-    wavers = [[len(each) > 1 for each in answers] for answers in (was, now)]
-    fewer, more = sorted(map(sum, wavers))
-    if fewer == 0 and 2 * more >= len(now):
-        return False
-    unsure = list(map(max, *wavers))
-    firm = sum(a != b and not skip for a, b, skip in zip(was, now, unsure, strict=False))
-    return firm <= sum(unsure)

@@ -14,7 +14,6 @@ from cubist_env.formats.json_fields import Node
 from cubist_env.record import MAX_BYTES
 
 from ...judges import Judge
-from ...play.entrants import Entrant
 from ...play.fingerprints import fingerprint
 from ...players.builtin import Builtin
 from ..review import MAX_MOVES, review
@@ -161,7 +160,7 @@ class KeptReviews:
     def __init__(self, folder: Path | None, judge: Judge) -> None:
         self._folder = None
         if folder is not None and isinstance(agent := judge.agent, Builtin):
-            state = fingerprint(agent, Entrant(judge.name, agent))["state"]
+            state = fingerprint(agent.seeded(0))
             self._folder, self._judge = folder, f"{FORMAT} {version('cubist-env')} {state}"
 
     def _path(self, folder: Path, digest: str) -> Path:
