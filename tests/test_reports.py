@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from cubist_agents import reports
-from cubist_agents.arena.tournaments import standings
+from cubist_agents.arena.tournaments import ladder
 from cubist_agents.arena.tournaments.ladder import Ladder, Rated
 from cubist_agents.stats.intervals import Estimate
 from cubist_env import Deck, Game
@@ -35,7 +35,7 @@ def tournament_page(name, stderr=""):
         describe=lambda count: name, position=Game(2, 0).to_dict(), stderr=stderr
     )
     conditions = SimpleNamespace(describe=lambda games, players: name, deck=Deck.standard())
-    with patch.object(standings, "first_of_each_kind", lambda forfeits: [(forfeit, 1)]):
+    with patch.object(ladder, "first_of_each_kind", lambda forfeits: [(forfeit, 1)]):
         return Ladder((rated, planner), 2, (), 2, 0, (), conditions).to_html()
 
 

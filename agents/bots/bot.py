@@ -51,7 +51,7 @@ class Bot:
         return self.spec.home if self.spec else (self.python or {}).get("home", "")
 
     def files(self) -> list[Path]:
-        """Those in a program's words or a class's name, and the modules that they use beside them."""
+        """Those in a program's words or a class's name, and the modules beside them in use."""
         words = [*(self.spec.options().values() if self.spec else self.words), self.home]
         paths = (Path(self.folder or "", str(word)) for word in words)
         files = [path.resolve() for path in paths if os.path.isfile(path)]

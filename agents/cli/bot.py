@@ -9,7 +9,9 @@ from .flags import command
 
 @command()
 @click.argument("agent")
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="The agent's own.")
+@click.option(
+    "--seed", type=click.IntRange(0, 2**63 - 1), default=0, metavar="N", help="For its choices."
+)
 @click.option(
     "--deck",
     metavar="DECK",

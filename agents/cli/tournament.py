@@ -61,5 +61,5 @@ def tournament(
         with progress_bar() as bar:
             asked = {"games": feedback_games, "judge": judge, "progress": bar}
             text = review_entrants(out, ladder, **asked, **part(WorkerOptions, given))
-        print(text)
+        print(text, end="\n" * bool(text))
         ladder.save(out)  # now with a link to the feedback

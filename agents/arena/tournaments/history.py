@@ -128,8 +128,6 @@ class History:
 
     def explain(self, last: History, unplayed: Mapping[Lineup, int]) -> Iterator[str]:
         """What has changed since the run before this one, and which tables that costs."""
-        if not last.entered:
-            return
         names, news = self.entrants, self.news(last)
         for name in (name for name in last.entrants if name not in names):
             yield f"{name} is out, and its games no longer count."
@@ -140,7 +138,6 @@ class History:
         for is_known, reason in REASONS.items():
             if shown := [who for who, n in others.items() if (n < len(last.tables)) == is_known]:
                 yield f"{_tables(len(shown))} to play, {reason}: {_first_few(shown)}."
-        yield f"Tables to play: {len(unplayed):,} of {len(self.scheduled):,}"
 
 
 def _tables(count: int) -> str:

@@ -38,7 +38,13 @@ GAUNTLETS = "gauntlets"  # the results of each that was run in a league's folder
 BLOCK = re.compile(r"(table-[0-9]+-)seeds-([0-9]+)-([0-9]+)\.json")
 # The arrays in a block's file, and the most that each can hold.
 ARRAYS = {"shares": 1, "scores": 1000, "cut_off": 1, "seconds": 1e12, "moves": 1e12}
-LAST_RUN = {"games": None, "records": None, "gauntlet": None, "entered": [], "scheduled": []}
+LAST_RUN: dict[str, Any] = {
+    "games": None,
+    "records": None,
+    "gauntlet": None,
+    "entered": [],
+    "scheduled": [],
+}
 MAX_LOG = 10_000_000  # bytes, after which an entrant's file grows no more
 FULL = f"[the limit of {MAX_LOG:,} bytes is reached, and no more is kept]\n"
 
@@ -47,14 +53,15 @@ class Journal:
     """Unless `is_seeded`, the folder's own seed replaces that of `conditions`."""
 
     def __init__(
-        self, folder: Path, players: int, conditions: Conditions, is_seeded: bool, gauntlet: Any
+        self, options: Mapping[str, Any], conditions: Conditions, is_seeded: bool, gauntlet: Any
     ) -> None:
-        self.folder, self._gauntlet = folder, gauntlet
+        self.folder = folder = Path(options["out"])
+        self._gauntlet = gauntlet
         self._last, self.history = _open(folder)
         if not is_seeded and type(seed := self._last.get("seed")) is int and seed >= 0:
             conditions = conditions.but(seed=seed)
         self.conditions = conditions
-        self._settings = {"game": GAME, "players": players, **conditions.to_dict()}
+        self._settings = {"game": GAME, "players": options["players"], **conditions.to_dict()}
         if self._last and (found := "; ".join(self._changed())):
             raise CubistError(
                 f"{folder}: it holds another tournament ({found}); "
@@ -66,7 +73,7 @@ class Journal:
         if gauntlet is not None and is_taken and self._last.get("gauntlet") != gauntlet:
             self.results = folder / GAUNTLETS / _file_stem(gauntlet)
         check_results(self.results)
-        self._records: RecordKeeper | None = None
+        self._records = self._keeper(options["records"]) if options["records"] else None
         self._stops: dict[str, dict[int, int]] = defaultdict(dict)  # by table and first seed
         for named in filter(None, (BLOCK.fullmatch(p.name) for p in folder.glob(f"{BLOCKS}/*"))):
             stops, start = self._stops[named[1]], int(named[2])
@@ -79,10 +86,10 @@ class Journal:
             if (was := saved.get(name)) != (now := self._settings.get(name)):
                 yield f"{name} was {quote(was)} and is now {quote(now)}"
 
-    def keep_records(self, folder: Path) -> None:
+    def _keeper(self, folder: Path) -> RecordKeeper:
         last = self.folder / path if isinstance(path := self._last.get("records"), str) else None
         is_unlisted = partial(upgrades.is_record_of_0_1, self.history, self.conditions)
-        self._records = RecordKeeper(folder, self.folder, last, is_unlisted)
+        return RecordKeeper(folder, self.folder, last, is_unlisted)
 
     def begin(self, history: History, games: int, try_outs: Mapping[str, str]) -> None:
         """Note a run of so many games a table, and the stderr of those whose logs begin anew."""
@@ -110,7 +117,9 @@ class Journal:
 
     def sort_records(self) -> None:
         if self._records:
-            self._records.sort(set(self.history.scheduled), self._games, self.results == self.folder)
+            self._records.sort(
+                set(self.history.scheduled), self._games, self.results == self.folder
+            )
 
     def blocks(self, match: Match, games: int) -> Iterator[Block]:
         """A table's as they were saved, and then the rest. The last may have seeds to spare."""
@@ -130,13 +139,13 @@ class Journal:
         met, games = " v ".join(each.name for each in block.match.entrants), block.games
         add_logs(self.results, sheet.stderr, f"{met}, games {games.start} to {games.stop - 1}")
         sheet.stderr.clear()
-        first = self._records.save(block, sheet.records) if self._records else "none"
-        saved = {"format": FORMAT, "first_record": first}
+        first = self._records.save(block, sheet.records) if self._records else None
+        saved: dict[str, Any] = {"format": FORMAT, "first_record": first}
         saved |= {name: getattr(sheet, name).tolist() for name in ARRAYS}
-        forfeits = [asdict(forfeit) for forfeit in sheet.forfeits]
-        write_atomic(self._place(block), json.dumps({**saved, "forfeits": forfeits}) + "\n")
+        saved["forfeits"] = [asdict(forfeit) for forfeit in sheet.forfeits]
+        write_atomic(self._place(block), json.dumps(saved) + "\n")
 
-    def load(self, block: Block) -> Scoresheet | None:
+    def load(self, block: Block, with_records: bool = True) -> Scoresheet | None:
         """The block's results, unless it still has to be played, if only for its records."""
         if not (path := self._place(block)).exists():
             return None
@@ -145,14 +154,16 @@ class Journal:
             sheet = _as_sheet(saved, block)
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise CubistError(f"{path}: damaged ({error}); delete it to play it again") from None
-        if self._records and not self._records.has(block, saved.get("first_record")):
-            return None
+        if self._records and with_records:
+            first = self._records.first_hash(block)  # it may be from an earlier playing of these
+            if first is None or saved.get("first_record", first) != first:
+                return None
         return sheet
 
     def first(self, match: Match) -> tuple[Block, Scoresheet | None]:
         """A table's first block, and its results if they are there."""
         block = next(self.blocks(match, 1))
-        return block, self.load(block)
+        return block, self.load(block, with_records=False)
 
 
 def _as_sheet(saved: Mapping[str, Any], block: Block) -> Scoresheet:

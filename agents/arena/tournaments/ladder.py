@@ -201,7 +201,9 @@ def _lines(ladder: Ladder) -> list[_Line]:
             points = f"below {rating.high:.0f}", "never won"
         shares = f"{share.value:.1%}", f"{share.low:.1%} to {share.high:.1%}"
         conduct = _move_time(ladder, agent.name), _in_words(agent.forfeits_by_cause)
-        found.append(_Line(f"{place}. {agent.name}", *points, *shares, f"{agent.games:,}", *conduct))
+        found.append(
+            _Line(f"{place}. {agent.name}", *points, *shares, f"{agent.games:,}", *conduct)
+        )
     for name in ladder.never_played:
         error = ladder.cannot_start.get(name)
         why = {None: "never played", PUT_OUT: "put out"}.get(error, "cannot start")

@@ -45,10 +45,10 @@ class RecordKeeper:
             places = [last, *places] if last else places
         self._at_hand = {name: place / name for place in places for name in _held(place)}
 
-    def has(self, block: Block, first: str | None) -> bool:
-        """`first` is the hash of its first record, which an earlier playing would not share."""
+    def first_hash(self, block: Block) -> str | None:
+        """That of a block's first record, if all of them are at hand."""
         paths = [self._at_hand.get(record_name(game, block.match.label)) for game in block.games]
-        return all(paths) and first in (None, hash_file(str(paths[0])).hex())
+        return hash_file(str(paths[0])).hex() if all(paths) else None
 
     def save(self, block: Block, records: dict[int, str]) -> str:
         """Give the first one's hash. The ledger comes first, so that a killed run knows its own."""

@@ -77,7 +77,7 @@ class Roster:
 
     def _add_entry(self, entry: Entry) -> None:
         if entry.name.lower() in (ANCHOR, *map(str.lower, self.names)):
-            return self._fail(f"./{entry.shown}", f"the name {entry.name} is taken; give it another")
+            return self._fail(f"./{entry.shown}", f"the name {entry.name} is taken; rename it")
         try:
             self.given[entry.entrant()] = entry
         except (CubistError, OSError) as error:
@@ -132,7 +132,9 @@ class Roster:
         def attempt(entrant: Entrant, given: Any) -> Version | None:
             try:
                 return examine(entrant, given)
-            except (CubistError, OSError) if isinstance(given, Entry) else CannotStart as error:
+            except (CubistError, OSError) as error:
+                if not isinstance(given, Entry) and not isinstance(error, CannotStart):
+                    raise
                 errors[entrant.name] = str(error)
                 return None
 

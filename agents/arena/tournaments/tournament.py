@@ -55,7 +55,7 @@ def tournament(agents: Agents = (), **given: Unpack[TournamentOptions]) -> Ladde
             with closing(roster):
                 roster.put_out(barred)
                 meetings(roster.names, players, roster.gauntlet)  # too many are refused at once
-                journal = out and Journal(out, players, conditions, is_seeded, roster.gauntlet)
+                journal = out and Journal(options, conditions, is_seeded, roster.gauntlet)
                 conditions = journal.conditions if journal else conditions
                 schedule = _draw_up(roster, journal, conditions, options)
                 playing = schedule.needed
@@ -87,15 +87,15 @@ def _draw_up(
     versions = roster.try_out(last, players, conditions, options["workers"])
     if journal:
         upgrades.adopt(journal.history, versions, conditions, options["entries"], journal.first)
-        if options["records"]:
-            journal.keep_records(options["records"])
     met = meetings(roster.names, players, roster.gauntlet)
     history = (last or History()).followed_by(versions.values(), met)
     tables = dict(zip(met, history.scheduled, strict=True))
     schedule = Schedule(versions, tables, conditions, options["games"], journal, options["records"])
     if journal and last:
-        for sentence in history.explain(last, schedule.unplayed):
-            options["announce"](printable(sentence))
+        if last.entered:
+            count = f"Tables to play: {len(schedule.unplayed):,} of {len(schedule.tables):,}"
+            for sentence in (*history.explain(last, schedule.unplayed), count):
+                options["announce"](printable(sentence))
         new = [*history.news(last), *roster.cannot_start]
         journal.begin(history, schedule.games, {name: roster.stderr.get(name, "") for name in new})
     return schedule

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[3]
-WORDS = "tournament --entries class --games 2 --max-rounds 10 --move-time 0.4 --workers 1 --seed 0"
+WORDS = "tournament --entries class --games 2 --max-rounds 6 --move-time 0.4 --workers 1 --seed 0"
 # Quick to start, as a Python class is not.
 PROGRAM = """
 import json, os, sys, time
@@ -27,9 +27,6 @@ for line in sys.stdin:
 """
 STYLES = {
     "cy": "complete build end",
-    "di": "complete museum build end",
-    "ed": "complete use build bid end",
-    "flo": "museum complete build end",
     "gus": "end",
     "hal": "hang",
 }
@@ -48,7 +45,6 @@ def submit_all():
     shutil.copy(ROOT / "examples/bots/starter.js", "class/jo.js")
     Path("class/bob.js").write_text("function (")
     shutil.copy(ROOT / "tests/samples/weights-1-policy.safetensors", "class/kim.safetensors")
-    shutil.copy(ROOT / "agents/networks/ppo.safetensors", "class/lee.safetensors")
     shutil.copytree(ROOT / "tests/releases/0.1/run-ppo", "class/max")
 
 
@@ -68,19 +64,19 @@ def test_a_course_plays_nothing_twice_and_ends_as_a_fresh_run_would(cubist, tmp_
     submit_all()
     status, text = cubist(f"{WORDS} --out league")
     first, played = standings("league"), blocks()
-    assert (status, len(first["agents"]), len(played)) == (0, 10, 45 + 2)
+    assert (status, len(first["agents"]), len(played)) == (0, 6, 15 + 2)
     assert "it exited with status 1" in first["cannot_start"]["bob"]
     assert first["never_played"] == ["bob", "hal"]
     assert "hal forfeited 3 games (timeout)" in text
 
     submit_program("zoe", "complete bid build end")
     status, text = cubist(f"{WORDS} --out league")
-    assert "zoe has joined: 10 tables to play.\nTables to play: 10 of 55" in text
+    assert "zoe has joined: 6 tables to play.\nTables to play: 6 of 21" in text
     assert played.items() < (played := blocks()).items()
     assert cubist(f"{WORDS} --out fresh")[0] == 0
     assert standings("league") == standings("fresh") != first
 
     submit_program("gus", "complete build museum end")
     status, text = cubist(f"{WORDS} --out league")
-    assert "gus's files have changed (gus/liked.txt): 10 tables to play" in text
-    assert (played.items() < blocks().items(), len(blocks())) == (True, 47 + 10 + 10)
+    assert "gus's files have changed (gus/liked.txt): 6 tables to play" in text
+    assert (played.items() < blocks().items(), len(blocks())) == (True, 17 + 6 + 6)

@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 
 from cubist_agents.arena import compare, evaluate, tournament
-from cubist_agents.arena.tournaments import entries, logs, standings
+from cubist_agents.arena.tournaments import entries, journal
+from cubist_agents.arena.tournaments import ladder as standings
 from cubist_agents.bots.protocol import ProgramAgent
 from cubist_agents.stats.ratings import fit
 from cubist_env import CubistError
@@ -215,12 +216,12 @@ def test_each_entrants_stderr_has_a_file_that_begins_anew_with_each_version():
 
 
 def test_any_name_has_a_log_of_its_own_inside_the_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr(logs, "MAX_BYTES", 10)
+    monkeypatch.setattr(journal, "MAX_LOG", 10)
     names = ["../a", "..\\a", "", "nul", "x" * 300, "x" * 301, "cmd:node bot.js", "\ud800"]
     for _ in range(2):
-        logs.add_logs(tmp_path, dict.fromkeys(names, "words"), "start")
+        journal.add_logs(tmp_path, dict.fromkeys(names, "words"), "start")
     texts = [path.read_text() for path in (tmp_path / "stderr").iterdir()]
-    assert texts == ["--- start\nwords\n" + logs.FULL] * len(names)
+    assert texts == ["--- start\nwords\n" + journal.FULL] * len(names)
 
 
 @pytest.mark.parametrize(

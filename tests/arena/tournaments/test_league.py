@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from cubist_agents.arena import records_of, tournament
-from cubist_agents.arena.tournaments.tryouts import plays_alike
+from cubist_agents.arena.tournaments.history import plays_alike
 from cubist_env import CubistError, Record
 
 # It chooses by the expression in a file that is no part of it.

@@ -14,12 +14,11 @@ from safetensors.numpy import load_file, save_file
 
 from cubist_agents import make
 from cubist_agents.arena import records_of, tournament
-from cubist_agents.arena.tournaments import journal
-from cubist_agents.arena.tournaments.history import change
+from cubist_agents.arena.tournaments import records
+from cubist_agents.arena.tournaments.tryouts import version_of
 from cubist_agents.play.entrants import enter
-from cubist_agents.play.fingerprints import fingerprint
 from cubist_agents.registry import SHIPPED
-from cubist_env import CubistError, Record
+from cubist_env import CubistError, Record, Rules
 
 TESTS = Path(__file__).parents[2]
 WEIGHTS = TESTS / "samples" / "weights-1-policy.safetensors"
@@ -28,7 +27,7 @@ import functools, json, random
 import numba, numpy as np, torch
 from cubist_agents import make
 from cubist_agents.play.entrants import enter
-from cubist_agents.play.fingerprints import fingerprint
+from cubist_agents.arena.tournaments.tryouts import version_of
 
 DEPTH = 1
 
@@ -57,7 +56,7 @@ def maker(table):
     return lambda: Bot(table[0])
 
 def state(agent):
-    return fingerprint(agent, enter([agent])[0])["state"]
+    return version_of(enter([agent])[0], agent).state
 
 agents = [Bot(), Bot(1.0), Bot, maker(np.zeros(2)), maker(np.ones(2)), make("ppo", seed=None)]
 states = [state(agent) for agent in agents]
@@ -69,9 +68,7 @@ print(json.dumps([*states, state(Bot())]))
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(
-        "cubist_agents.arena.tournaments.standings.page", lambda *_: ""
-    )  # it is slow
+    monkeypatch.setattr("cubist_agents.arena.tournaments.ladder._page", lambda *_: "")  # it is slow
 
 
 def play(agents, games=2, max_rounds=1, out="run", seed=0, **options):
@@ -83,8 +80,8 @@ def news(agents, **options):
     return "\n".join(said)
 
 
-def print_of(agent):
-    return fingerprint(agent, enter([agent])[0])
+def version(agent):
+    return version_of(enter([agent])[0], agent)
 
 
 def contents(folder):
@@ -117,11 +114,11 @@ def test_a_new_sb3_model_is_noticed():
     pytest.importorskip("sb3_contrib")
     shutil.copy(TESTS / "releases" / "0.1" / "move-scorer.zip", "model.zip")
     (entrant,) = enter(["sb3:model.zip"])
-    before = fingerprint("sb3:model.zip", entrant)
+    before = version_of(entrant, "sb3:model.zip")
     with open("model.zip", "ab") as file:
         file.write(b" ")
-    after = fingerprint("sb3:model.zip", entrant)
-    assert change(before, after) == "sb3:model.zip's files have changed (model.zip)"
+    after = version_of(entrant, "sb3:model.zip")
+    assert before.change_to(after) == "sb3:model.zip's files have changed (model.zip)"
 
 
 def test_a_name_that_stands_for_another_agent_is_noticed():
@@ -130,7 +127,7 @@ def test_a_name_that_stands_for_another_agent_is_noticed():
     assert re.match("mine stood for planner,budget=20 and now .*budget=30: 1 table", said)
     twins = [make(f"planner,budget={budget}") for budget in (20, 30)]
     twins[1].name = twins[0].name
-    assert print_of(twins[0]) != print_of(twins[1])
+    assert version(twins[0]) != version(twins[1])
 
 
 @pytest.mark.parametrize(
@@ -147,7 +144,7 @@ def test_the_files_that_a_bot_names_or_imports_from_its_folder_are_hashed(agent,
     Path("team/bot.py").write_text("def act():\n    import json, odds")
     for name in ("book.txt", "team/odds.py", "team/unused.py"):
         Path(name).touch()
-    assert print_of(agent)["files"].keys() - {Path(sys.executable).resolve().name} == files
+    assert version(agent).files.keys() - {Path(sys.executable).resolve().name} == files
 
 
 def test_an_object_is_known_by_its_code_and_data_in_any_process():
@@ -187,7 +184,7 @@ def as_release_0_1_left_it():
         del settings[key]
     settings["format"] = "cubist-journal/1"
     path.write_text(json.dumps(settings))
-    Path("run", journal.LEDGER).unlink(missing_ok=True)
+    Path("run", records.LEDGER).unlink(missing_ok=True)
 
 
 def test_a_folder_of_release_0_1_goes_on_and_is_then_checked_fully():
@@ -199,7 +196,7 @@ def test_a_folder_of_release_0_1_goes_on_and_is_then_checked_fully():
 
 def test_a_folder_of_release_0_1_takes_a_late_entry_and_withdrawals():
     shutil.copytree(TESTS / "releases" / "0.1" / "tournament", "run")
-    options = {"games": 64, "max_rounds": 60, "seed": 3, "mirrors": True}
+    options = {"games": 64, "max_rounds": 60, "seed": 3, "rules": Rules(mirrors=True)}
     assert play(["random"], **options).resumed == 0
     ladder = play(["random", "greedy"], **options)
     assert (ladder.resumed, ladder) == (128, play(["random", "greedy"], out=None, **options))
