@@ -24,7 +24,7 @@ from ..networks.network import Network
 from ..networks.policy import score_moves
 from ..networks.weights import Weights
 from ..players.agent import Agent
-from ..players.follower import Follower
+from ..players.lines import Follower
 from ..registry import from_weights, make
 from ..solo.opponents import PerGame, as_opponent, most_rows
 from .buffer import PackedRolloutBuffer

@@ -23,8 +23,7 @@ from cubist_env.rules.state import NONE
 from cubist_env.seeds import Seeds, as_seed, row_seeds
 
 from .agent import first_line_seeds
-from .follower import Follower
-from .lines import LINE, Request
+from .lines import LINE, Follower, Request
 
 DENIALS = {
     "artists": lambda move: move.kind == "bid",

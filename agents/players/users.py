@@ -18,8 +18,7 @@ from cubist_env.states import states_in
 
 from .agent import METHODS, Player, batch_method, is_agent
 from .builtin import Builtin
-from .follower import Follower
-from .lines import LINE
+from .lines import LINE, Follower
 
 
 class BadAnswer(CubistError):

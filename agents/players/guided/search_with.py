@@ -19,8 +19,7 @@ from cubist_env.states import states_in
 
 from ...networks.policy import MOVE_ROWS
 from ..builtin import as_states
-from ..follower import Follower
-from ..lines import offer_choices
+from ..lines import Follower, offer_choices
 from ..users import UserPlayer
 from .agent import Guided, GuidedSettings
 from .search import NODE, TALLY, Limits, Trees, begin, expand, tree_of
