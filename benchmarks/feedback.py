@@ -19,7 +19,7 @@ from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.players.builtin import DENIALS
 from cubist_agents.stats.intervals import Floats
 from cubist_agents.study.feedback.costs import cost_a_turn
-from cubist_agents.study.feedback.mistakes import KINDS, KeptReviews
+from cubist_agents.study.feedback.mistakes import DECISIONS, KeptReviews
 from cubist_agents.study.feedback.reviews import KEPT, review_records
 from cubist_agents.study.records import RecordFile
 from cubist_env import Game, Move
@@ -85,14 +85,14 @@ def play(agents: list[Any], seeds: list[int], folder: Path) -> None:
 
 def deals_in(folder: Path, seeds: int, judge: Judge) -> Floats:
     """(seeds, kinds + 1): the flawed bot's cost of each kind, and then its turns."""
-    rows, kept = np.zeros((seeds, len(KINDS) + 1)), KeptReviews(folder / KEPT, judge)
+    rows, kept = np.zeros((seeds, len(DECISIONS) + 1)), KeptReviews(folder / KEPT, judge)
     for row, seat in np.ndindex(seeds, 2):
         found = kept.load(RecordFile.read(folder / f"{row}-{seat}.jsonl").digest)
         assert found, "the judge must be a built-in one"
         rows[row, -1] += found.turns[seat]
         for charge in found.charges:
             if charge.seat == seat:
-                rows[row, :-1] += [charge.cost_of(kind) for kind in KINDS]
+                rows[row, :-1] += [charge.cost_of(kind) for kind in DECISIONS]
     return rows
 
 
@@ -125,9 +125,10 @@ def measure(
         place = list(costs).index(kind) + 1
         other = next(each for each in costs if each != kind)
         print(
-            f"| {flaw} | {KINDS[kind]} | {place}{', settled' * (place == 1 and flawed.settled)} "
+            f"| {flaw} | {DECISIONS[kind]} "
+            f"| {place}{', settled' * (place == 1 and flawed.settled)} "
             f"| {costs[kind]:.2%} | {rival[kind].value:.2%} "
-            f"| {KINDS[other]}, {costs[other].value:.2%} ({rival[other].value:.2%}) |",
+            f"| {DECISIONS[other]}, {costs[other].value:.2%} ({rival[other].value:.2%}) |",
             flush=True,
         )
     for size in (5, 15, 50):

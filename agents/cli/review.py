@@ -46,8 +46,8 @@ def review(record: Path, top: int, json: Path | None, **given: Any) -> None:
 
     out = f"runs/review-{hash_seed(str(record.resolve())) % 16**6:06x}"
     with progress_bar() as bar:
-        given = {"out": out, "top": top, "workers": None, "progress": bar} | given
-        result = review_records(record, **given)
+        defaults: dict[str, Any] = {"out": out, "top": top, "workers": None, "progress": bar}
+        result = review_records(record, **defaults | given)
     show(result, json)
 
 

@@ -8,25 +8,18 @@ import io
 import textwrap
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from cubist_env.checks import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from ..stats.intervals import Estimate
+
 INK = "#2b5c8a"
 LABEL_LENGTH = 40
 PAGE_PLOT = 4.2  # inches across. Text in a plot this wide is still legible on a phone.
-
-
-class Interval(Protocol):
-    @property
-    def value(self) -> float: ...
-    @property
-    def low(self) -> float: ...
-    @property
-    def high(self) -> float: ...
 
 
 def csv_text(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
@@ -98,7 +91,7 @@ def svg_url(svg: bytes) -> str:
 
 def interval_plot(
     names: Sequence[str],
-    estimates: Sequence[Interval],
+    estimates: Sequence[Estimate],
     measure: str,
     *,
     reference: float | None = None,

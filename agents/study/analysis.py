@@ -2,12 +2,9 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
-
-import numpy as np
 
 from cubist_env import CubistError, Game, IllegalMove, Move, States
 from cubist_env.checks import printable, quote
@@ -15,8 +12,10 @@ from cubist_env.declared import settle
 from cubist_env.seeds import as_seed
 
 from ..judges import Judge, Turns, as_judge, is_whole, master
+from ..play.conditions import Conditions
 from ..play.luck import total_luck
-from ..play.runner import game_seeds, play_games
+from ..play.referee import Fixture, Referee
+from ..play.runner import game_seeds
 from ..play.text import table_text
 from ..players.builtin import Builtin
 from ..results import Result, if_set
@@ -100,9 +99,7 @@ def line_text(moves: Iterable[Move]) -> str:
 
 
 def judged_by(judge: str, warning: str | None) -> str:
-    return printable(f"Judged by {judge}.") + (
-        f"\nWarning: {printable(warning)}" if warning else ""
-    )
+    return printable(f"Judged by {judge}.") + f"\nWarning: {warning}" * bool(warning)
 
 
 def analyse(
@@ -156,12 +153,16 @@ def _as_game(position: Any) -> Game:
     )
 
 
-def line_worth(game: Game, line: Sequence[Move], judge: Judge) -> Floats:
-    """Each seat's chance after a line, averaged over the roll or draw that ends it."""
-    after = game.copy(seed=0)
+def _after(game: Game, line: Sequence[Move], seed: int) -> Game:
+    after = game.copy(seed=seed)
     for move in line:
         after.play(move)
-    values = judge.full_values
+    return after
+
+
+def line_worth(game: Game, line: Sequence[Move], judge: Judge) -> Floats:
+    """Each seat's chance after a line, averaged over the roll or draw that ends it."""
+    after, values = _after(game, line, 0), judge.full_values
     return values(States.of(after))[0] - total_luck(after.record(), values)
 
 
@@ -232,23 +233,14 @@ def _play_out(
 ) -> tuple[Floats, int]:
     """The mover's share of the win on each seed, and how many of the games were cut off."""
     # A line ends in a roll or a draw, which belongs to each seed's luck like all that follow.
-    starts: dict[Any, Game] = {}
-    rows = defaultdict(list)
-    for row, seed in enumerate(seeds):
-        after = game.copy(seed=seed)
-        for move in moves:
-            after.play(move)
-        starts.setdefault(after.key(), after)
-        rows[after.key()].append(row)
-
-    seat = game.current_player
-    agents = [agent] * game.players
-    wins, cut_off = np.zeros(len(seeds)), 0
-    for key, start in starts.items():
-        if start.is_over:
-            wins[rows[key]] = States.of(start).shares[0, seat]
-        else:
-            played = play_games(agents, [seeds[row] for row in rows[key]], start=start)
-            wins[rows[key]] = played.shares[:, seat]
-            cut_off += int(played.truncated.sum())
-    return wins, cut_off
+    distinct: dict[Any, Game] = {}
+    starts = []
+    for seed in seeds:
+        after = _after(game, moves, seed)
+        starts.append(distinct.setdefault(after.key(), after))
+    if starts[0].is_over:
+        return States.of(starts).shares[:, game.current_player], 0
+    fixtures = [Fixture(number, seed, [0] * game.players) for number, seed in enumerate(seeds)]
+    conditions = Conditions(deck=game.deck, rules=game.rules)
+    (referee := Referee([agent], [agent.name], fixtures, conditions, starts)).play()
+    return referee.shares[:, game.current_player], int(referee.cut_off.sum())

@@ -33,7 +33,7 @@ TABLES = {
     "4 players, any neighbours": (4, None, {"neighbours": "any"}),
 }
 POOL = {"greedy": 2, "random": 1, "planner": 1, "ppo": 1, "easy": 1}
-JUDGE = {"judge": "champion"} if "judge" in inspect.signature(review).parameters else {}
+JUDGE = {"judge": "champion"} if len(inspect.signature(review).parameters) > 1 else {}
 
 
 def table(name):

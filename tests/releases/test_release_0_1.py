@@ -49,6 +49,8 @@ def test_seeded_play_is_the_same(case):
     if case == "evaluate less luck":  # it subtracted all the luck, and not a fitted part
         for agent in expected["result"]["agents"]:
             del agent["adjusted"], agent["adjusted_interval"]
+    if case.startswith("analyse"):  # it gave the search's own figures, and champion's playouts
+        expected["lines"] = [{} for _ in expected["lines"]]
     assert_same(expected, CASES[case]())
 
 

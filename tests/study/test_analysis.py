@@ -61,7 +61,7 @@ def test_a_line_of_ones_own_is_priced_as_the_listed_ones_are(judge):
     for game in map(Game.from_dict, (puzzle(tray=[2, 3], a={"0,0": [3]}), claim)):
         lines = analyse(game, top=4, judge=judge).lines
         assert analyse(game, top=1, judge=judge, line=lines[0].moves).own == lines[0]
-        for line in (line for line in lines if judge == "master" or line.moves[-1].kind == "end"):
+        for line in lines:
             result = analyse(game, top=1, judge=judge, line=line.moves)
             assert result.lines == lines[:1]
             assert result.own.chance == pytest.approx(line.chance, abs=1e-6)
@@ -75,6 +75,17 @@ def test_a_line_of_ones_own_is_as_far_behind_as_a_review_finds_it():
         game.play(move)
     behind = searched.chance - result.own.chance
     assert 0.05 < behind == pytest.approx(review(game).turns[0].cost)
+
+
+def test_every_judge_prices_a_line_as_its_review_does_and_has_the_same_playouts():
+    game = Game.from_dict(puzzle(a={"0,0": [4, 4], "1,0": [5, 5]}), seed=1)
+    result = analyse(game, 1, 1, line="abandon A; end", judge="champion")
+    assert result.playout_agent == "master,budget=8"
+    searched = analyse(game, line=make("champion").best_turns(game, 1)[0][0], judge="champion").own
+    for move in result.own.moves:
+        game.play(move)
+    cost = review(game, judge="champion").turns[0].cost
+    assert 0.05 < cost == pytest.approx(searched.chance - result.own.chance)
 
 
 def test_an_unfinished_line_is_finished_and_played_out_on_the_same_luck():
@@ -221,7 +232,7 @@ def test_a_position_may_come_in_any_of_its_forms(tmp_path):
 
 
 def test_playouts_that_are_cut_off_are_counted(monkeypatch):
-    monkeypatch.setattr(analysis, "play_games", partial(analysis.play_games, max_rounds=1))
+    monkeypatch.setattr(analysis, "Conditions", partial(analysis.Conditions, max_rounds=1))
     assert analyse(Game(2, seed=0), top=1, playouts=3).to_dict()["lines"][0]["cut_off"] == 3
 
 
@@ -281,6 +292,20 @@ def test_the_review_command_prints_and_saves_the_blunder(tmp_path, cubist):
     assert saved["turns"][0]["mistakes"][0]["played"] == ["abandon A", "end"]
     assert saved.pop("cut_off") is False
     assert keys(saved) == keys(json.loads((SAMPLES / "review-1.json").read_text()))
+
+
+def test_a_result_prints_as_its_command_does(tmp_path, cubist):
+    Game.from_dict(race()).save(position := tmp_path / "race.json")
+    thrown_away().save(record := tmp_path / "game.jsonl")
+    assert cubist("analyse", position)[1].endswith(f"\n\n{analyse(position)}\n")
+    assert cubist("review", record)[1] == f"{review(record)}\n"
+    assert "costliest" not in cubist("review --top 0", record)[1]
+
+
+@pytest.mark.parametrize("function", [analyse, review])
+def test_a_mistyped_option_is_refused(function):
+    with pytest.raises(CubistError, match="no option 'jugde'; did you mean 'judge'"):
+        function(Game(2, seed=1), jugde="champion")
 
 
 def test_a_review_does_not_replace_its_own_record(tmp_path, cubist):

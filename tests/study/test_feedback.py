@@ -334,6 +334,7 @@ def test_the_command_prints_the_costs_and_writes_the_keys_of_the_samples(
     written = json.loads(Path("out.json").read_text())
     assert status == 0
     assert f"{written['players'][0]['kinds'][0]['cost']['value']:.2%}" in text
+    assert text.startswith(f"{review_records('games', judge=JUDGE)}\nEach player's page")
     assert "4 in an earlier run" in cubist("review games --json out.json --judge", JUDGE)[1]
 
     def keys(found):

@@ -1,6 +1,7 @@
 """`cubist study`, from the command to its files."""
 
 import base64
+import json
 import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -129,6 +130,15 @@ def test_the_command_compares_rules(tmp_path, cubist):
     assert "deck standard, neighbours any, mirrors" in said
     assert "What changes" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert pd.read_csv(tmp_path / "differences.csv").change.any()
+
+
+def test_a_study_prints_as_its_command_does_and_can_be_written_as_json(study, cubist, tmp_path):
+    result = study(games=4, against={"mirrors": True})
+    words = "study planner --seed 0 --games 4 --appraised 0 --workers 1 --against mirrors=true"
+    said = cubist(f"{words} --out", again := tmp_path / "again")[1]
+    assert said == f"{replace(result, report=again / 'report.html')}\n"
+    written = json.loads(json.dumps(result.to_dict()))
+    assert written["against"]["game"]["rounds"] == result.against["game", "rounds"].to_dict()
 
 
 def test_a_denied_agent_never_makes_that_move(study):

@@ -148,7 +148,7 @@ def study_records(folder: Folder, *, out: Folder, **given: Unpack[AppraisalOptio
         plan = _Plan(source, (first.variant,), (first.rules,), len(paths))
         plan = plan.judged(options, first.players)
         blocks = _record_blocks(paths, _by_deal(paths, first.setting))
-        warming = plan.judge and partial(plan.judge.warm, States.deal(1, first.players))
+        warming = partial(plan.judge.warm, States.deal(1)) if plan.judge else None
         return _carry_out(plan, blocks, warming, options, place, out)
 
 
@@ -231,7 +231,7 @@ class _Plan:
         """A worker's task. It gives the sums, each table's new lines, and what it left out."""
         counts: dict[int, list[Counts]] = defaultdict(lambda: [Counts() for _ in self.rules])
         cells = {table: attrgetter(*columns) for table, columns in self.columns.items()}
-        rows, left_out = defaultdict(list), []
+        rows, left_out = defaultdict[str, list[Any]](list), []
         is_short = any(rules.sculptures_to_end < 5 for rules in self.rules)
         for game in block():
             if isinstance(game, _LeftOut):

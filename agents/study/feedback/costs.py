@@ -17,7 +17,7 @@ from ...play.text import table_text
 from ...results import Result, if_set, unwritten
 from ...stats.intervals import Estimate, Floats, mean_interval
 from ..records import RecordFile
-from .mistakes import KINDS, Charge, GameMistakes
+from .mistakes import DECISIONS, Charge, GameMistakes
 
 # A few costly mistakes make up much of a kind's cost, and a sample may have missed them all. So
 # the imaginary deals of each interval differ by a mistake of this size.
@@ -168,7 +168,7 @@ def player_summary(player: PlayerFeedback) -> list[str]:
         return [*lines, "It finished no game, so its error matters more than any of these costs."]
     if not player.cost.value:
         return [*lines, "The judge found no mistake."]
-    first = KINDS[player.kinds[0].kind]
+    first = DECISIONS[player.kinds[0].kind]
     return [
         *lines,
         f"A turn cost it {player.cost:.2%} of a win.",
@@ -179,7 +179,7 @@ def player_summary(player: PlayerFeedback) -> list[str]:
 
 
 def cost_rows(player: PlayerFeedback) -> list[list[str]]:
-    rows = [[KINDS[each.kind], f"{each.cost:.2%}", f"{each.mistakes:,}"] for each in player.kinds]
+    rows = [[DECISIONS[k.kind], f"{k.cost:.2%}", f"{k.mistakes:,}"] for k in player.kinds]
     return [["decision", "cost a turn (95% interval)", "mistakes"], *rows]
 
 
@@ -201,16 +201,16 @@ def add_up(
         forfeits += (has_forfeited := bool(seats.intersection(found.forfeited)))
         unfinished += not (found.finished or has_forfeited)
     turns = +turns  # a deal with no turn is no evidence
-    costs = {deal: np.zeros(len(KINDS)) for deal in turns}
+    costs = {deal: np.zeros(len(DECISIONS)) for deal in turns}
     for file, charge in charges:
-        costs[file.deal] += [charge.cost_of(kind) for kind in KINDS]
-    counts = [sum(kind in charge.kinds for _, charge in charges) for kind in KINDS]
+        costs[file.deal] += [charge.cost_of(kind) for kind in DECISIONS]
+    counts = [sum(kind in charge.kinds for _, charge in charges) for kind in DECISIONS]
     table, lengths = np.array([*costs.values()]), np.array([*turns.values()], float)
-    figures = by_kind(table, counts, lengths) if turns else (None, (), False)
+    cost, kinds, settled = by_kind(table, counts, lengths) if turns else (None, (), False)
     setting = next((file.setting for file in games), "")
     sizes = len(games), len(turns), turns.total(), forfeits, unfinished
     worst = tuple(islice(_worst(charges), top))
-    return PlayerFeedback(name, setting, *sizes, *figures, worst, warning, error)
+    return PlayerFeedback(name, setting, *sizes, cost, kinds, settled, worst, warning, error)
 
 
 def _worst(charges: Iterable[tuple[RecordFile, Charge]]) -> Iterator[WorstPosition]:
@@ -246,6 +246,7 @@ def by_kind(
 ) -> tuple[Estimate, tuple[KindCost, ...], bool]:
     """A player's `cost`, `kinds` and `settled`, from costs (deals, kinds) and turns (deals,)."""
     first, *others = order = np.argsort(-costs.sum(axis=0), kind="stable").tolist()
-    kinds = (KindCost([*KINDS][at], cost_a_turn(costs[:, at], turns), mistakes[at]) for at in order)
+    names = list(DECISIONS)
+    kinds = (KindCost(names[at], cost_a_turn(costs[:, at], turns), mistakes[at]) for at in order)
     settled = all(_ratio(costs[:, first] - costs[:, at], turns).low > 0 for at in others)
     return cost_a_turn(costs.sum(axis=1), turns), tuple(kinds), settled

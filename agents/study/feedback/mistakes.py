@@ -21,7 +21,7 @@ from ..review import MAX_MOVES, review
 FORMAT = "cubist-mistakes/1"
 
 #: Each kind's name in results, and its words in a table or a sentence.
-KINDS = {
+DECISIONS = {
     "building": "building",
     "storing": "storing",
     "abandoning": "abandoning",
@@ -115,7 +115,7 @@ def kinds_of_difference(played: Sequence[_Step], better: Sequence[_Step]) -> lis
     if theirs[0] == "storing" and _stores(better) and not _stores(played) and "ending" not in ours:
         apart.add("storing")
     if apart:
-        return [kind for kind in KINDS if kind in apart]
+        return [kind for kind in DECISIONS if kind in apart]
     parting = ours if theirs[0] == "storing" else theirs
     return ["ending"] if parting[1:] == ["ending"] else parting[:1]
 
@@ -163,24 +163,22 @@ class KeptReviews:
             state = fingerprint(agent.seeded(0))
             self._folder, self._judge = folder, f"{FORMAT} {version('cubist-env')} {state}"
 
-    def _path(self, folder: Path, digest: str) -> Path:
-        return (
-            folder / f"{hashlib.sha256(f'{self._judge} {digest}'.encode()).hexdigest()[:32]}.json"
-        )
+    def _name(self, digest: str) -> str:
+        return hashlib.sha256(f"{self._judge} {digest}".encode()).hexdigest()[:32] + ".json"
 
     def load(self, digest: str) -> GameMistakes | None:
         """None if the record has still to be reviewed, as it has if its file here is damaged."""
         if self._folder is None:
             return None
         try:
-            return read_mistakes(self._path(self._folder, digest))
+            return read_mistakes(self._folder / self._name(digest))
         except (CubistError, TypeError):
             return None
 
     def save(self, digest: str, mistakes: GameMistakes) -> None:
         if self._folder is not None:
             text = json.dumps({"format": FORMAT, **mistakes._asdict()})
-            write_atomic(self._path(self._folder, digest), text + "\n")
+            write_atomic(self._folder / self._name(digest), text + "\n")
 
 
 def read_mistakes(path: Path) -> GameMistakes:
@@ -192,8 +190,8 @@ def read_mistakes(path: Path) -> GameMistakes:
     for charge in charges:
         whole_number("seat", charge.seat, 0, len(turns) - 1)
         whole_number("move", charge.move, 0, MAX_MOVES)
-        for kind in Node(charge.kinds, str(path)).items(1, len(KINDS)):
-            one_of("kind", kind.value, KINDS)
+        for kind in Node(charge.kinds, str(path)).items(1, len(DECISIONS)):
+            one_of("kind", kind.value, DECISIONS)
         real_number("cost", charge.cost, 0)
         for move in (*charge.played, *charge.better):
             Move.parse(move)

@@ -16,7 +16,7 @@ from ...reports.positions import position_pictures
 from ...results import json_text
 from ..analysis import line_text
 from .costs import Feedback, PlayerFeedback, cost_rows, player_summary
-from .mistakes import KINDS
+from .mistakes import DECISIONS
 
 PAGE, RESULTS, PLAYERS, DECK = "feedback.html", "feedback.json", "players", "deck.toml"
 _OURS = re.compile(r"[\w-]+-[0-9a-f]{8}/(feedback\.html|deck\.toml|position-\d+\.json)")
@@ -43,7 +43,7 @@ def write_pages(feedback: Feedback, out: Path) -> None:
         for path in _write_player(player, feedback.judge, out / _folder_of(player))
     }
     write_atomic(out / RESULTS, json_text(feedback))
-    index = page("feedback_index.html", feedback=feedback, folder=_folder_of, kinds=KINDS)
+    index = page("feedback_index.html", feedback=feedback, folder=_folder_of, kinds=DECISIONS)
     write_atomic(out / PAGE, index)
     for path in set((out / PLAYERS).glob("*/*")) - written:
         if _OURS.fullmatch(f"{path.parent.name}/{path.name}"):
@@ -64,12 +64,12 @@ def _write_player(player: PlayerFeedback, judge: str, folder: Path) -> Iterator[
         command = ["cubist", "analyse", path.name, "--line", line_text(worst.played), *options]
         positions.append((worst, path.name, position_pictures(worst.game), shlex.join(command)))
         yield path
-    names, costs = [KINDS[k.kind] for k in player.kinds], [k.cost for k in player.kinds]
+    names, costs = [DECISIONS[k.kind] for k in player.kinds], [k.cost for k in player.kinds]
     text = page(
         "feedback.html",
         player=player,
         judge=judge,
-        kinds=KINDS,
+        kinds=DECISIONS,
         summary=player_summary(player),
         costs=cost_rows(player),
         plot=interval_plot(names, costs, "cost a turn", percent=True) if player.deals > 1 else "",
