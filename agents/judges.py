@@ -18,7 +18,7 @@ from cubist_env import CubistError, Game, Move, Rules, States
 from cubist_env.checks import quote
 from cubist_env.kernels.structs import Floats
 from cubist_env.packed import packed
-from cubist_env.rules.options import OPTIONS, PUBLISHED
+from cubist_env.rules.options import OPTIONS, PUBLISHED, changed_options
 
 from .bots.bot import Bot
 from .bots.classes import describe, find_object, make_anew
@@ -211,8 +211,5 @@ def _house_rules(rules: Rules, players: int, turn: int) -> str:
     to_come = slice(turn + 1, players)
     if rules.first_roll[to_come] == PUBLISHED.first_roll[to_come]:
         rules = replace(rules, first_roll=PUBLISHED.first_roll)
-    return " and ".join(
-        f"{name}={option.spell(value)}"
-        for name, option in OPTIONS.items()
-        if (value := getattr(rules, name)) != option.default
-    )
+    changed = changed_options(rules).items()
+    return " and ".join(f"{name}={OPTIONS[name].spell(value)}" for name, value in changed)

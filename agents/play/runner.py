@@ -17,7 +17,7 @@ from cubist_env.rules.options import as_rules
 from cubist_env.rules.state import SEATS
 from cubist_env.seeds import derive_seeds, hash_seed
 
-from ..players.agent import Player, first_line_seeds
+from ..players.agent import HasLines, first_line_seeds
 from ..players.builtin import Builtin
 from ..players.users import as_player
 
@@ -42,7 +42,7 @@ class Runner:
     may change `seated` or stop a game, and gives such a game the length NONE.
     """
 
-    def __init__(self, tables: Tables, players: Sequence[Player]) -> None:
+    def __init__(self, tables: Tables, players: Sequence[HasLines]) -> None:
         self.tables, self.players = tables, list(players)
         self.watchers: list[Callable[[Ints, Lines, Ints], None]] = []
         self.seated = np.zeros((len(tables.rows), SEATS), np.int64)  # places among the players

@@ -1,7 +1,7 @@
-"""What an agent can do. Other code asks for these capabilities, and never for an agent's class.
+"""What an agent can do. Other code asks for these capabilities, and not which agent it holds.
 
-A user's agent is any object that fits `Agent`. The runner knows only `Player`: a built-in agent is
-one (`builtin.py`, and `random.py` for the smallest), and `users.py` makes one of any other.
+A user's agent is any object that fits `Agent`. The runner knows only `HasLines`. A built-in agent
+has that (`builtin.py`, and `random.py` for the smallest), and `users.py` gives it to any other.
 """
 
 from __future__ import annotations
@@ -37,7 +37,9 @@ class Agent(Protocol):
         """
 
 
-class Player(Protocol):
+class HasLines(Protocol):
+    """A player, which the runner can seat."""
+
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
         """A legal line for the mover of each of these games, and its length."""
 

@@ -1,4 +1,4 @@
-"""What every built-in agent plans with: its kernel's arguments, and the moves to choose among."""
+"""Lines of moves: what a kernel needs to plan them, and how they are handed out one at a time."""
 
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from cubist_env.rules.legal import may_end, offer_moves
 from cubist_env.rules.moves import make_move
 from cubist_env.rules.state import CARDS, POSITION_START, SEATS, STATE, Cards, State
 
-from .agent import Player, first_line_seeds
+from .agent import HasLines, first_line_seeds
 
 LINE = 32  # a longer turn is planned in parts
 
@@ -82,7 +82,7 @@ def foresee(states: Bytes, decks: Bytes, actions: Ints, expected: Bytes) -> None
 class Follower:
     """It goes on with the last lines wherever the games have followed them. One thread uses it."""
 
-    def __init__(self, player: Player, seed: int) -> None:
+    def __init__(self, player: HasLines, seed: int) -> None:
         self._player, self._seed = player, seed
         self._rows = np.arange(0)
 

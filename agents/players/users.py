@@ -16,7 +16,7 @@ from cubist_env.rules.state import NONE
 from cubist_env.seeds import hash_seed
 from cubist_env.states import states_in
 
-from .agent import METHODS, Player, batch_method, is_agent
+from .agent import METHODS, HasLines, batch_method, is_agent
 from .builtin import Builtin
 from .lines import LINE, Follower
 
@@ -123,7 +123,7 @@ def _objection(game: Game, line: Sequence[Any], sound: int) -> str:
     return str(refusal(game, line[sound])) if line else "an empty line"
 
 
-def as_player(agent: Any, role: str = "an agent") -> Player:
+def as_player(agent: Any, role: str = "an agent") -> HasLines:
     if isinstance(agent, type) or not is_agent(agent):
         raise CubistError(f"{role} is a name, or an object with {METHODS}, unlike {quote(agent)}")
     return agent if isinstance(agent, Builtin) else UserPlayer(agent)

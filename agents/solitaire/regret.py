@@ -16,7 +16,7 @@ from cubist_env.packed import Packed
 from cubist_env.rules.actions import MOVE_SET
 from cubist_env.seeds import as_seed
 
-from ..players.agent import HasSearch, Player, batch_method, can
+from ..players.agent import HasLines, HasSearch, batch_method, can
 from ..players.builtin import Builtin, denying
 from ..players.users import UserPlayer
 from ..registry import make
@@ -94,7 +94,7 @@ def _estimate(lost: Floats) -> Estimate:
     return Estimate(found.value, max(found.low, 0.0), found.high)
 
 
-def _turns_lost(games: SolitaireGames, player: Player) -> Floats:
+def _turns_lost(games: SolitaireGames, player: HasLines) -> Floats:
     tables, seeds = games.tables, games.runner.seeds[:, 0]
     lost, actions = np.zeros(len(seeds)), np.zeros(len(seeds), np.int64)
     while len(rows := (~games.stopped).nonzero()[0]):
@@ -136,7 +136,7 @@ class _BuiltinPlayer:
         return lines, lengths
 
 
-def _player(given: Any, seed: int) -> Player:
+def _player(given: Any, seed: int) -> HasLines:
     """A player that keeps to solitaire's moves, if it keeps to those that it is shown."""
     agent = make(given, seed)
     if batch_method(agent) is None:

@@ -25,7 +25,7 @@ from cubist_env.rules.state import SEATS
 from cubist_env.seeds import Seeds, derive_seeds
 
 from ..play.runner import CALLER, Runner
-from ..players.agent import Player
+from ..players.agent import HasLines
 from ..players.users import as_player
 from .opponents import MOST_PROGRAMS, Opponents, PerGame, read_pool
 
@@ -81,7 +81,7 @@ class SoloGames:
         fewest, count = int(self.tables.fields["players"].min()), len(self.tables.rows)
         self._seat = None if seat is None else whole_number("seat", seat, 0, fewest - 1)
         self.runner = Runner(self.tables, [])
-        self._pool: list[tuple[Any, Player]] = []
+        self._pool: list[tuple[Any, HasLines]] = []
         self._per_game: list[PerGame] = []
         self.set_opponents(opponents)
         self.seats = np.zeros(count, np.int64)

@@ -23,7 +23,7 @@ from .. import bots
 from ..bots.classes import check_maker
 from ..bots.protocol import SALTS, ProgramAgent, Seats
 from ..names import parse
-from ..players.agent import Agent, Player, batch_method
+from ..players.agent import Agent, HasLines, batch_method
 from ..players.builtin import Builtin
 from ..players.users import as_player, legal_lines
 from ..registry import make
@@ -124,7 +124,7 @@ class PerGame:
         self._seats.close()
 
 
-def as_opponent(given: Any) -> Player:
+def as_opponent(given: Any) -> HasLines:
     """The player for a name, a path, an agent, or a class or a function that makes one."""
     maker = given
     if _names_a_bot(given):
@@ -148,8 +148,8 @@ def _names_a_bot(given: Any) -> bool:
 
 
 def read_pool(
-    opponents: Opponents, earlier: Iterable[tuple[Any, Player]] = ()
-) -> tuple[list[tuple[Any, Player]], Floats]:
+    opponents: Opponents, earlier: Iterable[tuple[Any, HasLines]] = ()
+) -> tuple[list[tuple[Any, HasLines]], Floats]:
     """Each opponent with its player, and the chance that it takes a seat.
 
     A bot among the `earlier` ones keeps its player, and so its games. Weights are read again.
