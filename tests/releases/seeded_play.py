@@ -39,7 +39,8 @@ JUDGE = {"judge": "champion"} if len(inspect.signature(review).parameters) > 1 e
 def table(name):
     """The players, and the keyword arguments for the deck and rules."""
     players, deck, rules = TABLES[name]
-    return players, rules if deck is None else rules | {"deck": Deck.generate(deck, shapes="all")}
+    cards = {} if deck is None else {"deck": Deck.generate(deck, shapes="all")}
+    return players, {"rules": Rules(**rules)} | cards
 
 
 def digest(value):
