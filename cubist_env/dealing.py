@@ -71,8 +71,9 @@ def undealt(count: int, players: Players, deck: Decks, rules: Rules) -> Packed:
             each.check_players(size)
     variants = variants_of(*((each, rules) for each in places))
     games = Packed(np.zeros((count, STATE.itemsize), np.uint8), variants, max(sizes))
-    games.fields["players"] = np.resize(sizes, count)
-    games.fields["deck"] = np.resize(np.repeat([places[each] for each in decks], len(sizes)), count)
+    laps, size_places = np.divmod(games.rows, len(sizes))
+    games.fields["players"] = np.array(sizes)[size_places]
+    games.fields["deck"] = np.array([places[each] for each in decks])[laps % len(decks)]
     return games
 
 

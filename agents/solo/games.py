@@ -191,7 +191,7 @@ class SoloGames:
             }
         games = (~(self.stopped | illegal)).nonzero()[0]
         lines = actions[games, None].astype(np.int16)
-        self.runner.follow(games, lines, np.ones_like(games))
+        self.runner.follow(games, lines, np.ones(len(games), np.int64))
         self.runner.run(games)
         rewards, standings = np.zeros(len(actions)) - illegal, self._standings_now(games)
         rewards[games] = standings - self._standings[games]
@@ -229,11 +229,12 @@ class SoloGames:
         options, stopped = self.options, self.stopped[games]
         seen = options.observations(self.tables, games, self.seats[games])
         masks = self.tables.masks(games, options.sensible)
-        masks[stopped] = 0
+        if any_stopped := np.count_nonzero(stopped):
+            masks[stopped] = 0
         if not options.move_features:
             return seen, masks
         parts = options.features(self.tables, games, packed)
-        if stopped.any():
+        if any_stopped:
             features, cut_off = parts["move_features"], stopped & ~self._terminated[games]
             features[stopped] = 0
             features[cut_off] = self._coming_features(games[cut_off])

@@ -237,10 +237,9 @@ class CubistAEC(AECEnv):
     def _agents_in_order(self, max_iter: int) -> Iterator[str]:
         while self.agents and max_iter > 0:
             max_iter -= 1
-            game, moves, agents = self._game, self._moves_made, len(self.agents)
+            game, moves = self._game, self._moves_made
             yield self.agent_selection
-            stood_still = self._live and moves == self._moves_made and agents == len(self.agents)
-            if stood_still and game is self._game and max_iter:
+            if self._live and moves == self._moves_made and game is self._game and max_iter:
                 raise CubistError("call step() or reset() in a loop over agent_iter()")
 
     def render(self) -> Any:

@@ -160,9 +160,8 @@ class BatchEnv:
         arrays, codes = {}, ((len(self), OBSERVATION.size), _INT8)
         for name in _KERNEL_OUTPUTS:
             shape, kind = codes if name == "observation" else self._shapes[name]
-            arrays[name] = (
-                own[name] if name in own and own[name].dtype == kind else np.empty(shape, kind)
-            )
+            fits = name in own and own[name].dtype == kind
+            arrays[name] = own[name] if fits else np.empty(shape, kind)
         for name in ("rewards", "terminated", "truncated"):
             arrays[name].fill(0)
         return arrays

@@ -175,7 +175,7 @@ class Options:
     def require_memory(self, count: int, copies: int = 2, moves: int = MAX_MOVES) -> None:
         """Refuse a batch too large for so many of its steps. One is held while the next is made."""
         step = ACTIONS + observation_bytes(self.observation.replace("unscaled", "float"))
-        step += self.move_features * moves * self.formed(MOVE, MOVE.high).nbytes
+        step += moves * self.formed(MOVE, MOVE.high).nbytes if self.move_features else 0
         require_memory(game_count(count), 2 * STATE.itemsize + copies * step)
 
     def note_forfeits(self) -> None:
