@@ -85,7 +85,7 @@ def pack_deck(deck: Deck, rules: Rules) -> Bytes:
     packed = np.zeros((1, CARDS.itemsize), np.uint8)
     cards = packed.view(CARDS)[0, 0]
     for name, option in OPTIONS.items():
-        cards[option.kernel_field] = option.for_kernels(getattr(rules, name))
+        cards[option.kernel_field or name] = option.for_kernels(getattr(rules, name))
     cards["all_sculptures"] = as_set(range(len(deck.sculptures)))
     cards["all_artists"] = as_set(range(len(deck.artists)))
     for number, sculpture in enumerate(deck.sculptures):

@@ -20,8 +20,8 @@ def _instruction(build: Callable[..., Any], result: Any = types.int64) -> Any:
         return build(builder, *args)
 
     if build.__code__.co_argcount == 2:
-        return intrinsic(lambda typing, a: (result(types.int64), generate))
-    return intrinsic(lambda typing, a, b: (result(types.int64, types.int64), generate))
+        return intrinsic(lambda _, a: result(types.int64))(generate)
+    return intrinsic(lambda _, a, b: result(types.int64, types.int64))(generate)
 
 
 def _lowest(builder: Any, bits: Any) -> Any:
@@ -57,15 +57,11 @@ class _MembersModel(models.StructModel):
         super().__init__(manager, kind, [("left", types.EphemeralPointer(types.int64))])
 
 
-@intrinsic
-def members(typing: Any, bits: Any) -> Any:
+@intrinsic(lambda _, bits: _Members()(types.int64))
+def members(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """Iterate over a set, lowest first: `for cell in members(cells)`."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        left = cgutils.alloca_once_value(builder, args[0])
-        return cgutils.make_anonymous_struct(builder, [left])
-
-    return _Members()(types.int64), generate
+    left = cgutils.alloca_once_value(builder, args[0])
+    return cgutils.make_anonymous_struct(builder, [left])
 
 
 @lower_builtin("iternext", _Members)

@@ -5,6 +5,7 @@ so whatever calls an entry validates its arguments first.
 """
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 from numba import config, extending
@@ -17,9 +18,20 @@ if vars(config)["DISABLE_JIT"]:
     raise ImportError("Cubist's engine cannot run uncompiled: unset NUMBA_DISABLE_JIT")
 
 
-def intrinsic(definition: Callable[..., Any]) -> Any:
-    """numba's own. Callers leave out the first argument, which its annotations do not allow for."""
-    return extending.intrinsic(definition)
+def intrinsic(typed: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """Make a kernel of a function that writes LLVM's code, as numba's own decorator does.
+
+    `typed` takes a typing context and the arguments' types, and gives the signature or None.
+    """
+
+    def decorate(generate: Callable[..., Any]) -> Any:
+        @wraps(typed)
+        def definition(*kinds: Any) -> Any:
+            return (signature := typed(*kinds)) and (signature, generate)
+
+        return extending.intrinsic(definition)
+
+    return decorate
 
 
 def kernel(function: F) -> F:

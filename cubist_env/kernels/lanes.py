@@ -96,11 +96,11 @@ def _fused(builder: Any, a: Any, b: Any, c: Any) -> Any:
 _same = _generator(lambda builder, a: a)
 _choice = _generator(lambda builder, a, b, x, y: builder.select(_above(builder, a, b), x, y))
 
-small_integers = intrinsic(lambda typing, number: (_SMALL(number), _same))
-integers = intrinsic(lambda typing, number: (_INTEGERS(number), _same))
-floats = intrinsic(lambda typing, number: (_FLOATS(number), _same))
-where_above = intrinsic(lambda typing, a, b, then, otherwise: (a(a, b, then, otherwise), _choice))
-multiply_add = intrinsic(lambda typing, a, b, c: (a(a, b, c), _generator(_fused)))
+small_integers = intrinsic(lambda _, number: _SMALL(number))(_same)
+integers = intrinsic(lambda _, number: _INTEGERS(number))(_same)
+floats = intrinsic(lambda _, number: _FLOATS(number))(_same)
+where_above = intrinsic(lambda _, a, b, then, otherwise: a(a, b, then, otherwise))(_choice)
+multiply_add = intrinsic(lambda _, a, b, c: a(a, b, c))(_generator(_fused))
 
 
 def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
@@ -111,6 +111,7 @@ def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
 
 
 def _reduction(name: str) -> Any:
+    @intrinsic(lambda _, lanes: lanes.dtype(lanes) if lanes != _FLOATS or name == "add" else None)
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = args[0]
         if _is_whole(vector):
@@ -121,10 +122,7 @@ def _reduction(name: str) -> Any:
             vector = builder.fadd(vector, other)
         return builder.extract_element(vector, _INDEX(0))
 
-    def typed(typing: Any, lanes: Any) -> Any:
-        return (lanes.dtype(lanes), generate) if lanes != _FLOATS or name == "add" else None
-
-    return intrinsic(typed)
+    return generate
 
 
 union, least, added = _reduction("or"), _reduction("umin"), _reduction("add")
@@ -132,43 +130,33 @@ union, least, added = _reduction("or"), _reduction("umin"), _reduction("add")
 _excess = _generator(lambda builder, a, b: _call(builder, "usub.sat", a.type, a, b))
 
 # This and `least` are for numbers that are not negative.
-excess = intrinsic(lambda typing, a, b: (a(a, b), _excess))  # a - b, or else 0
+excess = intrinsic(lambda _, a, b: a(a, b))(_excess)  # a - b, or else 0
 
 
-def _address(context: Any, builder: Any, array: Any, args: Any) -> Any:
-    vector = context.get_value_type(_Lanes(array.dtype))
-    first = builder.bitcast(span(context, builder, array, args[0])[0], vector.element.as_pointer())
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    vector = context.get_value_type(_Lanes(signature.args[0].dtype))
+    first = builder.bitcast(span(context, builder, signature, args)[0], vector.element.as_pointer())
     return builder.bitcast(builder.gep(first, [args[1]]), vector.as_pointer())
 
 
-@intrinsic
-def load(typing: Any, array: Any, start: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, args), align=1)
-
-    return _Lanes(array.dtype)(array, types.int64), generate
+@intrinsic(lambda _, array, start: _Lanes(array.dtype)(array, types.int64))
+def load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.load(_address(context, builder, signature, args), align=1)
 
 
-@intrinsic
-def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, args), align=1)
-
-    return types.none(array, types.int64, lanes), generate
+@intrinsic(lambda _, array, start, lanes: types.none(array, types.int64, lanes))
+def store(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    builder.store(args[2], _address(context, builder, signature, args), align=1)
 
 
-@intrinsic
-def rotated(typing: Any, lanes: Any, places: Any) -> Any:
+@intrinsic(lambda _, lanes, places: lanes(lanes, types.int64))
+def rotated(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """Each number moved up by so many lanes, and round from the last lane to the first."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector, places = args
-        for step in (1, 2, 4, 8):
-            moved = _shuffled(builder, vector, [(lane - step) % LANES for lane in range(LANES)])
-            wanted = builder.icmp_unsigned(
-                "!=", builder.and_(places, places.type(step)), places.type(0)
-            )
-            vector = builder.select(wanted, moved, vector)
-        return vector
-
-    return lanes(lanes, types.int64), generate
+    vector, places = args
+    for step in (1, 2, 4, 8):
+        moved = _shuffled(builder, vector, [(lane - step) % LANES for lane in range(LANES)])
+        wanted = builder.icmp_unsigned(
+            "!=", builder.and_(places, places.type(step)), places.type(0)
+        )
+        vector = builder.select(wanted, moved, vector)
+    return vector

@@ -21,7 +21,7 @@ class RuleOption(NamedTuple):
     values: tuple[Any, ...]
     help: str
     effect: str  # what a value other than the default does, in a few words, with {} for the value
-    kernel_field: str
+    kernel_field: str = ""  # its field in `Cards`, where that has another name
 
     @property
     def is_by_seat(self) -> bool:
@@ -84,14 +84,12 @@ class Rules:
         (False, True),
         help="Does a mirror image count as a card's shape?",
         effect="mirror images count",
-        kernel_field="mirrors",
     )
     first_roll: tuple[int, ...] = _option(
         (2,) * SEATS,
         range(1, 4),
         help="How many dice does each seat roll in its first turn?",
         effect="first rolls of {} dice",
-        kernel_field="first_roll",
     )
     complete: str = _option(
         "optional",
@@ -105,14 +103,12 @@ class Rules:
         range(1, 6),
         help="How many sculptures of one player end the game?",
         effect="sculptures to end: {}",
-        kernel_field="sculptures_to_end",
     )
     museum_points: int = _option(
         2,
         range(6),
         help="How many points does a die in the museum score?",
         effect="a museum die scores {}",
-        kernel_field="museum_points",
     )
 
     def __post_init__(self) -> None:
