@@ -26,7 +26,7 @@ from ..names import parse
 from ..players.agent import Agent, HasLines, batch_method
 from ..players.builtin import Builtin
 from ..players.users import as_player, legal_lines
-from ..registry import make
+from ..registry import make_named
 
 Opponent: TypeAlias = Agent | type | str | os.PathLike[str]
 Opponents: TypeAlias = Opponent | Sequence[Opponent] | Mapping[Any, float]
@@ -127,10 +127,9 @@ class PerGame:
 def as_opponent(given: Any) -> HasLines:
     """The player for a name, a path, an agent, or a class or a function that makes one."""
     maker = given
-    if _names_a_bot(given):
-        maker = bots.find(given)
-    elif isinstance(given, str | os.PathLike):
-        maker = make(given)
+    if isinstance(given, str | os.PathLike):
+        name = parse(given)
+        maker = bots.find(name.text) if name.is_bot else make_named(name)
     check_maker(maker, f"the opponent {quote(given)}")
     agent = maker if isinstance(maker, Builtin) else bots.made_by(maker, 0)
     if isinstance(agent, ProgramAgent):
