@@ -16,21 +16,12 @@ from .formats import records
 from .formats.decks import Deck, DeckLike, as_deck
 from .formats.files import parse_json, read_text, write_atomic
 from .formats.json_fields import Node
-from .formats.notation import (
-    MOVES,
-    Move,
-    Outcome,
-    given_card,
-    given_roll,
-    name_outcome,
-    possible_outcomes,
-)
+from .formats.notation import MOVES, Move, Outcome, given_outcome, name_outcome, possible_outcomes
 from .formats.packing import Variants, variants_of
 from .formats.positions import MAX_POSITION_BYTES, Position, read_position, write_position
 from .kernels.structs import Bytes, Codes, Flags
 from .packed import OFFSETS, ONLY_ROW, Packed, deal_games, packed
 from .rules.actions import KINDS
-from .rules.chance import ROLL
 from .rules.faults import LEGAL, REASONS, judge_move
 from .rules.options import Rules, as_rules
 from .rules.state import POSITION_START, SEATS, STATE
@@ -39,7 +30,7 @@ from .seeds import as_seed, hash_seed
 
 MoveLike: TypeAlias = Move | str | SupportsIndex
 # Each action that was played, with any luck that was dictated for it.
-History: TypeAlias = list[int | tuple[int, tuple[Outcome, ...]]]
+_History: TypeAlias = list[int | tuple[int, tuple[Outcome, ...]]]
 
 MASKS = ("legal", "sensible")
 _CURRENT, _OVER, _PLAYERS = (OFFSETS[name] for name in ("current", "over", "players"))
@@ -80,7 +71,7 @@ class Game:
         self._copies = 0
         # Replaying these from the first state gives the record, so play need not keep the luck.
         self._first = states.tobytes()
-        self._history: History = []
+        self._history: _History = []
         return self
 
     def _at(self, states: Bytes) -> "Game":
@@ -187,10 +178,7 @@ class Game:
         for dictated in given:
             if not chance:
                 raise IllegalMove(f"{move}: no roll or draw is left for {quote(dictated)}")
-            if chance == ROLL:
-                outcome = given_roll(dictated, seeded)
-            else:
-                outcome = given_card(dictated, states, self._decks, self._deck, chance)
+            outcome = given_outcome(dictated, states, self._decks, self._deck, chance, seeded)
             outcomes.append(name_outcome(self._deck, chance, outcome))
             chance, seeded = apply_outcome(states, self._decks, chance, outcome)
         return states, outcomes, chance, seeded
@@ -382,7 +370,7 @@ class Record:
     notes: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        records.read_names(Node(self.names, "names"), len(self.start["players"]))
+        records.seat_names(Node(self.names, "names"), len(self.start["players"]))
         try:
             json.dumps({**self.notes}, allow_nan=False)
         except (TypeError, ValueError, RecursionError) as error:
@@ -457,7 +445,7 @@ def read_record(
     header, *lines = records.record_lines(text, source)
     first, deck, named, notes = records.read_header(*header)
     game = read_game(first, 0, deck)
-    start, names, moves = game.to_dict(), records.read_names(named, game.players), []
+    start, names, moves = game.to_dict(), records.seat_names(named, game.players), []
     for line, where in lines:
         if before is not None:
             before.append(game._states.tobytes())
@@ -485,7 +473,7 @@ def game_in(source: Packed, row: int, copies: int = 0) -> Game:
     return game
 
 
-def history_of(game: Game) -> History:
+def history_of(game: Game) -> _History:
     """The game's own list. Whoever moves its state in a kernel adds the actions here."""
     return game._history
 

@@ -3,7 +3,7 @@
 from cubist_env import Game
 from cubist_env.render import layout, palette, svg
 from cubist_env.render.picture import Box, Label, Mark, Picture
-from cubist_env.render.table import describe
+from cubist_env.render.table import describe_table
 
 from . import svg_url
 
@@ -11,7 +11,7 @@ from . import svg_url
 def position_pictures(game: Game) -> tuple[str, str]:
     """The whole table, and the same cards and seats in a column one seat wide, for a phone."""
     position = game.to_dict()
-    table = describe(position, game.deck)
+    table = describe_table(position, game.deck)
     sheet, width = layout.table(table), layout.SEAT[0]
     lines = filter(None, (sheet.title, table.task or table.options))
     marks: list[Mark] = [Label(4, 20 + 22 * row, line, 14) for row, line in enumerate(lines)]

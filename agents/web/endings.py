@@ -11,7 +11,7 @@ import numpy as np
 from cubist_env import Game
 from cubist_env.checks import printable
 from cubist_env.packed import ONLY_ROW, packed
-from cubist_env.render.table import Seat, Table, clip, count
+from cubist_env.render.table import Seat, Table, clip, plural
 
 from ..play.referee import STAND_IN
 from .words import listed
@@ -72,7 +72,7 @@ def ending(game: Game, table: Table, forfeits: Sequence[Lost], cut_off: bool) ->
         return Ending(headline, causes, list(map(_score, table.seats)))
 
     names, mover = listed([seat.name for seat in winners]), table.seats[game.current_player]
-    result = f"{names} {'draw' if winners[1:] else 'wins'} with {count(winners[0].score, 'point')}"
+    result = f"{names} {'draw' if winners[1:] else 'wins'} with {plural(winners[0].score, 'point')}"
     if not game.is_over:
         if not cut_off:
             causes.append(f"{mover.name} is to move.")
@@ -80,7 +80,7 @@ def ending(game: Game, table: Table, forfeits: Sequence[Lost], cut_off: bool) ->
             return Ending(headline, causes, list(map(_score, table.seats)))
         causes.append("The game was cut off at a round limit, and is decided by the scores.")
     elif table.museum.unbuilt:
-        claimed = count(len(mover.sculptures), "card")
+        claimed = plural(len(mover.sculptures), "card")
         causes.append(f"{mover.name} has claimed {claimed}, which ends the game.")
     else:
         causes.append(f"{mover.name} finished the museum, which ends the game.")

@@ -12,7 +12,7 @@ from cubist_env.checks import printable, quote
 from cubist_env.formats.files import parse_json
 from cubist_env.formats.json_fields import Node
 from cubist_env.game import read_game
-from cubist_env.render.table import count
+from cubist_env.render.table import plural
 
 from ..study.review import MAX_MOVES
 from .menu import PERSON, RIVAL, Menu
@@ -215,7 +215,7 @@ def _past(record: Record) -> Past:
 def _entry(session: Session) -> Entry:
     moves = len(session.steps)
     names = session.names_at(moves) if moves == session.stops_at else session.names
-    stage = "finished" if session.is_decided else count(moves, "move")
+    stage = "finished" if session.is_decided else plural(moves, "move")
     return Entry(
         seats=session.seats,
         players=" v ".join(names),

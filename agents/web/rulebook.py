@@ -6,7 +6,7 @@ from typing import Any
 
 from cubist_env import Rules
 from cubist_env.formats.decks.cards import SIDE
-from cubist_env.render.table import count
+from cubist_env.render.table import plural
 from cubist_env.rules.options import PUBLISHED
 from cubist_env.rules.state import DICE
 
@@ -15,7 +15,7 @@ from .words import listed
 
 def rulebook(rules: Rules, players: int) -> dict[str, Any]:
     """A section is a heading and its paragraphs."""
-    to_end, each = count(rules.sculptures_to_end, "card"), count(rules.museum_points, "point")
+    to_end, each = plural(rules.sculptures_to_end, "card"), plural(rules.museum_points, "point")
     touched = "every column" if rules.neighbours == "all" else "at least one column"
     mirrored = "or mirrored" if rules.mirrors else "but not mirrored"
     sections = {
@@ -70,7 +70,7 @@ def rulebook(rules: Rules, players: int) -> dict[str, Any]:
         ],
     }
     if (first := rules.first_roll[:players]) != PUBLISHED.first_roll[:players]:
-        dice = listed([count(each, "die", "dice") for each in first])
+        dice = listed([plural(each, "die", "dice") for each in first])
         sections["A turn"].append(f"In the first round the players roll {dice}, in their order.")
     if rules.complete == "at-once":
         sections["Cards"].append(

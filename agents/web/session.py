@@ -13,7 +13,7 @@ from cubist_env import CubistError, Deck, Game, Move, Record
 from cubist_env.checks import printable
 from cubist_env.formats.notation import Outcome
 from cubist_env.formats.positions import Position
-from cubist_env.render.table import COLOUR_NAMES, Table, describe
+from cubist_env.render.table import COLOUR_NAMES, Table, describe_table
 
 from ..play.referee import STAND_IN
 from ..study.review import MAX_MOVES
@@ -94,7 +94,7 @@ class Session:
         return None
 
     def table(self, index: int) -> Table:
-        return describe(self.positions[index], self.deck, COLOUR_NAMES)
+        return describe_table(self.positions[index], self.deck, COLOUR_NAMES)
 
     def events(self, index: int) -> Events:
         # A die that is fixed and spent in one choice is told as it was picked.

@@ -16,8 +16,8 @@ from cubist_env.render.table import (
     Faces,
     ShownArtist,
     Table,
-    count,
-    describe,
+    describe_table,
+    plural,
 )
 
 # Why an artist with each effect can have nothing to do.
@@ -31,7 +31,7 @@ _IDLE = {
 
 
 def table_of(game: Game) -> Table:
-    return describe(game.to_dict(), game.deck, COLOUR_NAMES)
+    return describe_table(game.to_dict(), game.deck, COLOUR_NAMES)
 
 
 def line_in_words(game: Game, moves: Iterable[Move]) -> list[str]:
@@ -102,7 +102,7 @@ def in_words(move: Move, table: Table) -> str:
         case ["complete", room, slot]:
             card = table.sculptures[int(slot)]
             assert card is not None
-            return f"claim {capwords(card.name)} with {room} for {count(card.points, 'point')}"
+            return f"claim {capwords(card.name)} with {room} for {plural(card.points, 'point')}"
         case ["abandon", room]:
             return f"abandon {room}"
         case ["bid", value, slot]:

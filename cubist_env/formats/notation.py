@@ -17,6 +17,10 @@ from .decks import Deck
 
 MAX_LENGTH = 200
 
+Outcome: TypeAlias = tuple[int, ...] | str
+
+_VALUES = ("", "one value", "two values", "three values")
+
 # Each kind's notation, and the ranges to show someone who gets it wrong.
 _FORMS = {
     "build": ("build {V} {R} {X},{Y}", "V is 1 to 6, R is A or B, and X and Y are -1 to 3"),
@@ -155,11 +159,6 @@ def action_map() -> ActionMap:
     )
 
 
-Outcome: TypeAlias = tuple[int, ...] | str
-
-_VALUES = ("", "one value", "two values", "three values")
-
-
 def name_outcome(deck: Deck, chance: int, outcome: int) -> Outcome:
     if chance == ROLL:
         return name_roll(outcome)
@@ -181,24 +180,19 @@ def possible_outcomes(
     return list(zip(names, odds.tolist(), strict=True))
 
 
-def given_roll(given: Any, seeded: int) -> int:
-    """The engine's number for a roll that a caller dictates in place of the seed's."""
-    dice = len(name_roll(seeded))
-    is_listed = isinstance(given, list | tuple) and len(given) == dice
-    if is_listed and all(
-        (type(v) is int or isinstance(v, np.integer)) and 0 < v < 7 for v in given
-    ):
-        return number_roll(given)
-    raise IllegalMove(
-        f"a roll comes next, which is {_VALUES[dice]} from 1 to 6, not {quote(given)}"
-    )
-
-
-def given_card(given: Any, states: Bytes, decks: Bytes, deck: Deck, chance: int) -> int:
-    """The same for a card, which must be among those to come."""
-    to_come = next_outcomes(states, decks)[1].tolist()
-    cards = {name_outcome(deck, chance, card): card for card in to_come}
-    if isinstance(given, str) and given.strip().lower() in cards:
-        return cards[given.strip().lower()]
+def given_outcome(
+    given: Any, states: Bytes, decks: Bytes, deck: Deck, chance: int, seeded: int
+) -> int:
+    """The engine's number for a roll or a draw that a caller dictates in place of the seed's."""
+    if chance == ROLL:
+        dice = len(name_roll(seeded))
+        is_listed = isinstance(given, list | tuple) and len(given) == dice
+        if is_listed and all(as_whole(value) in range(1, 7) for value in given):
+            return number_roll(given)
+        wanted = f"{_VALUES[dice]} from 1 to 6"
+        raise IllegalMove(f"a roll comes next, which is {wanted}, not {quote(given)}")
+    for card in next_outcomes(states, decks)[1].tolist():
+        if isinstance(given, str) and given.strip().lower() == name_outcome(deck, chance, card):
+            return card
     pile = "a sculpture" if chance == SCULPTURE else "an artist"
     raise IllegalMove(f"{pile} is drawn next, and {quote(given)} is not among those to come")

@@ -17,12 +17,12 @@ MAX_MOVES = 100_000
 
 # Each move's line that has been read, with its move and luck. Most lines of records repeat.
 KnownLines: TypeAlias = dict[str, tuple[Move, list[Any]]]
-Names: TypeAlias = tuple[str, ...] | None
-Played: TypeAlias = tuple[Move, tuple[Outcome, ...]]
+_Names: TypeAlias = tuple[str, ...] | None
+_Played: TypeAlias = tuple[Move, tuple[Outcome, ...]]
 
 
 def write_record(
-    start: Position, deck: Deck, moves: Iterable[Played], names: Names, notes: dict[str, Any]
+    start: Position, deck: Deck, moves: Iterable[_Played], names: _Names, notes: dict[str, Any]
 ) -> str:
     header: dict[str, Any] = {"format": FORMAT, "names": names, "notes": notes}
     if deck.label not in SHIPPED:
@@ -57,7 +57,7 @@ def read_header(line: str, where: str) -> tuple[Node, Deck | None, Node, dict[st
     return given["start"], cards, names, notes.value or {}
 
 
-def read_names(node: Node, players: int) -> Names:
+def seat_names(node: Node, players: int) -> _Names:
     if node.value is None:
         return None
     return tuple(name.text() for name in node.items(players, players))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from ..formats.decks.cards import Cell
 from . import palette
-from .picture import Box, Disc, Group, Label, Mark, Picture, Point, Polygon, corners
+from .picture import XY, Box, Disc, Group, Label, Mark, Picture, Polygon, corners
 from .table import Column, Columns, Die, Faces
 
 EDGE = 30  # of a cube
@@ -173,27 +173,27 @@ def _tile(cell: Cell, level: int, fill: str | None, stroke: str | None) -> Polyg
     return Polygon(_outline(corner, across, down), fill, stroke)
 
 
-def _faces(cell: Cell, level: int) -> list[tuple[Point, Point, Point, float]]:
+def _faces(cell: Cell, level: int) -> list[tuple[XY, XY, XY, float]]:
     return [
         (_project((cell[0] + x, cell[1] + y, level + z)), _project(across), _project(down), shadow)
         for (x, y, z), across, down, shadow in _FACES
     ]
 
 
-def _project(vector: _Vector) -> Point:
+def _project(vector: _Vector) -> XY:
     x, y, z = vector
     return (x - y) * EDGE * 3**0.5 / 2, ((x + y) / 2 - z) * EDGE
 
 
-def _on_face(corner: Point, across: Point, down: Point, u: float, v: float) -> Point:
+def _on_face(corner: XY, across: XY, down: XY, u: float, v: float) -> XY:
     return corner[0] + u * across[0] + v * down[0], corner[1] + u * across[1] + v * down[1]
 
 
-def _outline(corner: Point, across: Point, down: Point) -> tuple[Point, ...]:
+def _outline(corner: XY, across: XY, down: XY) -> tuple[XY, ...]:
     return tuple(_on_face(corner, across, down, *at) for at in ((0, 0), (1, 0), (1, 1), (0, 1)))
 
 
-def _pips(value: int, corner: Point, across: Point, down: Point, fill: str) -> list[Disc]:
+def _pips(value: int, corner: XY, across: XY, down: XY, fill: str) -> list[Disc]:
     radius = 0.13 if value == 1 else 0.095
     axes = [(axis[0] * radius, axis[1] * radius) for axis in (across, down)]
     return [

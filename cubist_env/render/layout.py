@@ -19,8 +19,8 @@ from .table import (
     Table,
     artist_card,
     clip,
-    count,
     museum_card,
+    plural,
     sculpture_card,
 )
 
@@ -106,7 +106,7 @@ def _sculpture(card: ShownSculpture, slot: int | None) -> Picture:
         _frame(*SCULPTURE),
         _title(card.name, slot, 14),
         Box(width - 62, 7, 54, 22, 11, palette.INK),
-        Label(width - 35, 22.5, count(card.points, "pt"), 13, palette.CARD, "middle", True),
+        Label(width - 35, 22.5, plural(card.points, "pt"), 13, palette.CARD, "middle", True),
         *_shape(card.columns),
     ]
     if card.bonus:
@@ -144,7 +144,7 @@ def _artist(card: ShownArtist, slot: int | None) -> Picture:
 @lru_cache(maxsize=8)
 def _museum(card: ShownMuseum) -> Picture:
     width, height = MUSEUM
-    left = f"{count(card.unbuilt, 'die', 'dice')} to build" if card.unbuilt else "finished"
+    left = f"{plural(card.unbuilt, 'die', 'dice')} to build" if card.unbuilt else "finished"
     marks = (
         _frame(*MUSEUM),
         _title(f"Museum: {card.name}", None, 24),
@@ -166,7 +166,7 @@ def _seat(seat: Seat, to_end: int) -> Picture:
         dice.flat(Die(5, seat.number), 18).at(10, 9),
         Label(35, 23, clip(seat.name, 18), 15, bold=True),
         Label(width - 74, 22, facts, 11, palette.MUTED, "end"),
-        Label(width - 10, 23, count(seat.score, "pt"), 15, anchor="end", bold=True),
+        Label(width - 10, 23, plural(seat.score, "pt"), 15, anchor="end", bold=True),
     ]
     room_width = (width - 28) / 2
     for i, (room, columns) in enumerate(seat.workrooms):

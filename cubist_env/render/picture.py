@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from .palette import INK
 
-Point = tuple[float, float]
+XY = tuple[float, float]
 
 
 @dataclass(frozen=True)
 class Polygon:
-    points: tuple[Point, ...]
+    points: tuple[XY, ...]
     fill: str | None
     stroke: str | None = None
     opacity: float = 1  # of the fill
@@ -34,9 +34,9 @@ class Box:
 class Disc:
     """A unit circle, stretched along two axes so that it can lie on any face of a cube."""
 
-    centre: Point
-    across: Point
-    down: Point
+    centre: XY
+    across: XY
+    down: XY
     fill: str
 
 
@@ -91,7 +91,7 @@ class Sheet:
     pictures: tuple[tuple[int, int, Picture], ...]
 
 
-def corners(marks: tuple[Mark, ...]) -> Iterator[Point]:
+def corners(marks: tuple[Mark, ...]) -> Iterator[XY]:
     """The corners of the polygons among some marks, whose groups are neither moved nor scaled."""
     for mark in marks:
         if isinstance(mark, Group):

@@ -15,8 +15,8 @@ from ..formats.decks import Deck
 from ..formats.files import write_atomic
 from ..formats.positions import Position
 from . import layout, palette
-from .picture import Box, Disc, Group, Label, Mark, Picture, Point, Polygon, Sheet
-from .table import describe
+from .picture import XY, Box, Disc, Group, Label, Mark, Picture, Polygon, Sheet
+from .table import describe_table
 
 __all__ = ["draw", "save_gif"]
 
@@ -28,7 +28,7 @@ _MOVE_MS, _LAST_MS = 600, 3000
 
 def draw(position: Position, deck: Deck) -> NDArray[np.uint8]:
     """Draw `Game.to_dict()` as (height, width, 3) RGB. All positions of a game have one size."""
-    return np.array(_image(layout.table(describe(position, deck))))
+    return np.array(_image(layout.table(describe_table(position, deck))))
 
 
 def save_gif(
@@ -41,7 +41,7 @@ def save_gif(
 
     `names` labels the seats. By default they are "Seat 0", "Seat 1" and so on.
     """
-    sheets = [layout.table(describe(position, deck, names)) for position in positions]
+    sheets = [layout.table(describe_table(position, deck, names)) for position in positions]
     if not sheets:
         raise CubistError(f"{path}: a GIF needs at least one position")
     # With one palette for all frames, each stores only what changed.
@@ -77,8 +77,8 @@ def _raster(picture: Picture) -> Image.Image:
     return image.reduce(_FINE)
 
 
-def _paint(canvas: ImageDraw.ImageDraw, mark: Mark, origin: Point, zoom: float) -> None:
-    def place(x: float, y: float) -> Point:
+def _paint(canvas: ImageDraw.ImageDraw, mark: Mark, origin: XY, zoom: float) -> None:
+    def place(x: float, y: float) -> XY:
         return origin[0] + x * zoom, origin[1] + y * zoom
 
     match mark:

@@ -7,7 +7,7 @@ from ..formats.decks import Artist, Deck, Museum, Sculpture
 from ..formats.positions import Position
 from . import layout, palette
 from .picture import Box, Disc, Group, Label, Mark, Picture, Polygon, Sheet
-from .table import describe
+from .table import describe_table
 
 __all__ = ["draw", "draw_card", "draw_deck"]
 
@@ -17,7 +17,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def draw(position: Position, deck: Deck) -> str:
     """Draw the whole table as an SVG document, from `Game.to_dict()` and the game's deck."""
-    return _sheet(layout.table(describe(position, deck)))
+    return _sheet(layout.table(describe_table(position, deck)))
 
 
 def draw_deck(deck: Deck) -> str:

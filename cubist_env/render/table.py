@@ -114,7 +114,7 @@ class Table:
     artists_discarded: int
 
 
-def describe(position: Position, deck: Deck, names: Sequence[str] | None = None) -> Table:
+def describe_table(position: Position, deck: Deck, names: Sequence[str] | None = None) -> Table:
     """The table of a position, as `Game.to_dict()` gives it. Users' text comes out printable."""
     sculptures = {card.id: card for card in deck.sculptures}
     artists = {card.id: card for card in deck.artists}
@@ -182,7 +182,7 @@ def museum_card(card: Museum, built: Mapping[Cell, tuple[Die, ...]] | None = Non
     return ShownMuseum(printable(card.name or card.id), card.players, card.cornerstone, columns)
 
 
-def count(number: int, one: str, many: str = "") -> str:
+def plural(number: int, one: str, many: str = "") -> str:
     """`1 die`, `2 dice`."""
     return f"{number} {one if number == 1 else many or one + 's'}"
 
@@ -264,7 +264,7 @@ def _workroom(columns: Mapping[str, Sequence[int]], owner: int) -> Columns:
 
 def _result(winners: Sequence[Seat]) -> str:
     names = " and ".join(seat.name for seat in winners)
-    return f"{names} {'draw' if winners[1:] else 'wins'} with {count(winners[0].score, 'point')}"
+    return f"{names} {'draw' if winners[1:] else 'wins'} with {plural(winners[0].score, 'point')}"
 
 
 def _task(

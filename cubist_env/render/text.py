@@ -21,9 +21,9 @@ from .table import (
     Table,
     artist_card,
     clip,
-    count,
-    describe,
+    describe_table,
     museum_card,
+    plural,
     sculpture_card,
 )
 
@@ -43,7 +43,7 @@ def draw(position: Position, deck: Deck, color: bool = False) -> str:
 
     `color` adds terminal colours, and changes nothing else.
     """
-    table = describe(position, deck)
+    table = describe_table(position, deck)
     cards = [
         [f"[{slot}] empty"] if card is None else _sculpture(card, f"[{slot}] ")
         for slot, card in enumerate(table.sculptures)
@@ -70,9 +70,9 @@ def draw_deck(deck: Deck, color: bool = False) -> str:
     return _finish(
         [
             [_paint(f"Deck {printable(deck.name)}", _BOLD)],
-            [_paint(count(len(sculptures), "sculpture"), _BOLD), *_beside(sculptures)],
-            [_paint(count(len(deck.artists), "artist"), _BOLD), *artists],
-            [_paint(count(len(museums), "museum"), _BOLD), *_beside(museums)],
+            [_paint(plural(len(sculptures), "sculpture"), _BOLD), *_beside(sculptures)],
+            [_paint(plural(len(deck.artists), "artist"), _BOLD), *artists],
+            [_paint(plural(len(museums), "museum"), _BOLD), *_beside(museums)],
             [_paint("Maps show heights, and * marks the cornerstone.", _DIM)],
         ],
         color,
@@ -87,7 +87,7 @@ def _heading(table: Table) -> _Block:
 
 def _sculpture(card: ShownSculpture, slot: str = "") -> _Block:
     shape = _grid(card.columns, lambda column: str(column.height), axes=False)
-    facts = [count(card.points, "point"), *(f"bonus {_faces(faces)}" for faces in card.bonus)]
+    facts = [plural(card.points, "point"), *(f"bonus {_faces(faces)}" for faces in card.bonus)]
     return [slot + clip(card.name, 20), *_indent(shape), *_indent(facts)]
 
 
@@ -106,7 +106,7 @@ def _artists(cards: Sequence[ShownArtist], slots: bool) -> _Block:
 
 
 def _museum(card: ShownMuseum) -> _Block:
-    title = f"Museum {clip(card.name, 30)} ({count(card.unbuilt, 'die', 'dice')} to build)"
+    title = f"Museum {clip(card.name, 30)} ({plural(card.unbuilt, 'die', 'dice')} to build)"
     return [_paint(title, _BOLD), *_indent(_grid(card.columns, _column))]
 
 
@@ -119,7 +119,7 @@ def _plan(card: ShownMuseum) -> _Block:
 
 
 def _seat(seat: Seat) -> _Block:
-    facts = f"{count(seat.score, 'point')}, {seat.museum_dice} in the museum, supply {seat.supply}"
+    facts = f"{plural(seat.score, 'point')}, {seat.museum_dice} in the museum, supply {seat.supply}"
     title = f"{_paint(seat.name, _SEAT_STYLES[seat.number])}: {facts}"
     held = {
         "tray": _dice(seat.tray, seat.number) or ("empty" if seat.moving else ""),

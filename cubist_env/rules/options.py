@@ -6,7 +6,7 @@ table follow from it, and kernels find its value in a field of `Cards`.
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -132,16 +132,13 @@ def changed_options(rules: Rules) -> dict[str, Any]:
     return {name: value for name, value in vars(rules).items() if value != OPTIONS[name].default}
 
 
-def as_rules(rules: Any, neighbours: Any = "all", mirrors: Any = False) -> Rules:
-    """The rules in force: `rules`, with any change that the two short arguments ask for."""
+def as_rules(rules: Any) -> Rules:
+    """From `Rules`, a mapping of options, or None for the published game."""
     if isinstance(rules, Mapping):
         rules = Rules(**{one_of("a rule option", name, OPTIONS): rules[name] for name in rules})
     if not isinstance(rules, Rules | None):
         raise CubistError(f"rules must be like Rules(mirrors=True), not {quote(rules)}")
-    if type(neighbours) is str and neighbours == "all" and mirrors is False:
-        return rules or PUBLISHED
-    changes = changed_options(Rules(neighbours=neighbours, mirrors=mirrors))
-    return replace(rules or PUBLISHED, **changes)
+    return rules or PUBLISHED
 
 
 def parse_options(texts: Iterable[str]) -> dict[str, Any]:

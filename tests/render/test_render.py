@@ -16,7 +16,7 @@ from cubist_env.formats.decks.cards import WORDING
 from cubist_env.packed import packed
 from cubist_env.render import dice, palette, pixels, svg, text
 from cubist_env.render.picture import Disc, Group, Label
-from cubist_env.render.table import Column, Die, describe
+from cubist_env.render.table import Column, Die, describe_table
 from cubist_env.rules.state import EFFECTS
 
 DECK = Deck.standard()
@@ -94,7 +94,7 @@ def test_the_text_says_which_move_a_pending_artist_waits_for():
 @pytest.mark.parametrize("players", [2, 3, 4])
 def test_scores_and_the_result_agree_with_the_engine(players):
     for game in played(players).games():
-        table = describe(game.to_dict(), DECK)
+        table = describe_table(game.to_dict(), DECK)
         assert [seat.score for seat in table.seats] == list(game.scores)
         seats = packed(game).fields["seats"][0, :players]
         for name in ("supply", "museum_dice"):
@@ -115,7 +115,7 @@ def test_a_tie_goes_to_museum_dice_even_in_a_position_that_is_not_sound(cards, o
     position = puzzle(cards=["anvil"]) | {"over": True, "comment": "made by hand"}
     position["players"][1]["sculptures"] = cards
     position["museum"]["columns"]["1,0"]["owners"].append(owner)
-    assert describe(position, DECK).status == result
+    assert describe_table(position, DECK).status == result
 
 
 def test_the_heading_names_the_changed_rules():

@@ -11,7 +11,7 @@ import numpy as np
 
 from cubist_env import Game, Move, Record
 from cubist_env.checks import printable
-from cubist_env.render.table import count
+from cubist_env.render.table import plural
 
 from ...play.text import table_text
 from ...results import Result, if_set, unwritten
@@ -150,7 +150,7 @@ def player_summary(player: PlayerFeedback) -> list[str]:
     if not player.games:
         return ["It played no game, so there is nothing to judge."]
     lines = [
-        f"{count(player.games, 'game')} on {count(player.deals, 'deal')}, "
+        f"{plural(player.games, 'game')} on {plural(player.deals, 'deal')}, "
         f"with {player.turns:,} of its turns: {player.setting}."
     ]
     if player.warning:
@@ -161,7 +161,7 @@ def player_summary(player: PlayerFeedback) -> list[str]:
             "which cover only its turns before each forfeit."
         )
     if player.unfinished:
-        lines.append(f"{count(player.unfinished, 'game')} stopped early; the whole turns count.")
+        lines.append(f"{plural(player.unfinished, 'game')} stopped early; the whole turns count.")
     if player.cost is None:
         return [*lines, "It finished no turn, so there is nothing to judge."]
     if player.forfeits == player.games:

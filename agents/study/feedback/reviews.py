@@ -11,7 +11,7 @@ from cubist_env import CubistError, States
 from cubist_env.declared import settle
 from cubist_env.formats.json_fields import Node
 from cubist_env.record import RecordFiles, record_files
-from cubist_env.render.table import count
+from cubist_env.render.table import plural
 
 from ...judges import Judge, as_judge
 from ...play.folders import claimed
@@ -141,4 +141,4 @@ def _first_forfeit(name: str, files: Iterable[RecordFile]) -> str | None:
         for seat, _, error in _forfeits(file)
         if file.names[seat] == name
     ]
-    return f"It forfeited {count(len(lost), 'game')}. First in {lost[0]}" if lost else None
+    return f"It forfeited {plural(len(lost), 'game')}. First in {lost[0]}" if lost else None
