@@ -180,6 +180,10 @@ def possible_outcomes(
     return list(zip(names, odds.tolist(), strict=True))
 
 
+def _is_face(value: Any) -> bool:
+    return (type(value) is int or isinstance(value, np.integer)) and 1 <= int(value) <= 6
+
+
 def given_outcome(
     given: Any, states: Bytes, decks: Bytes, deck: Deck, chance: int, seeded: int
 ) -> int:
@@ -187,7 +191,7 @@ def given_outcome(
     if chance == ROLL:
         dice = len(name_roll(seeded))
         is_listed = isinstance(given, list | tuple) and len(given) == dice
-        if is_listed and all(as_whole(value) in range(1, 7) for value in given):
+        if is_listed and all(map(_is_face, given)):
             return number_roll(given)
         wanted = f"{_VALUES[dice]} from 1 to 6"
         raise IllegalMove(f"a roll comes next, which is {wanted}, not {quote(given)}")
