@@ -11,7 +11,7 @@ import click
 from cubist_env.checks import CubistError, printable
 
 from .. import learning
-from ..learning.config import TrainConfig, refuse_changes, runs_of, stored_config
+from ..learning.config import TrainConfig, curve_opponent, refuse_changes, runs_of, stored_config
 from ..play.options import GameOptions, WorkerOptions
 from .flags import command, flags
 from .output import progress_bar
@@ -59,12 +59,13 @@ def reporting() -> Iterator[Callable[..., None]]:
             shown = replace(history, curve=[])
             if history.series:
                 _say(f"{history.folder}:")
+        opponent = curve_opponent(history.config)
         for point in history.curve[len(shown.curve) :]:
             _say(
                 f"{point.minutes:6.1f} min {point.steps:>12,} steps   wins {point.win_rate:4.0%} "
-                f"({point.low:.0%} to {point.high:.0%}) of {point.games} against {history.opponent}"
+                f"({point.low:.0%} to {point.high:.0%}) of {point.games} against {opponent}"
             )
-        if (asked := history.steps_asked) and shown.steps < asked < history.steps:
+        if (asked := history.config.steps) and shown.steps < asked < history.steps:
             _say(
                 f"--steps {asked:,} was rounded up by {history.steps - asked:,}, to "
                 f"{history.steps:,}, since a run ends with a whole round."

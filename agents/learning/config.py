@@ -27,7 +27,7 @@ from cubist_env.rules.options import OPTIONS, PUBLISHED, Rules
 from ..names import parse
 from ..play.options import FOLDER, MAX_GAMES, MAX_WORKERS, ConditionOptions, Folder, GameOptions
 from .hyperparameters import HYPERPARAMETERS, METHODS, WIDTHS, WITH_START, Hyperparameters, InForce
-from .names import AGENT, AGENT_OR_NONE, AGENTS, Default, as_stored, listed, starts_of
+from .names import AGENT, AGENT_OR_NONE, AGENTS, Default, as_stored, one_or_more, starts_of
 from .old_configs import FORMAT_0_1, RELEASE_0_1, RULE_KEYS, as_keywords
 
 FORMAT, CONFIG = "cubist-run/2", "config.json"
@@ -38,9 +38,9 @@ _AGENTS = ("opponents", "teacher", "start", "check_against", "league_agents")
 
 
 def _table_sizes(name: str, value: Any) -> tuple[int, ...]:
-    if not listed(value):
+    if not one_or_more(value):
         raise CubistError(f"{name} must name at least one table size")
-    return tuple(whole_number(name, size, 2, 4) for size in listed(value))
+    return tuple(whole_number(name, size, 2, 4) for size in one_or_more(value))
 
 
 def _typed_sizes(text: str) -> list[int | str]:
@@ -49,7 +49,12 @@ def _typed_sizes(text: str) -> list[int | str]:
 
 _SIZES = Check(_table_sizes, parse=_typed_sizes)
 _MINUTES = Option(None, positive().or_none(), "How long to train.", shown=f"{DEFAULT_MINUTES:g}")
-_STEPS = Option(None, whole(1).or_none(), "Or for how many steps, rounded up to a whole round.")
+_STEPS = Option(
+    None,
+    whole(1).or_none(),
+    "Or for how many steps, rounded up to a whole round. A step is a move for `ppo`, a search "
+    "for `value`, and an example for `master`.",
+)
 _OUT = Option(None, FOLDER, "A new or empty folder for the run.", metavar="DIR", shown="runs/run-N")
 _WORKERS = Option(None, whole(1, MAX_WORKERS).or_none(), "Cores to use.", shown="all")
 
@@ -247,7 +252,7 @@ def runs_of(config: TrainConfig, folder: Path) -> list[TrainConfig]:
 
 def refuse_ambiguous_names(config: TrainConfig) -> None:
     for setting in _AGENTS:
-        for name in listed(getattr(config, setting)):
+        for name in one_or_more(getattr(config, setting)):
             if name and not isinstance(name, Default):
                 for part in starts_of(name) if setting == "start" else [name]:
                     parse(part).check_unambiguous()

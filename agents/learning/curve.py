@@ -50,11 +50,10 @@ class History:
     """How a run has gone so far."""
 
     folder: Path
-    opponent: str  # whom the curve is measured against
+    config: TrainConfig
     seconds: float = 0.0
     steps: int = 0
     curve: list[Point] = field(default_factory=list)
-    steps_asked: int | None = None
     series: Path | None = None  # the folder of all the seeds, if this run is one of several
 
 

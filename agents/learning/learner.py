@@ -19,6 +19,7 @@ from ..networks.weights import Weights
 from ..play.workers import cores
 from ..registry import find_weights
 from .config import TrainConfig, hyperparameters_of
+from .names import starts_of
 from .networks import arrays_of, hidden_widths
 
 Tensors = dict[str, Any]
@@ -106,17 +107,20 @@ class Learner:
         fresh = [Deck.generate(seed, shapes=str(self.hyper.deck_shapes)) for seed in seeds]
         return fresh + [as_deck(self.config.deck)] * (count - generated)
 
-    def starting_weights(self, kind: str) -> Weights | None:
-        if self.config.start is None:
-            return None
-        name = str(self.config.start)
-        weights = find_weights(parse(name).pinned)
-        weights = weights.part("policy") if kind == "policy" else weights
-        if weights.kind != kind:
-            raise CubistError(
-                f"{name}: this method needs {kind} weights, not {weights.kind} weights"
-            )
-        return weights
+    def starting_networks(self, kind: str | None = None) -> dict[str, Weights]:
+        """The start's policy, value network or both, by kind. A start must have `kind`."""
+        start, networks = self.config.start, {}
+        for name in starts_of(str(start)) if start else ():
+            weights = find_weights(parse(name).pinned)
+            if kind and weights.kind != kind and (weights.kind, kind) != ("master", "policy"):
+                raise CubistError(
+                    f"{name}: this method needs {kind} weights, not {weights.kind} weights"
+                )
+            for each in ("policy", "value") if weights.kind == "master" else (weights.kind,):
+                if each in networks:
+                    raise CubistError(f"the start {start} has two {each} networks")
+                networks[each] = weights.part(each)
+        return networks
 
 
 class Generators:

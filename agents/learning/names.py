@@ -18,7 +18,7 @@ class Default(str):
     """A built-in name that the user did not choose, so that it cannot mean a file of theirs."""
 
 
-def listed(value: Any) -> list[Any]:
+def one_or_more(value: Any) -> list[Any]:
     value = value.tolist() if hasattr(value, "tolist") else value
     return list(value) if isinstance(value, list | tuple | range) else [value]
 
@@ -35,7 +35,7 @@ def _name(what: str, value: Any) -> str:
 
 
 def _names(what: str, values: Any) -> tuple[str, ...]:
-    return () if values is None else tuple(_name(what, each) for each in listed(values))
+    return () if values is None else tuple(_name(what, each) for each in one_or_more(values))
 
 
 def _unless_none(typed: str) -> str | None:

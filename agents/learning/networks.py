@@ -97,17 +97,12 @@ def hidden_widths(weights: Weights) -> list[int]:
 
 
 def load_weights(module: nn.Module, weights: Weights) -> None:
-    """A critic that is missing or of another shape is left as it is."""
+    """A network that is wider gets the same outputs: nothing reads its new units at first.
+
+    A critic that is missing or of another shape is left as it is.
+    """
     own = module.state_dict()
     for name, tensor in weights.tensors.items():
-        if name in own and own[name].shape == tensor.shape:
-            own[name].copy_(torch.tensor(tensor))
-
-
-def load_widened(module: nn.Module, weights: Weights) -> None:
-    """Give a network that may be wider the same outputs: nothing reads its new units at first."""
-    own = module.state_dict()
-    for name, tensor in weights.tensors.items():
-        if name in own:
+        if name in own and ("critic" not in name or own[name].shape == tensor.shape):
             own[name][: len(tensor)] = 0
             own[name][tuple(map(slice, tensor.shape))] = torch.tensor(tensor)

@@ -1,6 +1,6 @@
 """Move features with only the rows in use: their space, and their form in torch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -91,19 +91,23 @@ def places(counts: Tensor) -> tuple[Tensor, Tensor]:
 
 
 class PackedMoves:
-    """The `rows` and `counts` of many positions, to draw minibatches from."""
+    """Many positions to draw minibatches from: their `counts`, and columns with a row a move."""
 
-    def __init__(self, parts: Sequence[dict[str, Tensor]], device: torch.device) -> None:
-        self._rows = torch.cat([part["rows"] for part in parts]).to(device)
-        self._counts = torch.cat([part["counts"] for part in parts]).to(device)
-        self._starts = self._counts.cumsum(0) - self._counts
+    def __init__(self, parts: Sequence[Mapping[str, Any]], device: torch.device | str) -> None:
+        self._columns = {
+            name: torch.cat([torch.as_tensor(part[name]) for part in parts]).to(device)
+            for name in parts[0]
+        }
+        self.counts = self._columns.pop("counts")
+        self._starts = self.counts.cumsum(0) - self.counts
 
     def take(self, positions: Tensor) -> dict[str, Tensor]:
-        counts = self._counts[positions]
+        counts = self.counts[positions]
         shifts = self._starts[positions] - (counts.cumsum(0) - counts)
         rows = shifts.repeat_interleave(counts)
         rows += torch.arange(len(rows), device=rows.device)
-        return {"rows": self._rows.index_select(0, rows), "counts": counts}
+        taken = {name: column.index_select(0, rows) for name, column in self._columns.items()}
+        return taken | {"counts": counts}
 
 
 def first_twins(rows: Codes, offsets: Ints) -> Ints:

@@ -44,7 +44,7 @@ class PPOLearner(Learner):
 
     def __init__(self, config: TrainConfig) -> None:
         super().__init__(config)
-        start = self.starting_weights("policy")
+        start = self.starting_networks("policy").get("policy")
         teacher = None if start or config.teacher is None else parse(config.teacher).pinned
         self.hyper = hyper = _within_processes(self.hyper, config, teacher)
         self._teacher = None if teacher is None else as_opponent(teacher)
@@ -67,8 +67,8 @@ class PPOLearner(Learner):
         if start:
             load_weights(self.module, start)
         # An untrained critic's advantages are noise, which would undo a good start.
-        lacks_critic = start and not any("critic" in name for name in start.tensors)
-        self._critic_rounds = hyper.critic_rounds if lacks_critic else 0
+        lacks_critic = start is not None and not any("critic" in name for name in start.tensors)
+        self._critic_rounds = hyper.critic_rounds * lacks_critic
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         self.rounds += 1
@@ -263,8 +263,7 @@ class BehaviourCloning:
         firsts, offered = first_twins(rows, offsets), rows[:, MOVE.entries("action")] @ [1, 128]
         kept = np.flatnonzero(firsts == np.arange(len(rows)))
         counts = np.diff(kept.searchsorted(offsets))
-        part = {"rows": torch.from_numpy(rows[kept]), "counts": torch.from_numpy(counts)}
-        moves = PackedMoves([part], policy.device)
+        moves = PackedMoves([{"rows": rows[kept], "counts": counts}], policy.device)
         # A move that the mask hides has no row to be a label, and a forced one teaches nothing.
         games = np.arange(len(actions)).repeat(np.diff(offsets))
         taught = np.flatnonzero((offered == actions[games]) & (counts[games] > 1))

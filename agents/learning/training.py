@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -20,25 +20,19 @@ from torch.utils.tensorboard import SummaryWriter
 
 from cubist_env import CubistError
 from cubist_env.checks import quote
+from cubist_env.formats.files import write_atomic
 
 from ..names import RUN_WEIGHTS
+from ..networks.weights import read_stamped, stamped_bytes
 from ..play.folders import check_empty, new_run
-from .checkpoints import load_checkpoint, save_checkpoint
-from .config import (
-    CONFIG,
-    TrainConfig,
-    as_config,
-    curve_opponent,
-    refuse_ambiguous_names,
-    runs_of,
-    stored_config,
-)
+from .config import CONFIG, TrainConfig, as_config, refuse_ambiguous_names, runs_of, stored_config
 from .curve import History, Point, mean_curve, measure, save_curve
 from .learner import Generators, Learner
 from .ppo import PPOLearner
 from .self_play.methods import MasterLearner, ValueLearner
 
-BEST = "best.safetensors"
+FORMAT = "cubist-checkpoint/1"
+CHECKPOINT, BEST = "checkpoint.safetensors", "best.safetensors"
 Report = Callable[[float, History], None]
 
 
@@ -109,7 +103,7 @@ def resume(
 
 
 def _loop(learner: Learner, history: History, report: Report) -> None:
-    config, hyper = learner.config, learner.hyper
+    config, hyper = history.config, learner.hyper
 
     def progress() -> float:
         done = history.steps / config.steps if config.steps else history.seconds / 60
@@ -131,13 +125,13 @@ def _loop(learner: Learner, history: History, report: Report) -> None:
             for name, value in figures.items():
                 log.add_scalar(name, value, history.steps)
             if checking or history.seconds > saved + hyper.checkpoint_seconds:
-                save_checkpoint(learner, history)
+                _save_checkpoint(learner, history)
                 log.flush()
                 saved = history.seconds
     # A run that was stopped during its last check has yet to make it.
     if not history.curve or history.curve[-1].steps < history.steps:
         _check(learner, history)
-        save_checkpoint(learner, history)
+        _save_checkpoint(learner, history)
 
 
 def _check(learner: Learner, history: History) -> float:
@@ -162,8 +156,8 @@ def _run(
     last = Path(config.out or "", RUN_WEIGHTS)
     begun = replace(config, start=last) if config.start and not is_new and last.exists() else config
     with _learner(begun, executor) as (learner, callers), _folder(config, is_new) as folder:
-        history = History(folder, curve_opponent(config), steps_asked=config.steps)
-        load_checkpoint(learner, history)
+        history = History(folder, config)
+        _load_checkpoint(learner, history)
         config.save(folder / CONFIG)
 
         def tell(progress: float, history: History) -> None:
@@ -175,7 +169,7 @@ def _run(
             _loop(learner, history, tell)
         except KeyboardInterrupt:
             with suppress(OSError):
-                save_checkpoint(learner, history)
+                _save_checkpoint(learner, history)
             raise
         tell(1.0, history)
     return history
@@ -232,6 +226,38 @@ def _learner(
         learner.warm_up()
         measure(learner, len(config.players), "warm-up")
         yield learner, callers
+
+
+def _save_checkpoint(learner: Learner, history: History) -> None:
+    folder, (tensors, notes) = history.folder, learner.state()
+    curve = [asdict(point) for point in history.curve]
+    done = {"seconds": history.seconds, "steps": history.steps, "curve": curve}
+    stamp = {"format": FORMAT, "learner": json.dumps(notes), "history": json.dumps(done)}
+    write_atomic(folder / CHECKPOINT, stamped_bytes(stamp, tensors))
+    learner.weights().save(folder / RUN_WEIGHTS)
+
+
+def _load_checkpoint(learner: Learner, history: History) -> None:
+    path = history.folder / CHECKPOINT
+    if not path.exists():
+        if (history.folder / RUN_WEIGHTS).exists():
+            raise CubistError(
+                f"{path}: it is missing, so the run cannot go on. To train on from its weights, "
+                f"begin a new run with --start {history.folder}"
+            )
+        return  # the run is new, or stopped before its first one
+    # It grows with the widths and the league, whose ranges are its only limit.
+    stamp, tensors = read_stamped(path, FORMAT, path.stat().st_size)
+    try:
+        learner.restore(tensors, json.loads(stamp["learner"]))
+        saved = json.loads(stamp["history"])
+        history.curve = [Point(**point) for point in saved["curve"]]
+        history.seconds, history.steps = float(saved["seconds"]), int(saved["steps"])
+    except (LookupError, TypeError, ValueError, RuntimeError) as error:
+        cause = str(error).splitlines()[-1].strip()
+        raise CubistError(f"{path}: it does not fit the run's {CONFIG} ({cause})") from None
+    # The run may have been killed between the two files.
+    learner.weights().save(history.folder / RUN_WEIGHTS)
 
 
 def _check_hooks(executor: Any, report: Any) -> None:

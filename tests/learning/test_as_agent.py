@@ -51,16 +51,15 @@ def test_it_shows_the_model_what_its_env_does_even_after_more_training(
     envs = envs if normalised is None else VecNormalize(envs, **normalised)
     model = trained(policy, envs)
     agent = as_agent(model, mask=options.get("mask", "sensible"))
-    model.learn(16, reset_num_timesteps=False)
-    expected, _ = model.predict(
-        model._last_obs, deterministic=True, action_masks=envs.action_masks()
-    )
+    seen = []
+    model.learn(16, lambda own, _: seen.append(own["new_obs"]) or True, reset_num_timesteps=False)
+    expected, _ = model.predict(seen[-1], deterministic=True, action_masks=envs.action_masks())
     copied = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(agent))))
     assert (copied.act_batch(envs.states) == expected).all()
     given, predict = [], model.policy.predict
     monkeypatch.setattr(model.policy, "predict", lambda o, **k: given.append(o) or predict(o, **k))
     assert (agent.act_batch(envs.states) == expected).all()
-    np.testing.assert_equal(given, [model._last_obs])
+    np.testing.assert_equal(given, seen[-1:])
 
 
 def test_a_frozen_agent_keeps_its_weights_and_statistics():

@@ -14,7 +14,7 @@ from cubist_agents.learning.exploiting import exploit
 from cubist_agents.learning.networks import hidden_widths
 from cubist_agents.learning.self_play.games import (
     Choices,
-    Task,
+    SelfPlayTask,
     play_master,
     roll_and_draw,
     td_targets,
@@ -51,7 +51,7 @@ def test_luck_is_taken_out_of_the_targets():
 def test_a_task_pickles_and_gives_examples_for_both_networks():
     decks = [Deck.generate(0), Deck.standard()]
     settings = GuidedSettings(4, 1.0)
-    task = Task(shipped_weights("master"), 4, 3, decks, Rules(), 0, 30, 0.8)
+    task = SelfPlayTask(shipped_weights("master"), 4, 3, decks, Rules(), 0, 30, 0.8)
     examples = play_master(*pickle.loads(pickle.dumps((task, settings))))
     moves = examples.moves
     assert examples.targets.sum(axis=1) == pytest.approx(1, abs=1e-4)

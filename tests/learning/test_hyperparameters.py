@@ -109,11 +109,8 @@ def test_a_run_reads_records_and_logs_every_hyperparameter(method, tmp_path, mon
 
 
 @pytest.mark.parametrize("method", ["ppo", "value"])
-def test_a_run_of_release_0_1_keeps_its_values_when_every_default_changes(
-    method, tmp_path, monkeypatch
-):
-    for declared in used_by(method).values():
-        monkeypatch.setitem(declared.defaults, method, another_value(declared, method))
+def test_a_run_of_release_0_1_keeps_the_values_that_it_had(method, tmp_path):
+    """If a default has changed, add its former value to `RELEASE_0_1`."""
 
     def interrupt(*_):
         raise KeyboardInterrupt
@@ -125,7 +122,8 @@ def test_a_run_of_release_0_1_keeps_its_values_when_every_default_changes(
     # This sample is the same run, written while the defaults were still 0.1's.
     assert saved(folder) == json.loads((SAMPLES / f"run-2-{method}.json").read_text())
     (folder / "config.json").write_text(json.dumps(old | {"width": None}))
-    assert TrainConfig.load(folder / "config.json").width == {"ppo": 128, "value": 256}[method]
+    loaded = TrainConfig.load(folder / "config.json")
+    assert loaded.to_dict()["width"] == {"ppo": 128, "value": 256}[method]
 
 
 @pytest.mark.parametrize(

@@ -54,13 +54,14 @@ def test_a_saved_model_gets_the_observations_that_its_env_gives(
 ):
     envs = native(observation=form, move_features=policy != "MlpPolicy")
     agent = reloaded(trained(policy, VecNormalize(envs, norm_obs=False)), tmp_path)
-    given, predict = [], MaskableActorCriticPolicy.predict
+    kind = MoveScorerPolicy if policy is MoveScorerPolicy else MaskableActorCriticPolicy
+    given, predict = [], kind.predict
 
     def spy(model, observation, **options):
         given.append(observation)
         return predict(model, observation, **options)
 
-    monkeypatch.setattr(MaskableActorCriticPolicy, "predict", spy)
+    monkeypatch.setattr(kind, "predict", spy)
     observation = envs.reset()
     assert envs.action_masks()[[0, 1], agent.act_batch(envs.states)].all()
     np.testing.assert_equal(given, [observation])

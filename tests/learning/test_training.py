@@ -23,12 +23,12 @@ from cubist_agents.learning import (
     train,
 )
 from cubist_agents.learning.buffer import PackedRolloutBuffer
-from cubist_agents.learning.checkpoints import FORMAT
 from cubist_agents.learning.config import hyperparameters_of
 from cubist_agents.learning.learner import Learner
 from cubist_agents.learning.networks import ValueNetwork, hidden_widths, load_weights
 from cubist_agents.learning.self_play.loop import refit, sharpen
 from cubist_agents.learning.self_play.methods import ValueLearner
+from cubist_agents.learning.training import FORMAT
 from cubist_agents.networks.seat_features import SEAT
 from cubist_agents.networks.value import describe_seats, estimate_chances
 from cubist_agents.networks.weights import read_stamped
@@ -55,7 +55,7 @@ def one_thread():
 
 def config(out, method="ppo", **settings):
     usual = {"out": out, "method": method, "steps": 3000, "check_games": 4, "workers": 1}
-    return TrainConfig(**usual | SMALL[method] | settings)
+    return TrainConfig(**usual | {"checks": 4} | SMALL[method] | settings)
 
 
 def checkpoint(folder):
@@ -158,7 +158,7 @@ def test_a_resumed_value_learner_has_the_sharpened_weights_that_it_had():
 
 
 def test_the_command_leaves_a_whole_run_and_never_overwrites_one(cubist, tmp_path):
-    command = "train --steps 2500 --players 2,3 --check-games 4 --workers 1"
+    command = "train --steps 2500 --players 2,3 --checks 2 --check-games 4 --workers 1"
     command += " --num-envs 32 --imitation-envs 16 --imitation-batches 8 --out"
     status, text = cubist(command, tmp_path / "run")
     assert status == 0 and "of 4 against planner" in text
@@ -250,7 +250,7 @@ def test_a_full_disk_leaves_the_last_good_checkpoint(tmp_path, monkeypatch):
 
 
 def test_a_little_training_already_plays_the_game(tmp_path):
-    policy = make(train(config(tmp_path, steps=14_000, opponents="greedy")))
+    policy = make(train(config(tmp_path, steps=14_000, checks=1, opponents="greedy")))
     assert play_games([policy, make("random")], range(30)).scores[:, 0].mean() > 12
 
 

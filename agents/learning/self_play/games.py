@@ -25,7 +25,7 @@ from ...players.scored.champion import Champion, SearchSettings
 
 
 @dataclass(frozen=True)
-class Task:
+class SelfPlayTask:
     """Some games to play. It carries all that it needs, so that any executor can run it."""
 
     weights: Weights
@@ -77,7 +77,7 @@ def td_targets(searches: Sequence[Choices], shares: Floats, td_lambda: float) ->
     return targets[::-1]
 
 
-def play_champion(task: Task, settings: SearchSettings) -> Examples:
+def play_champion(task: SelfPlayTask, settings: SearchSettings) -> Examples:
     agent = Champion("self", 0, (), task.weights.network(), settings)
     tables = Tables(task.games, task.players, task.decks, task.rules, task.max_rounds)
     tables.reset(task.seed)
@@ -110,7 +110,7 @@ class _Step(NamedTuple):
     before_luck: States
 
 
-def play_master(task: Task, settings: GuidedSettings) -> Examples:
+def play_master(task: SelfPlayTask, settings: GuidedSettings) -> Examples:
     agent = Master("self", 0, (), task.weights, settings)
     decks = task.decks[: task.games]
     states = States.deal(task.games, task.players, task.seed, deck=decks, rules=task.rules)
@@ -135,7 +135,7 @@ def play_master(task: Task, settings: GuidedSettings) -> Examples:
     return _examples(task, agent, steps, shares)._replace(moves=weighed)
 
 
-def _examples(task: Task, agent: Master, steps: list[_Step], shares: Floats) -> Examples:
+def _examples(task: SelfPlayTask, agent: Master, steps: list[_Step], shares: Floats) -> Examples:
     """Each search's root and chosen ending, and where its line stopped for a draw."""
     returns = np.concatenate(td_targets([s.choices for s in steps], shares, task.td_lambda))
     games, best, chosen, _ = map(np.concatenate, zip(*(s.choices for s in steps), strict=True))

@@ -22,7 +22,7 @@ from ..config import TrainConfig
 from ..hyperparameters import InForce
 from ..learner import Learner, Tensors, under
 from ..networks import load_weights, to_weights
-from .games import Examples, Task
+from .games import Examples, SelfPlayTask
 
 
 class SelfPlayLearner(Learner):
@@ -33,7 +33,7 @@ class SelfPlayLearner(Learner):
     def new_module(self) -> nn.Module:
         raise NotImplementedError
 
-    def job(self, task: Task) -> Callable[[], Examples]:
+    def job(self, task: SelfPlayTask) -> Callable[[], Examples]:
         """What plays a task's games. It may be pickled."""
         raise NotImplementedError
 
@@ -85,7 +85,7 @@ class SelfPlayLearner(Learner):
         config, hyper, weights = self.config, self.hyper, self._plain_weights()
         for number in range(len(self._pending), 2 * hyper.tasks):
             turn = self.rounds * hyper.tasks + number % hyper.tasks
-            task = Task(
+            task = SelfPlayTask(
                 weights=weights,
                 games=hyper.games_per_task,
                 players=config.players[turn % len(config.players)],

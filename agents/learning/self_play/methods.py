@@ -3,13 +3,11 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from cubist_env.checks import CubistError, whole_number
 
-from ...names import parse
 from ...networks.master_features import MASTER_SEAT
 from ...networks.network import MAX_WIDTH
 from ...networks.seat_features import SEAT
@@ -17,20 +15,11 @@ from ...networks.value import SUMMARY
 from ...networks.weights import Weights
 from ...players.guided.agent import MAX_BUDGET, GuidedSettings
 from ...players.scored.champion import SearchSettings
-from ...registry import find_weights
 from ..hyperparameters import HYPERPARAMETERS, InForce
-from ..names import starts_of
-from ..networks import (
-    MoveScorer,
-    ValueNetwork,
-    hidden_widths,
-    load_weights,
-    load_widened,
-    run_to_score,
-)
-from ..packing import places
+from ..networks import MoveScorer, ValueNetwork, hidden_widths, load_weights, run_to_score
+from ..packing import PackedMoves, places
 from ..policy import NEVER
-from .games import Examples, Task, play_champion, play_master
+from .games import Examples, SelfPlayTask, play_champion, play_master
 from .loop import SelfPlayLearner
 
 
@@ -40,14 +29,14 @@ class ValueLearner(SelfPlayLearner):
     kind = "value"
 
     def new_module(self) -> nn.Module:
-        hyper, start = self.hyper, self.starting_weights("value")
+        hyper, start = self.hyper, self.starting_networks("value").get("value")
         widths = hidden_widths(start) if start else [hyper.width, SUMMARY, hyper.last_width]
         network = ValueNetwork(widths, SEAT)
         if start:
             load_weights(network, start)
         return network
 
-    def job(self, task: Task) -> Callable[[], Examples]:
+    def job(self, task: SelfPlayTask) -> Callable[[], Examples]:
         hyper = self.hyper
         # A new network knows nothing, so at first the planner's score counts for more.
         fading = 0.0 if self.config.start else 0.5 ** (self.rounds / hyper.extra_prior_half_life)
@@ -66,9 +55,8 @@ class MasterLearner(SelfPlayLearner):
     kind = "master"
 
     def new_module(self) -> nn.Module:
-        hyper, start = self.hyper, self.config.start
+        hyper, started = self.hyper, self.starting_networks()
         whole_number("master's check_budget", hyper.check_budget, 1, MAX_BUDGET)
-        started = _starting_networks(str(start)) if start else {}
         policy_widths = _widths(started.get("policy"), hyper, "policy_width", "policy_last_width")
         first, *later = _widths(started.get("value"), hyper, "width", "last_width")
         policy = MoveScorer(policy_widths)
@@ -79,24 +67,22 @@ class MasterLearner(SelfPlayLearner):
         self._policy, self._value = policy, value
         module = nn.ModuleDict({"policy": policy, "value": value})
         for kind, weights in started.items():
-            load_widened(module[kind], weights)
+            load_weights(module[kind], weights)
         return module
 
-    def job(self, task: Task) -> Callable[[], Examples]:
+    def job(self, task: SelfPlayTask) -> Callable[[], Examples]:
         settings = GuidedSettings(self.hyper.search_budget, self.hyper.search_temperature)
         return partial(play_master, task, settings)
 
     def losses(self, played: list[Examples], batches: int) -> Iterator[dict[str, Tensor]]:
         """The policy sees each of the round's positions once, as they are many."""
-        columns = map(np.concatenate, zip(*(each.moves or () for each in played), strict=True))
-        features, values, counts = (torch.from_numpy(c).to(self.config.device) for c in columns)
-        starts, is_halved = counts.cumsum(0) - counts, self.hyper.precision == "bfloat16"
-        for chosen in torch.randperm(len(counts)).to(counts.device).tensor_split(batches):
-            positions, within = places(counts[chosen])
-            rows = starts[chosen][positions] + within
-            moves = features.index_select(0, rows), values[rows], counts[chosen]
-            with torch.autocast(counts.device.type, torch.bfloat16, is_halved):
-                value_loss, policy_loss = self.value_loss(self._value), self._policy_loss(*moves)
+        weighed = [each.moves._asdict() for each in played if each.moves]
+        moves = PackedMoves(weighed, self.config.device)
+        device, is_halved = moves.counts.device, self.hyper.precision == "bfloat16"
+        for chosen in torch.randperm(len(moves.counts)).to(device).tensor_split(batches):
+            with torch.autocast(device.type, torch.bfloat16, is_halved):
+                value_loss = self.value_loss(self._value)
+                policy_loss = self._policy_loss(**moves.take(chosen))
             yield {"value_loss": value_loss, "policy_loss": policy_loss}
 
     def _policy_loss(self, features: Tensor, values: Tensor, counts: Tensor) -> Tensor:
@@ -108,18 +94,6 @@ class MasterLearner(SelfPlayLearner):
         own = blank.index_put(where, scores).log_softmax(1)
         target = blank.index_put(where, values / self.hyper.target_temperature).log_softmax(1)
         return nn.functional.kl_div(own, target, reduction="batchmean", log_target=True)
-
-
-def _starting_networks(start: str) -> dict[str, Weights]:
-    """The policy and the value network, or one of them, from some weights or from `A+B`."""
-    networks: dict[str, Weights] = {}
-    for name in starts_of(start):
-        weights = find_weights(parse(name).pinned)
-        for kind in ("policy", "value") if weights.kind == "master" else (weights.kind,):
-            if kind in networks:
-                raise CubistError(f"the start {start} has two {kind} networks")
-            networks[kind] = weights.part(kind)
-    return networks
 
 
 def _widths(start: Weights | None, hyper: InForce, *names: str) -> list[int]:
