@@ -33,12 +33,7 @@ class PackedRolloutBuffer(MaskableDictRolloutBuffer):
 
     It keeps only the rows of move features that are in use, whether the env pads or packs them.
     It keeps no masks, since it leaves out the rows that they forbid.
-
-    Args:
-        size: The steps of each env in a rollout. SB3 passes this and the other arguments.
-        _: The observation space, which is not used.
-        *args: As for SB3's own buffer.
-        **options: As for SB3's own buffer.
+    SB3 makes it, with the arguments of its own buffer.
     """
 
     def __init__(self, size: int, _: spaces.Dict, *args: Any, **options: Any) -> None:

@@ -98,6 +98,7 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
     """
 
     reads = ("move_features",)  # the parts of an observation that bear on its play
+    _is_scaled = False  # whether its env has observation="float"; a stored policy may not say
 
     def __init__(
         self,

@@ -135,7 +135,7 @@ class PPOLearner(Learner):
     def _new_model(self, widths: list[int] | None) -> MaskablePPO:
         hyper = self.hyper
         steps = min(hyper.n_steps, max((self.config.steps or 1 << 30) // hyper.num_envs, 2))
-        arguments = sb3_arguments(hyper) | {
+        arguments: dict[str, Any] = sb3_arguments(hyper) | {
             "learning_rate": lambda _: self._rate,
             "n_steps": steps,
             "batch_size": steps * hyper.num_envs,

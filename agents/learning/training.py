@@ -187,8 +187,8 @@ def _run_seeds(
         config.save(folder / CONFIG)
         runs, curves = runs_of(config, folder), []
         for done, run in enumerate(runs):
-            is_new = not Path(run.out or "", CONFIG).exists()
-            curves.append(_run(run, executor, partial(report_of_all, done), is_new).curve)
+            is_begun = Path(run.out or "", CONFIG).exists()
+            curves.append(_run(run, executor, partial(report_of_all, done), not is_begun).curve)
             mean = mean_curve(curves, "steps" if config.steps else "minutes")
             save_curve(folder, config, mean, curves)
     return folder
@@ -196,8 +196,8 @@ def _run_seeds(
 
 def _folder(config: TrainConfig, is_new: bool) -> AbstractContextManager[Path]:
     def check(folder: Path) -> None:
-        hint = ", or add --resume to go on with the run in it" * (folder / CONFIG).exists()
         if is_new:
+            hint = ", or add --resume to go on with the run in it" * (folder / CONFIG).exists()
             check_empty(folder, hint)
 
     return new_run(None if config.out is None else Path(config.out), "run", check)
@@ -246,7 +246,7 @@ def _load_checkpoint(learner: Learner, history: History) -> None:
                 f"begin a new run with --start {history.folder}"
             )
         return  # the run is new, or stopped before its first one
-    # It grows with the widths and the league, whose ranges are its only limit.
+    # It grows with the widths and the opponent pool, whose ranges are its only limit.
     stamp, tensors = read_stamped(path, FORMAT, path.stat().st_size)
     try:
         learner.restore(tensors, json.loads(stamp["learner"]))

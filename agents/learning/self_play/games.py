@@ -100,7 +100,8 @@ def play_champion(task: SelfPlayTask, settings: SearchSettings) -> Examples:
         usable, games = features[:, 0].any(axis=1), search.games
         columns = features, targets, search.chosen, shares[games], on_last_deck[games]
         parts.append([column[usable] for column in columns])
-    return Examples(*map(np.concatenate, zip(*reversed(parts), strict=True)))
+    joined: Any = map(np.concatenate, zip(*reversed(parts), strict=True))
+    return Examples(*joined)
 
 
 class _Step(NamedTuple):
