@@ -1,8 +1,8 @@
 from .buffer import PackedRolloutBuffer
 from .config import TrainConfig
 from .policy import MoveScorerPolicy, as_agent, save_policy
-from .sb3.vec_env import CubistVecEnv, SolitaireVecEnv
 from .training import resume, train
+from .vec_env import CubistVecEnv, SolitaireVecEnv
 
 __all__ = [
     "CubistVecEnv",

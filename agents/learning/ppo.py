@@ -34,7 +34,7 @@ from .learner import Learner, Tensors, check_same, under
 from .networks import hidden_widths, load_weights, to_weights
 from .packing import PackedMoves, first_twins
 from .policy import MoveScorerPolicy, Scored
-from .sb3.vec_env import CubistVecEnv
+from .vec_env import CubistVecEnv
 
 _GREEDY = "builtin:greedy"
 

@@ -19,12 +19,12 @@ from cubist_env.envs.options import METADATA, render, reset_options
 from cubist_env.kernels.structs import Floats
 from cubist_env.rules.actions import ACTIONS
 
-from ...solitaire.episodes import SolitaireGames, SolitaireOptions
-from ...solitaire.task import CardsLike
-from ...solo.env import OneSeatEnv, env_games
-from ...solo.games import SoloGames, SoloOptions, row_of
-from ...solo.opponents import Opponents
-from ..packing import packed_space, rows_in_use
+from ..solitaire.episodes import SolitaireGames, SolitaireOptions
+from ..solitaire.task import CardsLike
+from ..solo.env import OneSeatEnv, env_games
+from ..solo.games import SoloGames, SoloOptions, row_of
+from ..solo.opponents import Opponents
+from .packing import packed_space, rows_in_use
 
 
 class CubistVecEnv(OneSeatEnv, VecEnv):

@@ -1,1 +1,0 @@
-"""Our envs for the learners of Stable-Baselines3."""
