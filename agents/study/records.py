@@ -35,7 +35,7 @@ class RecordFile:
             digest=_digest(text),
             deal=_digest(json.dumps(head.start)),
             turn=head.start["turn"],
-            names=seat_names(head),
+            names=shown_names(head),
             rules=rules,
             variant=name_variant(head.deck, rules),
             forfeits=head.notes.get("forfeits") or [],
@@ -56,7 +56,7 @@ class RecordFile:
         return text
 
 
-def seat_names(record: Record) -> tuple[str, ...]:
+def shown_names(record: Record) -> tuple[str, ...]:
     return tuple(record.names or (f"Seat {seat}" for seat in range(len(record.start["players"]))))
 
 

@@ -19,7 +19,7 @@ from ..results import Result, if_set
 from ..stats.intervals import Floats
 from .analysis import best_lines, judged_by, line_text, line_worth
 from .options import TOP
-from .records import seat_names
+from .records import shown_names
 
 MAX_MOVES = 5_000
 BLUNDER = 0.10
@@ -218,7 +218,7 @@ def review(record: Record | Game | str | os.PathLike[str], **given: Unpack[Judge
             )
         )
     return Review(
-        names=seat_names(record),
+        names=shown_names(record),
         chances=chances,
         turns=tuple(turns),
         accounts=tuple(_account(seat, turns, chances, luck) for seat in range(players)),
