@@ -160,7 +160,7 @@ def parse_class(text: str) -> AgentName:
     """A name that must be `file.py:Class` or `module:Class`, whatever files there are."""
     if not (found := _CLASS.fullmatch(text.strip())):
         raise CubistError(f"{quote(text)} is not module:Class, file.py:Class or cmd:PROGRAM")
-    return AgentName("class", text.strip(), *found.groups(""))
+    return AgentName("class", text.strip(), found[1], found[2] or "")
 
 
 def weights_file(path: str) -> str | None:

@@ -78,8 +78,8 @@ def make_named(name: AgentName, seed: int | None = 0) -> Any:
         return _assemble(weights.kind, weights, name.text, seed, name.options())
     name.check_unambiguous()
     family, source, settings = PRESETS[one_of("a built-in agent", name.target, NAMES)]
-    weights = shipped_weights(name.target) if family in KINDS else source
-    return _assemble(family, weights, name.text, seed, name.options(), **settings)
+    made_of = shipped_weights(name.target) if family in KINDS else source
+    return _assemble(family, made_of, name.text, seed, name.options(), **settings)
 
 
 def _sb3() -> Any:
