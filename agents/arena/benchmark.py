@@ -11,10 +11,10 @@ from cubist_env.checks import printable, quote
 from cubist_env.declared import settle
 
 from ..bots.bot import Bot
-from ..play.entrants import Agents, enter, listed, unlabelled
-from ..play.forfeits import Forfeit, first_of_each_kind
+from ..play.entrants import Agents, agent_list, enter, unlabelled
+from ..play.forfeits import Forfeit
 from ..play.options import fresh_seed
-from ..play.text import incident_lines, scene_lines, table_text
+from ..play.text import forfeit_lines, incident_lines, table_text
 from ..results import Result
 from ..solitaire import benchmark as solitaire
 from ..stats.aggregates import Task
@@ -63,9 +63,7 @@ class Benchmark(Result):
         else:
             header, style = ["against", "games", "share of wins (95% interval)"], ".1%"
             notes = list(incident_lines(replace(self, forfeits=()), Deck.standard()))
-        for forfeit, count in first_of_each_kind(self.forfeits):  # each has a deck of its own
-            notes += ["", printable(forfeit.describe(count))]
-            notes += scene_lines(forfeit, games.deck_behind(forfeit))
+        notes += forfeit_lines(self.forfeits, games.deck_behind)
         rows = [[task.name, f"{task.games:,}", f"{task.mean:{style}}"] for task in self.tasks]
         dice = "its own dice" if self.seed is None else f"seed {self.seed}"
         heading, table = f"The suite {self.suite}, on {dice}", table_text([header, *rows])
@@ -98,7 +96,7 @@ def benchmark(agents: Agents, **given: Unpack[BenchmarkOptions]) -> Benchmark:
         CubistError: There is no agent, or one is given twice, or a bot finishes no game.
     """
     options = settle(BenchmarkOptions, given)
-    entrants = enter(agents := listed(agents))
+    entrants = enter(agents := agent_list(agents))
     if not 1 <= len(entrants) <= MAX_AGENTS:
         raise CubistError(f"a benchmark takes 1 to {MAX_AGENTS} agents, not {len(entrants):,}")
     for entrant, count in Counter(entrants).items():

@@ -55,13 +55,6 @@ class Standing(Result):
     }
 
 
-def rate_fields(plain: Estimate, adjusted: Estimate | None = None) -> dict[str, Any]:
-    found = {"win_rate": plain.value, "interval": plain.interval}
-    if adjusted is not None:
-        found |= {"adjusted": adjusted.value, "adjusted_interval": adjusted.interval}
-    return found
-
-
 @dataclass(frozen=True)
 class Evaluation(Result):
     """The result of `evaluate`.

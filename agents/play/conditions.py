@@ -21,9 +21,6 @@ from .options import ClockOptions, ConditionOptions
 
 MAX_POSITIONS = 1000
 
-#: A folder of position files, or a list of such files, of `Game`s or of their `to_dict()`s.
-Positions = str | os.PathLike[str] | Iterable[Any] | None
-
 
 class Conditions(SimpleNamespace):
     """What is the same for every game of a run: an attribute for each option that bears on it.
@@ -50,8 +47,9 @@ class Conditions(SimpleNamespace):
         """From all of a run's options. Its deck and its positions must suit so many players."""
         found = Conditions(**part(ConditionOptions, options))
         found.deck.check_players(players)
-        starts = read_positions(options.get("positions"), players, found.deck, found.rules)
-        return found.but(positions=starts)
+        if (given := options.get("positions")) is not None:
+            found.positions = _read_positions(given, players, found.deck, found.rules)
+        return found
 
     def but(self, **changes: Any) -> Conditions:
         vars(changed := copy(self)).update(changes)
@@ -81,10 +79,8 @@ def name_variant(deck: Deck, rules: Rules) -> str:
     return ", ".join([f"deck {deck.label}", *name_options(rules)])
 
 
-def read_positions(given: Positions, players: int, deck: Deck, rules: Rules) -> tuple[str, ...]:
+def _read_positions(given: Any, players: int, deck: Deck, rules: Rules) -> tuple[str, ...]:
     """Each as JSON, once it is known to be of this game."""
-    if given is None:
-        return ()
     if isinstance(given, str | os.PathLike):
         found: list[Any] = _files_in(Path(given)) if os.path.isdir(given) else [given]
     else:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -35,7 +34,7 @@ class Entrant:
     player: Builtin | Bot
 
 
-def listed(agents: Agents) -> list[Any] | Mapping[str, Any]:
+def agent_list(agents: Agents) -> list[Any] | Mapping[str, Any]:
     """The agents, in a form that can be read twice."""
     if isinstance(agents, str | bytes | os.PathLike) or not isinstance(agents, Iterable):
         raise CubistError(f"give a list of agents, not just {quote(agents)}")
@@ -44,7 +43,7 @@ def listed(agents: Agents) -> list[Any] | Mapping[str, Any]:
 
 def enter(agents: Agents) -> list[Entrant]:
     """One entrant for each agent. An agent given twice is made once, and so travels once."""
-    given = listed(agents)
+    given = agent_list(agents)
     if isinstance(given, Mapping):
         return [Entrant(str(name), _entrant(agent).player) for name, agent in given.items()]
     keys = [agent if isinstance(agent, str | PurePath) else id(agent) for agent in given]
@@ -68,16 +67,6 @@ def _entrant(agent: Any) -> Entrant:
         return Entrant(agent.name, agent.bot)
     called = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
     return Entrant(str(called), agent if isinstance(agent, Builtin) else Bot.of(agent))
-
-
-def check_hooks(executor: Any, progress: Any) -> None:
-    if executor is not None and (inspect.isclass(executor) or not hasattr(executor, "submit")):
-        raise CubistError(
-            f"executor must be a concurrent.futures.Executor, not {quote(executor)}; "
-            "for so many processes, pass workers="
-        )
-    if progress is not None and not callable(progress):
-        raise CubistError(f"progress must be a function of two numbers, not {quote(progress)}")
 
 
 @contextmanager

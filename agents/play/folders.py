@@ -12,14 +12,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from fnmatch import fnmatch
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from cubist_env import CubistError
 from cubist_env.formats.files import write_atomic
-
-from .options import as_folder
 
 LOCK = ".lock"
 UNFINISHED = ".unfinished-"  # how the name begins of a folder of drafts
@@ -28,10 +25,6 @@ DRAFT = "." + "[0-9a-f]" * 12 + ".tmp"  # as `write_atomic` names one
 
 class FolderTaken(CubistError):
     """Another run is using the folder, or it holds what this one must not replace."""
-
-
-def optional_folder(name: str, value: Any) -> Path | None:
-    return None if value is None else as_folder(name, value)
 
 
 def check_empty(folder: Path, hint: str = "") -> None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 TRIAL_GAMES = 3
@@ -51,14 +51,6 @@ class Incidents(Protocol):
     def forfeits(self) -> Sequence[Forfeit]: ...
     @property
     def never_played(self) -> Sequence[str]: ...
-
-
-def incident_fields(result: Incidents) -> dict[str, Any]:
-    return {
-        "cut_off": result.cut_off,
-        "never_played": list(result.never_played),
-        "forfeits": [asdict(forfeit) for forfeit in result.forfeits],
-    }
 
 
 def timed_out_at_first(forfeits: Iterable[Forfeit]) -> list[str]:

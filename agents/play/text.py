@@ -3,7 +3,7 @@
 import io
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from cubist_env import Deck
 from cubist_env.checks import printable
@@ -50,9 +50,13 @@ def incident_lines(result: Incidents, deck: Deck) -> Iterator[str]:
         yield printable(
             f"{name} NEVER PLAYED a game to its end, so nothing here measures its play."
         )
-    for forfeit, count in first_of_each_kind(result.forfeits):
+    yield from forfeit_lines(result.forfeits, lambda _: deck)
+
+
+def forfeit_lines(forfeits: Sequence[Forfeit], deck: Callable[[Forfeit], Deck]) -> Iterator[str]:
+    for forfeit, count in first_of_each_kind(forfeits):
         yield f"\n{printable(forfeit.describe(count))}"
-        yield from scene_lines(forfeit, deck)
+        yield from scene_lines(forfeit, deck(forfeit))
 
 
 def stderr_lines(forfeit: Forfeit) -> Iterator[str]:

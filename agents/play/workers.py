@@ -24,11 +24,9 @@ from typing import Any, TypeVar
 import cloudpickle
 
 from cubist_env import CubistError
-from cubist_env.checks import whole_number
 
 from ..bots.process import GRACE
 from ..bots.running import stop_all_bots
-from .options import MAX_WORKERS
 
 Given = TypeVar("Given")
 Answer = TypeVar("Answer")
@@ -74,7 +72,7 @@ def run_blocks(
     one worker means this process, more mean a pool for the length of the call, and None means
     one a core. `warm` runs here before that pool starts, so that kernels are compiled only once.
     """
-    workers = cores() if workers is None else whole_number("workers", workers, 1, MAX_WORKERS)
+    workers = cores() if workers is None else workers
     if executor is not None:
         workers = getattr(executor, "workers", workers)  # a cluster knows its own size
         yield from _in_order(executor, work, tasks, ahead=max(4 * workers, 64))

@@ -10,6 +10,7 @@ import numpy as np
 import psutil
 import pytest
 
+from cubist_agents.arena import evaluate
 from cubist_agents.play.runner import game_seeds
 from cubist_agents.play.workers import ProcessPool, cut_into_blocks, run_blocks
 from cubist_env.checks import CubistError
@@ -172,4 +173,4 @@ with ProcessPool(1) as pool:
 @pytest.mark.parametrize("workers", [0, 1025, 1.5, "2", True])
 def test_a_bad_number_of_workers_is_refused(workers):
     with pytest.raises(CubistError, match="workers must be a whole number from 1 to 1,024"):
-        list(run_blocks(abs, [1], workers=workers))
+        evaluate(["greedy", "random"], workers=workers)

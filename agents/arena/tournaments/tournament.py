@@ -12,7 +12,7 @@ from cubist_env.declared import part, settle
 from cubist_env.seeds import hash_seed
 
 from ...play.conditions import Conditions
-from ...play.entrants import Agents, listed
+from ...play.entrants import Agents, agent_list
 from ...play.folders import check_absent, check_records, claimed, next_folder
 from ...play.forfeits import PUT_OUT, Forfeit
 from ...play.options import ConditionOptions
@@ -40,7 +40,7 @@ def tournament(agents: Agents = (), **given: Unpack[TournamentOptions]) -> Ladde
     Returns:
         The ratings and the cross-table.
     """
-    options, agents = settle(TournamentOptions, given), listed(agents)
+    options, agents = settle(TournamentOptions, given), agent_list(agents)
     out, records, players = options["out"], options["records"], options["players"]
     conditions, is_seeded = Conditions.of(options, players), given.get("seed") is not None
     _check_apart(options["entries"], out, records)
