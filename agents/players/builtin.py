@@ -37,9 +37,9 @@ _handing_over = threading.Lock()
 
 def denied_moves(parts: Iterable[str]) -> Bytes:
     """The moves that use these parts of the game, as a `MOVE_SET`."""
-    tests = [DENIALS[one_of("deny", part, DENIALS)] for part in parts]
     denied = np.zeros(8 * MOVE_SET.itemsize, bool)
-    denied[: len(MOVES)] = [any(test(move) for test in tests) for move in MOVES]
+    for part in parts:
+        denied[: len(MOVES)] |= list(map(DENIALS[one_of("deny", part, DENIALS)], MOVES))
     return np.packbits(denied, bitorder="little")
 
 
