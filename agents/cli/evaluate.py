@@ -11,7 +11,7 @@ from .flags import command, flags
 from .output import json_flag, progress_bar, show
 
 BASELINE = "builtin:planner"
-OVERVIEW, OVERVIEW_GAMES = ("random", "greedy", "ppo", "champion"), 200
+OVERVIEW, OVERVIEW_GAMES = ("random", "greedy", "ppo", "master"), 200
 
 
 @command()
@@ -22,7 +22,7 @@ def evaluate(agents: tuple[str, ...], json: Path | None, **given: Any) -> None:
     """Play agents against each other, one a seat, and show how often each wins.
 
     An agent is a built-in name, a weights file, module:Class, file.py:Class or cmd:PROGRAM.
-    NAME=AGENT gives it a name. One alone plays planner. With none, random, greedy, ppo and champion
+    NAME=AGENT gives it a name. One alone plays planner. With none, random, greedy, ppo and master
     each do, for 200 games.
     """
     from ..arena.evaluation import Evaluation, evaluate
