@@ -1,16 +1,25 @@
-"""MkDocs hooks. Pages link to the repository's files, and these make such links work on the site.
+"""MkDocs hooks: they fill in the generated tables, and make links to the repository work.
 
 The README becomes the home page, and any other linked file outside docs/ a page that shows it.
 """
 
 import posixpath
 import re
+import runpy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from mkdocs.structure.files import File
 
 LINK = re.compile(r"(?<=\]\()(?!\w+:)[^)#\s]+")
+GENERATED = re.compile(r"^\[Generated from `(\w+)`\]\((?:\.\./)+(.+)\.py\)$", re.MULTILINE)
+TOP_PAGES = {
+    "README.md": "index.md",
+    "CONTRIBUTING.md": "contributing.md",
+    "CHANGELOG.md": "changelog.md",
+}
+
+generate = runpy.run_path(str(Path(__file__).with_name("reference.py")))["generate"]
 
 # The API reference finds a package by its folder's name, and cubist_agents is in agents/.
 _packages = TemporaryDirectory()
@@ -24,21 +33,28 @@ def on_config(config):
 
 def _on_site(path):
     """The page for a path in the repository."""
-    if path == "README.md":
-        return "index.md"
+    if path in TOP_PAGES:
+        return TOP_PAGES[path]
     return path.removeprefix("docs/") if path.startswith("docs/") else f"files/{path}.md"
+
+
+def _generated(line):
+    module = re.sub(r"^agents\b", "cubist_agents", line[2]).replace("/", ".")
+    return generate(module, line[1])
 
 
 def on_files(files, config):
     root = Path(config.docs_dir).parent
-    for page in ["README.md", *(f"docs/{file.src_uri}" for file in files.documentation_pages())]:
+    pages = [page for page in TOP_PAGES if (root / page).exists()]
+    for page in [*pages, *(f"docs/{file.src_uri}" for file in files.documentation_pages())]:
         linked = set()
 
         def relink(link, page=page, linked=linked):
             linked.add(path := posixpath.normpath(posixpath.join(page, "..", link[0])))
             return posixpath.relpath(_on_site(path), posixpath.dirname(_on_site(page)) or ".")
 
-        texts = {page: LINK.sub(relink, (root / page).read_text(encoding="utf-8"))}
+        text = GENERATED.sub(_generated, (root / page).read_text(encoding="utf-8"))
+        texts = {page: LINK.sub(relink, text)}
         for path in linked:
             if _on_site(path).startswith("files/") and (file := root / path).is_file():
                 text = file.read_text(encoding="utf-8")
