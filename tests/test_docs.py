@@ -139,7 +139,9 @@ def test_the_links_of_a_page_lead_somewhere_in_the_repository(page):
 
 def test_the_readme_links_to_every_page():
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
-    assert not [page for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme]
+    assert not [
+        page for page in PAGES[1:] if f"({page.relative_to(ROOT).as_posix()})" not in readme
+    ]
 
 
 def build_site(site, **settings):
