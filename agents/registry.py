@@ -11,7 +11,8 @@ from cubist_env import CubistError
 from cubist_env.checks import one_of, quote, suggest
 from cubist_env.seeds import as_seed
 
-from . import bots
+from .bots.classes import made_by
+from .bots.seats import find_bot
 from .extras import require
 from .names import AGENT_OPTIONS, PRESETS, RUN_WEIGHTS, AgentName, parse, parse_class
 from .networks.weights import KINDS, Weights
@@ -63,13 +64,13 @@ def make(
     if not isinstance(name, str | bytes | os.PathLike):
         if not is_agent(name) and not callable(name):
             raise CubistError(f"an agent is made from a class, a name or a path, not {quote(name)}")
-        return bots.made_by(name, as_seed(seed))
+        return made_by(name, as_seed(seed))
     return make_named(parse(name), seed)
 
 
 def make_named(name: AgentName, seed: int | None = 0) -> Any:
     if name.is_bot:
-        return bots.load(name.text, seed)
+        return made_by(find_bot(name.text, seed := as_seed(seed)), seed)
     if name.kind == "sb3":
         return _sb3().load(name)
     if name.kind == "weights":

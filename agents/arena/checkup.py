@@ -1,18 +1,15 @@
 """Trying a user's bot at every table size and in every kind of position."""
 
-from __future__ import annotations
-
 import random
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from cubist_env import CubistError, Game
 
 from ..bots.bot import Bot
 from ..bots.process import Fault
-from ..bots.protocol import Clock, Connection
+from ..bots.protocol import Connection
 from ..play.conditions import Conditions
 from ..play.entrants import bots_running, enter
 from ..play.forfeits import Forfeit
@@ -22,6 +19,7 @@ from ..registry import built_in
 ROUNDS = 20
 SURVEYED_GAMES = 12
 
+UNSEEDED = "Results will not repeat. Seed it with what it is given."
 ADVICE = {
     "timeout": "End each answer with a newline and flush it. If it was thinking, allow more time.",
     "crash": "Its stderr should say why.",
@@ -33,29 +31,11 @@ ADVICE = {
 }
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     check: str
     passed: bool
     detail: str = ""
     forfeit: Forfeit | None = None  # a failure without one would lose no game
-
-
-class _Timed(Connection):
-    def __init__(self, bot: Bot, clock: Clock) -> None:
-        super().__init__(bot, clock)
-        self.times: list[float] = []
-        self.launches = 0
-
-    def launch(self) -> None:
-        self.launches += 1
-        super().launch()
-
-    def _ask(self, message: dict[str, Any], seconds: float, more: bytes = b"") -> bytes:
-        reply = super()._ask(message, seconds, more)
-        if message["type"] in ("move", "lines"):
-            self.times.append(self.took)
-        return reply
 
 
 def check_bot(agent: Any, conditions: Conditions) -> Iterator[Finding]:
@@ -68,23 +48,21 @@ def check_bot(agent: Any, conditions: Conditions) -> Iterator[Finding]:
     sizes, conditions = conditions.deck.player_counts, conditions.but(max_rounds=ROUNDS)
     with (
         bots_running([entrant], conditions),
-        closing(_Timed(entrant.player, conditions.clock)) as bot,
+        closing(Connection(entrant.player, conditions.clock)) as bot,
     ):
-        games = []
-        for number, players in enumerate([*sizes, sizes[0]]):
-            repeat = number == len(sizes)
-            outcome = _play(bot, entrant.name, 0 if repeat else number, players, conditions)
-            check = "plays the same again" if repeat else f"plays a game of {players}"
-            if outcome.forfeits:
-                yield _failure(check, outcome.forfeits[0])
+        played = []
+        for number, players in [*enumerate(sizes), (0, sizes[0])]:
+            is_again = len(played) == len(sizes)
+            check = "plays the same again" if is_again else f"plays a game of {players}"
+            seating = [int(seat == number % players) for seat in range(players)]
+            seated, names = [built_in("greedy"), bot], ["greedy", entrant.name]
+            played.append(Referee(seated, names, [Fixture(number, number, seating)], conditions))
+            played[-1].play()
+            if forfeits := played[-1].forfeits:
+                yield _failure(check, forfeits[0])
                 return
-            games.append(outcome.record(0).moves)
-            if repeat and games[0] != games[-1]:
-                yield Finding(
-                    check, False, "Results will not repeat. Seed it with what it is given."
-                )
-            else:
-                yield Finding(check, True)
+            is_alike = not is_again or played[0].record(0).moves == played[-1].record(0).moves
+            yield Finding(check, is_alike, "" if is_alike else UNSEEDED)
         if bot.launches > 1:
             detail = "It had to be restarted. It should neither answer `end` nor exit after it."
             yield Finding("plays game after game", False, detail)
@@ -99,23 +77,15 @@ def check_bot(agent: Any, conditions: Conditions) -> Iterator[Finding]:
                 )
                 return
             yield Finding(f"moves {kind}", True)
-        slowest, usual = max(bot.times), sum(bot.times) / len(bot.times)
-        detail = f"{usual * 1000:.1f} ms a move, and {slowest * 1000:.1f} ms at most"
-        yield Finding("uses under half its time", slowest < conditions.move_time / 2, detail)
+        usual = sum(each.seconds.sum() for each in played) / sum(e.moves.sum() for e in played)
+        detail = f"{usual * 1000:.1f} ms a move, and {bot.slowest * 1000:.1f} ms at most"
+        yield Finding("uses under half its time", bot.slowest < conditions.move_time / 2, detail)
         left = bot.close()
         yield Finding("exits when its input closes", left, "" if left else "It had to be killed.")
 
 
 def _failure(check: str, forfeit: Forfeit) -> Finding:
     return Finding(check, False, ADVICE[forfeit.cause], forfeit)
-
-
-def _play(bot: Connection, name: str, number: int, players: int, conditions: Conditions) -> Referee:
-    fixture = Fixture(number, number, [int(seat == number % players) for seat in range(players)])
-    greedy = built_in("greedy")
-    referee = Referee([greedy, bot], ["greedy", name], [fixture], conditions)
-    referee.play()
-    return referee
 
 
 def rare_positions(players: int, conditions: Conditions) -> dict[str, Game]:

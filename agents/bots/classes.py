@@ -1,7 +1,5 @@
 """Finding a user's Python class, and making a bot from it."""
 
-from __future__ import annotations
-
 import hashlib
 import importlib.util
 import inspect
@@ -114,6 +112,14 @@ def make_anew(maker: Any, seed: int) -> Any:
     if _is_ready(maker):
         return maker
     return maker(seed=seed) if "seed" in _parameters(maker) else maker()
+
+
+def made_by(maker: Any, seed: int) -> Any:
+    """The agent that a class or a function makes. A ready one is left as it is."""
+    check_maker(maker, quote(maker))
+    if not is_agent(agent := make_anew(maker, seed)):
+        raise CubistError(f"{quote(maker)} made {quote(agent)}, which has no method {METHODS}")
+    return agent
 
 
 def _is_ready(maker: Any) -> bool:

@@ -3,8 +3,6 @@
 There it can be stopped if it hangs, can exit without harm, and has no seed to find.
 """
 
-from __future__ import annotations
-
 import base64
 import json
 import os
@@ -74,9 +72,21 @@ class _SeedsTorch:
         return spec
 
 
-def tell_time(bot: Any, seconds: float) -> None:
-    if hasattr(bot, "time_left"):
-        bot.time_left = seconds
+class Instance:
+    """A bot that is made for one game, with all that it may draw on seeded."""
+
+    def __init__(self, maker: Any, seed: int) -> None:
+        self.luck = random.Random(f"luck {seed}")  # for the games that it is given
+        seed_libraries(seed)
+        self.made = self.agent = make_anew(maker, seed)
+        if not hasattr(self.made, "act"):
+            from ..players.users import acting  # slow to import, and most bots do without it
+
+            self.agent = acting(self.made, seed)
+
+    def tell_time(self, seconds: float | None) -> None:
+        if seconds is not None and hasattr(self.made, "time_left"):
+            self.made.time_left = seconds
 
 
 class Host:
@@ -104,31 +114,22 @@ class Host:
     def start(self, message: Message) -> Message:
         self.use_deck(message)
         load_engine()  # or the first move would be charged for it
-        salt = message["salt"]
-        self.luck = random.Random(f"luck {salt}")
-        maker = self.maker()  # unpickling imports the bot's libraries, which may draw numbers
-        seed_libraries(salt)
-        bot = make_anew(maker, salt)
-        self.made = self.bot = bot
-        batched = batch_method(bot) is not None
-        if batched:
-            from ..players.users import UserPlayer, acting
+        # Unpickling comes first: it imports the bot's libraries, which may draw numbers.
+        self.bot = Instance(self.maker(), message["salt"])
+        if batched := batch_method(self.bot.made) is not None:
+            from ..players.users import UserPlayer
 
             load_states()
-            self.bot, self.player = acting(bot, salt), UserPlayer(bot)
+            self.player = UserPlayer(self.bot.made)
         return {"ready": True, "batched": batched}
 
     def use_deck(self, message: Message) -> None:
         self.deck = cubist_env.Deck.from_dict(message["deck"])
 
-    def _tell_time(self, message: Message) -> None:
-        if "time_left" in message:
-            tell_time(self.made, message["time_left"])
-
     def lines(self, message: Message) -> Message:
         from ..players.users import BadAnswer
 
-        self._tell_time(message)
+        self.bot.tell_time(message.get("time_left"))
         states = pickle.loads(message["bytes"])
         try:
             lines = self.player.ask(states, message["seeds"])
@@ -137,15 +138,13 @@ class Host:
         return {"lines": [[m if type(m) is int else _written(m) for m in line] for line in lines]}
 
     def move(self, message: Message) -> Message:
-        self._tell_time(message)
-        seed = self.luck.getrandbits(63)
-        move = self.bot.act(
-            cubist_env.Game.from_dict(message["position"], seed=seed, deck=self.deck)
-        )
-        return {"move": _written(move)}
+        self.bot.tell_time(message.get("time_left"))
+        seed = self.bot.luck.getrandbits(63)
+        game = cubist_env.Game.from_dict(message["position"], seed=seed, deck=self.deck)
+        return {"move": _written(self.bot.agent.act(game))}
 
     def end(self, message: Message) -> None:
-        self.made = self.bot = None
+        vars(self).pop("bot", None)
 
 
 def _written(move: Any) -> str:

@@ -1,54 +1,23 @@
 """Our side of the bot protocol, which docs/reference/protocol.md describes."""
 
-from __future__ import annotations
-
 import json
 import os
 import pickle
 import time
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import Any
 
-from cubist_env import CubistError
-from cubist_env.checks import positive_number, quote
+from cubist_env import CubistError, Game, Move, States
+from cubist_env.checks import quote
 from cubist_env.formats.files import parse_json
 
 from .bot import Bot
+from .clock import Clock
 from .process import GRACE, Child, Fault, Log
 
-if TYPE_CHECKING:
-    from cubist_env import Game, Move, States
-
 FORMAT = "cubist-bot/1"
-MOVE_TIME = 10.0
-START_TIME = 30.0
-MAX_TIME = 86_400.0
 SALTS = 2**31  # a salt fits a signed 32-bit integer, and so any language
-
-
-@dataclass(frozen=True)
-class Clock:
-    """Seconds allowed for each move, for getting ready before each game, and for all its moves."""
-
-    move_time: float = MOVE_TIME
-    start_time: float = START_TIME
-    game_time: float | None = None
-
-    def __post_init__(self) -> None:
-        for name, seconds in vars(self).items():
-            if seconds is None and name == "game_time":
-                continue
-            vars(self)[name] = positive_number(f"the {name.replace('_', ' ')}", seconds)
-            if seconds > MAX_TIME:
-                raise CubistError(
-                    f"the {name.replace('_', ' ')} is at most {MAX_TIME:,.0f} seconds"
-                )
-
-    def overrun(self) -> Fault:
-        return Fault("timeout", f"it used up its {self.game_time:g} s for the game")
 
 
 def read_reply(line: bytes, key: str) -> Any:
@@ -76,6 +45,8 @@ class Connection:
         self.bot, self.clock = bot, clock
         self.is_batched = False  # whether what was last started takes `lines`
         self.took = 0.0  # the seconds that the last answer was waited for
+        self.slowest = 0.0  # and the most that any move has taken
+        self.launches = 0
         self._child: Child | None = None
         self._log = Log()
         self.key = 0  # which instance of a Python bot is spoken to
@@ -88,6 +59,7 @@ class Connection:
     def launch(self) -> None:
         """Start the process. A Python class that cannot be found is the user's error."""
         self.close(0)
+        self.launches += 1
         # The host moves to the folder later, since its import path may start from here.
         folder = self.bot.folder
         self._child = Child(self.bot.command, self._log, None if self.bot.is_python else folder)
@@ -124,8 +96,6 @@ class Connection:
 
     def move(self, game: Game, spent: float = 0) -> Move:
         """The bot's move, which is legal. It has `spent` so many seconds of its game time."""
-        from cubist_env import Move
-
         message = {
             "type": "move",
             "position": game.to_dict(),
@@ -187,8 +157,13 @@ class Connection:
             return self._ask(message, len(spent) * seconds, more)
         except Fault as fault:
             if fault.cause == "timeout" and seconds < self.clock.move_time:
-                raise self.clock.overrun() from None
+                raise self.overrun() from None
             raise
+        finally:
+            self.slowest = max(self.slowest, self.took)
+
+    def overrun(self) -> Fault:
+        return Fault("timeout", f"it used up its {self.clock.game_time:g} s for the game")
 
     def take_log(self) -> str:
         """All that it has written to stderr since the last call."""
@@ -229,108 +204,3 @@ def _disown_all() -> None:
 _connections: weakref.WeakSet[Connection] = weakref.WeakSet()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_disown_all)
-
-
-class Seats:
-    """The seats that one bot holds at once, where nothing referees it. Each has a key.
-
-    A program has a process for each. A Python bot has an instance for each in one process, and no
-    clock, as if it were in this one.
-    """
-
-    def __init__(self, bot: Bot, name: str) -> None:
-        self.bot, self._name = bot, name
-        self._connections: list[Connection] = []
-        self._playing: dict[int, tuple[Connection, Game]] = {}  # with the game last moved in
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Seats, (self.bot, self._name)
-
-    def launch(self) -> None:
-        """Start a process now, so that a bot that cannot be loaded does not wait to say so."""
-        with self._faults_raised(connection := self._connection(0)):
-            connection.launch()
-
-    def _connection(self, key: int) -> Connection:
-        if key in self._playing:
-            return self._playing[key][0]
-        busy = set() if self.bot.is_python else {each for each, _ in self._playing.values()}
-        free = next((each for each in self._connections if each not in busy), None)
-        if free is None:
-            clock = Clock(MAX_TIME, MAX_TIME) if self.bot.is_python else Clock()
-            self._connections.append(free := Connection(self.bot, clock))
-            weakref.finalize(self, free.close)
-        return free
-
-    def move(self, key: int, game: Game, salt: int) -> Move:
-        """The move of a seat, which first hears `start` with this salt if it is new."""
-        if not (connection := self._connection(key)).is_running:  # as after a fault or a fork
-            self._playing = {k: v for k, v in self._playing.items() if v[0] is not connection}
-        connection.key = key
-        with self._faults_raised(connection):
-            if key not in self._playing:
-                connection.start(game, game.current_player, salt)
-            elif game.deck != self._playing[key][1].deck:
-                connection.use_deck(game)
-            self._playing[key] = connection, game
-            return connection.move(game)
-
-    def end(self, key: int, game: Game | None = None, forfeited: int = 0) -> None:
-        """Send a seat `end`, by default with the game that it last moved in."""
-        from cubist_env.packed import ONLY_ROW, packed
-
-        if key in self._playing:
-            connection, last = self._playing.pop(key)
-            connection.key, game = key, game or last
-            shares = packed(game).shares(ONLY_ROW, ONLY_ROW + forfeited)[0, : game.players]
-            connection.end(game, shares.tolist())
-
-    @contextmanager
-    def _faults_raised(self, connection: Connection) -> Iterator[None]:
-        try:
-            yield
-        except Fault as fault:
-            stderr = connection.recover(fault).rstrip()
-            self._playing.pop(connection.key, None)
-            raise CubistError(
-                f"{self._name}: {fault.cause}: {fault.detail}\n{stderr}".strip()
-            ) from None
-
-    def close(self) -> None:
-        for key in list(self._playing):
-            self.end(key)
-        for connection in self._connections:
-            connection.close()
-
-
-class ProgramAgent:
-    """A bot in other processes, as an ordinary agent. They end with `close`, or with the agent.
-
-    A program's game ends when it is asked about a position that cannot be its next. A Python bot
-    is made once, as if it were in this process.
-    """
-
-    def __init__(self, bot: Bot, seed: int = 0, name: str | None = None) -> None:
-        self.bot, self._seed = bot, seed
-        self.name = name or "cmd:" + " ".join(bot.words)
-        self.seats = Seats(bot, self.name)
-        self._last: dict[int, tuple[object, int, Game]] = {}  # by seat: the table, turn and game
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ProgramAgent, (self.bot, self._seed, self.name)
-
-    def act(self, game: Game) -> Move:
-        if self.bot.is_python:
-            return self.seats.move(0, game, self._seed)
-        seat, salt = game.current_player, self._seed
-        table = game.players, game.deck, game.rules, game.to_dict()["museum"]["card"]
-        was, turn, last = self._last.get(seat, (None, 0, game))
-        if table != was or last.is_over or not 0 <= game.turn - turn <= game.players:
-            self.seats.end(seat)
-            self._seed += 1
-        self._last[seat] = table, game.turn, game
-        return self.seats.move(seat, game, salt)
-
-    def close(self) -> None:
-        self.seats.close()
-        self._last.clear()

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from .bot import Bot
-from .protocol import Clock, Connection
+from .clock import Clock
+from .protocol import Connection
 
 Other = TypeVar("Other")
 

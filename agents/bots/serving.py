@@ -1,9 +1,6 @@
 """The bot's side of the protocol, for any agent and for a caller that may make mistakes."""
 
-from __future__ import annotations
-
 import json
-import random
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from typing import Any, BinaryIO, TextIO
@@ -15,39 +12,34 @@ from cubist_env.game import read_game, refusal
 
 from ..names import parse
 from ..players.builtin import Builtin
-from ..players.users import acting
-from .classes import describe, find_class, make_anew
-from .host import Message, load_engine, load_states, seed_libraries, tell_time
+from .classes import describe, find_class
+from .host import Instance, Message, load_engine, load_states
 from .protocol import FORMAT, SALTS
 
 MAX_LINE = 1_000_000  # bytes
 MAX_KEYS = 100
 TYPES = ("start", "move", "end")
 
-Maker = Callable[[int], Any]
 
-
-def maker_of(name: str, make: Callable[[str, int], Any]) -> Maker:
-    """What makes an agent anew from a seed. All that is slow to load is loaded now."""
+def maker_of(name: str, make: Callable[[str, int], Any]) -> Any:
+    """What `make_anew` makes the agent from. All that is slow to load is loaded now."""
     load_engine()
-    if parse(name).kind == "class":
-        found = find_class(name)
+    if (kind := parse(name).kind) == "class":
         load_states()
-        return lambda seed: make_anew(found, seed)
-    agent = make(name, 0)
-    if isinstance(agent, Builtin):
+        return find_class(name)
+    if isinstance(agent := make(name, 0), Builtin):
         agent.act(Game(seed=0))
         return agent.seeded
-    return (lambda seed: make(name, seed)) if parse(name).is_bot else (lambda _: agent)
+    return (lambda seed: make(name, seed)) if kind == "program" else agent
 
 
 class Server:
     """Answers messages for an agent. `start` is optional, and a position alone asks for a move."""
 
-    def __init__(self, maker: Maker, seed: int = 0, deck: Deck | None = None) -> None:
+    def __init__(self, maker: Any, seed: int = 0, deck: Deck | None = None) -> None:
         self._maker, self._seed = maker, seed
         self._deck = self._usual_deck = deck
-        self._agent: Any = None
+        self._bot: Instance | None = None
 
     def serve(self, requests: BinaryIO, replies: TextIO) -> None:
         """Go on until the requests end. A fault is answered with an error, and ends nothing."""
@@ -93,29 +85,21 @@ class Server:
         deck = self._usual_deck
         if "deck" in given:
             deck = Deck.from_dict(given["deck"].value, f"{where}: deck")
-        self._begin(self._seed ^ salt)
-        self._deck = deck
+        self._bot, self._deck = Instance(self._maker, self._seed ^ salt), deck
         return {"ready": True}
 
-    def _begin(self, seed: int) -> None:
-        self._luck = random.Random(f"luck {seed}")
-        seed_libraries(seed)
-        self._made = self._maker(seed)
-        self._agent = acting(self._made, seed)
-
     def _move(self, position: Node, time_left: Node | None = None) -> Message:
-        if self._agent is None:
-            self._begin(self._seed)
+        bot = self._bot = self._bot or Instance(self._maker, self._seed)
         if "deck" not in position.entries(MAX_KEYS):  # a label's hash is hard to work out elsewhere
             position.value = position.value | {"deck": (self._deck or Deck.standard()).label}
-        game = read_game(position, self._luck.getrandbits(63), self._deck)
+        game = read_game(position, bot.luck.getrandbits(63), self._deck)
         if game.is_over:
             position.refuse("there is no move to make: the game is over")
         if time_left is not None and time_left.value is not None:
             if type(time_left.value) not in (int, float):
                 time_left.refuse("expected a number of seconds")
-            tell_time(self._made, time_left.value)
-        move = self._agent.act(deepcopy(game))  # it may play on what it is given
+            bot.tell_time(time_left.value)
+        move = bot.agent.act(deepcopy(game))  # it may play on what it is given
         if game.why_not(move):
             position.refuse(f"the agent played {refusal(game, move)}")
         return {"move": str(Move.parse(move))}

@@ -16,7 +16,7 @@ from cubist_env.checks import quote
 from cubist_env.declared import part, settle
 from cubist_env.rules.options import name_options
 
-from ..bots.protocol import Clock
+from ..bots.clock import Clock
 from .options import ClockOptions, ConditionOptions
 
 MAX_POSITIONS = 1000

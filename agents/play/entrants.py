@@ -15,8 +15,8 @@ from cubist_env.checks import quote
 from ..bots.bot import Bot
 from ..bots.host import load_engine, load_states
 from ..bots.process import Fault
-from ..bots.protocol import ProgramAgent
 from ..bots.running import connected, stop_bots
+from ..bots.seats import ProgramAgent
 from ..names import parse
 from ..players.builtin import Builtin
 from ..registry import make_named

@@ -13,6 +13,8 @@ from cubist_env.declared import CHECKED_IN_USE, FLAG, Check, Option, whole
 from cubist_env.formats.decks import DeckLike, as_deck
 from cubist_env.rules.options import OPTIONS, Rules, as_rules, parse_options
 
+from ..bots.clock import MAX_TIME, MOVE_TIME, START_TIME
+
 MAX_GAMES = 10_000_000
 MAX_ROUNDS = 1000
 MAX_WORKERS = 1024
@@ -47,7 +49,7 @@ def as_folder(name: str, value: Any) -> Path:
 
 
 def _seconds(name: str, value: Any) -> float:
-    return real_number(name, positive_number(name, value), 0, 86_400)
+    return real_number(name, positive_number(name, value), 0, MAX_TIME)
 
 
 def _executor(name: str, value: Any) -> Executor:
@@ -98,10 +100,11 @@ class GameOptions(TypedDict, total=False):
 
 class ClockOptions(TypedDict, total=False):
     move_time: Annotated[
-        float, Option(10.0, SECONDS, "A bot's seconds for each move. Ours have no clock.", _BOTS)
+        float,
+        Option(MOVE_TIME, SECONDS, "A bot's seconds for each move. Ours have no clock.", _BOTS),
     ]
     start_time: Annotated[
-        float, Option(30.0, SECONDS, "A bot's seconds to get ready for a game.", _BOTS)
+        float, Option(START_TIME, SECONDS, "A bot's seconds to get ready for a game.", _BOTS)
     ]
     game_time: Annotated[
         float | None,

@@ -142,7 +142,7 @@ class Referee:
         faults = {row: Fault("illegal move", objection) for row, objection in objections.items()}
         if bot.clock.game_time is not None:
             late = self.seconds[movers] > bot.clock.game_time
-            faults |= {row: bot.clock.overrun() for row in games[late].tolist()}
+            faults |= {row: bot.overrun() for row in games[late].tolist()}
             lengths[late] = NONE
         stderr = bot.take_stderr() if faults else ""
         for row, lost_by in faults.items():

@@ -19,9 +19,10 @@ from cubist_env.packed import Packed
 from cubist_env.rules.state import SEATS
 from cubist_env.seeds import hash_seed
 
-from .. import bots
-from ..bots.classes import check_maker
-from ..bots.protocol import SALTS, ProgramAgent, Seats
+from ..bots.bot import Bot
+from ..bots.classes import check_maker, made_by
+from ..bots.protocol import SALTS
+from ..bots.seats import ProgramAgent, Seats, find_bot
 from ..names import parse
 from ..players.agent import Agent, HasLines, batch_method
 from ..players.builtin import Builtin
@@ -61,7 +62,7 @@ class _Instances:
         self._playing: dict[int, Any] = {}
 
     def made(self, salt: int) -> Any:
-        agent = bots.made_by(self._maker, salt)
+        agent = made_by(self._maker, salt)
         if agent is not self._maker:
             return agent
         try:
@@ -129,9 +130,9 @@ def as_opponent(given: Any) -> HasLines:
     maker = given
     if isinstance(given, str | os.PathLike):
         name = parse(given)
-        maker = bots.find(name.text) if name.is_bot else make_named(name)
+        maker = find_bot(name.text) if name.is_bot else make_named(name)
     check_maker(maker, f"the opponent {quote(given)}")
-    agent = maker if isinstance(maker, Builtin) else bots.made_by(maker, 0)
+    agent = maker if isinstance(maker, Builtin) else made_by(maker, 0)
     if isinstance(agent, ProgramAgent):
         return PerGame(agent.name, agent.seats if isinstance(given, str) else copy(agent.seats))
     if isinstance(agent, Builtin) or batch_method(agent):
@@ -174,6 +175,6 @@ def read_pool(
 def most_rows(opponents: Iterable[Any], players: int | Sequence[int]) -> int | None:
     """The most games at once that an env may have with these opponents, or None for any number."""
     names = filter(_names_a_bot, opponents)
-    if all(bots.Bot.named(name).is_python for name in names):
+    if all(Bot.named(name).is_python for name in names):
         return None
     return MOST_PROGRAMS // (int(np.max(players)) - 1)

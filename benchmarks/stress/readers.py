@@ -13,8 +13,10 @@ import safetensors.numpy
 
 from cubist_agents import make
 from cubist_agents.bots.bot import Bot
+from cubist_agents.bots.clock import Clock
 from cubist_agents.bots.process import Fault
-from cubist_agents.bots.protocol import Clock, Connection, ProgramAgent
+from cubist_agents.bots.protocol import Connection
+from cubist_agents.bots.seats import ProgramAgent
 from cubist_agents.play.runner import play_games
 from cubist_agents.registry import SHIPPED
 from cubist_env import CubistError, Deck, Game, Move, Record, Rules, States

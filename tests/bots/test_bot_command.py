@@ -194,7 +194,8 @@ def test_it_passes_every_check_and_plays_a_match_as_the_agent_itself(cubist):
     maker_of("planner", make)  # compiled here, and not on the bot's clock
     status, text = cubist("check-bot", bot)
     assert (status, "warn  plays" in text) == (0, False)
-    options = {"games": 4, "workers": 1, "deck": Deck.generate(1), "mirrors": True}
+    options = {"games": 4, "workers": 1, "deck": Deck.generate(1), "rules": Rules(mirrors=True)}
+    options |= {"seed": 0, "shared_deals": True}
     served, own = (evaluate([agent, "greedy"], **options) for agent in (bot, "planner"))
     assert not served.forfeits
     assert served.agents[0].score == own.agents[0].score

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cubist_agents import make
-from cubist_agents.arena import evaluate
+from cubist_agents.arena import NeverPlayed, evaluate
 from cubist_agents.judges import as_judge
 from cubist_env import CubistError, States
 
@@ -74,8 +74,9 @@ def test_a_wrong_option_is_explained(name, message):
 
 
 def test_options_reach_a_refereed_bot():
-    result = evaluate(["bot.py:Bot,move=resign", "random"], games=2, max_rounds=1)
-    assert ["resign" in forfeit.detail for forfeit in result.forfeits] == [True, True]
+    with pytest.raises(NeverPlayed) as raised:
+        evaluate(["bot.py:Bot,move=resign", "random"], games=2, max_rounds=1)
+    assert ["resign" in forfeit.detail for forfeit in raised.value.result.forfeits] == [True, True]
 
 
 def test_options_reach_a_judge():

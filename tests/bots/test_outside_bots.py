@@ -204,7 +204,8 @@ def test_refereed_games_are_the_games_that_compiled_play_gives():
             return int(self.agent.act(game))
 
     refereed, compiled = (
-        evaluate([bot, "random", "planner"], games=3) for bot in (Wrapped, "greedy")
+        evaluate([bot, "random", "planner"], games=3, seed=0, shared_deals=True)
+        for bot in (Wrapped, "greedy")
     )
     for ours, theirs in zip(refereed.agents, compiled.agents, strict=True):
         assert (ours.by_seat, ours.score) == (theirs.by_seat, theirs.score)

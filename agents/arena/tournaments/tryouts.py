@@ -18,7 +18,8 @@ from cubist_env.seeds import hash_seed
 
 from ...bots.bot import Bot
 from ...bots.process import Fault
-from ...bots.protocol import Connection, ProgramAgent
+from ...bots.protocol import Connection
+from ...bots.seats import ProgramAgent
 from ...names import parse, weights_file
 from ...play.conditions import Conditions
 from ...play.entrants import ANCHOR, Entrant

@@ -27,6 +27,7 @@ for line in sys.stdin:
 """
 STYLES = {
     "cy": "complete build end",
+    "di": "complete museum build end",
     "gus": "end",
     "hal": "hang",
 }
@@ -64,19 +65,19 @@ def test_a_course_plays_nothing_twice_and_ends_as_a_fresh_run_would(cubist, tmp_
     submit_all()
     status, text = cubist(f"{WORDS} --out league")
     first, played = standings("league"), blocks()
-    assert (status, len(first["agents"]), len(played)) == (0, 6, 15 + 2)
+    assert (status, len(first["agents"]), len(played)) == (0, 7, 21 + 2)
     assert "it exited with status 1" in first["cannot_start"]["bob"]
     assert first["never_played"] == ["bob", "hal"]
     assert "hal forfeited 3 games (timeout)" in text
 
     submit_program("zoe", "complete bid build end")
     status, text = cubist(f"{WORDS} --out league")
-    assert "zoe has joined: 6 tables to play.\nTables to play: 6 of 21" in text
+    assert "zoe has joined: 7 tables to play.\nTables to play: 7 of 28" in text
     assert played.items() < (played := blocks()).items()
     assert cubist(f"{WORDS} --out fresh")[0] == 0
     assert standings("league") == standings("fresh") != first
 
     submit_program("gus", "complete build museum end")
     status, text = cubist(f"{WORDS} --out league")
-    assert "gus's files have changed (gus/liked.txt): 6 tables to play" in text
-    assert (played.items() < blocks().items(), len(blocks())) == (True, 17 + 6 + 6)
+    assert "gus's files have changed (gus/liked.txt): 7 tables to play" in text
+    assert (played.items() < blocks().items(), len(blocks())) == (True, 23 + 7 + 7)

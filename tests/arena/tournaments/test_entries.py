@@ -14,7 +14,7 @@ import pytest
 from cubist_agents.arena import compare, evaluate, tournament
 from cubist_agents.arena.tournaments import entries, journal
 from cubist_agents.arena.tournaments import ladder as standings
-from cubist_agents.bots.protocol import ProgramAgent
+from cubist_agents.bots.seats import ProgramAgent
 from cubist_agents.stats.ratings import fit
 from cubist_env import CubistError
 
