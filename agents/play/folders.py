@@ -84,25 +84,27 @@ def claimed(*folders: Path | None) -> Iterator[None]:
     distinct = {os.path.realpath(folder): folder for folder in folders if folder is not None}
     with ExitStack() as stack:
         for folder in distinct.values():
-            for step in (_made, _locked, _cleared):
-                stack.enter_context(step(folder))
+            for each in reversed((folder, *folder.parents)):
+                if not os.path.exists(each):  # a run that writes nothing leaves no folder
+                    stack.callback(_if_possible, each.rmdir)
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                cause = error.strerror
+                raise CubistError(f"{folder}: the folder cannot be made: {cause}") from None
+            stack.enter_context(_locked(folder))
+            for unfinished in folder.glob(f"{UNFINISHED}*"):
+                shutil.rmtree(unfinished, ignore_errors=True)
+            # Another command may be saving one file here just now, which takes no lock. Its draft
+            # is renamed within moments, so only those that outlast this run are left over.
+            for draft in (*folder.glob(DRAFT), *folder.glob(f"*/{DRAFT}")):
+                stack.callback(_if_possible, draft.unlink)
         yield
 
 
-@contextmanager
-def _made(folder: Path) -> Iterator[None]:
-    """A run that writes nothing leaves no folder."""
-    new = [each for each in (folder, *folder.parents) if not os.path.exists(each)]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise CubistError(f"{folder}: the folder cannot be made: {error.strerror}") from None
-    try:
-        yield
-    finally:
-        with suppress(OSError):
-            for each in new:
-                each.rmdir()
+def _if_possible(removal: Callable[[], None]) -> None:
+    with suppress(OSError):
+        removal()
 
 
 @contextmanager
@@ -123,23 +125,9 @@ def _locked(folder: Path) -> Iterator[None]:
         try:
             yield
         finally:
-            with suppress(OSError):  # Windows refuses, and there `release` removes it
-                path.unlink()
+            _if_possible(path.unlink)  # Windows refuses, and there `release` removes it
     finally:
         lock.release()
-
-
-@contextmanager
-def _cleared(folder: Path) -> Iterator[None]:
-    for unfinished in folder.glob(f"{UNFINISHED}*"):
-        shutil.rmtree(unfinished, ignore_errors=True)
-    # Another command may be saving one file here just now, which takes no lock. Its draft is
-    # renamed within moments, so only those that outlast this run are known to be left over.
-    left_over = [*folder.glob(DRAFT), *folder.glob(f"*/{DRAFT}")]
-    yield
-    for draft in left_over:
-        with suppress(OSError):
-            draft.unlink()
 
 
 def record_name(game: int, label: str = "") -> str:

@@ -218,7 +218,7 @@ def test_an_agent_that_calls_exit_is_answered_for_and_the_next_line_is_served():
         def act(self, game):
             sys.exit("no idea")
 
-    replies = ask(Server(lambda _: Quitter()), OPENING, OPENING)
+    replies = ask(Server(Quitter), OPENING, OPENING)
     assert ["SystemExit: no idea" in reply["error"] for reply in replies] == [True, True]
 
 
@@ -230,7 +230,7 @@ def test_a_python_bot_is_told_its_time_left():
             return ["end"]
 
     bot, move = Timed(), {"type": "move", "position": OPENING}
-    replies = ask(Server(lambda _: bot), move | {"time_left": 2.5}, move | {"time_left": "soon"})
+    replies = ask(Server(bot), move | {"time_left": 2.5}, move | {"time_left": "soon"})
     assert bot.time_left == 2.5 and replies[0] == {"move": "end"}
     assert "time_left: expected a number" in replies[1]["error"]
 
@@ -239,7 +239,7 @@ def test_a_python_bot_is_told_its_time_left():
 def test_torch_is_seeded_whenever_the_bot_imports_it(when, tmp_path, monkeypatch):
     (tmp_path / "torch.py").write_text("seeds = []\nmanual_seed = seeds.append\n")
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "meta_path", list(sys.meta_path))
+    monkeypatch.setattr(sys, "meta_path", [f for f in sys.meta_path if not hasattr(f, "seed")])
     monkeypatch.setitem(sys.modules, "torch", None)
     del sys.modules["torch"]
     if when == "before":

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from cubist_agents.arena import records_of
+from cubist_agents import make
+from cubist_agents.arena import records_of, tournament
 from cubist_env import Record
 
 COMMAND = "tournament greedy --entries class --games 2 --max-rounds 2 --workers 1"
@@ -17,6 +18,15 @@ SHARED, INDEPENDENT = Path("runs/league-58e999"), Path("runs/league-0233de")
 def in_a_copy(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(Path(__file__).parent / "0.2/leagues", tmp_path / "copy"))
     Path("folders").rename("runs")  # a name that git ignores
+
+
+def holder(name):
+    class Holder:
+        def act(self, game):
+            return self.agent.act(game)
+
+    (bot := Holder()).agent = make(name)
+    return bot
 
 
 def stored(*folders):
@@ -48,3 +58,21 @@ def test_an_independent_league_is_found_without_that_option_and_keeps_its_games(
 def test_a_bot_whose_imported_module_has_changed_since_plays_again(cubist):
     Path("class/_taste.py").write_text("PICK = -1")
     assert "Tables to play: 2 of 3" in cubist(COMMAND)[1]
+
+
+@pytest.mark.parametrize(
+    ("made", "now", "resumed"),
+    [(make, "greedy", 2), (make, "random", 0), (holder, "greedy", 2)],
+)
+def test_an_object_whose_hash_took_in_our_classes_is_known_by_its_games(made, now, resumed):
+    options = {"games": 2, "max_rounds": 8, "seed": 1, "out": "run"}
+    tournament({"mine": made("greedy")}, shared_deals=True, **options)
+    settings = json.loads((path := Path("run/settings.json")).read_text())
+    old = [
+        {key: each[key] for key in ("name", "source", "files", "state")}
+        for each in settings["versions"]
+    ]
+    old[0]["state"] = "as it was"
+    del settings["shared_deals"], settings["upgraded"]
+    path.write_text(json.dumps(settings | {"format": "cubist-journal/2", "versions": old}))
+    assert tournament({"mine": made(now)}, **options).resumed == resumed

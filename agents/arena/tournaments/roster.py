@@ -1,30 +1,128 @@
-"""Who is entered in a tournament, and which of them cannot start."""
+"""Who is entered in a tournament: agents, and each file or subfolder of a folder of entries."""
 
 import os
-from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from cubist_env import CubistError, Game
+from cubist_env import CubistError
 from cubist_env.checks import printable, quote
+from cubist_env.formats.files import read_text
 
 from ...bots.bot import Bot
 from ...bots.classes import check_file
-from ...bots.host import load_engine, load_states
-from ...bots.protocol import Connection
+from ...bots.commands import PREFIX
+from ...bots.import_path import SHARED_FOLDER
 from ...bots.running import stop_bots
-from ...names import parse
-from ...play.conditions import Conditions
+from ...names import RUN_WEIGHTS, parse
 from ...play.entrants import ANCHOR, Entrant, enter
-from ...play.workers import cores
-from .entries import Entry, read_entries
-from .history import History, Version
 from .ladder import absence
 from .options import Announce
-from .tryouts import CannotStart, data_times, fixed_positions, try_out, version_of
 
 Listed = list[Any] | Mapping[str, Any]
+
+MAX_FILES = 20_000  # of one entry
+MAX_COMMAND = 10_000  # bytes
+NODE = (".js", ".mjs", ".cjs")
+WEIGHTS = ".safetensors"
+PROGRAMS = ("", ".exe", ".sh")  # if the file is executable
+COMMAND = "command.txt"
+MAINS = (COMMAND, "bot.py", *(f"bot{suffix}" for suffix in NODE), RUN_WEIGHTS)
+CODE = (".py", *NODE, WEIGHTS, COMMAND)  # which no bot is taken to write by itself
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    paths: tuple[Path, ...]  # all that have its name, such as ada.py and ada.json
+
+    @property
+    def shown(self) -> str:
+        """Its first file or folder."""
+        return self.paths[0].name + "/" * self.paths[0].is_dir()
+
+    def entrant(self) -> Entrant:
+        main = self._main()
+        if main.suffix.lower() == WEIGHTS:
+            return enter({self.name: main})[0]
+        folder = main.parent.as_posix()
+        if main.suffix.lower() == ".py":
+            bot = Bot.named(f"./{main.name}:Bot", folder)
+            if bot.python is not None and main in self.paths:
+                bot.python["path"].append(SHARED_FOLDER)
+            return Entrant(self.name, bot)
+        if main.name.lower() == COMMAND:
+            line = read_text(main, MAX_COMMAND).strip()
+            if "\n" in line:
+                raise CubistError(f"{main}: it must have only one line, such as ./bot --fast")
+        else:
+            line = "node " * (main.suffix.lower() in NODE) + shlex.quote(f"./{main.name}")
+        return Entrant(self.name, Bot.named(PREFIX + line, folder))
+
+    def _main(self) -> Path:
+        """The file that says how it plays."""
+        found = [path for path in self.paths if os.path.isdir(path) or _plays(path)]
+        if len(found) > 1:
+            raise CubistError(f"{found[0].name} and {found[1].name} have one name; keep only one")
+        if not found:
+            raise CubistError(
+                f"{self.shown} is no bot: an entry is a .py, .js or {WEIGHTS} file, a program or a "
+                "folder. To skip a file, begin its name with _"
+            )
+        if not found[0].is_dir():
+            return found[0]
+        inside = {
+            path.name.lower(): path for path in sorted(found[0].iterdir()) if os.path.isfile(path)
+        }
+        if (main := next((inside[name] for name in MAINS if name in inside), None)) is None:
+            raise CubistError(f"{found[0].name}/ has no bot.py, bot.js, {RUN_WEIGHTS} or {COMMAND}")
+        return main
+
+    def files(self) -> dict[str, Path]:
+        """All that it is made of, by their paths within the folder of entries."""
+        found = list(islice((each for path in self.paths for each in _within(path)), MAX_FILES + 1))
+        if len(found) > MAX_FILES:
+            raise CubistError(f"{self.shown} is over the limit of {MAX_FILES:,} files")
+        home = self.paths[0].parent
+        return {path.relative_to(home).as_posix(): path for path in found if os.path.isfile(path)}
+
+
+def read_entries(folder: Path) -> list[Entry]:
+    """In the order of their names, which is the same on any system."""
+    if not folder.is_dir():
+        raise CubistError(f"{folder}: there is no such folder of entries")
+    groups: dict[str, list[Path]] = {}
+    for path in sorted(folder.iterdir(), key=lambda path: path.name):
+        if not path.name.startswith((".", "_")):
+            groups.setdefault(_name_of(path).lower(), []).append(path)
+    if not groups:
+        raise CubistError(f"{folder}: it has no entries")
+    for paths in groups.values():
+        paths.sort(key=lambda path: not (os.path.isdir(path) or _plays(path)))
+    return [Entry(_name_of(paths[0]), tuple(paths)) for _, paths in sorted(groups.items())]
+
+
+def _name_of(path: Path) -> str:
+    name = (path.name if os.path.isdir(path) else path.stem).strip() or path.name
+    return name.encode(errors="backslashreplace").decode()  # a file's name need not be Unicode
+
+
+def _plays(path: Path) -> bool:
+    if (suffix := path.suffix.lower()) in PROGRAMS:
+        return os.path.isfile(path) and os.access(path, os.X_OK)
+    return os.path.isfile(path) and suffix in (".py", *NODE, WEIGHTS)
+
+
+def _within(path: Path) -> Iterator[Path]:
+    """Folders too, so that links which lead in a circle meet the limit."""
+    yield path
+    for folder, folders, files in os.walk(path, followlinks=True):
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "__pycache__")
+        names = [*folders, *sorted(name for name in files if name[0] != ".")]
+        yield from (Path(folder, name) for name in names)
 
 
 class Roster:
@@ -33,7 +131,6 @@ class Roster:
     def __init__(self, agents: Listed, entries: Path | None, gauntlet: Any, say: Announce) -> None:
         self.given: dict[Entrant, Any] = {}  # each that may still start, and what it was made from
         self.cannot_start: dict[str, str] = {}
-        self.stderr: dict[str, str] = {}  # what each bot wrote when it was tried
         self._say = say
         self._add(agents)
         found = [] if entries is None else read_entries(entries)
@@ -99,60 +196,3 @@ class Roster:
         if len(self.given) < 2:
             why = (f"\n{absence(name, error)}" for name, error in self.cannot_start.items())
             raise CubistError(f"a tournament needs an agent besides {ANCHOR}{''.join(why)}")
-
-    def try_out(
-        self, history: History | None, players: int, conditions: Conditions, workers: int | None
-    ) -> dict[Entrant, Version]:
-        """Start each bot, and leave out any that cannot. With a history, say what each one is."""
-        bots = {
-            each: Connection(each.player, conditions.clock)
-            for each in self.given
-            if isinstance(each.player, Bot)
-        }
-        if any(each.bot.is_python for each in bots.values()):
-            load_engine(), load_states()  # compiled here, and not on a bot's clock
-        opening = Game(players, 0, deck=conditions.deck, rules=conditions.rules)
-        positions = list(fixed_positions(players, conditions)) if history and bots else []
-        errors: dict[str, str] = {}
-
-        def examine(entrant: Entrant, given: Any) -> Version:
-            version = version_of(entrant, given) if history else Version(entrant.name)
-            if entrant in bots:
-                before = data_times(entrant, given) if history else {}
-                version.answers.append(try_out(bots[entrant], opening, positions))
-                if history and history.find(version) is None:
-                    bots[entrant].take_log()  # one try-out's is enough
-                    version.answers.append(try_out(bots[entrant], opening, positions))
-                    # What it writes by itself would make it a new version in every run.
-                    for name, _ in before.items() ^ data_times(entrant, given).items():
-                        version.files.pop(name, None)
-                        version.writes = True
-            return version
-
-        def attempt(entrant: Entrant, given: Any) -> Version | None:
-            try:
-                return examine(entrant, given)
-            except (CubistError, OSError) as error:
-                if not isinstance(given, Entry) and not isinstance(error, CannotStart):
-                    raise
-                errors[entrant.name] = str(error)
-                return None
-
-        with ThreadPoolExecutor(min(workers or cores(), cores())) as pool:
-            versions = pool.map(attempt, self.given, self.given.values())
-            found = {each: v for each, v in zip(self.given, versions, strict=True) if v}
-        self.stderr = {entrant.name: bot.take_log() for entrant, bot in bots.items()}
-        self.put_out(errors)
-        return found
-
-    def changes(self, entrants: Iterable[Entrant], history: History) -> dict[str, str]:
-        """In words, how any of these has changed. A bot's files are read at each of its starts."""
-        found, versions = {}, history.entrants
-        for entrant in entrants:
-            if isinstance(bot := entrant.player, Bot) and (bot.spec or bot.words):
-                try:
-                    now = version_of(entrant, self.given[entrant])
-                    found[entrant.name] = versions[entrant.name].change_to(now)
-                except (CubistError, OSError):
-                    found[entrant.name] = f"{entrant.name}'s files have changed"
-        return {name: how for name, how in found.items() if how}

@@ -16,7 +16,8 @@ from ...play.entrants import Agents, agent_list
 from ...play.folders import check_absent, check_records, claimed, next_folder
 from ...play.forfeits import PUT_OUT, Forfeit
 from ...play.options import ConditionOptions
-from . import upgrades
+from ...play.workers import cores
+from . import tryouts, upgrades
 from .history import History
 from .journal import Journal
 from .ladder import RESULTS, Ladder
@@ -62,7 +63,7 @@ def tournament(agents: Agents = (), **given: Unpack[TournamentOptions]) -> Ladde
                 try:
                     schedule.play(options["workers"], options["executor"], options["progress"])
                 finally:
-                    changes = roster.changes(playing, journal.history) if journal else {}
+                    changes = tryouts.changes(roster, playing, journal.history) if journal else {}
                     for name in changes:
                         journal.distrust(name)
             timeouts |= {n: lost for n, lost in schedule.put_out.items() if n not in changes}
@@ -84,7 +85,8 @@ def _draw_up(
 ) -> Schedule:
     """Try the bots out, find which games are still to play, and say why."""
     last, players = journal and journal.history, options["players"]
-    versions = roster.try_out(last, players, conditions, options["workers"])
+    threads = min(options["workers"] or cores(), cores())
+    versions, stderr = tryouts.try_all(roster, last, conditions, players, threads)
     if journal:
         upgrades.adopt(journal.history, versions, conditions, options["entries"], journal.first)
     met = meetings(roster.names, players, roster.gauntlet)
@@ -97,7 +99,7 @@ def _draw_up(
             for sentence in (*history.explain(last, schedule.unplayed), count):
                 options["announce"](printable(sentence))
         new = [*history.news(last), *roster.cannot_start]
-        journal.begin(history, schedule.games, {name: roster.stderr.get(name, "") for name in new})
+        journal.begin(history, schedule.games, {name: stderr.get(name, "") for name in new})
     return schedule
 
 

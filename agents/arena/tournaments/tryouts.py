@@ -7,7 +7,8 @@ that no table has, and a bot is asked only as far as the next roll or draw.
 
 import hashlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import accumulate
 from pathlib import Path
@@ -17,6 +18,7 @@ from cubist_env import CubistError, Game
 from cubist_env.seeds import hash_seed
 
 from ...bots.bot import Bot
+from ...bots.host import load_engine, load_states
 from ...bots.process import Fault
 from ...bots.protocol import Connection
 from ...bots.seats import ProgramAgent
@@ -26,8 +28,8 @@ from ...play.entrants import ANCHOR, Entrant
 from ...play.fingerprints import fingerprint, hash_file
 from ...players.builtin import Builtin
 from ...registry import built_in
-from .entries import CODE, Entry
-from .history import Version
+from .history import History, Version
+from .roster import CODE, Entry, Roster
 
 OBJECT, ENTRY = "a Python object", "an entry"  # the sources that are no names
 SHARED = "shared "  # begins the name of a file that an entry uses outside it
@@ -42,8 +44,65 @@ UNANSWERED = "-"
 PATIENCE = 2  # timeouts, after which a bot is asked no more
 
 
-class CannotStart(CubistError):
+class _CannotStart(CubistError):
     pass
+
+
+def try_all(
+    roster: Roster, history: History | None, conditions: Conditions, players: int, threads: int
+) -> tuple[dict[Entrant, Version], dict[str, str]]:
+    """Start each bot, and leave out any that cannot. Give the versions, and each bot's stderr.
+
+    With no history to compare it with, a version is only a name.
+    """
+    clock, errors = conditions.clock, {}
+    bots = {e: Connection(e.player, clock) for e in roster.given if isinstance(e.player, Bot)}
+    if any(each.bot.is_python for each in bots.values()):
+        load_engine(), load_states()  # compiled here, and not on a bot's clock
+    opening = Game(players, 0, deck=conditions.deck, rules=conditions.rules)
+    positions = list(_positions(players, conditions)) if history and bots else []
+
+    def examine(entrant: Entrant, given: Any) -> Version:
+        version = version_of(entrant, given) if history else Version(entrant.name)
+        if bot := bots.get(entrant):
+            before = _data_times(entrant, given) if history else {}
+            version.answers.append(_try_out(bot, opening, positions))
+            if history and history.find(version) is None:
+                bot.take_log()  # that of one try-out is enough
+                version.answers.append(_try_out(bot, opening, positions))
+                # What it writes by itself would make it a new version in every run.
+                for name, _ in before.items() ^ _data_times(entrant, given).items():
+                    version.files.pop(name, None)
+                    version.writes = True
+        return version
+
+    def attempt(entrant: Entrant, given: Any) -> Version | None:
+        try:
+            return examine(entrant, given)
+        except (CubistError, OSError) as error:
+            if not isinstance(given, Entry) and not isinstance(error, _CannotStart):
+                raise  # a slip of whoever runs the tournament
+            errors[entrant.name] = str(error)
+            return None
+
+    with ThreadPoolExecutor(threads) as pool:
+        versions = pool.map(attempt, roster.given, roster.given.values())
+        found = {each: v for each, v in zip(roster.given, versions, strict=True) if v}
+    roster.put_out(errors)
+    return found, {entrant.name: bot.take_log() for entrant, bot in bots.items()}
+
+
+def changes(roster: Roster, entrants: Iterable[Entrant], history: History) -> dict[str, str]:
+    """In words, how any of these has changed. A bot's files are read at each of its starts."""
+    found, versions = {}, history.entrants
+    for entrant in entrants:
+        if isinstance(bot := entrant.player, Bot) and (bot.spec or bot.words):
+            try:
+                how = versions[entrant.name].change_to(version_of(entrant, roster.given[entrant]))
+            except (CubistError, OSError):
+                how = f"{entrant.name}'s files have changed"
+            found |= {entrant.name: how} if how else {}
+    return found
 
 
 def version_of(entrant: Entrant, given: Any) -> Version:
@@ -63,7 +122,7 @@ def version_of(entrant: Entrant, given: Any) -> Version:
     return Version(entrant.name, source, files, state)
 
 
-def data_times(entrant: Entrant, given: Any) -> dict[str, int]:
+def _data_times(entrant: Entrant, given: Any) -> dict[str, int]:
     """When each of its files was written, but for its code."""
     files = _files(entrant, given).items()
     return {n: path.stat().st_mtime_ns for n, path in files if not n.lower().endswith(CODE)}
@@ -84,7 +143,7 @@ def _files(entrant: Entrant, given: Any) -> dict[str, Path]:
     return found
 
 
-def fixed_positions(players: int, conditions: Conditions) -> Iterator[Game]:
+def _positions(players: int, conditions: Conditions) -> Iterator[Game]:
     """The starts of turns, early and late, from games of `planner` against itself."""
     for number in range(GAMES):
         seed = hash_seed("try-out", number)
@@ -97,7 +156,7 @@ def fixed_positions(players: int, conditions: Conditions) -> Iterator[Game]:
                 yield game.copy()
 
 
-def try_out(bot: Connection, opening: Game, positions: Sequence[Game]) -> str:
+def _try_out(bot: Connection, opening: Game, positions: Sequence[Game]) -> str:
     """A word for each position. The process then ends, so what it remembers bears on nothing."""
     answers: list[str] = []
     with closing(bot):
@@ -117,14 +176,14 @@ def _start(bot: Connection, game: Game) -> None:
                 bot.close()  # a program may expect `end` before the next `start`
             return
         except CubistError as error:
-            raise CannotStart(str(error)) from None
+            raise _CannotStart(str(error)) from None
         except Fault as fault:
             reason, words = fault.detail, bot.recover(fault)
             if fault.detail.startswith("it exited") and words.strip():
                 reason += f". Its stderr ends: {' '.join(words.split())[-LAST_WORDS:]}"
             if fault.cause == "timeout":
                 break
-    raise CannotStart(reason)
+    raise _CannotStart(reason)
 
 
 def _answer(bot: Connection, game: Game, salt: int) -> str:

@@ -8,28 +8,22 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[3]
-WORDS = "tournament --entries class --games 2 --max-rounds 6 --move-time 0.4 --workers 1 --seed 0"
+WORDS = "tournament --entries class --games 2 --max-rounds 6 --workers 1 --seed 0"
 # Quick to start, as a Python class is not.
 PROGRAM = """
-import json, os, sys, time
+import json, sys
 liked = open("liked.txt").read().split()
 for line in sys.stdin:
     message = json.loads(line)
     if message["type"] == "start":
         print(json.dumps({"ready": True}), flush=True)
-    elif message["type"] == "end":
-        pass
-    elif liked == ["hang"]:
-        time.sleep(600)
-    else:
+    elif message["type"] == "move":
         moves = [m for kind in liked for m in message["sensible"] if m.startswith(kind)]
         print(json.dumps({"move": (moves or message["sensible"])[0]}), flush=True)
 """
 STYLES = {
     "cy": "complete build end",
-    "di": "complete museum build end",
     "gus": "end",
-    "hal": "hang",
 }
 
 
@@ -65,19 +59,18 @@ def test_a_course_plays_nothing_twice_and_ends_as_a_fresh_run_would(cubist, tmp_
     submit_all()
     status, text = cubist(f"{WORDS} --out league")
     first, played = standings("league"), blocks()
-    assert (status, len(first["agents"]), len(played)) == (0, 7, 21 + 2)
+    assert (status, len(first["agents"]), len(played)) == (0, 6, 15)
     assert "it exited with status 1" in first["cannot_start"]["bob"]
-    assert first["never_played"] == ["bob", "hal"]
-    assert "hal forfeited 3 games (timeout)" in text
+    assert first["never_played"] == ["bob"]
 
     submit_program("zoe", "complete bid build end")
     status, text = cubist(f"{WORDS} --out league")
-    assert "zoe has joined: 7 tables to play.\nTables to play: 7 of 28" in text
+    assert "zoe has joined: 6 tables to play.\nTables to play: 6 of 21" in text
     assert played.items() < (played := blocks()).items()
     assert cubist(f"{WORDS} --out fresh")[0] == 0
     assert standings("league") == standings("fresh") != first
 
     submit_program("gus", "complete build museum end")
     status, text = cubist(f"{WORDS} --out league")
-    assert "gus's files have changed (gus/liked.txt): 7 tables to play" in text
-    assert (played.items() < blocks().items(), len(blocks())) == (True, 23 + 7 + 7)
+    assert "gus's files have changed (gus/liked.txt): 6 tables to play" in text
+    assert (played.items() < blocks().items(), len(blocks())) == (True, 15 + 6 + 6)

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from cubist_agents.arena import compare, evaluate, tournament
-from cubist_agents.arena.tournaments import entries, journal
+from cubist_agents.arena.tournaments import journal, roster, tryouts
 from cubist_agents.arena.tournaments import ladder as standings
 from cubist_agents.bots.seats import ProgramAgent
 from cubist_agents.stats.ratings import fit
@@ -35,6 +35,7 @@ for line in sys.stdin:
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(tryouts, "GAMES", 1)  # a quarter of the positions, which is quicker
 
 
 def submit(name, text=""):
@@ -174,7 +175,7 @@ def test_an_entry_named_for_a_library_does_not_take_its_place():
     bot = "class Bot:\n    def act(self, game): return 'end'"
     submit("ADA.PY", "from colorsys import ONE_THIRD\nfrom filelock import Timeout\n" + bot)
     submit("colorsys.py", "raise SystemExit"), submit("filelock.py", "raise SystemExit")
-    (entrant,) = [each.entrant() for each in entries.read_entries(Path("class"))[:1]]
+    (entrant,) = [each.entrant() for each in roster.read_entries(Path("class"))[:1]]
     assert not evaluate([ProgramAgent(entrant.player), "random"], games=2, max_rounds=1).forfeits
 
 
@@ -197,7 +198,7 @@ def test_a_folder_named_planner_is_not_the_anchor():
 
 
 def test_an_entry_of_too_many_files_cannot_start(monkeypatch):
-    monkeypatch.setattr(entries, "MAX_FILES", 3)
+    monkeypatch.setattr(roster, "MAX_FILES", 3)
     submit_program("ada")
     assert play(["greedy"])[0].cannot_start == {"ada": "ada/ is over the limit of 3 files"}
 

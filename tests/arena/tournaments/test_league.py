@@ -9,7 +9,9 @@ from pathlib import Path
 import pytest
 
 from cubist_agents.arena import records_of, tournament
+from cubist_agents.arena.tournaments import tryouts
 from cubist_agents.arena.tournaments.history import plays_alike
+from cubist_agents.arena.tournaments.tryouts import GAMES
 from cubist_env import CubistError, Record
 
 # It chooses by the expression in a file that is no part of it.
@@ -35,6 +37,7 @@ class Stop(Exception):
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("bot.py").write_text(PROGRAM)
+    monkeypatch.setattr(tryouts, "GAMES", 1)  # a quarter of the positions, which is quicker
 
 
 def bot(name, choice="moves[0]"):
@@ -63,7 +66,8 @@ def files(folder):
         ("random.choice(moves)", "moves[0]"),
     ],
 )
-def test_a_bot_plays_again_only_when_its_play_has_changed(first, second):
+def test_a_bot_plays_again_only_when_its_play_has_changed(first, second, monkeypatch):
+    monkeypatch.setattr(tryouts, "GAMES", GAMES)
     resumed = [play([bot("ada", each)]).resumed for each in (first, first, second, second, first)]
     assert resumed == [0, 2, 0, 2, 2]
 
@@ -199,6 +203,10 @@ def test_a_bot_that_hangs_is_put_out_of_every_table(players, games, tables):
     assert (list(ladder.cannot_start), len(ladder.tables)) == (["hal"], tables)
     assert [lost.cause for lost in ladder.forfeits] == ["timeout"] * 3
     assert "hal has no tables: it timed out" in str(ladder)
+    assert (ladder.never_played, "hal forfeited 3 games (timeout)" in str(ladder)) == (
+        ("hal",),
+        True,
+    )
     blocks = sorted(Path("run/blocks").iterdir())
     assert play(field, **options) == ladder
     assert sorted(Path("run/blocks").iterdir()) == blocks

@@ -293,3 +293,9 @@ def test_a_run_that_stopped_between_its_records_and_their_block_goes_on():
     play(["greedy"], records="kept")
     shutil.rmtree("run/blocks")
     assert play(["greedy"], records="kept").resumed == 0
+
+
+def test_an_objects_version_does_not_depend_on_where_our_classes_are(monkeypatch):
+    before = version(agent := make("greedy"))
+    monkeypatch.setattr(type(agent), "__module__", "cubist_agents.elsewhere")
+    assert version(agent) == before
