@@ -72,7 +72,8 @@ plugins:
           options:
             docstring_style: google
             docstring_section_style: list
-            docstring_options: { warn_missing_types: false }
+            docstring_options:
+              { warn_missing_types: false, returns_multiple_items: false, returns_named_value: false }
             extensions: [docs/reference.py]
             filters: ["!^_"]
             members_order: source

@@ -51,7 +51,7 @@ def _commands(group, words):
         if isinstance(command, click.Group):
             yield from _commands(command, f"{words} {name}")
         else:
-            context = click.Context(command, info_name=f"{words} {name}", terminal_width=100)
+            context = click.Context(command, info_name=f"{words} {name}", terminal_width=88)
             yield f"## {words} {name}\n\n```text\n{command.get_help(context)}\n```"
 
 
@@ -61,39 +61,49 @@ def _groups(options):
         yield f"## {title}\n\n" + _table(("flag", "default", "range", "meaning"), rows)
 
 
-def _options(heading, kind):
-    """A section of a docstring, with each option's type, help, values and default."""
-    hints, lines = get_type_hints(kind), []
+def _list_options(entry, kind, section):
+    """Add each option's type, help and values to a section of the entry's docstring."""
+    hints, text, lines = get_type_hints(kind), entry.docstring.value + "\n", ""
     for name, option in options_of(kind).items():
-        # A hyperparameter's annotation is a type variable.
-        hint = getattr(hints[name], "__bound__", hints[name])
+        hint = getattr(hints[name], "__bound__", hints[name])  # a hyperparameter's is a variable
         spelt = hint.__name__ if type(hint) is type else re.sub(r"\b(\w+\.)+(?=\w)", "", str(hint))
-        values = f" Values: {option.check.span}." if option.check.span and name != "rules" else ""
-        default = option.shown or f"`{option.default!r}`"
-        lines.append(f"    {name} ({spelt}): {option.help}{values} Default: {default}.")
-    return f"\n\n{heading}:\n" + "\n".join(lines)
-
-
-def _extend(entry, text):
-    entry.docstring = entry.docstring or griffe.Docstring("", parent=entry)
-    entry.docstring.value += text
+        notes = [option.help]
+        if option.check.span and option.check.kind is not list:
+            notes.append(f"Values: {option.check.span}.")
+        if option.shown or section == "Attributes":  # a signature shows the other defaults
+            notes.append(f"By default: {option.shown or option.default}.")
+        if f"\n    {name}:" not in text:
+            lines += f"    {name} ({spelt}): {' '.join(notes)}\n"
+    if listed := re.search(rf"^{section}:\n(    .*\n)+", text, re.MULTILINE):
+        entry.docstring.value = text[: listed.end()] + lines + text[listed.end() :]
+    else:
+        entry.docstring.value = f"{text}\n{section}:\n{lines}"
 
 
 class Reference(griffe.Extension):
     def on_function_instance(self, *, func, **_):
-        last = [*func.parameters][-1:]
-        if last and str(last[0].annotation).startswith("Unpack["):
-            (kind,) = get_args(get_type_hints(resolve_name(func.path))[last[0].name])
-            _extend(func, _options("Keyword Args", kind))
+        """Show `**given: Unpack[Kind]` as the keywords that it stands for."""
+        if not any(str(each.annotation).startswith("Unpack[") for each in func.parameters):
+            return
+        *named, given = func.parameters
+        (kind,) = get_args(get_type_hints(resolve_name(func.path))[given.name])
+        keywords = [
+            griffe.Parameter(name, kind=griffe.ParameterKind.keyword_only, default=repr(o.default))
+            for name, o in options_of(kind).items()
+        ]
+        func.parameters = griffe.Parameters(*named, *keywords)
+        if (entry := func if func.docstring else func.parent).docstring:
+            is_result = "\nAttributes:" in entry.docstring.value
+            _list_options(entry, kind, "Attributes" if is_result else "Args")
 
     def on_class_members(self, *, cls, **_):
         if cls.name == "TrainConfig":
-            _extend(cls, _options("Attributes", resolve_name(cls.path)))
+            _list_options(cls, resolve_name(cls.path), "Attributes")
         for member in cls.members.values():
             if member.is_alias:
                 continue
             # mkdocstrings' setting for undocumented members would also show every attribute.
             if member.is_function or "property" in member.labels:
-                _extend(member, "")
-            elif cls.name in ("Rules", "TrainConfig", "Hyperparameters") and member.is_attribute:
+                member.docstring = member.docstring or griffe.Docstring("", parent=member)
+            elif cls.name == "Rules" and member.is_attribute:  # its source is a declaration
                 member.value = repr(getattr(resolve_name(cls.path), member.name))

@@ -168,7 +168,7 @@ def test_the_site_builds_and_its_reference_is_whole(tmp_path):
     assert not missing, f"no docstring, or no line in docs/reference/api: {' '.join(missing)}"
 
     options = re.sub(r"\s+", " ", re.sub("<.*?>", "", entries["cubist_agents.arena.evaluate"]))
-    assert re.search(r"max_rounds \( ?int ?\) – Then a game is cut off.*? Default: 60\.", options)
+    assert re.search(r"max_rounds \( ?int ?, default: 60 ?\) – .*? 1 to 1,000", options)
 
     commands = html("commands.html") + html("hyperparameters.html")
     listed = (ROOT / "tests/frozen/commands.txt").read_text(encoding="utf-8")
