@@ -23,7 +23,9 @@ CHANGED = [
 def position(players=2, *, A=None, B=None, bonus=(), shown=None, artists=None, **changes):
     """A fresh table with the mover's pieces, the cards on display and any top-level keys set."""
     rules = {key: changes.pop(key) for key in OPTIONS if key in changes}
-    table = Game(players, seed=0, rules=Rules(**rules)).to_dict() | {"tray": []} | changes
+    table = (
+        Game(players, seed=0, rules=changes.pop("rules", rules)).to_dict() | {"tray": []} | changes
+    )
     table["players"][0] |= {"workrooms": {"A": A or {}, "B": B or {}}, "bonus": list(bonus)}
     if shown:
         cards = table["sculptures"]["display"] + table["sculptures"]["deck"]

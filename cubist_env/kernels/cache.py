@@ -106,6 +106,13 @@ def _layout(dtype: np.dtype[Any]) -> str:
     return repr(dtype.descr)
 
 
+@cache
+def _own_names(intrinsic: Any) -> list[str]:
+    """What its module calls it. Ours are made from lambdas, so nothing else tells them apart."""
+    home = vars(sys.modules[intrinsic.__module__])
+    return [name for name, value in home.items() if value is intrinsic]
+
+
 def _parts(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> list[tuple[Any, Any]]:
     """What a compound value is made of, each part with the names that may be looked up in it."""
     parts: list[Any]
@@ -120,7 +127,8 @@ def _parts(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> list[tup
         parts = [value.py_func, sorted(value.targetoptions.items())]
     elif isinstance(value, _INTRINSIC):
         ours = home.startswith(f"{__package__}.")
-        parts = [home, str(value)] + ([] if ours else [value.__wrapped__])
+        renamed = [name for name in _own_names(value) if name not in names]
+        parts = [home, str(value), *(renamed if ours else [vars(value)["__wrapped__"]])]
     elif home.partition(".")[0] in _LIBRARIES and (is_module or callable(value)):
         parts = [home, getattr(value, "__name__", None)]
     elif is_module:

@@ -98,6 +98,22 @@ def test_cached_code_is_not_loaded_after_a_callee_moves_to_another_module(start,
     assert finish(start()) == ("2 ''", 1)
 
 
+def test_two_intrinsics_under_one_name_are_told_apart():
+    from cubist_env.kernels import bits, memory
+    from cubist_env.kernels.cache import code_hash
+
+    chosen = bits.count, bits.lowest, memory.clear, memory.prefetch
+    assert (
+        len(
+            {
+                code_hash(eval("lambda x: step(x)", {"step": each, "__name__": "toy"}), ())
+                for each in chosen
+            }
+        )
+        == 4
+    )
+
+
 def test_one_file_knows_numbas_insides():
     root = Path(cubist_env.__file__).parents[1]
     sources = [path for part in ("cubist_env", "agents") for path in (root / part).rglob("*.py")]
