@@ -12,6 +12,7 @@ import griffe
 
 from cubist_env.declared import options_of
 from cubist_env.encoding.fields import Fields
+from cubist_env.rules.options import OPTIONS
 
 
 def generate(module, name):
@@ -97,6 +98,9 @@ class Reference(griffe.Extension):
             _list_options(entry, kind, "Attributes" if is_result else "Args")
 
     def on_class_members(self, *, cls, **_):
+        if cls.name == "Rules":
+            lines = (f"\n    {name}: {option.help}" for name, option in OPTIONS.items())
+            cls.docstring.value += "\n\nAttributes:" + "".join(lines)
         if cls.name == "TrainConfig":
             _list_options(cls, resolve_name(cls.path), "Attributes")
         for member in cls.members.values():
@@ -106,4 +110,4 @@ class Reference(griffe.Extension):
             if member.is_function or "property" in member.labels:
                 member.docstring = member.docstring or griffe.Docstring("", parent=member)
             elif cls.name == "Rules" and member.is_attribute:  # its source is a declaration
-                member.value = repr(getattr(resolve_name(cls.path), member.name))
+                member.value = repr(OPTIONS[member.name].default)
