@@ -50,7 +50,7 @@ def check_bot(agent: Any, conditions: Conditions) -> Iterator[Finding]:
         bots_running([entrant], conditions),
         closing(Connection(entrant.player, conditions.clock)) as bot,
     ):
-        played = []
+        played: list[Referee] = []
         for number, players in [*enumerate(sizes), (0, sizes[0])]:
             is_again = len(played) == len(sizes)
             check = "plays the same again" if is_again else f"plays a game of {players}"

@@ -52,7 +52,7 @@ def tournament(
     given = {"workers": None, "announce": partial(print, flush=True)} | given
     with progress_bar() as bar:
         ladder = tournament(agents, progress=bar, **given)
-    out = ladder.folder
+    out = ladder.folder or out  # a gauntlet's may be inside it
     show(ladder, json)
     print(printable(f"Wrote results.json, results.csv and report.html in {out}"))
     if (out / LOGS).exists():

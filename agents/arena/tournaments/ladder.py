@@ -18,7 +18,7 @@ from ...play.conditions import Conditions
 from ...play.entrants import ANCHOR
 from ...play.forfeits import PUT_OUT, Forfeit, count_causes, first_of_each_kind
 from ...play.options import Folder, as_folder
-from ...play.text import scene_lines, table_text
+from ...play.text import forfeit_lines, table_text
 from ...results import Result, json_text, unwritten, with_interval
 from ...stats.intervals import Estimate
 from ...stats.ratings import ANCHOR_RATING
@@ -125,9 +125,7 @@ class Ladder(Result):
         if 0 < len(self.agents) <= MOST_CROSSED:
             found += ["", CROSS_TABLE, "", table_text(_cross_rows(self))]
         found += ["", *_incidents(self)]
-        for forfeit, count in first_of_each_kind(self.forfeits):
-            found += ["", printable(forfeit.describe(count))]
-            found += scene_lines(forfeit, self.conditions.deck)
+        found += forfeit_lines(self.forfeits, lambda _: self.conditions.deck)
         return "\n".join(found)
 
     def to_csv(self) -> str:
@@ -201,9 +199,8 @@ def _lines(ladder: Ladder) -> list[_Line]:
             points = f"below {rating.high:.0f}", "never won"
         shares = f"{share.value:.1%}", f"{share.low:.1%} to {share.high:.1%}"
         conduct = _move_time(ladder, agent.name), _in_words(agent.forfeits_by_cause)
-        found.append(
-            _Line(f"{place}. {agent.name}", *points, *shares, f"{agent.games:,}", *conduct)
-        )
+        label = f"{place}. {agent.name}"
+        found.append(_Line(label, *points, *shares, f"{agent.games:,}", *conduct))
     for name in ladder.never_played:
         error = ladder.cannot_start.get(name)
         why = {None: "never played", PUT_OUT: "put out"}.get(error, "cannot start")

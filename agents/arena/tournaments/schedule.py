@@ -169,7 +169,8 @@ class _Dealer:
     """
 
     def __init__(self, journal: Journal | None) -> None:
-        self._path, self._secret = journal and journal.folder / DEALT, journal and journal.secret
+        self._path = journal.folder / DEALT if journal else None
+        self._secret = journal.secret if journal else None
         self._begun: dict[int, list[list[int]]] = defaultdict(list)
         text = self._path.read_bytes() if self._path and self._path.exists() else b""
         for line in re.findall(rb"(\d+) (\d+)-(\d+) (\d+);", text):

@@ -73,8 +73,9 @@ def tournament(agents: Agents = (), **given: Unpack[TournamentOptions]) -> Ladde
             if schedule.tables and not changes:
                 break
         roster.put_out(barred)
-        ladder = replace(rate(roster, schedule, timeouts), folder=journal and journal.results)
+        ladder = rate(roster, schedule, timeouts)
         if journal:
+            ladder = replace(ladder, folder=journal.results)
             journal.sort_records()
             ladder.save(journal.results)
         return ladder
@@ -84,7 +85,7 @@ def _draw_up(
     roster: Roster, journal: Journal | None, conditions: Conditions, options: Mapping[str, Any]
 ) -> Schedule:
     """Try the bots out, find which games are still to play, and say why."""
-    last, players = journal and journal.history, options["players"]
+    last, players = journal.history if journal else None, options["players"]
     threads = min(options["workers"] or cores(), cores())
     versions, stderr = tryouts.try_all(roster, last, conditions, players, threads)
     if journal:

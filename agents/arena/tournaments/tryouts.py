@@ -94,14 +94,15 @@ def try_all(
 
 def changes(roster: Roster, entrants: Iterable[Entrant], history: History) -> dict[str, str]:
     """In words, how any of these has changed. A bot's files are read at each of its starts."""
-    found, versions = {}, history.entrants
+    found, versions = dict[str, str](), history.entrants
     for entrant in entrants:
         if isinstance(bot := entrant.player, Bot) and (bot.spec or bot.words):
             try:
                 how = versions[entrant.name].change_to(version_of(entrant, roster.given[entrant]))
             except (CubistError, OSError):
                 how = f"{entrant.name}'s files have changed"
-            found |= {entrant.name: how} if how else {}
+            if how:
+                found[entrant.name] = how
     return found
 
 
@@ -187,7 +188,7 @@ def _start(bot: Connection, game: Game) -> None:
 
 
 def _answer(bot: Connection, game: Game, salt: int) -> str:
-    line, turn = [], game.turn
+    line, turn = list[str](), game.turn
     try:
         bot.start(game, game.current_player, salt)
         shown = game

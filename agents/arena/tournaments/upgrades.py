@@ -43,8 +43,8 @@ def folder_settings(typed: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
     """An older settings.json in the present form. If it is damaged, a built-in error is raised."""
     if "versions" not in saved:  # the first format knew one list of agents
-        prints = saved.get("entrants") or [{"first": each} for each in saved["files"]]
-        versions = [{"name": n, **each} for n, each in zip(saved["agents"], prints, strict=True)]
+        hashes = zip(saved["agents"], saved["files"], strict=True)
+        versions = [{"name": name, "first": digest} for name, digest in hashes]
         tables = lineups(len(versions), saved["players"])
         saved |= {"versions": versions, "tables": tables, "entered": [*range(len(versions))]}
         saved |= {"scheduled": [*range(len(tables))], "begun_by": "0.1"}
