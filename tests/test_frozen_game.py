@@ -52,7 +52,9 @@ def spelled_out(view):
 
 def playthrough(name, options):
     """A line for each turn. Its digest covers every observation, mask and move feature of it."""
-    env = cubist_v0.env(move_features=True, **options)
+    rest = dict(options)
+    rules = {name: rest.pop(name) for name in ("neighbours", "mirrors") if name in rest}
+    env = cubist_v0.env(move_features=True, rules=rules, **rest)
     env.reset(seed=1)
     game, agents = env.game, [make(name, seed) for seed in range(env.game.players)]
     yield f"{name} in every seat, seed 1, {options}"

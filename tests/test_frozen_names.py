@@ -6,13 +6,16 @@ import re
 import sys
 from functools import cached_property
 from importlib import import_module
-from typing import Literal, get_args, get_origin, get_type_hints
+from types import SimpleNamespace
+from typing import Any, get_args, get_type_hints
 
 import pytest
-import typer
 
+from cubist_agents.arena import Conditions
 from cubist_agents.cli.main import app
+from cubist_agents.play.options import ConditionOptions
 from cubist_agents.registry import NAMES
+from cubist_env.declared import options_of
 from cubist_env.formats.decks import SHIPPED
 
 MODULES = [
@@ -34,22 +37,32 @@ UNEXPORTED = {
     "cubist_agents.solitaire.env:SolitaireEnv": ("__init__", "action_costs"),
     "cubist_agents.solitaire.env:SolitaireVectorEnv": ("__init__", "action_costs"),
     "cubist_agents.solo.games:SoloGames": ("__init__",),
-    "cubist_agents.players.builtin:Builtin": ("act", "act_batch", "plan_batch", "seeded"),
-    "cubist_agents.players.policy:Policy": ("priors",),
-    "cubist_agents.players.scored.champion:Champion": ("values", "best_turns"),
+    "cubist_agents:Builtin": ("act", "act_batch", "plan_batch", "seeded"),
+    "cubist_agents:Policy": ("priors",),
+    "cubist_agents:Champion": ("values", "best_turns"),
 }
 # Results are made and printed by these, which users have no need to call.
 INTERNAL = {
-    *("Conditions.clock", "Conditions.describe", "States.__init__"),
-    *("Estimate.within", "Evaluation.of", "Evaluation.side_by_side", "Forfeit.describe"),
+    *("Conditions.clock", "Conditions.describe", "Conditions.but", "Conditions.of"),
+    *("Master.lines", "ModelSearch.lines", "States.__init__", "Conditions.__init__"),
+    *("Estimate.within", "Evaluation.side_by_side", "Forfeit.describe"),
     *("Ladder.of", "Move.__init__", "Study.__init__"),
 }
 
 
 def signature(function):
-    """With no annotations, which a caller cannot depend on."""
-    parameters = inspect.signature(function).parameters.values()
-    bare = [each.replace(annotation=each.empty) for each in parameters if each.name != "self"]
+    """With its declared options, and with no annotations, which a caller cannot depend on."""
+    bare = []
+    for name, each in inspect.signature(function).parameters.items():
+        if each.kind is each.VAR_KEYWORD and each.annotation not in ("Any", Any, each.empty):
+            owner = function.__init__ if inspect.isclass(function) else function
+            hint = get_type_hints(
+                SimpleNamespace(__annotations__={name: each.annotation}), owner.__globals__
+            )[name]
+            for key, option in sorted(options_of(get_args(hint)[0]).items()):
+                bare.append(inspect.Parameter(key, each.KEYWORD_ONLY, default=option.default))
+        elif name != "self":
+            bare.append(each.replace(annotation=each.empty))
     return str(inspect.Signature(bare))
 
 
@@ -70,6 +83,8 @@ def members(kind, only=()):
         for field in dataclasses.fields(kind):
             if not field.name.startswith("_"):
                 yield field.name, classes_in(field.type, kind)
+    if kind is Conditions:
+        yield from ((name, []) for name in ("positions", *options_of(ConditionOptions)))
     for name, member in inspect.getmembers_static(kind):
         if name not in only if only else name.startswith("_"):
             continue
@@ -116,22 +131,19 @@ def public_names(modules, unexported):
     yield from sorted(set(lines))
 
 
-def choices_in(hint):
-    if get_origin(hint) is Literal:
-        return get_args(hint)
-    return [choice for part in get_args(hint) for choice in choices_in(part)]
-
-
 def flags(command, words):
     yield " ".join(words)
-    hints = get_type_hints(inspect.unwrap(command.callback)) if command.callback else {}
-    for each in command.params:
-        choices = "|".join(choices_in(hints.get(each.name)))
+    for each in sorted(command.params, key=lambda each: each.opts * each.opts[0].startswith("-")):
+        declared = getattr(each, "declared", None)
+        choices = "|".join(
+            declared.check.choices if declared else getattr(each.type, "choices", ())
+        )
+        default = declared.default if declared else each.to_info_dict()["default"]
         facts = [
             " ".join(each.opts + each.secondary_opts),
             choices,
             "..." if each.multiple or each.nargs == -1 else "",
-            "(required)" if each.required else f"= {each.default}",
+            "(required)" if each.required else f"= {default}",
         ]
         yield "    " + " ".join(filter(None, facts))
     for name, below in sorted(getattr(command, "commands", {}).items()):
@@ -153,4 +165,4 @@ def test_the_openspiel_names_and_parameters_are_as_released(frozen):
 
 def test_the_commands_flags_agents_and_decks_are_as_released(frozen):
     named = [f"agent {name}" for name in sorted(NAMES)] + [f"deck {name}" for name in SHIPPED]
-    frozen("commands.txt", [*flags(typer.main.get_command(app), ["cubist"]), *named])
+    frozen("commands.txt", [*flags(app, ["cubist"]), *named])

@@ -33,7 +33,7 @@ from . import (
     train,
 )
 
-_COMMANDS: list[Any] = [  # in the order that --help shows them
+_COMMANDS = [  # in the order that --help shows them
     train.train,
     evaluate.evaluate,
     compare.compare,
@@ -57,29 +57,9 @@ class _Commands(click.Group):
         return list(self.commands)
 
 
-def _unconverted(function: Any) -> click.Command:
-    import typer
-
-    name = getattr(function, "__name__", "deck").replace("_all", "").replace("_", "-")
-    old = function
-    if name != "deck":
-        (old := typer.Typer(add_completion=False, pretty_exceptions_enable=False)).command(name)(
-            function
-        )
-
-    @click.command(name, add_help_option=False, context_settings={"ignore_unknown_options": True})
-    @click.argument("words", nargs=-1, type=click.UNPROCESSED)
-    def run(words: Any) -> None:
-        old(list(words), prog_name=f"cubist {name}")
-
-    return run
-
-
 @click.group(
     cls=_Commands,
-    commands=[
-        each if isinstance(each, click.Command) else _unconverted(each) for each in _COMMANDS
-    ],
+    commands=_COMMANDS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="cubist-env", message="cubist %(version)s")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,14 +12,15 @@ from cubist_env import CubistError
 from cubist_env.checks import printable
 from cubist_env.formats.files import check_replaceable, write_atomic
 
-from ..results import Result, json_text
+if TYPE_CHECKING:
+    from ..results import Result
 
 
-def json_flag(kind: str) -> Callable[[Any], Any]:
-    """`--json FILE` for a result in this format. A bad path is refused before the games."""
+def json_flag(kind: str | None = None) -> Callable[[Any], Any]:
+    """`--json FILE`, for a result of this format if one is given. A bad path is refused at once."""
 
     def writable(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
-        if path is not None:
+        if path is not None and kind is not None:
             check_replaceable(path, kind)
         if path is not None and not path.exists():
             folder = next(parent for parent in path.absolute().parents if parent.exists())
@@ -31,8 +32,10 @@ def json_flag(kind: str) -> Callable[[Any], Any]:
     return click.option("--json", type=file, help="Also write the results here.", callback=writable)
 
 
-def show(result: Result, json: Path | None, text: str | None = None) -> None:
+def show(result: "Result", json: Path | None, text: str | None = None) -> None:
     """Write a result's JSON, and print it or `text` even if that fails."""
+    from ..results import json_text
+
     try:
         if json is not None:
             check_replaceable(json, result.FORMAT)  # the run itself may have written there

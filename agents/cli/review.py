@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     help="How many of the costliest turns or positions to show.",
 )
 @flags(FeedbackOptions, without=["top"])
-@json_flag("cubist-(review|feedback)")
+@json_flag()
 def review(record: Path, top: int, json: Path | None, **given: Any) -> None:
     """Go through a game, for its luck and what each turn cost, or a folder, for why players lose.
 

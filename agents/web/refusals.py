@@ -7,8 +7,7 @@ from dataclasses import replace
 from cubist_env import Game, IllegalMove, Move
 from cubist_env.packed import packed
 from cubist_env.render.table import Table
-from cubist_env.rules.faults import judge_move
-from cubist_env.rules.faults import REASONS
+from cubist_env.rules.faults import REASONS, judge_move
 
 from .words import table_of
 
