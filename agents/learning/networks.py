@@ -61,7 +61,7 @@ class ValueNetwork(nn.Module):
         strongest = towers.roll(1, 1)
         for distance in range(2, towers.shape[1]):
             strongest = torch.maximum(strongest, towers.roll(distance, 1))
-        return run_to_score(list(self.layers)[TOWER_LAYERS:], torch.cat([towers, strongest], 2))
+        return scores_of(list(self.layers)[TOWER_LAYERS:], torch.cat([towers, strongest], 2))
 
 
 def input_scale(fields: Fields) -> Tensor:
@@ -73,7 +73,7 @@ def dense_layers(widths: Sequence[int]) -> nn.ModuleList:
     return nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
 
 
-def run_to_score(layers: Sequence[nn.Module] | nn.ModuleList, numbers: Tensor) -> Tensor:
+def scores_of(layers: Sequence[nn.Module] | nn.ModuleList, numbers: Tensor) -> Tensor:
     *hidden, last = layers
     for layer in hidden:
         numbers = torch.relu_(layer(numbers))

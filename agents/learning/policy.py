@@ -24,7 +24,7 @@ from ..networks.network import MAX_WIDTH
 from ..networks.policy import INPUTS, KIND
 from ..players.sb3.agent import as_agent as as_agent  # `learning` gives it out
 from ..players.sb3.inputs import padded_space, policy_of
-from .networks import MoveScorer, run_to_score, to_weights
+from .networks import MoveScorer, scores_of, to_weights
 from .packing import actions_of, moves_of, places
 
 WIDTHS = (128, 64)
@@ -40,7 +40,7 @@ class Scored:
         self._scorer, self._inputs = scorer, scorer.inputs(rows)
         self._where = games, _ = places(counts)
         actions = actions_of(rows)
-        scores = run_to_score(scorer.layers, self._inputs).float()
+        scores = scores_of(scorer.layers, self._inputs).float()
         if masks is not None:
             allowed = torch.as_tensor(masks, device=rows.device).reshape(-1, ACTIONS)[
                 games, actions
@@ -57,7 +57,7 @@ class Scored:
         chances = self.log_chances.detach()[self._where].exp()
         expected = self._inputs.new_zeros(len(self.actions), INPUTS)
         expected.index_add_(0, self._where[0], self._inputs * chances[:, None])
-        return run_to_score(self._scorer.critic, expected).float()[:, None]
+        return scores_of(self._scorer.critic, expected).float()[:, None]
 
     def choose(self, deterministic: bool) -> tuple[Tensor, Tensor]:
         """An action for each position, and its log-probability."""

@@ -16,7 +16,7 @@ from ...networks.weights import Weights
 from ...players.guided.agent import MAX_BUDGET, GuidedSettings
 from ...players.scored.champion import SearchSettings
 from ..hyperparameters import HYPERPARAMETERS, InForce
-from ..networks import MoveScorer, ValueNetwork, hidden_widths, load_weights, run_to_score
+from ..networks import MoveScorer, ValueNetwork, hidden_widths, load_weights, scores_of
 from ..packing import PackedMoves, places
 from ..policy import NEVER
 from .games import Examples, SelfPlayTask, play_champion, play_master
@@ -89,7 +89,7 @@ class MasterLearner(SelfPlayLearner):
         """The divergence from the search's choice, among the moves that the search weighed."""
         if not len(counts):
             return values.new_zeros(())
-        scores = run_to_score(self._policy.layers, self._policy.inputs(features))
+        scores = scores_of(self._policy.layers, self._policy.inputs(features))
         where, blank = places(counts), scores.new_full((len(counts), int(counts.max())), NEVER)
         own = blank.index_put(where, scores).log_softmax(1)
         target = blank.index_put(where, values / self.hyper.target_temperature).log_softmax(1)
