@@ -1,7 +1,5 @@
 """The judge behind analysis, reviews, studies and luck: from whatever a user names to one type."""
 
-from __future__ import annotations
-
 import inspect
 import os
 from collections.abc import Iterator, Sequence

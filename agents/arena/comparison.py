@@ -1,7 +1,5 @@
 """Is the new agent better than the old? A match that stops as soon as it can tell."""
 
-from __future__ import annotations
-
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, Unpack

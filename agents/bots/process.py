@@ -3,8 +3,6 @@
 A thread serves each of its streams, so no silence, flood or full pipe can hold up the caller.
 """
 
-from __future__ import annotations
-
 import os
 import queue
 import subprocess

@@ -1,7 +1,5 @@
 """A Dask cluster as an Executor."""
 
-from __future__ import annotations
-
 import logging
 import pickle
 import re

@@ -1,7 +1,5 @@
 """Who plays: each agent under its name, in a form that travels with a block of games."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress

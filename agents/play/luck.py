@@ -5,8 +5,6 @@ is zero whatever the value function says, so a result less its luck is still unb
 value function makes that difference far less noisy than the result.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

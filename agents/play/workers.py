@@ -4,8 +4,6 @@ A task holds everything that it needs, decks and weights included, and results c
 order of the tasks. So where the work runs never changes the answer.
 """
 
-from __future__ import annotations
-
 import os
 import signal
 import threading

@@ -1,7 +1,5 @@
 """Results of several training runs of one method, with intervals that allow for how runs differ."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

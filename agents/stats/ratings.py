@@ -4,8 +4,6 @@ At any table size an agent's chance of winning is its strength over the sum of t
 the table (Luce's model). The scale is Elo's: 400 points are ten times the strength.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A test that may be watched: play until the evidence is enough, and no further."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field
 from typing import Literal

@@ -1,7 +1,5 @@
 """The judge's hint and review, in the page's terms."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any

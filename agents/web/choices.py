@@ -5,8 +5,6 @@ cell (`A:X,Y`, `museum:X,Y`), a card (`artist:K`, `sculpture:K`), a rival's die 
 `abandon:R`, `end`, or `prompt` for a button under the prompt.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

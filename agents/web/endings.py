@@ -1,7 +1,5 @@
 """How a game ended: what ended it, who won, and how the scores add up."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any

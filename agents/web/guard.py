@@ -1,7 +1,5 @@
 """Only the table's own page, on this machine, may talk to the table."""
 
-from __future__ import annotations
-
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send

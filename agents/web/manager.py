@@ -1,7 +1,5 @@
 """The table's games: starting, opening and saving them, and which one is on the table."""
 
-from __future__ import annotations
-
 import secrets
 import threading
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """What was named at the start: the judge, and all the agents and decks that the page may choose."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from cubist_env import CubistError, Deck

@@ -1,7 +1,5 @@
 """Why a click did nothing: the engine's reason, in terms of what the page draws."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from cubist_env import Game, IllegalMove, Move

@@ -1,7 +1,5 @@
 """The rules as the page tells them, for the options in force. It holds no number of its own."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from cubist_env import Rules

@@ -1,7 +1,5 @@
 """The table's games on disk: a record for each, with a note of how it sat at the table."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime

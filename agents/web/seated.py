@@ -1,7 +1,5 @@
 """The agents of the game on the table. They think on a thread, so a stuck bot stops only them."""
 
-from __future__ import annotations
-
 import weakref
 from multiprocessing.pool import AsyncResult, ThreadPool
 

@@ -1,7 +1,5 @@
 """Serving the table on the loopback address."""
 
-from __future__ import annotations
-
 import os
 import socket
 

@@ -1,7 +1,5 @@
 """What the page shows, as JSON. Users' text travels as text, and never inside a picture."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from itertools import groupby

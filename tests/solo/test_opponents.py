@@ -110,7 +110,7 @@ def test_a_bot_that_uses_the_global_generators_repeats_and_leaves_ours_as_they_w
 
 
 def test_a_bot_that_must_have_another_process_has_an_instance_for_each_seat_there(monkeypatch):
-    monkeypatch.setattr("cubist_agents.bots.admit", lambda _: False)
+    monkeypatch.setattr("cubist_agents.bots.seats.admit", lambda _: False)
     play("bot.py:Bot")
     seeds = Path("seeds.txt").read_text().split()
     assert len(seeds) > 24 and max(map(seeds.count, seeds)) == 2

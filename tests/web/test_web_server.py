@@ -25,8 +25,7 @@ from cubist_agents.web.refusals import REWORDED, reason, refusal
 from cubist_agents.web.words import line_in_words, table_of
 from cubist_env import Deck, Game, Move, Record, Rules
 from cubist_env.packed import packed
-from cubist_env.rules.faults import judge_move
-from cubist_env.rules.faults import REASONS
+from cubist_env.rules.faults import REASONS, judge_move
 from cubist_env.rules.options import OPTIONS
 from cubist_env.seeds import hash_seed
 

@@ -1,7 +1,5 @@
 """A tournament's result, and its forms: text, JSON, CSV and a page."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
