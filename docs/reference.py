@@ -99,7 +99,7 @@ class Reference(griffe.Extension):
 
     def on_class_members(self, *, cls, **_):
         if cls.name == "Rules":
-            lines = (f"\n    {name}: {option.help}" for name, option in OPTIONS.items())
+            lines = (f"\n    {n}: {o.help} Values: {list(o.values)}." for n, o in OPTIONS.items())
             cls.docstring.value += "\n\nAttributes:" + "".join(lines)
         if cls.name == "TrainConfig":
             _list_options(cls, resolve_name(cls.path), "Attributes")
