@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 import pytest
+import torch
 from mkdocs.commands.build import build
 from mkdocs.config import load_config
 from mkdocs.exceptions import Abort
@@ -43,7 +44,7 @@ SMALLER = {
     "train": "--workers 1 --checks 1 --check-games 2 --max-rounds 3",
 }
 SMALLER_LEARNERS = {
-    "ppo": "--num-envs 24 --n-steps 2 --deck-pool 2",
+    "ppo": "--num-envs 24 --n-steps 2 --deck-pool 2 --imitation-envs 24 --imitation-batches 1",
     "master": "--tasks 1 --games-per-task 4 --search-budget 2 --check-budget 2 --replay-ratio 0.1",
 }
 
@@ -65,6 +66,10 @@ def readers_folder(tmp_path, monkeypatch):
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
     monkeypatch.setattr("cubist_agents.arena.suite.GAMES", {"random": 12})
     monkeypatch.setattr("cubist_agents.arena.suite.HELD_OUT_DECKS", 2)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # two wait for each other while another test has the second core
+    yield
+    torch.set_num_threads(threads)
 
 
 def parse(words):
