@@ -26,13 +26,21 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def plural(number: int, one: str, many: str = "") -> str:
+    """`1 die`, `2 dice`."""
+    return f"{number} {one if number == 1 else many or one + 's'}"
+
+
+def clip(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 3] + "..."
+
+
 def quote(value: object) -> str:
     """A user's value, short enough for a message."""
     try:
-        text = printable(repr(value))
+        return clip(printable(repr(value)), 60)
     except (ValueError, RecursionError):
         return "a huge value"
-    return text if len(text) <= 60 else text[:57] + "..."
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -14,8 +14,7 @@ from .checks import CubistError, IllegalMove, one_of, quote, whole_number
 from .encoding.planes import OBSERVATIONS, each_part
 from .formats import records
 from .formats.decks import Deck, DeckLike, as_deck
-from .formats.files import parse_json, read_text, write_atomic
-from .formats.json_fields import Node
+from .formats.files import Node, parse_json, read_text, write_atomic
 from .formats.notation import MOVES, Move, Outcome, given_outcome, name_outcome, possible_outcomes
 from .formats.packing import Variants, variants_of
 from .formats.positions import MAX_POSITION_BYTES, Position, read_position, write_position

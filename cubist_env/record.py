@@ -11,13 +11,12 @@ from typing import TypeAlias
 import numpy as np
 
 from .checks import CubistError, quote
-from .dealing import require_memory
 from .formats.files import read_text
 from .formats.packing import Variant, variants_of
 from .formats.records import MAX_BYTES, KnownLines
 from .game import Record, read_record
 from .kernels.structs import Floats, Ints
-from .packed import ONLY_ROW, Packed, packed
+from .packed import ONLY_ROW, Packed, packed, require_memory
 from .rules.state import SEATS, STATE
 
 __all__ = ["MAX_BYTES", "Record", "RecordFiles", "read_play", "read_record", "record_files"]

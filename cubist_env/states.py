@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .checks import CubistError, IllegalMove, one_of, quote, whole_number, whole_numbers
-from .dealing import Decks, Players, dealt, require_memory
 from .encoding.move_features import actions_of
 from .encoding.planes import OBSERVATIONS, observation_bytes
 from .formats.notation import next_outcomes
 from .formats.packing import Variant, Variants, variants_of
 from .game import Game, game_in, is_sensible, refusal
 from .kernels.structs import Bytes, Codes, Flags, Floats, Ints
-from .packed import OFFSETS, Packed, packed
+from .packed import OFFSETS, Decks, Packed, Players, dealt, packed, require_memory
 from .record import RecordFiles, read_play
 from .rules.actions import ACTIONS
 from .rules.options import Rules, as_rules

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from cubist_agents import make
-from cubist_env import CubistError, Deck, Game, Record, Rules, States, dealing
+from cubist_env import CubistError, Deck, Game, Record, Rules, States
 from cubist_env import record as recorded_play
 
 
@@ -94,7 +94,7 @@ def test_a_wrong_place_or_option_is_refused(tmp_path):
 
 def test_more_records_than_memory_holds_are_refused_after_a_few(folder, monkeypatch):
     monkeypatch.setattr(recorded_play, "_SAMPLE", 2)
-    monkeypatch.setattr(dealing, "_SURE_TO_FIT", 0)
+    monkeypatch.setattr("cubist_env.packed._SURE_TO_FIT", 0)
     monkeypatch.setattr("psutil.virtual_memory", lambda: type("Memory", (), {"available": 1e6}))
     with pytest.raises(CubistError, match="100 games need about"):
         States.from_records([folder / "a.jsonl"] * 100)

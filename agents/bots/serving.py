@@ -6,8 +6,7 @@ from copy import deepcopy
 from typing import Any, BinaryIO, TextIO
 
 from cubist_env import CubistError, Deck, Game, Move
-from cubist_env.formats.files import parse_json
-from cubist_env.formats.json_fields import Node
+from cubist_env.formats.files import Node, parse_json
 from cubist_env.game import read_game, refusal
 
 from ..names import parse

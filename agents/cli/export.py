@@ -32,8 +32,7 @@ def export(weights: str, out: Path | None) -> None:
     WEIGHTS is master, ppo, champion, a weights file or a run's folder.
     """
     require("export")
-    from ..export.onnx import export_networks
-    from ..export.vectors import sample_games
+    from ..export import export_networks, sample_games
     from ..registry import find_weights
 
     found, name = find_weights(weights), parse(weights)

@@ -20,8 +20,7 @@ from cubist_env.declared import (
     whole,
 )
 from cubist_env.formats.decks import Deck, DeckLike, as_deck
-from cubist_env.formats.files import parse_json, read_text, write_atomic
-from cubist_env.formats.json_fields import Node
+from cubist_env.formats.files import Node, parse_json, read_text, write_atomic
 from cubist_env.rules.options import OPTIONS, PUBLISHED, Rules
 
 from ..names import parse

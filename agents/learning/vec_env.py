@@ -13,10 +13,10 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvS
 
 from cubist_env import CubistError, States
 from cubist_env.checks import whole_number
-from cubist_env.dealing import Players
 from cubist_env.declared import options_of
 from cubist_env.envs.options import METADATA, render, reset_options
 from cubist_env.kernels.structs import Floats
+from cubist_env.packed import Players
 from cubist_env.rules.actions import ACTIONS
 
 from ..solitaire.episodes import SolitaireGames, SolitaireOptions

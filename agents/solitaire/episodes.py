@@ -6,7 +6,6 @@ from typing import Annotated, Any, TypeVar, Unpack
 import numpy as np
 
 from cubist_env import CubistError, Game, Move, States
-from cubist_env.dealing import Decks
 from cubist_env.declared import Option, choice, settle
 from cubist_env.encoding.move_features import MAX_MOVES, MOVE
 from cubist_env.envs.options import redeclared
@@ -14,7 +13,7 @@ from cubist_env.envs.stepping import Lines
 from cubist_env.envs.tables import Positions, Tables
 from cubist_env.formats.notation import MOVES
 from cubist_env.kernels.structs import Codes, Flags, Floats, Ints
-from cubist_env.packed import Packed, packed
+from cubist_env.packed import Decks, Packed, packed
 from cubist_env.rules.actions import ACTIONS, END, FIRST_END, KIND_OF
 from cubist_env.seeds import Seeds, derive_seeds
 from cubist_env.states import states_in

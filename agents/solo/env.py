@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 
 from cubist_env import CubistError, Game, IllegalMove, Rules, States
 from cubist_env.checks import whole_number
-from cubist_env.dealing import Players, require_rows
 from cubist_env.envs.options import METADATA, read_action, render, reset_options
 from cubist_env.kernels.structs import Codes
-from cubist_env.packed import ONLY_ROW
+from cubist_env.packed import ONLY_ROW, Players, require_rows
 from cubist_env.rules.actions import ACTIONS
 from cubist_env.rules.options import as_rules, changed_options
 

@@ -7,7 +7,6 @@ from gymnasium import spaces
 
 from cubist_env import CubistError
 from cubist_env.checks import whole_number
-from cubist_env.dealing import Players
 from cubist_env.declared import CHECKED_IN_USE, Option, choice, options_of, settle
 from cubist_env.encoding.planes import OBSERVATIONS, each_part
 from cubist_env.envs.options import (
@@ -21,6 +20,7 @@ from cubist_env.envs.options import (
 )
 from cubist_env.envs.tables import Positions, Tables
 from cubist_env.kernels.structs import Codes, Flags, Floats, Ints
+from cubist_env.packed import Players
 from cubist_env.rules.state import SEATS
 from cubist_env.seeds import Seeds, derive_seeds
 

@@ -10,9 +10,9 @@ from gymnasium.vector.utils import batch_space
 
 from cubist_env import CubistError
 from cubist_env.checks import as_whole, quote, whole_number
-from cubist_env.dealing import Players
 from cubist_env.envs.options import METADATA, render, reset_options
 from cubist_env.kernels.structs import Flags
+from cubist_env.packed import Players
 from cubist_env.rules.actions import ACTIONS
 from cubist_env.seeds import Seeds
 

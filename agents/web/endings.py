@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from cubist_env import Game
-from cubist_env.checks import printable
+from cubist_env.checks import clip, plural, printable
 from cubist_env.packed import ONLY_ROW, packed
-from cubist_env.render.table import Seat, Table, clip, plural
+from cubist_env.render.table import Seat, Table
 
 from ..play.referee import STAND_IN
 from .words import listed

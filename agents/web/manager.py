@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cubist_env import CubistError, Deck, Game, Record, Rules
-from cubist_env.checks import printable, quote
-from cubist_env.formats.files import parse_json
-from cubist_env.formats.json_fields import Node
+from cubist_env.checks import plural, printable, quote
+from cubist_env.formats.files import Node, parse_json
 from cubist_env.game import read_game
-from cubist_env.render.table import plural
 
 from ..study.review import MAX_MOVES
 from .menu import PERSON, RIVAL, Menu

@@ -3,8 +3,8 @@
 from typing import Any
 
 from cubist_env import Rules
+from cubist_env.checks import plural
 from cubist_env.formats.decks.cards import SIDE
-from cubist_env.render.table import plural
 from cubist_env.rules.options import PUBLISHED
 from cubist_env.rules.state import DICE
 

@@ -9,8 +9,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from platformdirs import user_data_dir
 
 from cubist_env import CubistError, Record
-from cubist_env.formats.files import parse_json, read_text
-from cubist_env.formats.json_fields import Node
+from cubist_env.formats.files import Node, parse_json, read_text
 from cubist_env.record import MAX_BYTES
 
 from ..study.review import MAX_MOVES

@@ -8,17 +8,10 @@ from dataclasses import dataclass
 from string import capwords
 
 from cubist_env import Deck, Game, Move
+from cubist_env.checks import plural
 from cubist_env.formats.decks.cards import Cell
 from cubist_env.formats.positions import Position
-from cubist_env.render.table import (
-    COLOUR_NAMES,
-    Columns,
-    Faces,
-    ShownArtist,
-    Table,
-    describe_table,
-    plural,
-)
+from cubist_env.render.table import COLOUR_NAMES, Columns, Faces, ShownArtist, Table, describe_table
 
 # Why an artist with each effect can have nothing to do.
 _IDLE = {

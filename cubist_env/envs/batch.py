@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..checks import CubistError, one_of, quote, whole_number
-from ..dealing import Players, require_rows
 from ..declared import settle
 from ..encoding.move_features import MAX_MOVES, MOVE
 from ..encoding.observation import OBSERVATION
@@ -18,7 +17,7 @@ from ..encoding.planes import SHAPES, each_part
 from ..game import Game
 from ..kernels.structs import Ints
 from ..kernels.threads import share_rows
-from ..packed import Packed, packed
+from ..packed import Packed, Players, packed, require_rows
 from ..rules.actions import ACTIONS
 from ..rules.scoring import forfeit_payoff
 from ..seeds import Seeds

@@ -14,7 +14,6 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from ..checks import CubistError, IllegalMove, flag, quote, suggest
-from ..dealing import Decks, game_count, require_memory
 from ..declared import CHECKED_IN_USE, Check, Option, choice, options_of, whole
 from ..encoding.fields import Fields
 from ..encoding.move_features import MAX_MOVES, MOVE
@@ -23,7 +22,7 @@ from ..encoding.planes import OBSERVATIONS, SHAPES, VECTOR, features_form, obser
 from ..formats.notation import Move
 from ..game import MASKS, Game
 from ..kernels.structs import Codes, Ints
-from ..packed import Packed
+from ..packed import Decks, Packed, game_count, require_memory
 from ..rules.actions import ACTIONS
 from ..rules.options import Rules, as_rules
 from ..rules.scoring import POINT_REWARD

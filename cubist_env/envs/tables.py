@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 from ..checks import CubistError, IllegalMove, as_whole, quote, whole_number, whole_numbers
-from ..dealing import Decks, Players, several, undealt
 from ..formats.decks import Deck
 from ..formats.packing import variants_of
 from ..formats.positions import Position
 from ..game import Game, game_in, refusal
 from ..kernels.structs import Bytes, Flags, Ints
-from ..packed import Packed, deal_games, packed
+from ..packed import Decks, Packed, Players, deal_games, packed, several, undealt
 from ..rules.actions import MOVE_SET
 from ..rules.options import Rules
 from ..seeds import Seeds, row_seeds

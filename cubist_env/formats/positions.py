@@ -26,7 +26,7 @@ from ..rules.state import (
     STATE,
 )
 from .decks import SHIPPED, Deck
-from .json_fields import Node
+from .files import Node
 from .packing import Variants, as_set, members_of, variants_of
 
 FORMAT = "cubist-position/1"

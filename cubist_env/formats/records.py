@@ -6,8 +6,7 @@ from typing import Any, TypeAlias
 
 from ..checks import CubistError
 from .decks import SHIPPED, Deck
-from .files import parse_json
-from .json_fields import Node
+from .files import Node, parse_json
 from .notation import Move, Outcome
 from .positions import Position
 

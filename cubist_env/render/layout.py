@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ..checks import printable
+from ..checks import clip, plural, printable
 from ..formats.decks import Artist, Deck, Museum, Sculpture
 from . import dice, palette
 from .picture import Box, Label, Mark, Picture, Sheet
@@ -18,9 +18,7 @@ from .table import (
     ShownSculpture,
     Table,
     artist_card,
-    clip,
     museum_card,
-    plural,
     sculpture_card,
 )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..checks import printable, whole_number
+from ..checks import plural, printable, whole_number
 from ..formats.decks import Artist, Deck, Museum, Sculpture
 from ..formats.decks.cards import LIFTED_PROMPT, LIFTED_TASK, WORDING, Cell
 from ..formats.decks.cards import columns as heights
@@ -180,15 +180,6 @@ def museum_card(card: Museum, built: Mapping[Cell, tuple[Die, ...]] | None = Non
         for cell, height in heights(card.plan).items()
     )
     return ShownMuseum(printable(card.name or card.id), card.players, card.cornerstone, columns)
-
-
-def plural(number: int, one: str, many: str = "") -> str:
-    """`1 die`, `2 dice`."""
-    return f"{number} {one if number == 1 else many or one + 's'}"
-
-
-def clip(text: str, length: int) -> str:
-    return text if len(text) <= length else text[: length - 3] + "..."
 
 
 def _counted(position: Position, deck: Deck, rules: Rules) -> Packed:

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from rich.cells import cell_len
 
-from ..checks import printable
+from ..checks import clip, plural, printable
 from ..formats.decks import Deck
 from ..formats.positions import Position
 from .table import (
@@ -20,10 +20,8 @@ from .table import (
     ShownSculpture,
     Table,
     artist_card,
-    clip,
     describe_table,
     museum_card,
-    plural,
     sculpture_card,
 )
 

@@ -11,8 +11,7 @@ import onnxruntime
 import pytest
 import safetensors.numpy
 
-from cubist_agents import make
-from cubist_agents.export import onnx as export
+from cubist_agents import export, make
 from cubist_agents.registry import SHIPPED, shipped_weights
 from cubist_env import CubistError, Game
 

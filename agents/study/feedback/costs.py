@@ -10,8 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from cubist_env import Game, Move, Record
-from cubist_env.checks import printable
-from cubist_env.render.table import plural
+from cubist_env.checks import plural, printable
 
 from ...play.text import table_text
 from ...results import Result, if_set, unwritten

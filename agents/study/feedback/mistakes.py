@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from cubist_env import CubistError, Game, Move, Record
 from cubist_env.checks import one_of, real_number, whole_number
-from cubist_env.formats.files import parse_json, read_text, write_atomic
-from cubist_env.formats.json_fields import Node
+from cubist_env.formats.files import Node, parse_json, read_text, write_atomic
 from cubist_env.record import MAX_BYTES
 
 from ...judges import Judge

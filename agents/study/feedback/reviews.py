@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from cubist_env import CubistError, States
+from cubist_env.checks import plural
 from cubist_env.declared import settle
-from cubist_env.formats.json_fields import Node
+from cubist_env.formats.files import Node
 from cubist_env.record import RecordFiles, record_files
-from cubist_env.render.table import plural
 
 from ...judges import Judge, as_judge
 from ...play.folders import claimed
