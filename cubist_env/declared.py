@@ -65,7 +65,7 @@ CHECKED_IN_USE = Check(lambda _, value: value)
 class Option:
     default: Any
     check: Check
-    help: str  # a sentence or two, which serves `--help` and the reference alike
+    help: str  # a sentence or two. `--help` cuts this and `shown` short at the words "in Python"
     group: str = ""  # its heading in `--help`
     metavar: str | None = None
     shown: str | None = None  # the default in words, where its value says little

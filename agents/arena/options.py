@@ -24,14 +24,15 @@ def _text(name: str, value: Any) -> str:
 
 class LuckOptions(MatchOptions, JudgeOptions, total=False):
     adjust_luck: Annotated[
-        bool, Option(False, Check(_adjusts, bool), "Also give each win rate less its luck.")
+        bool,
+        Option(False, Check(_adjusts, bool), "Also give win rates net of luck, by the `judge`."),
     ]
 
 
 class EvaluateOptions(LuckOptions, total=False):
     games: Annotated[
         int,
-        Option(1000, whole(1, MAX_GAMES), "Rounded up, so that each has each seat equally often."),
+        Option(1000, whole(1, MAX_GAMES), "Games to play, rounded up to even out the seats."),
     ]
     players: Annotated[
         int | None,
@@ -40,7 +41,7 @@ class EvaluateOptions(LuckOptions, total=False):
 
 
 class CompareOptions(LuckOptions, total=False):
-    players: Annotated[int, Option(2, whole(2, 4), "The seats. The baseline takes all but one.")]
+    players: Annotated[int, Option(2, whole(2, 4), "Seats. The old agent takes all but one.")]
     margin: Annotated[
         float,
         Option(
@@ -52,7 +53,9 @@ class CompareOptions(LuckOptions, total=False):
     error: Annotated[
         float, Option(0.05, positive(0.5), "The chance of each kind of wrong verdict.")
     ]
-    max_games: Annotated[int, Option(100_000, whole(1, MAX_GAMES), "Then it stops, undecided.")]
+    max_games: Annotated[
+        int, Option(100_000, whole(1, MAX_GAMES), "Games at which it stops, undecided.")
+    ]
 
 
 class BenchmarkOptions(WorkerOptions, ClockOptions, total=False):
@@ -73,7 +76,7 @@ class BenchmarkOptions(WorkerOptions, ClockOptions, total=False):
         Option(
             None,
             whole(0).or_none(),
-            "It settles the dice.",
+            "The same seed gives the same games.",
             shown="the suite's own, or a fresh one for a user's bot, which could look those up",
         ),
     ]

@@ -9,11 +9,12 @@ from cubist_env.checks import printable
 from .flags import command
 
 
-@command("compile")
+@command(name="compile")
 def compile_all() -> None:
-    """Compile everything now, for a Docker image or a cluster, and not at its first use.
+    """Compile everything now, and not at its first use.
 
-    The code is kept in CUBIST_CACHE_DIR or the user's cache folder, for this kind of processor.
+    This is for a Docker image or a cluster. The code is kept in CUBIST_CACHE_DIR or the user's
+    cache folder, for this kind of processor.
     """
     from cubist_env.kernels.cache import cache_folder
 

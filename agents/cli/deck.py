@@ -13,9 +13,7 @@ from cubist_env.formats.files import check_replaceable, write_atomic
 from cubist_env.rules.options import as_rules
 
 from ..play.options import GameOptions
-from .flags import Command, flags
-
-_FILE = click.Path(readable=False, path_type=Path)
+from .flags import PATH, Command, flags
 
 
 @click.group("deck")
@@ -23,11 +21,14 @@ def app() -> None:
     """Start, check and draw a deck of your own."""
 
 
-@app.command(cls=Command)
-@click.argument("file", type=_FILE)
+@app.command(cls=Command, first=["deck"])
+@click.argument("file", type=PATH)
 @flags(GameOptions, without=["rules"])
 def new(file: Path, deck: Any = None) -> None:
-    """Write a deck to edit, with comments. FILE must not exist, and gives the deck its name."""
+    """Write a deck to edit, with comments.
+
+    It is a copy of --deck. FILE is a .toml file that must not exist, and gives the deck its name.
+    """
     if file.exists():
         raise CubistError(f"{file} exists already; choose another name")
     replace(as_deck(deck), name=file.stem).save(file)
@@ -56,12 +57,15 @@ def check(source: str, rules: Any = None) -> None:
     _print_ratings(deck, as_rules(rules))
 
 
-@app.command(cls=Command)
+@app.command(name="show", cls=Command)
 @click.argument("source", metavar="[DECK]", required=False)
-@click.option("--svg", type=_FILE, metavar="FILE", help="Draw the cards in this SVG file instead.")
+@click.option("--svg", type=PATH, metavar="FILE", help="Draw the cards in this SVG file instead.")
 @flags(GameOptions, without=["deck"])
-def show(source: str | None, svg: Path | None, rules: Any = None) -> None:
-    """Draw a deck's cards, and rate its sculptures. By default it is the standard deck."""
+def draw(source: str | None, svg: Path | None, rules: Any = None) -> None:
+    """Draw a deck's cards, and rate its sculptures.
+
+    DECK is a deck file or a shipped deck, and by default the standard one.
+    """
     from cubist_env import render
 
     deck = as_deck(source)

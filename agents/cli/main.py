@@ -15,46 +15,36 @@ import click
 from cubist_env import CubistError
 from cubist_env.checks import printable
 
-from . import (
-    analyse,
-    benchmark,
-    bot,
-    check_bot,
-    compare,
-    compile,
-    deck,
-    evaluate,
-    exploit,
-    export,
-    play,
-    review,
-    study,
-    tournament,
-    train,
-)
+from . import arena, bots, compile, deck, learning, play, study, tournament
 
 _COMMANDS = [  # in the order that --help shows them
-    train.train,
-    evaluate.evaluate,
-    compare.compare,
-    tournament.tournament,
-    benchmark.benchmark,
-    check_bot.check_bot,
-    exploit.exploit,
     play.play,
-    analyse.analyse,
-    review.review,
+    learning.train,
+    arena.evaluate,
+    arena.compare,
+    tournament.tournament,
+    arena.benchmark,
+    bots.check_bot,
+    learning.exploit,
+    study.analyse,
+    study.review,
     study.study,
-    bot.bot,
-    export.export,
-    compile.compile_all,
     deck.app,
+    bots.bot,
+    learning.export,
+    compile.compile_all,
 ]
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            ctx.exit(130)  # click's own status is 1, which is a verdict of `compare`
 
 
 @click.group(

@@ -29,7 +29,8 @@ def json_flag(kind: str | None = None) -> Callable[[Any], Any]:
         return path
 
     file = click.Path(dir_okay=False, writable=True, readable=False, path_type=Path)
-    return click.option("--json", type=file, help="Also write the results here.", callback=writable)
+    text = "Also write the results to this file, as JSON."
+    return click.option("--json", type=file, help=text, callback=writable)
 
 
 def show(result: "Result", json: Path | None, text: str | None = None) -> None:
@@ -69,3 +70,10 @@ def progress_bar() -> Iterator[Callable[..., None]]:
             bar.update(task, completed=done, total=total, description=text)
 
         yield advance
+
+
+@contextmanager
+def playing(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The options that were typed, and a command's own defaults: every core, and the bar."""
+    with progress_bar() as bar:
+        yield {"workers": None, "progress": bar} | given

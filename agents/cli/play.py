@@ -9,23 +9,26 @@ from typing import Any
 
 import click
 
+from cubist_env.declared import Option, whole
 from cubist_env.rules.options import as_rules
 
 from ..play.options import GameOptions, JudgeOptions
-from .flags import command, flags
+from .flags import AGENT_FORMS, SEED, command, flags, own_flag
 
 
-@command()
+@command(note=AGENT_FORMS)
 @click.argument("seats", nargs=-1, metavar="[SEAT]...")
-@click.option("--agent", "agents", multiple=True, metavar="AGENT", help="Also offer this agent.")
-@click.option(
-    "--deck", "decks", multiple=True, metavar="DECK", help="Offer it; the first is dealt."
-)
-@click.option("--open", "file", metavar="FILE", help="Open a record or a position.")
 @click.option("--new", is_flag=True, help="Deal a game, even if the last one is unfinished.")
-@click.option("--port", type=click.IntRange(0, 65535), help="By default 8642, or any that is free.")
-@click.option("--browser/--no-browser", default=True, help="Open the page in a browser.")
-@click.option("--seed", type=click.IntRange(0, 2**63 - 1), help="Fix the rolls and draws.")
+@click.option("--open", "file", metavar="FILE", help="Open a record or a position.")
+@click.option(
+    "--agent", "agents", multiple=True, metavar="AGENT", help="Add an agent to the page's menu."
+)
+@click.option(
+    "--deck", "decks", multiple=True, metavar="DECK", help="Add a deck to it. The first is dealt."
+)
+@own_flag("seed", Option(None, SEED, "Fix the rolls and draws."))
+@own_flag("port", Option(None, whole(0, 65535), "0 takes any free port.", shown="8642 if free"))
+@click.option("--browser/--no-browser", default=True, help="Open the page, or only print its URL.")
 @flags(JudgeOptions)
 @flags(GameOptions, without=["deck"])
 def play(
@@ -41,7 +44,8 @@ def play(
 ) -> None:
     """Play, watch or review a game at a table in your browser.
 
-    Each of two to four seats is 'you', for a person, or an agent. By default they are you and easy.
+    Each of two to four seats is 'you', for a person, or an agent. One agent alone plays you. With
+    none, your last game goes on if it is unfinished, or else you play easy.
     """
     from ..extras import require
 

@@ -1,18 +1,20 @@
-"""`cubist study`."""
+"""`cubist analyse`, `review` and `study`."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 
 from cubist_env import CubistError
-from cubist_env.declared import options_of
+from cubist_env.declared import Option, options_of, whole
+from cubist_env.formats.files import check_replaceable
 
-from ..study.options import AppraisalOptions, StudyOptions
-from .flags import command, flags
-from .output import progress_bar
+from ..study.options import TOP, AnalyseOptions, AppraisalOptions, FeedbackOptions, StudyOptions
+from .flags import AGENT_FORMS, PATH, command, flags, own_flag
+from .output import json_flag, playing, progress_bar, show
 
 
-@command()
+@command(first=["deck", "against", "games", "players", "seed"], note=AGENT_FORMS)
 @click.argument("agents", nargs=-1, metavar="[A [B [C [D]]]]")
 @click.option("--out", metavar="DIR", help="Keep the study here.  [default: under runs/]")
 @click.option("--records", metavar="DIR", help="Study these records, and play nothing.")
@@ -20,8 +22,7 @@ from .output import progress_bar
 def study(agents: tuple[str, ...], out: Any, records: str | None, **given: Any) -> None:
     """Report on how a deck plays, or on what a change to it does.
 
-    One agent takes every seat, and by default that is master. Several take one each. An agent is a
-    built-in name, a weights file, module:Class, file.py:Class or cmd:PROGRAM.
+    One agent takes every seat, and by default that is master. Several take one each.
     """
     from ..play.folders import next_folder
     from ..study.decks.studies import DEFAULT_AGENTS, study_games, study_records
@@ -30,10 +31,92 @@ def study(agents: tuple[str, ...], out: Any, records: str | None, **given: Any) 
     if records is not None and (agents or of_play):
         what = "an agent" if agents else options_of(StudyOptions)[of_play[0]].flag_of(of_play[0])
         raise CubistError(f"--records reads games that are over, so it does not take {what}")
-    with progress_bar() as bar:
-        given = {"out": out or next_folder("study"), "workers": None, "progress": bar} | given
+    with playing(given | {"out": out or next_folder("study")}) as options:
         if records is None:
-            result = study_games(agents or DEFAULT_AGENTS, **given)
+            result = study_games(agents or DEFAULT_AGENTS, **options)
         else:
-            result = study_records(records, **given)
+            result = study_records(records, **options)
     print(result)
+
+
+@command(first=["top", "line", "playouts", "seed"])
+@click.argument("position", type=PATH)
+@flags(AnalyseOptions)
+@click.option(
+    "--line",
+    multiple=True,
+    metavar="MOVES",
+    help="Also price this turn: 'build 4 A 0,0; end 2'.",
+)
+@click.option("--deck", metavar="DECK", help="The position's deck file, if it has its own.")
+@json_flag("cubist-analysis")
+def analyse(
+    position: Path, line: tuple[str, ...], deck: str | None, json: Path | None, **given: Any
+) -> None:
+    """Show the best turns in a position, with their chances of winning.
+
+    POSITION is a JSON file, such as the table saves.
+    """
+    from rich.console import Console
+
+    from cubist_env import Game
+    from cubist_env.render.text import draw
+
+    from ..study.analysis import analyse
+
+    if len(line) > 1:
+        raise CubistError("--line is given more than once, and one line is priced at a time")
+    game = Game.load(position, deck=deck)
+    if game.is_over:
+        raise CubistError(f"{position}: the game is over, so there is no turn to analyse")
+    with progress_bar() as bar:
+        bar(0, None, "Analysing")
+        result = analyse(game, line=line[0] if line else None, **given)
+    picture = draw(game.to_dict(), game.deck, color=Console().color_system is not None)
+    show(result, json, f"{picture}\n\n{result}")
+
+
+@command(first=["top", "judge", "json"])
+@click.argument("record", metavar="RECORD|DIR", type=PATH)
+@own_flag("top", Option(TOP, whole(0), "How many of the costliest turns or positions to show."))
+@flags(FeedbackOptions, without=["top"])
+@json_flag()
+def review(record: Path, top: int, json: Path | None, **given: Any) -> None:
+    """Show what each turn of a game cost, or why a folder's players lose.
+
+    RECORD is a game's .jsonl file. For a folder of records, each player gets a page: its cost by
+    kind of decision, and its worst positions. The same command again reviews only the records that
+    are new. All flags but --top, --judge and --json are for a folder.
+    """
+    from cubist_env.seeds import hash_seed
+
+    if json is not None:
+        check_replaceable(json, "cubist-feedback" if record.is_dir() else "cubist-review")
+    if not record.is_dir():
+        return _review_game(record, top, json, **given)
+
+    from ..study import review_records
+
+    out = f"runs/review-{hash_seed(str(record.resolve())) % 16**6:06x}"
+    with playing({"out": out, "top": top} | given) as options:
+        result = review_records(record, **options)
+    show(result, json)
+
+
+def _review_game(path: Path, top: int, json: Path | None, judge: Any = None, **others: Any) -> None:
+    from cubist_env import Record
+
+    from ..judges import as_judge
+    from ..study.review import review
+
+    for name in others:
+        flag = options_of(FeedbackOptions)[name].flag_of(name)
+        raise CubistError(f"{path}: no such folder, and {flag} is for a folder of records")
+    record, judge = Record.load(path), as_judge(judge)
+    with progress_bar() as bar:
+        bar(0, None, "Reviewing")
+        try:
+            result = review(record, judge=judge)
+        except CubistError as error:
+            raise CubistError(f"{path}: {error}") from None
+    show(result, json, result.text(top))

@@ -94,7 +94,7 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
     check_against: str | os.PathLike[str] | None = Option(
         None,
         AGENT,
-        "The curve's opponent.",
+        "The opponent for the learning curve.",
         metavar="AGENT",
         shown="the first opponent, or planner",
     ).field()
@@ -105,7 +105,9 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         "Make so many whole runs, with the seeds from `seed` on. Each has a folder `seed-N` in "
         "`out`, which also gets their mean curve.",
     ).field()
-    device: str = Option("cpu", Check(lambda _, v: str(v)), "Torch's, such as `cuda`.").field()
+    device: str = Option(
+        "cpu", Check(lambda _, v: str(v)), "Where torch learns, such as `cuda`.", metavar="NAME"
+    ).field()
     workers: int | None = _WORKERS.field()
 
     def __post_init__(self) -> None:
@@ -172,9 +174,11 @@ class ExploitOptions(GameOptions, total=False):
     steps: Annotated[int | None, _STEPS]
     start: Annotated[
         str | os.PathLike[str] | None,
-        Option(Default("ppo"), AGENT_OR_NONE, "The first policy, or none.", metavar="WEIGHTS"),
+        Option(
+            Default("ppo"), AGENT_OR_NONE, "The policy to begin from, or none.", metavar="WEIGHTS"
+        ),
     ]
-    games: Annotated[int, Option(1000, whole(1, MAX_GAMES), "To measure the result.")]
+    games: Annotated[int, Option(1000, whole(1, MAX_GAMES), "Games that measure the result.")]
     players: Annotated[int, Option(2, whole(2, 4), "Seats at the table.")]
     seed: Annotated[int | None, options_of(ConditionOptions)["seed"]]
     out: Annotated[Folder | None, _OUT]

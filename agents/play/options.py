@@ -23,7 +23,7 @@ Folder = str | os.PathLike[str]
 #: Called with the games played so far and the games in all.
 Progress = Callable[[int, Any], object]
 
-_RULES, _BOTS = "Deck and rules", "Your own bots"
+_RULES, _BOTS, _WORKERS = "Deck and rules", "Your own bots", "Workers"
 _RULE_VALUES = "; ".join(
     f"{name}={'|'.join(map(str, each.values)).lower()}{',...' * each.is_by_seat}"
     for name, each in OPTIONS.items()
@@ -78,7 +78,7 @@ class GameOptions(TypedDict, total=False):
         Option(
             None,
             Check(lambda _, value: as_deck(value)),
-            "The cards: a deck file, a shipped deck's name or a `Deck`.",
+            "A deck file, or a shipped deck's name. In Python it can be a `Deck`.",
             _RULES,
             "DECK",
             shown="standard",
@@ -89,7 +89,7 @@ class GameOptions(TypedDict, total=False):
         Option(
             None,
             RULES,
-            "The rule options.",
+            "Change the rules.",
             _RULES,
             "NAME=VALUE",
             shown="the published game",
@@ -101,7 +101,12 @@ class GameOptions(TypedDict, total=False):
 class ClockOptions(TypedDict, total=False):
     move_time: Annotated[
         float,
-        Option(MOVE_TIME, SECONDS, "A bot's seconds for each move. Ours have no clock.", _BOTS),
+        Option(
+            MOVE_TIME,
+            SECONDS,
+            "A bot's seconds for each move. Built-in agents have no clock.",
+            _BOTS,
+        ),
     ]
     start_time: Annotated[
         float, Option(START_TIME, SECONDS, "A bot's seconds to get ready for a game.", _BOTS)
@@ -126,20 +131,21 @@ class ConditionOptions(GameOptions, ClockOptions, total=False):
         Option(
             None,
             Check(_seed, int),
-            "The same seed gives the same games. The result has it.",
+            "The same seed gives the same games. The result says which it was.",
             shown="a fresh one",
         ),
     ]
     max_rounds: Annotated[
-        int, Option(60, whole(1, MAX_ROUNDS), "Then a game is cut off, and decided by score.")
+        int,
+        Option(60, whole(1, MAX_ROUNDS), "After so many a game is cut off, and scored.", _RULES),
     ]
     shared_deals: Annotated[
         bool,
         Option(
             False,
             FLAG,
-            "Let bots play each deal from every seat, as ours do among themselves. It saves up to "
-            "a fifth of the games, if no bot remembers the dice.",
+            "Let bots play each deal from every seat, as built-in agents do. It saves up to a "
+            "fifth of the games, if no bot remembers the dice.",
             _BOTS,
         ),
     ]
@@ -152,7 +158,8 @@ class WorkerOptions(TypedDict, total=False):
             1,
             whole(1, MAX_WORKERS).or_none(),
             "Processes that play. The result does not depend on it.",
-            shown="one a core in a command or with None, and otherwise this process alone",
+            _WORKERS,
+            shown="one a core; in Python that is None, and the default is this process alone",
         ),
     ]
     executor: Annotated[
@@ -160,7 +167,8 @@ class WorkerOptions(TypedDict, total=False):
         Option(
             None,
             Check(_executor).or_none(),
-            "Play on this instead: a Dask scheduler, or in Python any `Executor`.",
+            "Play on the workers of this Dask scheduler. In Python it is any `Executor`.",
+            _WORKERS,
             metavar="ADDRESS",
             flag="--cluster",
         ),
@@ -186,8 +194,9 @@ class MatchOptions(ConditionOptions, WorkerOptions, total=False):
         Option(
             None,
             CHECKED_IN_USE,
-            "Start from these and not from a deal: a folder of position files or, in Python, a "
-            "list of files, `Game`s or dicts. Each is played equally often, from every seat.",
+            "Start from this folder's positions, each equally often and from every seat. In Python "
+            "it can be a list of files, `Game`s or dicts.",
+            _RULES,
             metavar="DIR",
         ),
     ]
@@ -199,7 +208,8 @@ class JudgeOptions(TypedDict, total=False):
         Option(
             None,
             CHECKED_IN_USE,
-            "Who values positions: an agent with `values`, or its name, weights or file.py:Class.",
+            "Who values positions: master, champion, weights or file.py:Class. In Python it can be "
+            "any agent that has `values`.",
             metavar="JUDGE",
             shown="master",
         ),

@@ -52,12 +52,12 @@ class LineOptions(JudgeOptions, total=False):
 
 
 class AnalyseOptions(LineOptions, total=False):
-    top: Annotated[int, Option(TOP, whole(1, MAX_TOP), "How many lines to give.")]
+    top: Annotated[int, Option(TOP, whole(1, MAX_TOP), "How many of the best turns to give.")]
     playouts: Annotated[
         int,
-        Option(0, whole(0, 100_000), "Play each line out this often, and order them by wins."),
+        Option(0, whole(0, 100_000), "Play each turn out this often, and order them by wins."),
     ]
-    seed: Annotated[int, Option(0, whole(0).or_none(), "It decides the luck of the playouts.")]
+    seed: Annotated[int, Option(0, whole(0).or_none(), "The seed of the playouts' dice.")]
 
 
 class FeedbackOptions(JudgeOptions, WorkerOptions, total=False):
@@ -66,9 +66,9 @@ class FeedbackOptions(JudgeOptions, WorkerOptions, total=False):
         Option(
             None,
             FOLDER,
-            "It gets a page for each player, and keeps a built-in judge's reviews for another run.",
+            "A folder for the players' pages. It keeps a built-in judge's reviews for another run.",
             metavar="DIR",
-            shown="under runs/ in a command, and otherwise none",
+            shown="under runs/; in Python none",
         ),
     ]
     games: Annotated[
@@ -105,7 +105,9 @@ class AppraisalOptions(JudgeOptions, WorkerOptions, total=False):
 
 
 class StudyOptions(ConditionOptions, AppraisalOptions, total=False):
-    games: Annotated[int, Option(500, whole(1, MAX_GAMES), "For each side of a comparison.")]
+    games: Annotated[
+        int, Option(500, whole(1, MAX_GAMES), "Games to play, on each side of `against`.")
+    ]
     players: Annotated[
         int | None,
         Option(None, whole(2, 4).or_none(), "Seats, if one agent takes them all.", shown="2"),

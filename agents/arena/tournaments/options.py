@@ -18,11 +18,11 @@ def _announce(name: str, value: Any) -> Announce:
 
 
 _ENTRIES = "A folder in which each file or subfolder is one more entrant, named for it."
-_GAUNTLET = "Play only this one's tables. It is an entrant's name, or one more agent."
+_GAUNTLET = "Play only the tables of this entrant, or of this new agent."
 _OUT = (
-    "A folder for the games as they come, and then results.json, results.csv and report.html. "
-    "Those that are there are not played again unless an entrant has changed, and its seed is the "
-    "default. It is refused if another setting has changed. A command's default is under runs/."
+    "A folder for the games, results.json, results.csv and report.html. Games that are there are "
+    "played again only if an entrant has changed, and their seed is the default. It is refused if "
+    "another setting has changed. A command's default is under runs/."
 )
 _ANNOUNCE = (
     "Called before the games with each sentence on who cannot start, and on which tables are to "
@@ -34,6 +34,6 @@ class TournamentOptions(MatchOptions, total=False):
     entries: Annotated[Folder | None, Option(None, FOLDER, _ENTRIES, metavar="DIR")]
     gauntlet: Annotated[Any, Option(None, CHECKED_IN_USE, _GAUNTLET, metavar="AGENT")]
     players: Annotated[int, Option(2, whole(2, 4), "The seats at each table.")]
-    games: Annotated[int, Option(200, whole(1, MAX_GAMES), "How many to play at each table.")]
+    games: Annotated[int, Option(200, whole(1, MAX_GAMES), "Games to play at each table.")]
     out: Annotated[Folder | None, Option(None, FOLDER, _OUT, metavar="DIR")]
     announce: Annotated[Announce | None, Option(None, Check(_announce), _ANNOUNCE, flag="")]

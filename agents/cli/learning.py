@@ -1,4 +1,4 @@
-"""`cubist train`."""
+"""`cubist train`, `exploit` and `export`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,21 +11,31 @@ import click
 from cubist_env.checks import CubistError, printable
 
 from .. import learning
-from ..learning.config import TrainConfig, curve_opponent, refuse_changes, runs_of, stored_config
+from ..extras import require
+from ..learning.config import (
+    ExploitOptions,
+    TrainConfig,
+    curve_opponent,
+    refuse_changes,
+    runs_of,
+    stored_config,
+)
+from ..names import parse
 from ..play.options import GameOptions, WorkerOptions
-from .flags import command, flags
-from .output import progress_bar
+from .flags import AGENT_FORMS, PATH, command, flags
+from .output import json_flag, progress_bar, show
 
 
-@command()
+@command(first=["method", "minutes", "steps", "out", "resume"], note=AGENT_FORMS)
 @flags(GameOptions)  # so that they come before the hyperparameters
 @flags(TrainConfig, without=["deck", "rules"])
 @flags(WorkerOptions, without=["workers"])
 @click.option("--resume", is_flag=True, help="Go on with the run in --out.")
 def train(resume: bool, executor: Any = None, **given: Any) -> None:
-    """Train an opponent.
+    """Train an agent, and save its weights in a run's folder.
 
-    A round is one cycle of playing and then learning, of about a second.
+    Ctrl+C stops the run, and --resume goes on from its last checkpoint. A round is one cycle of
+    playing and then learning, of about a second.
     """
     with reporting() as report:
         if not resume:
@@ -80,4 +90,57 @@ def reporting() -> Iterator[Callable[..., None]]:
     except KeyboardInterrupt:
         if shown:
             _say(f"Stopped. To go on: cubist train --resume --out {shown.series or shown.folder}")
-        raise click.exceptions.Exit(130) from None
+        raise
+
+
+@command(first=["minutes", "steps", "games", "out", "json"], note=AGENT_FORMS)
+@click.argument("bot")
+@flags(ExploitOptions)
+@json_flag("cubist-exploit")
+def exploit(bot: str, json: Path | None, **given: Any) -> None:
+    """Train a policy to beat one bot, and show how often it does.
+
+    That is a lower bound on the bot's weakness: more training may find more. BOT is any agent.
+    """
+    require("train")
+    from ..learning.exploiting import exploit
+
+    with reporting() as report:
+        result = exploit(bot, report=report, **given)
+    show(result, json)
+
+
+# By the kind of weights, what the files leave out.
+_NOTES = {
+    "master": "The search is not in the files. The policy alone plays as master,budget=0 does.",
+    "value": "The search is not in the file. The network judges positions, and chooses no move.",
+}
+
+
+@command()
+@click.argument("weights")
+@click.option(
+    "--out",
+    type=PATH,
+    metavar="FILE",
+    help="The ONNX file. Master's value network goes beside it, as NAME.value.onnx.  "
+    "[default: the name of WEIGHTS, with .onnx]",
+)
+def export(weights: str, out: Path | None) -> None:
+    """Write a network as ONNX, with test vectors.
+
+    WEIGHTS is master, ppo, champion, a weights file or a run's folder.
+    """
+    require("export")
+    from ..export import export_networks, sample_games
+    from ..registry import find_weights
+
+    found, name = find_weights(weights), parse(weights)
+    path = out or Path(f"{Path(name.text).stem}.onnx")
+    for kind, model, vectors, error in export_networks(found, sample_games(), path):
+        print(printable(f"Wrote {model} and {vectors}."))
+        print(f"Under onnxruntime, the {kind} network is within {error:.1g} of Cubist's own.")
+    if name.kind == "builtin" and found.kind == "value":
+        print("This network serves champion and every level. Their search is not in the file.")
+    elif found.kind in _NOTES:
+        print(_NOTES[found.kind])
