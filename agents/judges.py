@@ -19,9 +19,8 @@ from cubist_env.packed import packed
 from cubist_env.rules.options import OPTIONS, PUBLISHED, changed_options
 
 from .bots.bot import Bot
-from .bots.classes import describe, find_object, make_anew
-from .bots.import_path import admit
-from .names import parse, parse_class
+from .bots.classes import admit, describe, find_object, make_anew, with_options
+from .names import AgentName, parse
 from .players.agent import HasBestTurns, HasPriors, HasSearch, HasValues, can
 from .players.builtin import Builtin, LineAgent
 from .players.guided.agent import MAX_BUDGET, VALUES_BUDGET
@@ -83,7 +82,7 @@ class Judge:
     @cached_property
     def agent(self) -> Any:
         source = self._source
-        return _made(str(source.spec), source.token) if isinstance(source, Bot) else source
+        return _made(source.spec, source.token) if isinstance(source, Bot) else source
 
     @cached_property
     def _checked(self) -> Any:
@@ -152,16 +151,16 @@ def _with_values(judge: Judge) -> Judge:
 
 
 @lru_cache(maxsize=4)
-def _made(spec: str, token: str) -> Any:
+def _made(spec: AgentName, token: str) -> Any:
     """Once for each run in each process. The next run has another token, and reads the file."""
-    if not admit(parse_class(spec).home):
+    if not admit(spec.home):
         raise CubistError(
             f"{spec}: it imports a module with the same name as another bot's, and a judge must "
             "run in this process; rename that module"
         )
-    found = find_object(spec)
+    found = with_options(find_object(spec), spec)
     is_maker = inspect.isclass(found) or inspect.isfunction(found)
-    return _instance(found, spec) if is_maker else found
+    return _instance(found, spec.text) if is_maker else found
 
 
 def _instance(maker: Any, name: str) -> Any:

@@ -70,7 +70,7 @@ def make(
 
 def make_named(name: AgentName, seed: int | None = 0) -> Any:
     if name.is_bot:
-        return made_by(find_bot(name.text, seed := as_seed(seed)), seed)
+        return made_by(find_bot(name, seed := as_seed(seed)), seed)
     if name.kind == "sb3":
         return _sb3().load(name)
     if name.kind == "weights":

@@ -5,8 +5,12 @@ from __future__ import annotations
 import base64
 import io
 import os
+import re
 import secrets
+import shlex
+import shutil
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,9 +22,12 @@ from cubist_env import CubistError
 from cubist_env.checks import quote
 
 from ..names import AgentName, parse, parse_class
-from .classes import FILE_MODULE, check_maker
-from .commands import split_words
-from .import_path import imports, users_path, whole_path
+from .classes import FILE_MODULE, check_maker, imports, users_path, whole_path
+
+WINDOWS = os.name == "nt"
+
+# A quoted stretch, or a character that is plain text in a Windows path and not to a shell.
+_WINDOWS_TEXT = re.compile(r""""[^"]*"|(?<![\w\\/])'[^']*'|(?<=[\w\\/])'|\\""")
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,7 @@ class Bot:
     @staticmethod
     def named(spec: str, folder: str | None = None) -> Bot:
         if (name := parse(spec)).kind == "program":
-            return Bot(words=split_words(name.text, folder), folder=folder)
+            return Bot(words=_split_words(name, folder), folder=folder)
         (found := parse_class(spec)).options()  # refused now, if they cannot be read
         found = found.moved(found.home.replace(os.sep, "/"))
         return Bot(python={"path": users_path(), "spec": str(found)}, folder=folder)
@@ -97,3 +104,53 @@ class _Pickler(cloudpickle.Pickler):
         if type(value) is type(Path()):  # a WindowsPath cannot be unpickled on a Linux worker
             return Path, (value.as_posix(),)
         return super().reducer_override(value)
+
+
+def _split_words(spec: AgentName, folder: str | None) -> tuple[str, ...]:
+    """The words of `cmd:...`, of which the first is a program that can be run in `folder`."""
+    line = spec.target
+    if WINDOWS:
+        line = _WINDOWS_TEXT.sub(lambda m: shlex.quote(m[0][1:-1] if m[0][1:] else m[0]), line)
+    try:
+        words = shlex.split(line)
+    except ValueError as error:
+        hint = "; put a word that has an apostrophe in double quotes" * ("'" in line)
+        raise CubistError(f"{spec}: {str(error).lower()}{hint}") from None
+    if not words or "\0" in line:
+        raise CubistError(f"{spec}: give a program to run, as in 'cmd:node bot.js'")
+    if _find(words[0], folder) is None:
+        problem = "there is no such program"
+        if os.path.isfile(file := os.path.join(folder or "", words[0])):
+            bare = not os.path.dirname(words[0]) and os.access(file, os.X_OK)
+            problem = f"write it as ./{words[0]}" if bare else "the file is not executable"
+        raise CubistError(f"{spec}: cannot run {quote(words[0])}: {problem}")
+    command_line(words, folder)
+    return tuple(words)
+
+
+def _find(program: str, folder: str | None) -> str | None:
+    if folder is None:
+        return shutil.which(program)
+    found = shutil.which(os.path.join(folder, program) if os.path.dirname(program) else program)
+    return found and os.path.abspath(found)
+
+
+def command_line(words: Sequence[str], folder: str | None) -> list[str] | str:
+    """What to give `Popen`. Left to itself, Windows would look beside this Python before PATH."""
+    words = [_find(words[0], folder) or words[0], *words[1:]]
+    if not (WINDOWS and words[0].lower().endswith((".cmd", ".bat"))):
+        return words
+    line = " ".join(map(_batch_word, [os.path.abspath(words[0]), *words[1:]]))
+    return f'"{os.environ["COMSPEC"]}" /d /v:off /s /c "{line}"'
+
+
+def _batch_word(word: str) -> str:
+    """Only cmd.exe can run a batch file, and it takes `&` for more commands unless in quotes."""
+    if unsafe := re.search(r'["%\r\n]', word):
+        raise CubistError(
+            f"{quote(word)}: a .cmd or .bat file cannot be given {quote(unsafe[0])} as text; "
+            "name the program that it runs instead"
+        )
+    if re.fullmatch(r"[\w.:\\/-]+", word):
+        return word
+    return '"' + re.sub(r"(\\+)$", r"\1\1", word) + '"'

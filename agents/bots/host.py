@@ -22,9 +22,9 @@ import numpy as np
 import cubist_env
 from cubist_env import CubistError
 
+from ..names import parse_class
 from ..players.agent import batch_method
-from .classes import OURS, describe, find_class, make_anew
-from .import_path import add_folder
+from .classes import OURS, add_folder, describe, find_class, make_anew
 
 Message = dict[str, Any]
 
@@ -101,7 +101,7 @@ class Host:
         self.maker: Callable[[], Any]
         try:
             if "spec" in message:
-                found = find_class(message["spec"])
+                found = find_class(parse_class(message["spec"]))
                 self.maker = lambda: found
             else:
                 if message["home"].lower().endswith(".py"):

@@ -15,7 +15,7 @@ import psutil
 
 from cubist_env import CubistError
 
-from .commands import command_line
+from .bot import command_line
 
 MAX_OUTPUT = 1 << 20  # bytes on stdout and stderr together, from one request to the next
 STDERR_KEPT = 2000

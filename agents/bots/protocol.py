@@ -1,12 +1,17 @@
-"""Our side of the bot protocol, which docs/reference/protocol.md describes."""
+"""Our side of the bot protocol, which docs/reference/protocol.md describes.
+
+A process keeps its bots running between blocks of games, so that each loads once.
+"""
 
 import json
 import os
 import pickle
+import threading
 import time
 import weakref
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
 from cubist_env import CubistError, Game, Move, States
 from cubist_env.checks import quote
@@ -18,6 +23,10 @@ from .process import GRACE, Child, Fault, Log
 
 FORMAT = "cubist-bot/1"
 SALTS = 2**31  # a salt fits a signed 32-bit integer, and so any language
+MOST_KEPT = 32
+IDLE_SECONDS = 30.0  # a cluster's worker is never told that a run is over
+
+Other = TypeVar("Other")
 
 
 def read_reply(line: bytes, key: str) -> Any:
@@ -176,12 +185,11 @@ class Connection:
 
     def recover(self, fault: Fault) -> str:
         """Get ready for another game, and return the end of the bot's stderr."""
-        child = self._child
-        if child is None:
+        if (child := self._child) is None:
             return ""
-        if self.bot.is_python and fault.cause in ("crash", "illegal move"):
-            return child.take_stderr()  # the host is slow to start, and may well be unharmed
-        self.close(0)
+        # The host is slow to start, and after these it may well be unharmed.
+        if not (self.bot.is_python and fault.cause in ("crash", "illegal move")):
+            self.close(0)
         return child.take_stderr()
 
     def close(self, patience: float = GRACE) -> bool:
@@ -196,11 +204,81 @@ class Connection:
         self._child, self._log = None, Log()
 
 
+_connections: weakref.WeakSet[Connection] = weakref.WeakSet()
+_idle: list[Connection] = []  # the longest idle first
+_timers: list[threading.Timer] = []
+_lock = threading.Lock()
+
+
 def _disown_all() -> None:
+    _idle.clear()
+    _lock.release()
     for connection in _connections:
         connection.disown()
 
 
-_connections: weakref.WeakSet[Connection] = weakref.WeakSet()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_disown_all)
+if hasattr(os, "register_at_fork"):  # the timer's thread may hold the lock, and is not forked
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_disown_all
+    )
+
+
+@contextmanager
+def connected(players: Sequence[Bot | Other], clock: Clock) -> Iterator[list[Connection | Other]]:
+    """The players, with each bot replaced by a connection that no other seat or thread has."""
+    _restart_timer(None)
+    taken = [_take(each, clock) if isinstance(each, Bot) else each for each in players]
+    connections = [each for each in taken if isinstance(each, Connection)]
+    try:
+        yield taken
+    except BaseException:
+        for connection in connections:
+            connection.close()
+        raise
+    finally:
+        with _lock:
+            _idle.extend(each for each in connections if each.is_running)
+        _stop(lambda each: each in _idle[:-MOST_KEPT])
+        _restart_timer(IDLE_SECONDS if _idle else None)
+
+
+def stop_bots(players: Iterable[object]) -> None:
+    """End the processes that are kept here for any of these."""
+    tokens = {each.token for each in players if isinstance(each, Bot)}
+    _stop(lambda each: each.bot.token in tokens)
+
+
+def stop_all_bots() -> None:
+    """End every process that is kept here."""
+    _stop(lambda _: True)
+
+
+def _take(bot: Bot, clock: Clock) -> Connection:
+    with _lock:
+        kept = next((each for each in _idle if each.bot.token == bot.token), None)
+        if kept is None:
+            return Connection(bot, clock)
+        _idle.remove(kept)
+    kept.bot, kept.clock = bot, clock
+    return kept
+
+
+def _stop(wanted: Callable[[Connection], bool]) -> None:
+    with _lock:
+        leaving = list(filter(wanted, _idle))
+        _idle[:] = [each for each in _idle if each not in leaving]
+    closing = [threading.Thread(target=each.close) for each in leaving]  # each may take a second
+    for thread in closing:
+        thread.start()
+    for thread in closing:
+        thread.join()
+
+
+def _restart_timer(seconds: float | None) -> None:
+    with _lock:
+        while _timers:
+            _timers.pop().cancel()
+        if seconds is not None:
+            _timers.append(timer := threading.Timer(seconds, stop_all_bots))
+            timer.daemon = True
+            timer.start()

@@ -9,44 +9,56 @@ from typing import Any
 from cubist_env import CubistError, Game, Move
 from cubist_env.packed import ONLY_ROW, packed
 
-from ..names import parse_class
+from ..names import AgentName
 from .bot import Bot
-from .classes import find_class
+from .classes import admit, find_class, users_path
 from .clock import MAX_TIME, Clock
-from .import_path import admit, users_path
 from .process import Fault
 from .protocol import Connection
 
 
-def find_bot(spec: str, seed: int = 0) -> Any:
+def find_bot(name: AgentName, seed: int = 0) -> Any:
     """What makes such an agent, or the agent itself if it plays from another process."""
-    if not (bot := Bot.named(spec)).is_python:
+    if not (bot := Bot.named(name.text)).is_python:
         return ProgramAgent(bot, seed)
     if admit(bot.home):
-        return find_class(spec)
+        return find_class(name)
     # Here it would get another bot's modules, or give that bot its own.
-    if (anywhere := parse_class(spec)).is_file:
-        anywhere = anywhere.moved(os.path.abspath(anywhere.home))
+    anywhere = name.moved(os.path.abspath(name.home)) if name.is_file else name
     bot = Bot(python={"path": [*users_path(), os.getcwd()], "spec": str(anywhere)})
-    agent = ProgramAgent(bot, seed, spec.strip())
-    agent.seats.launch()
+    (agent := ProgramAgent(bot, seed, name.text)).launch()
     return agent
 
 
-class Seats:
-    """The seats that one bot holds at once. Each has a key.
+class ProgramAgent:
+    """A bot in other processes, as an ordinary agent. They end with `close`, or with the agent.
 
-    A program has a process for each. A Python bot has an instance for each in one process, and no
-    clock, as if it were in this one.
+    It may hold many seats at once, each with a key. A program has a process for each. A Python bot
+    has an instance for each in one process, and no clock, as if it were in this one.
     """
 
-    def __init__(self, bot: Bot, name: str) -> None:
-        self.bot, self._name = bot, name
+    def __init__(self, bot: Bot, seed: int = 0, name: str | None = None) -> None:
+        self.bot, self._seed = bot, seed
+        self.name = name or "cmd:" + " ".join(bot.words)
         self._connections: list[Connection] = []
         self._playing: dict[int, tuple[Connection, Game]] = {}  # with the game last moved in
+        self._last: dict[int, tuple[object, int, Game]] = {}  # by seat: the table, turn and game
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Seats, (self.bot, self._name)
+        return ProgramAgent, (self.bot, self._seed, self.name)
+
+    def act(self, game: Game) -> Move:
+        """A program's game ends at a position that cannot be its next. A class is made once."""
+        if self.bot.is_python:
+            return self.move(0, game, self._seed)
+        seat, salt = game.current_player, self._seed
+        table = game.players, game.deck, game.rules, game.to_dict()["museum"]["card"]
+        was, turn, last = self._last.get(seat, (None, 0, game))
+        if table != was or last.is_over or not 0 <= game.turn - turn <= game.players:
+            self.end(seat)
+            self._seed += 1
+        self._last[seat] = table, game.turn, game
+        return self.move(seat, game, salt)
 
     def launch(self) -> None:
         """Start a process now, so that a bot that cannot be loaded does not wait to say so."""
@@ -93,7 +105,7 @@ class Seats:
             stderr = connection.recover(fault).rstrip()
             self._playing.pop(connection.key, None)
             raise CubistError(
-                f"{self._name}: {fault.cause}: {fault.detail}\n{stderr}".strip()
+                f"{self.name}: {fault.cause}: {fault.detail}\n{stderr}".strip()
             ) from None
 
     def close(self) -> None:
@@ -101,36 +113,4 @@ class Seats:
             self.end(key)
         for connection in self._connections:
             connection.close()
-
-
-class ProgramAgent:
-    """A bot in other processes, as an ordinary agent. They end with `close`, or with the agent.
-
-    A program's game ends when it is asked about a position that cannot be its next. A Python bot
-    is made once, as if it were in this process.
-    """
-
-    def __init__(self, bot: Bot, seed: int = 0, name: str | None = None) -> None:
-        self.bot, self._seed = bot, seed
-        self.name = name or "cmd:" + " ".join(bot.words)
-        self.seats = Seats(bot, self.name)
-        self._last: dict[int, tuple[object, int, Game]] = {}  # by seat: the table, turn and game
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ProgramAgent, (self.bot, self._seed, self.name)
-
-    def act(self, game: Game) -> Move:
-        if self.bot.is_python:
-            return self.seats.move(0, game, self._seed)
-        seat, salt = game.current_player, self._seed
-        table = game.players, game.deck, game.rules, game.to_dict()["museum"]["card"]
-        was, turn, last = self._last.get(seat, (None, 0, game))
-        if table != was or last.is_over or not 0 <= game.turn - turn <= game.players:
-            self.seats.end(seat)
-            self._seed += 1
-        self._last[seat] = table, game.turn, game
-        return self.seats.move(seat, game, salt)
-
-    def close(self) -> None:
-        self.seats.close()
         self._last.clear()

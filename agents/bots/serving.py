@@ -23,13 +23,13 @@ TYPES = ("start", "move", "end")
 def maker_of(name: str, make: Callable[[str, int], Any]) -> Any:
     """What `make_anew` makes the agent from. All that is slow to load is loaded now."""
     load_engine()
-    if (kind := parse(name).kind) == "class":
+    if (named := parse(name)).kind == "class":
         load_states()
-        return find_class(name)
+        return find_class(named)
     if isinstance(agent := make(name, 0), Builtin):
         agent.act(Game(seed=0))
         return agent.seeded
-    return (lambda seed: make(name, seed)) if kind == "program" else agent
+    return (lambda seed: make(name, seed)) if named.kind == "program" else agent
 
 
 class Server:

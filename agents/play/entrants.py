@@ -13,7 +13,7 @@ from cubist_env.checks import quote
 from ..bots.bot import Bot
 from ..bots.host import load_engine, load_states
 from ..bots.process import Fault
-from ..bots.running import connected, stop_bots
+from ..bots.protocol import connected, stop_bots
 from ..bots.seats import ProgramAgent
 from ..names import parse
 from ..players.builtin import Builtin

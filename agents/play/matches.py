@@ -22,7 +22,7 @@ from cubist_env import Game, States
 from cubist_env.seeds import hash_seed
 
 from ..bots.bot import Bot
-from ..bots.running import connected, stop_bots
+from ..bots.protocol import connected, stop_bots
 from ..judges import Judge
 from ..players.builtin import Builtin
 from ..stats.intervals import Floats

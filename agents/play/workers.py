@@ -24,7 +24,7 @@ import cloudpickle
 from cubist_env import CubistError
 
 from ..bots.process import GRACE
-from ..bots.running import stop_all_bots
+from ..bots.protocol import stop_all_bots
 
 Given = TypeVar("Given")
 Answer = TypeVar("Answer")

@@ -7,6 +7,7 @@ has that (`builtin.py`, and `random.py` for the smallest), and `users.py` gives 
 from __future__ import annotations
 
 import inspect
+from collections.abc import Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -68,15 +69,11 @@ class HasPriors(Protocol):
     """What guides a search."""
 
     def priors(self, states: States) -> Any:
-        """Give the policy's probability for each action.
+        """Give the policy's probability for each action, as an array (rows, 672).
 
-        Args:
-            states: The positions.
-
-        Returns:
-            An array (rows, 672). A row sums to 1, or is all zeros where no move is due. Ours are
-            zero outside the sensible mask and on the moves that the agent is denied, except that
-            one denied the storeroom may always `end` with no dice stored.
+        A row sums to 1, or is all zeros where no move is due. Ours are zero outside the sensible
+        mask and on the moves that the agent is denied, except that one denied the storeroom may
+        always `end` with no dice stored.
         """
 
 
@@ -84,16 +81,12 @@ class HasBestTurns(Protocol):
     """What gives advice."""
 
     def best_turns(self, game: Game, count: int = 5) -> list[tuple[tuple[Move, ...], Floats]]:
-        """Find the best ways for the mover to go on with the turn.
-
-        Args:
-            game: The position. It is not changed.
-            count: The most lines to give.
+        """Find the best ways for the mover to go on with the turn. The game is not changed.
 
         Returns:
-            Pairs of a line and each seat's chance of winning after it, the mover's best first. A
-            line is a tuple of moves that stops at the end of the turn or at any roll or draw. The
-            list is empty if the game is over.
+            Up to `count` pairs of a line and each seat's chance of winning after it, the mover's
+            best first. A line is a tuple of moves that stops at the end of the turn or at any roll
+            or draw. The list is empty if the game is over.
         """
 
 
@@ -124,6 +117,13 @@ def batch_method(agent: object) -> str | None:
 def is_agent(agent: object) -> bool:
     """Whether an object, or the objects of a class, can play."""
     return callable(getattr(agent, "act", None)) or batch_method(agent) is not None
+
+
+def parameters_of(function: Any, unwrap: bool = True) -> Mapping[str, inspect.Parameter]:
+    try:
+        return inspect.signature(function, follow_wrapped=unwrap).parameters
+    except ValueError:  # compiled code may have no signature
+        return {}
 
 
 def first_line_seeds(seeds: Any, row: Ints | int = 0) -> Ints:

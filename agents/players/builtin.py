@@ -164,7 +164,7 @@ class _HasStates(Protocol):
     def states(self) -> States: ...
 
 
-Positions = States | Game | Iterable[Game] | _HasStates
+AnyGames = States | Game | Iterable[Game] | _HasStates
 
 
 def as_positions(given: object) -> States:

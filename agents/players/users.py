@@ -1,6 +1,5 @@
 """A user's agent as a player: it is asked on copies, and its answers are checked."""
 
-import inspect
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -16,7 +15,7 @@ from cubist_env.rules.state import NONE
 from cubist_env.seeds import hash_seed
 from cubist_env.states import states_in
 
-from .agent import METHODS, HasLines, batch_method, is_agent
+from .agent import METHODS, HasLines, batch_method, is_agent, parameters_of
 from .builtin import Builtin
 from .lines import LINE, Follower
 
@@ -30,7 +29,9 @@ class UserPlayer:
 
     def __init__(self, agent: Any) -> None:
         self.agent, self._method, self._label = agent, batch_method(agent), quote(agent)
-        self._is_seeded = self._method == "plan_batch" or _takes_seeds(agent, self._method)
+        self._is_seeded = self._method == "plan_batch"
+        if self._method == "act_batch":
+            self._is_seeded = "seeds" in parameters_of(agent.act_batch)
 
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
         if self._method:
@@ -56,15 +57,6 @@ class UserPlayer:
         if self._method == "act_batch" and any(len(line) > 1 for line in lines):
             raise BadAnswer("act_batch must give one action a row, not several: take the argmax")
         return lines
-
-
-def _takes_seeds(agent: Any, method: str | None) -> bool:
-    try:
-        return (
-            method is not None and "seeds" in inspect.signature(getattr(agent, method)).parameters
-        )
-    except ValueError:  # a compiled method may have no signature
-        return False
 
 
 def _as_list(answer: Any) -> list[Any] | None:

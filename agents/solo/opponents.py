@@ -22,7 +22,7 @@ from cubist_env.seeds import hash_seed
 from ..bots.bot import Bot
 from ..bots.classes import check_maker, made_by
 from ..bots.protocol import SALTS
-from ..bots.seats import ProgramAgent, Seats, find_bot
+from ..bots.seats import ProgramAgent, find_bot
 from ..names import parse
 from ..players.agent import Agent, HasLines, batch_method
 from ..players.builtin import Builtin
@@ -55,7 +55,7 @@ def _borrowed_generators() -> Iterator[Callable[[int], None]]:
 
 
 class _Instances:
-    """What `Seats` is for a program, for a Python bot in this process."""
+    """What `ProgramAgent` is for a program, for a Python bot in this process."""
 
     def __init__(self, maker: Any) -> None:
         self._maker = maker
@@ -89,9 +89,9 @@ class _Instances:
 class PerGame:
     """A bot with only `act`, or a program, as a player of many games. Each seat has its own."""
 
-    def __init__(self, label: str, seats: Seats | _Instances) -> None:
+    def __init__(self, label: str, seats: ProgramAgent | _Instances) -> None:
         self.label, self._seats = label, seats
-        self.is_program = isinstance(seats, Seats) and not seats.bot.is_python
+        self.is_program = isinstance(seats, ProgramAgent) and not seats.bot.is_python
         self._seeds: dict[int, int] = {}  # by row, of the games in which it has moved
 
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
@@ -130,11 +130,11 @@ def as_opponent(given: Any) -> HasLines:
     maker = given
     if isinstance(given, str | os.PathLike):
         name = parse(given)
-        maker = find_bot(name.text) if name.is_bot else make_named(name)
+        maker = find_bot(name) if name.is_bot else make_named(name)
     check_maker(maker, f"the opponent {quote(given)}")
     agent = maker if isinstance(maker, Builtin) else made_by(maker, 0)
     if isinstance(agent, ProgramAgent):
-        return PerGame(agent.name, agent.seats if isinstance(given, str) else copy(agent.seats))
+        return PerGame(agent.name, agent if isinstance(given, str) else copy(agent))
     if isinstance(agent, Builtin) or batch_method(agent):
         return as_player(agent)
     instances = _Instances(maker)

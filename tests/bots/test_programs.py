@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from cubist_agents.arena import evaluate
-from cubist_agents.bots import commands
+from cubist_agents.bots import bot
 from cubist_agents.bots.bot import Bot
 from cubist_agents.bots.process import Child
 from cubist_env import CubistError
@@ -80,7 +80,7 @@ def test_what_a_batch_file_would_not_take_as_text_is_refused(script_on_path, wor
     ],
 )
 def test_a_windows_path_keeps_its_apostrophes_and_backslashes(line, words, monkeypatch):
-    monkeypatch.setattr(commands, "WINDOWS", True)
+    monkeypatch.setattr(bot, "WINDOWS", True)
     assert Bot.named(f"cmd:{PYTHON} {line}").words == (sys.executable, "-S", *words)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import evaluate
-from cubist_agents.bots import import_path
+from cubist_agents.bots import classes
 from cubist_env import CubistError, Deck, Game
 
 BOT = """
@@ -35,7 +35,7 @@ IMPORTS = {
 def as_in_a_new_process(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    monkeypatch.setattr(import_path, "_wanted", set())
+    monkeypatch.setattr(classes, "_wanted", set())
     yield
     for name in ("tactics", "bot"):
         sys.modules.pop(name, None)

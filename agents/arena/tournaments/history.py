@@ -66,7 +66,7 @@ def plays_alike(old: Sequence[str], new: Sequence[str]) -> bool:
 
 
 @dataclass
-class History:
+class LeagueHistory:
     versions: list[Version] = field(default_factory=list)
     tables: list[tuple[int, ...]] = field(default_factory=list)  # of places among the versions
     entered: list[int] = field(default_factory=list)  # the versions of the latest run
@@ -74,7 +74,7 @@ class History:
     upgraded: dict[str, Any] = field(default_factory=dict)  # notes on an earlier release's folder
 
     @staticmethod
-    def read(saved: Mapping[str, Any]) -> History:
+    def read(saved: Mapping[str, Any]) -> LeagueHistory:
         """From settings.json. If that is damaged, it raises a built-in error."""
         versions = [Version(**each) for each in saved["versions"]]
         tables, notes = list(map(tuple, saved["tables"])), dict(saved.get("upgraded", {}))
@@ -86,7 +86,7 @@ class History:
             texts = [each.name, each.source, *each.files.values(), *each.answers]
             if not all(isinstance(text, str) for text in texts):
                 raise ValueError("a version is malformed")
-        return History(versions, tables, saved["entered"], saved["scheduled"], notes)
+        return LeagueHistory(versions, tables, saved["entered"], saved["scheduled"], notes)
 
     @property
     def entrants(self) -> dict[str, Version]:
@@ -103,7 +103,7 @@ class History:
                 return place
         return None
 
-    def followed_by(self, entrants: Iterable[Version], lineups: Iterable[Lineup]) -> History:
+    def followed_by(self, entrants: Iterable[Version], lineups: Iterable[Lineup]) -> LeagueHistory:
         """With one more run. Versions and tables that are new get the next numbers."""
         versions, places = list(self.versions), {}
         for version in entrants:
@@ -114,9 +114,11 @@ class History:
         numbers = {table: number for number, table in enumerate(self.tables)}
         tables = (tuple(places[name] for name in lineup) for lineup in lineups)
         scheduled = [numbers.setdefault(table, len(numbers)) for table in tables]
-        return History(versions, list(numbers), list(places.values()), scheduled, self.upgraded)
+        return LeagueHistory(
+            versions, list(numbers), list(places.values()), scheduled, self.upgraded
+        )
 
-    def news(self, last: History) -> dict[str, str]:
+    def news(self, last: LeagueHistory) -> dict[str, str]:
         """By name and in words, each version that the run before this one did not have."""
         before, found = last.entrants, {}
         for name, now in self.entrants.items():
@@ -126,7 +128,7 @@ class History:
                 found[name] = before[name].change_to(now) or f"{name} is as it was earlier"
         return found
 
-    def explain(self, last: History, unplayed: Mapping[Lineup, int]) -> Iterator[str]:
+    def explain(self, last: LeagueHistory, unplayed: Mapping[Lineup, int]) -> Iterator[str]:
         """What has changed since the run before this one, and which tables that costs."""
         names, news = self.entrants, self.news(last)
         for name in (name for name in last.entrants if name not in names):

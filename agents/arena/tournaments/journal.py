@@ -25,7 +25,7 @@ from ...play.forfeits import Forfeit
 from ...play.matches import Block, Match, Scoresheet
 from ...play.options import ConditionOptions, Folder, as_folder
 from . import upgrades
-from .history import History
+from .history import LeagueHistory
 from .ladder import RESULTS, check_results
 from .records import EARLIER, LEDGER, RecordKeeper, table_label
 
@@ -91,7 +91,7 @@ class Journal:
         is_unlisted = partial(upgrades.is_record_of_0_1, self.history, self.conditions)
         return RecordKeeper(folder, self.folder, last, is_unlisted)
 
-    def begin(self, history: History, games: int, try_outs: Mapping[str, str]) -> None:
+    def begin(self, history: LeagueHistory, games: int, try_outs: Mapping[str, str]) -> None:
         """Note a run of so many games a table, and the stderr of those whose logs begin anew."""
         self.history, self._games = history, games
         self._write()
@@ -208,7 +208,7 @@ def records_of(folder: Folder, entrant: str) -> list[Path]:
     return list(filter(os.path.isfile, paths))
 
 
-def _open(folder: Path) -> tuple[dict[str, Any], History]:
+def _open(folder: Path) -> tuple[dict[str, Any], LeagueHistory]:
     """A folder's settings and history, which are blank if it is new."""
     if (folder / SETTINGS).exists():
         return _read_settings(folder)
@@ -218,14 +218,14 @@ def _open(folder: Path) -> tuple[dict[str, Any], History]:
                 f"{folder / SETTINGS}: missing, so the {name} beside it cannot be trusted; "
                 "choose another folder"
             )
-    return {}, History()
+    return {}, LeagueHistory()
 
 
-def _read_settings(folder: Path) -> tuple[dict[str, Any], History]:
+def _read_settings(folder: Path) -> tuple[dict[str, Any], LeagueHistory]:
     saved = _read(path := folder / SETTINGS)
     try:
         saved = saved if saved["format"] == FORMAT else upgrades.upgraded(saved, folder)
-        return saved, History.read(saved)
+        return saved, LeagueHistory.read(saved)
     except (AttributeError, KeyError, TypeError, ValueError):
         raise CubistError(f"{path}: damaged, where it describes the agents") from None
 

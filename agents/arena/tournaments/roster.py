@@ -13,10 +13,8 @@ from cubist_env.checks import printable, quote
 from cubist_env.formats.files import read_text
 
 from ...bots.bot import Bot
-from ...bots.classes import check_file
-from ...bots.commands import PREFIX
-from ...bots.import_path import SHARED_FOLDER
-from ...bots.running import stop_bots
+from ...bots.classes import SHARED_FOLDER, check_file
+from ...bots.protocol import stop_bots
 from ...names import RUN_WEIGHTS, parse
 from ...play.entrants import ANCHOR, Entrant, enter
 from .ladder import absence
@@ -35,7 +33,7 @@ CODE = (".py", *NODE, WEIGHTS, COMMAND)  # which no bot is taken to write by its
 
 
 @dataclass(frozen=True)
-class Entry:
+class Submission:
     name: str
     paths: tuple[Path, ...]  # all that have its name, such as ada.py and ada.json
 
@@ -60,7 +58,7 @@ class Entry:
                 raise CubistError(f"{main}: it must have only one line, such as ./bot --fast")
         else:
             line = "node " * (main.suffix.lower() in NODE) + shlex.quote(f"./{main.name}")
-        return Entrant(self.name, Bot.named(PREFIX + line, folder))
+        return Entrant(self.name, Bot.named(f"cmd:{line}", folder))
 
     def _main(self) -> Path:
         """The file that says how it plays."""
@@ -90,7 +88,7 @@ class Entry:
         return {path.relative_to(home).as_posix(): path for path in found if os.path.isfile(path)}
 
 
-def read_entries(folder: Path) -> list[Entry]:
+def read_entries(folder: Path) -> list[Submission]:
     """In the order of their names, which is the same on any system."""
     if not folder.is_dir():
         raise CubistError(f"{folder}: there is no such folder of entries")
@@ -102,7 +100,7 @@ def read_entries(folder: Path) -> list[Entry]:
         raise CubistError(f"{folder}: it has no entries")
     for paths in groups.values():
         paths.sort(key=lambda path: not (os.path.isdir(path) or _plays(path)))
-    return [Entry(_name_of(paths[0]), tuple(paths)) for _, paths in sorted(groups.items())]
+    return [Submission(_name_of(paths[0]), tuple(paths)) for _, paths in sorted(groups.items())]
 
 
 def _name_of(path: Path) -> str:
@@ -159,7 +157,7 @@ class Roster:
                 check_file(entrant.player.spec)  # a slip of whoever runs it, not the bot's fault
             self.given[entrant] = agent
 
-    def _name_of(self, agent: Any, entries: list[Entry]) -> str:
+    def _name_of(self, agent: Any, entries: list[Submission]) -> str:
         """Of the agent that runs the gauntlet, which joins unless it is there."""
         names = [ANCHOR, *(entry.name for entry in entries), *self.names]
         if isinstance(agent, str):
@@ -172,7 +170,7 @@ class Roster:
         self._add([agent])
         return self.names[-1]
 
-    def _add_entry(self, entry: Entry) -> None:
+    def _add_entry(self, entry: Submission) -> None:
         if entry.name.lower() in (ANCHOR, *map(str.lower, self.names)):
             return self._fail(f"./{entry.shown}", f"the name {entry.name} is taken; rename it")
         try:

@@ -18,7 +18,7 @@ from ...play.forfeits import PUT_OUT, Forfeit
 from ...play.options import ConditionOptions
 from ...play.workers import cores
 from . import tryouts, upgrades
-from .history import History
+from .history import LeagueHistory
 from .journal import Journal
 from .ladder import RESULTS, Ladder
 from .options import TournamentOptions
@@ -91,7 +91,7 @@ def _draw_up(
     if journal:
         upgrades.adopt(journal.history, versions, conditions, options["entries"], journal.first)
     met = meetings(roster.names, players, roster.gauntlet)
-    history = (last or History()).followed_by(versions.values(), met)
+    history = (last or LeagueHistory()).followed_by(versions.values(), met)
     tables = dict(zip(met, history.scheduled, strict=True))
     schedule = Schedule(versions, tables, conditions, options["games"], journal, options["records"])
     if journal and last:

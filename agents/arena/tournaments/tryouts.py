@@ -28,8 +28,8 @@ from ...play.entrants import ANCHOR, Entrant
 from ...play.fingerprints import fingerprint, hash_file
 from ...players.builtin import Builtin
 from ...registry import built_in
-from .history import History, Version
-from .roster import CODE, Entry, Roster
+from .history import LeagueHistory, Version
+from .roster import CODE, Roster, Submission
 
 OBJECT, ENTRY = "a Python object", "an entry"  # the sources that are no names
 SHARED = "shared "  # begins the name of a file that an entry uses outside it
@@ -49,7 +49,11 @@ class _CannotStart(CubistError):
 
 
 def try_all(
-    roster: Roster, history: History | None, conditions: Conditions, players: int, threads: int
+    roster: Roster,
+    history: LeagueHistory | None,
+    conditions: Conditions,
+    players: int,
+    threads: int,
 ) -> tuple[dict[Entrant, Version], dict[str, str]]:
     """Start each bot, and leave out any that cannot. Give the versions, and each bot's stderr.
 
@@ -80,7 +84,7 @@ def try_all(
         try:
             return examine(entrant, given)
         except (CubistError, OSError) as error:
-            if not isinstance(given, Entry) and not isinstance(error, _CannotStart):
+            if not isinstance(given, Submission) and not isinstance(error, _CannotStart):
                 raise  # a slip of whoever runs the tournament
             errors[entrant.name] = str(error)
             return None
@@ -92,7 +96,7 @@ def try_all(
     return found, {entrant.name: bot.take_log() for entrant, bot in bots.items()}
 
 
-def changes(roster: Roster, entrants: Iterable[Entrant], history: History) -> dict[str, str]:
+def changes(roster: Roster, entrants: Iterable[Entrant], history: LeagueHistory) -> dict[str, str]:
     """In words, how any of these has changed. A bot's files are read at each of its starts."""
     found, versions = dict[str, str](), history.entrants
     for entrant in entrants:
@@ -109,8 +113,8 @@ def changes(roster: Roster, entrants: Iterable[Entrant], history: History) -> di
 def version_of(entrant: Entrant, given: Any) -> Version:
     """All but a bot's answers. `given` is what the entrant was made from."""
     player, state = entrant.player, None
-    if isinstance(given, Entry | ProgramAgent):
-        source = ENTRY if isinstance(given, Entry) else given.name
+    if isinstance(given, Submission | ProgramAgent):
+        source = ENTRY if isinstance(given, Submission) else given.name
     elif isinstance(given, str | os.PathLike):
         source = parse(given, labelled=True).text
     else:
@@ -131,7 +135,7 @@ def _data_times(entrant: Entrant, given: Any) -> dict[str, int]:
 
 def _files(entrant: Entrant, given: Any) -> dict[str, Path]:
     """By as little of each path as tells them apart, so that their folder may be moved."""
-    found = given.files() if isinstance(given, Entry) else {}
+    found = given.files() if isinstance(given, Submission) else {}
     inside, prefix = {path.resolve() for path in found.values()}, SHARED * bool(found)
     if isinstance(given, str | os.PathLike) and not (name := parse(given, labelled=True)).is_bot:
         file = name.kind != "builtin" and weights_file(name.target)

@@ -23,7 +23,7 @@ from ...play.fingerprints import hash_file
 from ...play.matches import Block, Match, Scoresheet, lineups, play_block, seatings
 from ...play.options import fresh_seed
 from ...play.runner import game_seeds
-from .history import History, Version
+from .history import LeagueHistory, Version
 from .ladder import RESULTS
 from .records import TABLE_RECORD, table_label
 from .tryouts import ENTRY, SHARED
@@ -69,7 +69,7 @@ def upgraded_block(saved: dict[str, Any], players: int) -> dict[str, Any]:
 
 
 def adopt(
-    history: History,
+    history: LeagueHistory,
     found: Mapping[Entrant, Version],
     conditions: Conditions,
     entries: Path | None,
@@ -159,7 +159,7 @@ def _holds_ours(entrant: Entrant) -> bool:
     return re.search(rb"cubist_(agents|env)", pickled) is not None
 
 
-def is_record_of_0_1(history: History, conditions: Conditions, path: Path) -> bool:
+def is_record_of_0_1(history: LeagueHistory, conditions: Conditions, path: Path) -> bool:
     """Whether a record has the seating and the deal that its name says. 0.1 kept no ledger."""
     named, notes = TABLE_RECORD.fullmatch(path.name), history.upgraded
     if notes.get("begun_by") != "0.1" or not named or int(named[1]) >= len(history.tables):

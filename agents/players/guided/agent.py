@@ -21,7 +21,7 @@ from cubist_env.rules.transitions import ends_line
 from cubist_env.seeds import Seeds, row_seeds
 from cubist_env.states import states_in
 
-from ..builtin import LineAgent, Positions, as_game, as_positions, as_states
+from ..builtin import AnyGames, LineAgent, as_game, as_positions, as_states
 from ..lines import Found
 from .search import EDGE, NODE, TALLY, UNIT, Limits, Trees, gumbel, tree_of
 
@@ -146,7 +146,7 @@ class Guided(LineAgent):
             np.concatenate(values),
         )
 
-    def values(self, games: Positions, search: bool = True, budget: int = VALUES_BUDGET) -> Floats:
+    def values(self, games: AnyGames, search: bool = True, budget: int = VALUES_BUDGET) -> Floats:
         """Estimate each seat's chance of winning, as `HasValues` says.
 
         Args:

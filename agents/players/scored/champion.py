@@ -18,7 +18,7 @@ from cubist_env.rules.state import CARDS, STATE
 
 from ...networks.network import Network
 from ...networks.value import ValueEvaluator, describe_seats
-from ..builtin import Builtin, Positions, as_game, as_positions
+from ..builtin import AnyGames, Builtin, as_game, as_positions
 from ..guided.search import gumbel
 from ..lines import Found, Request
 from .endings import ENDING, Search, list_endings, look_ahead, reach_ending, rollout_search
@@ -140,7 +140,7 @@ class Champion(Builtin):
         features = describe_seats(self._network, Packed(found.endings, source.variants))
         return found._replace(lines=request.lines, lengths=request.lengths), features
 
-    def values(self, games: Positions) -> Floats:
+    def values(self, games: AnyGames) -> Floats:
         """Estimate each seat's chance of winning, as `HasValues` says."""
         source = packed(as_positions(games))
         request, found = (
