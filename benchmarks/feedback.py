@@ -17,7 +17,7 @@ from cubist_agents import make
 from cubist_agents.judges import Judge, as_judge
 from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.players.builtin import DENIALS
-from cubist_agents.stats.intervals import Floats
+from cubist_agents.stats import Floats
 from cubist_agents.study.feedback.costs import cost_a_turn
 from cubist_agents.study.feedback.mistakes import DECISIONS, KeptReviews
 from cubist_agents.study.feedback.reviews import KEPT, review_records

@@ -15,7 +15,7 @@ import typer
 
 from cubist_agents import make
 from cubist_agents.play.runner import game_seeds, play_games
-from cubist_agents.stats.intervals import Floats, share
+from cubist_agents.stats import Floats, share
 from cubist_env import Rules
 
 TRIAL_SEED, FINAL_SEED = 1907, 1914

@@ -11,9 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from cubist_agents.stats.intervals import share
-from cubist_agents.stats.ratings import ANCHOR_RATING, POINTS, fit
-from cubist_agents.stats.sequential import SequentialTest, watched_share
+from cubist_agents.stats import ANCHOR_RATING, POINTS, SequentialTest, fit, share, watched_share
 
 rng = np.random.default_rng(2014)
 

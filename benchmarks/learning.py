@@ -27,7 +27,7 @@ from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.play.workers import cores
 from cubist_agents.registry import from_weights
 from cubist_agents.reports import new_plot
-from cubist_agents.stats.intervals import share
+from cubist_agents.stats import share
 
 LIMIT = 10  # minutes
 LOOKS = count()

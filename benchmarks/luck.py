@@ -19,8 +19,7 @@ from cubist_agents.judges import as_judge
 from cubist_agents.play.conditions import Conditions
 from cubist_agents.play.entrants import enter
 from cubist_agents.play.matches import Match, Scoresheet, play_block, warm
-from cubist_agents.stats.intervals import mean, share
-from cubist_agents.stats.sequential import watched_share
+from cubist_agents.stats import mean, share, watched_share
 
 PAIRS = {"close": ["ppo", "hard"], "distant": ["planner", "greedy"]}
 

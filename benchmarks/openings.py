@@ -14,7 +14,7 @@ import typer
 
 from cubist_agents import make
 from cubist_agents.play.runner import game_seeds
-from cubist_agents.stats.intervals import Floats, mean, share
+from cubist_agents.stats import Floats, mean, share
 from cubist_env import Game, Move, States
 
 

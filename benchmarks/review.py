@@ -16,7 +16,7 @@ from cubist_agents import make, review
 from cubist_agents.judges import Judge, as_judge
 from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.registry import NAMES
-from cubist_agents.stats.intervals import Floats, difference, mean, share
+from cubist_agents.stats import Floats, difference, mean, share
 from cubist_env import Game, Move, Record
 
 AGENTS = ",".join(NAMES)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from cubist_agents.stats.intervals import Estimate
+from cubist_agents.stats import Estimate
 from cubist_agents.study.decks.report import dot_plot
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"

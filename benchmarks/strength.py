@@ -16,7 +16,7 @@ from cubist_agents import make, search_with
 from cubist_agents.arena import evaluate
 from cubist_agents.play.runner import Runner, game_seeds, play_games
 from cubist_agents.registry import from_weights, shipped_weights
-from cubist_agents.stats.intervals import share
+from cubist_agents.stats import share
 from cubist_env import Deck, Rules
 from cubist_env.envs.tables import Tables
 from cubist_env.states import states_in

@@ -64,8 +64,8 @@ def readers_folder(tmp_path, monkeypatch):
     shutil.copy(ROOT / "examples/bots/starter.js", "class/ada.js")
     monkeypatch.setenv("CUBIST_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setattr("uvicorn.Server.run", lambda *_: None)
-    monkeypatch.setattr("cubist_agents.arena.suite.GAMES", {"random": 12})
-    monkeypatch.setattr("cubist_agents.arena.suite.HELD_OUT_DECKS", 2)
+    monkeypatch.setattr("cubist_agents.arena.benchmark.GAMES", {"random": 12})
+    monkeypatch.setattr("cubist_agents.arena.benchmark.HELD_OUT_DECKS", 2)
     threads = torch.get_num_threads()
     torch.set_num_threads(1)  # two wait for each other while another test has the second core
     yield

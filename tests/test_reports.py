@@ -11,7 +11,7 @@ import pytest
 from cubist_agents import reports
 from cubist_agents.arena.tournaments import ladder
 from cubist_agents.arena.tournaments.ladder import Ladder, Rated
-from cubist_agents.stats.intervals import Estimate
+from cubist_agents.stats import Estimate
 from cubist_env import Deck, Game
 
 HALF = Estimate(0.5, 0.4, 0.6)

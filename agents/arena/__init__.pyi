@@ -1,6 +1,15 @@
 from .benchmark import Benchmark, Task
-from .comparison import Comparison, compare
-from .evaluation import Conditions, Estimate, Evaluation, Forfeit, NeverPlayed, Standing, evaluate
+from .evaluation import (
+    Comparison,
+    Conditions,
+    Estimate,
+    Evaluation,
+    Forfeit,
+    NeverPlayed,
+    Standing,
+    compare,
+    evaluate,
+)
 from .tournaments.journal import records_of
 from .tournaments.ladder import Ladder, Rated
 from .tournaments.tournament import tournament

@@ -1,8 +1,8 @@
-"""A match of a fixed number of games: how often does each agent win?"""
+"""`evaluate`, a match of so many games, and `compare`, one that stops as soon as it can tell."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
@@ -17,14 +17,14 @@ from ..judges import as_judge
 from ..play.conditions import Conditions
 from ..play.entrants import Agents, enter
 from ..play.folders import check_records, claimed, write_records
-from ..play.forfeits import TRIAL_GAMES, Forfeit, timed_out_at_first
+from ..play.forfeits import TRIAL_GAMES, Forfeit, forfeit_lines, stderr_lines, timed_out_at_first
 from ..play.matches import Match, Scoresheet, play_matches, seatings
-from ..play.text import incident_lines, stderr_lines, table_text
-from ..results import Result, if_set, with_interval
-from ..stats.intervals import Estimate, mean, share
-from .options import EvaluateOptions
+from ..results import Result, if_set, table_text, with_interval
+from ..stats import Estimate, SequentialTest, Verdict, mean, share, watched_share
+from .options import CompareOptions, EvaluateOptions
 
 MOST_UNFINISHED = 100  # games from the start, before a match gives up on a bot
+CUT_OFF_LINE = "Games cut off at the round limit and decided by score: {:,}"
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class Evaluation(Result):
         lines = [heading, "", table_text(rows), ""]
         if self.judge is not None:
             lines.append(printable(f"Luck was judged by {self.judge}."))
-        return "\n".join([*lines, *incident_lines(self, self.conditions.deck)])
+        return "\n".join([*lines, *incident_lines(self)])
 
 
 class NeverPlayed(CubistError):
@@ -137,7 +137,83 @@ class NeverPlayed(CubistError):
         return "\n".join(lines)
 
 
-def set_match(agents: Agents, options: Mapping[str, Any]) -> Match:
+@dataclass(frozen=True)
+class Comparison(Result):
+    """The result of `compare`.
+
+    Attributes:
+        verdict: "better", "not better" or "undecided".
+        new: The name of the agent that was tested.
+        old: The name of the baseline.
+        players: The number of seats.
+        margin: As given to `compare`.
+        error: As given to `compare`.
+        win_rate: The share of the wins of `new`, with an interval that allows for the early stop.
+        adjusted: That share less its luck, or None without `adjust_luck`.
+        games: How many were counted.
+        cut_off: How many of them reached the round limit, and were decided by score.
+        forfeits: Each game that a bot lost by its own fault.
+        conditions: The seed, deck, rules and limits of the games.
+        never_played: The names of those that forfeited and played no game to its end. If there
+            is one, the verdict is "undecided".
+        judge: The name of the judge of luck, or None without `adjust_luck`.
+    """
+
+    verdict: Verdict
+    new: str
+    old: str
+    players: int
+    margin: float
+    error: float
+    win_rate: Estimate
+    adjusted: Estimate | None
+    games: int
+    cut_off: int
+    forfeits: tuple[Forfeit, ...]
+    conditions: Conditions
+    never_played: tuple[str, ...] = ()
+    judge: str | None = None
+
+    FORMAT = "cubist-comparison/1"
+    WRITERS = {"win_rate": with_interval, "adjusted": with_interval, "judge": if_set}
+
+    def __str__(self) -> str:
+        """The result as `cubist compare` prints it."""
+        won = f"{self.new} won {self.win_rate:.1%} against {self.old}."
+        lines = [self.conditions.describe(self.games, self.players), won]
+        if self.adjusted:  # the verdict rests on this interval, so the plain one is left out
+            lines[1:] = [
+                f"{self.new} won {self.win_rate.value:.1%} against {self.old}.",
+                f"Adjusted for luck: {self.adjusted:.1%}, as judged by {self.judge}.",
+            ]
+        verdict = printable(f"{self.verdict.upper()}: {self._reason()}")
+        return "\n".join([*map(printable, lines), *incident_lines(self), "", verdict])
+
+    def _reason(self) -> str:
+        if self.never_played:
+            return f"{' and '.join(self.never_played)} never played."
+        fair, error = 1 / self.players, f"at an error of {self.error:g}"
+        reason = {
+            "better": f"it wins more than its fair {fair:.1%}, {error}.",
+            "not better": f"it wins less than {fair + self.margin:.1%}, {error}.",
+            "undecided": "raise --max-games or --margin.",
+        }[self.verdict]
+        if forfeited := len({forfeit.game for forfeit in self.forfeits}):
+            reason += f" There was a forfeit in {forfeited:,} of the {self.games:,} games."
+        return reason
+
+
+def incident_lines(result: Evaluation | Comparison) -> Iterator[str]:
+    """What shaped a result, other than play."""
+    yield CUT_OFF_LINE.format(result.cut_off)
+    if result.forfeits:
+        yield f"Forfeits, which count as losses: {len(result.forfeits):,}"
+    for name in map(printable, result.never_played):
+        yield f"{name} NEVER PLAYED a game to its end, so nothing here measures its play."
+    yield from forfeit_lines(result.forfeits, lambda _: result.conditions.deck)
+
+
+def _set_match(agents: Agents, options: Mapping[str, Any]) -> Match:
     """From the settled `LuckOptions`. The folder of its records must be claimed by now."""
     if options["judge"] is not None and not options["adjust_luck"]:
         raise CubistError("a judge is only for luck: add --adjust-luck (adjust_luck=True)")
@@ -151,7 +227,7 @@ def set_match(agents: Agents, options: Mapping[str, Any]) -> Match:
     return Match(entrants, Conditions.of(options, players), judge, options["records"] is not None)
 
 
-def facts_of(match: Match, results: Scoresheet) -> dict[str, Any]:
+def _facts_of(match: Match, results: Scoresheet) -> dict[str, Any]:
     """The fields that an evaluation and a comparison have in common."""
     return {
         "games": results.cut_off.size,
@@ -184,16 +260,13 @@ def evaluate(agents: Agents, **given: Unpack[EvaluateOptions]) -> Evaluation:
             `make` takes it, a path, an agent, or a class or function that makes one.
             `"ada=bot.py:Bot"` also gives a name.
 
-    Returns:
-        Each agent's share of the wins, with its interval.
-
     Raises:
         NeverPlayed: If a bot finishes no game, or times out in each of its first three.
     """
     options = settle(EvaluateOptions, given)
     parts, in_doubt = [], True
     with claimed(options["records"]):
-        match = set_match(agents, options)
+        match = _set_match(agents, options)
         with closing(play_matches({match: options["games"]}, options)) as playing:
             for _, part in playing:
                 write_records(options["records"], part.records)
@@ -204,7 +277,53 @@ def evaluate(agents: Agents, **given: Unpack[EvaluateOptions]) -> Evaluation:
                     break
     results = Scoresheet.joined(parts)
     standings = tuple(_standing(match, results, index) for index in range(match.players))
-    result = Evaluation(standings, **facts_of(match, results))
+    result = Evaluation(standings, **_facts_of(match, results))
     if result.never_played:
         raise NeverPlayed(result)
     return result
+
+
+def compare(new: Any, old: Any, **given: Unpack[CompareOptions]) -> Comparison:
+    """Play `new` against `old` until it is shown to be better, or not.
+
+    If `new` wins only its fair share, 1 / players, the chance of "better" is at most `error`.
+    If it wins `margin` more than that, so is the chance of "not better". "Better" also waits until
+    the interval lies above a fair share.
+
+    `progress` is called with the games so far and the evidence, from -1 (not better) to 1 (better).
+    With `positions`, each seed's is drawn at random.
+
+    Args:
+        new: The agent to test, in any form that `evaluate` takes.
+        old: The baseline, which takes all the other seats.
+    """
+    options = settle(CompareOptions, given)
+    players, progress, options["progress"] = options["players"], options["progress"], None
+    test, parts = SequentialTest(1 / players, options["margin"], options["error"]), []
+    with claimed(records := options["records"]):
+        match = replace(_set_match([new] + [old] * (players - 1), options), draws_positions=True)
+        with closing(play_matches({match: options["max_games"]}, options)) as playing:
+            for _, part in playing:
+                parts.append(part)
+                seen = part if match.judge is None else Scoresheet.joined(parts)
+                test.add(match.less_luck(seen, earlier_only=True)[-len(part.shares) :, 0])
+                counted = test.blocks * players  # the last block may run on past the verdict
+                part.records = {game: text for game, text in part.records.items() if game < counted}
+                write_records(records, part.records)
+                if test.verdict != "undecided" or part.put_out:
+                    break
+                if progress is not None:
+                    progress(counted, test.evidence)
+    results = Scoresheet.joined(parts, seeds=test.blocks)
+    facts, adjusted = _facts_of(match, results), match.less_luck(results, earlier_only=True)[:, 0]
+    return Comparison(
+        verdict="undecided" if facts["never_played"] else test.verdict,
+        new=match.entrants[0].name,
+        old=match.entrants[1].name,
+        players=players,
+        margin=test.margin,
+        error=test.error,
+        win_rate=watched_share(results.shares[..., 0].mean(axis=1)),
+        adjusted=None if match.judge is None else watched_share(adjusted),
+        **facts,
+    )

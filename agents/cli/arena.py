@@ -55,7 +55,7 @@ def compare(new: str, old: str, json: Path | None, **given: Any) -> None:
     The exit status is 0 if the agent NEW is better than the agent OLD, 1 if it is not, 2 for an
     error and 3 for undecided, as it is if either never plays a game to its end.
     """
-    from ..arena.comparison import compare
+    from ..arena.evaluation import compare
 
     with playing(given) as options:
         bar = options.pop("progress")

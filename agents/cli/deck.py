@@ -81,7 +81,7 @@ def draw(source: str | None, svg: Path | None, rules: Any = None) -> None:
 
 
 def _print_ratings(deck: Deck, rules: Rules) -> None:
-    from ..play.text import table_text
+    from ..results import table_text
     from ..solitaire.solver import BARGAIN, DUD, rate_cards
     from ..solitaire.task import MOST_DICE
 

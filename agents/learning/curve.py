@@ -20,8 +20,7 @@ from ..registry import from_weights
 from ..reports import csv_text, label, new_plot
 from ..solo.games import SoloGames
 from ..solo.opponents import most_rows
-from ..stats.aggregates import mean_of_runs
-from ..stats.intervals import Estimate, share, share_interval
+from ..stats import Estimate, mean_of_runs, share, share_interval
 from .config import TrainConfig, curve_opponent
 from .learner import Learner
 

@@ -1,10 +1,14 @@
-"""The games that bots lost by their own fault."""
+"""The games that bots lost by their own fault, and how they are reported."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
+from cubist_env import Deck
+from cubist_env.checks import printable
+
+STDERR_LINES = 12
 TRIAL_GAMES = 3
 PUT_OUT = f"it timed out in each of its first {TRIAL_GAMES} games, and was put out"
 
@@ -42,17 +46,6 @@ class Forfeit:
         return f"{self.agent} forfeited {games} ({self.cause}). {first} {where}: {self.detail}"
 
 
-class Incidents(Protocol):
-    """What shaped a result, other than play."""
-
-    @property
-    def cut_off(self) -> int: ...
-    @property
-    def forfeits(self) -> Sequence[Forfeit]: ...
-    @property
-    def never_played(self) -> Sequence[str]: ...
-
-
 def timed_out_at_first(forfeits: Iterable[Forfeit]) -> list[str]:
     """The bots that timed out in each of a table's first games. Waiting on would cost hours."""
     late = {(f.agent, f.game) for f in forfeits if f.cause == "timeout" and f.game < TRIAL_GAMES}
@@ -71,3 +64,23 @@ def first_of_each_kind(forfeits: Sequence[Forfeit]) -> list[tuple[Forfeit, int]]
     for forfeit in forfeits:
         kinds.setdefault((forfeit.agent, forfeit.cause), []).append(forfeit)
     return [(kind[0], len(kind)) for kind in kinds.values()]
+
+
+def forfeit_lines(forfeits: Sequence[Forfeit], deck: Callable[[Forfeit], Deck]) -> Iterator[str]:
+    for forfeit, count in first_of_each_kind(forfeits):
+        yield f"\n{printable(forfeit.describe(count))}"
+        yield from scene_lines(forfeit, deck(forfeit))
+
+
+def stderr_lines(forfeit: Forfeit) -> Iterator[str]:
+    if lines := forfeit.stderr.splitlines()[-STDERR_LINES:]:
+        yield "The end of its stderr:"
+        yield from (f"  | {printable(line)}" for line in lines)
+
+
+def scene_lines(forfeit: Forfeit, deck: Deck) -> Iterator[str]:
+    """A bot's last words, and the position in which it failed."""
+    from cubist_env.render.text import draw
+
+    yield from stderr_lines(forfeit)
+    yield from ("The position:", draw(forfeit.position, deck))

@@ -13,7 +13,7 @@ import numpy as np
 from cubist_env import Game, Move, Record, States
 from cubist_env.formats.notation import Outcome
 
-from ..stats.intervals import Floats
+from ..stats import Floats
 
 #: From positions to an array (positions, players) of each seat's chance of winning.
 Values = Callable[[States], Floats]

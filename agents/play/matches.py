@@ -25,7 +25,7 @@ from ..bots.bot import Bot
 from ..bots.protocol import connected, stop_bots
 from ..judges import Judge
 from ..players.builtin import Builtin
-from ..stats.intervals import Floats
+from ..stats import Floats
 from .conditions import Conditions
 from .entrants import Entrant, bots_running
 from .forfeits import Forfeit, timed_out_at_first

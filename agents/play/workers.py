@@ -1,20 +1,25 @@
-"""Bulk play: blocks of seeds, run here, on worker processes or on any Executor.
+"""Bulk play: blocks of seeds, run here, on worker processes, on a cluster or on any Executor.
 
 A task holds everything that it needs, decks and weights included, and results come back in the
 order of the tasks. So where the work runs never changes the answer.
 """
 
+import logging
 import os
+import pickle
+import re
 import signal
 import threading
+import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
+from importlib.metadata import PackageNotFoundError, version
 from itertools import chain, islice
-from multiprocessing import resource_tracker
+from multiprocessing import active_children, current_process, resource_tracker
 from multiprocessing.connection import Connection, Pipe, wait
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -22,13 +27,17 @@ from typing import Any, TypeVar
 import cloudpickle
 
 from cubist_env import CubistError
+from cubist_env.checks import quote
 
 from ..bots.process import GRACE
 from ..bots.protocol import stop_all_bots
+from ..extras import require
 
 Given = TypeVar("Given")
 Answer = TypeVar("Answer")
 
+CONNECT_TIME = 3  # seconds
+ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[0-9a-f:]+\]):(?P<port>\d{1,5})", re.ASCII)
 READY = b"ready"  # for a task
 STOP_TIME = 3 * GRACE
 ONE_THREAD = dict.fromkeys(
@@ -117,12 +126,16 @@ class ProcessPool(ThreadPoolExecutor):
         self._workers = []
         watched, self._held = Pipe(duplex=False)  # the workers leave when ours closes
         process = partial(get_context("loky").Process, target=_serve, daemon=True, env=ONE_THREAD)
-        with watched, _interrupts_held():
-            for ours, theirs in (Pipe() for _ in range(workers)):
-                self._workers.append(worker := process(args=(theirs, watched)))
-                with theirs:
-                    worker.start()
-                self._idle.put((worker, ours))
+        try:
+            with watched, _interrupts_held():
+                for ours, theirs in (Pipe() for _ in range(workers)):
+                    with theirs:
+                        (worker := process(args=(theirs, watched))).start()
+                    self._workers.append(worker)
+                    self._idle.put((worker, ours))
+        except BaseException:  # such as a Ctrl-C that was held until now
+            self.__exit__()
+            raise
 
     def submit(self, work: Callable[..., Answer], /, *args: Any, **options: Any) -> Future[Answer]:
         return super().submit(self._call, partial(work, *args, **options))
@@ -148,8 +161,9 @@ class ProcessPool(ThreadPoolExecutor):
 
     def __exit__(self, *_: object) -> None:
         self._held.close()
+        deadline = time.monotonic() + STOP_TIME
         for worker in self._workers:
-            worker.join(STOP_TIME)
+            worker.join(max(deadline - time.monotonic(), 0))
             worker.terminate()  # if it is stuck in code that lets no other thread run
             worker.join()
         self.shutdown(cancel_futures=True)
@@ -174,10 +188,13 @@ def _serve(pipe: Connection, watched: Connection) -> None:
         with suppress(OSError):
             watched.poll(None)
         try:
+            for child in active_children():
+                child.terminate()
             stop_all_bots()
         finally:
             os._exit(0)
 
+    current_process().daemon = False  # or a user's judge could start no processes of its own
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     (watcher := threading.Thread(target=leave_with_parent, daemon=True)).start()
     with suppress(EOFError, OSError):  # the parent has gone
@@ -198,3 +215,77 @@ def _answer(task: bytes) -> bytes:
         return cloudpickle.dumps((work(), None))
     except BaseException as error:
         return cloudpickle.dumps((error, traceback.format_exc()))
+
+
+class Cluster(Executor):
+    """The workers of a Dask scheduler."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+        self._executor = client.get_executor(pure=False)
+        self._version = version("cubist-env")
+
+    @property
+    def workers(self) -> int:
+        """How many tasks it can run at once, just now."""
+        return sum(self._client.nthreads().values())
+
+    def submit(self, work: Callable[..., Answer], /, *args: Any, **options: Any) -> Future[Answer]:
+        # Pickled here, because Dask searches arguments for tasks of its own and rebuilds them.
+        task, ours = cloudpickle.dumps(partial(work, *args, **options)), self._version
+
+        def play() -> Answer:  # nested, so that it is sent whole and needs no Cubist to start
+            if version("cubist-env") != ours:  # a worker may have joined since the first check
+                raise PackageNotFoundError("cubist-env")
+            return pickle.loads(task)()
+
+        return self._executor.submit(play)
+
+
+@contextmanager
+def connect(address: str | None) -> Iterator[Cluster | None]:
+    """An Executor on the workers of the scheduler at `address`, or None for no address."""
+    if address is None:
+        yield None
+        return
+    address = address.strip().lower()
+    parts = ADDRESS.fullmatch(address)
+    if parts is None or not 0 < int(parts["port"]) < 65536:
+        raise CubistError(f"{quote(address)} is not a scheduler's address, like tcp://HOST:8786")
+    require("cluster")
+    from distributed import Client, KilledWorker
+    from distributed.comm import CommClosedError
+
+    try:
+        client = Client(address, timeout=CONNECT_TIME, set_as_default=False)
+    except (OSError, RuntimeError, TypeError) as error:
+        raise CubistError(f"{address}: no Dask scheduler answers there ({error})") from None
+    with client:
+        cluster = Cluster(client)
+        _check_installs(client, address)
+        if not cluster.workers:
+            logging.getLogger(__name__).warning("%s has no workers yet: waiting for one", address)
+        try:
+            yield cluster
+        except PackageNotFoundError:
+            _check_installs(client, address)  # which names the worker, if it is still there
+            raise CubistError(f"{address}: a worker lacked our version of cubist-env") from None
+        except KilledWorker as error:
+            raise CubistError(f"{address}: a block of games kept killing its worker") from error
+        except (CancelledError, CommClosedError) as error:
+            raise CubistError(f"{address}: the scheduler went away during the run") from error
+
+
+def _check_installs(client: Any, address: str) -> None:
+    """Another version could play other games from the same seeds."""
+    ours = version("cubist-env")
+    try:
+        found = {"the scheduler": client.run_on_scheduler(version, "cubist-env")}
+        found |= client.run(version, "cubist-env", on_error="return")
+    except PackageNotFoundError:
+        raise CubistError(f"{address}: the scheduler needs cubist-env {ours} installed") from None
+    for where, theirs in found.items():
+        if isinstance(theirs, Exception):
+            raise CubistError(f"{address}: {where} needs cubist-env {ours} installed ({theirs})")
+        if theirs != ours:
+            raise CubistError(f"{address}: {where} has cubist-env {theirs}, and we have {ours}")

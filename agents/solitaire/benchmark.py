@@ -12,8 +12,7 @@ from cubist_env.seeds import hash_seed
 
 from ..play.options import Progress
 from ..registry import make
-from ..stats.aggregates import Task, interquartile_mean_of_estimates, mean_of_runs
-from ..stats.intervals import Estimate
+from ..stats import Estimate, Task, interquartile_mean_of_estimates, mean_of_runs
 from .regret import solitaire_regret
 
 SUITE = "solitaire-1"

@@ -20,7 +20,7 @@ from ..players.agent import HasLines, HasSearch, batch_method, can
 from ..players.builtin import Builtin, denying
 from ..players.users import UserPlayer
 from ..registry import make
-from ..stats.intervals import Estimate, mean
+from ..stats import Estimate, mean
 from .episodes import SolitaireGames, confined
 from .task import ALLOWED, CardsLike, read_cards
 

@@ -16,10 +16,9 @@ from ..play.conditions import Conditions
 from ..play.luck import total_luck
 from ..play.referee import Fixture, Referee
 from ..play.runner import game_seeds
-from ..play.text import table_text
 from ..players.builtin import Builtin
-from ..results import Result, if_set
-from ..stats.intervals import Estimate, Floats, difference, share
+from ..results import Result, if_set, table_text
+from ..stats import Estimate, Floats, difference, share
 from .options import TOP, AnalyseOptions, LineOptions
 
 # The search's own figures are the greatest of many noisy ones, so its best few are priced again.

@@ -14,9 +14,8 @@ from cubist_env.declared import settle
 from ..judges import as_judge, is_whole
 from ..play.luck import luck_along
 from ..play.options import JudgeOptions
-from ..play.text import table_text
-from ..results import Result, if_set
-from ..stats.intervals import Floats
+from ..results import Result, if_set, table_text
+from ..stats import Floats
 from .analysis import best_lines, judged_by, line_text, line_worth
 from .options import TOP
 from .records import shown_names

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
+import cubist_agents.arena.benchmark as games
 from cubist_agents import benchmark, solitaire_regret
 from cubist_agents.arena import evaluate
-from cubist_agents.arena import suite as games
 from cubist_agents.play import matches
 from cubist_agents.play.matches import Scoresheet
 from cubist_agents.solitaire import benchmark as solitaire
-from cubist_agents.stats.intervals import Estimate
+from cubist_agents.stats import Estimate
 from cubist_env import CubistError
 from cubist_env.seeds import hash_seed
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from cubist_agents.arena import NeverPlayed, compare, evaluate, tournament
-from cubist_agents.stats.ratings import EMPTY, fit
+from cubist_agents.stats import EMPTY, fit
 from cubist_env import CubistError
 
 DEAD = f"cmd:{sys.executable} -S -c pass"

@@ -13,7 +13,7 @@ import pytest
 from cubist_agents import make
 from cubist_agents.arena import NeverPlayed, compare, evaluate
 from cubist_agents.registry import SHIPPED
-from cubist_agents.stats.sequential import SequentialTest, watched_share
+from cubist_agents.stats import SequentialTest, watched_share
 from cubist_env import CubistError, Game, Record
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -11,7 +11,7 @@ from cubist_agents.play.conditions import Conditions
 from cubist_agents.play.luck import luck_along, luck_weights, total_luck
 from cubist_agents.play.matches import Match, Scoresheet
 from cubist_agents.play.runner import play_games
-from cubist_agents.stats.intervals import share
+from cubist_agents.stats import share
 from cubist_env import Game
 
 

@@ -4,7 +4,9 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from itertools import count
+from multiprocessing import active_children, get_context
 
 import numpy as np
 import psutil
@@ -132,6 +134,47 @@ def test_a_script_with_no_main_guard_runs_once(tmp_path):
     )
     done = subprocess.run([sys.executable, path], capture_output=True, text=True, timeout=120)
     assert (done.stdout, done.stderr) == ("[0, 2, 4]\n", "")
+
+
+@pytest.mark.parametrize("method", ["spawn", pytest.param("fork", marks=posix)])
+def test_a_task_may_start_processes_of_its_own_which_end_with_the_worker(method):
+    def start_child():
+        (child := get_context(method).Process(target=time.sleep, args=(3600,))).start()
+        return child.pid
+
+    with ProcessPool(1) as pool:
+        child = psutil.Process(pool.submit(start_child).result())
+    with suppress(psutil.NoSuchProcess):
+        wait_until = time.monotonic() + 30
+        while child.status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < wait_until
+            time.sleep(0.01)
+
+
+def test_stuck_workers_share_one_wait_before_they_are_killed(monkeypatch):
+    waits = []
+    with ProcessPool(2) as pool:
+        for worker in pool._workers:
+
+            def stuck(timeout=None, join=worker.join):
+                return join() if timeout is None else (waits.append(timeout), time.sleep(timeout))
+
+            monkeypatch.setattr(worker, "join", stuck)
+        monkeypatch.setattr("cubist_agents.play.workers.STOP_TIME", 0.2)
+    assert len(waits) == 2 and sum(waits) <= 0.2
+
+
+def test_a_pool_that_is_interrupted_as_it_starts_leaves_no_worker(monkeypatch):
+    @contextmanager
+    def interrupted():
+        yield
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("cubist_agents.play.workers._interrupts_held", interrupted)
+    before = set(active_children())
+    with pytest.raises(KeyboardInterrupt) as kept:  # as a notebook keeps it
+        ProcessPool(2)
+    assert kept.traceback and set(active_children()) <= before
 
 
 BUSY = """

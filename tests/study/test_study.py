@@ -16,7 +16,7 @@ from cubist_agents.cli.main import main
 from cubist_agents.play.folders import claimed
 from cubist_agents.play.matches import Match
 from cubist_agents.play.runner import play_games
-from cubist_agents.stats.intervals import Estimate
+from cubist_agents.stats import Estimate
 from cubist_agents.study import study_games, study_records
 from cubist_agents.study.decks import studies
 from cubist_agents.study.decks.report import verdict

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from cubist_agents.stats import intervals as statistics
+from cubist_agents import stats as statistics
 from cubist_agents.study.decks.measures import Counts
 from cubist_agents.study.decks.sums import Sums
 

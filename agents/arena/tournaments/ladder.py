@@ -14,12 +14,10 @@ from cubist_env.render.text import draw
 from ... import reports
 from ...play.conditions import Conditions
 from ...play.entrants import ANCHOR
-from ...play.forfeits import PUT_OUT, Forfeit, count_causes, first_of_each_kind
+from ...play.forfeits import PUT_OUT, Forfeit, count_causes, first_of_each_kind, forfeit_lines
 from ...play.options import Folder, as_folder
-from ...play.text import forfeit_lines, table_text
-from ...results import Result, json_text, unwritten, with_interval
-from ...stats.intervals import Estimate
-from ...stats.ratings import ANCHOR_RATING
+from ...results import Result, json_text, table_text, unwritten, with_interval
+from ...stats import ANCHOR_RATING, Estimate
 
 RESULTS = "results.json"
 FEEDBACK = "feedback/feedback.html"

@@ -11,8 +11,7 @@ from cubist_env import CubistError
 from ...play.entrants import ANCHOR
 from ...play.forfeits import Forfeit, count_causes
 from ...play.matches import Scoresheet, never_played
-from ...stats.intervals import Floats, share
-from ...stats.ratings import EMPTY, fit
+from ...stats import EMPTY, Floats, fit, share
 from .history import Lineup
 from .ladder import Ladder, Rated
 from .roster import Roster

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from cubist_env.checks import printable
 
-from ...play.text import table_text
 from ...reports import INK, PAGE_PLOT, interval_plot, new_plot, page, plot
-from ...results import Result
-from ...stats.intervals import Estimate
+from ...results import Result, table_text
+from ...stats import Estimate
 from .logs import FIFTH_SCULPTURE, LAST_SCULPTURE, MUSEUM
 from .measures import MEASURES, TOPICS, FigureKey, Measure
 from .sums import FEWEST_SEEDS, Difference

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...stats.intervals import LEVEL, Estimate, Floats, mean_interval, share_interval
+from ...stats import LEVEL, Estimate, Floats, mean_interval, share_interval
 from .measures import BY_CARD, MEASURES, Counts, FigureKey
 
 FEWEST_SEEDS = 30  # on each side of a comparison: with fewer, the normal tail is not to be trusted

@@ -12,9 +12,8 @@ import numpy as np
 from cubist_env import Game, Move, Record
 from cubist_env.checks import plural, printable
 
-from ...play.text import table_text
-from ...results import Result, if_set, unwritten
-from ...stats.intervals import Estimate, Floats, mean_interval
+from ...results import Result, if_set, table_text, unwritten
+from ...stats import Estimate, Floats, mean_interval
 from ..records import RecordFile
 from .mistakes import DECISIONS, Charge, GameMistakes
 

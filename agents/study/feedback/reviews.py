@@ -1,28 +1,40 @@
-"""Why does a bot lose? Many records reviewed at once, and added up for each player."""
+"""Why does a bot lose? Many records reviewed at once, and a page for each player."""
 
+import hashlib
+import json
+import re
+import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from cubist_env import CubistError, States
+from cubist_env import CubistError, Rules, States
 from cubist_env.checks import plural
 from cubist_env.declared import settle
-from cubist_env.formats.files import Node
+from cubist_env.formats.decks import SHIPPED
+from cubist_env.formats.files import Node, check_replaceable, write_atomic
 from cubist_env.record import RecordFiles, record_files
 
+from ...arena.tournaments.journal import records_of
+from ...arena.tournaments.ladder import Ladder
 from ...judges import Judge, as_judge
 from ...play.folders import claimed
+from ...play.forfeits import first_of_each_kind, stderr_lines
 from ...play.workers import run_blocks
+from ...reports import interval_plot, page, position_pictures
+from ...results import json_text
+from ..analysis import line_text
 from ..options import FeedbackOptions
 from ..records import RecordFile
-from .costs import Feedback, add_up
-from .mistakes import GameMistakes, KeptReviews, find_mistakes
-from .pages import PAGE, check_folder, write_pages
+from .costs import Feedback, PlayerFeedback, add_up, cost_rows, extent_of, player_summary
+from .mistakes import DECISIONS, GameMistakes, KeptReviews, find_mistakes
 
 KEPT = "reviews"  # the subfolder
+PAGE, RESULTS, PLAYERS, DECK = "feedback.html", "feedback.json", "players", "deck.toml"
+_OURS = re.compile(r"[\w-]+-[0-9a-f]{8}/(feedback\.html|deck\.toml|position-\d+\.json)")
 
 
 def review_records(records: RecordFiles, **given: Unpack[FeedbackOptions]) -> Feedback:
@@ -48,8 +60,9 @@ def review_records(records: RecordFiles, **given: Unpack[FeedbackOptions]) -> Fe
     }
     chosen = list(dict.fromkeys(file for sample in samples.values() for file in sample))
     with claimed(out):
-        if out is not None:
-            check_folder(out)
+        if out is not None:  # the other files have names that are made from a hash, and so are ours
+            check_replaceable(out / RESULTS, Feedback.FORMAT)
+            check_replaceable(out / PAGE, "HTML")
         found, reused = _review(chosen, judge, options, leave_out)
         left_out.sort()
         if not found and not errors:
@@ -63,11 +76,40 @@ def review_records(records: RecordFiles, **given: Unpack[FeedbackOptions]) -> Fe
         for name in errors.keys() - {player.name for player in players}:
             players.append(add_up(name, {}, top, None, errors[name]))
         players.sort(key=lambda player: (player.name, player.setting))
-        page = out and out / PAGE
-        feedback = Feedback(tuple(players), judge.name, len(found), reused, tuple(left_out), page)
+        index = out and out / PAGE
+        feedback = Feedback(tuple(players), judge.name, len(found), reused, tuple(left_out), index)
         if out is not None:
-            write_pages(feedback, out)
+            _write_pages(feedback, out)
     return feedback
+
+
+def feedback_records(
+    feedback: bool, judge: str | None, out: Path, records: Path | None, rules: Rules, players: int
+) -> Path | None:
+    """Where a tournament keeps its records. A bad judge is refused now, and not after the games."""
+    if not feedback:
+        if judge is not None:
+            raise CubistError("--judge is for --feedback")
+        return records
+    if objection := as_judge(judge).objection(rules, players):
+        raise CubistError(f"--feedback: {objection}")
+    return records or out / "records"
+
+
+def review_entrants(out: Path, ladder: Ladder, **options: Any) -> str:
+    """Write the feedback of the tournament in `out`. The options are those of `review_records`."""
+    names = {name for table in ladder.tables for name in table}
+    files = sorted({path for name in names for path in records_of(out, name)})
+    errors = {name: f"It could not take part: {why}" for name, why in ladder.cannot_start.items()}
+    for forfeit, count in first_of_each_kind(ladder.forfeits):
+        earlier = [errors[forfeit.agent], ""] if forfeit.agent in errors else []
+        lines = [*earlier, forfeit.describe(count), *stderr_lines(forfeit)]
+        errors[forfeit.agent] = "\n".join(lines)
+    if not (files or errors):
+        return ""
+    # One entrant's endless game must not cost the others their pages.
+    options |= {"out": out / "feedback", "errors": errors, "skip_bad": True}
+    return extent_of(review_records(files, **options))
 
 
 def _by_player(
@@ -142,3 +184,54 @@ def _first_forfeit(name: str, files: Iterable[RecordFile]) -> str | None:
         if file.names[seat] == name
     ]
     return f"It forfeited {plural(len(lost), 'game')}. First in {lost[0]}" if lost else None
+
+
+def _folder_of(player: PlayerFeedback) -> str:
+    """Safe on any system. The hash tells apart names that read alike, and settings."""
+    plain = re.sub(r"[^a-z0-9]+", "-", player.name.lower())[-40:].strip("-") or "player"
+    digest = hashlib.sha256(json.dumps([player.name, player.setting]).encode()).hexdigest()
+    return f"{PLAYERS}/{plain}-{digest[:8]}"
+
+
+def _write_pages(feedback: Feedback, out: Path) -> None:
+    """What an earlier run wrote for a player or a position that is now gone is removed."""
+    written = {
+        path
+        for player in feedback.players
+        for path in _write_player(player, feedback.judge, out / _folder_of(player))
+    }
+    write_atomic(out / RESULTS, json_text(feedback))
+    index = page("feedback_index.html", feedback=feedback, folder=_folder_of, kinds=DECISIONS)
+    write_atomic(out / PAGE, index)
+    for path in set((out / PLAYERS).glob("*/*")) - written:
+        if _OURS.fullmatch(f"{path.parent.name}/{path.name}"):
+            path.unlink()
+            with suppress(OSError):
+                path.parent.rmdir()
+
+
+def _write_player(player: PlayerFeedback, judge: str, folder: Path) -> Iterator[Path]:
+    options = [] if judge == "master" and not player.warning else ["--judge", judge]
+    if player.worst and (deck := player.worst[0].game.deck).label not in SHIPPED:
+        deck.save(folder / DECK)
+        options += ["--deck", DECK]
+        yield folder / DECK
+    positions = []
+    for number, worst in enumerate(player.worst, 1):
+        worst.game.save(path := folder / f"position-{number}.json")
+        command = ["cubist", "analyse", path.name, "--line", line_text(worst.played), *options]
+        positions.append((worst, path.name, position_pictures(worst.game), shlex.join(command)))
+        yield path
+    names, costs = [DECISIONS[k.kind] for k in player.kinds], [k.cost for k in player.kinds]
+    text = page(
+        "feedback.html",
+        player=player,
+        judge=judge,
+        kinds=DECISIONS,
+        summary=player_summary(player),
+        costs=cost_rows(player),
+        plot=interval_plot(names, costs, "cost a turn", percent=True) if player.deals > 1 else "",
+        positions=positions,
+    )
+    write_atomic(folder / PAGE, text)
+    yield folder / PAGE

@@ -15,7 +15,7 @@ from cubist_agents.arena import compare, evaluate, tournament
 from cubist_agents.arena.tournaments import journal, roster, tryouts
 from cubist_agents.arena.tournaments import ladder as standings
 from cubist_agents.bots.seats import ProgramAgent
-from cubist_agents.stats.ratings import fit
+from cubist_agents.stats import fit
 from cubist_env import CubistError
 
 WEIGHTS = Path(__file__).parents[2] / "samples" / "weights-1-policy.safetensors"

@@ -2,14 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from cubist_agents.stats import aggregates
-from cubist_agents.stats.aggregates import interquartile_mean, interquartile_mean_of_estimates
-from cubist_agents.stats.intervals import Estimate
+from cubist_agents.stats import Estimate, interquartile_mean, interquartile_mean_of_estimates
 
 
 @pytest.fixture(autouse=True)
 def few_resamples(monkeypatch):
-    monkeypatch.setattr(aggregates, "RESAMPLES", 100)
+    monkeypatch.setattr("cubist_agents.stats.RESAMPLES", 100)
 
 
 def steady(*scores, blocks=1000):

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from cubist_agents.play.text import table_text
+from cubist_agents.results import table_text
 
 MOVES = "; ".join(["place 3 A 0,0"] * 12)
 

@@ -5,9 +5,7 @@ import pytest
 from scipy import stats
 
 from cubist_agents.arena import compare
-from cubist_agents.stats.intervals import difference, mean, share
-from cubist_agents.stats.ratings import fit
-from cubist_agents.stats.sequential import SequentialTest, watched_share
+from cubist_agents.stats import SequentialTest, difference, fit, mean, share, watched_share
 from cubist_env.checks import CubistError
 
 

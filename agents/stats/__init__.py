@@ -1,1 +1,0 @@
-"""Intervals, sequential tests and ratings."""
