@@ -73,20 +73,18 @@ def student_quantile(blocks: float, level: float = LEVEL) -> float:
     return float(stdtrit(max(blocks - 1, 1), (1 + level) / 2))
 
 
-def _padded_moments(
-    count: ArrayLike, total: ArrayLike, squares: ArrayLike, level: float = LEVEL
-) -> tuple[Floats, Floats, Floats]:
+def _padded_moments(count: ArrayLike, total: ArrayLike, squares: ArrayLike) -> tuple[Floats, ...]:
     """Count, mean and variance of shares once imaginary blocks are added at 0 and at 1.
 
     It takes the count, the sum and the sum of squares, or running arrays of them.
     """
-    pad = normal_quantile(level) ** 2 / 2
+    pad = normal_quantile() ** 2 / 2
     blocks = np.asarray(count, float) + 2 * pad
     centre = (np.asarray(total, float) + pad) / blocks
     return blocks, centre, (np.asarray(squares, float) + pad) / blocks - centre**2
 
 
-def share(wins: ArrayLike, games: ArrayLike = 1, level: float = LEVEL) -> Estimate:
+def share(wins: ArrayLike, games: ArrayLike = 1) -> Estimate:
     """The share `sum(wins) / sum(games)`, from the wins and the games of each block.
 
     Blocks may differ in size or be empty, and wins may be fractions. Luck-adjusted wins may
@@ -99,15 +97,13 @@ def share(wins: ArrayLike, games: ArrayLike = 1, level: float = LEVEL) -> Estima
     value = float(won.sum() / played.sum())
     # Each block's pull on the ratio. With equal sizes it is the block's share, less the value.
     pulls = (won - value * played) / played.mean()
-    return share_interval(value, pulls.size, float(pulls @ pulls), level)
+    return share_interval(value, pulls.size, float(pulls @ pulls))
 
 
-def share_interval(value: float, blocks: int, squares: float, level: float = LEVEL) -> Estimate:
+def share_interval(value: float, blocks: int, squares: float) -> Estimate:
     """The same from sums: `squares` adds up each block's squared distance from `value`."""
-    count, centre, variance = _padded_moments(
-        blocks, blocks * value, squares + blocks * value**2, level
-    )
-    quantile = student_quantile(float(count), level)
+    count, centre, variance = _padded_moments(blocks, blocks * value, squares + blocks * value**2)
+    quantile = student_quantile(float(count))
     padded = quantile * math.sqrt(variance / count)
     # The imaginary blocks also pull toward a half, too far if the real ones hardly vary. So the
     # interval takes in the plain one as well.
@@ -116,13 +112,13 @@ def share_interval(value: float, blocks: int, squares: float, level: float = LEV
     return Estimate.within(value, min(low, value - plain), max(high, value + plain))
 
 
-def difference(first: ArrayLike, second: ArrayLike, level: float = LEVEL) -> Estimate:
+def difference(first: ArrayLike, second: ArrayLike) -> Estimate:
     """`first - second`, for two shares from 0 to 1 that were measured on the same seeds."""
-    halved = share((1 + np.asarray(first, float) - np.asarray(second, float)) / 2, level=level)
+    halved = share((1 + np.asarray(first, float) - np.asarray(second, float)) / 2)
     return Estimate(2 * halved.value - 1, 2 * halved.low - 1, 2 * halved.high - 1)
 
 
-def mean(values: ArrayLike, level: float = LEVEL, unit: float = 1.0) -> Estimate:
+def mean(values: ArrayLike, unit: float = 1.0) -> Estimate:
     """The mean of a quantity with no fixed range, such as a score, from one value a block.
 
     `unit` is the least amount by which two values differ. It sets the imaginary blocks.
@@ -131,7 +127,7 @@ def mean(values: ArrayLike, level: float = LEVEL, unit: float = 1.0) -> Estimate
     if not seen.size:
         raise ValueError("a mean needs at least one value")
     value = float(seen.mean())
-    return mean_interval(value, seen.size, float(((seen - value) ** 2).sum()), level, unit)
+    return mean_interval(value, seen.size, float(((seen - value) ** 2).sum()), unit=unit)
 
 
 def mean_interval(

@@ -12,8 +12,7 @@ from functools import partial
 
 from distributed import LocalCluster
 
-from cubist_agents.play.conditions import Conditions
-from cubist_agents.play.entrants import enter
+from cubist_agents.play.conditions import Conditions, enter
 from cubist_agents.play.matches import Block, Match, play_block, warm
 from cubist_agents.play.workers import connect, run_blocks
 

@@ -16,8 +16,7 @@ from dataclasses import replace
 import numpy as np
 
 from cubist_agents.judges import as_judge
-from cubist_agents.play.conditions import Conditions
-from cubist_agents.play.entrants import enter
+from cubist_agents.play.conditions import Conditions, enter
 from cubist_agents.play.matches import Match, Scoresheet, play_block, warm
 from cubist_agents.stats import mean, share, watched_share
 

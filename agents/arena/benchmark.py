@@ -15,11 +15,10 @@ from cubist_env.declared import part, settle
 from cubist_env.seeds import hash_seed
 
 from ..bots.bot import Bot
-from ..play.conditions import Conditions
-from ..play.entrants import Agents, Entrant, agent_list, enter, unlabelled
-from ..play.forfeits import Forfeit, forfeit_lines, stderr_lines
+from ..play.conditions import Agents, Conditions, Entrant, agent_list, enter, unlabelled
 from ..play.matches import Match, Scoresheet, never_played, play_matches
 from ..play.options import ConditionOptions, fresh_seed
+from ..play.referee import Forfeit, forfeit_lines, stderr_lines
 from ..registry import built_in
 from ..results import Result, table_text
 from ..solitaire import benchmark as solitaire

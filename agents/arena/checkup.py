@@ -10,10 +10,8 @@ from cubist_env import CubistError, Game
 from ..bots.bot import Bot
 from ..bots.process import Fault
 from ..bots.protocol import Connection
-from ..play.conditions import Conditions
-from ..play.entrants import bots_running, enter
-from ..play.forfeits import Forfeit
-from ..play.referee import Fixture, Referee
+from ..play.conditions import Conditions, bots_running, enter
+from ..play.referee import Fixture, Forfeit, Referee
 from ..registry import built_in
 
 ROUNDS = 20
@@ -56,8 +54,8 @@ def check_bot(agent: Any, conditions: Conditions) -> Iterator[Finding]:
             check = "plays the same again" if is_again else f"plays a game of {players}"
             seating = [int(seat == number % players) for seat in range(players)]
             seated, names = [built_in("greedy"), bot], ["greedy", entrant.name]
-            played.append(Referee(seated, names, [Fixture(number, number, seating)], conditions))
-            played[-1].play()
+            fixture = Fixture(number, number, seating)
+            played.append(Referee(seated, names, [fixture], conditions).play())
             if forfeits := played[-1].forfeits:
                 yield _failure(check, forfeits[0])
                 return

@@ -14,11 +14,10 @@ from cubist_env.checks import printable
 from cubist_env.declared import settle
 
 from ..judges import as_judge
-from ..play.conditions import Conditions
-from ..play.entrants import Agents, enter
+from ..play.conditions import Agents, Conditions, enter
 from ..play.folders import check_records, claimed, write_records
-from ..play.forfeits import TRIAL_GAMES, Forfeit, forfeit_lines, stderr_lines, timed_out_at_first
 from ..play.matches import Match, Scoresheet, play_matches, seatings
+from ..play.referee import TRIAL_GAMES, Forfeit, forfeit_lines, stderr_lines, timed_out_at_first
 from ..results import Result, if_set, table_text, with_interval
 from ..stats import Estimate, SequentialTest, Verdict, mean, share, watched_share
 from .options import CompareOptions, EvaluateOptions

@@ -53,7 +53,7 @@ def check_bot(bot: str, **given: Any) -> None:
     """
     from ..arena import checkup
     from ..play.conditions import Conditions
-    from ..play.forfeits import scene_lines
+    from ..play.referee import scene_lines
 
     for finding in checkup.check_bot(bot, conditions := Conditions(**given)):
         if forfeit := finding.forfeit:

@@ -1,13 +1,15 @@
-"""What is the same for every game of a run: its seed, deck, rules, limits and positions."""
+"""What a run is given: its seed, deck, rules, limits and positions, and its entrants."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from copy import copy
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePath
 from types import SimpleNamespace
 from typing import Any, Unpack
 
@@ -16,10 +18,22 @@ from cubist_env.checks import quote
 from cubist_env.declared import part, settle
 from cubist_env.rules.options import name_options
 
+from ..bots.bot import Bot
 from ..bots.clock import Clock
+from ..bots.host import load_engine, load_states
+from ..bots.process import Fault
+from ..bots.protocol import connected, stop_bots
+from ..bots.seats import ProgramAgent
+from ..names import parse
+from ..players.builtin import Builtin
+from ..registry import make_named
 from .options import ClockOptions, ConditionOptions
 
 MAX_POSITIONS = 1000
+ANCHOR = "planner"  # whom ratings are measured from
+
+#: Names as `make` takes them, paths or agents; or a mapping from names of your own to those.
+Agents = Iterable[Any] | Mapping[str, Any]
 
 
 class Conditions(SimpleNamespace):
@@ -129,3 +143,64 @@ def _as_game(given: Any, where: Any, deck: Deck) -> Game:
     except CubistError as error:
         raise CubistError(f"{where}: {error}") from None
     raise CubistError(f"{where}: it must be a Game, its to_dict() or a file, not {quote(given)}")
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    """An agent under its name, in a form that travels with a block of games."""
+
+    name: str
+    player: Builtin | Bot
+
+
+def agent_list(agents: Agents) -> list[Any] | Mapping[str, Any]:
+    """The agents, in a form that can be read twice."""
+    if isinstance(agents, str | bytes | os.PathLike) or not isinstance(agents, Iterable):
+        raise CubistError(f"give a list of agents, not just {quote(agents)}")
+    return agents if isinstance(agents, Mapping) else list(agents)
+
+
+def enter(agents: Agents) -> list[Entrant]:
+    """One entrant for each agent. An agent given twice is made once, and so travels once."""
+    given = agent_list(agents)
+    if isinstance(given, Mapping):
+        return [Entrant(str(name), _entrant(agent).player) for name, agent in given.items()]
+    keys = [agent if isinstance(agent, str | PurePath) else id(agent) for agent in given]
+    made = {key: _entrant(agent) for key, agent in dict(zip(keys, given, strict=True)).items()}
+    return [made[key] for key in keys]
+
+
+def unlabelled(agent: Any) -> Any:
+    """The agent of `LABEL=AGENT`, as `make` takes it."""
+    return parse(agent, labelled=True).pinned if isinstance(agent, str) else agent
+
+
+def _entrant(agent: Any) -> Entrant:
+    if isinstance(agent, str | os.PathLike):
+        name = parse(agent if os.path.exists(agent) else os.fsdecode(agent), labelled=True)
+        if (name.label or "").lower() == ANCHOR != name.text.lower():
+            raise CubistError(f"{agent}: the name {ANCHOR} is kept for the built-in agent")
+        player = Bot.named(name.text) if name.is_bot else _entrant(make_named(name)).player
+        return Entrant(name.label or name.text, player)
+    if isinstance(agent, ProgramAgent):
+        return Entrant(agent.name, agent.bot)
+    called = getattr(agent, "name", None) or getattr(agent, "__name__", type(agent).__name__)
+    return Entrant(str(called), agent if isinstance(agent, Builtin) else Bot.of(agent))
+
+
+@contextmanager
+def bots_running(entrants: Iterable[Entrant], conditions: Conditions) -> Iterator[None]:
+    """Around a run: it ends the bots' processes afterwards, and first tries each Python bot.
+
+    So a mistyped class is found now, and not an hour into a tournament. Faults wait for the games.
+    """
+    players = [entrant.player for entrant in dict.fromkeys(entrants)]
+    try:
+        for player in players:
+            if isinstance(player, Bot) and player.is_python:
+                load_engine(), load_states()  # compiled here, and not on the bot's clock
+                with suppress(Fault), connected([player], conditions.clock) as (connection,):
+                    connection.launch()
+        yield
+    finally:
+        stop_bots(players)

@@ -26,12 +26,10 @@ from ..bots.protocol import connected, stop_bots
 from ..judges import Judge
 from ..players.builtin import Builtin
 from ..stats import Floats
-from .conditions import Conditions
-from .entrants import Entrant, bots_running
-from .forfeits import Forfeit, timed_out_at_first
+from .conditions import Conditions, Entrant, bots_running
 from .luck import luck_weights, total_luck
 from .options import WorkerOptions
-from .referee import Fixture, Referee
+from .referee import Fixture, Forfeit, Referee, timed_out_at_first
 from .runner import game_seeds
 from .workers import cut_into_blocks, run_blocks
 
@@ -178,8 +176,7 @@ class Match:
             starts = [start(each.number // self.players) for each in fixtures]
         names = [each.name for each in self.entrants]
         with connected([each.player for each in self.entrants], self.conditions.clock) as players:
-            referee = Referee(players, names, fixtures, self.conditions, starts)
-            referee.play()
+            referee = Referee(players, names, fixtures, self.conditions, starts).play()
             if self.keeps_stderr:
                 referee.take_logs()
         return referee
@@ -248,8 +245,7 @@ def warm(matches: Sequence[Match]) -> None:
     players = [each.player for each in {each for match in matches for each in match.entrants}]
     stop_bots(players)  # the workers start their own
     for player in (each for each in players if isinstance(each, Builtin)):
-        referee = Referee([player], [""], [Fixture(0, 0, [0] * first.players)], conditions)
-        referee.play()
+        referee = Referee([player], [""], [Fixture(0, 0, [0] * first.players)], conditions).play()
         referee.record(0), referee.shares
     if first.judge is not None:
         dealt = States.deal(1, first.players, 0, deck=conditions.deck, rules=conditions.rules)
@@ -269,7 +265,8 @@ def play_block(block: Block) -> Scoresheet:
                 record.notes["match_seed"] = match.conditions.seed
             records[game] = record.dumps()
     seats = seatings(match.players, block.numbers).argsort()  # each entrant's
-    by_seat = np.array([referee.shares, referee.scores, luck, referee.seconds, referee.moves])
+    scores = referee.played.scores
+    by_seat = np.array([referee.shares, scores, luck, referee.seconds, referee.moves])
     by_entrant = np.take_along_axis(by_seat.reshape(-1, *seats.shape), seats[None], axis=-1)
     shares, scores, luck, seconds, moves = by_entrant
     return Scoresheet(

@@ -130,7 +130,7 @@ class ConditionOptions(GameOptions, ClockOptions, total=False):
         int | None,
         Option(
             None,
-            Check(_seed, int),
+            Check(_seed, int, "0 or more"),
             "The same seed gives the same games. The result says which it was.",
             shown="a fresh one",
         ),

@@ -1,19 +1,22 @@
 """Users' bots in the runner: each has a process and a clock, and a fault forfeits its game."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property, partial
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from cubist_env import Game, Record
+from cubist_env import Deck, Game, Record
+from cubist_env.checks import printable
 from cubist_env.envs.stepping import Lines
 from cubist_env.envs.tables import Tables
 from cubist_env.kernels.structs import Flags, Floats, Ints
 from cubist_env.packed import Packed
+from cubist_env.render.text import draw
 from cubist_env.rules.state import NONE
 from cubist_env.seeds import hash_seed
 from cubist_env.states import states_in
@@ -24,10 +27,45 @@ from ..players.builtin import Builtin
 from ..players.users import checked_lines
 from ..registry import built_in
 from .conditions import Conditions
-from .forfeits import PUT_OUT, Forfeit, timed_out_at_first
 from .runner import Played, Runner
 
 STAND_IN = "greedy"
+STDERR_LINES = 12
+TRIAL_GAMES = 3
+PUT_OUT = f"it timed out in each of its first {TRIAL_GAMES} games, and was put out"
+
+
+@dataclass(frozen=True)
+class Forfeit:
+    """A game that a bot lost by its own fault.
+
+    Attributes:
+        agent: The bot's name.
+        game: The game's number in its match, which also names its record.
+        seat: Where the bot sat.
+        cause: "timeout", "crash", "exit", "flood", "bad reply" or "illegal move".
+        detail: What happened, in words.
+        position: Where it happened, as `Game.from_dict` takes it.
+        stderr: The end of what the bot wrote to stderr.
+        table: The table's number in a tournament, or None.
+    """
+
+    agent: str
+    game: int
+    seat: int
+    cause: str
+    detail: str
+    position: dict[str, Any]
+    stderr: str
+    table: int | None = None
+
+    def describe(self, count: int) -> str:
+        """As the first of `count` of its kind."""
+        games, first = ("1 game", "In") if count == 1 else (f"{count:,} games", "First in")
+        where = f"game {self.game}, seat {self.seat}"
+        if self.table is not None:
+            where = f"table {self.table}, {where}"
+        return f"{self.agent} forfeited {games} ({self.cause}). {first} {where}: {self.detail}"
 
 
 class Fixture(NamedTuple):
@@ -72,13 +110,13 @@ class Referee:
         self._runner.seat(tables.rows, np.array(list(map(players.index, players)))[self._seatings])
         for row, seat in np.argwhere(np.isin(self._seatings, list(self._bots))).tolist():
             self._runner.seeds[row, seat] = self._salt(row, seat) >> 1
-        self._played = Played(self._runner)
+        self.played = Played(self._runner)
 
     def _salt(self, row: int, seat: int) -> int:
         """It is not made from the seed, so that it tells a bot nothing about the dice."""
         return hash_seed("salt", self._numbers[row], seat)
 
-    def play(self) -> None:
+    def play(self) -> Self:
         rows = self._tables.rows
         while len(rows):
             self._start_bots(rows[0])
@@ -89,6 +127,7 @@ class Referee:
                 if place in self._bots and place not in self._batched:
                     shares = self._tables.shares(games, self._forfeited[games])[0].tolist()
                     self._bots[place].end(self._tables.game(games[0]), shares)
+        return self
 
     def _start_bots(self, row: int) -> None:
         seated = self._runner.seated
@@ -182,10 +221,6 @@ class Referee:
         return self._tables.shares(self._tables.rows, self._forfeited)
 
     @property
-    def scores(self) -> Ints:
-        return self._played.scores
-
-    @property
     def forfeits(self) -> list[Forfeit]:
         return [lost for row in sorted(self._forfeits) for lost in self._forfeits[row]]
 
@@ -197,9 +232,47 @@ class Referee:
             notes.setdefault("forfeits", []).append(where | why)
         if self.cut_off[row]:
             notes["cut_off"] = True
-        return self._played.record(row, [self._names[at] for at in self._seatings[row]], notes)
+        return self.played.record(row, [self._names[at] for at in self._seatings[row]], notes)
 
     def take_logs(self) -> None:
         for place, bot in self._bots.items():
             name = self._names[place]
             self.stderr[name] = self.stderr.get(name, "") + bot.take_log()
+
+
+def timed_out_at_first(forfeits: Iterable[Forfeit]) -> list[str]:
+    """The bots that timed out in each of a table's first games. Waiting on would cost hours."""
+    late = {(f.agent, f.game) for f in forfeits if f.cause == "timeout" and f.game < TRIAL_GAMES}
+    counts = Counter(agent for agent, _ in sorted(late))
+    return [agent for agent, games in counts.items() if games == TRIAL_GAMES]
+
+
+def count_causes(forfeits: Sequence[Forfeit], agent: str) -> dict[str, int]:
+    """One agent's forfeits by cause, the commonest first."""
+    return dict(Counter(each.cause for each in forfeits if each.agent == agent).most_common())
+
+
+def first_of_each_kind(forfeits: Sequence[Forfeit]) -> list[tuple[Forfeit, int]]:
+    """For each agent and cause, the first forfeit and how many there were."""
+    kinds: dict[tuple[str, str], list[Forfeit]] = {}
+    for forfeit in forfeits:
+        kinds.setdefault((forfeit.agent, forfeit.cause), []).append(forfeit)
+    return [(kind[0], len(kind)) for kind in kinds.values()]
+
+
+def forfeit_lines(forfeits: Sequence[Forfeit], deck: Callable[[Forfeit], Deck]) -> Iterator[str]:
+    for forfeit, count in first_of_each_kind(forfeits):
+        yield f"\n{printable(forfeit.describe(count))}"
+        yield from scene_lines(forfeit, deck(forfeit))
+
+
+def stderr_lines(forfeit: Forfeit) -> Iterator[str]:
+    if lines := forfeit.stderr.splitlines()[-STDERR_LINES:]:
+        yield "The end of its stderr:"
+        yield from (f"  | {printable(line)}" for line in lines)
+
+
+def scene_lines(forfeit: Forfeit, deck: Deck) -> Iterator[str]:
+    """A bot's last words, and the position in which it failed."""
+    yield from stderr_lines(forfeit)
+    yield from ("The position:", draw(forfeit.position, deck))

@@ -188,9 +188,9 @@ def _serve(pipe: Connection, watched: Connection) -> None:
         with suppress(OSError):
             watched.poll(None)
         try:
+            stop_all_bots()
             for child in active_children():
                 child.terminate()
-            stop_all_bots()
         finally:
             os._exit(0)
 

@@ -241,5 +241,5 @@ def _play_out(
         return States.of(starts).shares[:, game.current_player], 0
     fixtures = [Fixture(number, seed, [0] * game.players) for number, seed in enumerate(seeds)]
     conditions = Conditions(deck=game.deck, rules=game.rules)
-    (referee := Referee([agent], [agent.name], fixtures, conditions, starts)).play()
+    referee = Referee([agent], [agent.name], fixtures, conditions, starts).play()
     return referee.shares[:, game.current_player], int(referee.cut_off.sum())

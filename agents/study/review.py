@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise, starmap
 from typing import Any, Unpack
 
 import numpy as np
@@ -241,11 +242,8 @@ def _as_record(given: Any) -> Record:
 
 def _spans(closes: Sequence[bool], first: int = 0) -> Iterator[range]:
     """Runs of indices from `first`. Each stops after one that closes it, or after the last."""
-    start = first
-    for index, closed in enumerate(closes, first):
-        if closed or index == first + len(closes) - 1:
-            yield range(start, index + 1)
-            start = index + 1
+    stops = (stop for stop, closed in enumerate(closes, first + 1) if closed)
+    return starmap(range, pairwise(sorted({first, *stops, first + len(closes)})))
 
 
 def _mistake(

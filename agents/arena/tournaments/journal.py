@@ -21,9 +21,9 @@ from cubist_env.rules.options import OPTIONS
 
 from ...play.conditions import Conditions
 from ...play.folders import record_name
-from ...play.forfeits import Forfeit
 from ...play.matches import Block, Match, Scoresheet
 from ...play.options import ConditionOptions, Folder, as_folder
+from ...play.referee import Forfeit
 from . import upgrades
 from .history import LeagueHistory
 from .ladder import RESULTS, check_results

@@ -12,10 +12,9 @@ from cubist_env.formats.files import write_atomic
 from cubist_env.render.text import draw
 
 from ... import reports
-from ...play.conditions import Conditions
-from ...play.entrants import ANCHOR
-from ...play.forfeits import PUT_OUT, Forfeit, count_causes, first_of_each_kind, forfeit_lines
+from ...play.conditions import ANCHOR, Conditions
 from ...play.options import Folder, as_folder
+from ...play.referee import PUT_OUT, Forfeit, count_causes, first_of_each_kind, forfeit_lines
 from ...results import Result, json_text, table_text, unwritten, with_interval
 from ...stats import ANCHOR_RATING, Estimate
 

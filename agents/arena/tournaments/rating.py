@@ -8,9 +8,9 @@ import numpy as np
 
 from cubist_env import CubistError
 
-from ...play.entrants import ANCHOR
-from ...play.forfeits import Forfeit, count_causes
+from ...play.conditions import ANCHOR
 from ...play.matches import Scoresheet, never_played
+from ...play.referee import Forfeit, count_causes
 from ...stats import EMPTY, Floats, fit, share
 from .history import Lineup
 from .ladder import Ladder, Rated

@@ -16,7 +16,7 @@ from ...bots.bot import Bot
 from ...bots.classes import SHARED_FOLDER, check_file
 from ...bots.protocol import stop_bots
 from ...names import RUN_WEIGHTS, parse
-from ...play.entrants import ANCHOR, Entrant, enter
+from ...play.conditions import ANCHOR, Entrant, enter
 from .ladder import absence
 from .options import Announce
 

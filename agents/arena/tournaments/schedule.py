@@ -14,12 +14,11 @@ from cubist_env import CubistError
 from cubist_env.checks import whole_number
 from cubist_env.seeds import hash_seed
 
-from ...play.conditions import Conditions
-from ...play.entrants import Entrant
+from ...play.conditions import Conditions, Entrant
 from ...play.folders import write_records
-from ...play.forfeits import TRIAL_GAMES, Forfeit
 from ...play.matches import Block, Match, Scoresheet, lineups, play_blocks
 from ...play.options import MAX_GAMES, Progress
+from ...play.referee import TRIAL_GAMES, Forfeit
 from .history import Lineup
 from .journal import DEALT, Journal
 from .records import table_label

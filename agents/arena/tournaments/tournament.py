@@ -11,11 +11,10 @@ from cubist_env.checks import printable
 from cubist_env.declared import part, settle
 from cubist_env.seeds import hash_seed
 
-from ...play.conditions import Conditions
-from ...play.entrants import Agents, agent_list
+from ...play.conditions import Agents, Conditions, agent_list
 from ...play.folders import check_absent, check_records, claimed, next_folder
-from ...play.forfeits import PUT_OUT, Forfeit
 from ...play.options import ConditionOptions
+from ...play.referee import PUT_OUT, Forfeit
 from ...play.workers import cores
 from . import tryouts, upgrades
 from .history import LeagueHistory

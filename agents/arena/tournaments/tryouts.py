@@ -23,8 +23,7 @@ from ...bots.process import Fault
 from ...bots.protocol import Connection
 from ...bots.seats import ProgramAgent
 from ...names import parse, weights_file
-from ...play.conditions import Conditions
-from ...play.entrants import ANCHOR, Entrant
+from ...play.conditions import ANCHOR, Conditions, Entrant
 from ...play.fingerprints import fingerprint, hash_file
 from ...players.builtin import Builtin
 from ...registry import built_in

@@ -17,8 +17,7 @@ from cubist_env import Game, Record
 from cubist_env.rules.options import OPTIONS
 
 from ...bots.bot import Bot
-from ...play.conditions import Conditions
-from ...play.entrants import Entrant
+from ...play.conditions import Conditions, Entrant
 from ...play.fingerprints import hash_file
 from ...play.matches import Block, Match, Scoresheet, lineups, play_block, seatings
 from ...play.options import fresh_seed

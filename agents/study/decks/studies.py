@@ -20,8 +20,7 @@ from cubist_env.record import MAX_BYTES, read_record, record_files
 from cubist_env.rules.options import as_rules
 
 from ...judges import Judge, as_judge
-from ...play.conditions import Conditions, name_variant
-from ...play.entrants import Agents, Entrant, bots_running, enter
+from ...play.conditions import Agents, Conditions, Entrant, bots_running, enter, name_variant
 from ...play.folders import check_absent, drafts, new_run
 from ...play.matches import Match, warm
 from ...play.options import ConditionOptions, Folder, as_folder

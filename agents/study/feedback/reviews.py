@@ -22,7 +22,7 @@ from ...arena.tournaments.journal import records_of
 from ...arena.tournaments.ladder import Ladder
 from ...judges import Judge, as_judge
 from ...play.folders import claimed
-from ...play.forfeits import first_of_each_kind, stderr_lines
+from ...play.referee import first_of_each_kind, stderr_lines
 from ...play.workers import run_blocks
 from ...reports import interval_plot, page, position_pictures
 from ...results import json_text

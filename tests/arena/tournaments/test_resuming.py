@@ -16,7 +16,7 @@ from cubist_agents import make
 from cubist_agents.arena import records_of, tournament
 from cubist_agents.arena.tournaments import records
 from cubist_agents.arena.tournaments.tryouts import version_of
-from cubist_agents.play.entrants import enter
+from cubist_agents.play.conditions import enter
 from cubist_agents.registry import SHIPPED
 from cubist_env import CubistError, Record, Rules
 
@@ -26,7 +26,7 @@ SCRIPT = """
 import functools, json, random
 import numba, numpy as np, torch
 from cubist_agents import make
-from cubist_agents.play.entrants import enter
+from cubist_agents.play.conditions import enter
 from cubist_agents.arena.tournaments.tryouts import version_of
 
 DEPTH = 1
