@@ -1,4 +1,7 @@
-"""A network as ONNX, for a game written in another language."""
+"""A network as ONNX, for a game written in another language.
+
+Its test vectors hold what it reads and gives in some positions, and how to work that out.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,8 +30,32 @@ from .play.conditions import Conditions
 from .play.runner import play_games
 from .registry import built_in
 
+FORMAT = "cubist-vectors/1"
 TOLERANCE = 1e-3
+GAMES = 8  # at each table size, to look for the ways of finishing in
+LAST_MOVES = 20
 _OPSET, _IR_VERSION = 17, 8
+
+_ABOUT = {
+    "policy": (
+        "The model scores moves: give it a row of features for each sensible move, and play the "
+        "highest, or of equals the first. Every legal move is sensible before the roll and while "
+        "an artist is pending. Otherwise a build must leave its workroom fitting a card on "
+        "display; an abandoned workroom must fit none, or have at most two dice while the tray "
+        "is not empty; and an end must store as many dice as it can, unless an opponent has bid "
+        "on a copy artist."
+    ),
+    "value": (
+        "The model gives each seat's chance of winning, from a row of features for each seat in "
+        "seat order. It is meant for the position that a turn's last move leaves, before the "
+        "next roll or draw."
+    ),
+}
+_ABOUT_ANY = (
+    "It is the network alone: the search is not in the file. A finished game is never given to "
+    "it. A row is the fields in order, unscaled. In a meaning, a condition that does not hold "
+    "gives 0, and a number is limited only where that is said."
+)
 
 
 class _Graph:
@@ -109,75 +136,7 @@ def to_onnx(weights: Weights) -> ModelProto:
     return model
 
 
-class Exported(NamedTuple):
-    kind: str
-    model: Path
-    vectors: Path
-    error: float  # the largest, between onnxruntime and Cubist
-
-
-def _largest_error(model: bytes, vectors: list[dict[str, Any]]) -> float:
-    session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
-    errors = []
-    for vector in vectors:
-        (output,) = session.run(None, {"features": np.array(vector["features"], np.int8)})
-        errors.append(np.abs(output - vector["output"]).max())
-    return float(np.max(errors))
-
-
-def export_networks(weights: Weights, games: Iterable[Game], path: Path) -> list[Exported]:
-    """Write each network's model, and its test vectors for the games, once all are checked."""
-    if path.suffix.lower() != ".onnx":
-        raise CubistError(f"{path}: the name of an ONNX file ends with .onnx")
-    paths = {weights.kind: path}
-    if weights.kind == "master":
-        paths = {"policy": path, "value": path.with_suffix(f".value{path.suffix}")}
-    for place in paths.values():
-        check_replaceable(place, "ONNX")
-        check_replaceable(place.with_suffix(".vectors.json"), "cubist-vectors")
-    games, exported = list(games), []
-    files: dict[Path, str | bytes] = {}
-    for kind, place in paths.items():
-        model = to_onnx(weights.part(kind)).SerializeToString()
-        document = describe_network(weights.part(kind), games)
-        error = _largest_error(model, document["vectors"] + document["endings"])
-        if not error < TOLERANCE:
-            raise CubistError(
-                f"{place}: onnxruntime differs from Cubist by {error:.2g}; nothing written"
-            )
-        beside = place.with_suffix(".vectors.json")
-        files |= {place: model, beside: json.dumps(document) + "\n"}
-        exported.append(Exported(kind, place, beside, error))
-    for place, content in files.items():
-        write_atomic(place, content)
-    return exported
-
-
-FORMAT = "cubist-vectors/1"
-
-_ABOUT = {
-    "policy": (
-        "The model scores moves: give it a row of features for each sensible move, and play the "
-        "highest, or of equals the first. Every legal move is sensible before the roll and while "
-        "an artist is pending. Otherwise a build must leave its workroom fitting a card on "
-        "display; an abandoned workroom must fit none, or have at most two dice while the tray "
-        "is not empty; and an end must store as many dice as it can, unless an opponent has bid "
-        "on a copy artist."
-    ),
-    "value": (
-        "The model gives each seat's chance of winning, from a row of features for each seat in "
-        "seat order. It is meant for the position that a turn's last move leaves, before the "
-        "next roll or draw."
-    ),
-}
-_ABOUT_ANY = (
-    "It is the network alone: the search is not in the file. A finished game is never given to "
-    "it. A row is the fields in order, unscaled. In a meaning, a condition that does not hold "
-    "gives 0, and a number is limited only where that is said."
-)
-
-
-def situations(game: Game) -> list[str]:
+def _situations(game: Game) -> list[str]:
     """What is unusual about a position, and so easily got wrong."""
     position, moves = game.to_dict(), States.of(game).move_features()[2]
     pending, results = position["pending"], MOVE.split(moves)["result"]
@@ -197,15 +156,6 @@ def situations(game: Game) -> list[str]:
         effect = next(artist.effect for artist in game.deck.artists if artist.id == card)
         found["lifted die" if "value" in pending else f"pending {effect}"] = True
     return [name for name, holds in found.items() if holds]
-
-
-def _scored(network: Network, game: Game) -> dict[str, Any]:
-    features = States.of(game).move_features()[2]
-    return {
-        "moves": list(map(str, game.legal_moves("sensible"))),
-        "features": features.tolist(),
-        "output": score_moves(network, features).tolist(),
-    }
 
 
 def _judged(network: Network, source: Packed) -> dict[str, Any]:
@@ -239,20 +189,20 @@ def describe_network(weights: Weights, games: Sequence[Game]) -> dict[str, Any]:
         "finished": [],
     }
     for game in games:
-        entry = {"position": game.to_dict(), "covers": situations(game)}
+        entry: dict[str, Any] = {"position": game.to_dict(), "covers": _situations(game)}
         if game.is_over:
             shares = States.of(game).shares[0].tolist()
             document["finished"].append(entry | {"scores": game.scores, "shares": shares})
         elif is_policy:
-            document["vectors"].append(entry | _scored(network, game))
+            features = States.of(game).move_features()[2]
+            entry["moves"] = list(map(str, game.legal_moves("sensible")))
+            entry["features"] = features.tolist()
+            entry["output"] = score_moves(network, features).tolist()
+            document["vectors"].append(entry)
         else:
             document["vectors"].append(entry | _judged(network, packed(game)))
             document["endings"] += _endings(network, game)
     return document
-
-
-GAMES = 8  # at each table size, to look for the ways of finishing in
-LAST_MOVES = 20
 
 
 def sample_games() -> Iterator[Game]:
@@ -262,7 +212,7 @@ def sample_games() -> Iterator[Game]:
     for players in (2, 3, 4):
         seen: set[str] = set()
         for game in [*rare_positions(players, Conditions()).values(), *_closing(players)]:
-            if new := set(situations(game)) - seen:
+            if new := set(_situations(game)) - seen:
                 seen |= new
                 yield game
     for rules in (Rules(neighbours="any"), Rules(mirrors=True)):
@@ -280,3 +230,47 @@ def _closing(players: int) -> Iterator[Game]:
     played = play_games([built_in("greedy")] * players, range(GAMES))
     for row in range(GAMES):
         yield from list(played.record(row).games())[-LAST_MOVES:]
+
+
+class Exported(NamedTuple):
+    kind: str
+    model: Path
+    vectors: Path
+    error: float  # the largest, between onnxruntime and Cubist
+
+
+def _largest_error(model: bytes, vectors: list[dict[str, Any]]) -> float:
+    session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
+    errors = []
+    for vector in vectors:
+        (output,) = session.run(None, {"features": np.array(vector["features"], np.int8)})
+        errors.append(np.abs(output - vector["output"]).max())
+    return float(np.max(errors))
+
+
+def export_networks(weights: Weights, games: Iterable[Game], path: Path) -> list[Exported]:
+    """Write each network's model, and its test vectors for the games, once all are checked."""
+    if path.suffix.lower() != ".onnx":
+        raise CubistError(f"{path}: the name of an ONNX file ends with .onnx")
+    paths = {weights.kind: path}
+    if weights.kind == "master":
+        paths = {"policy": path, "value": path.with_suffix(f".value{path.suffix}")}
+    for place in paths.values():
+        check_replaceable(place, "ONNX")
+        check_replaceable(place.with_suffix(".vectors.json"), FORMAT)
+    games, exported = list(games), []
+    files: dict[Path, str | bytes] = {}
+    for kind, place in paths.items():
+        model = to_onnx(weights.part(kind)).SerializeToString()
+        document = describe_network(weights.part(kind), games)
+        error = _largest_error(model, document["vectors"] + document["endings"])
+        if not error < TOLERANCE:
+            raise CubistError(
+                f"{place}: onnxruntime differs from Cubist by {error:.2g}; nothing written"
+            )
+        beside = place.with_suffix(".vectors.json")
+        files |= {place: model, beside: json.dumps(document) + "\n"}
+        exported.append(Exported(kind, place, beside, error))
+    for place, content in files.items():
+        write_atomic(place, content)
+    return exported

@@ -72,8 +72,9 @@ def whole_number(name: str, value: Any, least: int, most: int | None = None) -> 
 
 def whole_numbers(name: str, values: Any, count: int | None = None) -> np.ndarray[Any, Any]:
     """A new int64 array with one axis, from a list, an array, a tensor or a column."""
+    is_tensor = not isinstance(values, np.ndarray) and hasattr(values, "tolist")
     try:
-        given = np.asarray(values if isinstance(values, np.ndarray) else _listed(values))
+        given = np.asarray(values.tolist() if is_tensor else values)
     except (TypeError, ValueError):  # ragged
         given = np.array(None)
     flat = given[:, 0] if given.shape[1:] == (1,) else given
@@ -87,10 +88,6 @@ def whole_numbers(name: str, values: Any, count: int | None = None) -> np.ndarra
     wanted = "" if count is None else f"{count} "
     wanted = f"{wanted}whole-number {name}" if count != 1 else f"a list of {name} with one in it"
     raise CubistError(f"expected {wanted}, not {found}")
-
-
-def _listed(values: Any) -> Any:
-    return values.tolist() if hasattr(values, "tolist") else values
 
 
 def real_number(name: str, value: Any, least: float, most: float = math.inf) -> float:

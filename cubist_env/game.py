@@ -1,10 +1,13 @@
-"""`Game`, the plain Python face of the rules, and `Record`, a game's start and its moves."""
+"""`Game`, the plain Python face of the rules, and `Record`, a game's start and its moves.
+
+Each makes the other, so they share a module. A record's text is in formats/records.py.
+"""
 
 import copy
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, SupportsIndex, TypeAlias
 
@@ -14,8 +17,8 @@ from .checks import CubistError, IllegalMove, one_of, quote, whole_number
 from .encoding.planes import OBSERVATIONS, each_part
 from .formats import records
 from .formats.decks import Deck, DeckLike, as_deck
-from .formats.files import Node, parse_json, read_text, write_atomic
-from .formats.notation import MOVES, Move, Outcome, given_outcome, name_outcome, possible_outcomes
+from .formats.files import Node, check_depth, parse_json, read_text, write_atomic
+from .formats.notation import MOVES, Move, Outcome, given_outcome, name_outcome, next_outcomes
 from .formats.packing import Variants, variants_of
 from .formats.positions import MAX_POSITION_BYTES, Position, read_position, write_position
 from .kernels.structs import Bytes, Codes, Flags
@@ -141,8 +144,7 @@ class Game:
     def legal_moves(self, mask: str = "legal") -> list[Move]:
         """List the legal moves, in the order of their action numbers.
 
-        Args:
-            mask: `"legal"` for all, or `"sensible"` to leave out those that waste dice.
+        `mask` is `"legal"` for all, or `"sensible"` to leave out those that waste dice.
         """
         return [MOVES[action] for action in self.action_mask(mask).nonzero()[0].tolist()]
 
@@ -183,15 +185,12 @@ class Game:
         return states, outcomes, chance, seeded
 
     def play(self, move: MoveLike, given: Sequence[Any] = ()) -> tuple[Outcome, ...]:
-        """Make a move, and then any draws and roll that follow it.
+        """Make a move and any draws and roll that follow it, and return those cards and that roll.
 
         Args:
             move: A `Move`, its notation or its action number.
             given: Outcomes to use instead of the first of those draws and roll, or of all.
                 A draw is a card's id, and a roll is a tuple of values. Draws come first.
-
-        Returns:
-            The cards that were drawn, and the roll.
 
         Raises:
             IllegalMove: If the move or an outcome is impossible. The game is then unchanged.
@@ -206,15 +205,17 @@ class Game:
         return tuple(outcomes)
 
     def chances(self, move: MoveLike, given: Sequence[Any] = ()) -> list[tuple[Outcome, float]]:
-        """List what the next draw or roll after a move can bring, without making the move.
+        """List each outcome of the next draw or roll after a move, with its probability.
 
-        `move` is as for `play`, and `given` holds its earlier outcomes.
-
-        Returns:
-            Pairs of an outcome and its probability. It is empty if no draw or roll is left.
+        `move` is as for `play`, but is not made, and `given` holds its earlier outcomes. The list
+        is empty if no draw or roll is left.
         """
         states, _, chance, _ = self._try(Move.parse(move), given)
-        return possible_outcomes(states, self._decks, self._deck, chance) if chance else []
+        if not chance:
+            return []
+        _, outcomes, odds = next_outcomes(states, self._decks)
+        names = [name_outcome(self._deck, chance, outcome) for outcome in outcomes.tolist()]
+        return list(zip(names, odds.tolist(), strict=True))
 
     def turns(self, mask: str = "legal") -> Iterator[tuple[Move, ...]]:
         """Yield the ways to go on with the turn by the moves of `legal_moves(mask)`.
@@ -247,9 +248,8 @@ class Game:
     def copy(self, seed: int | None = None) -> "Game":
         """Copy the position into a game with other rolls and draws, whose record starts here.
 
-        Args:
-            seed: The copy's seed. By default each copy gets a new one, which is repeatable but
-                does not reveal this game's.
+        Without a `seed`, each copy gets a new one, which is repeatable but does not reveal this
+        game's.
         """
         if seed is None:
             # A one-way hash, so that the copy does not lead back to this game's dice.
@@ -285,15 +285,14 @@ class Game:
 
     @staticmethod
     def from_dict(position: Position, seed: int | None = None, *, deck: DeckLike = None) -> "Game":
-        """Start a game from a position. It must be consistent, but need not be reachable.
+        """Start a game from a position, which need not be reachable.
+
+        A malformed or inconsistent one raises a `CubistError`.
 
         Args:
             position: What `to_dict` returns, perhaps edited.
             seed: It decides the rolls and draws from here on. None picks a fresh one.
             deck: The position's deck, which is needed unless it is a shipped one.
-
-        Raises:
-            CubistError: If the position is malformed or inconsistent.
         """
         return read_game(Node(position, "position"), seed, deck)
 
@@ -312,18 +311,15 @@ class Game:
     def record(
         self, names: Sequence[str] | None = None, notes: dict[str, Any] | None = None
     ) -> "Record":
-        """Make a `Record` of the moves so far, with their rolls and draws.
-
-        Args:
-            names: A name for each seat.
-            notes: Anything of your own to keep with it, in plain JSON types.
-        """
+        """Make a `Record` of the moves so far, with their luck and these `names` and `notes`."""
         game = self._at(np.frombuffer(self._first, np.uint8).reshape(1, -1).copy())
         start, moves = game.to_dict(), []
         for entry in self._history:
             action, given = entry if isinstance(entry, tuple) else (entry, ())
             moves.append((MOVES[action], game.play(action, given)))
-        named: Any = names if names is None or isinstance(names, str) else tuple(names)
+        named: Any = names
+        if isinstance(names, Iterable) and not isinstance(names, str):
+            named = tuple(names)
         return Record(start, self._deck, tuple(moves), named, {} if notes is None else notes)
 
     def __str__(self) -> str:
@@ -359,7 +355,7 @@ class Record:
         deck: The cards that the game was played with.
         moves: Pairs of a `Move` and the draws and roll that followed it.
         names: A name for each seat, or None.
-        notes: Anything of your own, in plain JSON types.
+        notes: Anything of your own, in plain JSON types that are nested less than 100 deep.
     """
 
     start: Position
@@ -372,6 +368,7 @@ class Record:
         records.seat_names(Node(self.names, "names"), len(self.start["players"]))
         try:
             json.dumps({**self.notes}, allow_nan=False)
+            check_depth({"notes": self.notes})  # as deep as they lie in a file
         except (TypeError, ValueError, RecursionError) as error:
             raise CubistError(f"notes must be a dict of plain JSON types: {error}") from None
 

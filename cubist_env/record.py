@@ -1,6 +1,6 @@
 """Folders of records, and their play as arrays: each position, its move, and how its game ended.
 
-`Record` itself is in game.py, since it and `Game` each make the other. Pickles look for it here.
+`Record` itself is in game.py. Release 0.2's pickles look for it here.
 """
 
 import os
@@ -19,7 +19,7 @@ from .kernels.structs import Floats, Ints
 from .packed import ONLY_ROW, Packed, packed, require_memory
 from .rules.state import SEATS, STATE
 
-__all__ = ["MAX_BYTES", "Record", "RecordFiles", "read_play", "read_record", "record_files"]
+__all__ = ["Record", "RecordFiles", "read_play", "record_files"]
 
 RecordFiles: TypeAlias = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -33,20 +33,16 @@ def record_files(given: RecordFiles) -> list[Path]:
         if not isinstance(each, str | os.PathLike) or each == "":
             raise CubistError(f"expected a folder of records or their files, not {quote(each)}")
         try:
-            names = sorted(filter(_is_record, os.listdir(each)))
+            names = sorted(name for name in os.listdir(each) if not name.startswith("."))
         except NotADirectoryError:
             files.append(Path(each))
             continue
         except (OSError, ValueError) as error:
             raise CubistError(f"{each}: {getattr(error, 'strerror', None) or error}") from None
-        if not names:
+        if not (records := [Path(each, name) for name in names if name.lower().endswith(".jsonl")]):
             raise CubistError(f"{each}: it holds no records (files that end in .jsonl)")
-        files += [Path(each, name) for name in names]
+        files += records
     return files
-
-
-def _is_record(name: str) -> bool:
-    return name.lower().endswith(".jsonl") and not name.startswith(".")
 
 
 def read_play(given: RecordFiles, unfinished: str, skip_bad: bool) -> tuple[Packed, Ints, Floats]:

@@ -65,7 +65,7 @@ class States:
             rules: The rule options.
         """
         games = dealt(count, players, deck, as_rules(rules), seed)
-        return states_in(games, games.rows)
+        return _without_luck(games.states, games.variants)
 
     @staticmethod
     def of(games: Game | Iterable[Game]) -> "States":
@@ -142,9 +142,7 @@ class States:
     def game(self, row: int, seed: int | None = 0) -> Game:
         """Make a `Game` from one row. A row where a roll or a draw is due is refused.
 
-        Args:
-            row: The row's number.
-            seed: It decides the game's rolls and draws. None picks a fresh one.
+        `seed` decides the game's rolls and draws. None picks a fresh one.
         """
         row = whole_number("row", row, -len(self), len(self) - 1) % len(self)
         if self[row].is_chance[0]:
@@ -222,8 +220,7 @@ class States:
     def apply(self, actions: ArrayLike) -> "States":
         """Each row after its move alone. Where that brings a roll or a draw, `is_chance` is set.
 
-        Args:
-            actions: A legal action for each row, or -1 to leave the row as it is.
+        `actions` has a legal action for each row, or -1 to leave the row as it is.
         """
         return self._advance(self._packed.rows, actions, _NO_SEEDS)
 
@@ -237,10 +234,7 @@ class States:
     def step(self, actions: ArrayLike, seed: Seeds, rows: Any = None) -> "States":
         """The same as `states[rows].apply(actions).sample(seed)`, in one copy.
 
-        Args:
-            actions: An action, or -1, for each of the rows.
-            seed: As for `sample`.
-            rows: The rows to start from, which may repeat. By default all.
+        `rows` may repeat, and are by default all.
         """
         rows = self._packed.rows if rows is None else self._rows(rows)
         return self._advance(rows, actions, row_seeds(seed, len(rows)))
@@ -262,22 +256,19 @@ class States:
         require_memory(len(self), successors * STATE.itemsize // max(len(self), 1))
 
     def children(self, mask: str = "legal") -> tuple[Ints, Ints, "States"]:
-        """Every move of every row, ordered by row and then by action.
+        """For every move of every row: the row, the action, and the position that `apply` gives.
 
-        Returns:
-            For each move: its row, its action, and the position that `apply` gives.
+        They are ordered by row and then by action.
         """
         rows, actions = np.divmod(np.flatnonzero(self.action_mask(mask)), ACTIONS)
         self._require_room(len(rows))
         return rows, actions, self._advance(rows, actions, _NO_SEEDS)
 
     def outcomes(self) -> tuple[Ints, Floats, "States"]:
-        """All that the next roll or draw can bring, in the rows where one is due.
+        """For all that a roll or draw that is due can bring: its row, probability and position.
 
-        They are ordered by row, and then as `Game.chances` lists them.
-
-        Returns:
-            For each outcome: its row, its probability, and its position, where more may be due.
+        They are ordered by row, and then as `Game.chances` lists them. More chance may be due in
+        the positions.
         """
         rows, outcomes, odds = next_outcomes(self._packed.states, self._packed.variants.cards)
         self._require_room(len(rows))
@@ -286,11 +277,7 @@ class States:
         return rows, odds, after
 
     def move_features(self, mask: str = "sensible") -> tuple[Ints, Ints, Codes]:
-        """The move features of every row, packed in the order of `children`.
-
-        Returns:
-            For each move: its row, its action, and its 64 features.
-        """
+        """For every move, in the order of `children`: its row, its action, and its 64 features."""
         features, offsets = self._packed.packed_features(self._packed.rows, is_sensible(mask))
         rows = np.repeat(self._packed.rows, np.diff(offsets))
         return rows, actions_of(features), features

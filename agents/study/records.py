@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from cubist_env import CubistError, Record, Rules
 from cubist_env.formats.files import read_text
-from cubist_env.record import MAX_BYTES
+from cubist_env.formats.records import MAX_BYTES
 
 from ..play.conditions import name_variant
 

@@ -10,7 +10,7 @@ from platformdirs import user_data_dir
 
 from cubist_env import CubistError, Record
 from cubist_env.formats.files import Node, parse_json, read_text
-from cubist_env.record import MAX_BYTES
+from cubist_env.formats.records import MAX_BYTES
 
 from ..study.review import MAX_MOVES
 

@@ -1,4 +1,4 @@
-"""Reading and writing users' files."""
+"""Reading and writing users' files, and checking the JSON in them."""
 
 import codecs
 import json
@@ -7,10 +7,13 @@ import os
 import re
 import secrets
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any, NoReturn
 
 from ..checks import CubistError, flag, quote, suggest, whole_number
+
+MAX_DEPTH = 100  # far less than where pickling, copying or printing a value would overflow
 
 # How the files begin that we write in others' formats.
 BEGINNINGS = {
@@ -25,9 +28,9 @@ BEGINNINGS = {
 def read_bytes(path: str | os.PathLike[str], limit: int) -> bytes:
     """A file of at most `limit` bytes."""
     try:
-        with open(path, "rb") as file:
+        with open(os.fspath(path), "rb") as file:  # `open` would take a number for a descriptor
             data = file.read(limit + 1)
-    except (OSError, ValueError) as error:
+    except (OSError, TypeError, ValueError) as error:
         raise CubistError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     if len(data) > limit:
         raise CubistError(f"{path}: the file is over the limit of {limit:,} bytes")
@@ -47,39 +50,6 @@ def decode_text(data: bytes, where: str) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         raise CubistError(f"{where}, line {line}: not UTF-8 text; save it as UTF-8") from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def parse_json(text: str, where: str) -> Any:
-    """Strict JSON. `where` names the file, or the file and line, in an error."""
-    try:
-        return json.loads(
-            text, object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite
-        )
-    except json.JSONDecodeError as error:
-        line = f"line {error.lineno}, " if "\n" in text.rstrip() else ""
-        problem = f"not valid JSON: {error.msg} ({line}column {error.colno})"
-    except CubistError as error:
-        problem = str(error)
-    except RecursionError:
-        problem = "nested too deeply"
-    except ValueError:
-        problem = "a number is too long"
-    raise CubistError(f"{where}: {problem}")
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise CubistError(f"the key {quote(key)} appears twice")
-        found[key] = value
-    return found
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise CubistError(f"{quote(text)} is not a finite number")
-    return number
 
 
 def check_replaceable(path: str | os.PathLike[str], kind: str) -> None:
@@ -124,8 +94,54 @@ def write_atomic(path: str | os.PathLike[str], data: str | bytes) -> None:
         raise OSError(error.errno, f"{error.strerror}{hint}", os.fspath(path)) from None
 
 
+def parse_json(text: str, where: str) -> Any:
+    """Strict JSON. `where` names the file, or the file and line, in an error."""
+    try:
+        value = json.loads(
+            text, object_pairs_hook=_object, parse_float=_finite, parse_constant=_finite
+        )
+        if text.count("[") + text.count("{") > MAX_DEPTH:
+            check_depth(value)
+        return value
+    except json.JSONDecodeError as error:
+        line = f"line {error.lineno}, " if "\n" in text.rstrip() else ""
+        problem = f"not valid JSON: {error.msg} ({line}column {error.colno})"
+    except CubistError as error:
+        problem = str(error)
+    except RecursionError:
+        problem = "nested too deeply"
+    except ValueError:
+        problem = "a number is too long"
+    raise CubistError(f"{where}: {problem}")
+
+
+def check_depth(value: Any) -> None:
+    level: list[Any] = [[value]]
+    for _ in range(MAX_DEPTH + 1):
+        members = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [each for each in chain(*members) if isinstance(each, dict | list | tuple)]
+        if not level:
+            return
+    raise CubistError("nested too deeply")
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise CubistError(f"the key {quote(key)} appears twice")
+        found[key] = value
+    return found
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise CubistError(f"{quote(text)} is not a finite number")
+    return number
+
+
 class Node:
-    """A value, and the path that leads to it. Words are read in any case, with spaces or not."""
+    """A JSON value, and its place in the file. Words are read in any case, with spaces or not."""
 
     def __init__(self, value: Any, source: str, path: str = "") -> None:
         self.value, self._source, self._path = value, source, path

@@ -63,17 +63,16 @@ class Move:
 
     @staticmethod
     def parse(move: "Move | str | SupportsIndex") -> "Move":
-        """Find the move with a notation or an action number.
+        """Find the move with a notation or an action number, or raise `IllegalMove`.
 
-        Args:
-            move: Such as `"build 4 A 0,0"` or 81. Letter case and spare spaces are ignored.
-
-        Raises:
-            IllegalMove: If there is no such move.
+        `move` is such as `"build 4 A 0,0"` or 81. Letter case and spare spaces are ignored.
         """
         if isinstance(move, str):
             return _BY_NOTATION.get(move) or _read(move)
-        return MOVES[action_number(move)]
+        number = as_whole(move)
+        if number is None or not 0 <= number < ACTIONS:
+            raise IllegalMove(f"{quote(move)} is not an action: they are 0 to {ACTIONS - 1}")
+        return MOVES[number]
 
     def __str__(self) -> str:
         return self._notation
@@ -83,13 +82,6 @@ class Move:
 
     def __index__(self) -> int:
         return self._action
-
-
-def action_number(action: Any) -> int:
-    number = as_whole(action)
-    if number is None or not 0 <= number < ACTIONS:
-        raise IllegalMove(f"{quote(action)} is not an action: they are 0 to {ACTIONS - 1}")
-    return number
 
 
 def _move(action: int) -> Move:
@@ -170,14 +162,6 @@ def next_outcomes(states: Bytes, decks: Bytes) -> tuple[Ints, Ints, Floats]:
     rows, outcomes = np.empty((2, len(states) * MAX_OUTCOMES), np.int64)
     length = list_outcomes(states, decks, rows, outcomes, odds := np.empty(len(rows)))
     return rows[:length].copy(), outcomes[:length].copy(), odds[:length].copy()
-
-
-def possible_outcomes(
-    states: Bytes, decks: Bytes, deck: Deck, chance: int
-) -> list[tuple[Outcome, float]]:
-    _, outcomes, odds = next_outcomes(states, decks)
-    names = [name_outcome(deck, chance, outcome) for outcome in outcomes.tolist()]
-    return list(zip(names, odds.tolist(), strict=True))
 
 
 def _is_face(value: Any) -> bool:

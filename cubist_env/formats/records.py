@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
-from ..checks import CubistError
+from ..checks import CubistError, quote
 from .decks import SHIPPED, Deck
 from .files import Node, parse_json
 from .notation import Move, Outcome
@@ -33,6 +33,8 @@ def write_record(
 
 def record_lines(text: str, source: str) -> list[tuple[str, str]]:
     """Those that are not blank, each with its place."""
+    if not isinstance(text, str):
+        raise CubistError(f"{source}: expected text, not {quote(text)}; for a file use Record.load")
     if len(text) > MAX_BYTES:
         raise CubistError(f"{source}: a record is at most {MAX_BYTES:,} bytes")
     numbered = enumerate(text.lstrip("\ufeff").split("\n"), 1)

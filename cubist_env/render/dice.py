@@ -4,11 +4,11 @@ A tall column can hide a short one in any view from the side, so a stack is alwa
 beside its plan, which gives each column's values and height.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..formats.decks.cards import Cell
 from . import palette
-from .picture import XY, Box, Disc, Group, Label, Mark, Picture, Polygon, corners
+from .picture import XY, Box, Disc, Group, Label, Mark, Picture, Polygon
 from .table import Column, Columns, Die, Faces
 
 EDGE = 30  # of a cube
@@ -77,11 +77,18 @@ def stack(columns: Columns, spots: Iterable[Cell] = (), solid: bool = False) -> 
         marks += [_blank(cell, level, solid) for level in range(len(column.dice), column.height)]
         cubes.append(Group(tuple(marks), tags=_tags("column", cell)))
         if cell in open_spots:
-            spot = _tile(cell, len(column.dice), None, None)
-            cubes.append(Group((spot,), tags=_tags("spot", cell)))
-    xs, ys = zip(*corners((*floor, *cubes)), strict=True)
+            cubes.append(Group((_tile(cell, len(column.dice)),), tags=_tags("spot", cell)))
+    xs, ys = zip(*_corners(floor + cubes), strict=True)
     whole = Group((*floor, *cubes), 2 - min(xs), 2 - min(ys))
     return Picture(max(xs) - min(xs) + 4, max(ys) - min(ys) + 4, (whole,))
+
+
+def _corners(marks: Iterable[Mark]) -> Iterator[XY]:
+    for mark in marks:
+        if isinstance(mark, Group):
+            yield from _corners(mark.marks)
+        elif isinstance(mark, Polygon):
+            yield from mark.points
 
 
 def plan(
@@ -95,14 +102,9 @@ def plan(
     margin = 14 if axes else 1
     marks: list[Mark] = []
     if axes:
-        for i, x in enumerate(xs):
-            marks.append(
-                Label(margin + (i + 0.5) * SQUARE, 11, str(x), 12, palette.MUTED, "middle")
-            )
-        for i, y in enumerate(ys):
-            marks.append(
-                Label(6, margin + (i + 0.63) * SQUARE, str(y), 12, palette.MUTED, "middle")
-            )
+        places = [(margin + (i + 0.5) * SQUARE, 11, x) for i, x in enumerate(xs)]
+        places += [(6, margin + (i + 0.63) * SQUARE, y) for i, y in enumerate(ys)]
+        marks += (Label(x, y, str(number), 12, palette.MUTED, "middle") for x, y, number in places)
     for cell in cells:
         left, top = margin + xs.index(cell[0]) * SQUARE, margin + ys.index(cell[1]) * SQUARE
         square = _square(standing.get(cell, Column(cell)), solid)
@@ -168,7 +170,7 @@ def _blank(cell: Cell, level: int, solid: bool) -> Group:
     return Group(tuple(faces), tags=(("unbuilt", str(level)),))
 
 
-def _tile(cell: Cell, level: int, fill: str | None, stroke: str | None) -> Polygon:
+def _tile(cell: Cell, level: int, fill: str | None = None, stroke: str | None = None) -> Polygon:
     corner, across, down, _ = _faces(cell, level - 1)[-1]
     return Polygon(_outline(corner, across, down), fill, stroke)
 

@@ -8,19 +8,7 @@ from ..checks import clip, plural, printable
 from ..formats.decks import Artist, Deck, Museum, Sculpture
 from . import dice, palette
 from .picture import Box, Label, Mark, Picture, Sheet
-from .table import (
-    Columns,
-    Die,
-    Faces,
-    Seat,
-    ShownArtist,
-    ShownMuseum,
-    ShownSculpture,
-    Table,
-    artist_card,
-    museum_card,
-    sculpture_card,
-)
+from .table import Columns, Die, Faces, Seat, ShownArtist, ShownMuseum, ShownSculpture, Table
 
 # Video encoders want both sides of a frame to be multiples of 16.
 WIDTH = 1024
@@ -71,10 +59,10 @@ def deck(deck: Deck) -> Sheet:
 def card(card: Sculpture | Artist | Museum) -> Picture:
     """One card as it is printed."""
     if isinstance(card, Sculpture):
-        return _sculpture(sculpture_card(card), None)
+        return _sculpture(ShownSculpture.of(card), None)
     if isinstance(card, Artist):
-        return _artist(artist_card(card), None)
-    museum = museum_card(card)
+        return _artist(ShownArtist.of(card), None)
+    museum = ShownMuseum.of(card)
     x, y = card.cornerstone
     marks = (
         _frame(*SCULPTURE),

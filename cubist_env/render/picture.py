@@ -1,25 +1,20 @@
 """The few marks that every picture is made of, whether it ends as SVG or as pixels."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from .palette import INK
 
 XY = tuple[float, float]
 
 
-@dataclass(frozen=True)
-class Polygon:
+class Polygon(NamedTuple):
     points: tuple[XY, ...]
     fill: str | None
     stroke: str | None = None
     opacity: float = 1  # of the fill
 
 
-@dataclass(frozen=True)
-class Box:
+class Box(NamedTuple):
     x: float
     y: float
     width: float
@@ -30,8 +25,7 @@ class Box:
     thickness: float = 1
 
 
-@dataclass(frozen=True)
-class Disc:
+class Disc(NamedTuple):
     """A unit circle, stretched along two axes so that it can lie on any face of a cube."""
 
     centre: XY
@@ -40,8 +34,7 @@ class Disc:
     fill: str
 
 
-@dataclass(frozen=True)
-class Label:
+class Label(NamedTuple):
     x: float
     y: float  # of the baseline
     text: str
@@ -51,11 +44,10 @@ class Label:
     bold: bool = False
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     """Marks that are moved and scaled together. In SVG, `tags` become `data-` attributes."""
 
-    marks: tuple[Mark, ...]
+    marks: tuple["Mark", ...]
     x: float = 0
     y: float = 0
     scale: float = 1
@@ -65,8 +57,7 @@ class Group:
 Mark = Polygon | Box | Disc | Label | Group
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(NamedTuple):
     width: float
     height: float
     marks: tuple[Mark, ...]
@@ -81,20 +72,10 @@ class Picture:
         return self.at(x + left, y + top, scale)
 
 
-@dataclass(frozen=True)
-class Sheet:
+class Sheet(NamedTuple):
     """Pictures laid out on the table without overlapping."""
 
     width: int
     height: int
     title: str
     pictures: tuple[tuple[int, int, Picture], ...]
-
-
-def corners(marks: tuple[Mark, ...]) -> Iterator[XY]:
-    """The corners of the polygons among some marks, whose groups are neither moved nor scaled."""
-    for mark in marks:
-        if isinstance(mark, Group):
-            yield from corners(mark.marks)
-        elif isinstance(mark, Polygon):
-            yield from mark.points

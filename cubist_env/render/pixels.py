@@ -24,6 +24,7 @@ _FINE = 3  # Pillow does not smooth edges, so we draw this much larger and then 
 _CIRCLE = tuple((math.cos(i * math.tau / 16), math.sin(i * math.tau / 16)) for i in range(16))
 _ANCHORS = {"start": "ls", "middle": "ms", "end": "rs"}
 _MOVE_MS, _LAST_MS = 600, 3000
+_font = lru_cache(maxsize=64)(ImageFont.load_default)
 
 
 def draw(position: Position, deck: Deck) -> NDArray[np.uint8]:
@@ -45,7 +46,8 @@ def save_gif(
     if not sheets:
         raise CubistError(f"{path}: a GIF needs at least one position")
     # With one palette for all frames, each stores only what changed.
-    colours = _palette([sheets[0], sheets[len(sheets) // 2], sheets[-1]])
+    samples = [np.asarray(_image(sheets[index])) for index in (0, len(sheets) // 2, -1)]
+    colours = Image.fromarray(np.concatenate(samples)).quantize(256, Image.Quantize.FASTOCTREE)
     frames = (_image(sheet).quantize(palette=colours, dither=Image.Dither.NONE) for sheet in sheets)
     durations = [_MOVE_MS] * (len(sheets) - 1) + [_LAST_MS]
     data = io.BytesIO()
@@ -53,11 +55,6 @@ def save_gif(
         data, "GIF", save_all=True, append_images=frames, duration=durations, loop=0, optimize=False
     )
     write_atomic(path, data.getvalue())
-
-
-def _palette(sheets: Sequence[Sheet]) -> Image.Image:
-    samples = Image.fromarray(np.concatenate([np.asarray(_image(sheet)) for sheet in sheets]))
-    return samples.quantize(256, Image.Quantize.FASTOCTREE)
 
 
 def _image(sheet: Sheet) -> Image.Image:
@@ -102,8 +99,3 @@ def _paint(canvas: ImageDraw.ImageDraw, mark: Mark, origin: XY, zoom: float) -> 
         case Group(marks, x, y, scale):
             for inner in marks:
                 _paint(canvas, inner, place(x, y), zoom * scale)
-
-
-@lru_cache(maxsize=64)
-def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
-    return ImageFont.load_default(size)

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from ..checks import plural, printable, whole_number
-from ..formats.decks import Artist, Deck, Museum, Sculpture
-from ..formats.decks.cards import LIFTED_PROMPT, LIFTED_TASK, WORDING, Cell
-from ..formats.decks.cards import columns as heights
+from ..formats.decks import Artist, Deck, Heights, Museum, Sculpture, cards
+from ..formats.decks.cards import WORDING, Cell
 from ..formats.packing import as_set, variants_of
 from ..formats.positions import Position
 from ..packed import ONLY_ROW, Packed
@@ -40,6 +40,7 @@ class Column:
 
 
 Columns = tuple[Column, ...]
+_Built = Mapping[Cell, tuple[Die, ...]]
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class ShownSculpture:
     points: int
     bonus: tuple[Faces, ...]
     columns: Columns
+
+    @classmethod
+    def of(cls, card: Sculpture) -> Self:
+        return cls(printable(card.name or card.id), card.points, card.bonus, _plan(card.shape, {}))
 
 
 @dataclass(frozen=True)
@@ -64,16 +69,23 @@ class ShownArtist:
     effect: str
     step: int
     text: str
-    bid: Bid | None = None
-    pending: bool = False
+    bid: Bid | None
+    pending: bool
+
+    @classmethod
+    def of(cls, card: Artist, bid: Bid | None = None, pending: bool = False) -> Self:
+        text = WORDING[card.effect].card.format(value=card.value, step=card.step)
+        return cls(printable(card.name), card.cost, card.effect, card.step, text, bid, pending)
 
 
 @dataclass(frozen=True)
 class ShownMuseum:
     name: str
-    players: int
-    cornerstone: Cell
     columns: Columns
+
+    @classmethod
+    def of(cls, card: Museum, built: _Built | None = None) -> Self:
+        return cls(printable(card.name or card.id), _plan(card.plan, built or {}))
 
     @property
     def unbuilt(self) -> int:
@@ -129,7 +141,7 @@ def describe_table(position: Position, deck: Deck, names: Sequence[str] | None =
         for cell, column in position["museum"]["columns"].items()
     }
     hired = tuple(
-        artist_card(
+        ShownArtist.of(
             artists[slot["card"]],
             (bid := slot["bid"]) and Bid(bid["player"], bid["value"], bid["ready"]),
             pending.get("slot") == number,
@@ -151,35 +163,16 @@ def describe_table(position: Position, deck: Deck, names: Sequence[str] | None =
         options=_options(rules),
         seats=seats,
         sculptures=tuple(
-            None if card is None else sculpture_card(sculptures[card])
+            None if card is None else ShownSculpture.of(sculptures[card])
             for card in position["sculptures"]["display"]
         ),
         artists=hired,
-        museum=museum_card(museums[position["museum"]["card"]], built),
+        museum=ShownMuseum.of(museums[position["museum"]["card"]], built),
         sculptures_to_end=rules.sculptures_to_end,
         sculptures_left=len(position["sculptures"]["deck"]),
         artists_left=len(position["artists"]["deck"]),
         artists_discarded=len(position["artists"]["discard"]),
     )
-
-
-def sculpture_card(card: Sculpture) -> ShownSculpture:
-    columns = tuple(Column(cell, unbuilt=height) for cell, height in heights(card.shape).items())
-    return ShownSculpture(printable(card.name or card.id), card.points, card.bonus, columns)
-
-
-def artist_card(card: Artist, bid: Bid | None = None, pending: bool = False) -> ShownArtist:
-    text = WORDING[card.effect].card.format(value=card.value, step=card.step)
-    return ShownArtist(printable(card.name), card.cost, card.effect, card.step, text, bid, pending)
-
-
-def museum_card(card: Museum, built: Mapping[Cell, tuple[Die, ...]] | None = None) -> ShownMuseum:
-    standing = built or {}
-    columns = tuple(
-        Column(cell, standing.get(cell, ()), height - len(standing.get(cell, ())))
-        for cell, height in heights(card.plan).items()
-    )
-    return ShownMuseum(printable(card.name or card.id), card.players, card.cornerstone, columns)
 
 
 def _counted(position: Position, deck: Deck, rules: Rules) -> Packed:
@@ -241,10 +234,17 @@ def _seat(
         lifted=(pending["value"],) if current and "value" in pending else (),
         storeroom=tuple(player["storeroom"]),
         bonus=tuple(map(tuple, player["bonus"])),
-        sculptures=tuple(sculpture_card(sculptures[card]) for card in player["sculptures"]),
+        sculptures=tuple(ShownSculpture.of(sculptures[card]) for card in player["sculptures"]),
         museum_dice=int(counted["museum_dice"]),
         supply=int(counted["supply"]),
         score=int(counted["points"]),
+    )
+
+
+def _plan(heights: Heights, built: _Built) -> Columns:
+    return tuple(
+        Column(cell, built.get(cell, ()), height - len(built.get(cell, ())))
+        for cell, height in cards.columns(heights).items()
     )
 
 
@@ -264,8 +264,9 @@ def _task(
     """A table's `task` and `prompt`."""
     if pending := position["pending"]:
         name, wording = artists[pending["slot"]].name, WORDING[artists[pending["slot"]].effect]
-        if "value" in pending:
-            return LIFTED_TASK.format(**pending), f"{name}: {LIFTED_PROMPT}"
+        if "value" in pending:  # the second step of `move`, once its die is in the hand
+            task = "Place the {value} lifted from {room} {cell}: build {value} R X,Y"
+            return task.format(**pending), f"{name}: put the die down again."
         return f"{name} is pending: {wording.notation}", f"{name}: {wording.prompt}"
     if not position["rolled"] and not position["over"]:
         return (

@@ -8,7 +8,7 @@ from itertools import zip_longest
 from rich.cells import cell_len
 
 from ..checks import clip, plural, printable
-from ..formats.decks import Deck
+from ..formats.decks import Deck, Museum
 from ..formats.positions import Position
 from .table import (
     Column,
@@ -19,10 +19,7 @@ from .table import (
     ShownMuseum,
     ShownSculpture,
     Table,
-    artist_card,
     describe_table,
-    museum_card,
-    sculpture_card,
 )
 
 __all__ = ["draw", "draw_deck"]
@@ -62,9 +59,9 @@ def draw(position: Position, deck: Deck, color: bool = False) -> str:
 
 def draw_deck(deck: Deck, color: bool = False) -> str:
     """Draw the sculptures, the artists and the museums as text. `color` is as for `draw`."""
-    sculptures = [_sculpture(sculpture_card(card)) for card in deck.sculptures]
-    museums = [_plan(museum_card(card)) for card in sorted(deck.museums, key=lambda m: m.players)]
-    artists = _artists([artist_card(card) for card in deck.artists], slots=False)
+    sculptures = [_sculpture(ShownSculpture.of(card)) for card in deck.sculptures]
+    museums = [_plan(card) for card in sorted(deck.museums, key=lambda m: m.players)]
+    artists = _artists([ShownArtist.of(card) for card in deck.artists], slots=False)
     return _finish(
         [
             [_paint(f"Deck {printable(deck.name)}", _BOLD)],
@@ -108,12 +105,13 @@ def _museum(card: ShownMuseum) -> _Block:
     return [_paint(title, _BOLD), *_indent(_grid(card.columns, _column))]
 
 
-def _plan(card: ShownMuseum) -> _Block:
+def _plan(card: Museum) -> _Block:
     def height(column: Column) -> str:
         return f"{column.height}{'*' * (column.cell == card.cornerstone)}"
 
-    plan = _grid(card.columns, height, axes=False)
-    return [clip(card.name, 20), *_indent(plan), f"  {card.players} players"]
+    shown = ShownMuseum.of(card)
+    plan = _grid(shown.columns, height, axes=False)
+    return [clip(shown.name, 20), *_indent(plan), f"  {card.players} players"]
 
 
 def _seat(seat: Seat) -> _Block:

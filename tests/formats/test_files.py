@@ -100,3 +100,11 @@ def test_a_file_that_another_program_holds_is_kept_and_named(tmp_path, monkeypat
         ]
     files.write_atomic(path, "new")
     assert path.read_text() == "new"
+
+
+def test_what_is_no_path_is_refused_and_no_open_file_is_closed(tmp_path):
+    with open(tmp_path / "other", "w+b") as other:
+        for wrong in (None, other.fileno()):
+            with pytest.raises(CubistError, match="PathLike"):
+                files.read_text(wrong, 100)
+        assert os.fstat(other.fileno()).st_size == 0

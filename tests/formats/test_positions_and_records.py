@@ -1,4 +1,5 @@
 import json
+import pickle
 from functools import reduce
 from pathlib import Path
 
@@ -149,3 +150,29 @@ def test_the_stored_samples_open():
 def test_a_record_that_could_not_be_read_back_is_never_made(extras):
     with pytest.raises(CubistError, match=next(iter(extras))):
         Game(seed=0).record(**extras)
+
+
+def nested(depth):
+    return reduce(lambda inner, _: {"a": inner}, range(depth), 0)
+
+
+def test_the_deepest_notes_that_a_record_takes_can_be_read_and_pickled():
+    record = Game(2, 0).record(notes=nested(99))
+    assert pickle.loads(pickle.dumps(Record.loads(record.dumps()))) == record
+
+
+@pytest.mark.parametrize("depth", [100, 600, 5000])
+def test_deeper_notes_are_refused_in_a_call_and_in_a_file(depth):
+    with pytest.raises(CubistError, match="notes must be"):
+        Game(2, 0).record(notes=nested(depth))
+    notes = '{"a": ' * depth + "0" + "}" * depth
+    text = Game(2, 0).record().dumps().replace('"notes": {}', f'"notes": {notes}')
+    with pytest.raises(CubistError, match="deep, line 1: nested too deeply"):
+        Record.loads(text, "deep")
+
+
+def test_names_or_a_records_text_of_the_wrong_type_are_explained():
+    with pytest.raises(CubistError, match="names: expected a list, not 2"):
+        Game(2, 0).record(2)
+    with pytest.raises(CubistError, match=r"for a file use Record\.load"):
+        Record.loads(Path("game.jsonl"))

@@ -16,7 +16,9 @@ from cubist_env import CubistError, Record, Rules, States
 from cubist_env.declared import part, settle
 from cubist_env.formats.decks import as_deck
 from cubist_env.formats.files import read_text
-from cubist_env.record import MAX_BYTES, read_record, record_files
+from cubist_env.formats.records import MAX_BYTES
+from cubist_env.game import read_record
+from cubist_env.record import record_files
 from cubist_env.rules.options import as_rules
 
 from ...judges import Judge, as_judge

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from cubist_env import CubistError, Game, Move, Record
 from cubist_env.checks import one_of, real_number, whole_number
 from cubist_env.formats.files import Node, parse_json, read_text, write_atomic
-from cubist_env.record import MAX_BYTES
+from cubist_env.formats.records import MAX_BYTES
 
 from ...judges import Judge
 from ...play.fingerprints import fingerprint

@@ -158,6 +158,3 @@ WORDING = {
         "Take a die from a rival's storeroom.", "choose the stored die that you take.", "copy V +N"
     ),
 }
-# The second step of `move`, once its die is in the hand.
-LIFTED_PROMPT = "put the die down again."
-LIFTED_TASK = "Place the {value} lifted from {room} {cell}: build {value} R X,Y"

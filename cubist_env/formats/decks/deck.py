@@ -1,4 +1,4 @@
-"""A whole deck, and its identity."""
+"""A whole deck, its identity, and the TOML that it is saved as."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ from .cards import (
     map_rows,
     sculptures_needed,
 )
-from .generating import HeldOut, plausible_cards, wild_cards
+from .generating import canonical, is_held_out, plausible_cards, wild_cards
 from .reading import parse_toml, read_deck
 
 MAX_BYTES = 1_000_000
@@ -52,14 +52,11 @@ class Deck:
 
     @staticmethod
     def load(source: str | os.PathLike[str]) -> "Deck":
-        """Read a deck.
+        """Read a deck, or raise a `CubistError` that lists its faults by card and field.
 
         Args:
             source: A TOML file, or a shipped deck's name: `"standard"` or `"balanced"`. If a file
                 here has that name too, write `"builtin:standard"` or `"./standard"`.
-
-        Raises:
-            CubistError: If the deck is not valid. It lists the faults by card and field.
         """
         if not isinstance(source, str | os.PathLike):
             raise CubistError(f"a deck is loaded from a path or a name, not {quote(source)}")
@@ -96,23 +93,18 @@ class Deck:
         """
         if shapes is None:
             shapes = "all" if wild else "training"
-        if (shapes := one_of("shapes", shapes, ("all", "training", "held-out"))) != "all":
-            if wild:
-                raise CubistError("a wild deck may have any shape, so it takes no `shapes`")
-            name, held_out = f"{shapes}-{seed}", _held_out()
-            wanted = shapes == "held-out"
-            return Deck(name, *plausible_cards(Random(name), lambda s: (s in held_out) == wanted))
-        name = f"{'wild' if wild else 'generated'}-{seed}"
-        return Deck(name, *(wild_cards if wild else plausible_cards)(Random(name)))
+        if (shapes := one_of("shapes", shapes, ("all", "training", "held-out"))) == "all":
+            name = f"{'wild' if wild else 'generated'}-{seed}"
+            return Deck(name, *(wild_cards if wild else plausible_cards)(Random(name)))
+        if wild:
+            raise CubistError("a wild deck may have any shape, so it takes no `shapes`")
+        name, wanted = f"{shapes}-{seed}", shapes == "held-out"
+        cards = plausible_cards(Random(name), lambda s: is_held_out(s, _trained_on()) == wanted)
+        return Deck(name, *cards)
 
     @staticmethod
     def from_dict(data: Any, where: str = "deck") -> "Deck":
-        """Make a deck from plain lists and dicts.
-
-        Args:
-            data: What `to_dict` returns, perhaps edited.
-            where: What to call the data in an error.
-        """
+        """Make a deck from what `to_dict` returns, perhaps edited. Errors call the data `where`."""
         return Deck(*read_deck(data, where))
 
     def to_dict(self) -> dict[str, Any]:
@@ -136,7 +128,7 @@ class Deck:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the deck as a TOML file with comments."""
-        write_atomic(path, to_toml(self.to_dict()))
+        write_atomic(path, _toml(self.to_dict()))
 
     @cached_property
     def label(self) -> str:
@@ -190,8 +182,9 @@ def _shipped(name: str) -> Deck:
 
 
 @cache
-def _held_out() -> HeldOut:
-    return HeldOut(card for name in ("standard", "balanced") for card in _shipped(name).sculptures)
+def _trained_on() -> set[tuple[tuple[int, ...], ...]]:
+    cards = (card for name in ("standard", "balanced") for card in _shipped(name).sculptures)
+    return {canonical(card.shape) for card in cards}
 
 
 def _named(card: Sculpture | Museum) -> dict[str, Any]:
@@ -240,8 +233,8 @@ _COMMENTS = {
 }
 
 
-def to_toml(deck: dict[str, Any]) -> str:
-    """The text of a deck file, from `Deck.to_dict()`."""
+def _toml(deck: dict[str, Any]) -> str:
+    """The text of a deck file, with comments that teach the format."""
     lines = [
         "# A Cubist deck. Every card has an id of its own.",
         '# Any card may also have a name to show, and a count of copies: name = "Arch", count = 2.',

@@ -1,6 +1,6 @@
 """Random decks: plausible ones to train on, and wild ones to test the rules with."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container
 from dataclasses import replace
 from itertools import count
 from random import Random
@@ -163,12 +163,7 @@ def canonical(shape: Heights) -> Heights:
     return min(views)
 
 
-class HeldOut:
-    """The shapes set aside for tests: a third of all, chosen by a hash, less some cards'."""
-
-    def __init__(self, trained_on: Iterable[Sculpture]) -> None:
-        self._trained_on = {canonical(card.shape) for card in trained_on}
-
-    def __contains__(self, shape: Heights) -> bool:
-        shape = canonical(shape)
-        return crc32("/".join(map_rows(shape)).encode()) % 3 == 0 and shape not in self._trained_on
+def is_held_out(shape: Heights, trained_on: Container[Heights]) -> bool:
+    """Set aside for tests: a third of all shapes, chosen by a hash, less some canonical ones."""
+    shape = canonical(shape)
+    return crc32("/".join(map_rows(shape)).encode()) % 3 == 0 and shape not in trained_on
