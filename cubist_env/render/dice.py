@@ -102,7 +102,7 @@ def plan(
     margin = 14 if axes else 1
     marks: list[Mark] = []
     if axes:
-        places = [(margin + (i + 0.5) * SQUARE, 11, x) for i, x in enumerate(xs)]
+        places = [(margin + (i + 0.5) * SQUARE, 11.0, x) for i, x in enumerate(xs)]
         places += [(6, margin + (i + 0.63) * SQUARE, y) for i, y in enumerate(ys)]
         marks += (Label(x, y, str(number), 12, palette.MUTED, "middle") for x, y, number in places)
     for cell in cells:
