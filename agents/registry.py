@@ -32,7 +32,7 @@ SHIPPED = Path(__file__).with_name("networks")
 def make(
     name: str | os.PathLike[str] | Agent | Callable[..., Agent], seed: int | None = 0
 ) -> Agent:
-    """Make an agent.
+    """Make an agent. A name or an option that fits none is a `CubistError`.
 
     Args:
         name: One of these:
@@ -55,9 +55,6 @@ def make(
 
     Returns:
         The agent. For a built-in one or a program, `act(game)` gives its move.
-
-    Raises:
-        CubistError: If there is no such agent or file, or an option does not fit it.
     """
     if hasattr(name, "predict") and not is_agent(name) and not callable(name):
         return _sb3().as_agent(name)

@@ -93,10 +93,8 @@ class LineAgent:
     def plan_batch(self, states: States, seeds: Seeds = None) -> list[list[int]]:
         """A line of actions for each row, up to the turn's end or the next roll or draw.
 
-        Args:
-            states: The positions. A row with no move to make gets an empty line.
-            seeds: An integer for each row, for the agent's own randomness. By default they come
-                from its seed.
+        A row with no move to make gets an empty line. `seeds` has an integer for each row, for the
+        agent's own randomness. By default they come from its seed.
         """
         found: list[list[int]] = [[] for _ in range(len(as_states(states)))]
         for row, line, length in zip(*(p.tolist() for p in self._plan(states, seeds)), strict=True):

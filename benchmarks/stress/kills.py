@@ -23,7 +23,7 @@ from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from cubist_agents import make
-from cubist_agents.arena.tournaments.records import LEDGER
+from cubist_agents.arena.tournaments.journal import LEDGER
 from cubist_agents.play.folders import LOCK
 from cubist_env import Record
 

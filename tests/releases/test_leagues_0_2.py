@@ -73,6 +73,7 @@ def test_an_object_whose_hash_took_in_our_classes_is_known_by_its_games(made, no
         for each in settings["versions"]
     ]
     old[0]["state"] = "as it was"
-    del settings["shared_deals"], settings["upgraded"]
+    settings |= settings.pop("settings")
+    del settings["shared_deals"], settings["upgraded"], settings["gauntlet"]
     path.write_text(json.dumps(settings | {"format": "cubist-journal/2", "versions": old}))
     assert tournament({"mine": made(now)}, **options).resumed == resumed

@@ -1,13 +1,14 @@
-"""A tournament's folder: its settings, each block as soon as it is played, and the bots' stderr."""
+"""A tournament's folder: its settings, each block once it is played, records and bots' stderr."""
 
 import hashlib
 import json
 import os
 import re
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
-from functools import partial
+from contextlib import suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,36 +16,29 @@ import numpy as np
 
 from cubist_env import CubistError, Game
 from cubist_env.checks import printable, quote, suggest
-from cubist_env.declared import options_of
 from cubist_env.formats.files import parse_json, read_text, write_atomic
-from cubist_env.rules.options import OPTIONS
 
 from ...play.conditions import Conditions
-from ...play.folders import record_name
+from ...play.fingerprints import hash_file
+from ...play.folders import check_records, record_name, write_records
 from ...play.matches import Block, Match, Scoresheet
-from ...play.options import ConditionOptions, Folder, as_folder
+from ...play.options import Folder, as_folder
 from ...play.referee import Forfeit
 from . import upgrades
-from .history import LeagueHistory
 from .ladder import RESULTS, check_results
-from .records import EARLIER, LEDGER, RecordKeeper, table_label
+from .versions import TABLE_RECORD, LeagueHistory, table_label
 
 FORMAT = "cubist-journal/3"
 # The actions, the luck and the built-in agents never change under one name of the game.
 GAME = "cubist_v0"
 SETTINGS, BLOCKS, LOGS = "settings.json", "blocks", "stderr"
 DEALT = "dealt.txt"  # the games that were begun
+LEDGER = "records.sha256"  # every record that the league has written, as `sha256sum` lists files
+EARLIER = "earlier"  # the records of tables that no longer count
 GAUNTLETS = "gauntlets"  # the results of each that was run in a league's folder
 BLOCK = re.compile(r"(table-[0-9]+-)seeds-([0-9]+)-([0-9]+)\.json")
 # The arrays in a block's file, and the most that each can hold.
 ARRAYS = {"shares": 1, "scores": 1000, "cut_off": 1, "seconds": 1e12, "moves": 1e12}
-LAST_RUN: dict[str, Any] = {
-    "games": None,
-    "records": None,
-    "gauntlet": None,
-    "entered": [],
-    "scheduled": [],
-}
 MAX_LOG = 10_000_000  # bytes, after which an entrant's file grows no more
 FULL = f"[the limit of {MAX_LOG:,} bytes is reached, and no more is kept]\n"
 
@@ -57,43 +51,38 @@ class Journal:
     ) -> None:
         self.folder = folder = Path(options["out"])
         self._gauntlet = gauntlet
-        self._last, self.history = _open(folder)
-        if not is_seeded and type(seed := self._last.get("seed")) is int and seed >= 0:
+        self.history = self._last = last = _open(folder)
+        if not is_seeded and type(seed := last.settings.get("seed")) is int and seed >= 0:
             conditions = conditions.but(seed=seed)
         self.conditions = conditions
-        self._settings = {"game": GAME, "players": options["players"], **conditions.to_dict()}
-        if self._last and (found := "; ".join(self._changed())):
+        settings = {"game": GAME, "players": options["players"], **upgrades.noted(conditions)}
+        if last.versions and (found := "; ".join(_differences(last.settings, settings))):
             raise CubistError(
                 f"{folder}: it holds another tournament ({found}); "
                 "choose another folder, or delete this one"
             )
-        self.secret = None if is_seeded else self.history.upgraded.get("secret")  # for new deals
         self.results = folder  # where this run's go
-        is_taken = self._last or (folder / RESULTS).exists()
-        if gauntlet is not None and is_taken and self._last.get("gauntlet") != gauntlet:
+        is_taken = last.versions or (folder / RESULTS).exists()
+        if gauntlet is not None and is_taken and last.gauntlet != gauntlet:
             self.results = folder / GAUNTLETS / _file_stem(gauntlet)
         check_results(self.results)
-        self._records = self._keeper(options["records"]) if options["records"] else None
+        last.settings = settings
+        self.secret = None if is_seeded else last.upgraded.get("secret")  # for new deals
+        records = options["records"]
+        self._records = records and _RecordKeeper(records, folder, last, conditions)
         self._stops: dict[str, dict[int, int]] = defaultdict(dict)  # by table and first seed
         for named in filter(None, (BLOCK.fullmatch(p.name) for p in folder.glob(f"{BLOCKS}/*"))):
             stops, start = self._stops[named[1]], int(named[2])
             stops[start] = max(stops.get(start, start + 1), int(named[3]) + 1)
-
-    def _changed(self) -> Iterator[str]:
-        saved = upgrades.with_unnoted(self._last, self._settings)
-        names = [*self._settings, *OPTIONS, *options_of(ConditionOptions), "positions"]
-        for name in dict.fromkeys(names):
-            if (was := saved.get(name)) != (now := self._settings.get(name)):
-                yield f"{name} was {quote(was)} and is now {quote(now)}"
-
-    def _keeper(self, folder: Path) -> RecordKeeper:
-        last = self.folder / path if isinstance(path := self._last.get("records"), str) else None
-        is_unlisted = partial(upgrades.is_record_of_0_1, self.history, self.conditions)
-        return RecordKeeper(folder, self.folder, last, is_unlisted)
+        self._begun: dict[int, list[list[int]]] = defaultdict(list)
+        for line in re.findall(rb"(\d+) (\d+)-(\d+) (\d+);", _bytes_of(folder / DEALT)):
+            table, *rest = map(int, line)
+            self._begun[table].append(rest)
 
     def begin(self, history: LeagueHistory, games: int, try_outs: Mapping[str, str]) -> None:
         """Note a run of so many games a table, and the stderr of those whose logs begin anew."""
-        self.history, self._games = history, games
+        records = self._records and _path_from(self.results, self._records.folder)
+        self.history = replace(history, games=games, records=records, gauntlet=self._gauntlet)
         self._write()
         self.sort_records()
         for name in try_outs:
@@ -107,27 +96,34 @@ class Journal:
 
     def _write(self) -> None:
         """A gauntlet's own folder says what it ran, and the league's keeps its last run."""
-        records = self._records and _path_from(self.results, self._records.folder)
-        saved = {"format": FORMAT, **self._settings, **vars(self.history)}
-        saved |= {"games": self._games, "records": records, "gauntlet": self._gauntlet}
-        last = {key: self._last.get(key, blank) for key, blank in LAST_RUN.items()}
-        for folder, fields in {self.folder: saved | last, self.results: saved}.items():
+        league = replace(self._last, versions=self.history.versions, tables=self.history.tables)
+        for folder, history in {self.folder: league, self.results: self.history}.items():
+            fields = {"format": FORMAT, **vars(history)}
             lines = (f'  "{key}": {json.dumps(each, default=vars)}' for key, each in fields.items())
             write_atomic(folder / SETTINGS, "{\n" + ",\n".join(lines) + "\n}\n")
 
     def sort_records(self) -> None:
         if self._records:
-            self._records.sort(
-                set(self.history.scheduled), self._games, self.results == self.folder
-            )
+            self._records.sort(self.history, is_clearing=self.results == self.folder)
 
-    def blocks(self, match: Match, games: int) -> Iterator[Block]:
+    def count_begun(self, table: int, seeds: range) -> int:
+        """Note that these games begin, and give how often any of them has, this time included."""
+        start, stop = seeds.start, seeds.stop
+        times = (n for first, end, n in self._begun[table] if first < stop and start < end)
+        time = max(times, default=0) + 1
+        with open(self.folder / DEALT, "a") as file:
+            file.write(f"\n{table} {start}-{stop} {time};")
+        return time
+
+    def blocks(
+        self, match: Match, games: int, with_records: bool = True
+    ) -> Iterator[tuple[Block, Scoresheet | None]]:
         """A table's as they were saved, and then the rest. The last may have seeds to spare."""
         stops, start = self._stops[match.label], 0
         for end in (block.numbers.stop for block in match.blocks(games)):
             while start < end:
                 stop = stops.get(start) or min([end, *(each for each in stops if each > start)])
-                yield Block(match, range(start, stop))
+                yield (block := Block(match, range(start, stop))), self._load(block, with_records)
                 start = stop
 
     def _place(self, block: Block) -> Path:
@@ -145,7 +141,7 @@ class Journal:
         saved["forfeits"] = [asdict(forfeit) for forfeit in sheet.forfeits]
         write_atomic(self._place(block), json.dumps(saved) + "\n")
 
-    def load(self, block: Block, with_records: bool = True) -> Scoresheet | None:
+    def _load(self, block: Block, with_records: bool) -> Scoresheet | None:
         """The block's results, unless it still has to be played, if only for its records."""
         if not (path := self._place(block)).exists():
             return None
@@ -160,10 +156,12 @@ class Journal:
                 return None
         return sheet
 
-    def first(self, match: Match) -> tuple[Block, Scoresheet | None]:
-        """A table's first block, and its results if they are there."""
-        block = next(self.blocks(match, 1))
-        return block, self.load(block, with_records=False)
+
+def _differences(saved: Mapping[str, Any], settings: dict[str, Any]) -> Iterator[str]:
+    saved = upgrades.with_unnoted(saved, settings)
+    for name in settings | saved:
+        if (was := saved.get(name)) != (now := settings.get(name)):
+            yield f"{name} was {quote(was)} and is now {quote(now)}"
 
 
 def _as_sheet(saved: Mapping[str, Any], block: Block) -> Scoresheet:
@@ -188,44 +186,43 @@ def records_of(folder: Folder, entrant: str) -> list[Path]:
     """List the records of the games that one entrant played in a tournament's last run.
 
     Args:
-        folder: The tournament's `out`, or a gauntlet's folder inside it. That run must have been
-            given `records`.
-        entrant: The entrant's name, as the standings have it.
+        folder: The `out` of a run that was given `records`, or a gauntlet's folder inside it.
+        entrant: Its name, as the standings have it.
 
     Returns:
         The files, for `Record.load`, by table and then by game. A record's `names` says where
             the entrant sat. The games of its earlier versions, and of its rivals', are left out.
     """
-    saved, history = _read_settings(folder := as_folder("folder", folder))
-    if not isinstance(saved.get("records"), str) or type(saved.get("games")) is not int:
+    history = _read_history(folder := as_folder("folder", folder))
+    if not isinstance(history.records, str) or type(history.games) is not int:
         raise CubistError(f"{folder}: its games' records were not kept; run it with --records")
     if entrant not in (names := list(history.entrants)):
         raise CubistError(f"{folder}: it has no entrant {quote(entrant)}{suggest(entrant, names)}")
-    if not (records := folder / saved["records"]).is_dir():
-        raise CubistError(f"{folder}: its folder of records, {saved['records']}, is gone")
+    if not (records := folder / history.records).is_dir():
+        raise CubistError(f"{folder}: its folder of records, {history.records}, is gone")
     labels = (table_label(table) for table in history.scheduled if entrant in history.lineup(table))
-    paths = (records / record_name(n, label) for label in labels for n in range(saved["games"]))
+    paths = (records / record_name(n, label) for label in labels for n in range(history.games))
     return list(filter(os.path.isfile, paths))
 
 
-def _open(folder: Path) -> tuple[dict[str, Any], LeagueHistory]:
-    """A folder's settings and history, which are blank if it is new."""
+def _open(folder: Path) -> LeagueHistory:
+    """It is blank if the folder is new."""
     if (folder / SETTINGS).exists():
-        return _read_settings(folder)
+        return _read_history(folder)
     for name in (BLOCKS, DEALT, LEDGER, EARLIER, LOGS):
         if (folder / name).exists():
             raise CubistError(
                 f"{folder / SETTINGS}: missing, so the {name} beside it cannot be trusted; "
                 "choose another folder"
             )
-    return {}, LeagueHistory()
+    return LeagueHistory()
 
 
-def _read_settings(folder: Path) -> tuple[dict[str, Any], LeagueHistory]:
+def _read_history(folder: Path) -> LeagueHistory:
     saved = _read(path := folder / SETTINGS)
     try:
-        saved = saved if saved["format"] == FORMAT else upgrades.upgraded(saved, folder)
-        return saved, LeagueHistory.read(saved)
+        is_older = saved.pop("format") != FORMAT
+        return LeagueHistory.read(upgrades.upgraded(saved, folder) if is_older else saved)
     except (AttributeError, KeyError, TypeError, ValueError):
         raise CubistError(f"{path}: damaged, where it describes the agents") from None
 
@@ -236,6 +233,10 @@ def _read(path: Path) -> dict[str, Any]:
     if not isinstance(saved, dict) or saved.get("format") not in (FORMAT, *upgrades.FORMATS):
         raise CubistError(f"{path}: not a file of the format {FORMAT}")
     return saved
+
+
+def _bytes_of(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
 
 
 def _path_from(folder: Path, other: Path) -> str:
@@ -268,3 +269,60 @@ def _file_stem(name: str) -> str:
     if stem == name and not re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)?", name):
         return stem
     return f"{stem}-{hashlib.sha256(ascii(name).encode()).hexdigest()[:8]}"
+
+
+class _RecordKeeper:
+    """The folder of records, which holds those of the games that count and no others."""
+
+    def __init__(
+        self, folder: Path, league: Path, last: LeagueHistory, conditions: Conditions
+    ) -> None:
+        self.folder, self._ledger, self._earlier = folder, league / LEDGER, league / EARLIER
+        listed = set(re.findall(rb"([0-9a-f]{64})  ", _bytes_of(self._ledger)))
+
+        def is_ours(path: Path) -> bool:
+            is_listed = hash_file(path).hex().encode() in listed
+            return is_listed or upgrades.is_record_of_0_1(last, conditions, path)
+
+        check_records(folder, is_ours)
+        places = [self._earlier, folder]
+        if isinstance(last.records, str):  # where the last run's went
+            with suppress(CubistError):
+                check_records(league / last.records, is_ours)
+                places.insert(0, league / last.records)
+        self._at_hand = {name: place / name for place in places for name in _held(place)}
+
+    def first_hash(self, block: Block) -> str | None:
+        """That of a block's first record, if all of them are at hand."""
+        paths = [self._at_hand.get(record_name(game, block.match.label)) for game in block.games]
+        return hash_file(str(paths[0])).hex() if all(paths) else None
+
+    def save(self, block: Block, records: dict[int, str]) -> str:
+        """Give the first one's hash. The ledger comes first, so that a killed run knows its own."""
+        hashes = {game: hashlib.sha256(text.encode()).hexdigest() for game, text in records.items()}
+        with open(self._ledger, "ab") as ledger:
+            for game, digest in hashes.items():
+                ledger.write(f"{digest}  {record_name(game, block.match.label)}\n".encode())
+            ledger.flush()
+            os.fsync(ledger.fileno())
+        write_records(self.folder, records, block.match.label)
+        return hashes[block.games.start]
+
+    def sort(self, run: LeagueHistory, is_clearing: bool) -> None:
+        """Fetch those that count. Others go, or a reader would take two versions for one."""
+        folder, earlier, tables = self.folder, self._earlier, set(run.scheduled)
+        games = run.games or 0
+        for name, (table, game) in _held(folder).items():
+            if is_clearing and not (table in tables and game < games):
+                earlier.mkdir(exist_ok=True)
+                self._at_hand[name] = Path(shutil.move(folder / name, earlier / name))
+        for place in {path.parent for path in self._at_hand.values()} - {folder}:
+            for name, (table, game) in _held(place).items():
+                if table in tables and game < games and not (folder / name).exists():
+                    (shutil.move if place == earlier else shutil.copy)(place / name, folder / name)
+
+
+def _held(folder: Path) -> dict[str, tuple[int, int]]:
+    """The names of a tournament's records in a folder, each with its table and its game."""
+    named = map(TABLE_RECORD.fullmatch, os.listdir(folder) if folder.is_dir() else ())
+    return {each[0]: (int(each[1]), int(each[2])) for each in named if each}

@@ -62,7 +62,7 @@ class Submission:
 
     def _main(self) -> Path:
         """The file that says how it plays."""
-        found = [path for path in self.paths if os.path.isdir(path) or _plays(path)]
+        found = list(filter(_plays, self.paths))
         if len(found) > 1:
             raise CubistError(f"{found[0].name} and {found[1].name} have one name; keep only one")
         if not found:
@@ -99,7 +99,7 @@ def read_entries(folder: Path) -> list[Submission]:
     if not groups:
         raise CubistError(f"{folder}: it has no entries")
     for paths in groups.values():
-        paths.sort(key=lambda path: not (os.path.isdir(path) or _plays(path)))
+        paths.sort(key=lambda path: not _plays(path))
     return [Submission(_name_of(paths[0]), tuple(paths)) for _, paths in sorted(groups.items())]
 
 
@@ -109,9 +109,10 @@ def _name_of(path: Path) -> str:
 
 
 def _plays(path: Path) -> bool:
-    if (suffix := path.suffix.lower()) in PROGRAMS:
-        return os.path.isfile(path) and os.access(path, os.X_OK)
-    return os.path.isfile(path) and suffix in (".py", *NODE, WEIGHTS)
+    if not os.path.isfile(path):
+        return os.path.isdir(path)
+    suffix = path.suffix.lower()
+    return os.access(path, os.X_OK) if suffix in PROGRAMS else suffix in (".py", *NODE, WEIGHTS)
 
 
 def _within(path: Path) -> Iterator[Path]:
@@ -132,7 +133,7 @@ class Roster:
         self._say = say
         self._add(agents)
         found = [] if entries is None else read_entries(entries)
-        self.gauntlet = None if gauntlet is None else self._name_of(gauntlet, found)
+        self.gauntlet = None if gauntlet is None else self._runner(gauntlet, found)
         for entry in found:
             self._add_entry(entry)
         if ANCHOR not in map(str.lower, self.names):
@@ -157,8 +158,8 @@ class Roster:
                 check_file(entrant.player.spec)  # a slip of whoever runs it, not the bot's fault
             self.given[entrant] = agent
 
-    def _name_of(self, agent: Any, entries: list[Submission]) -> str:
-        """Of the agent that runs the gauntlet, which joins unless it is there."""
+    def _runner(self, agent: Any, entries: list[Submission]) -> str:
+        """The name of the agent that runs the gauntlet, which joins unless it is there."""
         names = [ANCHOR, *(entry.name for entry in entries), *self.names]
         if isinstance(agent, str):
             by_text = {name.lower(): name for name in names} | {name: name for name in names}

@@ -1,14 +1,12 @@
 """A tournament's tables: who meets at each, which games are already played, and the rest."""
 
 import math
-import re
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import combinations
-from pathlib import Path
+from typing import Any
 
 from cubist_env import CubistError
 from cubist_env.checks import whole_number
@@ -17,11 +15,10 @@ from cubist_env.seeds import hash_seed
 from ...play.conditions import Conditions, Entrant
 from ...play.folders import write_records
 from ...play.matches import Block, Match, Scoresheet, lineups, play_blocks
-from ...play.options import MAX_GAMES, Progress
+from ...play.options import MAX_GAMES
 from ...play.referee import TRIAL_GAMES, Forfeit
-from .history import Lineup
-from .journal import DEALT, Journal
-from .records import table_label
+from .journal import Journal
+from .versions import Lineup, table_label
 
 MAX_TABLES = 50_000
 
@@ -61,27 +58,27 @@ class Schedule:
         entrants: Iterable[Entrant],
         tables: Mapping[Lineup, int],
         conditions: Conditions,
-        games: int,
+        options: Mapping[str, Any],
         journal: Journal | None,
-        records: Path | None,
     ) -> None:
         self.tables, self.conditions = dict(tables), conditions
-        self._journal, self._records = journal, records
-        named, keeps = {each.name: each for each in entrants}, records is not None
+        self._journal, self._options = journal, options
+        named, keeps = {each.name: each for each in entrants}, options["records"] is not None
         blank = Match((), conditions, keeps_records=keeps, keeps_stderr=journal is not None)
         matches = [
             replace(blank, entrants=tuple(named[name] for name in lineup), label=table_label(n))
             for lineup, n in tables.items()
         ]
-        games = whole_number("games at each table", games, 1, most := MAX_GAMES // len(tables))
+        most = MAX_GAMES // len(tables)
+        games = whole_number("games at each table", options["games"], 1, most)
         self._seeds = matches[0].seeds(games)
         self.games = self._seeds * matches[0].players  # at each table
         if conditions.positions and self.games > most:
             raise CubistError(f"every position at every table makes over {MAX_GAMES:,} games")
         self._parts: list[_Part] = []
         for lineup, match in zip(tables, matches, strict=True):
-            for block in journal.blocks(match, games) if journal else match.blocks(games):
-                sheet = journal.load(block) if journal else None
+            unplayed = ((block, None) for block in match.blocks(games))
+            for block, sheet in journal.blocks(match, games) if journal else unplayed:
                 counted = min(block.games.stop, self.games) - block.games.start
                 self._parts.append(_Part(lineup, block, sheet, counted, sheet is not None))
         self.put_out: dict[str, list[Forfeit]] = {}  # by name, with the games that it was for
@@ -117,39 +114,48 @@ class Schedule:
         return {part.lineup: self.tables[part.lineup] for part in self._missing}
 
     @property
-    def needed(self) -> list[Entrant]:
-        """Those who have games to play."""
-        return list({each: None for part in self._missing for each in part.block.match.entrants})
-
-    @property
     def kept(self) -> int:
         """How many games that count were found, and not played."""
         return sum(part.games for part in self._parts if part.is_kept)
 
-    def play(self, workers: int | None, executor: Executor | None, report: Progress | None) -> None:
-        dealer, missing, begun = _Dealer(self._journal), self._missing, deque[_Part]()
+    def play(self) -> None:
+        options, missing, begun = self._options, self._missing, deque[_Part]()
         done, total = self.kept, self.games * len(self.tables)
 
         def dealt() -> Iterator[Block]:
             for part in (part for part in missing if part.lineup in self.tables):
                 begun.append(part)
-                yield dealer.deal(part.block)
+                yield self._deal(part.block)
 
         matches = [part.block.match for part in missing]
-        with closing(play_blocks(matches, dealt(), workers, executor)) as playing:
+        playing = play_blocks(matches, dealt(), options["workers"], options["executor"])
+        with closing(playing):
             for sheet in playing:
                 if (part := begun.popleft()).lineup not in self.tables:
                     continue  # it was under way when one of its bots was put out
                 if self._journal:
                     self._journal.save(part.block, sheet)
                 else:
-                    write_records(self._records, sheet.records, part.block.match.label)
+                    write_records(options["records"], sheet.records, part.block.match.label)
                 part.sheet, done, tables = sheet, done + part.games, len(self.tables)
                 self._watch(part)
                 if len(self.tables) < tables:
                     total = done + sum(each.games for each in self._missing)
-                if report is not None:
-                    report(done, total)
+                if options["progress"] is not None:
+                    options["progress"](done, total)
+
+    def _deal(self, block: Block) -> Block:
+        """Its deals follow from who meets in it, and from how often those games were begun.
+
+        So games that are played again get new deals, and an entrant's do not depend on who else is
+        entered. It is noted before any bot sees it, since the run may be killed during its games.
+        """
+        if block.match.shares_deals:
+            return block
+        table = hash_seed(ascii([entrant.name for entrant in block.match.entrants]))
+        time = journal.count_begun(table, block.numbers) if (journal := self._journal) else 1
+        deals = f"{table} {time} {journal and journal.secret}"
+        return replace(block, match=replace(block.match, deals=deals))
 
     def sheets(self) -> dict[Lineup, Scoresheet]:
         """Each table's, once all are played."""
@@ -158,34 +164,3 @@ class Schedule:
             assert part.sheet is not None
             found[part.lineup].append(part.sheet)
         return {lineup: Scoresheet.joined(each, self._seeds) for lineup, each in found.items()}
-
-
-class _Dealer:
-    """A block's deals follow from who meets in it, and from how often those games were begun.
-
-    So games that are played again get new deals, and an entrant's do not depend on who else is
-    entered, or on when it joined.
-    """
-
-    def __init__(self, journal: Journal | None) -> None:
-        self._path = journal.folder / DEALT if journal else None
-        self._secret = journal.secret if journal else None
-        self._begun: dict[int, list[list[int]]] = defaultdict(list)
-        text = self._path.read_bytes() if self._path and self._path.exists() else b""
-        for line in re.findall(rb"(\d+) (\d+)-(\d+) (\d+);", text):
-            table, *rest = map(int, line)
-            self._begun[table].append(rest)
-
-    def deal(self, block: Block) -> Block:
-        """It is noted before any bot sees it, since the run may be killed during its games."""
-        if block.match.shares_deals:
-            return block
-        table = hash_seed(ascii([entrant.name for entrant in block.match.entrants]))
-        start, stop = block.numbers.start, block.numbers.stop
-        times = (n for first, end, n in self._begun[table] if first < stop and start < end)
-        time = max(times, default=0) + 1
-        self._begun[table].append([start, stop, time])
-        if self._path is not None:
-            with open(self._path, "a") as file:
-                file.write(f"\n{table} {start}-{stop} {time};")
-        return replace(block, match=replace(block.match, deals=f"{table} {time} {self._secret}"))

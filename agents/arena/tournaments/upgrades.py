@@ -1,4 +1,4 @@
-"""All that is needed to go on with a tournament's folder from release 0.1 or 0.2."""
+"""All that is needed to go on with a tournament's folder from an earlier release."""
 
 import base64
 import glob
@@ -22,21 +22,36 @@ from ...play.fingerprints import hash_file
 from ...play.matches import Block, Match, Scoresheet, lineups, play_block, seatings
 from ...play.options import fresh_seed
 from ...play.runner import game_seeds
-from .history import LeagueHistory, Version
+from ...results import as_json
 from .ladder import RESULTS
-from .records import TABLE_RECORD, table_label
-from .tryouts import ENTRY, SHARED
+from .versions import ENTRY, SHARED, TABLE_RECORD, LeagueHistory, Version, table_label
 
 FORMATS = ("cubist-journal/1", "cubist-journal/2")
+# All that releases 0.1 and 0.2 noted, in the order that a default folder's name took them in.
+CONDITIONS = ["seed", "deck", *OPTIONS, "max_rounds", "move_time", "start_time", "independent"]
+CONDITIONS += ["game_time", "positions"]
 
 
-def folder_settings(typed: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """What the command line named a default folder by, for the same command as this one."""
-    order = ["seed", "deck", *OPTIONS, "max_rounds", "move_time", "start_time", "independent"]
-    order += ["game_time", "positions", "gauntlet"]
-    for independent in (False, True):
-        found = {**typed, "seed": typed["seed"] or 0, "independent": independent}
-        yield {name: found[name] for name in order if name in found}
+def noted(conditions: Conditions) -> dict[str, Any]:
+    """As a folder holds them. One that is turned off is None, since one that is missing is not."""
+    return dict.fromkeys(default_settings()) | as_json(conditions.to_dict())
+
+
+def default_settings() -> Any:
+    return as_json(Conditions(seed=0).to_dict())
+
+
+def with_unnoted(saved: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """An option that is newer than a folder has its default, but either kind of deals may go on."""
+    return {**default_settings(), "shared_deals": settings["shared_deals"], **saved}
+
+
+def folder_settings(typed: Mapping[str, Any], chosen: set[str]) -> Iterator[dict[str, Any]]:
+    """What a default folder was named by, unless an option is chosen that did not yet exist."""
+    if chosen <= {*CONDITIONS, "gauntlet", "shared_deals"}:
+        for independent in (False, True):
+            found = {**typed, "seed": typed["seed"] or 0, "independent": independent}
+            yield {name: found[name] for name in [*CONDITIONS, "gauntlet"] if name in found}
 
 
 def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -48,18 +63,16 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
         saved |= {"versions": versions, "tables": tables, "entered": [*range(len(versions))]}
         saved |= {"scheduled": [*range(len(tables))], "begun_by": "0.1"}
     for version in saved["versions"]:
-        version["older"] = {"first": version.pop("first")} if "first" in version else {}
-    notes = {"was_independent": bool(saved.get("independent")), "begun_by": saved.get("begun_by")}
-    if saved.get("seed") == 0:  # the default then, and so any bot could work out its deals
+        version["older"] = version.pop("first", "")
+    settings = {name: saved[name] for name in ["game", "players", *CONDITIONS] if name in saved}
+    settings.pop("independent", None)
+    notes = {"was_independent": saved.get("independent"), "begun_by": saved.get("begun_by")}
+    if settings.get("seed") == 0:  # the default then, and so any bot could work out its deals
         notes["secret"] = fresh_seed()
     with suppress(OSError, ValueError, KeyError, TypeError):
         saved["gauntlet"] = json.loads((folder / RESULTS).read_bytes())["gauntlet"]
-    return {"game": "cubist_v0", **saved, "upgraded": notes}
-
-
-def with_unnoted(saved: Mapping[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """An older folder goes on with either kind of deals."""
-    return {"shared_deals": settings["shared_deals"], **saved}
+    kept = {name: saved[name] for name in vars(LeagueHistory()) if name in saved}
+    return {**kept, "settings": {"game": "cubist_v0", **settings}, "upgraded": notes}
 
 
 def upgraded_block(saved: dict[str, Any], players: int) -> dict[str, Any]:
@@ -72,7 +85,7 @@ def adopt(
     found: Mapping[Entrant, Version],
     conditions: Conditions,
     entries: Path | None,
-    first_block: Callable[[Match], tuple[Block, Scoresheet | None]],
+    blocks: Callable[..., Iterator[tuple[Block, Scoresheet | None]]],
 ) -> None:
     """Take each entrant for the old version of its name, if all that was noted of that holds."""
     entrants = {entrant.name: entrant for entrant in found}
@@ -89,7 +102,7 @@ def adopt(
             if place in table and entrants.keys() >= set(lineup := history.lineup(number))
         ]
         matches.sort(key=lambda match: sum(map(is_doubtful, match.entrants)))
-        for block, sheet in map(first_block, matches):
+        for block, sheet in (next(blocks(match, 1, with_records=False)) for match in matches):
             if sheet and not history.upgraded.get("was_independent"):  # whose deals are lost
                 return np.array_equal(sheet.scores, play_block(block).scores)
         return None
@@ -98,10 +111,10 @@ def adopt(
         if old.older is None or old.mixed or (entrant := entrants.get(old.name)) is None:
             continue
         now = found[entrant]
-        if "first" in old.older:
+        if old.older:
             # It missed the weights in a run's folder, and those of an object.
             digest, files = _hash_as_in_0_1(entrant)
-            is_same = now.source != ENTRY and digest == old.older["first"]
+            is_same = now.source != ENTRY and digest == old.older
             if not files and (now.files or now.state) and not isinstance(entrant.player, Bot):
                 is_same = is_same and replays(place) is not False
         else:

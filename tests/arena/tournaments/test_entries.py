@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from cubist_agents.arena import compare, evaluate, tournament
-from cubist_agents.arena.tournaments import journal, roster, tryouts
+from cubist_agents.arena.tournaments import journal, roster, versions
 from cubist_agents.arena.tournaments import ladder as standings
 from cubist_agents.bots.seats import ProgramAgent
 from cubist_agents.stats import fit
@@ -35,7 +35,7 @@ for line in sys.stdin:
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(tryouts, "GAMES", 1)  # a quarter of the positions, which is quicker
+    monkeypatch.setattr(versions, "GAMES", 1)  # a quarter of the positions, which is quicker
 
 
 def submit(name, text=""):

@@ -9,9 +9,8 @@ from pathlib import Path
 import pytest
 
 from cubist_agents.arena import records_of, tournament
-from cubist_agents.arena.tournaments import tryouts
-from cubist_agents.arena.tournaments.history import plays_alike
-from cubist_agents.arena.tournaments.tryouts import GAMES
+from cubist_agents.arena.tournaments import versions
+from cubist_agents.arena.tournaments.versions import GAMES, plays_alike
 from cubist_env import CubistError, Record
 
 # It chooses by the expression in a file that is no part of it.
@@ -37,7 +36,7 @@ class Stop(Exception):
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("bot.py").write_text(PROGRAM)
-    monkeypatch.setattr(tryouts, "GAMES", 1)  # a quarter of the positions, which is quicker
+    monkeypatch.setattr(versions, "GAMES", 1)  # a quarter of the positions, which is quicker
 
 
 def bot(name, choice="moves[0]"):
@@ -67,7 +66,7 @@ def files(folder):
     ],
 )
 def test_a_bot_plays_again_only_when_its_play_has_changed(first, second, monkeypatch):
-    monkeypatch.setattr(tryouts, "GAMES", GAMES)
+    monkeypatch.setattr(versions, "GAMES", GAMES)
     resumed = [play([bot("ada", each)]).resumed for each in (first, first, second, second, first)]
     assert resumed == [0, 2, 0, 2, 2]
 

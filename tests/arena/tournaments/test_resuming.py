@@ -14,11 +14,15 @@ from safetensors.numpy import load_file, save_file
 
 from cubist_agents import make
 from cubist_agents.arena import records_of, tournament
-from cubist_agents.arena.tournaments import records
-from cubist_agents.arena.tournaments.tryouts import version_of
+from cubist_agents.arena.tournaments import journal
+from cubist_agents.arena.tournaments.options import TournamentOptions
+from cubist_agents.arena.tournaments.tournament import default_folder
+from cubist_agents.arena.tournaments.versions import version_of
 from cubist_agents.play.conditions import enter
+from cubist_agents.play.options import ConditionOptions
 from cubist_agents.registry import SHIPPED
 from cubist_env import CubistError, Record, Rules
+from cubist_env.declared import CHECKED_IN_USE, Option, options_of
 
 TESTS = Path(__file__).parents[2]
 WEIGHTS = TESTS / "samples" / "weights-1-policy.safetensors"
@@ -27,7 +31,7 @@ import functools, json, random
 import numba, numpy as np, torch
 from cubist_agents import make
 from cubist_agents.play.conditions import enter
-from cubist_agents.arena.tournaments.tryouts import version_of
+from cubist_agents.arena.tournaments.versions import version_of
 
 DEPTH = 1
 
@@ -168,23 +172,13 @@ def test_a_refusal_names_all_that_differs():
 
 def as_release_0_1_left_it():
     """Its agents name no files."""
-    settings = json.loads((path := Path("run/settings.json")).read_text())
-    settings["agents"] = [version["name"] for version in settings["versions"]]
+    saved = json.loads((path := Path("run/settings.json")).read_text())
+    settings = saved["settings"] | {"format": "cubist-journal/1", "independent": False}
+    del settings["game"], settings["shared_deals"]
+    settings["agents"] = [version["name"] for version in saved["versions"]]
     settings["files"] = ["e3b0c44298fc1c14" for _ in settings["agents"]]
-    for key in (
-        "game",
-        "upgraded",
-        "games",
-        "records",
-        "versions",
-        "tables",
-        "entered",
-        "scheduled",
-    ):
-        del settings[key]
-    settings["format"] = "cubist-journal/1"
     path.write_text(json.dumps(settings))
-    Path("run", records.LEDGER).unlink(missing_ok=True)
+    Path("run", journal.LEDGER).unlink(missing_ok=True)
 
 
 def test_a_folder_of_release_0_1_goes_on_and_is_then_checked_fully():
@@ -226,7 +220,37 @@ def test_a_saved_run_of_each_later_format_is_read_without_playing(sample):
     assert play(["random", "mine=greedy"]).resumed == 6
 
 
-@pytest.mark.parametrize("damage", [{"tables": [[0, 9]]}, {"versions": [1, 2]}, {"scheduled": 0}])
+def add_option(monkeypatch, default):
+    """As a later release would, by one more field of `ConditionOptions`."""
+    for kind in ConditionOptions, TournamentOptions:
+        monkeypatch.setitem(options_of(kind), "handicap", Option(default, CHECKED_IN_USE, "New."))
+
+
+@pytest.mark.parametrize(("default", "other"), [(3, 4), (3, None), (None, 3), ((1, 2), (2, 1))])
+@pytest.mark.parametrize("sample", ["tournament-2", "tournament-3"])
+def test_a_league_that_is_older_than_an_option_has_its_default(sample, default, other, monkeypatch):
+    shutil.copytree(TESTS / "samples" / sample, "run")
+    add_option(monkeypatch, default)
+    for _ in range(2):
+        with pytest.raises(CubistError, match="another tournament .handicap was"):
+            play(["random", "mine=greedy"], handicap=other)
+        assert play(["random", "mine=greedy"]).resumed == 6
+
+
+@pytest.mark.parametrize("is_old", [False, True])
+def test_a_new_option_renames_a_default_folder_only_if_it_is_used(is_old, monkeypatch):
+    given = {"entries": "class", "games": 2, "max_rounds": 2}
+    if is_old:
+        Path("runs/league-58e999").mkdir(parents=True)  # as release 0.2 named it
+    before = default_folder([], given)
+    add_option(monkeypatch, 3)
+    assert before == default_folder([], given) != default_folder([], given | {"handicap": 4})
+    assert before.exists() == is_old
+
+
+@pytest.mark.parametrize(
+    "damage", [{"tables": [[0, 9]]}, {"versions": [1, 2]}, {"scheduled": 0}, {"settings": 1}]
+)
 def test_damaged_settings_are_named(damage):
     play(["greedy"])
     path = Path("run/settings.json")
