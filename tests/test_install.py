@@ -209,7 +209,7 @@ def test_it_serves_the_table(full):
             direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
             assert b"main.js" in direct.open(address, timeout=60).read()
             assert b"import" in direct.open(address + "main.js", timeout=60).read()
-            position = json.load(direct.open(address + "api/position", timeout=60))
+            position = json.load(direct.open(address + "api/table", timeout=60))["position"]
             assert position["format"] == "cubist-position/1"
         finally:
             server.kill()

@@ -15,14 +15,14 @@ import click
 from cubist_env import CubistError
 from cubist_env.checks import printable
 
-from . import arena, bots, compile, deck, learning, play, study, tournament
+from . import arena, bots, compile, deck, learning, play, study
 
 _COMMANDS = [  # in the order that --help shows them
     play.play,
     learning.train,
     arena.evaluate,
     arena.compare,
-    tournament.tournament,
+    arena.tournament,
     arena.benchmark,
     bots.check_bot,
     learning.exploit,

@@ -56,8 +56,9 @@ def play(
 
     from ..web.advice import warm_up
     from ..web.manager import MAX_UPLOAD, SessionManager
-    from ..web.menu import PERSON, RIVAL, Menu
+    from ..web.menu import RIVAL, Menu
     from ..web.server import address, create_server, listen
+    from ..web.session import PERSON
 
     named = [PERSON if seat.lower() in ("you", "human") else seat for seat in seats]
     seats = named

@@ -16,7 +16,7 @@ from .words import line_in_words
 
 COSTLIEST = 3  # turns of each seat
 
-TERMS = {
+_TERMS = {
     "here": "The seat's chance of winning in the position on show, as the judge sees it.",
     "luck": "What all the rolls and draws of the game added to that chance, or took from it.",
     "given away": "The sum of what its mistakes cost. A chance can be won back and given away "
@@ -35,16 +35,11 @@ def warm_up(judge: Judge) -> None:
         built_in(name, 0).act(game)
 
 
-def _warning_entry(warning: str | None) -> dict[str, str]:
-    return {"warning": warning} if warning else {}
-
-
 def hint_view(game: Game, judge: Judge) -> dict[str, Any]:
+    warning: str | None
     if judge.objection(game.rules, game.players, game.turn) and not game.is_over:
         moves, chance = judge.best_turns(game, 1)[0][0], None
-        warning: str | None = (
-            f"{judge.name} never trained under these rules, so it gives no chance."
-        )
+        warning = f"{judge.name} never trained under these rules, so it gives no chance."
     else:
         analysis = analyse(game, top=1, judge=judge)
         moves, chance, warning = analysis.lines[0].moves, analysis.lines[0].chance, analysis.warning
@@ -53,7 +48,7 @@ def hint_view(game: Game, judge: Judge) -> dict[str, Any]:
         "moves": [str(move) for move in moves],
         "words": line_in_words(game, moves),
         "chance": chance,
-        **_warning_entry(warning),
+        "warning": warning,
     }
 
 
@@ -83,8 +78,8 @@ def review_view(record: Record, players: Sequence[str], judge: Judge) -> dict[st
         "turns": [turn.index for turn in judged.turns],
         "accounts": [asdict(account) for account in judged.accounts],
         "forfeited": bool(forfeits),
-        "terms": TERMS,
-        **_warning_entry(judged.warning),
+        "terms": _TERMS,
+        "warning": judged.warning,
         "costliest": [
             {
                 "seat": turn.seat,

@@ -24,24 +24,15 @@ class Lost:
     cause: str
 
 
-@dataclass(frozen=True)
-class Ending:
-    headline: str
-    causes: list[str]
-    scores: list[str]  # by seat
-
-
 def forfeits_in(notes: dict[str, Any], players: int) -> list[Lost]:
     """One for each seat that forfeited. Notes can hold anything, and the rest is passed over."""
     found, note = {}, notes.get("forfeits")
     for entry in note if isinstance(note, list) else ():
         match entry:
             case {"seat": int(seat)} if 0 <= seat < players:
-                turn, cause = (
-                    entry.get("turn"),
-                    printable(str(entry.get("cause", "no cause given"))),
-                )
-                found[seat] = Lost(seat, turn if isinstance(turn, int) else 0, clip(cause, 40))
+                turn, cause = entry.get("turn"), str(entry.get("cause", "no cause given"))
+                turn = turn if isinstance(turn, int) else 0
+                found[seat] = Lost(seat, turn, clip(printable(cause), 40))
     return list(found.values())
 
 
@@ -56,7 +47,7 @@ def shares(game: Game, forfeits: Sequence[Lost]) -> list[float]:
     return list(packed(game).shares(ONLY_ROW, excluded)[0].tolist())
 
 
-def ending(game: Game, table: Table, forfeits: Sequence[Lost], cut_off: bool) -> Ending:
+def ending(game: Game, table: Table, forfeits: Sequence[Lost], cut_off: bool) -> dict[str, Any]:
     """For a game that is over, or whose record goes no further."""
     winners = [seat for seat, won in zip(table.seats, shares(game, forfeits), strict=True) if won]
     stopped = is_stopped(forfeits, game.players)
@@ -65,26 +56,25 @@ def ending(game: Game, table: Table, forfeits: Sequence[Lost], cut_off: bool) ->
         f"({lost.cause})" + ("." if stopped else f" and cannot win: {STAND_IN} took its seat.")
         for lost in forfeits
     ]
+    mover = table.seats[game.current_player]
     if stopped:
         headline = f"{winners[0].name} wins by forfeit" if winners else "Nobody wins"
-        return Ending(headline, causes, list(map(_score, table.seats)))
-
-    names, mover = listed([seat.name for seat in winners]), table.seats[game.current_player]
-    result = f"{names} {'draw' if winners[1:] else 'wins'} with {plural(winners[0].score, 'point')}"
-    if not game.is_over:
-        if not cut_off:
-            causes.append(f"{mover.name} is to move.")
-            headline = "The record stops before the game's end"
-            return Ending(headline, causes, list(map(_score, table.seats)))
-        causes.append("The game was cut off at a round limit, and is decided by the scores.")
-    elif table.museum.unbuilt:
-        claimed = plural(len(mover.sculptures), "card")
-        causes.append(f"{mover.name} has claimed {claimed}, which ends the game.")
+    elif not (game.is_over or cut_off):
+        headline = "The record stops before the game's end"
+        causes.append(f"{mover.name} is to move.")
     else:
-        causes.append(f"{mover.name} finished the museum, which ends the game.")
-    out = {lost.seat for lost in forfeits}
-    causes += _tie_break([seat for seat in table.seats if seat.number not in out], winners)
-    return Ending(result, causes, list(map(_score, table.seats)))
+        names, points = listed([seat.name for seat in winners]), plural(winners[0].score, "point")
+        headline = f"{names} {'draw' if winners[1:] else 'wins'} with {points}"
+        if not game.is_over:
+            causes.append("The game was cut off at a round limit, and is decided by the scores.")
+        elif table.museum.unbuilt:
+            claimed = plural(len(mover.sculptures), "card")
+            causes.append(f"{mover.name} has claimed {claimed}, which ends the game.")
+        else:
+            causes.append(f"{mover.name} finished the museum, which ends the game.")
+        out = {lost.seat for lost in forfeits}
+        causes += _tie_break([seat for seat in table.seats if seat.number not in out], winners)
+    return {"headline": headline, "causes": causes, "scores": list(map(_score, table.seats))}
 
 
 def _tie_break(seats: Sequence[Seat], winners: Sequence[Seat]) -> Iterator[str]:

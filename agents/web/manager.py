@@ -3,6 +3,7 @@
 import secrets
 import threading
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 
 from cubist_env import CubistError, Deck, Game, Record, Rules
@@ -11,10 +12,9 @@ from cubist_env.formats.files import Node, parse_json
 from cubist_env.game import read_game
 
 from ..study.review import MAX_MOVES
-from .menu import PERSON, RIVAL, Menu
-from .saved import NOTE, Entry, InUse, SavedGames, games_folder, now
-from .seated import SeatedAgents
-from .session import Past, Session, read_names
+from .menu import RIVAL, Menu, SeatedAgents
+from .saved import NOTE, InUse, SavedGames, TableNote
+from .session import PERSON, Past, Session, read_names
 
 MAX_UPLOAD = 1_000_000
 
@@ -33,15 +33,17 @@ class SessionManager:
         self.pace: str | None = None  # of the agents, once a window has chosen it
         # A page that acts on an older version is out of date, even after a restart.
         self.version = secrets.randbits(40)
-        self.games: dict[str, Entry | None] = {}  # by id, oldest first; None if it is unreadable
+        self.games: dict[
+            str, TableNote | None
+        ] = {}  # by id, oldest first; None if it is unreadable
         self.unreadable: list[str] = []  # why, for each that was found at the start
         self.save_failure = ""
         self._seed = seed
         self._sessions: dict[str, Session] = {}
-        self.saved = SavedGames(folder or games_folder())
+        self.saved = SavedGames(folder)
         for name in self.saved.names():
             try:
-                self.games[name] = self.saved.entry(name)
+                self.games[name] = self.saved.note(name)
             except CubistError as error:
                 self._pass_over(name, error)
 
@@ -57,9 +59,9 @@ class SessionManager:
     def resume(self, wanted: Setup | None = None) -> bool:
         """Go on with the last game, or the last between the seats wanted, if it is fit to."""
         fitting = [
-            (entry.played, name)
-            for name, entry in self.games.items()
-            if entry and (wanted is None or entry.seats == tuple(wanted[0]))
+            (note.played, name)
+            for name, note in self.games.items()
+            if note and (wanted is None or note.seats == tuple(wanted[0]))
         ]
         for _, name in sorted(fitting, reverse=True):
             try:
@@ -118,12 +120,12 @@ class SessionManager:
         return session
 
     def _load(self, name: str, seed: int | None = None) -> Session:
-        record, entry = self.saved.load(name)
+        record, note = self.saved.load(name)
         seed = secrets.randbits(63) if seed is None else seed
-        session = Session(record.start, record.deck, entry.seats, seed, _past(record))
-        session.id, session.is_saved, session.joined = name, True, set(entry.joined)
-        session.source, session.stops_at = entry.source, entry.stops_at
-        session.origin = entry.origin
+        session = Session(record.start, record.deck, note.seats, seed, _past(record))
+        session.id, session.is_saved, session.joined = name, True, set(note.joined)
+        session.source, session.stops_at = note.source, note.stops_at
+        session.origin = note.origin
         return session
 
     def play_on(self, seats: Sequence[str], moves: Sequence[str] = ()) -> None:
@@ -181,10 +183,10 @@ class SessionManager:
     def _save(self) -> None:
         """A game has no file until it has moves that are in no other file."""
         session, self.save_failure = self.session, ""
-        self.games[session.id] = entry = _entry(session)
+        self.games[session.id] = note = _note(session)
         if session.is_saved or len(session.steps) != (session.stops_at or 0):
             try:
-                self.saved.save(session.id, session.record(), entry)
+                self.saved.save(session.id, session.record(), note)
                 session.is_saved = True
             except OSError as error:
                 cause = printable(f"{error.filename}: {error.strerror}")
@@ -208,11 +210,11 @@ def _past(record: Record) -> Past:
     return Past(record.moves, read_names(record), notes)
 
 
-def _entry(session: Session) -> Entry:
+def _note(session: Session) -> TableNote:
     moves = len(session.steps)
     names = session.names_at(moves) if moves == session.stops_at else session.names
     stage = "finished" if session.is_decided else plural(moves, "move")
-    return Entry(
+    return TableNote(
         seats=session.seats,
         players=" v ".join(names),
         state=f"{stage}, {'–'.join(map(str, session.game.scores))}",
@@ -221,5 +223,5 @@ def _entry(session: Session) -> Entry:
         joined=tuple(sorted(session.joined)),
         origin=session.origin,
         stops_at=session.stops_at,
-        played=now(),
+        played=datetime.now(UTC).isoformat(timespec="microseconds"),
     )

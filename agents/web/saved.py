@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -15,11 +14,11 @@ from cubist_env.formats.records import MAX_BYTES
 from ..study.review import MAX_MOVES
 
 NOTE = "cubist_table"
-VERSION = 1
+_VERSION = 1
 
 
 @dataclass(frozen=True)
-class Entry:
+class TableNote:
     """All that the table knows of a game besides its record. The seed is never stored."""
 
     seats: tuple[str, ...]
@@ -30,57 +29,49 @@ class Entry:
     joined: tuple[int, ...]
     origin: str | None
     stops_at: int | None
-    played: str  # when it was last on a table, as `now` gives it
+    played: str  # when it was last on a table, in ISO form and UTC
 
 
 class InUse(CubistError):
     """Another table has the game."""
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
-
-
-def games_folder() -> Path:
-    data = os.environ.get("CUBIST_DATA_DIR") or user_data_dir("cubist", appauthor=False)
-    return Path(data, "games").absolute()
-
-
 class SavedGames:
     """A table locks each game that it reads or writes, so no other table can write over it."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path | None = None) -> None:
+        data = os.environ.get("CUBIST_DATA_DIR") or user_data_dir("cubist", appauthor=False)
+        self.folder = folder or Path(data, "games").absolute()
         self._locks: dict[str, BaseFileLock] = {}
 
     def names(self) -> list[str]:
         return sorted(path.stem for path in self.folder.glob("[!.]*.jsonl"))
 
-    def entry(self, name: str) -> Entry:
+    def note(self, name: str) -> TableNote:
         """From the first line alone, so that a long list is quick to make."""
         where = f"{self._path(name)}, line 1"
         first = read_text(self._path(name), MAX_BYTES).lstrip().partition("\n")[0]
         notes = Node(parse_json(first, where), where).entries(100).get("notes")
-        return _read_entry(notes and notes.value, where)
+        return _read_note(notes and notes.value, where)
 
-    def load(self, name: str) -> tuple[Record, Entry]:
+    def load(self, name: str) -> tuple[Record, TableNote]:
         path = self._path(name)
         self._lock(name)
         try:
             record = Record.load(path)
-            entry = _read_entry(record.notes, f"{path}, line 1")
-            if len(record.moves) != entry.moves:
-                raise CubistError(f"{path}: it has {len(record.moves)} of its {entry.moves} moves")
-            if len(entry.seats) != len(record.start["players"]):
+            note = _read_note(record.notes, f"{path}, line 1")
+            if len(record.moves) != note.moves:
+                raise CubistError(f"{path}: it has {len(record.moves)} of its {note.moves} moves")
+            if len(note.seats) != len(record.start["players"]):
                 raise CubistError(f"{path}, line 1: the seats are not those of the game")
         except CubistError:
             self.release(name)
             raise
-        return record, entry
+        return record, note
 
-    def save(self, name: str, record: Record, entry: Entry) -> None:
+    def save(self, name: str, record: Record, note: TableNote) -> None:
         self._lock(name)
-        notes = record.notes | {NOTE: {"version": VERSION, **asdict(entry)}}
+        notes = record.notes | {NOTE: {"version": _VERSION, **asdict(note)}}
         replace(record, notes=notes).save(self._path(name))
 
     def release(self, name: str) -> None:
@@ -104,15 +95,15 @@ class SavedGames:
             self._locks[name] = lock
 
 
-def _read_entry(notes: object, where: str) -> Entry:
+def _read_note(notes: object, where: str) -> TableNote:
     if not isinstance(notes, dict) or NOTE not in notes:
         raise CubistError(f"{where}: the note {NOTE!r} is missing; open this record as a file")
     note = Node(notes[NOTE], where, f"notes.{NOTE}")
-    if (version := note.entries(100).get("version")) and version.value != VERSION:
-        version.refuse(f"expected {VERSION}; a newer release of Cubist may read it")
-    given = note.fields("version", *Entry.__annotations__)
+    if (version := note.entries(100).get("version")) and version.value != _VERSION:
+        version.refuse(f"expected {_VERSION}; a newer release of Cubist may read it")
+    given = note.fields("version", *TableNote.__annotations__)
     origin, stops_at = given["origin"], given["stops_at"]
-    return Entry(
+    return TableNote(
         seats=tuple(seat.text() for seat in given["seats"].items(2, 4)),
         players=given["players"].text(),
         state=given["state"].text(),

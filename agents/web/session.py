@@ -1,7 +1,5 @@
 """One game at the table: who sits where, the moves so far, and which of them is on show."""
 
-from __future__ import annotations
-
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,17 +16,20 @@ from cubist_env.render.table import COLOUR_NAMES, Table, describe_table
 from ..play.referee import STAND_IN
 from ..study.review import MAX_MOVES
 from .endings import forfeits_in, is_stopped
-from .menu import PERSON
 from .words import Events, events_between, tell
 
-Step = tuple[Move, tuple[Outcome, ...]]
+PERSON = "you"
+_PLAYED_BY = "played_by"  # a record's note, where a seat changed hands
+
+Names = tuple[str, ...]  # by seat
+_Step = tuple[Move, tuple[Outcome, ...]]
 
 
 @dataclass(frozen=True)
 class Past:
     """What happened before a game came to the table."""
 
-    steps: Sequence[Step] = ()
+    steps: Sequence[_Step] = ()
     names: Sequence[Names] = ()  # who sat there as each position was reached
     notes: dict[str, Any] = field(default_factory=dict)
 
@@ -45,7 +46,7 @@ class Session:
         past = past or Past()
         self.id = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
         self.deck, self.seats, self.seed, self.notes = deck, tuple(seats), seed, past.notes
-        self.names = names_of(seats)
+        self.names = _names_of(seats)
         self.cursor: int | None = None  # the position under review, or None during play
         self._names = list(past.names or [self.names])  # for each position
         self.joined: set[int] = set()  # the moves that were one choice with a `fix` before
@@ -83,9 +84,6 @@ class Session:
     def game_at(self, index: int) -> Game:
         self._check_index(index)
         return Game.from_dict(self.positions[index], deck=self.deck)
-
-    def game_shown(self) -> Game:
-        return self.game_at(self.shown)
 
     def before_use(self) -> Game | None:
         """The game before the pending artist was used, if that was the last move."""
@@ -126,7 +124,7 @@ class Session:
         return [printable(self.names_at(i)[seat]) for i, seat in enumerate(seats, 1)]
 
     def record(self) -> Record:
-        names, notes = write_names(self._names, self.notes)
+        names, notes = _write_names(self._names, self.notes)
         if len(self.steps) != self.stops_at:  # a game that went on was not cut off after all
             notes = {key: note for key, note in notes.items() if key != "cut_off"}
         return Record(self.positions[0], self.deck, tuple(self.steps), names, notes)
@@ -191,10 +189,10 @@ class Session:
         self.joined = {index for index in self.joined if index < kept}
         self._replay(self.positions[0], self.steps[:kept])
 
-    def _replay(self, start: Position, steps: Sequence[Step]) -> None:
+    def _replay(self, start: Position, steps: Sequence[_Step]) -> None:
         self.game = Game.from_dict(start, seed=self.seed, deck=self.deck)
         self.positions = [self.game.to_dict()]
-        self.steps: list[Step] = []
+        self.steps: list[_Step] = []
         self._phrases: dict[int, str] = {}
         self.key = secrets.token_hex(8)  # another whenever the moves change
         for move, outcomes in steps:
@@ -211,18 +209,13 @@ def check_line(game: Game, line: Sequence[Move]) -> None:
             raise CubistError("no move can follow the end of the turn")
 
 
-Names = tuple[str, ...]
-
-NOTE = "played_by"
-
-
-def names_of(seats: Sequence[str]) -> Names:
+def _names_of(seats: Sequence[str]) -> Names:
     """One person is `you`. Several are numbered."""
     numbers, several = count(1), seats.count(PERSON) > 1
     return tuple(f"person {next(numbers)}" if several and s == PERSON else s for s in seats)
 
 
-def write_names(names: Sequence[Names], notes: dict[str, Any]) -> tuple[Names, dict[str, Any]]:
+def _write_names(names: Sequence[Names], notes: dict[str, Any]) -> tuple[Names, dict[str, Any]]:
     """A record's names and notes, from who sat there as each position was reached."""
     by_move = names[1:] or names
     starts = [i for i, each in enumerate(by_move) if not i or each != by_move[i - 1]]
@@ -231,14 +224,16 @@ def write_names(names: Sequence[Names], notes: dict[str, Any]) -> tuple[Names, d
     joined = (
         ", then ".join(name for name, _ in groupby(seat)) for seat in zip(*by_move, strict=True)
     )
-    return tuple(joined), notes | {NOTE: [{"from": i, "names": list(by_move[i])} for i in starts]}
+    return tuple(joined), notes | {
+        _PLAYED_BY: [{"from": i, "names": list(by_move[i])} for i in starts]
+    }
 
 
 def read_names(record: Record) -> list[Names]:
     """The reverse. Notes can hold anything, so a note that is not in our form is passed over."""
     players = len(record.start["players"])
-    given = names_of(record.names or [PERSON] * players)
-    by_move, note = [given] * len(record.moves), record.notes.get(NOTE)
+    given = _names_of(record.names or [PERSON] * players)
+    by_move, note = [given] * len(record.moves), record.notes.get(_PLAYED_BY)
     for entry in note[: len(by_move)] if isinstance(note, list) else ():
         match entry:
             case {"from": int(first), "names": [*names]} if (

@@ -17,11 +17,10 @@ from cubist_env.rules.options import OPTIONS
 from .choices import choices, choices_for
 from .endings import ending
 from .manager import MAX_UPLOAD, SessionManager
-from .menu import PERSON, RIVAL, Menu
-from .rulebook import rulebook
-from .saved import Entry
-from .session import Session, check_line
-from .words import table_of
+from .menu import RIVAL, Menu
+from .saved import TableNote
+from .session import PERSON, Session, check_line
+from .words import rulebook, table_of
 
 Json = dict[str, Any]
 
@@ -83,8 +82,8 @@ def table_view(manager: SessionManager) -> Json:
         "key": session.key,
         "phase": session.phase,
         "round": table.round,
-        "status": result.headline if result else table.status,
-        "ending": result and asdict(result),
+        "status": result["headline"] if result else table.status,
+        "ending": result,
         "task": table.prompt if playing else "",
         "options": table.options,
         "deck": position["deck"],
@@ -94,7 +93,6 @@ def table_view(manager: SessionManager) -> Json:
         **_board(table, session, front),
         "choices": [asdict(choice) for choice in offered],
         "canUndo": session.can_undo,
-        "canGoBack": manager.previous is not None,
         "shown": session.shown,
         "length": len(session.steps),
         "last": _last(session),
@@ -130,7 +128,6 @@ def _board(table: Table, session: Session, front: int) -> Json:
                 "name": capwords(card.name),
                 "points": card.points,
                 "bonus": card.bonus,
-                "columns": None,
                 **_art(card.columns, solid=True),
             }
             for card in table.sculptures
@@ -144,15 +141,15 @@ def _board(table: Table, session: Session, front: int) -> Json:
     }
 
 
-def _listed(name: str, entry: Entry | None) -> Json:
-    if entry is None:
+def _listed(name: str, note: TableNote | None) -> Json:
+    if note is None:
         return {"id": name, "players": "cannot be read", "state": printable(name)}
-    state = ", ".join(filter(None, (entry.state, entry.source)))
+    state = ", ".join(filter(None, (note.state, note.source)))
     return {
         "id": name,
-        "players": printable(entry.players),
+        "players": printable(note.players),
         "state": printable(state),
-        "played": entry.played,
+        "played": note.played,
     }
 
 
@@ -226,7 +223,8 @@ def _news(session: Session, front: int) -> list[str]:
     others: list[str] = []
     for index in reversed(range(session.shown if session.cursor is None else 0)):
         seat = session.positions[index]["current"]
-        if session.events(index).notable or session.steps[index][0].kind == "copy":
+        events, is_copy = session.events(index), session.steps[index][0].kind == "copy"
+        if events.outbid or events.swept or events.lost or events.given or is_copy:
             told = f"{COLOUR_NAMES[seat]}: {session.phrase(index)}."
             if seat != front and (loss := _loss(session, index, front)):
                 losses.insert(0, f"{loss} {told}")

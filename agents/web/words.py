@@ -1,17 +1,18 @@
-"""Moves and what came of them in plain words, so that nobody needs the notation."""
-
-from __future__ import annotations
+"""The rules, moves and what came of them in plain words, so that nobody needs the notation."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from string import capwords
+from typing import Any
 
-from cubist_env import Deck, Game, Move
+from cubist_env import Deck, Game, Move, Rules
 from cubist_env.checks import plural
-from cubist_env.formats.decks.cards import Cell
+from cubist_env.formats.decks.cards import SIDE, Cell
 from cubist_env.formats.positions import Position
 from cubist_env.render.table import COLOUR_NAMES, Columns, Faces, ShownArtist, Table, describe_table
+from cubist_env.rules.options import PUBLISHED
+from cubist_env.rules.state import DICE
 
 # Why an artist with each effect can have nothing to do.
 _IDLE = {
@@ -21,6 +22,40 @@ _IDLE = {
     "adjust": "no die can be changed",
     "copy": "no rival has a stored die",
 }
+
+
+@dataclass(frozen=True)
+class Events:
+    spent: tuple[Faces, ...] = ()  # the bonus dice that paid for it
+    outbid: bool = False
+    swept: bool = False
+    lost: bool = False  # the artist that was used could do nothing
+    given: int | None = None  # the die that the artist gave at once
+
+
+def events_between(move: Move, before: Position, after: Position, deck: Deck) -> Events:
+    held, left = (
+        Counter(map(tuple, each["players"][before["current"]]["bonus"])) for each in (before, after)
+    )
+    spent = tuple((held - left).elements())
+    if move.kind == "bid":
+        outbid, stands = (
+            bool(each["artists"]["display"][move.slot]["bid"]) for each in (before, after)
+        )
+        return Events(spent, outbid=outbid, swept=not stands)
+    if move.kind == "use" and not after["pending"]:
+        used = before["artists"]["display"][move.slot]["card"]
+        value = next(card.value for card in deck.artists if card.id == used)
+        return Events(lost=not value, given=value or None)
+    return Events(spent)
+
+
+def events_of(game: Game, *moves: Move | str) -> Events:
+    """What a legal move would do, with any `fix` that comes before it."""
+    before, game = game.to_dict(), game.copy(seed=0)
+    for move in moves:
+        game.play(move)
+    return events_between(Move.parse(moves[-1]), before, game.to_dict(), game.deck)
 
 
 def table_of(game: Game) -> Table:
@@ -40,7 +75,7 @@ def tell(move: Move, table: Table, events: Events) -> str:
     """A move and all that came of it."""
     words = in_words(move, table)
     if events.spent and move.kind in ("build", "bid"):
-        words += f", spending {bonus_dice(events.spent)}"
+        words += f", spending {_bonus_dice(events.spent)}"
     if move.slot is None or move.kind == "complete":
         return words
     artist = table.artists[move.slot]
@@ -68,7 +103,7 @@ def warning(move: Move, table: Table, events: Events, picked_bonus: bool) -> str
         also = f", and you lose {listed(own)}" if own else ""
         found.append(f"This is the fourth bid: all four artists are swept away unused{also}.")
     if len(events.spent) > picked_bonus:
-        found.append(f"This bid spends your {bonus_dice(events.spent)}.")
+        found.append(f"This bid spends your {_bonus_dice(events.spent)}.")
     return " ".join(found)
 
 
@@ -77,7 +112,7 @@ def listed(words: Sequence[str], joint: str = "and") -> str:
     return f" {joint} ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
-def bonus_dice(dice: Sequence[Faces]) -> str:
+def _bonus_dice(dice: Sequence[Faces]) -> str:
     """`bonus dice [3 or 6] and [any]`."""
     faces = ["any" if len(die) == 6 else listed(list(map(str, die)), "or") for die in dice]
     return f"bonus {'dice' if dice[1:] else 'die'} {listed([f'[{each}]' for each in faces])}"
@@ -152,39 +187,78 @@ def _top(cell: Cell | None, columns: Columns) -> int:
     return next((column.dice[-1].value for column in columns if column.cell == cell), 0)
 
 
-@dataclass(frozen=True)
-class Events:
-    spent: tuple[Faces, ...] = ()  # the bonus dice that paid for it
-    outbid: bool = False
-    swept: bool = False
-    lost: bool = False  # the artist that was used could do nothing
-    given: int | None = None  # the die that the artist gave at once
-
-    @property
-    def notable(self) -> bool:
-        return self.outbid or self.swept or self.lost or bool(self.given)
-
-
-def events_between(move: Move, before: Position, after: Position, deck: Deck) -> Events:
-    held, left = (
-        Counter(map(tuple, each["players"][before["current"]]["bonus"])) for each in (before, after)
-    )
-    spent = tuple((held - left).elements())
-    if move.kind == "bid":
-        outbid, stands = (
-            bool(each["artists"]["display"][move.slot]["bid"]) for each in (before, after)
+def rulebook(rules: Rules, players: int) -> dict[str, Any]:
+    """The rules in force, with no number of its own. A section is a heading and its paragraphs."""
+    to_end, each = plural(rules.sculptures_to_end, "card"), plural(rules.museum_points, "point")
+    touched = "every column" if rules.neighbours == "all" else "at least one column"
+    mirrored = "or mirrored" if rules.mirrors else "but not mirrored"
+    sections = {
+        "Who wins": [
+            "Build sculptures out of dice to claim cards, and spend the bonus dice that they bring "
+            f"on the museum. The game ends at once when someone has claimed {to_end}, or when the "
+            "museum is finished.",
+            "The highest score wins, whoever ended the game. Cards score their points, and each of "
+            f"your dice in the museum scores {each}. A tie goes to the most museum dice, and "
+            "players who are still level draw.",
+        ],
+        "A turn": [
+            "You roll two dice into your tray, and any that you stored join them. Make as many "
+            f"moves as you like, then end the turn, keeping up to two dice. You own {DICE} dice, "
+            "and those not in play are your supply. With fewer than two there, you must get some "
+            "back before you roll."
+        ],
+        "Placing a die": [
+            "Any die starts an empty workroom. You have two, A and B.",
+            "On top of a die goes the same value.",
+            f"Beside dice goes one more or one less than the bottom die of {touched} that it "
+            "touches. A 1 and a 6 are not neighbours.",
+            f"A sculpture fits in {SIDE} × {SIDE} cells and is at most {SIDE} high. Each is drawn "
+            "twice, in the round and from above, and you can point at either.",
+        ],
+        "Cards": [
+            "When a workroom has exactly a card's shape, claim the card. The shape may be turned "
+            f"on the table {mirrored}, and the values do not matter. The numbers on a card's plan "
+            "are heights."
+        ],
+        "Bonus dice and fixing": [
+            "A bonus die stays with you until you spend it as any one of its faces. An equal die "
+            "in your tray is spent first, and then the bonus die with the fewest faces.",
+            "To spend another of your bonus dice with that face, you fix it first: from then on it "
+            "shows only that face. The page does this for you when you pick a face and a place. "
+            "You need the Fix button only to choose several dice for one bid.",
+        ],
+        "The museum": [
+            "Only bonus dice go there, by the same placing rules, inside the plan, and never so "
+            "that the rest could not be finished. The white cornerstone belongs to nobody."
+        ],
+        "Artists": [
+            "Bid as many equal dice as an artist costs. From your next turn on you can use the "
+            "artist once, and the dice return to your supply. Until you do, a rival can take the "
+            "card with dice of the same value or higher.",
+            "An artist who has nothing to do when used is lost. A bid that fills all four artists "
+            "sweeps them away, unused, and returns all their dice.",
+        ],
+        "Abandoning": [
+            "You can empty a workroom at any time. Until the turn ends its dice are salvage, which "
+            "pays for bids and nothing else."
+        ],
+    }
+    if (first := rules.first_roll[:players]) != PUBLISHED.first_roll[:players]:
+        dice = listed([plural(each, "die", "dice") for each in first])
+        sections["A turn"].append(f"In the first round the players roll {dice}, in their order.")
+    if rules.complete == "at-once":
+        sections["Cards"].append(
+            "You must claim it at once: after your roll, and once any artist is finished, you can "
+            "do nothing else."
         )
-        return Events(spent, outbid=outbid, swept=not stands)
-    if move.kind == "use" and not after["pending"]:
-        used = before["artists"]["display"][move.slot]["card"]
-        value = next(card.value for card in deck.artists if card.id == used)
-        return Events(lost=not value, given=value or None)
-    return Events(spent)
-
-
-def events_of(game: Game, *moves: Move | str) -> Events:
-    """What a legal move would do, with any `fix` that comes before it."""
-    before, game = game.to_dict(), game.copy(seed=0)
-    for move in moves:
-        game.play(move)
-    return events_between(Move.parse(moves[-1]), before, game.to_dict(), game.deck)
+    return {
+        "sections": sections,
+        "firstSteps": [
+            "Pick a die, then a lit place in a workroom.",
+            "Equal dice stack. Side by side they differ by one.",
+            "Build a card's shape and claim its points and bonus dice.",
+            f"{to_end}, or a finished museum, end the game. The highest score wins.",
+        ],
+        "cardsToEnd": rules.sculptures_to_end,
+        "museumPoints": rules.museum_points,
+    }

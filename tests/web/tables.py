@@ -9,10 +9,9 @@ from pathlib import Path
 from fastapi.testclient import TestClient
 from puzzles import race
 
-from cubist_agents.web.app import create_app
 from cubist_agents.web.manager import SessionManager
 from cubist_agents.web.menu import Menu
-from cubist_agents.web.server import address, create_server, listen
+from cubist_agents.web.server import address, create_app, create_server, listen
 from cubist_env import Deck, Game, Rules
 
 DATA = Path(__file__).parents[1] / "data"
@@ -71,7 +70,7 @@ class Client(TestClient):
 
     @property
     def position(self):
-        return self.get("/api/position").json()
+        return self.get("/api/table").json()["position"]
 
 
 class Table:

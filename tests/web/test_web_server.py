@@ -17,11 +17,10 @@ import cubist_agents
 from cubist_agents import analyse
 from cubist_agents import review as reviewed
 from cubist_agents.cli.main import main
-from cubist_agents.web import seated, server
-from cubist_agents.web.choices import choices
+from cubist_agents.web import menu, server
+from cubist_agents.web.choices import REWORDED, choices, reason, why_nothing
 from cubist_agents.web.manager import MAX_UPLOAD, SessionManager
 from cubist_agents.web.menu import Menu
-from cubist_agents.web.refusals import REWORDED, reason, refusal
 from cubist_agents.web.words import line_in_words, table_of
 from cubist_env import Deck, Game, Move, Record, Rules
 from cubist_env.packed import packed
@@ -86,7 +85,7 @@ def test_a_die_that_it_is_too_late_to_fix_is_not_offered_to_popova():
     game = after(puzzle(bonus=[[3, 6], [1, 3, 5]], artist="popova-1"), "use 0")
     picks = {choice.pick for choice in choices(game, table_of(game))}
     assert "bonus:0:3" in picks and "bonus:1:3" not in picks
-    assert "too late to fix" in refusal(game, None, "bonus:1:3")
+    assert "too late to fix" in why_nothing(game, None, "bonus:1:3")
 
 
 def test_every_refusal_of_the_engine_has_a_sentence_without_notation():
@@ -141,7 +140,7 @@ def test_every_refusal_of_the_engine_has_a_sentence_without_notation():
     ],
 )
 def test_a_click_is_judged_as_the_move_that_it_would_be(position, moves, click, words):
-    assert words in refusal(after(position, *moves), *click)
+    assert words in why_nothing(after(position, *moves), *click)
 
 
 def test_the_ending_names_the_museum_and_a_draw(client):
@@ -180,7 +179,7 @@ def test_notes_in_another_form_are_kept_and_passed_over(client, key, note):
     table = client.open(record.dumps()).json()
     assert [seat["label"] for seat in table["seats"]] == ["planner"] * 2
     assert "forfeit" not in str(table["ending"])
-    assert table["record"] == client.get("/api/record").text == record.dumps()
+    assert table["record"] == record.dumps()
 
 
 def test_a_pause_stops_every_windows_timer_but_not_next_move(client):
@@ -280,7 +279,7 @@ def test_a_stuck_bot_holds_up_only_its_own_game(tmp_path, monkeypatch):
         "        builtins.let_go.wait(60)\n        return 'end'\n"
     )
     monkeypatch.setattr("builtins.let_go", let_go := threading.Event(), raising=False)
-    monkeypatch.setattr(seated, "PATIENCE", 0)
+    monkeypatch.setattr(menu, "_PATIENCE", 0)
     client = Client([f"{bot}:Bot", "you"], [f"{bot}:Bot"])
     assert client.act("step").json()["thinking"]
     client.act("play-on", seats=["greedy", "you"])
@@ -426,7 +425,7 @@ def test_only_the_agents_and_decks_named_at_the_start_can_be_chosen(client, tmp_
 )
 def test_other_hosts_and_origins_are_refused(client, headers):
     version = client.manager.version
-    assert error(client.get("/api/record", headers=headers), 403)
+    assert error(client.get("/api/table", headers=headers), 403)
     move = {"version": version, "moves": ["end"]}
     assert error(client.post("/api/play", json=move, headers=headers), 403)
     assert client.manager.version == version
@@ -463,7 +462,7 @@ def test_files_open_as_windows_saves_them(client):
 def test_a_record_brings_its_own_deck_and_is_saved_as_it_was(client):
     record = played(deck=deck_with_markup(), moves=12)
     assert client.open(record.dumps()).json()["phase"] == "review"
-    assert client.get("/api/record").text == record.dumps()
+    assert client.get("/api/table").json()["record"] == record.dumps()
 
 
 def test_playing_on_keeps_the_moves_so_far_and_the_old_game(client):
@@ -472,7 +471,7 @@ def test_playing_on_keeps_the_moves_so_far_and_the_old_game(client):
     assert "positions 0 to" in error(client.act("seek", index=-1))
     assert "has 2 seats" in error(client.act("play-on", seats=["you"] * 3))
     assert client.act("play-on", seats=["you", "you"]).json()["phase"] == "person"
-    assert Record.loads(client.get("/api/record").text).moves == played().moves[:9]
+    assert Record.loads(client.get("/api/table").json()["record"]).moves == played().moves[:9]
     assert client.act("go-back").json()["length"] == len(played().moves)
 
 
