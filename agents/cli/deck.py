@@ -27,7 +27,7 @@ def app() -> None:
 def new(file: Path, deck: Any = None) -> None:
     """Write a deck to edit, with comments.
 
-    It is a copy of --deck. FILE is a .toml file that must not exist, and gives the deck its name.
+    It is a copy of --deck. FILE must not exist, and gives the deck its name.
     """
     if file.exists():
         raise CubistError(f"{file} exists already; choose another name")

@@ -54,10 +54,9 @@ def play(
     from cubist_env import Deck
     from cubist_env.formats.files import read_text
 
-    from ..web.advice import warm_up
     from ..web.manager import MAX_UPLOAD, SessionManager
     from ..web.menu import RIVAL, Menu
-    from ..web.server import address, create_server, listen
+    from ..web.server import address, create_server, listen, warm_up
     from ..web.session import PERSON
 
     named = [PERSON if seat.lower() in ("you", "human") else seat for seat in seats]

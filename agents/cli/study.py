@@ -6,10 +6,18 @@ from typing import Any
 import click
 
 from cubist_env import CubistError
+from cubist_env.checks import whole_number
 from cubist_env.declared import Option, options_of, whole
 from cubist_env.formats.files import check_replaceable
 
-from ..study.options import TOP, AnalyseOptions, AppraisalOptions, FeedbackOptions, StudyOptions
+from ..study.options import (
+    MAX_TOP,
+    TOP,
+    AnalyseOptions,
+    AppraisalOptions,
+    FeedbackOptions,
+    StudyOptions,
+)
 from .flags import AGENT_FORMS, PATH, command, flags, own_flag
 from .output import json_flag, playing, progress_bar, show
 
@@ -97,6 +105,7 @@ def review(record: Path, top: int, json: Path | None, **given: Any) -> None:
 
     from ..study import review_records
 
+    whole_number("--top", top, 0, MAX_TOP)  # a single game has no such limit
     out = f"runs/review-{hash_seed(str(record.resolve())) % 16**6:06x}"
     with playing({"out": out, "top": top} | given) as options:
         result = review_records(record, **options)

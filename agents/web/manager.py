@@ -14,7 +14,7 @@ from cubist_env.game import read_game
 from ..study.review import MAX_MOVES
 from .menu import RIVAL, Menu, SeatedAgents
 from .saved import NOTE, InUse, SavedGames, TableNote
-from .session import PERSON, Past, Session, read_names
+from .session import PERSON, Session, read_names
 
 MAX_UPLOAD = 1_000_000
 
@@ -54,7 +54,7 @@ class SessionManager:
         self.menu.check(seats)
         seed = self._next_seed()
         game = Game(len(seats), seed=seed, deck=deck, rules=rules)
-        self._start(Session(game.to_dict(), deck, seats, seed))
+        self._start(Session(game.record(), seats, seed))
 
     def resume(self, wanted: Setup | None = None) -> bool:
         """Go on with the last game, or the last between the seats wanted, if it is fit to."""
@@ -105,16 +105,16 @@ class SessionManager:
         deck = self.menu.deck(label, f"{name}: ") if isinstance(label, str) else None
         game = read_game(Node(position, name), 0, deck)
         seats = [PERSON if n == game.current_player else RIVAL for n in range(game.players)]
-        return Session(game.to_dict(), game.deck, seats, self._next_seed())
+        return Session(game.record(), seats, self._next_seed())
 
     def _read_record(self, text: str, name: str) -> Session:
         record = Record.loads(text, name)
         if len(record.moves) > MAX_MOVES:
             raise CubistError(f"{name}: the table holds games of up to {MAX_MOVES:,} moves")
-        past = _past(record)
+        record.notes.pop(NOTE, None)
         # A name in a file is only a label. It seats an agent only if that one is on the menu.
-        seats = [seat if seat in self.menu.players else PERSON for seat in past.names[-1]]
-        session = Session(record.start, record.deck, seats, self._next_seed(), past)
+        seats = [seat if seat in self.menu.players else PERSON for seat in read_names(record)[-1]]
+        session = Session(record, seats, self._next_seed())
         session.stops_at = len(session.steps)
         session.seek(0 if session.game.is_over else session.stops_at)
         return session
@@ -122,7 +122,7 @@ class SessionManager:
     def _load(self, name: str, seed: int | None = None) -> Session:
         record, note = self.saved.load(name)
         seed = secrets.randbits(63) if seed is None else seed
-        session = Session(record.start, record.deck, note.seats, seed, _past(record))
+        session = Session(record, note.seats, seed)
         session.id, session.is_saved, session.joined = name, True, set(note.joined)
         session.source, session.stops_at = note.source, note.stops_at
         session.origin = note.origin
@@ -132,7 +132,7 @@ class SessionManager:
         """Branch from the position on show, with fresh luck, and make the judge's `moves` there."""
         self.menu.check(seats)
         old = self.session
-        session = Session(old.positions[0], old.deck, seats, self._next_seed(), old.past_shown())
+        session = Session(old.record_shown(), seats, self._next_seed())
         session.play_line(moves, f"{self.menu.judge.name}'s line")
         session.origin = old.origin or old.id
         session.source = f"played on from move {old.shown}"
@@ -203,11 +203,6 @@ class SessionManager:
             return secrets.randbits(63)
         seed, self._seed = self._seed, (self._seed + 1) % 2**63
         return seed
-
-
-def _past(record: Record) -> Past:
-    notes = {key: note for key, note in record.notes.items() if key != NOTE}
-    return Past(record.moves, read_names(record), notes)
 
 
 def _note(session: Session) -> TableNote:

@@ -67,6 +67,7 @@ class SavedGames:
         except CubistError:
             self.release(name)
             raise
+        del record.notes[NOTE]
         return record, note
 
     def save(self, name: str, record: Record, note: TableNote) -> None:

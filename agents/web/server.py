@@ -18,14 +18,16 @@ from pydantic import JsonValue
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from cubist_env import CubistError
+from cubist_env import CubistError, Game
 from cubist_env.formats.files import decode_text
 from cubist_env.rules.options import as_rules
 
-from .advice import hint_view, review_view
+from ..judges import Judge
+from ..registry import built_in
 from .choices import why_nothing
 from .manager import MAX_UPLOAD, SessionManager
-from .view import Json, line_view, menu_view, table_view
+from .menu import RIVAL
+from .view import Json, hint_view, line_view, menu_view, review_view, table_view
 
 HOST = "127.0.0.1"
 PORT = 8642
@@ -70,6 +72,14 @@ def create_server(manager: SessionManager) -> uvicorn.Server:
         timeout_graceful_shutdown=2,
     )
     return uvicorn.Server(config)
+
+
+def warm_up(judge: Judge) -> None:
+    """Load or compile the search now, so that the page never waits for it."""
+    game = Game(2, seed=0)
+    hint_view(game, judge)
+    for name in (RIVAL, "planner"):
+        built_in(name, 0).act(game)
 
 
 def create_app(manager: SessionManager) -> FastAPI:

@@ -2,12 +2,11 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import count, groupby
 from typing import Any
 
-from cubist_env import CubistError, Deck, Game, Move, Record
+from cubist_env import CubistError, Game, Move, Record
 from cubist_env.checks import printable
 from cubist_env.formats.notation import Outcome
 from cubist_env.formats.positions import Position
@@ -25,32 +24,24 @@ Names = tuple[str, ...]  # by seat
 _Step = tuple[Move, tuple[Outcome, ...]]
 
 
-@dataclass(frozen=True)
-class Past:
-    """What happened before a game came to the table."""
-
-    steps: Sequence[_Step] = ()
-    names: Sequence[Names] = ()  # who sat there as each position was reached
-    notes: dict[str, Any] = field(default_factory=dict)
-
-
 class Session:
     source = ""  # where it came from, in words
     origin: str | None = None  # the id of the game that was really played, if this is a branch
     stops_at: int | None = None  # the number of moves in the file that it was opened from
     is_saved = False
 
-    def __init__(
-        self, start: Position, deck: Deck, seats: Sequence[str], seed: int, past: Past | None = None
-    ) -> None:
-        past = past or Past()
+    def __init__(self, record: Record, seats: Sequence[str], seed: int) -> None:
+        """The record is what happened before the game came to this table."""
         self.id = f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
-        self.deck, self.seats, self.seed, self.notes = deck, tuple(seats), seed, past.notes
+        self.deck, self.seats, self.seed, self.notes = record.deck, tuple(seats), seed, record.notes
         self.names = _names_of(seats)
         self.cursor: int | None = None  # the position under review, or None during play
-        self._names = list(past.names or [self.names])  # for each position
+        # Who sat there as each position was reached.
+        self._names = read_names(record) if record.moves or record.names else [self.names]
+        if len(set(self._names)) > 1:  # that note is made afresh, since an undo can outdate it
+            self.notes = {key: note for key, note in self.notes.items() if key != _PLAYED_BY}
         self.joined: set[int] = set()  # the moves that were one choice with a `fix` before
-        self._replay(start, past.steps)
+        self._replay(record.start, record.moves)
         if len(self.seats) != self.game.players:
             raise CubistError(f"this game has {self.game.players} seats, not {len(self.seats)}")
         self.forfeits = forfeits_in(self.notes, len(self.seats))
@@ -129,10 +120,11 @@ class Session:
             notes = {key: note for key, note in notes.items() if key != "cut_off"}
         return Record(self.positions[0], self.deck, tuple(self.steps), names, notes)
 
-    def past_shown(self) -> Past:
+    def record_shown(self) -> Record:
         """The game up to the position on show. The notes are about the whole, so they stay."""
-        names = [self.names_at(index) for index in range(self.shown + 1)] if self.shown else []
-        return Past(self.steps[: self.shown], names)
+        by_position = [self.names_at(index) for index in range(self.shown + 1)]
+        names, notes = _write_names(by_position, {}) if self.shown else (None, {})
+        return Record(self.positions[0], self.deck, tuple(self.steps[: self.shown]), names, notes)
 
     def play(self, moves: Sequence[str]) -> None:
         """One choice of a person: all its moves, or none if one is illegal."""

@@ -6,7 +6,7 @@ from itertools import groupby
 from string import capwords
 from typing import Any
 
-from cubist_env import Move
+from cubist_env import Game, Move, Record
 from cubist_env.checks import printable
 from cubist_env.formats.decks.cards import SIDE, Cell
 from cubist_env.render import dice, palette
@@ -14,17 +14,31 @@ from cubist_env.render.svg import markup
 from cubist_env.render.table import COLOUR_NAMES, Column, Columns, Die, Seat, Table
 from cubist_env.rules.options import OPTIONS
 
+from ..judges import Judge
+from ..study.analysis import analyse
+from ..study.review import BLUNDER, review
 from .choices import choices, choices_for
-from .endings import ending
+from .endings import ending, forfeits_in, is_stopped, shares
 from .manager import MAX_UPLOAD, SessionManager
 from .menu import RIVAL, Menu
 from .saved import TableNote
 from .session import PERSON, Session, check_line
-from .words import rulebook, table_of
+from .words import line_in_words, rulebook, table_of
 
 Json = dict[str, Any]
 
 LOG_TURNS = 12
+COSTLIEST = 3  # turns of each seat
+
+_TERMS = {
+    "here": "The seat's chance of winning in the position on show, as the judge sees it.",
+    "luck": "What all the rolls and draws of the game added to that chance, or took from it.",
+    "given away": "The sum of what its mistakes cost. A chance can be won back and given away "
+    "again, so this can pass 100%.",
+    "mistake": "Moves that left a lower chance than the judge's better ones. Its cost is the "
+    "difference. A card drawn in a turn brings a new decision, so a turn can hold several.",
+    "blunder": f"A mistake that costs {BLUNDER:.0%} or more.",
+}
 
 
 def menu_view(menu: Menu) -> Json:
@@ -259,3 +273,65 @@ def _log(session: Session) -> list[Json]:
         phrases = [session.phrase(i) for i in moves]
         log.append({"seat": session.positions[moves[0]]["current"], "moves": phrases})
     return log
+
+
+def hint_view(game: Game, judge: Judge) -> Json:
+    warning: str | None
+    if judge.objection(game.rules, game.players, game.turn) and not game.is_over:
+        moves, chance = judge.best_turns(game, 1)[0][0], None
+        warning = f"{judge.name} never trained under these rules, so it gives no chance."
+    else:
+        analysis = analyse(game, top=1, judge=judge)
+        moves, chance, warning = analysis.lines[0].moves, analysis.lines[0].chance, analysis.warning
+    return {
+        "judge": judge.name,
+        "moves": [str(move) for move in moves],
+        "words": line_in_words(game, moves),
+        "chance": chance,
+        "warning": warning,
+    }
+
+
+def review_view(record: Record, players: Sequence[str], judge: Judge) -> Json:
+    """`players` says who made each move."""
+    start = Game.from_dict(record.start, 0, deck=record.deck)
+    if objection := judge.objection(start.rules, start.players, start.turn):
+        return {"judge": judge.name, "objection": f"There is no review: {objection}."}
+    judged = review(record, judge=judge)
+    ranked, seats = judged.costliest(len(judged.turns)), range(len(judged.names))
+    worst = [
+        (turn, mistake)
+        for seat in seats
+        for turn in [turn for turn in ranked if turn.seat == seat][:COSTLIEST]
+        for mistake in turn.mistakes
+    ]
+    worst.sort(key=lambda pair: -pair[0].cost)
+    wanted = {len(record.moves), *(mistake.index for _, mistake in worst)}
+    games = {i: game for i, game in enumerate(record.games()) if i in wanted}
+    chances, last = judged.chances.round(4).tolist(), games[len(record.moves)]
+    forfeits = forfeits_in(record.notes, len(seats))
+    if last.is_over or record.cut_off or is_stopped(forfeits, len(seats)):
+        chances[-1] = shares(last, forfeits)
+    return {
+        "judge": judge.name,
+        "chances": chances,
+        "turns": [turn.index for turn in judged.turns],
+        "accounts": [asdict(account) for account in judged.accounts],
+        "forfeited": bool(forfeits),
+        "terms": _TERMS,
+        "warning": judged.warning,
+        "costliest": [
+            {
+                "seat": turn.seat,
+                "player": players[mistake.index],
+                "round": turn.number // len(seats) + 1,
+                "index": mistake.index,
+                "cost": mistake.cost,
+                "blunder": mistake.cost >= BLUNDER,
+                "played": line_in_words(games[mistake.index], mistake.played),
+                "better": line_in_words(games[mistake.index], mistake.better),
+                "moves": [str(move) for move in mistake.better],
+            }
+            for turn, mistake in worst
+        ],
+    }

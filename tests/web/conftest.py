@@ -7,9 +7,9 @@ from fastapi.testclient import TestClient
 from puzzles import deck_with_markup
 from tables import LAPTOP, Table, serving
 
-from cubist_agents.web.advice import warm_up
 from cubist_agents.web.manager import SessionManager
 from cubist_agents.web.menu import Menu
+from cubist_agents.web.server import warm_up
 from cubist_env import Deck, Rules
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)

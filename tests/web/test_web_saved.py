@@ -8,7 +8,7 @@ import pytest
 from puzzles import deck_with_markup, played, puzzle, race
 from tables import Client
 
-from cubist_agents.web import advice
+from cubist_agents.web import server
 from cubist_env import Game, Record
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "table-1.jsonl"
@@ -17,7 +17,7 @@ SAMPLE = Path(__file__).parents[1] / "samples" / "table-1.jsonl"
 @pytest.fixture
 def play(cubist, started, monkeypatch):
     """Run the command, end some turns there, and give its last table."""
-    monkeypatch.setattr(advice, "warm_up", lambda judge: None)
+    monkeypatch.setattr(server, "warm_up", lambda judge: None)
 
     def run(words="", turns=0):
         def during(client):
