@@ -214,7 +214,11 @@ def _answer(task: bytes) -> bytes:
             raise CubistError(f"a worker process could not load its task: {cause}") from error
         return cloudpickle.dumps((work(), None))
     except BaseException as error:
-        return cloudpickle.dumps((error, traceback.format_exc()))
+        trace = traceback.format_exc()
+        with suppress(Exception):  # a user's error may not survive being copied
+            cloudpickle.loads(answer := cloudpickle.dumps((error, trace)))
+            return answer
+        return cloudpickle.dumps((RuntimeError(f"{type(error).__name__}: {error}"), trace))
 
 
 class Cluster(Executor):

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -123,6 +124,20 @@ def test_an_error_in_a_worker_comes_with_its_traceback_and_the_worker_goes_on():
         worker, error = pool.submit(os.getpid).result(), pool.submit(lambda: 1 / 0).exception()
         assert isinstance(error, ZeroDivisionError) and "in <lambda>" in str(error.__cause__)
         assert pool.submit(os.getpid).result() == worker
+
+
+@pytest.mark.parametrize("extra", [int, threading.Lock])
+def test_an_error_that_cannot_be_copied_is_still_told(extra):
+    class Awkward(Exception):
+        def __init__(self, text, held):
+            super().__init__(text)
+            self.held = held
+
+    def fail():
+        raise Awkward("no weights", extra())
+
+    with pytest.raises(RuntimeError, match="Awkward: no weights"), ProcessPool(1) as pool:
+        pool.submit(fail).result()
 
 
 def test_a_script_with_no_main_guard_runs_once(tmp_path):
