@@ -1,20 +1,17 @@
 """The one-seat Gymnasium env, `Cubist-v0`, and what it shares with its vector forms."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Unpack
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
-from cubist_env import CubistError, Game, IllegalMove, Rules, States
+from cubist_env import CubistError, Game, IllegalMove, States
 from cubist_env.checks import whole_number
 from cubist_env.envs.options import METADATA, read_action, render, reset_options
 from cubist_env.kernels.structs import Codes
 from cubist_env.packed import ONLY_ROW, Players, require_rows
 from cubist_env.rules.actions import ACTIONS
-from cubist_env.rules.options import as_rules, changed_options
 
 from .games import SoloGames, SoloOptions, row_of
 from .opponents import Opponents
@@ -59,17 +56,6 @@ def env_games(count: int, players: Players, opponents: Opponents, given: SoloOpt
     return games
 
 
-def from_spec(kwargs: Mapping[str, Any]) -> Any:
-    """An env's options, from the keywords of a Gymnasium spec.
-
-    A spec that release 0.1 or 0.2 stored may hold two of the rules beside `rules`.
-    """
-    given = dict(kwargs)
-    if stored := {name: given.pop(name) for name in ("neighbours", "mirrors") if name in given}:
-        given["rules"] = replace(as_rules(given.get("rules")), **changed_options(Rules(**stored)))
-    return given
-
-
 class CubistEnv(OneSeatEnv, gymnasium.Env[Any, Any]):
     """One seat against bots. A step is one move, and then the bots' turns if it was `end`.
 
@@ -86,7 +72,7 @@ class CubistEnv(OneSeatEnv, gymnasium.Env[Any, Any]):
         self, players: int = 2, opponents: Opponents = "greedy", **given: Unpack[SoloOptions]
     ) -> None:
         players = whole_number("players", players, 2, 4)
-        self._set_up(env_games(1, players, opponents, from_spec(given)))
+        self._set_up(env_games(1, players, opponents, given))
 
     def _set_up(self, games: SoloGames) -> None:
         super()._set_up(games)

@@ -16,7 +16,7 @@ from cubist_env.packed import Players
 from cubist_env.rules.actions import ACTIONS
 from cubist_env.seeds import Seeds
 
-from .env import OneSeatEnv, env_games, from_spec
+from .env import OneSeatEnv, env_games
 from .games import SoloGames, SoloOptions
 from .opponents import Opponents
 
@@ -47,7 +47,7 @@ class CubistVectorEnv(OneSeatEnv, VectorEnv[Any, Any, Any]):
         max_episode_steps: int | None = None,
         **given: Unpack[SoloOptions],
     ) -> None:
-        self._set_up(env_games(num_envs, players, opponents, from_spec(given)), max_episode_steps)
+        self._set_up(env_games(num_envs, players, opponents, given), max_episode_steps)
 
     def _set_up(self, games: SoloGames, max_episode_steps: int | None = None) -> None:
         super()._set_up(games)

@@ -1,7 +1,7 @@
 """What users store, and how each thing plays on once it is opened. Public names only."""
 
 import gymnasium
-from seeded_play import TABLES, Digests, describe, one_seat_play, pick, play, table, vector_play
+from seeded_play import TABLES, Digests, describe, pick, play, table
 
 from cubist_agents import make
 from cubist_agents.arena import tournament
@@ -65,13 +65,6 @@ def aec_starts(env):
     return step_aec(env, 1000)
 
 
-def spec_plays(spec):
-    return {
-        "one seat": one_seat_play(gymnasium.make(spec, observation="int8")),
-        "vector": vector_play(gymnasium.make_vec(spec, 3, observation="int8")),
-    }
-
-
 #: Each pickle's name, and how to play on from it.
 PICKLES = {
     "game": game_plays_on,
@@ -81,7 +74,6 @@ PICKLES = {
     "aec-env": aec_plays_on,
     "raw-aec-env": aec_plays_on,
     "aec-env-before-reset": aec_starts,
-    "gymnasium-spec": spec_plays,
 }
 
 

@@ -18,8 +18,6 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-import gymnasium
-
 from cubist_env import Deck, Game, Move, cubist_v0
 
 HERE = Path(__file__).resolve().parent
@@ -61,7 +59,6 @@ def record_pickles():
         "aec-env": envs[0],
         "raw-aec-env": envs[1],
         "aec-env-before-reset": cubist_v0.env(4, mirrors=True, max_rounds=5),
-        "gymnasium-spec": gymnasium.make("Cubist-v0", players=3, opponents="easy", **options).spec,
     }
     folder = emptied("pickles")
     for name, thing in things.items():
