@@ -82,9 +82,9 @@ def make_named(name: AgentName, seed: int | None = 0) -> Any:
 
 def _sb3() -> Any:
     require("train")
-    from .players.sb3 import agent  # late, since torch is slow to import and optional
+    from .players import sb3  # late, since torch is slow to import and optional
 
-    return agent
+    return sb3
 
 
 def built_in(name: str, seed: int | None = 0) -> Any:

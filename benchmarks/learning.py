@@ -22,7 +22,7 @@ from cubist_agents import make
 from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, ppo
 from cubist_agents.learning.config import hyperparameters_of
 from cubist_agents.learning.networks import to_weights
-from cubist_agents.learning.self_play.methods import ValueLearner
+from cubist_agents.learning.self_play import ValueLearner
 from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.play.workers import cores
 from cubist_agents.registry import from_weights

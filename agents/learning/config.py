@@ -21,19 +21,48 @@ from cubist_env.declared import (
 )
 from cubist_env.formats.decks import Deck, DeckLike, as_deck
 from cubist_env.formats.files import Node, parse_json, read_text, write_atomic
-from cubist_env.rules.options import OPTIONS, PUBLISHED, Rules
+from cubist_env.rules.options import OPTIONS, PUBLISHED, Rules, as_rules, changed_options
 
 from ..names import parse
 from ..play.options import FOLDER, MAX_GAMES, MAX_WORKERS, ConditionOptions, Folder, GameOptions
 from .hyperparameters import HYPERPARAMETERS, METHODS, WIDTHS, WITH_START, Hyperparameters, InForce
 from .names import AGENT, AGENT_OR_NONE, AGENTS, Default, as_stored, one_or_more, starts_of
-from .old_configs import FORMAT_0_1, RELEASE_0_1, RULE_KEYS, as_keywords
 
 FORMAT, CONFIG = "cubist-run/2", "config.json"
 MAX_BYTES = 2_000_000
 DEFAULT_MINUTES = 10.0
 MAX_KEPT = 1 << 23  # positions in memory, at about a kilobyte each
 _AGENTS = ("opponents", "teacher", "start", "check_against", "league_agents")
+
+FORMAT_0_1 = "cubist-run/1"
+RULE_KEYS = ("neighbours", "mirrors")  # these stand beside `rules`, and count where they differ
+
+
+# Release 0.1's runs did not record their hyperparameters. These are the ones whose defaults have
+# changed since. A test holds all its values, and fails if another default changes.
+RELEASE_0_1: dict[str, dict[str, Any]] = {
+    "ppo": {
+        "last_width": 64,
+        "deck_shapes": "all",
+        "width": 128,
+        "learning_rate": 0.0006,
+        "batch_size": 1024,
+        "num_envs": 512,
+        "n_steps": 32,
+        "gae_lambda": 0.85,
+        "shortlist": 0.0,
+        "critic_rounds": 0,
+        "imitation_share": 0.3,
+        "imitation_learning_rate": 0.003,
+        "imitation_envs": 512,
+        "imitation_steps": 16,
+        "imitation_batches": 32,
+        "imitation_batch_size": 512,
+        "imitation_memory": 24,
+        "league_agents": ("greedy", "planner", "first-planner", "stronger-planner"),
+    },
+    "value": {"deck_shapes": "all"},
+}
 
 
 def _table_sizes(name: str, value: Any) -> tuple[int, ...]:
@@ -155,13 +184,16 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         root = Node(parse_json(read_text(path, MAX_BYTES), str(path)), str(path))
         stamp = root.entries(100).get("format")
         root.check_format(FORMAT_0_1 if stamp and stamp.word() == FORMAT_0_1 else FORMAT)
-        nodes = root.fields(
-            "format", "deck", optional={*options_of(TrainConfig), *RULE_KEYS} - {"out"}
-        )
-        stored = {name: node.value for name, node in nodes.items()}
+        known = {*options_of(TrainConfig), *RULE_KEYS} - {"out"}
+        nodes = root.fields("format", "deck", optional=known)
+        stored = {name: node.value for name, node in nodes.items() if name != "format"}
         stored["deck"] = Deck.from_dict(stored["deck"], f"{path}: deck")
+        if isinstance(stored.get("generated_decks"), bool):
+            stored["generated_decks"] = float(stored["generated_decks"])
         try:
-            config = TrainConfig(out=Path(path).parent, **as_keywords(stored))
+            beside = Rules(**{name: stored.pop(name) for name in RULE_KEYS if name in stored})
+            stored["rules"] = replace(as_rules(stored.get("rules")), **changed_options(beside))
+            config = TrainConfig(out=Path(path).parent, **stored)
             old = RELEASE_0_1.get(config.method, {})
             lacking = [name for name in _in_force(config) if stored.get(name) is None]
             return replace(config, **{name: old[name] for name in lacking if name in old})

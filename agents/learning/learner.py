@@ -1,9 +1,6 @@
-"""What the learners share."""
+"""What the learners share: measuring, checkpoints, seeds, decks and starting weights."""
 
-import random
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import ExitStack, closing
 from typing import Any
 
 import numpy as np
@@ -11,14 +8,18 @@ import torch
 from torch import nn
 
 from cubist_env import CubistError, Deck
+from cubist_env.checks import quote
 from cubist_env.formats.decks import as_deck
 from cubist_env.seeds import hash_seed
 
 from ..names import parse
 from ..networks.weights import Weights
 from ..play.workers import cores
-from ..registry import find_weights
-from .config import TrainConfig, hyperparameters_of
+from ..registry import find_weights, from_weights
+from ..solo.games import SoloGames
+from ..solo.opponents import most_rows, saved_generators, seed_generators
+from ..stats import Estimate, share
+from .config import TrainConfig, curve_opponent, hyperparameters_of
 from .names import starts_of
 from .networks import arrays_of, hidden_widths
 
@@ -51,6 +52,23 @@ class Learner:
     def close(self) -> None:
         """Stop whatever runs in the background."""
 
+    def measure(self, games: int, occasion: object) -> Estimate:
+        """The share of wins against the curve's opponent.
+
+        Every check has the same deals, unless the opponent is a user's bot, which could learn them.
+        """
+        config, opponent = self.config, parse(curve_opponent(self.config))
+        agent = from_weights(self.weights(), "learner", budget=self.hyper.check_budget)
+        purpose = ["check", config.seed, *[occasion] * opponent.is_bot]
+        options: Any = {"deck": config.deck, "rules": config.rules, "threads": self.threads}
+        most, shares = most_rows([opponent.pinned], config.players) or games, []
+        for part, rows in enumerate(np.array_split(np.arange(games), -(-games // most))):
+            table = SoloGames(len(rows), config.players, opponent.pinned, **options)
+            with closing(table):
+                table.reset(hash_seed(*purpose, *[part] * (part > 0)))
+                shares.append(table.play_out(agent))
+        return share(np.concatenate(shares))
+
     def state(self) -> tuple[Tensors, dict[str, Any]]:
         """All that resuming needs: arrays, and notes in plain JSON types."""
         tensors = {f"module/{name}": part for name, part in self.module.state_dict().items()}
@@ -71,7 +89,7 @@ class Learner:
                     raise ValueError("the optimiser's state has the wrong shape")
                 saved["state"][index] = _as_torch(moments)
         self.optimizer.load_state_dict(saved)
-        self.seed_generators()
+        self.seed_model()
 
     def _check_widths(self, saved: Tensors) -> None:
         own = self.weights()
@@ -90,11 +108,9 @@ class Learner:
         """A seed that no other round of this run, and no evaluation, shares."""
         return hash_seed("train", self.config.seed, self.rounds, *purpose)
 
-    def seed_generators(self) -> None:
-        seed = self.seed_for("model") % self.model_seeds
-        random.seed(seed)
-        np.random.seed(seed % 2**32)
-        torch.default_generator.manual_seed(seed)
+    def seed_model(self) -> None:
+        """Seed the global generators, which SB3 and torch draw from."""
+        seed_generators(seed := self.seed_for("model") % self.model_seeds)
         if torch.device(self.config.device).type != "cpu":
             torch.manual_seed(seed)
 
@@ -123,38 +139,19 @@ class Learner:
         return networks
 
 
-class Generators:
-    """The states of the global random generators, which SB3 and torch draw from."""
-
-    def __init__(self, device: str) -> None:
-        self._device = device
-        self._aside = self._states()
-
-    def _states(self) -> list[Callable[[], Any]]:
-        setters: list[Callable[[], Any]] = [
-            partial(random.setstate, random.getstate()),
-            partial(np.random.set_state, np.random.get_state()),
-            partial(torch.set_rng_state, torch.get_rng_state()),
-        ]
-        if torch.device(self._device).type != "cpu":
-            module = torch.get_device_module(self._device)
-            for index in range(module.device_count()):
-                setters.append(partial(module.set_rng_state, module.get_rng_state(index), index))
-        return setters
-
-    def swap(self) -> None:
-        """Take up these states, and keep the present ones in their place."""
-        setters, self._aside = self._aside, self._states()
-        for setter in setters:
-            setter()
-
-    @contextmanager
-    def in_use(self) -> Iterator[None]:
-        self.swap()
-        try:
-            yield
-        finally:
-            self.swap()
+def generators_on(device: str) -> ExitStack:
+    """`saved_generators` and those of a device. One that torch cannot use is refused."""
+    try:
+        torch.zeros(1, device=device).cpu()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).split(". ")[0][:200]
+        raise CubistError(f"the device {quote(device)} cannot be used: {cause}") from None
+    saved = saved_generators()
+    if torch.device(device).type != "cpu":
+        module = torch.get_device_module(device)
+        for index in range(module.device_count()):
+            saved.callback(module.set_rng_state, module.get_rng_state(index), index)
+    return saved
 
 
 def check_same(name: str, saved: int, asked: int) -> None:

@@ -22,8 +22,8 @@ from cubist_env.rules.actions import ACTIONS
 
 from ..networks.network import MAX_WIDTH
 from ..networks.policy import INPUTS, KIND
-from ..players.sb3.agent import as_agent as as_agent  # `learning` gives it out
-from ..players.sb3.inputs import padded_space, policy_of
+from ..players.sb3 import as_agent as as_agent  # `learning` gives it out
+from ..players.sb3 import padded_space, policy_of
 from .networks import MoveScorer, scores_of, to_weights
 from .packing import actions_of, moves_of, places
 
@@ -42,15 +42,12 @@ class Scored:
         actions = actions_of(rows)
         scores = scores_of(scorer.layers, self._inputs).float()
         if masks is not None:
-            allowed = torch.as_tensor(masks, device=rows.device).reshape(-1, ACTIONS)[
-                games, actions
-            ]
-            scores = scores.masked_fill(allowed == 0, NEVER)
+            masks = torch.as_tensor(masks, device=rows.device).reshape(-1, ACTIONS)
+            scores = scores.masked_fill(masks[games, actions] == 0, NEVER)
         shape = len(counts), max(int(counts.max()), 1)
         self.actions = actions.new_full(shape, ACTIONS).index_put_(self._where, actions)
-        self.log_chances = (
-            scores.new_full(shape, NEVER).index_put(self._where, scores).log_softmax(1)
-        )
+        table = scores.new_full(shape, NEVER).index_put(self._where, scores)
+        self.log_chances = table.log_softmax(1)
 
     def values(self) -> Tensor:
         """The critic reads the features that the policy expects to bring about."""
@@ -86,15 +83,8 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
 
     It reads the move features, in any form of observation, and scales them itself. A wrapper
     that normalises or stacks them is refused. SB3 passes the first three arguments, and the rest
-    come from `policy_kwargs`. Those that are not listed here have no effect.
-
-    Args:
-        observation_space: The env's observation space.
-        action_space: The env's action space.
-        lr_schedule: The learning rate, by the share of training that remains.
-        net_arch: The scorer's hidden widths.
-        optimizer_class: The optimizer.
-        optimizer_kwargs: Its arguments, apart from the learning rate.
+    come from `policy_kwargs`. Only `net_arch`, the scorer's hidden widths, `optimizer_class` and
+    `optimizer_kwargs` have an effect.
     """
 
     reads = ("move_features",)  # the parts of an observation that bear on its play
@@ -214,9 +204,7 @@ class MoveScorerPolicy(MaskableActorCriticPolicy):
 def save_policy(model: Any, path: str | os.PathLike[str]) -> None:
     """Save a model's `MoveScorerPolicy` as a weights file, which plays without torch.
 
-    Args:
-        model: A MaskablePPO model or its policy, trained on any form of observation.
-        path: The file to write.
+    `model` is a MaskablePPO model or its policy, trained on any form of observation.
     """
     if not isinstance(path, str | os.PathLike):
         raise CubistError(f"save_policy takes a model and then a path, not {quote(path)}")

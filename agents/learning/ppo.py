@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from cubist_env import BatchEnv, CubistError
-from cubist_env.encoding.move_features import MOVE
+from cubist_env.encoding.move_features import actions_of
 from cubist_env.kernels.structs import Floats
 from cubist_env.kernels.threads import share_rows
 
@@ -145,7 +145,7 @@ class PPOLearner(Learner):
             },
             "device": self.config.device,
         }
-        self.seed_generators()
+        self.seed_model()
         model = MaskablePPO(MoveScorerPolicy, self._env, **arguments)
         # Set late, or SB3 would warn of a short last minibatch, which the buffer allows for.
         model.batch_size = hyper.batch_size
@@ -260,7 +260,7 @@ class BehaviourCloning:
         actions = self._teacher.act(self._batch)
         rows, offsets = self._step.move_features, self._step.move_offsets
         assert rows is not None and offsets is not None
-        firsts, offered = first_twins(rows, offsets), rows[:, MOVE.entries("action")] @ [1, 128]
+        firsts, offered = first_twins(rows, offsets), actions_of(rows)
         kept = np.flatnonzero(firsts == np.arange(len(rows)))
         counts = np.diff(kept.searchsorted(offsets))
         moves = PackedMoves([{"rows": rows[kept], "counts": counts}], policy.device)

@@ -1,18 +1,22 @@
 """A training run, from top to bottom.
 
 `_loop` asks a `Learner` for one round after another, and between them measures it and saves a
-checkpoint. A round of the `ppo` method is in ppo.py, and one of `value` or `master` in self_play/.
+checkpoint. A round of `ppo` is in ppo.py, and one of `value` or `master` in self_play.py.
 """
 
+import io
 import json
+import logging
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, astuple, dataclass, field, fields, replace
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -20,19 +24,64 @@ from torch.utils.tensorboard import SummaryWriter
 
 from cubist_env import CubistError
 from cubist_env.checks import quote
+from cubist_env.declared import options_of
 from cubist_env.formats.files import write_atomic
 
 from ..names import RUN_WEIGHTS
 from ..networks.weights import read_stamped, stamped_bytes
 from ..play.folders import check_empty, new_run
-from .config import CONFIG, TrainConfig, as_config, refuse_ambiguous_names, runs_of, stored_config
-from .curve import History, Point, mean_curve, measure, save_curve
-from .learner import Generators, Learner
+from ..play.options import WorkerOptions
+from ..reports import csv_text, label, new_plot
+from ..stats import mean_of_runs, share_interval
+from .config import (
+    CONFIG,
+    TrainConfig,
+    as_config,
+    curve_opponent,
+    refuse_ambiguous_names,
+    runs_of,
+    stored_config,
+)
+from .learner import Learner, generators_on
 from .ppo import PPOLearner
-from .self_play.methods import MasterLearner, ValueLearner
+from .self_play import MasterLearner, ValueLearner
 
 FORMAT = "cubist-checkpoint/1"
 CHECKPOINT, BEST = "checkpoint.safetensors", "best.safetensors"
+_BY_SELF_PLAY = {"value": ValueLearner, "master": MasterLearner}
+
+
+@dataclass
+class Point:
+    """A measurement on the learning curve."""
+
+    minutes: float
+    steps: int
+    games: int
+    win_rate: float
+    low: float
+    high: float
+
+
+@dataclass
+class MeanPoint(Point):
+    """The mean of one point of each run. `games` are those of all the runs."""
+
+    runs: int
+
+
+@dataclass
+class History:
+    """How a run has gone so far."""
+
+    folder: Path
+    config: TrainConfig
+    seconds: float = 0.0
+    steps: int = 0
+    curve: list[Point] = field(default_factory=list)
+    series: Path | None = None  # the folder of all the seeds, if this run is one of several
+
+
 Report = Callable[[float, History], None]
 
 
@@ -60,13 +109,8 @@ def train(
         CubistError: A setting cannot be used, or the folder is not empty.
     """
     config = as_config(config)
-    _check_hooks(executor, report)
     refuse_ambiguous_names(config)
-    if not config.seeds:
-        return _run(config, executor, report, is_new=True).folder / RUN_WEIGHTS
-    with _learner(config, executor):
-        pass  # so that a setting is refused before there is a folder
-    return _run_seeds(config, executor, report, is_new=True)
+    return _carry_out(config, executor, report, is_new=True)
 
 
 def resume(
@@ -79,27 +123,113 @@ def resume(
 ) -> Path:
     """Continue a run from its last checkpoint, with the settings in its config.json.
 
+    `executor`, `report` and the result are those of `train`.
+
     Args:
         out: The run's folder. If it has `seeds`, each run is finished in turn.
         minutes: A new total length for the run, counting the time already trained.
         steps: A new total in steps, instead of `minutes`.
-        executor: As for `train`.
-        report: As for `train`.
-
-    Returns:
-        What `train` returns.
 
     Raises:
         CubistError: The folder holds no run, another process is training in it, or its
             checkpoint does not fit its config.json.
     """
-    _check_hooks(executor, report)
     config = stored_config(out)
     if minutes is not None or steps is not None:
         config = replace(config, minutes=minutes, steps=steps)
-    if not config.seeds:
-        return _run(config, executor, report, is_new=False).folder / RUN_WEIGHTS
-    return _run_seeds(config, executor, report, is_new=False)
+    return _carry_out(config, executor, report, is_new=False)
+
+
+def _carry_out(
+    config: TrainConfig, executor: Executor | None, report: Report | None, is_new: bool
+) -> Path:
+    """The run has the global generators to itself. `report` finds them as the caller left them."""
+    options_of(WorkerOptions)["executor"].check.read("executor", executor)
+    if executor and config.method not in _BY_SELF_PLAY:
+        raise CubistError("only the value and master methods can send their games elsewhere")
+    if report is not None and not callable(report):
+        raise CubistError(f"report must be a function of (progress, history), not {quote(report)}")
+    callers = generators_on(config.device)
+
+    def tell(progress: float, history: History) -> None:
+        nonlocal callers
+        if report:
+            with generators_on(config.device):
+                callers.close()
+                try:
+                    report(progress, history)
+                finally:
+                    callers = generators_on(config.device)
+
+    try:
+        if config.seeds:
+            return _run_seeds(config, executor, tell, is_new)
+        return _run(config, executor, tell, is_new).folder / RUN_WEIGHTS
+    finally:
+        callers.close()
+
+
+def _run_seeds(
+    config: TrainConfig, executor: Executor | None, report: Report, is_new: bool
+) -> Path:
+    def report_of_all(done: int, progress: float, history: History) -> None:
+        history.series = folder
+        report((done + progress) / len(runs), history)
+
+    if is_new:
+        with _learner(config, executor):
+            pass  # so that a setting is refused before there is a folder
+    with _folder(config, is_new) as folder:
+        config.save(folder / CONFIG)
+        runs, curves = runs_of(config, folder), []
+        for done, run in enumerate(runs):
+            is_begun = Path(run.out or "", CONFIG).exists()
+            curves.append(_run(run, executor, partial(report_of_all, done), not is_begun).curve)
+            mean = mean_curve(curves, "steps" if config.steps else "minutes")
+            save_curve(folder, config, mean, curves)
+    return folder
+
+
+def _run(config: TrainConfig, executor: Executor | None, report: Report, is_new: bool) -> History:
+    """Make one run, or go on with it, in its folder."""
+    # The checkpoint replaces the weights that the run began from, whose file may be gone.
+    last = Path(config.out or "", RUN_WEIGHTS)
+    begun = replace(config, start=last) if config.start and not is_new and last.exists() else config
+    with _learner(begun, executor) as learner, _folder(config, is_new) as folder:
+        history = History(folder, config)
+        _load_checkpoint(learner, history)
+        config.save(folder / CONFIG)
+        try:
+            _loop(learner, history, report)
+        except KeyboardInterrupt:
+            with suppress(OSError):
+                _save_checkpoint(learner, history)
+            raise
+        report(1.0, history)
+    return history
+
+
+def _folder(config: TrainConfig, is_new: bool) -> AbstractContextManager[Path]:
+    def check(folder: Path) -> None:
+        if is_new:
+            hint = ", or add --resume to go on with the run in it" * (folder / CONFIG).exists()
+            check_empty(folder, hint)
+
+    return new_run(None if config.out is None else Path(config.out), "run", check)
+
+
+@contextmanager
+def _learner(config: TrainConfig, executor: Executor | None) -> Iterator[Learner]:
+    by_self_play = _BY_SELF_PLAY.get(config.method)
+    with ExitStack() as stack:
+        stack.callback(torch.set_num_threads, torch.get_num_threads())
+        learner = by_self_play(config, executor) if by_self_play else PPOLearner(config)
+        stack.callback(learner.close)
+        torch.set_num_threads(learner.torch_threads)
+        # Compiling is not charged to the run, and what cannot play is refused before its folder.
+        learner.warm_up()
+        learner.measure(len(config.players), "warm-up")
+        yield learner
 
 
 def _loop(learner: Learner, history: History, report: Report) -> None:
@@ -138,7 +268,7 @@ def _check(learner: Learner, history: History) -> float:
     """Add a point to the curve, and keep the weights if they are the best so far."""
     config = learner.config
     games = max(config.check_games, len(config.players))  # one at least at each table size
-    rate = measure(learner, games, history.steps)
+    rate = learner.measure(games, history.steps)
     if all(rate.value >= point.win_rate for point in history.curve):
         learner.weights().save(history.folder / BEST)
     history.curve.append(
@@ -146,86 +276,6 @@ def _check(learner: Learner, history: History) -> float:
     )
     save_curve(history.folder, config, history.curve)
     return rate.value
-
-
-def _run(
-    config: TrainConfig, executor: Executor | None, report: Report | None, is_new: bool
-) -> History:
-    """Make one run, or go on with it, in its folder."""
-    # The checkpoint replaces the weights that the run began from, whose file may be gone.
-    last = Path(config.out or "", RUN_WEIGHTS)
-    begun = replace(config, start=last) if config.start and not is_new and last.exists() else config
-    with _learner(begun, executor) as (learner, callers), _folder(config, is_new) as folder:
-        history = History(folder, config)
-        _load_checkpoint(learner, history)
-        config.save(folder / CONFIG)
-
-        def tell(progress: float, history: History) -> None:
-            if report:
-                with callers.in_use():
-                    report(progress, history)
-
-        try:
-            _loop(learner, history, tell)
-        except KeyboardInterrupt:
-            with suppress(OSError):
-                _save_checkpoint(learner, history)
-            raise
-        tell(1.0, history)
-    return history
-
-
-def _run_seeds(
-    config: TrainConfig, executor: Executor | None, report: Report | None, is_new: bool
-) -> Path:
-    def report_of_all(done: int, progress: float, history: History) -> None:
-        history.series = folder
-        if report:
-            report((done + progress) / len(runs), history)
-
-    with _folder(config, is_new) as folder:
-        config.save(folder / CONFIG)
-        runs, curves = runs_of(config, folder), []
-        for done, run in enumerate(runs):
-            is_begun = Path(run.out or "", CONFIG).exists()
-            curves.append(_run(run, executor, partial(report_of_all, done), not is_begun).curve)
-            mean = mean_curve(curves, "steps" if config.steps else "minutes")
-            save_curve(folder, config, mean, curves)
-    return folder
-
-
-def _folder(config: TrainConfig, is_new: bool) -> AbstractContextManager[Path]:
-    def check(folder: Path) -> None:
-        if is_new:
-            hint = ", or add --resume to go on with the run in it" * (folder / CONFIG).exists()
-            check_empty(folder, hint)
-
-    return new_run(None if config.out is None else Path(config.out), "run", check)
-
-
-@contextmanager
-def _learner(
-    config: TrainConfig, executor: Executor | None
-) -> Iterator[tuple[Learner, Generators]]:
-    """A learner that is ready, and the caller's random generators, which it leaves alone."""
-    try:
-        torch.zeros(1, device=config.device).cpu()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).split(". ")[0][:200]
-        raise CubistError(f"the device {quote(config.device)} cannot be used: {cause}") from None
-    if executor and config.method == "ppo":
-        raise CubistError("only the value and master methods can send their games elsewhere")
-    by_self_play = {"value": ValueLearner, "master": MasterLearner}.get(config.method)
-    with ExitStack() as stack:
-        stack.callback((callers := Generators(config.device)).swap)
-        stack.callback(torch.set_num_threads, torch.get_num_threads())
-        learner = by_self_play(config, executor) if by_self_play else PPOLearner(config)
-        stack.callback(learner.close)
-        torch.set_num_threads(learner.torch_threads)
-        # Compiling is not charged to the run, and what cannot play is refused before its folder.
-        learner.warm_up()
-        measure(learner, len(config.players), "warm-up")
-        yield learner, callers
 
 
 def _save_checkpoint(learner: Learner, history: History) -> None:
@@ -260,15 +310,59 @@ def _load_checkpoint(learner: Learner, history: History) -> None:
     learner.weights().save(history.folder / RUN_WEIGHTS)
 
 
-def _check_hooks(executor: Any, report: Any) -> None:
-    if executor is not None and not hasattr(executor, "submit"):
-        raise CubistError(f"executor must be a concurrent.futures.Executor, not {quote(executor)}")
-    if report is not None and not callable(report):
-        raise CubistError(f"report must be a function of (progress, history), not {quote(report)}")
-
-
 def _config_text(config: TrainConfig) -> str:
     """Indented, so that TensorBoard's Markdown shows it as it is."""
     settings = config.to_dict()
     settings["deck"] = settings["deck"]["name"]
     return "\n".join(f"    {name}: {json.dumps(value)}" for name, value in settings.items())
+
+
+def mean_curve(curves: Sequence[Sequence[Point]], by: str) -> list[MeanPoint]:
+    """For each point of the shortest curve, the mean of each run's nearest in `steps` or `minutes`.
+
+    A round may span several checks, so runs need not have the same number of points.
+    """
+    place = attrgetter(by)
+
+    def nearest(curve: Sequence[Point], point: Point) -> Point:
+        return min(curve, key=lambda other: abs(place(other) - place(point)))
+
+    return [_mean([nearest(curve, point) for curve in curves]) for point in min(curves, key=len)]
+
+
+def _mean(points: Sequence[Point]) -> MeanPoint:
+    rates, games = [point.win_rate for point in points], sum(point.games for point in points)
+    # The curves do not say which wins were shared, and whole wins vary the most.
+    pooled = share_interval(rate := fmean(rates), games, games * rate * (1 - rate))
+    found = mean_of_runs(rates, pooled)
+    minutes, steps = fmean(each.minutes for each in points), fmean(each.steps for each in points)
+    return MeanPoint(minutes, round(steps), games, found.value, found.low, found.high, len(points))
+
+
+def save_curve(
+    folder: Path, config: TrainConfig, curve: Sequence[Point], runs: Sequence[Sequence[Point]] = ()
+) -> None:
+    """Write a curve's table and picture. If it is the mean of `runs`, they are drawn behind it."""
+    opponent, even = curve_opponent(config), fmean(1 / players for players in config.players)
+    header = [column.name for column in fields(curve[0])]
+    _show(folder / "curve.csv", csv_text(header, map(astuple, curve)))
+    axes: Any = new_plot()
+    for number, run in enumerate(runs):
+        minutes, _, _, rates, *_ = zip(*map(astuple, run), strict=True)
+        axes.plot(minutes, rates, "C0", alpha=0.4, linewidth=0.7, label=None if number else "a run")
+    minutes, _, _, rates, lows, highs, *_ = zip(*map(astuple, curve), strict=True)
+    axes.fill_between(minutes, lows, highs, alpha=0.2, label="95% interval")
+    axes.plot(minutes, rates, marker="o", label=f"the mean of {len(runs)}" if runs else None)
+    axes.axhline(even, color="grey", linestyle=":", label="an even share")
+    axes.set(xlabel="minutes", ylabel=f"share of wins against {label(opponent)}", ylim=(0, 1))
+    axes.legend()
+    axes.figure.savefig(picture := io.BytesIO(), format="png", dpi=100)
+    _show(folder / "curve.png", picture.getvalue())
+
+
+def _show(path: Path, data: str | bytes) -> None:
+    """Write a file that only informs. The checkpoint has the whole curve, so nothing is lost."""
+    try:
+        write_atomic(path, data)
+    except OSError as error:
+        logging.getLogger(__name__).warning("%s was not updated: %s", path, error.strerror)

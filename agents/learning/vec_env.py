@@ -19,7 +19,7 @@ from cubist_env.kernels.structs import Floats
 from cubist_env.packed import Players
 from cubist_env.rules.actions import ACTIONS
 
-from ..solitaire.episodes import SolitaireGames, SolitaireOptions
+from ..solitaire.env import SolitaireGames, SolitaireOptions
 from ..solitaire.task import CardsLike
 from ..solo.env import OneSeatEnv, env_games
 from ..solo.games import SoloGames, SoloOptions, row_of

@@ -21,7 +21,7 @@ from ..players.builtin import Builtin, denying
 from ..players.users import UserPlayer
 from ..registry import make
 from ..stats import Estimate, mean
-from .episodes import SolitaireGames, confined
+from .env import SolitaireGames, confined
 from .task import ALLOWED, CardsLike, read_cards
 
 MOST_EPISODES = 20_000

@@ -3,8 +3,8 @@
 import os
 import random
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from copy import copy, deepcopy
 from typing import Any, TypeAlias
 
@@ -35,23 +35,21 @@ Opponents: TypeAlias = Opponent | Sequence[Opponent] | Mapping[Any, float]
 MOST_PROGRAMS = 64  # processes of one program in an env
 
 
-@contextmanager
-def _borrowed_generators() -> Iterator[Callable[[int], None]]:
-    """Gives what seeds the global generators for a bot, and puts the caller's states back after."""
-    torch = sys.modules.get("torch")
+def saved_generators() -> ExitStack:
+    """Closing it puts the global random generators back as they are now."""
+    saved = ExitStack()
+    saved.callback(random.setstate, random.getstate())
+    saved.callback(np.random.set_state, np.random.get_state(legacy=False))
+    if torch := sys.modules.get("torch"):
+        saved.callback(torch.set_rng_state, torch.get_rng_state())
+    return saved
 
-    def seed(number: int) -> None:
-        random.seed(number)
-        np.random.seed(number)
-        if torch:
-            torch.default_generator.manual_seed(number)
 
-    with ExitStack() as restoring:
-        restoring.callback(random.setstate, random.getstate())
-        restoring.callback(np.random.set_state, np.random.get_state(legacy=False))
-        if torch:
-            restoring.callback(torch.set_rng_state, torch.get_rng_state())
-        yield seed
+def seed_generators(seed: int) -> None:
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(seed)
 
 
 class _Instances:
@@ -96,7 +94,7 @@ class PerGame:
 
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
         answers = []
-        with _borrowed_generators() as seed_generators:
+        with saved_generators():
             for row, line_seed in zip(games.tolist(), seeds.tolist(), strict=True):
                 seed_generators(hash_seed("agent", line_seed) % SALTS)
                 answers.append([self._move(source, row, line_seed)])

@@ -96,14 +96,7 @@ class CubistVectorEnv(OneSeatEnv, VectorEnv[Any, Any, Any]):
         return np.array(flags)
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        """Play the learner's move in each row, and any turns of the bots that follow.
-
-        Args:
-            actions: A whole number a row, as a list, an array or a tensor.
-
-        Returns:
-            The observations, rewards, terminations, truncations and infos.
-        """
+        """Play a whole number a row, from a list, an array or a tensor, and the bots' turns."""
         games, waiting = self._games, self._games.stopped.nonzero()[0]
         rewards, terminated, truncated = games.step(actions)
         games.restart(waiting)

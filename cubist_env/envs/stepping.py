@@ -9,26 +9,20 @@ from ..encoding.observation import observe, write_mask
 from ..kernels.bits import mix
 from ..kernels.jit import entry, kernel, small_kernel
 from ..kernels.memory import copy, prefetch, scratch, view
-from ..kernels.structs import Bytes, Codes, Flags, Floats32, Ints, Vector, field, layout
+from ..kernels.structs import Bytes, Codes, Flags, Floats32, Ints
 from ..packed import game_seed
 from ..rules.actions import ACTIONS, MOVE_SET, MoveSet, any_move, is_offered, move_count
 from ..rules.chance import deal, play
 from ..rules.legal import offer_moves
 from ..rules.moves import make_move
 from ..rules.scoring import standing
-from ..rules.state import CARDS, HEADER, SEATS, STATE, Cards, State
+from ..rules.state import CARDS, HEADER, STATE, Cards, State
 from ..rules.transitions import ends_line, is_legal
 
 # What `step_game` adds to the number of the next mover.
 SCORED, OVER, CUT_OFF = 4, 8, 16
 REFUSED = -1
 
-
-class _Standings:
-    seats: Vector[float] = field("f8", SEATS)
-
-
-_STANDINGS = layout(_Standings)
 
 Lines: TypeAlias = NDArray[np.int16]  # a row of actions for each game
 Arrays: TypeAlias = tuple[Bytes, Bytes, Ints, Ints, Bytes, Bytes]
@@ -91,14 +85,12 @@ def find_illegal(states: Bytes, decks: Bytes, offered: Bytes, actions: Ints, ill
 @kernel
 def _pay(state: State, mover: int, gained: int, per_point: float, rewards: Floats32) -> None:
     """Each seat's reward for a move that gained points or ended the game."""
-    after = scratch(_STANDINGS).seats
     over, player = state.over, state.seats[mover]
     for seat in range(state.players):
-        after[seat] = standing(state, seat, per_point)
-    state.over, player.points = False, player.points - gained
-    for seat in range(state.players):
-        rewards[seat] = after[seat] - standing(state, seat, per_point)
-    state.over, player.points = over, player.points + gained
+        after = standing(state, seat, per_point)
+        state.over, player.points = False, player.points - gained
+        rewards[seat] = after - standing(state, seat, per_point)
+        state.over, player.points = over, player.points + gained
 
 
 @entry

@@ -31,7 +31,7 @@ class Tables(Packed):
     ) -> None:
         empty = undealt(count, players, deck, rules)
         super().__init__(empty.states, empty.variants, empty.seats)
-        self.rounds, self.threads = rounds, whole_number("threads", threads, 1, 1024)
+        self.rounds, self.threads = rounds, threads
         self.series, self.dealt = np.zeros((2, len(self.rows)), np.int64)
         # Moves known to be legal, which spare most actions a second look.
         self.offered = np.zeros((len(self.rows), MOVE_SET.itemsize), np.uint8)

@@ -1,7 +1,6 @@
 """What every env does with the arguments that people pass."""
 
 import warnings
-from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
@@ -39,18 +38,10 @@ def test_a_misspelt_option_or_value_is_refused_with_the_nearest(env):
         env(mask="sensibel")
 
 
-@pytest.mark.parametrize("env", OTHERS)
+@pytest.mark.parametrize("env", GYMNASIUMS + OTHERS)
 def test_a_rule_is_no_option_of_an_env(env):
     with pytest.raises(CubistError, match="no option 'mirrors'"):
         env(mirrors=True)
-
-
-@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
-def test_a_stored_spec_keeps_the_rules_that_it_holds_in_either_place(make):
-    stored = {"neighbours": "all", "mirrors": True, "rules": Rules(neighbours="any")}
-    env = make(replace(gymnasium.spec("Cubist-v0"), kwargs=stored)).unwrapped
-    env.reset(seed=0)
-    assert env.states.game(0).rules == Rules(neighbours="any", mirrors=True)
 
 
 @pytest.mark.parametrize("env", [cubist_v0.env, *GYMNASIUMS])

@@ -2,7 +2,7 @@ import errno
 import os
 
 from cubist_agents.learning import TrainConfig
-from cubist_agents.learning.curve import Point, save_curve
+from cubist_agents.learning.training import Point, save_curve
 
 
 def test_a_curve_that_is_open_elsewhere_costs_only_a_warning(tmp_path, monkeypatch, caplog):

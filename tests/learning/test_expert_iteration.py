@@ -12,14 +12,14 @@ from cubist_agents import make
 from cubist_agents.learning import TrainConfig, resume, train
 from cubist_agents.learning.exploiting import exploit
 from cubist_agents.learning.networks import hidden_widths
-from cubist_agents.learning.self_play.games import (
+from cubist_agents.learning.search_games import (
     Choices,
     SelfPlayTask,
     play_master,
     roll_and_draw,
     td_targets,
 )
-from cubist_agents.learning.self_play.methods import MasterLearner
+from cubist_agents.learning.self_play import MasterLearner
 from cubist_agents.networks.weights import Weights
 from cubist_agents.players.guided.agent import GuidedSettings
 from cubist_agents.registry import find_weights, shipped_weights

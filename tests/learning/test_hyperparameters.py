@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -126,6 +127,16 @@ def test_a_run_of_release_0_1_keeps_the_values_that_it_had(method, tmp_path):
     assert loaded.to_dict()["width"] == {"ppo": 128, "value": 256}[method]
 
 
+@pytest.mark.parametrize(("method", "start"), [("ppo", "ppo"), ("value", "champion")])
+def test_a_start_changed_no_value_in_release_0_1_but_the_widths(method, start, tmp_path):
+    old = saved(SAMPLES / f"run-1-{method}") | {"start": start, "width": None}
+    (tmp_path / "config.json").write_text(json.dumps(old))
+    TrainConfig.load(tmp_path / "config.json").save(tmp_path / "config.json")
+    expected = json.loads((SAMPLES / f"run-2-{method}.json").read_text()) | {"start": start}
+    del expected["width"], expected["last_width"]
+    assert saved(tmp_path) == expected
+
+
 @pytest.mark.parametrize(
     "settings",
     [
@@ -210,6 +221,7 @@ def test_numpy_numbers_whole_floats_and_paths_are_saved_as_plain_values(finished
         (lambda run: train(run / "config.json"), "TrainConfig.load reads"),
         (lambda run: train({"out": run}, report=True), "report must be a function"),
         (lambda run: resume(run, executor=4), "executor must be"),
+        (lambda run: resume(run, executor=ThreadPoolExecutor), "executor must be"),
         (lambda run: resume(run / "policy.safetensors"), "pass the run's folder"),
         (lambda _: resume(TrainConfig()), "out must be the path of a run's folder"),
         (lambda run: resume(run, minutes=1, steps=5), "not both"),

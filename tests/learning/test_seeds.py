@@ -13,7 +13,7 @@ from scipy import stats
 
 from cubist_agents.learning import TrainConfig, resume, train
 from cubist_agents.learning.config import curve_opponent
-from cubist_agents.learning.curve import Point, mean_curve
+from cubist_agents.learning.training import Point, mean_curve
 from cubist_agents.networks.weights import Weights
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -6,7 +6,7 @@ import torch
 from gymnasium import spaces
 
 from cubist_agents.learning.buffer import PackedRolloutBuffer
-from cubist_agents.learning.self_play.games import Choices, td_targets
+from cubist_agents.learning.search_games import Choices, td_targets
 from cubist_agents.networks.policy import KIND
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.rules.actions import ACTIONS

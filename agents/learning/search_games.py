@@ -17,11 +17,11 @@ from cubist_env.kernels.structs import Codes, Flags, Floats, Floats32, Ints
 from cubist_env.packed import Packed
 from cubist_env.seeds import derive_seeds
 
-from ...networks.weights import Weights
-from ...play.runner import Runner
-from ...players.guided.agent import GuidedSettings, Searched
-from ...players.guided.master import Master
-from ...players.scored.champion import Champion, SearchSettings
+from ..networks.weights import Weights
+from ..play.runner import Runner
+from ..players.guided.agent import GuidedSettings, Searched
+from ..players.guided.master import Master
+from ..players.scored.champion import Champion, SearchSettings
 
 
 @dataclass(frozen=True)
