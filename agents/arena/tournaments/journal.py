@@ -69,7 +69,7 @@ class Journal:
         last.settings = settings
         self.secret = None if is_seeded else last.upgraded.get("secret")  # for new deals
         records = options["records"]
-        self._records = records and _RecordKeeper(records, folder, last, conditions)
+        self._records = _RecordKeeper(records, folder, last, conditions) if records else None
         self._stops: dict[str, dict[int, int]] = defaultdict(dict)  # by table and first seed
         for named in filter(None, (BLOCK.fullmatch(p.name) for p in folder.glob(f"{BLOCKS}/*"))):
             stops, start = self._stops[named[1]], int(named[2])
@@ -81,7 +81,7 @@ class Journal:
 
     def begin(self, history: LeagueHistory, games: int, try_outs: Mapping[str, str]) -> None:
         """Note a run of so many games a table, and the stderr of those whose logs begin anew."""
-        records = self._records and _path_from(self.results, self._records.folder)
+        records = _path_from(self.results, self._records.folder) if self._records else None
         self.history = replace(history, games=games, records=records, gauntlet=self._gauntlet)
         self._write()
         self.sort_records()

@@ -33,7 +33,7 @@ CONDITIONS += ["game_time", "positions"]
 
 
 def noted(conditions: Conditions) -> dict[str, Any]:
-    """As a folder holds them. One that is turned off is None, since one that is missing is not."""
+    """As a folder holds them. One that is set to None stays, or it would be read as its default."""
     return dict.fromkeys(default_settings()) | as_json(conditions.to_dict())
 
 

@@ -205,7 +205,7 @@ def _first_few(texts: Sequence[str]) -> str:
 
 
 class _CannotStart(CubistError):
-    pass
+    """By the bot's own fault, so the others play without it."""
 
 
 def try_all(
