@@ -46,9 +46,8 @@ def resumes_run(folder):
 def resumes_tournament(folder):
     saved = read_json(folder / "settings.json")
     agents = saved.get("agents", ["random", "mine=greedy"])
-    ladder = tournament(
-        agents, games=saved.get("games", 8), max_rounds=saved["max_rounds"], out=folder
-    )
+    max_rounds = saved.get("settings", saved)["max_rounds"]
+    ladder = tournament(agents, games=saved.get("games", 8), max_rounds=max_rounds, out=folder)
     return ladder.resumed == ladder.games
 
 
