@@ -1,8 +1,7 @@
 from .arena.benchmark import benchmark
 from .players.agent import Agent, HasBestTurns, HasPriors, HasSearch, HasValues
 from .players.builtin import Builtin
-from .players.guided.agent import Searched
-from .players.guided.master import Master
+from .players.guided.master import Master, Searched
 from .players.guided.search_with import ModelSearch, search_with
 from .players.policy import Policy
 from .players.scored.champion import Champion

@@ -20,10 +20,9 @@ from cubist_env.kernels.structs import Floats32, Ints
 from cubist_env.packed import Packed, packed
 
 from .arena.checkup import rare_positions
-from .networks.master_features import MASTER_SEAT
 from .networks.network import Network
 from .networks.policy import EFFECT, EFFECT_CODES, FIRST_NUMBER, KIND, KIND_CODES, score_moves
-from .networks.seat_features import SEAT
+from .networks.seat_features import MASTER_SEAT, SEAT
 from .networks.value import TOWER_LAYERS, describe_seats, estimate_chances
 from .networks.weights import Weights
 from .play.conditions import Conditions

@@ -23,7 +23,7 @@ from .bots.classes import admit, describe, find_object, make_anew, with_options
 from .names import AgentName, parse
 from .players.agent import HasBestTurns, HasPriors, HasSearch, HasValues, can
 from .players.builtin import Builtin, LineAgent
-from .players.guided.agent import MAX_BUDGET, VALUES_BUDGET
+from .players.guided.master import MAX_BUDGET, VALUES_BUDGET
 from .players.guided.search_with import ask, search_with
 from .players.users import checked_lines
 from .registry import built_in, make

@@ -12,9 +12,9 @@ from cubist_env.encoding.observation import OBSERVATION
 from cubist_env.game import MASKS
 from cubist_env.packed import ONLY_ROW, packed
 from cubist_env.rules.actions import ACTIONS
-from cubist_env.rules.chance import rolls_of
 from cubist_env.rules.options import OPTIONS
 from cubist_env.rules.state import ARTIST_SLOTS, SCULPTURE_SLOTS, SEATS
+from cubist_env.rules.transitions import rolls_of
 
 from .extras import require
 

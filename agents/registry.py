@@ -18,8 +18,7 @@ from .names import AGENT_OPTIONS, PRESETS, RUN_WEIGHTS, AgentName, parse, parse_
 from .networks.weights import KINDS, Weights
 from .players.agent import Agent, is_agent
 from .players.builtin import Builtin
-from .players.guided.agent import GuidedSettings
-from .players.guided.master import Master
+from .players.guided.master import GuidedSettings, Master
 from .players.policy import Policy
 from .players.random import Random
 from .players.scored.champion import Champion, SearchSettings

@@ -15,14 +15,14 @@ import numpy as np
 
 from cubist_agents import make
 from cubist_agents.play.runner import play_games
-from cubist_agents.players.scored.planner import STYLES_FILE, WEIGHTS, Planner, style_weights
+from cubist_agents.players.scored.planner import STYLES_FILE, Planner, ScoreWeights, style_weights
 
 STYLES = ("first-planner", "stronger-planner", "museum-planner")
 FIRST_SEED = 1 << 40  # far from any seed that a published figure uses
 TRIALS, SEEDS = 16, 12
 
 # How far each weight is nudged.
-SCALES = np.zeros((), WEIGHTS)
+SCALES = np.zeros((), ScoreWeights.dtype)
 for scale, names in {
     0.02: "bid_value stored_middle near_bonus",
     0.04: "bonus_face bonus_glut far_flat far_stack near_wanted fallback progress",
@@ -89,9 +89,11 @@ def main():
             slope = np.mean([job.result() for job in jobs], axis=0)
             weights = weights + args.rate * (1 - 0.7 * step / args.steps) * slope * NUDGE
             trail.append(weights)
-    tuned = np.mean(trail[-(args.steps // 4 + 1) :], axis=0).round(3).view(WEIGHTS)[0]
+    tuned = np.mean(trail[-(args.steps // 4 + 1) :], axis=0).round(3).view(ScoreWeights.dtype)[0]
     styles = json.loads(STYLES_FILE.read_text())
-    styles["planner"][str(args.players)] = {name: tuned[name].tolist() for name in WEIGHTS.names}
+    styles["planner"][str(args.players)] = {
+        name: tuned[name].tolist() for name in ScoreWeights.dtype.names
+    }
     STYLES_FILE.write_text(json.dumps(styles, indent=1) + "\n")
 
 

@@ -22,12 +22,11 @@ from .kernels.jit import entry, small_kernel
 from .kernels.memory import scratch, view
 from .kernels.structs import Bytes, Codes, Floats, Ints
 from .kernels.threads import share_rows
-from .rules.actions import ACTIONS, MOVE_SET, move_count
-from .rules.chance import deal
+from .rules.actions import ACTIONS, MoveSet, move_count
 from .rules.options import Rules
 from .rules.scoring import share_without, standing
-from .rules.state import CARDS, SEATS, STATE
-from .rules.transitions import offer_if_due
+from .rules.state import SEATS, STATE, Cards, State
+from .rules.transitions import deal, offer_if_due
 from .seeds import Seeds, row_seeds
 
 Players: TypeAlias = int | Sequence[int]
@@ -231,17 +230,17 @@ def deal_games(
 ) -> None:
     """Start the next game of each row's series. `dealt` counts its games so far."""
     for row in games:
-        state = view(states[row], STATE)
+        state = view(states[row], State)
         seed = game_seed(series[row], dealt[row])
-        deal(state, view(decks[state.deck], CARDS), seed, rounds * state.players)
+        deal(state, view(decks[state.deck], Cards), seed, rounds * state.players)
         dealt[row] += 1
 
 
 @entry
 def write_observations(states: Bytes, decks: Bytes, games: Ints, seats: Ints, seen: Codes) -> None:
     for index in range(len(games)):
-        state = view(states[games[index]], STATE)
-        observe(state, view(decks[state.deck], CARDS), seats[index], seen[index])
+        state = view(states[games[index]], State)
+        observe(state, view(decks[state.deck], Cards), seats[index], seen[index])
 
 
 @entry
@@ -249,10 +248,10 @@ def write_masks(
     states: Bytes, decks: Bytes, games: Ints, sensible: bool, masks: Codes, offsets: Ints
 ) -> None:
     """Write the masks or, if there are no rows for them, the running total of their moves."""
-    moves = scratch(MOVE_SET)
+    moves = scratch(MoveSet)
     for index in range(len(games)):
-        state = view(states[games[index]], STATE)
-        offer_if_due(state, view(decks[state.deck], CARDS), sensible, moves)
+        state = view(states[games[index]], State)
+        offer_if_due(state, view(decks[state.deck], Cards), sensible, moves)
         if len(masks):
             write_mask(moves, masks[index])
         else:
@@ -270,10 +269,10 @@ def describe_games(
     features: Codes,
 ) -> None:
     """Write each mover's rows of `features`, from the game's start on."""
-    moves = scratch(MOVE_SET)
+    moves = scratch(MoveSet)
     for index in range(len(games)):
-        state = view(states[games[index]], STATE)
-        cards = view(decks[state.deck], CARDS)
+        state = view(states[games[index]], State)
+        cards = view(decks[state.deck], Cards)
         offer_if_due(state, cards, sensible, moves)
         describe_moves(state, cards, moves, recipes, features[starts[index] :])
 
@@ -281,7 +280,7 @@ def describe_games(
 @entry
 def write_standings(states: Bytes, games: Ints, per_point: float, standings: Floats) -> None:
     for index in range(len(games)):
-        state = view(states[games[index]], STATE)
+        state = view(states[games[index]], State)
         for seat in range(state.players):
             standings[index, seat] = standing(state, seat, per_point)
 
@@ -289,6 +288,6 @@ def write_standings(states: Bytes, games: Ints, per_point: float, standings: Flo
 @entry
 def write_shares(states: Bytes, games: Ints, excluded: Ints, shares: Floats) -> None:
     for index in range(len(games)):
-        state = view(states[games[index]], STATE)
+        state = view(states[games[index]], State)
         for seat in range(state.players):
             shares[index, seat] = share_without(state, seat, excluded[index])

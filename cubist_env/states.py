@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .checks import CubistError, IllegalMove, one_of, quote, whole_number, whole_numbers
-from .encoding.move_features import actions_of
+from .encoding.move_features import action_numbers
 from .encoding.planes import OBSERVATIONS, observation_bytes
 from .formats.notation import next_outcomes
 from .formats.packing import Variant, Variants, variants_of
@@ -18,8 +18,8 @@ from .record import RecordFiles, read_play
 from .rules.actions import ACTIONS
 from .rules.options import Rules, as_rules
 from .rules.state import NONE, STATE
-from .rules.symmetry import shuffle_positions
-from .rules.transitions import advance, hash_positions, resolve_outcomes, write_chances
+from .rules.symmetry import hash_positions, shuffle_positions
+from .rules.transitions import advance, resolve_outcomes, write_chances
 from .seeds import Seeds, as_seed, row_seeds
 
 _NO_SEEDS = np.zeros(0, np.int64)
@@ -280,7 +280,7 @@ class States:
         """For every move, in the order of `children`: its row, its action, and its 64 features."""
         features, offsets = self._packed.packed_features(self._packed.rows, is_sensible(mask))
         rows = np.repeat(self._packed.rows, np.diff(offsets))
-        return rows, actions_of(features), features
+        return rows, action_numbers(features), features
 
     def shuffled(self, seed: Seeds) -> tuple["States", Ints]:
         """An equivalent position for each row, drawn at random, to augment training data with.

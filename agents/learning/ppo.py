@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnvStepReturn
 
 from cubist_env import BatchEnv, CubistError
-from cubist_env.encoding.move_features import actions_of
+from cubist_env.encoding.move_features import action_numbers
 from cubist_env.kernels.structs import Floats
 from cubist_env.kernels.threads import share_rows
 
@@ -260,7 +260,7 @@ class BehaviourCloning:
         actions = self._teacher.act(self._batch)
         rows, offsets = self._step.move_features, self._step.move_offsets
         assert rows is not None and offsets is not None
-        firsts, offered = first_twins(rows, offsets), actions_of(rows)
+        firsts, offered = first_twins(rows, offsets), action_numbers(rows)
         kept = np.flatnonzero(firsts == np.arange(len(rows)))
         counts = np.diff(kept.searchsorted(offsets))
         moves = PackedMoves([{"rows": rows[kept], "counts": counts}], policy.device)

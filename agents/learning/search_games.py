@@ -19,8 +19,7 @@ from cubist_env.seeds import derive_seeds
 
 from ..networks.weights import Weights
 from ..play.runner import Runner
-from ..players.guided.agent import GuidedSettings, Searched
-from ..players.guided.master import Master
+from ..players.guided.master import GuidedSettings, Master, Searched
 from ..players.scored.champion import Champion, SearchSettings
 
 

@@ -19,12 +19,11 @@ from cubist_env.checks import CubistError, whole_number
 from cubist_env.kernels.structs import Floats
 from cubist_env.rules.options import as_rules
 
-from ..networks.master_features import MASTER_SEAT
 from ..networks.network import MAX_WIDTH
-from ..networks.seat_features import SEAT
+from ..networks.seat_features import MASTER_SEAT, SEAT
 from ..networks.value import SUMMARY
 from ..networks.weights import Weights
-from ..players.guided.agent import MAX_BUDGET, GuidedSettings
+from ..players.guided.master import MAX_BUDGET, GuidedSettings
 from ..players.scored.champion import SearchSettings
 from .config import TrainConfig
 from .hyperparameters import HYPERPARAMETERS, InForce

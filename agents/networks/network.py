@@ -8,21 +8,18 @@ import numpy as np
 from cubist_env.kernels.jit import kernel
 from cubist_env.kernels.lanes import LANES, added, floats, load, multiply_add, store, where_above
 from cubist_env.kernels.memory import scratch
-from cubist_env.kernels.structs import Floats32, Ints, Vector, field, layout
+from cubist_env.kernels.structs import Floats32, Ints, Struct, Vector, field
 
 MAX_WIDTH = 1024
 BLOCK = 4 * LANES  # layers are padded with zeros to whole blocks of outputs
 
 
-class Activations:
+class Activations(Struct):
     values: Vector[float] = field("f4", MAX_WIDTH)
 
 
-class _Active:
+class _Active(Struct):
     inputs: Vector[int] = field("i4", MAX_WIDTH + 1)
-
-
-ACTIVATIONS, _ACTIVE = layout(Activations), layout(_Active)
 
 
 class Network(NamedTuple):
@@ -60,7 +57,7 @@ def pack_network(layers: Sequence[tuple[Floats32, Floats32]]) -> Network:
 def dense(network: Network, layer: int, inputs: Vector[float], outputs: Vector[float]) -> None:
     """One layer and its ReLU. Inputs that are zero, as most are, cost nothing."""
     start, width = network.layers[layer, 0], network.layers[layer, 1]
-    weights, active, number = network.weights, scratch(_ACTIVE).inputs, 0
+    weights, active, number = network.weights, scratch(_Active).inputs, 0
     for index in range(width):
         active[number] = index
         number += inputs[index] != 0
@@ -86,7 +83,7 @@ def dense(network: Network, layer: int, inputs: Vector[float], outputs: Vector[f
 @kernel
 def run_to_score(network: Network, first_layer: int, numbers: Vector[float]) -> float:
     """Run the layers from one on, in place of `numbers`, and give the last layer's one output."""
-    last, spare = len(network.layers) - 1, scratch(ACTIVATIONS).values
+    last, spare = len(network.layers) - 1, scratch(Activations).values
     for layer in range(first_layer, last):
         dense(network, layer, numbers, spare)
         numbers, spare = spare, numbers

@@ -6,11 +6,11 @@ from cubist_env.encoding.move_features import MAX_MOVES, MOVE
 from cubist_env.kernels.bits import mix
 from cubist_env.kernels.jit import entry, kernel
 from cubist_env.kernels.memory import scratch, view, word
-from cubist_env.kernels.structs import Codes, Floats, Matrix, Vector, field, layout
+from cubist_env.kernels.structs import Codes, Floats, Matrix, Struct, Vector, field
 from cubist_env.rules.actions import KINDS
 from cubist_env.rules.state import EFFECTS
 
-from .network import ACTIVATIONS, Network, run_to_score
+from .network import Activations, Network, run_to_score
 
 # The network's input is a row with its first four numbers replaced by two one-hot codes.
 KIND, EFFECT, FIRST_NUMBER = 0, 3, 4
@@ -20,7 +20,7 @@ INPUTS = CODES + MOVE.size - FIRST_NUMBER
 _MOVE, _WORDS, _ACTION_BYTES = MOVE.record, MOVE.size // 8, 0xFFFF00
 
 
-class MoveRows:
+class MoveRows(Struct):
     """The moves of one position."""
 
     rows: Matrix[int] = field("i1", MAX_MOVES, MOVE.size)
@@ -29,12 +29,9 @@ class MoveRows:
     keys: Vector[int] = field("i8", MAX_MOVES)
 
 
-MOVE_ROWS = layout(MoveRows)
-
-
 @kernel
 def score_move(network: Network, row: Vector[int]) -> float:
-    numbers = scratch(ACTIVATIONS).values
+    numbers = scratch(Activations).values
     for code in range(CODES):
         numbers[code] = 0
     numbers[row[KIND] - 1] = numbers[KIND_CODES + row[EFFECT]] = 1

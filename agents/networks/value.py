@@ -9,20 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cubist_env.encoding.projects import OUTLOOK, Outlook, survey_projects
+from cubist_env.encoding.projects import Outlook, survey_projects
 from cubist_env.encoding.recipes import recipe_cache
 from cubist_env.kernels.bits import mix
 from cubist_env.kernels.jit import entry, kernel, method
 from cubist_env.kernels.lanes import LANES, floats, load, store, where_above
 from cubist_env.kernels.memory import clear, copy, scratch, view, word
-from cubist_env.kernels.structs import Bytes, Codes, Floats, Matrix, Vector, field, layout
+from cubist_env.kernels.structs import Bytes, Codes, Floats, Matrix, Struct, Vector, field
 from cubist_env.packed import Packed
 from cubist_env.rules.scoring import share_of_win
-from cubist_env.rules.state import CARDS, NONE, SEATS, STATE, Cards, State
+from cubist_env.rules.state import NONE, SEATS, Cards, State
 
-from .master_features import MASTER_SEAT, describe_further
-from .network import ACTIVATIONS, BLOCK, Network, dense, run_to_score
-from .seat_features import SEAT, describe_seat
+from .network import BLOCK, Activations, Network, dense, run_to_score
+from .seat_features import MASTER_SEAT, SEAT, describe_further, describe_seat
 
 TOWER_LAYERS = 2
 SUMMARY = BLOCK  # the width of a tower's last layer
@@ -32,20 +31,17 @@ _SEAT_SIZE = SEAT.size
 _CACHE_SLOTS = 64
 
 
-class _Cache:
+class _Cache(Struct):
     """What one search keeps between positions, in most of which the opponents look the same."""
 
-    outlook: Outlook = field(OUTLOOK)
+    outlook: Outlook = field(Outlook)
     keys: Vector[int] = field("i8", _CACHE_SLOTS)
     towers: Matrix[float] = field("f4", _CACHE_SLOTS, SUMMARY)
 
 
-class _Seats:
+class _Seats(Struct):
     towers: Matrix[float] = field("f4", SEATS, SUMMARY)
     features: Matrix[int] = field("i1", SEATS, MASTER_SEAT.size)
-
-
-_CACHE, _SEATS = layout(_Cache), layout(_Seats)
 
 
 @kernel
@@ -58,7 +54,7 @@ def _run_tower(
         key ^= mix(word(features, index), index + 1)
     slot = key & _CACHE_SLOTS - 1
     if cache.keys[slot] != key:
-        numbers, hidden = scratch(ACTIVATIONS).values, scratch(ACTIVATIONS).values
+        numbers, hidden = scratch(Activations).values, scratch(Activations).values
         for index in range(size):
             numbers[index] = features[index]
         dense(network, 0, numbers, hidden)
@@ -69,7 +65,7 @@ def _run_tower(
 
 @kernel
 def _run_head(network: Network, towers: Matrix[float], players: int, own: int) -> float:
-    numbers = scratch(ACTIVATIONS).values
+    numbers = scratch(Activations).values
     for first in range(0, SUMMARY, LANES):
         strongest = floats(0)
         for other in range(players):
@@ -102,24 +98,24 @@ class ValueEvaluator(NamedTuple):
 
     @classmethod
     def of(cls, network: Network) -> "ValueEvaluator":
-        return cls(network, recipe_cache(), np.zeros(_CACHE.itemsize, np.uint8))
+        return cls(network, recipe_cache(), np.zeros(_Cache.size, np.uint8))
 
     @method
     def start(self, root: State, cards: Cards) -> None:
-        cache = view(self.cache, _CACHE)
+        cache = view(self.cache, _Cache)
         clear(cache.outlook)
         clear(cache.keys)
 
     @method
     def describe(self, state: State, cards: Cards, features: Matrix[int]) -> None:
         """Write the network's input for each seat. A finished game has none."""
-        outlook, players = view(self.cache, _CACHE).outlook, 0 if state.over else state.players
+        outlook, players = view(self.cache, _Cache).outlook, 0 if state.over else state.players
         for seat in range(players):
             survey_projects(state, cards, seat, self.recipes, outlook.seats[seat])
         for seat in range(players):
             describe_seat(state, cards, outlook, seat, features[seat])
             if self.network.layers[0, 1] > _SEAT_SIZE:
-                describe_further(state, cards, outlook, seat, features[seat][_SEAT_SIZE:])
+                describe_further(state, cards, outlook, seat, features[seat])
 
     @method
     def evaluate(self, state: State, cards: Cards, seat: int, chances: Vector[float]) -> float:
@@ -129,7 +125,7 @@ class ValueEvaluator(NamedTuple):
                 chances[other] = share_of_win(state, other)
             share = chances[seat]
             return log(share / (1 - share)) if 0 < share < 1 else _CERTAIN * (2 * share - 1)
-        seats, cache = scratch(_SEATS), view(self.cache, _CACHE)
+        seats, cache = scratch(_Seats), view(self.cache, _Cache)
         self.describe(state, cards, seats.features)
         for other in range(state.players):
             _run_tower(self.network, seats.features[other], cache, seats.towers[other])
@@ -145,8 +141,8 @@ def _read(
     """Write whichever of the chances and the features have any rows."""
     deck = NONE
     for row in range(len(states)):
-        state = view(states[row], STATE)
-        cards = view(decks[state.deck], CARDS)
+        state = view(states[row], State)
+        cards = view(decks[state.deck], Cards)
         if state.deck != deck:
             evaluator.start(state, cards)
             deck = state.deck
@@ -169,6 +165,5 @@ def estimate_chances(network: Network, source: Packed) -> Floats:
 
 def describe_seats(network: Network, source: Packed) -> Codes:
     """(rows, largest table, features): what the network reads."""
-    return _run(network, source, 0, len(source.states))[1][
-        :, : source.seats, : network.layers[0, 1]
-    ]
+    _, features = _run(network, source, 0, len(source.states))
+    return features[:, : source.seats, : network.layers[0, 1]]

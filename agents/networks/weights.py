@@ -18,10 +18,9 @@ from cubist_env.checks import quote
 from cubist_env.formats.files import read_bytes, write_atomic
 from cubist_env.kernels.structs import Floats32
 
-from .master_features import MASTER_SEAT
 from .network import MAX_WIDTH, Network, pack_network
 from .policy import INPUTS
-from .seat_features import SEAT
+from .seat_features import MASTER_SEAT, SEAT
 from .value import SUMMARY, TOWER_LAYERS
 
 FORMAT = "cubist-weights/1"

@@ -1,20 +1,23 @@
 """Lines of moves: what a kernel needs to plan them, and how they are handed out one at a time."""
 
-from typing import Any, NamedTuple
+from math import log
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cubist_env import BatchEnv, CubistError, Game, Move
 from cubist_env.envs.stepping import Lines
 from cubist_env.formats.notation import MOVES
-from cubist_env.kernels.jit import entry, kernel
+from cubist_env.kernels.bits import below, mix
+from cubist_env.kernels.jit import entry, kernel, small_kernel
 from cubist_env.kernels.memory import copy, view
 from cubist_env.kernels.structs import Bytes, Floats, Ints
 from cubist_env.packed import Packed, packed
-from cubist_env.rules.actions import FIRST_END, WORDS, MoveSet, is_offered, offer
+from cubist_env.rules.actions import FIRST, WORDS, MoveSet, is_offered, offer
 from cubist_env.rules.legal import may_end, offer_moves
 from cubist_env.rules.moves import make_move
-from cubist_env.rules.state import CARDS, POSITION_START, SEATS, STATE, Cards, State
+from cubist_env.rules.state import POSITION_START, SEATS, Cards, State
 
 from .agent import HasLines, first_line_seeds
 
@@ -51,7 +54,7 @@ class Found(NamedTuple):
     def blank(cls, games: int) -> "Found":
         lines, lengths = np.zeros((games, LINE), np.int16), np.zeros(games, np.int64)
         best, chosen = np.zeros((2, games, SEATS))
-        return cls(lines, lengths, best, chosen, np.empty((games, STATE.itemsize), np.uint8))
+        return cls(lines, lengths, best, chosen, np.empty((games, State.size), np.uint8))
 
 
 @kernel
@@ -62,7 +65,7 @@ def offer_choices(
     offer_moves(state, cards, sensible, moves)
     if may_end(state, cards) and not state.over:
         # Whoever may not store dice must be able to end the turn without them.
-        offer(moves, FIRST_END, is_offered(denied, FIRST_END + 1))
+        offer(moves, FIRST.end, is_offered(denied, FIRST.end + 1))
     left = 0
     for index in range(WORDS):
         left |= moves.words[index] & ~denied.words[index]
@@ -70,13 +73,51 @@ def offer_choices(
         moves.words[index] &= ~denied.words[index]
 
 
+@small_kernel
+def gumbel(seed: int, number: int) -> float:
+    return -log(-log((below(mix(seed, -1 - number), 1 << 16) + 0.5) / (1 << 16)))
+
+
+class _Queue(Protocol):
+    """What a search has still to try."""
+
+    @property
+    def frontier(self) -> NDArray[Any]:
+        """A heap, with the item of the highest priority first."""
+
+    def priority(self, item: int) -> float: ...
+
+
+@small_kernel
+def push(queue: _Queue, waiting: int, item: int) -> None:
+    heap, place, priority = queue.frontier, waiting, queue.priority(item)
+    while place and queue.priority(heap[place - 1 >> 1]) < priority:
+        heap[place] = heap[place - 1 >> 1]
+        place = place - 1 >> 1
+    heap[place] = item
+
+
+@small_kernel
+def pop(queue: _Queue, waiting: int) -> int:
+    heap, last = queue.frontier, waiting - 1
+    best, place, child, priority = heap[0], 0, 1, queue.priority(heap[last])
+    while child < last:
+        child += child + 1 < last and queue.priority(heap[child + 1]) > queue.priority(heap[child])
+        if queue.priority(heap[child]) <= priority:
+            break
+        heap[place] = heap[child]
+        place, child = child, 2 * child + 1
+    heap[place] = heap[last]
+    return best
+
+
 @entry
 def foresee(states: Bytes, decks: Bytes, actions: Ints, expected: Bytes) -> None:
     """Write each game as its action will leave it, before any luck."""
     for row in range(len(actions)):
         copy(expected[row], states[row])
-        state = view(expected[row], STATE)
-        make_move(state, view(decks[state.deck], CARDS), actions[row])
+        state = view(expected[row], State)
+        make_move(state, view(decks[state.deck], Cards), actions[row])
 
 
 class Follower:

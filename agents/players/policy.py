@@ -12,14 +12,13 @@ from cubist_env.kernels.jit import entry, kernel
 from cubist_env.kernels.memory import copy, scratch, view
 from cubist_env.kernels.structs import Bytes, Floats32
 from cubist_env.packed import packed
-from cubist_env.rules.actions import ACTIONS, MOVE_SET, MoveSet, move_count, pop_move
-from cubist_env.rules.chance import NOTHING, chance_due
+from cubist_env.rules.actions import ACTIONS, MoveSet, move_count, pop_move
 from cubist_env.rules.moves import make_move
-from cubist_env.rules.state import CARDS, STATE, Cards, State
-from cubist_env.rules.transitions import ends_line
+from cubist_env.rules.state import Cards, State
+from cubist_env.rules.transitions import NOTHING, chance_due, ends_line
 
 from ..networks.network import Network
-from ..networks.policy import MOVE_ROWS, MoveRows, score_position
+from ..networks.policy import MoveRows, score_position
 from .builtin import Builtin, as_states
 from .lines import LINE, Request, offer_choices
 
@@ -29,7 +28,7 @@ def score_choices(
     state: State, cards: Cards, denied: MoveSet, network: Network, recipes: Bytes, scored: MoveRows
 ) -> int:
     """List and score the moves that an agent chooses among, and give their number."""
-    moves = scratch(MOVE_SET)
+    moves = scratch(MoveSet)
     offer_choices(state, cards, True, denied, moves)
     if move_count(moves) == 1:
         scored.actions[0], scored.scores[0] = pop_move(moves), 0.0
@@ -41,11 +40,11 @@ def score_choices(
 
 @entry
 def _plan(request: Request, network: Network, recipes: Bytes) -> None:
-    state, scored = scratch(STATE), scratch(MOVE_ROWS)
-    denied = view(request.denied, MOVE_SET)
+    state, scored = scratch(State), scratch(MoveRows)
+    denied = view(request.denied, MoveSet)
     for index in range(len(request.games)):
         copy(state, request.states[request.games[index]])
-        cards = view(request.decks[state.deck], CARDS)
+        cards = view(request.decks[state.deck], Cards)
         for step in range(LINE):
             number, best = score_choices(state, cards, denied, network, recipes, scored), 0
             if number == 0:
@@ -64,14 +63,14 @@ def _write_priors(
     states: Bytes, decks: Bytes, denied: Bytes, network: Network, recipes: Bytes, priors: Floats32
 ) -> None:
     """The softmax of each row's scores. `priors` starts as zeros."""
-    scored = scratch(MOVE_ROWS)
+    scored = scratch(MoveRows)
     scores = scored.scores
     for index in range(len(states)):
-        state = view(states[index], STATE)
+        state = view(states[index], State)
         if state.over or chance_due(state) != NOTHING:
             continue
-        cards, highest, total = view(decks[state.deck], CARDS), -np.inf, 0.0
-        number = score_choices(state, cards, view(denied, MOVE_SET), network, recipes, scored)
+        cards, highest, total = view(decks[state.deck], Cards), -np.inf, 0.0
+        number = score_choices(state, cards, view(denied, MoveSet), network, recipes, scored)
         for move in range(number):
             highest = max(highest, scores[move])
         for move in range(number):

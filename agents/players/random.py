@@ -3,9 +3,9 @@
 from cubist_env.kernels.bits import mix
 from cubist_env.kernels.jit import entry
 from cubist_env.kernels.memory import copy, scratch, view
-from cubist_env.rules.actions import MOVE_SET, any_move, move_count
+from cubist_env.rules.actions import MoveSet, any_move, move_count
 from cubist_env.rules.moves import make_move
-from cubist_env.rules.state import CARDS, STATE
+from cubist_env.rules.state import Cards, State
 from cubist_env.rules.transitions import ends_line
 
 from .builtin import Builtin
@@ -14,11 +14,11 @@ from .lines import LINE, Request, offer_choices
 
 @entry
 def _plan(request: Request) -> None:
-    state, moves = scratch(STATE), scratch(MOVE_SET)
-    denied = view(request.denied, MOVE_SET)
+    state, moves = scratch(State), scratch(MoveSet)
+    denied = view(request.denied, MoveSet)
     for index in range(len(request.games)):
         copy(state, request.states[request.games[index]])
-        cards = view(request.decks[state.deck], CARDS)
+        cards = view(request.decks[state.deck], Cards)
         for step in range(LINE):
             offer_choices(state, cards, False, denied, moves)
             if move_count(moves) == 0:

@@ -14,7 +14,7 @@ from cubist_env.envs.tables import Positions, Tables
 from cubist_env.formats.notation import MOVES
 from cubist_env.kernels.structs import Codes, Flags, Floats, Ints
 from cubist_env.packed import Decks, Packed, packed
-from cubist_env.rules.actions import ACTIONS, END, FIRST_END, KIND_OF
+from cubist_env.rules.actions import ACTIONS, END, FIRST, KIND_OF
 from cubist_env.seeds import Seeds, derive_seeds
 from cubist_env.states import states_in
 
@@ -112,7 +112,7 @@ class SolitaireTables(Confined, Tables):
 
 class _Passing:
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
-        return np.full((len(games), 1), FIRST_END, np.int16), np.ones_like(games)
+        return np.full((len(games), 1), FIRST.end, np.int16), np.ones_like(games)
 
 
 class SolitaireOptions(OneSeatOptions, total=False):

@@ -24,11 +24,11 @@ from cubist_env.formats.packing import pack_deck, variants_of
 from cubist_env.kernels.bits import mix
 from cubist_env.kernels.jit import entry
 from cubist_env.kernels.memory import scratch, view
-from cubist_env.rules.actions import ACTIONS, KINDS, MOVE_SET, any_move, is_offered
-from cubist_env.rules.chance import play
-from cubist_env.rules.invariants import BREACHES, SOUND, breach
+from cubist_env.rules.actions import ACTIONS, KINDS, MoveSet, any_move, is_offered
+from cubist_env.rules.faults import BREACHES, SOUND, breach
 from cubist_env.rules.legal import offer_moves
-from cubist_env.rules.state import CARDS, STATE
+from cubist_env.rules.state import Cards, State
+from cubist_env.rules.transitions import play
 
 from .rules import varied_rules
 
@@ -60,10 +60,10 @@ GROWTH = 1.05  # the most that resident memory may rise to, from its size after 
 @entry
 def play_checked(states, decks, games, lines, lengths, seed: int, made) -> tuple[int, int, int]:
     """Play each game's line, counting the actions. Gives the first fault, its detail and row."""
-    moves = scratch(MOVE_SET)
+    moves = scratch(MoveSet)
     for index in range(len(games)):
-        state = view(states[games[index]], STATE)
-        cards = view(decks[state.deck], CARDS)
+        state = view(states[games[index]], State)
+        cards = view(decks[state.deck], Cards)
         for step in range(lengths[index]):
             action = lines[index, step]
             offer_moves(state, cards, action == ANY_SENSIBLE, moves)

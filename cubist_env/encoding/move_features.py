@@ -3,14 +3,12 @@
 The move is made without its luck, so a row never shows a roll or a draw that has not happened.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..kernels.bits import count, has, members, mix, only
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import clear, copy, scratch, view, word
-from ..kernels.structs import Bytes, Codes, Ints, Matrix, Vector, field, layout
+from ..kernels.structs import Bytes, Codes, Ints, Matrix, Struct, Vector, field
 from ..rules import actions
 from ..rules.actions import (
     KIND_OF,
@@ -22,27 +20,15 @@ from ..rules.actions import (
     move_count,
     pop_move,
 )
-from ..rules.hand import total
+from ..rules.hand import artists_afforded, held_dice, museum_fits, total
 from ..rules.moves import make_move
-from ..rules.scoring import share_of_win
-from ..rules.shapes import ORIGIN
-from ..rules.state import ARTIST_SLOTS, HEADER, NONE, ROOMS, STATE, Cards, Player, Room, State
+from ..rules.scoring import lead_of, share_of_win
+from ..rules.shapes import ORIGIN, dead_dice
+from ..rules.state import NONE, ROOMS, Cards, Header, Player, Room, State
+from . import projects
 from .fields import Fields, feature
-from .holdings import artists_afforded, dead_dice, held_dice, lead_of, museum_fits
-from .projects import (
-    OUTLOOK,
-    PROJECT,
-    SEAT_PROJECTS,
-    RoomProjects,
-    SeatProjects,
-    find_fits,
-    name_fits,
-    nearest_rivals,
-    rank_projects,
-    survey_projects,
-    survey_room,
-)
-from .recipes import FITS, RECIPE_CACHE, Fits, RecipeCache, hand_of, is_complete, make_space
+from .projects import Outlook, Ranked, RoomProjects, SeatProjects
+from .recipes import Fits, RecipeCache, find_fits, hand_of, is_complete, make_space, name_fits
 
 # No position has more moves than this. With B bonus dice, T in the tray and so at most 20 - B - T
 # columns, there are at most 5 builds a column and 12 more, 6 B fixes, 1 + T (T + 1) / 2 ends
@@ -141,42 +127,26 @@ class MoveRow:
     rivals = feature((), 3, "the number of opponents")
 
 
-MOVE = Fields(
-    MoveRow,
-    *(
-        replace(
-            part, name=f"{rank}_{part.name}", meaning=f"the *{rank} project* *then*: {part.meaning}"
-        )
-        for rank in ("first", "second", "third")
-        for part in PROJECT.fields
-    ),
-)
-_MOVE = MOVE.record
+MOVE = Fields(MoveRow, *projects.project_fields(3, " *then*"))
+_MOVE, _FIRST_PROJECT = MOVE.record, Fields(MoveRow).size
 _ACTION = MOVE.entries("action").tolist()
 
 
-def actions_of(rows: Codes) -> Ints:
+def action_numbers(rows: Codes) -> Ints:
     return rows[:, _ACTION[0]] + 128 * rows[:, _ACTION[1]].astype(np.int64)
-
-
-class _Row:
-    plain: Vector[int] = field("i1", MOVE.size - 3 * PROJECT.size)
-    projects: Matrix[int] = field("i1", 3, PROJECT.size)
 
 
 _HANDS = 64
 
 
-class _Work:
+class _Work(Struct):
     """What is kept from one move of a position to the next."""
 
-    hands: Vector[SeatProjects] = field(SEAT_PROJECTS, _HANDS)  # a hash table
+    hands: Vector[SeatProjects] = field(SeatProjects, _HANDS)  # a hash table
     known: Vector[int] = field("i1", _HANDS)  # the workrooms that are surveyed there
-    fits: Vector[Fits] = field(FITS, 2 * ROOMS)  # before the move, and after it
+    fits: Vector[Fits] = field(Fits, 2 * ROOMS)  # before the move, and after it
     salvage: Vector[int] = field("i8", 2 * ROOMS)
 
-
-_ROW, _WORK = layout(_Row), layout(_Work)
 
 # By action, the workrooms whose projects it changes whatever the hand.
 _IN_A_ROOM = (
@@ -208,8 +178,7 @@ def _describe_holdings(
     row.bonus_dice, row.bonus_faces = player.bonus_dice, total(player.showing)
     row.museum_fits, row.dead_dice = museum_fits(state, seat), dead_dice(state, seat)
     bids = new_bids = every_bid = 0
-    for slot in range(ARTIST_SLOTS):
-        artist = state.artists[slot]
+    for artist in state.artists:
         bids += artist.bidder == seat
         new_bids += (artist.bidder == seat) & (artist.ready == 0)
         every_bid += artist.bidder != NONE
@@ -253,7 +222,7 @@ def _describe_change(before: State, after: State, cards: Cards, action: int, row
 @small_kernel
 def _start_again(after: State, state: State) -> None:
     """Copy all but the empty seats, which are much of a state."""
-    copy(view(after, HEADER), state)  # type: ignore[arg-type]
+    copy(view(after, Header), state)  # type: ignore[arg-type]
     for seat in range(state.players):
         copy(after.seats[seat], state.seats[seat])
 
@@ -286,11 +255,11 @@ def _survey_after(
     kept, known = work.hands[slot], work.known[slot] * (work.hands[slot].key == key)
     kept.key, work.known[slot] = key, known | 3 & ~touched
     for index in members(touched | 3 & ~known):
-        room, fits, projects = player.rooms[index], work.fits[index], kept.rooms[index]
+        room, fits, into = player.rooms[index], work.fits[index], kept.rooms[index]
         if has(touched, index):
-            fits, projects = work.fits[ROOMS + index], changed[index]
+            fits, into = work.fits[ROOMS + index], changed[index]
             find_fits(state, cards, room, cache, fits)
-        survey_room(state, cards, player, room, hand, fits, cache, projects)
+        projects.survey_room(state, cards, player, room, hand, fits, cache, into)
     return kept
 
 
@@ -304,16 +273,16 @@ def describe_moves(
     in a workroom that is left alone is worked out once.
     """
     seat, number = state.current, min(move_count(moves), MAX_MOVES)
-    after, outlook, work = scratch(STATE), scratch(OUTLOOK), scratch(_WORK)
-    before, cache = state.seats[seat].rooms, view(recipes, RECIPE_CACHE)
+    after, outlook, work = scratch(State), scratch(Outlook), scratch(_Work)
+    before, cache = state.seats[seat].rooms, view(recipes, RecipeCache)
     for index in range(ROOMS):
         name_fits(state, cards, before[index], cache, work.fits[index])
         work.salvage[index] = _salvage(before[index])
     for other in range(state.players):
         if other != seat:
             outlook.seats[other].key = 0
-            survey_projects(state, cards, other, recipes, outlook.seats[other])
-    rivals = nearest_rivals(state, outlook, seat)
+            projects.survey_projects(state, cards, other, recipes, outlook.seats[other])
+    rivals = projects.nearest_rivals(state, outlook, seat)
     make_space(cache)
     for index in range(ROOMS):
         find_fits(state, cards, before[index], cache, work.fits[index])
@@ -341,7 +310,7 @@ def describe_moves(
         hand = hand_of(after, cards, seat)
         kept = _survey_after(after, cards, player, hand, touched, cache, work, changed).rooms
         a, b = (changed if in_a else kept)[0], (changed if in_b else kept)[1]
-        main = rank_projects(a, b, rivals, view(rows[place], _ROW).projects)
+        main = projects.rank_projects(a, b, rivals, 3, view(rows[place][_FIRST_PROJECT:], Ranked))
         row.room_dice[0], row.room_dice[1] = player.rooms[main].dice, player.rooms[1 - main].dice
         if _BESIDE[action] and is_complete(work.fits[ROOMS + in_b].blocks):
             twin, twin_place = action, place

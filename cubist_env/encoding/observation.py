@@ -10,18 +10,9 @@ from ..kernels.jit import small_kernel
 from ..kernels.memory import clear, copy, spread, view
 from ..kernels.structs import Codes
 from ..rules.actions import ACTIONS, MoveSet
-from ..rules.artists import seat_after
+from ..rules.scoring import seat_after
 from ..rules.shapes import ROW
-from ..rules.state import (
-    ARTIST_SLOTS,
-    NONE,
-    ROOMS,
-    SCULPTURE_SLOTS,
-    SIZE_CLASSES,
-    Cards,
-    Player,
-    State,
-)
+from ..rules.state import NONE, Cards, Player, State
 from .fields import Fields, feature
 
 
@@ -79,9 +70,9 @@ FORMS: dict[str, Callable[[Fields[Any], Codes], NDArray[Any]]] = {
 
 @small_kernel
 def _show_player(seen: Observation, place: int, player: Player) -> None:
-    for room in range(ROOMS):
-        copy(seen.workrooms[place, room], player.rooms[room].columns)
-        copy(seen.missing[place, room], player.rooms[room].missing)
+    for index, room in enumerate(player.rooms):
+        copy(seen.workrooms[place, index], room.columns)
+        copy(seen.missing[place, index], room.missing)
     copy(seen.museum_levels[place], player.museum_levels)
     copy(seen.bonus[place], player.bonus)
     copy(seen.showing[place], player.showing[1:])
@@ -99,14 +90,13 @@ def _show_cards(seen: Observation, state: State, cards: Cards, behind: int) -> N
     copy(seen.museum_heights, state.museum.heights)
     copy(seen.museum_values, state.museum.values)
     seen.museum_missing = state.museum.missing
-    for slot in range(SCULPTURE_SLOTS):
-        if state.sculptures[slot] != NONE:
-            card = cards.sculptures[state.sculptures[slot]]
+    for slot, number in enumerate(state.sculptures):
+        if number != NONE:
+            card = cards.sculptures[number]
             copy(seen.card_shapes[slot], card.shape)
             copy(seen.card_bonus[slot], card.bonus_faces)
             seen.card_points[slot] = card.points
-    for slot in range(ARTIST_SLOTS):
-        artist = state.artists[slot]
+    for slot, artist in enumerate(state.artists):
         if artist.card != NONE:
             seen.artist_effect[slot] = 1 + cards.artists[artist.card].effect
             seen.artist_amount[slot] = cards.artists[artist.card].amount
@@ -114,8 +104,8 @@ def _show_cards(seen: Observation, state: State, cards: Cards, behind: int) -> N
         bidder = 1 + seat_after(state, artist.bidder, behind)
         seen.artist_bidder[slot] = bidder * (artist.bidder != NONE)
         seen.artist_bid[slot], seen.artist_ready[slot] = artist.value, artist.ready
-    for size in range(SIZE_CLASSES):
-        seen.pile_sculptures[size] = count(state.sculpture_pile & cards.of_size[size])
+    for size, of_size in enumerate(cards.of_size):
+        seen.pile_sculptures[size] = count(state.sculpture_pile & of_size)
     for effect in range(6):
         seen.pile_artists[effect] = count(state.artist_pile & cards.with_effect[effect])
     seen.pile_discards = count(state.artist_discard)

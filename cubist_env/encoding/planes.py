@@ -11,33 +11,12 @@ import numpy as np
 from ..kernels.bits import has, members, only
 from ..kernels.jit import entry, kernel, small_kernel
 from ..kernels.memory import clear, scratch, view
-from ..kernels.structs import Bytes, Floats32, Ints, Matrix, Vector, field, layout
-from ..rules.shapes import (
-    CELL_OF,
-    CELLS,
-    HEIGHT,
-    ORIGIN,
-    ROW,
-    SQUARES,
-    height_at,
-    is_live,
-    live_growth,
-)
-from ..rules.state import (
-    ARTIST_SLOTS,
-    CARDS,
-    GAINS,
-    NONE,
-    ROOMS,
-    SCULPTURE_SLOTS,
-    STATE,
-    Cards,
-    Room,
-    State,
-)
-from ..rules.workrooms import die_at, spots
+from ..kernels.structs import Bytes, Floats32, Ints, Matrix, Struct, Vector, field
+from ..rules import shapes
+from ..rules.scoring import lead_of
+from ..rules.shapes import CELL_OF, CELLS, HEIGHT, ORIGIN, ROW, SQUARES
+from ..rules.state import GAINS, NONE, ROOMS, SCULPTURE_SLOTS, Cards, Room, State
 from .fields import Fields, feature
-from .holdings import lead_of
 from .observation import FORMS, OBSERVATION, observe
 
 # The values of `observation=`.
@@ -151,7 +130,7 @@ def split_planes(planes: Floats32) -> Planes:
     }
 
 
-class _Codes:
+class _Codes(Struct):
     """Whole numbers, before they are scaled."""
 
     cell: Vector[int] = field("i1", max(ROOM_CELL.size, MUSEUM_CELL.size))
@@ -159,7 +138,7 @@ class _Codes:
     seen: Vector[int] = field("i1", OBSERVATION.size)
 
 
-class _Fits:
+class _Fits(Struct):
     """By slot, the ways in which a card can lie over a workroom's dice."""
 
     count: Vector[int] = field("i8", SCULPTURE_SLOTS)
@@ -167,18 +146,15 @@ class _Fits:
     deep: Matrix[int] = field("i8", SCULPTURE_SLOTS, HEIGHT)  # the cells where one lacks over N
 
 
-_CODES, _FITS = layout(_Codes), layout(_Fits)
-
-
 @kernel
 def _find_fits(state: State, cards: Cards, room: Room, fits: _Fits) -> None:
     clear(fits)
     # An empty workroom's first die stands for any column of the card.
     covered = room.layers[0] if room.dice else only(ORIGIN)
-    for slot in range(SCULPTURE_SLOTS):
+    for slot, number in enumerate(state.sculptures):
         if room.missing[slot] == NONE:
             continue
-        card = cards.sculptures[state.sculptures[slot]]
+        card = cards.sculptures[number]
         for index in range(card.placement_count):
             outside = covered & ~card.placements[0, index]
             for level in range(1, HEIGHT):
@@ -200,12 +176,12 @@ def _find_fits(state: State, cards: Cards, room: Room, fits: _Fits) -> None:
 def _show_fits(
     state: State, cards: Cards, room: Room, fits: _Fits, cell: int, shown: RoomCell
 ) -> None:
-    for slot in range(SCULPTURE_SLOTS):
+    for slot, number in enumerate(state.sculptures):
         if has(room.growth[slot], cell):
-            points = cards.sculptures[state.sculptures[slot]].points
+            points = cards.sculptures[number].points
             # Rounded up, so that one fit among many still shows.
             shown.fits[slot] = (100 * fits.lacking[slot, cell] - 1) // fits.count[slot] + 1
-            shown.needs[slot] = height_at(fits.deep[slot], cell)
+            shown.needs[slot] = shapes.height_at(fits.deep[slot], cell)
             shown.nearness[slot] = _NEAR // room.missing[slot]
             shown.cards += 1
             shown.nearest = max(shown.nearest, shown.nearness[slot])
@@ -221,19 +197,19 @@ def _write_cell(codes: Vector[int], high: Floats32, cell: int, planes: Floats32)
 @kernel
 def _show_room(state: State, cards: Cards, seat: int, room: Room, planes: Floats32) -> None:
     """Only the cells that show anything are written."""
-    codes, fits = scratch(_CODES).cell, scratch(_FITS)
+    codes, fits = scratch(_Codes).cell, scratch(_Fits)
     _find_fits(state, cards, room, fits)
-    cells = room.layers[0] | live_growth(room)
+    cells = room.layers[0] | shapes.live_growth(room)
     for value in range(1, 7):
-        cells |= spots(room, value, cards.any_neighbour)
+        cells |= shapes.spots(room, value, cards.any_neighbour)
     shown = view(codes, _ROOM_CELL)
     for cell in members(cells):
         clear(shown)
-        shown.height = height_at(room.layers, cell)
+        shown.height = shapes.height_at(room.layers, cell)
         for level in range(shown.height):
-            shown.dice[level] = die_at(room, cell, level)
+            shown.dice[level] = shapes.die_at(room, cell, level)
         for value in range(1, 7):
-            if has(spots(room, value, cards.any_neighbour), cell):
+            if has(shapes.spots(room, value, cards.any_neighbour), cell):
                 shown.takes[value - 1], shown.held[value - 1] = 1, _held(state, seat, value)
                 shown.by_bonus |= state.seats[seat].showing[value] > 0
         _show_fits(state, cards, room, fits, cell, shown)
@@ -242,7 +218,7 @@ def _show_room(state: State, cards: Cards, seat: int, room: Room, planes: Floats
 
 @kernel
 def _show_museum(state: State, cards: Cards, planes: Floats32) -> None:
-    museum, codes = state.museum, scratch(_CODES).cell
+    museum, codes = state.museum, scratch(_Codes).cell
     plan, shown = cards.museums[museum.card].plan, view(codes, _MUSEUM_CELL)
     for square in range(SQUARES):
         if plan[square]:
@@ -267,28 +243,27 @@ def _progress(missing: int) -> int:
 
 @small_kernel
 def _show_workrooms(state: State, cards: Cards, seat: int, shown: _Summary) -> None:
-    for index in range(ROOMS):
-        room = state.seats[seat].rooms[index]
-        shown.room_dice[index], shown.dead[index] = min(room.dice, _MOST_DICE), not is_live(room)
+    for index, room in enumerate(state.seats[seat].rooms):
+        shown.room_dice[index] = min(room.dice, _MOST_DICE)
+        shown.dead[index] = not shapes.is_live(room)
         for slot in range(SCULPTURE_SLOTS):
             shown.finished[index, slot] = room.missing[slot] == 0
             shown.progress[index, slot] = _progress(room.missing[slot])
         for value in range(1, 7):
-            cells = spots(room, value, cards.any_neighbour)
+            cells = shapes.spots(room, value, cards.any_neighbour)
             for slot in range(SCULPTURE_SLOTS):
                 shown.wanted[index, value - 1] += cells & room.growth[slot] != 0
 
 
 @small_kernel
 def _show_display(state: State, cards: Cards, seat: int, shown: _Summary) -> None:
-    for slot in range(SCULPTURE_SLOTS):
-        if state.sculptures[slot] != NONE:
-            card = cards.sculptures[state.sculptures[slot]]
+    for slot, number in enumerate(state.sculptures):
+        if number != NONE:
+            card = cards.sculptures[number]
             shown.card_worth[slot] = min(card.points, _MOST_POINTS)
             shown.card_dice[slot] = min(card.dice, _MOST_DICE)
             shown.card_rewards[slot] = card.bonus_dice
-    for slot in range(ARTIST_SLOTS):
-        place = state.artists[slot]
+    for slot, place in enumerate(state.artists):
         if place.card != NONE:
             artist = cards.artists[place.card]
             shown.effects[slot, artist.effect], shown.costs[slot] = 1, artist.cost
@@ -306,10 +281,9 @@ def _show_rivals(state: State, seat: int, shown: _Summary) -> None:
         if other != seat:
             rival = state.seats[other]
             shown.cards_won[1] = max(shown.cards_won[1], rival.sculptures)
-            for index in range(ROOMS):
-                for slot in range(SCULPTURE_SLOTS):
-                    progress = _progress(rival.rooms[index].missing[slot])
-                    shown.threat[slot] = max(shown.threat[slot], progress)
+            for room in rival.rooms:
+                for slot, missing in enumerate(room.missing):
+                    shown.threat[slot] = max(shown.threat[slot], _progress(missing))
 
 
 @kernel
@@ -331,7 +305,7 @@ def _summarise(state: State, cards: Cards, seat: int, shown: _Summary) -> None:
 
 @kernel
 def _write_vector(state: State, cards: Cards, seat: int, vector: Floats32) -> None:
-    codes = scratch(_CODES)
+    codes = scratch(_Codes)
     _summarise(state, cards, seat, view(codes.summary, _SUMMARY))
     observe(state, cards, seat, codes.seen)  # type: ignore[arg-type]
     for index in range(_SUMMARY_SIZE):
@@ -347,11 +321,10 @@ def write_planes(
 ) -> None:
     """A game's planes are one flat row."""
     for index in range(len(games)):
-        state, seat, row = view(states[games[index]], STATE), seats[index], planes[index]
-        cards = view(decks[state.deck], CARDS)
+        state, seat, row = view(states[games[index]], State), seats[index], planes[index]
+        cards = view(decks[state.deck], Cards)
         clear(row)
-        for room in range(ROOMS):
-            first = room * ROOM_PLANES * CELLS
-            _show_room(state, cards, seat, state.seats[seat].rooms[room], row[first:])
+        for place, room in enumerate(state.seats[seat].rooms):
+            _show_room(state, cards, seat, room, row[place * ROOM_PLANES * CELLS :])
         _show_museum(state, cards, row[ROOMS * ROOM_PLANES * CELLS :])
         _write_vector(state, cards, seat, vectors[index])

@@ -1,11 +1,13 @@
 """A player's projects: each is a workroom and a card on display that it can still become."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..kernels.bits import count, mix
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import clear, copy, scratch, view, word
-from ..kernels.structs import Bytes, Matrix, Vector, field, layout
+from ..kernels.structs import Bytes, Struct, Vector, field
 from ..rules.state import (
     NONE,
     ROOMS,
@@ -17,20 +19,16 @@ from ..rules.state import (
     SculptureCard,
     State,
 )
-from .fields import Fields, feature
+from .fields import Field, Fields, feature
 from .recipes import (
     FAR,
-    FITS,
-    RECIPE_CACHE,
-    SHORTFALLS,
     Fits,
     RecipeCache,
     Shortfalls,
-    cover_of,
-    find_recipes,
+    find_fits,
     hand_of,
     make_space,
-    recipes_key,
+    name_fits,
     room_key,
     shortfalls,
 )
@@ -55,23 +53,35 @@ class Project:
 
 
 PROJECT = Fields(Project)
-_PROJECT = PROJECT.record
 
 
-class RoomProjects:
-    slots: Vector[Project] = field(_PROJECT, SCULPTURE_SLOTS + 1)  # the last is always empty
+def project_fields(ranks: int, when: str = "") -> list[Field]:
+    """The fields of a seat's main projects, which `rank_projects` writes."""
+    return [
+        replace(f, name=f"{rank}_{f.name}", meaning=f"the *{rank} project*{when}: {f.meaning}")
+        for rank in ("first", "second", "third", "fourth")[:ranks]
+        for f in PROJECT.fields
+    ]
 
 
-class SeatProjects:
+class Ranked(Struct):
+    """Those fields in a row of features, which may end after the third project."""
+
+    projects: Vector[Project] = field(PROJECT.record, 4)
+
+
+class RoomProjects(Struct):
+    slots: Vector[Project] = field(PROJECT.record, SCULPTURE_SLOTS + 1)  # the last is always empty
+
+
+class SeatProjects(Struct):
     key: int = field("i8")  # a hash of what they rest on
-    rooms: Vector[RoomProjects] = field(layout(RoomProjects), ROOMS)
+    rooms: Vector[RoomProjects] = field(RoomProjects, ROOMS)
 
 
-class Outlook:
-    seats: Vector[SeatProjects] = field(layout(SeatProjects), SEATS)
+class Outlook(Struct):
+    seats: Vector[SeatProjects] = field(SeatProjects, SEATS)
 
-
-SEAT_PROJECTS, OUTLOOK = layout(SeatProjects), layout(Outlook)
 
 _NEARNESS = 6 * 0.6 ** np.arange(FAR + 1)
 _EASE = np.array([[1.0] * 7, 0.7 + 0.06 * np.arange(7)])  # by whether any die is short, and faces
@@ -95,23 +105,6 @@ def _assess(
 
 
 @kernel
-def name_fits(state: State, cards: Cards, room: Room, cache: RecipeCache, fits: Fits) -> None:
-    """The first half of `find_fits`. Other work between the two hides the wait for memory."""
-    key = room_key(room)
-    for slot in range(SCULPTURE_SLOTS):
-        card = cards.sculptures[max(state.sculptures[slot], 0)]
-        fits.keys[slot] = recipes_key(key, card, room.missing[slot] != NONE, cache)
-
-
-@kernel
-def find_fits(state: State, cards: Cards, room: Room, cache: RecipeCache, fits: Fits) -> None:
-    for slot in range(SCULPTURE_SLOTS):
-        card = cards.sculptures[max(state.sculptures[slot], 0)]
-        place = find_recipes(room, fits.keys[slot], card, cards.any_neighbour, cache)
-        fits.first[slot], fits.blocks[slot] = place
-
-
-@kernel
 def survey_room(
     state: State,
     cards: Cards,
@@ -122,10 +115,10 @@ def survey_room(
     cache: RecipeCache,
     projects: RoomProjects,
 ) -> None:
-    lack = scratch(SHORTFALLS)
-    shortfalls(fits, hand, player.bonus_dice, cover_of(player, cache), cache, lack)
-    for slot in range(SCULPTURE_SLOTS):
-        card = cards.sculptures[max(state.sculptures[slot], 0)]
+    lack = scratch(Shortfalls)
+    shortfalls(fits, hand, player, cache, lack)
+    for slot, number in enumerate(state.sculptures):
+        card = cards.sculptures[max(number, 0)]
         _assess(projects.slots[slot], card, room.missing[slot], lack, slot)
     empty = projects.slots[SCULPTURE_SLOTS]
     clear(empty)
@@ -143,10 +136,9 @@ def survey_projects(
     key = mix(rooms, mix(mix(mix(hand, 0), word(player.bonus, 0)), display))
     if key == own.key:
         return
-    own.key, cache, fits = key, view(recipes, RECIPE_CACHE), scratch(FITS)
+    own.key, cache, fits = key, view(recipes, RecipeCache), scratch(Fits)
     make_space(cache)
-    for index in range(ROOMS):
-        room = player.rooms[index]
+    for index, room in enumerate(player.rooms):
         name_fits(state, cards, room, cache, fits)
         find_fits(state, cards, room, cache, fits)
         survey_room(state, cards, player, room, hand, fits, cache, own.rooms[index])
@@ -191,11 +183,11 @@ def ranked_slots(a: RoomProjects, b: RoomProjects) -> tuple[int, tuple[int, int,
 
 
 @small_kernel
-def rank_projects(a: RoomProjects, b: RoomProjects, rivals: int, ranked: Matrix[int]) -> int:
-    """Fill up to four rows with a seat's main projects, and give the workroom of the first."""
+def rank_projects(a: RoomProjects, b: RoomProjects, rivals: int, ranks: int, ranked: Ranked) -> int:
+    """Write so many of a seat's main projects, and give the workroom of the first."""
     room, slots = ranked_slots(a, b)
-    for rank in range(len(ranked)):
-        project = view(ranked[rank], _PROJECT)
+    for rank in range(ranks):
+        project = ranked.projects[rank]
         copy(project, (b if room ^ rank & 1 else a).slots[slots[rank]])
         project.rival = rivals >> 8 * slots[rank] & 0xFF
     return room

@@ -22,12 +22,12 @@ from ..kernels.lanes import (
     where_above,
 )
 from ..kernels.memory import clear, prefetch, scratch, view, word
-from ..kernels.structs import Bytes, Matrix, Vector, field, layout
-from ..rules.shapes import HEIGHT, beside, height_at, table_spots
+from ..kernels.structs import Bytes, Matrix, Struct, Vector, field
+from ..rules.shapes import HEIGHT, beside, height_at, table_spots, top_die
 from ..rules.state import (
-    ARTIST_SLOTS,
     CHOOSES,
     GAINS,
+    NONE,
     SCULPTURE_SLOTS,
     Cards,
     Player,
@@ -35,7 +35,6 @@ from ..rules.state import (
     SculptureCard,
     State,
 )
-from ..rules.workrooms import top_die
 
 _MAX_RECIPES = 144
 _NEVER = 60  # dice of one face, to fill out the last lanes of a block
@@ -49,11 +48,11 @@ FAR = 9  # stands for this many dice or more, and for never
 _IN_SET = np.repeat(-(np.arange(64)[:, None] >> np.arange(6) & 1), BYTE_LANES).astype(np.int8)
 
 
-class _Block:
+class _Block(Struct):
     counts: Matrix[int] = field("i1", 6, BYTE_LANES)  # by face and recipe
 
 
-class Cover:
+class _Cover(Struct):
     """The sets of faces that some bonus dice may cover badly, smallest first."""
 
     bonus: int = field("i8")  # the dice, as one `word`
@@ -61,24 +60,24 @@ class Cover:
     faces: Matrix[int] = field("i1", 64, 2)  # each set, and the dice that can show a face in it
 
 
-class RecipeCache:
-    blocks: Vector[_Block] = field(layout(_Block), _BLOCKS)
+class RecipeCache(Struct):
+    blocks: Vector[_Block] = field(_Block, _BLOCKS)
     slots: Vector[int] = field("i8", _SLOTS)  # a hash table of workrooms, and of lists
-    covers: Vector[Cover] = field(layout(Cover), _COVERS)
+    covers: Vector[_Cover] = field(_Cover, _COVERS)
     used: int = field("i8")  # blocks
     keys: int = field("i8")
 
 
-class _Slot:
+class _Slot(Struct):
     contents: int = field("i8")
 
 
-class _List:
+class _List(Struct):
     length: int = field("i8")
     recipes: Vector[int] = field("i4", _MAX_RECIPES)  # five bits of count for each face
 
 
-class _Stack:
+class _Stack(Struct):
     """A depth-first search over the values of new columns, a column at each depth."""
 
     bottoms: Vector[int] = field("i8", 8)  # by value: the cells whose bottom die shows it
@@ -87,15 +86,15 @@ class _Stack:
     values: Vector[int] = field("i8", 13)
 
 
-class Fits:
+class Fits(Struct):
     """By slot, where a workroom's recipes for that card are in the cache."""
 
-    keys: Vector[int] = field("i8", SCULPTURE_SLOTS)
+    keys: Vector[int] = field("i8", SCULPTURE_SLOTS)  # 0 for a card that it does not fit
     first: Vector[int] = field("i8", SCULPTURE_SLOTS)
-    blocks: Vector[int] = field("i8", SCULPTURE_SLOTS)
+    blocks: Vector[int] = field("i8", SCULPTURE_SLOTS)  # at least 1
 
 
-class Shortfalls:
+class Shortfalls(Struct):
     """By slot, how near the nearest recipes are."""
 
     unaided: Vector[int] = field("i8", SCULPTURE_SLOTS)  # the dice lacking, without bonus dice
@@ -104,7 +103,7 @@ class Shortfalls:
     ways: Vector[int] = field("i8", SCULPTURE_SLOTS)  # the recipes that are so near
 
 
-class _Work:
+class _Work(Struct):
     """A lane for each recipe of a block."""
 
     lacking: Matrix[int] = field("i1", 6 * SCULPTURE_SLOTS, BYTE_LANES)  # by slot and face
@@ -112,16 +111,12 @@ class _Work:
     wanted: Matrix[int] = field("i1", SCULPTURE_SLOTS, BYTE_LANES)
 
 
-RECIPE_CACHE, _LIST, _STACK = layout(RecipeCache), layout(_List), layout(_Stack)
-FITS, SHORTFALLS, _WORK = layout(Fits), layout(Shortfalls), layout(_Work)
-_SLOT = layout(_Slot)
-
 _per_thread = threading.local()
 
 
 def recipe_cache() -> Bytes:
     if not hasattr(_per_thread, "cache"):
-        spare = np.zeros(RECIPE_CACHE.itemsize + 64, np.uint8)
+        spare = np.zeros(RecipeCache.size + 64, np.uint8)
         _per_thread.cache = spare[-spare.ctypes.data % 64 :]  # so that no row straddles two lines
     return _per_thread.cache
 
@@ -148,7 +143,7 @@ def _list_recipes(
     room: Room, pose: Vector[int], slide: int, any_neighbour: int, found: _List
 ) -> None:
     """Try every value for each new column of one placement, working outward from the old ones."""
-    stack = scratch(_STACK)
+    stack = scratch(_Stack)
     recipe = 0
     for cell in members(room.layers[0]):
         dice = height_at(pose, cell + slide) - height_at(room.layers, cell)
@@ -207,7 +202,7 @@ def _add(key: int, place: int, cache: RecipeCache) -> int:
 def _store_recipes(
     room: Room, card: SculptureCard, fits: bool, any_neighbour: int, cache: RecipeCache
 ) -> int:
-    found = scratch(_LIST)
+    found = scratch(_List)
     found.length = 0
     for index in range(fits * (card.placement_count if room.dice else 1)):
         outside = 0
@@ -248,23 +243,25 @@ def make_space(cache: RecipeCache) -> None:
         cache.used = cache.keys = 0
 
 
-@small_kernel
-def recipes_key(room: int, card: SculptureCard, fits: bool, cache: RecipeCache) -> int:
-    """From a workroom's key. The cache starts to fetch it. A card that does not fit has key 0."""
-    key = mix(room, card.shape_key) * fits
-    prefetch(view(cache.slots[key & _SLOTS - 1 :], _SLOT))
-    return key
+@kernel
+def name_fits(state: State, cards: Cards, room: Room, cache: RecipeCache, fits: Fits) -> None:
+    """The first half of `find_fits`. Other work between the two hides the wait for memory."""
+    key = room_key(room)
+    for slot, number in enumerate(state.sculptures):
+        card = cards.sculptures[max(number, 0)]
+        fits.keys[slot] = mix(key, card.shape_key) * (room.missing[slot] != NONE)
+        prefetch(view(cache.slots[fits.keys[slot] & _SLOTS - 1 :], _Slot))
 
 
-@small_kernel
-def find_recipes(
-    room: Room, key: int, card: SculptureCard, any_neighbour: int, cache: RecipeCache
-) -> tuple[int, int]:
-    """The first of their blocks and the number, which is at least 1, by their `recipes_key`."""
-    place = _look_up(key, cache)[1]
-    if place == 0:
-        place = _add(key, _store_recipes(room, card, key != 0, any_neighbour, cache), cache)
-    return place >> 3, place & 7
+@kernel
+def find_fits(state: State, cards: Cards, room: Room, cache: RecipeCache, fits: Fits) -> None:
+    for slot, number in enumerate(state.sculptures):
+        key, card = fits.keys[slot], cards.sculptures[max(number, 0)]
+        place = _look_up(key, cache)[1]
+        if place == 0:
+            stored = _store_recipes(room, card, key != 0, cards.any_neighbour, cache)
+            place = _add(key, stored, cache)
+        fits.first[slot], fits.blocks[slot] = place >> 3, place & 7
 
 
 @small_kernel
@@ -276,16 +273,16 @@ def hand_of(state: State, cards: Cards, seat: int) -> int:
     moving = seat == state.current
     dice = word(state.seats[seat].storeroom, 0)
     dice += (word(state.tray, 0) + (only(8 * state.lifted) & -2)) * moving
-    for slot in range(ARTIST_SLOTS):
-        card = cards.artists[max(state.artists[slot].card, 0)]
-        hired = (state.artists[slot].bidder == seat) | (moving & (slot == state.pending))
+    for slot, artist in enumerate(state.artists):
+        card = cards.artists[max(artist.card, 0)]
+        hired = (artist.bidder == seat) | (moving & (slot == state.pending))
         gives = (card.effect == GAINS) | (card.effect == CHOOSES)
         dice += only(8 * card.amount) * (hired & gives)
     return dice
 
 
 @kernel
-def _list_sets(player: Player, cover: Cover) -> None:
+def _list_sets(player: Player, cover: _Cover) -> None:
     """By Hall's theorem, a hand is as short as it is in the set of faces that it covers worst."""
     uncovered = only(63)
     for die in range(player.bonus_dice):
@@ -301,17 +298,7 @@ def _list_sets(player: Player, cover: Cover) -> None:
 
 
 @small_kernel
-def cover_of(player: Player, cache: RecipeCache) -> Cover:
-    """It lasts until the next call."""
-    bonus = word(player.bonus, 0)
-    cover = cache.covers[mix(bonus, 0) & _COVERS - 1]
-    if cover.bonus != bonus:
-        _list_sets(player, cover)
-    return cover
-
-
-@small_kernel
-def _worst_gaps(hand: int, cover: Cover, work: _Work) -> None:
+def _worst_gaps(hand: int, cover: _Cover, work: _Work) -> None:
     """For each recipe, its worst shortage in any of the cover's sets of faces, and that set."""
     wild = hand & 0xFF
     clear(work.worst)
@@ -329,14 +316,15 @@ def _worst_gaps(hand: int, cover: Cover, work: _Work) -> None:
 
 
 @small_kernel
-def shortfalls(
-    fits: Fits, hand: int, bonus_dice: int, cover: Cover, cache: RecipeCache, found: Shortfalls
-) -> None:
+def shortfalls(fits: Fits, hand: int, player: Player, cache: RecipeCache, lack: Shortfalls) -> None:
     """How a hand and its bonus dice stand to each card. Together they take few branches."""
-    work = scratch(_WORK)
+    bonus, bonus_dice, work = word(player.bonus, 0), player.bonus_dice, scratch(_Work)
+    cover = cache.covers[mix(bonus, 0) & _COVERS - 1]
+    if cover.bonus != bonus:
+        _list_sets(player, cover)
     for slot in range(SCULPTURE_SLOTS):
-        found.unaided[slot] = found.short[slot] = FAR
-        found.helpful[slot] = found.ways[slot] = 0
+        lack.unaided[slot] = lack.short[slot] = FAR
+        lack.helpful[slot] = lack.ways[slot] = 0
     for block in range(max(fits.blocks[0], fits.blocks[1], fits.blocks[2])):
         for slot in range(SCULPTURE_SLOTS):
             counts = cache.blocks[fits.first[slot] + min(block, fits.blocks[slot] - 1)].counts
@@ -352,9 +340,9 @@ def shortfalls(
             gap, worst = excess(every, bonus_dice + (hand & 0xFF)), load(work.worst[slot], 0)
             wanted = where_above(gap, worst, faces, load(work.wanted[slot], 0) & faces)
             worst = where_above(gap, worst, gap, worst)
-            kept, short = (least(worst) >= found.short[slot], min(found.short[slot], least(worst)))
+            kept, short = least(worst) >= lack.short[slot], min(lack.short[slot], least(worst))
             ways = added(where_above(worst, short, 0, 1)) * (block < fits.blocks[slot])
             helpful = union(where_above(worst, short, 0, wanted))
-            found.unaided[slot], found.short[slot] = (min(found.unaided[slot], least(every)), short)
-            found.helpful[slot] = found.helpful[slot] * kept | helpful
-            found.ways[slot] = found.ways[slot] * kept + ways
+            lack.unaided[slot], lack.short[slot] = min(lack.unaided[slot], least(every)), short
+            lack.helpful[slot] = lack.helpful[slot] * kept | helpful
+            lack.ways[slot] = lack.ways[slot] * kept + ways

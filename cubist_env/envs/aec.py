@@ -20,10 +20,9 @@ from ..formats.notation import name_outcome
 from ..game import Game, MoveLike, Record, history_of, refusal
 from ..packed import OFFSETS, ONLY_ROW, packed
 from ..rules.actions import ACTIONS
-from ..rules.chance import ROLL, SCULPTURE, number_roll
 from ..rules.scoring import forfeit_payoff
 from ..rules.state import NONE, STATE
-from ..rules.transitions import apply_outcome, try_move
+from ..rules.transitions import ROLL, SCULPTURE, apply_outcome, number_roll, try_move
 from .options import METADATA, AECOptions, Options, read_action, render, reset_options
 from .stepping import CUT_OFF, OVER, REFUSED, SCORED, step_game
 from .tables import Tables

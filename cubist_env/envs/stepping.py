@@ -11,13 +11,12 @@ from ..kernels.jit import entry, kernel, small_kernel
 from ..kernels.memory import copy, prefetch, scratch, view
 from ..kernels.structs import Bytes, Codes, Flags, Floats32, Ints
 from ..packed import game_seed
-from ..rules.actions import ACTIONS, MOVE_SET, MoveSet, any_move, is_offered, move_count
-from ..rules.chance import deal, play
-from ..rules.legal import offer_moves
+from ..rules.actions import ACTIONS, MoveSet, any_move, is_offered, move_count
+from ..rules.legal import is_legal, offer_moves
 from ..rules.moves import make_move
 from ..rules.scoring import standing
-from ..rules.state import CARDS, HEADER, STATE, Cards, State
-from ..rules.transitions import ends_line, is_legal
+from ..rules.state import Cards, Header, State
+from ..rules.transitions import deal, ends_line, play
 
 # What `step_game` adds to the number of the next mover.
 SCORED, OVER, CUT_OFF = 4, 8, 16
@@ -56,7 +55,7 @@ def step_game(
     states: Bytes, decks: Bytes, action: int, sensible: bool, observation: Codes, mask: Codes
 ) -> int:
     """Play a move in one game, and present it to the next mover."""
-    state, cards, moves = view(states, STATE), view(decks, CARDS), scratch(MOVE_SET)
+    state, cards, moves = view(states, State), view(decks, Cards), scratch(MoveSet)
     if not is_legal(state, cards, action):
         return REFUSED
     mover = state.seats[state.current]
@@ -75,9 +74,9 @@ def find_illegal(states: Bytes, decks: Bytes, offered: Bytes, actions: Ints, ill
     for row in range(len(actions)):
         action = actions[row]
         illegal[row] = False
-        if not (0 <= action < ACTIONS and is_offered(view(offered[row], MOVE_SET), action)):
-            state = view(states[row], STATE)
-            illegal[row] = not is_legal(state, view(decks[state.deck], CARDS), action)
+        if not (0 <= action < ACTIONS and is_offered(view(offered[row], MoveSet), action)):
+            state = view(states[row], State)
+            illegal[row] = not is_legal(state, view(decks[state.deck], Cards), action)
             number += illegal[row]
     return number
 
@@ -109,12 +108,12 @@ def step_batch(
     observations, masks, movers, rewards, terminated, truncated = step
     for row in range(first, stop):
         if row + 2 < stop:
-            prefetch(view(states[row + 2], HEADER))
-            coming = view(states[row + 1], STATE)
+            prefetch(view(states[row + 2], Header))
+            coming = view(states[row + 1], State)
             for seat in range(coming.players):
                 prefetch(coming.seats[seat])
-        state, moves = view(states[row], STATE), view(offered[row], MOVE_SET)
-        cards = view(decks[state.deck], CARDS)
+        state, moves = view(states[row], State), view(offered[row], MoveSet)
+        cards = view(decks[state.deck], Cards)
         if not illegal[row]:
             mover = state.current
             points = state.seats[mover].points
@@ -140,10 +139,10 @@ def play_at_random(
     """Make so many uniformly chosen moves in each of a run of rows, dealing anew as needed."""
     states, decks, series, dealt, _, finished = tables
     sensible, _, rounds = options
-    moves = scratch(MOVE_SET)
+    moves = scratch(MoveSet)
     for row in range(first, stop):
-        state = view(states[row], STATE)
-        cards, seed = view(decks[state.deck], CARDS), mix(mix(state.seed, -1), state.turn)
+        state = view(states[row], State)
+        cards, seed = view(decks[state.deck], Cards), mix(mix(state.seed, -1), state.turn)
         for move in range(count):
             offer_moves(state, cards, sensible, moves)
             stuck = move_count(moves) == 0
@@ -158,10 +157,10 @@ def play_at_random(
 @entry
 def follow_lines(states: Bytes, decks: Bytes, games: Ints, lines: Lines, lengths: Ints) -> None:
     """Play each game's line of legal moves. A game that is stuck, or has no line, stops."""
-    moves = scratch(MOVE_SET)
+    moves = scratch(MoveSet)
     for index in range(len(games)):
-        state = view(states[games[index]], STATE)
-        cards = view(decks[state.deck], CARDS)
+        state = view(states[games[index]], State)
+        cards = view(decks[state.deck], Cards)
         for move in range(lengths[index]):
             play(state, cards, lines[index, move])
         if lengths[index] == 0:
@@ -174,10 +173,10 @@ def follow_lines(states: Bytes, decks: Bytes, games: Ints, lines: Lines, lengths
 @entry
 def check_lines(states: Bytes, decks: Bytes, games: Ints, lines: Lines, lengths: Ints) -> None:
     """Shorten each length to the moves that can be played, and leave the games as they are."""
-    state = scratch(STATE)
+    state = scratch(State)
     for index in range(len(games)):
         copy(state, states[games[index]])
-        cards, sound = view(decks[state.deck], CARDS), 0
+        cards, sound = view(decks[state.deck], Cards), 0
         while sound < lengths[index] and is_legal(state, cards, lines[index, sound]):
             make_move(state, cards, lines[index, sound])
             sound += 1

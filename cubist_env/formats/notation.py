@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from ..checks import IllegalMove, as_whole, quote, suggest
 from ..kernels.structs import Bytes, Floats, Ints
 from ..rules.actions import ACTIONS, KIND_OF, KINDS, OTHER_OF, PLACE_OF, ROOM_OF, VALUE_OF
-from ..rules.chance import ROLL, SCULPTURE, name_roll, number_roll
 from ..rules.shapes import cell_at, place_of
-from ..rules.transitions import MAX_OUTCOMES, list_outcomes
+from ..rules.transitions import MAX_OUTCOMES, ROLL, SCULPTURE, list_outcomes, name_roll, number_roll
 from .decks import Deck
 
 MAX_LENGTH = 200

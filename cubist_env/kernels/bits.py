@@ -7,8 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model
 
-from .compiler import cgutils, next_step
-from .jit import intrinsic, small_kernel
+from .jit import cgutils, intrinsic, next_step, small_kernel
 
 _WORD = ir.IntType(64)
 

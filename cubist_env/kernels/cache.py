@@ -22,11 +22,13 @@ import numpy as np
 from numba import extending
 from platformdirs import user_cache_dir
 
+from .structs import StructType
+
 # Their versions stand for their code.
 _LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}
 _PLAIN = (type(None), type(...), int, float, complex, str, bytes, range, slice, np.generic)
 # These change how numba compiles, and teach it operators that a kernel uses without naming them.
-_EXTENSIONS = ("bits", "compiler", "jit", "lanes", "memory")
+_EXTENSIONS = ("bits", "jit", "lanes", "memory")
 _INTRINSIC = type(extending.intrinsic(lambda typing: None))
 
 
@@ -82,8 +84,8 @@ def _describe(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> str:
         return _code(value)
     if isinstance(value, np.ndarray):
         return f"{value.dtype!r} {value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
-    if isinstance(value, np.dtype):
-        return _layout(value)
+    if isinstance(value, np.dtype | StructType):
+        return _layout(np.dtype(value))
     if isinstance(value, frozenset):
         return repr(sorted(map(repr, value)))
     if isinstance(value, numba.types.Type) and not isinstance(value, numba.types.BaseTuple):

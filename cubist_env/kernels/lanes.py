@@ -12,8 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from .compiler import cgutils
-from .jit import intrinsic
+from .jit import cgutils, intrinsic
 from .memory import span
 
 LANES, BYTE_LANES = 16, 32
@@ -87,27 +86,22 @@ def _above(builder: Any, a: Any, b: Any) -> Any:
     return compare(">", a, b)
 
 
-def _fused(builder: Any, a: Any, b: Any, c: Any) -> Any:
-    kind = ir.FunctionType(a.type, [a.type] * 3)
-    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
-    return builder.call(function, [a, b, c])
+def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    """One of LLVM's own functions on lanes."""
+    vector, kind = args[0].type, ir.FunctionType(result, [each.type for each in args])
+    name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
 
 _same = _generator(lambda builder, a: a)
+_fused = _generator(lambda builder, a, b, c: _call(builder, "fmuladd", a.type, a, b, c))
 _choice = _generator(lambda builder, a, b, x, y: builder.select(_above(builder, a, b), x, y))
 
 small_integers = intrinsic(lambda _, number: _SMALL(number))(_same)
 integers = intrinsic(lambda _, number: _INTEGERS(number))(_same)
 floats = intrinsic(lambda _, number: _FLOATS(number))(_same)
 where_above = intrinsic(lambda _, a, b, then, otherwise: a(a, b, then, otherwise))(_choice)
-multiply_add = intrinsic(lambda _, a, b, c: a(a, b, c))(_generator(_fused))
-
-
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
-    """One of LLVM's own functions on lanes of integers."""
-    vector, kind = args[0].type, ir.FunctionType(result, [each.type for each in args])
-    name = f"llvm.{name}.v{vector.count}{vector.element}"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
+multiply_add = intrinsic(lambda _, a, b, c: a(a, b, c))(_fused)
 
 
 def _reduction(name: str) -> Any:

@@ -3,12 +3,15 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, from_dtype, types
 
-from .compiler import cgutils
-from .jit import intrinsic
+from .jit import cgutils, intrinsic
+from .structs import StructType
 
 _BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+
+# In a kernel, a record's class stands for its numpy type.
+extending.typeof_impl.register(StructType, lambda struct, _: types.DType(from_dtype(struct.dtype)))
 
 
 def span(context: Any, builder: Any, signature: Any, args: Any, at: int = 0) -> tuple[Any, Any]:
@@ -21,14 +24,14 @@ def span(context: Any, builder: Any, signature: Any, args: Any, at: int = 0) -> 
     return builder.bitcast(array.data, cgutils.voidptr_t), builder.mul(array.nitems, _WORD(item))
 
 
-@intrinsic(lambda _, array, layout: layout.dtype(array, layout))
+@intrinsic(lambda _, array, struct: struct.dtype(array, struct))
 def view(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """An array's bytes as one record. Python passes bytes, since they dispatch fastest."""
     address, _ = span(context, builder, signature, args)
     return builder.bitcast(address, context.get_value_type(signature.return_type))
 
 
-@intrinsic(lambda _, layout: layout.dtype(layout))
+@intrinsic(lambda _, struct: struct.dtype(struct))
 def scratch(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     """A record on the stack, not cleared, that lasts until the calling kernel returns."""
     with builder.goto_entry_block():

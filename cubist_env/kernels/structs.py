@@ -1,16 +1,16 @@
 """Types for the records and arrays that kernels work on.
 
-A record is declared as a class, which mypy reads, and `layout` makes numpy's type from it:
+A record is declared once, as a class that mypy, numpy and numba all read:
 
-    class Slot:
+    class Slot(Struct):
         card: int = field("i1")
         dice: Vector[int] = field("i1", 8)
 
-    SLOT = layout(Slot)
+A kernel gets one from `view(array, Slot)` or `scratch(Slot)`, and Python from `Slot.dtype`.
 """
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar, overload
+from typing import Any, Protocol, TypeAlias, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,21 +48,19 @@ class Matrix(Protocol[T]):
     def __setitem__(self, index: tuple[int, int], value: T, /) -> None: ...
 
 
-if TYPE_CHECKING:
+class StructType(type):
+    """It lays out a class's fields in their order, aligned as in a C struct."""
 
-    class Layout(np.dtype[np.void], Generic[T]):  # type: ignore[misc]
-        """numpy's type for the records that a class declares."""
+    def __init__(cls, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> None:
+        fields = [each for each in members.items() if isinstance(each[1], np.dtype)]
+        cls.dtype: np.dtype[np.void] = np.dtype(fields, align=True)
+        cls.size = cls.dtype.itemsize
 
-else:
-    Layout = np.dtype
+
+class Struct(metaclass=StructType):
+    """The base of records. None is ever an object: it is a way to read some bytes."""
 
 
 def field(kind: Any, *shape: int) -> Any:
-    """A field of a numpy type or another record's layout, with its shape if it is an array."""
+    """A field of a numpy type or of another record, with its shape if it is an array."""
     return np.dtype((kind, shape))
-
-
-def layout(record: type[T]) -> "Layout[T]":
-    """The fields in their order, aligned as in a C struct."""
-    fields = [(name, getattr(record, name)) for name in record.__annotations__]
-    return np.dtype(fields, align=True)  # type: ignore[return-value]

@@ -1,18 +1,19 @@
 """The 672 action numbers, and sets of them."""
 
+from collections import namedtuple
 from itertools import combinations_with_replacement, product
 
 import numpy as np
 
 from ..kernels.bits import below, count, has, lowest, nth, shift_down, without_lowest
 from ..kernels.jit import kernel, small_kernel
-from ..kernels.structs import Vector, field, layout
+from ..kernels.structs import Struct, Vector, field
 from .shapes import CELL_OF, CELLS
 
-KINDS = (
-    *("build", "museum", "adjust", "fix", "remove", "lift", "end"),
-    *("bid", "copy", "complete", "gain", "use", "abandon"),
+_ByKind = namedtuple(
+    "_ByKind", "build museum adjust fix remove lift end bid copy complete gain use abandon"
 )
+KINDS = _ByKind._fields
 BUILD, MUSEUM, ADJUST, FIX, REMOVE, LIFT, END, BID, COPY, COMPLETE, GAIN, USE, ABANDON = range(13)
 
 _VALUES, _ROOMS, _SIGNS, _SQUARES = range(1, 7), range(2), (1, -1), CELL_OF.tolist()
@@ -37,37 +38,29 @@ _MOVES = [
 ACTIONS = len(_MOVES)
 KIND_OF, VALUE_OF, ROOM_OF, PLACE_OF, OTHER_OF = np.array(_MOVES, np.int8).T.copy()
 
-(
-    FIRST_BUILD,
-    FIRST_MUSEUM,
-    FIRST_ADJUST,
-    FIRST_FIX,
-    FIRST_REMOVE,
-    FIRST_LIFT,
-    FIRST_END,
-    FIRST_BID,
-    FIRST_COPY,
-    FIRST_COMPLETE,
-    FIRST_GAIN,
-    FIRST_USE,
-    FIRST_ABANDON,
-) = np.searchsorted(KIND_OF, range(len(KINDS))).tolist()
-FIRST_ADJUST_BONUS = FIRST_FIX - 12
+FIRST = _ByKind(*np.searchsorted(KIND_OF, range(len(KINDS))).tolist())  # each kind's first action
+FIRST_ADJUST_BONUS = FIRST.fix - 12
 
 # By the two values kept, in either order, with 0 for none.
 END_KEEPING = np.zeros((7, 7), np.int16)
-for _action in range(FIRST_END, FIRST_BID):
+for _action in range(FIRST.end, FIRST.bid):
     _kept = VALUE_OF[_action], OTHER_OF[_action]
     END_KEEPING[_kept] = END_KEEPING[_kept[::-1]] = _action
 
 WORDS = 11
 
 
-class MoveSet:
+class MoveSet(Struct):
     words: Vector[int] = field("i8", WORDS + 1)  # `offer` may touch one word past the last
 
 
-MOVE_SET = layout(MoveSet)
+MOVE_SET = MoveSet.dtype
+
+
+@small_kernel
+def parts_of(action: int) -> tuple[int, int, int, int, int]:
+    """A move's kind, value, workroom, cell and `other`."""
+    return KIND_OF[action], VALUE_OF[action], ROOM_OF[action], PLACE_OF[action], OTHER_OF[action]
 
 
 @small_kernel

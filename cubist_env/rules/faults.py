@@ -1,38 +1,25 @@
-"""Why a move is illegal.
+"""Why a move is illegal, and why a position is impossible.
 
-This judges one move at a time, die by die, apart from the sets that legal.py works with. The
-invariant checker holds the two to the same answer.
+A move is judged alone, die by die, apart from the sets that legal.py works with. One of the
+invariants holds the two to the same answer. Tests check games with them, and the reader positions.
 """
 
 from functools import partial
 
-from ..kernels.bits import has, members, only
+from ..kernels.bits import count, has, members, only
 from ..kernels.jit import entry, kernel
-from ..kernels.memory import view
+from ..kernels.memory import scratch, view
 from ..kernels.structs import Bytes
-from . import actions
-from .actions import KIND_OF, OTHER_OF, PLACE_OF, ROOM_OF, VALUE_OF
-from .artists import seat_after
-from .hand import fixable_faces
-from .shapes import CELL_OF, HEIGHT, ORIGIN, SQUARE_OF, SQUARES, beside, height_at, is_connected
-from .state import (
-    ADJUSTS,
-    CARDS,
-    CHOOSES,
-    COPIES,
-    LIFTS,
-    NONE,
-    REMOVES,
-    SCULPTURE_SLOTS,
-    STATE,
-    Cards,
-    Room,
-    State,
-)
-from .workrooms import die_at, liftable, too_far, top_die
+from . import actions, shapes
+from .actions import ACTIONS, MoveSet, is_offered, move_count, parts_of
+from .hand import fixable_faces, total
+from .legal import offer_moves
+from .scoring import seat_after
+from .shapes import CELL_OF, FIRST_COLUMN, FIRST_ROW, HEIGHT, ORIGIN, SQUARE_OF, SQUARES
+from .state import ADJUSTS, CHOOSES, COPIES, DICE, LIFTS, NONE, REMOVES, Cards, Room, State
 
 
-def numbered(texts: list[str], text: str) -> int:
+def _numbered(texts: list[str], text: str) -> int:
     """Add a message to a list, and give the number by which a kernel reports it."""
     texts.append(text)
     return len(texts) - 1
@@ -40,7 +27,7 @@ def numbered(texts: list[str], text: str) -> int:
 
 # A fault is a reason's number and one detail. Reasons are formatted with the move's parts.
 REASONS = [""]
-_reason = partial(numbered, REASONS)
+_reason = partial(_numbered, REASONS)
 
 LEGAL = 0
 _OVER = _reason("the game is over")
@@ -83,7 +70,7 @@ _NO_SUPPLY = _reason("your supply is empty")
 
 
 @kernel
-def finishing_kind(state: State, cards: Cards) -> int:
+def _finishing_kind(state: State, cards: Cards) -> int:
     """The kind of move that the pending artist waits for."""
     effect = cards.artists[state.artists[state.pending].card].effect
     if effect == LIFTS:
@@ -112,15 +99,15 @@ def _placing_fault(cards: Cards, room: Room, cell: int, value: int) -> tuple[int
     if room.dice == 0:
         return (LEGAL if cell == ORIGIN else _NOT_AT_ORIGIN), 0
     if has(room.layers[0], cell):
-        if top_die(room, cell) != value:
-            return _WRONG_TOP, top_die(room, cell)
-        return (_TOO_HIGH if height_at(room.layers, cell) == HEIGHT else LEGAL), 0
-    if has(too_far(room.layers[0]), cell):
+        if shapes.top_die(room, cell) != value:
+            return _WRONG_TOP, shapes.top_die(room, cell)
+        return (_TOO_HIGH if shapes.height_at(room.layers, cell) == HEIGHT else LEGAL), 0
+    if has(shapes.too_far(room.layers[0]), cell):
         return _TOO_WIDE, 0
     bottoms = 0
     for column in members(room.layers[0]):
-        if has(beside(only(column)), cell):
-            bottoms |= only(die_at(room, column, 0))
+        if has(shapes.beside(only(column)), cell):
+            bottoms |= only(shapes.die_at(room, column, 0))
     return _neighbours_fault(cards, value, bottoms)
 
 
@@ -134,7 +121,7 @@ def _museum_fault(state: State, cards: Cards, cell: int, value: int) -> tuple[in
     if museum.heights[square] == 0:
         bottoms = 0
         for other in range(SQUARES):
-            if museum.heights[other] and has(beside(only(CELL_OF[other])), cell):
+            if museum.heights[other] and has(shapes.beside(only(CELL_OF[other])), cell):
                 bottoms |= only(museum.values[other])
         reason, detail = _neighbours_fault(cards, value, bottoms)
         if reason != LEGAL:
@@ -158,10 +145,10 @@ def _bid_fault(state: State, cards: Cards, slot: int, value: int) -> tuple[int, 
 
 @kernel
 def _effect_fault(state: State, cards: Cards, action: int) -> tuple[int, int]:
-    kind, value, cell, other = KIND_OF[action], VALUE_OF[action], PLACE_OF[action], OTHER_OF[action]
-    player, index = state.seats[state.current], ROOM_OF[action]
+    kind, value, index, cell, other = parts_of(action)
+    player = state.seats[state.current]
     room = player.rooms[index]
-    if kind != finishing_kind(state, cards):
+    if kind != _finishing_kind(state, cards):
         return _PENDING, int(state.pending)
     if kind == actions.BUILD:
         if value != state.lifted:
@@ -182,28 +169,29 @@ def _effect_fault(state: State, cards: Cards, action: int) -> tuple[int, int]:
         return _NO_COLUMN, 0
     if kind == actions.ADJUST:
         step = cards.artists[state.artists[state.pending].card].amount
-        result = (value if value else top_die(room, cell)) + other * step
+        result = (value if value else shapes.top_die(room, cell)) + other * step
         return (LEGAL if 1 <= result <= 6 else _OUT_OF_RANGE), result
-    if height_at(room.layers, cell) == 1 and not is_connected(room.layers[0] & ~only(cell)):
+    is_alone = shapes.height_at(room.layers, cell) == 1
+    if is_alone and not shapes.is_connected(room.layers[0] & ~only(cell)):
         return _SPLITS, 0
-    if kind == actions.LIFT and not has(liftable(player, index, cards.any_neighbour), cell):
+    if kind == actions.LIFT and not has(shapes.liftable(player, index, cards.any_neighbour), cell):
         return _NOWHERE, 0
     return LEGAL, 0
 
 
 @kernel
-def fault(state: State, cards: Cards, action: int) -> tuple[int, int]:
+def _fault(state: State, cards: Cards, action: int) -> tuple[int, int]:
     """The reason against a move, which is LEGAL if there is none, and its detail."""
-    kind, value, cell, other = KIND_OF[action], VALUE_OF[action], PLACE_OF[action], OTHER_OF[action]
+    kind, value, index, cell, other = parts_of(action)
     player = state.seats[state.current]
-    room = player.rooms[ROOM_OF[action]]
+    room = player.rooms[index]
     if state.over:
         return _OVER, 0
     if state.pending != NONE:
         return _effect_fault(state, cards, action)
     if cards.complete_at_once and state.rolled and kind != actions.COMPLETE:
-        for slot in range(SCULPTURE_SLOTS):
-            if player.rooms[0].missing[slot] == 0 or player.rooms[1].missing[slot] == 0:
+        for slot, missing in enumerate(player.rooms[0].missing):
+            if missing == 0 or player.rooms[1].missing[slot] == 0:
                 return _MUST_COMPLETE, 0
     if kind == actions.BUILD:
         if state.tray[value] + player.showing[value] == 0:
@@ -238,6 +226,138 @@ def fault(state: State, cards: Cards, action: int) -> tuple[int, int]:
 @entry
 def judge_move(states: Bytes, decks: Bytes, action: int) -> tuple[int, int, int]:
     """A move's fault and its detail, and the kind of move that a pending artist waits for."""
-    state, cards = view(states, STATE), view(decks, CARDS)
-    reason, detail = fault(state, cards, action)
-    return reason, detail, finishing_kind(state, cards) if state.pending != NONE else NONE
+    state, cards = view(states, State), view(decks, Cards)
+    reason, detail = _fault(state, cards, action)
+    return reason, detail, _finishing_kind(state, cards) if state.pending != NONE else NONE
+
+
+BREACHES = [""]
+_breach = partial(_numbered, BREACHES)
+
+SOUND = 0
+_DICE = _breach("players[{detail}]: a player has 20 dice, no more and no fewer")
+_SCORE = _breach("players[{detail}]: the score is not that of the player's cards and museum dice")
+_SPLIT = _breach("players[{detail}].workrooms: a sculpture's columns must be joined edge to edge")
+_OFF_ORIGIN = _breach("players[{detail}].workrooms: a sculpture's least X and least Y must be 0")
+_SPLIT_MUSEUM = _breach("museum.columns: the columns must be joined edge to edge")
+_SCULPTURES = _breach("sculptures: each card must be in exactly one place")
+_ARTISTS = _breach("artists: each card must be in exactly one place")
+_ENDING = _breach(
+    "over: a game is over exactly when a player has enough sculptures or the museum is finished"
+)
+_STUCK = _breach("the game is not over, but no move is legal (is the roll still to be made?)")
+_MASK = _breach("the mask and the rules disagree about action {detail}")
+_SENSIBLE = _breach("the sensible mask is empty, or offers the illegal action {detail}")
+
+
+@kernel
+def _dice_in_play(state: State, cards: Cards, seat: int) -> int:
+    """A player's dice that are not in the supply."""
+    player = state.seats[seat]
+    dice = total(player.storeroom) + player.bonus_dice
+    for levels in player.museum_levels:
+        dice += count(levels)
+    for room in player.rooms:
+        for layer in room.layers:
+            dice += count(layer)
+    for artist in state.artists:
+        if artist.bidder == seat:
+            dice += cards.artists[artist.card].cost
+    if seat == state.current:
+        dice += total(state.tray) + total(state.salvage) + (state.lifted > 0)
+    return dice
+
+
+@kernel
+def _points_held(state: State, cards: Cards, seat: int) -> int:
+    points = cards.museum_points * state.seats[seat].museum_dice
+    for card in members(state.seats[seat].won):
+        points += cards.sculptures[card].points
+    return points
+
+
+@kernel
+def _player_breach(state: State, cards: Cards, seat: int) -> int:
+    player = state.seats[seat]
+    if player.supply < 0 or player.supply + _dice_in_play(state, cards, seat) != DICE:
+        return _DICE
+    if player.points != _points_held(state, cards, seat):
+        return _SCORE
+    for room in player.rooms:
+        built = room.layers[0]
+        if not shapes.is_connected(built):
+            return _SPLIT
+        if built and not (built & FIRST_COLUMN and built & FIRST_ROW):
+            return _OFF_ORIGIN
+    return SOUND
+
+
+@kernel
+def _cards_breach(state: State, cards: Cards) -> int:
+    seen, number = state.sculpture_pile, count(state.sculpture_pile)
+    for seat in range(state.players):
+        seen |= state.seats[seat].won
+        number += state.seats[seat].sculptures
+    for card in state.sculptures:
+        if card != NONE:
+            seen |= only(card)
+            number += 1
+    if seen != cards.all_sculptures or number != count(seen):
+        return _SCULPTURES
+    seen = state.artist_pile | state.artist_discard
+    number = count(state.artist_pile) + count(state.artist_discard) + len(state.artists)
+    for artist in state.artists:
+        seen |= only(artist.card)
+    return _ARTISTS if seen != cards.all_artists or number != count(seen) else SOUND
+
+
+@kernel
+def _moves_breach(state: State, cards: Cards) -> tuple[int, int]:
+    legal, sensible = scratch(MoveSet), scratch(MoveSet)
+    offer_moves(state, cards, False, legal)
+    offer_moves(state, cards, True, sensible)
+    for action in range(ACTIONS):
+        if is_offered(legal, action) != (_fault(state, cards, action)[0] == LEGAL):
+            return _MASK, action
+        if is_offered(sensible, action) and not is_offered(legal, action):
+            return _SENSIBLE, action
+    if not state.over and move_count(sensible) == 0:
+        return (_SENSIBLE if move_count(legal) else _STUCK), NONE
+    return SOUND, 0
+
+
+@kernel
+def breach(state: State, cards: Cards) -> tuple[int, int]:
+    """The first invariant that a state breaks, which is SOUND if there is none, and its detail."""
+    ended = state.museum.missing == 0
+    for seat in range(state.players):
+        if _player_breach(state, cards, seat) != SOUND:
+            return _player_breach(state, cards, seat), seat
+        ended |= state.seats[seat].sculptures >= cards.sculptures_to_end
+    built = 0
+    for square in range(SQUARES):
+        if state.museum.heights[square]:
+            built |= only(CELL_OF[square])
+    if not shapes.is_connected(built):
+        return _SPLIT_MUSEUM, 0
+    if _cards_breach(state, cards) != SOUND:
+        return _cards_breach(state, cards), 0
+    if ended != (state.over != 0):
+        return _ENDING, 0
+    return _moves_breach(state, cards)
+
+
+@entry
+def work_out_the_rest(states: Bytes, decks: Bytes) -> None:
+    """Fill in what a written position leaves unsaid."""
+    state, cards = view(states, State), view(decks, Cards)
+    for seat in range(state.players):
+        state.seats[seat].supply = max(DICE - _dice_in_play(state, cards, seat), NONE)
+        state.seats[seat].points = _points_held(state, cards, seat)
+    shapes.survey_museum(state, cards)
+    shapes.fit_all_rooms(state, cards)
+
+
+@entry
+def check_invariants(states: Bytes, decks: Bytes) -> tuple[int, int]:
+    return breach(view(states, State), view(decks, Cards))

@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ..kernels.bits import has, only, shift_down, wrapping_product
+from ..kernels.bits import count, has, only, shift_down, wrapping_product
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import word
 from ..kernels.structs import Vector
-from .state import ALL_FACES, MAX_BONUS, Player, State
+from .state import ALL_FACES, MAX_BONUS, NONE, Cards, Player, State
 
-EACH_BYTE = 0x0101010101010101
+_EACH_BYTE = 0x0101010101010101
+_TOP_BITS = 0x0080808080808000  # of the bytes for the values 1 to 6
 
 
 def face_list(faces: int) -> list[int]:
@@ -24,25 +25,19 @@ _RANK[_SPENDING_ORDER] = range(64)
 @small_kernel
 def total(counts: Vector[int]) -> int:
     """The number of dice in a tray, a storeroom or salvage."""
-    return shift_down(wrapping_product(word(counts, 0), EACH_BYTE), 56)
+    return shift_down(wrapping_product(word(counts, 0), _EACH_BYTE), 56)
 
 
 @small_kernel
 def faces_with(packed_counts: int, least: int) -> int:
     """The values of which there are `least` or more, from counts read as one `word`."""
-    enough = shift_down(packed_counts + (128 - least) * EACH_BYTE, 7) & EACH_BYTE
+    enough = shift_down(packed_counts + (128 - least) * _EACH_BYTE, 7) & _EACH_BYTE
     return shift_down(wrapping_product(enough, 0x0102040810204080), 56) & ALL_FACES
 
 
 @small_kernel
 def faces_in(counts: Vector[int]) -> int:
     return faces_with(word(counts, 0), 1)
-
-
-@small_kernel
-def means_to_bid(state: State, player: Player) -> int:
-    """How many dice of each value could pay an artist, for `faces_with`."""
-    return word(state.salvage, 0) + word(state.tray, 0) + word(player.showing, 0)
 
 
 @kernel
@@ -91,7 +86,7 @@ def gain(state: State, player: Player, value: int) -> None:
 
 
 @small_kernel
-def has_choice(faces: int) -> bool:
+def _has_choice(faces: int) -> bool:
     return faces & (faces - 1) != 0
 
 
@@ -100,12 +95,36 @@ def fixable_faces(player: Player, index: int) -> int:
     """The faces that a bonus die shares with a different die, both having several."""
     faces, shared = player.bonus[index], 0
     for other in range(player.bonus_dice):
-        if player.bonus[other] != faces and has_choice(player.bonus[other]):
+        if player.bonus[other] != faces and _has_choice(player.bonus[other]):
             shared |= player.bonus[other]
-    return faces & shared if has_choice(faces) else 0
+    return faces & shared if _has_choice(faces) else 0
 
 
-@kernel
-def fix_bonus(player: Player, index: int, value: int) -> None:
-    drop_bonus(player, index)
-    add_bonus(player, only(value))
+@small_kernel
+def held_dice(state: State, seat: int) -> tuple[int, int, int, int]:
+    """A seat's tray or storeroom: its counts as one `word`, its dice, values and middleness.
+
+    Middle values have more room on both sides than 1 and 6.
+    """
+    held = state.tray if seat == state.current else state.seats[seat].storeroom
+    middleness = held[2] + held[5] + 2 * (held[3] + held[4])
+    return word(held, 0), total(held), count(faces_in(held)), middleness
+
+
+@small_kernel
+def museum_fits(state: State, seat: int) -> int:
+    """The bonus dice that can show a value which the museum has a place for."""
+    fitting = word(state.seats[seat].bonus, 0) & state.museum.faces * _EACH_BYTE
+    return count((shift_down(fitting, 1) + 0x3F * _EACH_BYTE) & 0x40 * _EACH_BYTE)
+
+
+@small_kernel
+def artists_afforded(state: State, cards: Cards, seat: int, means: int) -> int:
+    """The artists on which a seat could bid, with these counts of dice read as one `word`."""
+    artists = 0
+    for artist in state.artists:
+        # The top bit of each byte says if there are enough of that value.
+        enough = means + (128 - cards.artists[max(artist.card, 0)].cost) * _EACH_BYTE
+        is_open = (artist.card != NONE) & (artist.bidder != seat)
+        artists += is_open & (enough & _TOP_BITS & -only(8 * artist.value) != 0)
+    return artists

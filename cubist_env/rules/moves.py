@@ -1,20 +1,84 @@
 """What each move does.
 
-A move here involves no luck. It leaves a slot empty or the roll undone, and chance.py then
-supplies them. A search that stops short of that step cannot see what is to come.
+A move here involves no luck. It leaves a slot empty or the roll undone, and transitions.py
+then supplies them. A search that stops short of that step cannot see what is to come.
 """
 
 from ..kernels.bits import members, only
 from ..kernels.jit import kernel
-from ..kernels.memory import clear, copy
-from . import actions
-from .actions import KIND_OF, OTHER_OF, PLACE_OF, ROOM_OF, VALUE_OF
-from .artists import bid, dismiss_artist, seat_after, use
-from .hand import add_bonus, fix_bonus, gain, spend, spend_bonus, total
-from .museum import contribute
-from .shapes import HEIGHT, fit_display
-from .state import ARTIST_SLOTS, MAX_BONUS, NONE, ROOMS, Cards, Room, State
-from .workrooms import die_at, place_die, stack_die, take_die, top_die, unstack_die
+from ..kernels.memory import clear, copy, scratch
+from . import actions, shapes
+from .actions import MoveSet, move_count, parts_of
+from .hand import add_bonus, drop_bonus, gain, spend, spend_bonus, total
+from .legal import offer_finishes
+from .scoring import seat_after
+from .shapes import HEIGHT, SQUARE_OF
+from .state import ARTIST_SLOTS, GAINS, MAX_BONUS, NONE, Cards, Room, State
+
+
+@kernel
+def _return_bid(state: State, cards: Cards, slot: int) -> None:
+    artist = state.artists[slot]
+    if artist.bidder != NONE:
+        state.seats[artist.bidder].supply += cards.artists[artist.card].cost
+    artist.bidder, artist.value, artist.ready = NONE, 0, False
+
+
+@kernel
+def _discard(state: State, slot: int) -> None:
+    state.artist_discard |= only(state.artists[slot].card)
+    state.artists[slot].card = NONE
+
+
+@kernel
+def _bid(state: State, cards: Cards, slot: int, value: int) -> None:
+    artist = state.artists[slot]
+    for _ in range(cards.artists[artist.card].cost):
+        if state.salvage[value]:
+            state.salvage[value] -= 1
+        else:
+            spend(state, state.seats[state.current], value)
+    _return_bid(state, cards, slot)
+    artist.bidder, artist.value = state.current, value
+    for each in state.artists:
+        if each.bidder == NONE:
+            return
+    for other in range(ARTIST_SLOTS):
+        _return_bid(state, cards, other)
+        _discard(state, other)
+
+
+@kernel
+def _dismiss_artist(state: State) -> None:
+    """The pending artist's work is done."""
+    _discard(state, state.pending)
+    state.pending = NONE
+    state.lifted = state.lifted_room = state.lifted_cell = 0
+
+
+@kernel
+def _use(state: State, cards: Cards, slot: int) -> None:
+    card = cards.artists[state.artists[slot].card]
+    _return_bid(state, cards, slot)
+    state.pending = slot
+    if card.effect == GAINS:
+        gain(state, state.seats[state.current], card.amount)
+    finishes = scratch(MoveSet)
+    clear(finishes)
+    offer_finishes(state, cards, finishes)
+    if move_count(finishes) == 0:
+        _dismiss_artist(state)
+
+
+@kernel
+def _contribute(state: State, cards: Cards, cell: int, value: int) -> None:
+    """The mover's die goes into the museum, and ends the game if it is the last."""
+    player, square = state.seats[state.current], SQUARE_OF[cell]
+    player.museum_levels[square] |= only(state.museum.heights[square])
+    player.museum_dice += 1
+    player.points += cards.museum_points
+    shapes.add_to_museum(state, cards, cell, value)
+    state.over = state.museum.missing == 0
 
 
 @kernel
@@ -27,9 +91,8 @@ def _complete(state: State, cards: Cards, room: Room, slot: int) -> None:
     player.sculptures += 1
     state.sculptures[slot] = NONE
     for seat in range(state.players):
-        for index in range(ROOMS):
-            state.seats[seat].rooms[index].growth[slot] = 0
-            state.seats[seat].rooms[index].missing[slot] = NONE
+        for each in state.seats[seat].rooms:
+            each.growth[slot], each.missing[slot] = 0, NONE
     if player.sculptures == cards.sculptures_to_end:
         state.over = True
         return
@@ -44,7 +107,7 @@ def _abandon(state: State, room: Room) -> None:
     if state.rolled:
         for level in range(HEIGHT):
             for cell in members(room.layers[level]):
-                state.salvage[die_at(room, cell, level)] += 1
+                state.salvage[shapes.die_at(room, cell, level)] += 1
     else:
         state.seats[state.current].supply += room.dice
     clear(room)
@@ -59,8 +122,8 @@ def _end(state: State, first: int, second: int) -> None:
     player.storeroom[first] += first > 0
     player.storeroom[second] += second > 0
     clear(state.salvage)
-    for slot in range(ARTIST_SLOTS):
-        state.artists[slot].ready = state.artists[slot].bidder != NONE
+    for artist in state.artists:
+        artist.ready = artist.bidder != NONE
 
     state.turn += 1
     state.current = seat_after(state, state.current, 1)
@@ -71,17 +134,17 @@ def _end(state: State, first: int, second: int) -> None:
 
 @kernel
 def _carry_out_effect(state: State, cards: Cards, action: int) -> None:
-    kind, value, cell, other = KIND_OF[action], VALUE_OF[action], PLACE_OF[action], OTHER_OF[action]
+    kind, value, index, cell, other = parts_of(action)
     player = state.seats[state.current]
-    room = player.rooms[ROOM_OF[action]]
+    room = player.rooms[index]
     if kind == actions.LIFT:
-        state.lifted, state.lifted_room = top_die(room, cell), ROOM_OF[action]
-        state.lifted_cell = take_die(room, cell)
+        state.lifted, state.lifted_room = shapes.top_die(room, cell), index
+        state.lifted_cell = shapes.take_die(room, cell)
         return
     if kind == actions.BUILD:
-        place_die(room, cell, value)
+        shapes.place_die(room, cell, value)
     elif kind == actions.REMOVE:
-        take_die(room, cell)
+        shapes.take_die(room, cell)
         player.supply += 1
     elif kind == actions.ADJUST:
         change = other * cards.artists[state.artists[state.pending].card].amount
@@ -89,7 +152,7 @@ def _carry_out_effect(state: State, cards: Cards, action: int) -> None:
             spend_bonus(player, value)
             add_bonus(player, only(value + change))
         else:
-            stack_die(room, cell, unstack_die(room, cell) + change)
+            shapes.stack_die(room, cell, shapes.unstack_die(room, cell) + change)
     elif kind == actions.COPY:
         rival = state.seats[seat_after(state, state.current, other)]
         rival.storeroom[value] -= 1
@@ -97,15 +160,15 @@ def _carry_out_effect(state: State, cards: Cards, action: int) -> None:
         gain(state, player, value)
     elif kind == actions.GAIN:
         gain(state, player, value)
-    dismiss_artist(state)
+    _dismiss_artist(state)
 
 
 @kernel
 def make_move(state: State, cards: Cards, action: int) -> None:
     """Make a move that is known to be legal."""
-    kind, value, cell, other = KIND_OF[action], VALUE_OF[action], PLACE_OF[action], OTHER_OF[action]
+    kind, value, index, cell, other = parts_of(action)
     player = state.seats[state.current]
-    room = player.rooms[ROOM_OF[action]]
+    room = player.rooms[index]
     dice_before = room.dice
     if state.pending != NONE:
         _carry_out_effect(state, cards, action)
@@ -113,19 +176,20 @@ def make_move(state: State, cards: Cards, action: int) -> None:
         _end(state, value, other)
     elif kind == actions.BUILD:
         spend(state, player, value)
-        place_die(room, cell, value)
+        shapes.place_die(room, cell, value)
     elif kind == actions.ABANDON:
         _abandon(state, room)
     elif kind == actions.BID:
-        bid(state, cards, other, value)
+        _bid(state, cards, other, value)
     elif kind == actions.USE:
-        use(state, cards, other)
+        _use(state, cards, other)
     elif kind == actions.COMPLETE:
         _complete(state, cards, room, other)
     elif kind == actions.MUSEUM:
         spend_bonus(player, value)
-        contribute(state, cards, cell, value)
+        _contribute(state, cards, cell, value)
     elif kind == actions.FIX:
-        fix_bonus(player, other, value)
+        drop_bonus(player, other)
+        add_bonus(player, only(value))
     if room.dice != dice_before:
-        fit_display(state, cards, room)
+        shapes.fit_display(state, cards, room)

@@ -1,4 +1,7 @@
-"""Who wins, and rewards. A reward is the change in a seat's standing, and standings sum to zero."""
+"""The seats: their order, who leads and who wins.
+
+A reward is the change in a seat's standing, and standings sum to zero.
+"""
 
 from ..kernels.bits import count, has, only
 from ..kernels.jit import kernel, small_kernel
@@ -6,6 +9,20 @@ from .state import DICE, State
 
 # What a point of lead is worth, beside 1 for a win.
 POINT_REWARD = {"win": 0.0, "score": 0.05}
+
+
+@small_kernel
+def seat_after(state: State, seat: int, distance: int) -> int:
+    later = seat + distance
+    return later - state.players if later >= state.players else later
+
+
+@small_kernel
+def lead_of(state: State, seat: int) -> int:
+    best = 0
+    for other in range(state.players):
+        best = max(best, state.seats[other].points if other != seat else 0)
+    return state.seats[seat].points - best
 
 
 @kernel

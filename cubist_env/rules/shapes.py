@@ -1,4 +1,4 @@
-"""Cells, and how a workroom fits a card.
+"""The shapes that dice make: in a workroom, against a card, and in the museum.
 
 A die can be placed at X and Y from -1 to 3. Those 25 *cells* are numbered row by row, and a set
 of them is one number. Dice come to rest on the 16 *squares* from 0,0 to 3,3.
@@ -6,11 +6,12 @@ of them is one number. Dice come to rest on the 16 *squares* from 0,0 to 3,3.
 
 import numpy as np
 
-from ..kernels.bits import has, only
+from ..kernels.bits import has, members, only
 from ..kernels.jit import kernel, small_kernel
-from ..kernels.lanes import LANES, integers, load, union, where_above
-from ..kernels.structs import Vector
-from .state import NONE, SCULPTURE_SLOTS, Cards, Room, SculptureCard, State
+from ..kernels.lanes import LANES, integers, load, rotated, store, union, where_above
+from ..kernels.memory import clear, copy, scratch
+from ..kernels.structs import Struct, Vector, field
+from .state import NONE, Cards, Player, Room, SculptureCard, State
 
 ROW = 5
 CELLS = 25
@@ -91,8 +92,7 @@ def growth_in(room: Room, card: SculptureCard) -> int:
 
 @kernel
 def fit_display(state: State, cards: Cards, room: Room) -> None:
-    for slot in range(SCULPTURE_SLOTS):
-        card = state.sculptures[slot]
+    for slot, card in enumerate(state.sculptures):
         if card == NONE or room.dice > cards.sculptures[card].dice:
             room.growth[slot], room.missing[slot] = 0, NONE
         elif room.dice == 0:
@@ -112,3 +112,183 @@ def is_live(room: Room) -> bool:
 def live_growth(room: Room) -> int:
     """The cells where one more die leaves a workroom live."""
     return room.growth[0] | room.growth[1] | room.growth[2]
+
+
+@small_kernel
+def dead_dice(state: State, seat: int) -> int:
+    dice = 0
+    for room in state.seats[seat].rooms:
+        dice += 0 if is_live(room) else room.dice
+    return dice
+
+
+@kernel
+def fit_all_rooms(state: State, cards: Cards) -> None:
+    for seat in range(state.players):
+        for room in state.seats[seat].rooms:
+            fit_display(state, cards, room)
+
+
+@small_kernel
+def die_at(room: Room, cell: int, level: int) -> int:
+    return room.columns[SQUARE_OF[cell]] >> 8 * level & 0xFF
+
+
+@small_kernel
+def top_die(room: Room, cell: int) -> int:
+    return die_at(room, cell, height_at(room.layers, cell) - 1)
+
+
+@small_kernel
+def too_far(built: int) -> int:
+    """The cells that would make a sculpture wider or longer than four."""
+    return (LEFT_RIM if built & LAST_COLUMN else 0) | (TOP_RIM if built & LAST_ROW else 0)
+
+
+@small_kernel
+def spots(room: Room, value: int, any_neighbour: int) -> int:
+    """The cells where a die of this value may be placed."""
+    built = room.layers[0]
+    suited = room.bottoms[value - 1] | room.bottoms[value + 1]
+    on_table = table_spots(built, suited, any_neighbour) & ~too_far(built)
+    on_top = room.tops[value] & ~room.layers[HEIGHT - 1]
+    return on_table | on_top | (0 if built else only(ORIGIN))
+
+
+@kernel
+def _shift(room: Room, right: int, down: int) -> None:
+    """Slide a sculpture by up to one cell each way. The cells that it enters are empty."""
+    cells, squares = right + ROW * down, right + 4 * down
+    up, back = max(cells, 0), max(-cells, 0)
+    for level in range(HEIGHT):
+        room.layers[level] = room.layers[level] << up >> back
+    for value in range(8):
+        room.bottoms[value] = room.bottoms[value] << up >> back
+        room.tops[value] = room.tops[value] << up >> back
+    store(room.columns, 0, rotated(load(room.columns, 0), squares))
+
+
+@small_kernel
+def stack_die(room: Room, cell: int, value: int) -> None:
+    """Put a die on a square, or on the column there."""
+    level, here = height_at(room.layers, cell), only(cell)
+    if level == 0:
+        room.bottoms[value] |= here
+    else:
+        room.tops[die_at(room, cell, level - 1)] &= ~here
+    room.tops[value] |= here
+    room.layers[level] |= here
+    room.columns[SQUARE_OF[cell]] |= value << 8 * level
+    room.dice += 1
+
+
+@kernel
+def unstack_die(room: Room, cell: int) -> int:
+    """Take the top die off a column and give its value. The sculpture does not shift."""
+    level, here = height_at(room.layers, cell) - 1, only(cell)
+    value = die_at(room, cell, level)
+    room.tops[value] &= ~here
+    if level == 0:
+        room.bottoms[value] &= ~here
+    else:
+        room.tops[die_at(room, cell, level - 1)] |= here
+    room.layers[level] &= ~here
+    room.columns[SQUARE_OF[cell]] &= ~(0xFF << 8 * level)
+    room.dice -= 1
+    return value
+
+
+@kernel
+def place_die(room: Room, cell: int, value: int) -> None:
+    right, down = int(has(LEFT_RIM, cell)), int(has(TOP_RIM, cell))
+    if right or down:
+        _shift(room, right, down)
+    stack_die(room, cell + right + ROW * down, value)
+
+
+@kernel
+def take_die(room: Room, cell: int) -> int:
+    """Take the top die off a column, and give its cell in the workroom as it has now shifted."""
+    unstack_die(room, cell)
+    built = room.layers[0]
+    if built == 0:
+        return ORIGIN
+    left, up = int(built & FIRST_COLUMN == 0), int(built & FIRST_ROW == 0)
+    if left or up:
+        _shift(room, -left, -up)
+    return cell - left - ROW * up
+
+
+@kernel
+def removable(room: Room) -> int:
+    """The columns whose top die can go without splitting the sculpture."""
+    cells = room.layers[1]
+    for cell in members(room.layers[0] & ~room.layers[1]):
+        if is_connected(room.layers[0] & ~only(cell)):
+            cells |= only(cell)
+    return cells
+
+
+@kernel
+def liftable(player: Player, index: int, any_neighbour: int) -> int:
+    """The removable columns whose top die has somewhere else to go."""
+    cells = 0
+    after = scratch(Room)
+    for cell in members(removable(player.rooms[index])):
+        copy(after, player.rooms[index])
+        value = top_die(after, cell)
+        origin = take_die(after, cell)
+        in_the_same_room = spots(after, value, any_neighbour) & ~only(origin)
+        if in_the_same_room or spots(player.rooms[1 - index], value, any_neighbour):
+            cells |= only(cell)
+    return cells
+
+
+class _Survey(Struct):
+    columns: Vector[int] = field("i8", 8)  # sets of cells, by value
+    dead_ends: Vector[int] = field("i8", 8)
+
+
+@kernel
+def survey_museum(state: State, cards: Cards) -> None:
+    """Work out where each value may go now."""
+    museum, card = state.museum, cards.museums[state.museum.card]
+    survey = scratch(_Survey)
+    clear(survey)
+    built = full = 0
+    for square in range(SQUARES):
+        if museum.heights[square]:
+            survey.columns[museum.values[square]] |= only(CELL_OF[square])
+            built |= only(CELL_OF[square])
+            if museum.heights[square] == card.plan[square]:
+                full |= only(CELL_OF[square])
+
+    # Values change by one a step, so a column rules out distant values in the cells near it.
+    can_finish = True
+    if not cards.any_neighbour:
+        for value in range(1, 7):
+            near = survey.columns[value]
+            for gap in range(2, 6):
+                near |= beside(near) & card.cells
+                survey.dead_ends[min(value + gap, 7)] |= near
+                survey.dead_ends[max(value - gap, 0)] |= near
+        for value in range(1, 7):
+            can_finish &= survey.columns[value] & survey.dead_ends[value] == 0
+
+    museum.faces = 0
+    for value in range(1, 7):
+        suited = survey.columns[value - 1] | survey.columns[value + 1]
+        on_table = table_spots(built, suited, cards.any_neighbour) & card.cells
+        cells = on_table & ~survey.dead_ends[value] | survey.columns[value] & ~full
+        museum.spots[value] = cells if can_finish else 0
+        if museum.spots[value]:
+            museum.faces |= only(value)
+
+
+@kernel
+def add_to_museum(state: State, cards: Cards, cell: int, value: int) -> None:
+    museum, square = state.museum, SQUARE_OF[cell]
+    museum.values[square] = value
+    museum.heights[square] += 1
+    museum.missing -= 1
+    survey_museum(state, cards)

@@ -4,7 +4,7 @@ Arrays that are indexed by a die's value have 8 entries, so that values 0 and 7 
 A set of faces has bit V for face V. Sets of cells are explained in shapes.py.
 """
 
-from ..kernels.structs import Matrix, Vector, field, layout
+from ..kernels.structs import Matrix, Struct, Vector, field
 
 DICE = 20
 SEATS = 4
@@ -23,7 +23,7 @@ GAINS, CHOOSES, REMOVES, LIFTS, ADJUSTS, COPIES = range(6)
 SIZE_CLASSES = 5  # sculptures of up to 4 dice, of 5, 6, 7, and of 8 or more
 
 
-class Room:
+class Room(Struct):
     columns: Vector[int] = field("i4", 16)  # by square: a byte a die, the bottom one lowest
     layers: Vector[int] = field("i4", 4)  # by level: the cells that hold a die
     bottoms: Vector[int] = field("i4", 8)  # by value: the cells whose bottom die shows it
@@ -33,10 +33,7 @@ class Room:
     dice: int = field("i1")
 
 
-ROOM = layout(Room)
-
-
-class Player:
+class Player(Struct):
     won: int = field("i8")  # the set of completed sculpture cards
     storeroom: Vector[int] = field("i1", 8)  # by value: how many
     bonus: Vector[int] = field("i1", MAX_BONUS)  # each die's faces, in spending order, then zeros
@@ -47,23 +44,17 @@ class Player:
     bonus_dice: int = field("i1")
     museum_dice: int = field("i1")
     sculptures: int = field("i1")
-    rooms: Vector[Room] = field(ROOM, ROOMS)
+    rooms: Vector[Room] = field(Room, ROOMS)
 
 
-PLAYER = layout(Player)
-
-
-class ArtistSlot:
+class ArtistSlot(Struct):
     card: int = field("i1")
     bidder: int = field("i1")
     value: int = field("i1")
     ready: int = field("i1")
 
 
-ARTIST_SLOT = layout(ArtistSlot)
-
-
-class MuseumSite:
+class MuseumSite(Struct):
     values: Vector[int] = field("i1", 16)  # by square
     heights: Vector[int] = field("i1", 16)
     spots: Vector[int] = field("i4", 8)  # by value: the cells where it may go
@@ -72,10 +63,7 @@ class MuseumSite:
     faces: int = field("i1")  # the values that have a spot
 
 
-MUSEUM_SITE = layout(MuseumSite)
-
-
-class State:
+class State(Struct):
     # These four belong to whoever runs the game, not to the position.
     seed: int = field("i8")
     artist_draws: int = field("i8")
@@ -87,7 +75,7 @@ class State:
     artist_discard: int = field("i8")
     tray: Vector[int] = field("i1", 8)  # by value: how many
     salvage: Vector[int] = field("i1", 8)
-    artists: Vector[ArtistSlot] = field(ARTIST_SLOT, ARTIST_SLOTS)  # a card is NONE until drawn
+    artists: Vector[ArtistSlot] = field(ArtistSlot, ARTIST_SLOTS)  # a card is NONE until drawn
     sculptures: Vector[int] = field("i1", SCULPTURE_SLOTS)
     players: int = field("i1")
     current: int = field("i1")
@@ -97,24 +85,20 @@ class State:
     lifted: int = field("i1")  # the value of the die in Pascin's hand, or 0
     lifted_room: int = field("i1")
     lifted_cell: int = field("i1")
-    museum: MuseumSite = field(MUSEUM_SITE)
-    seats: Vector[Player] = field(PLAYER, SEATS)
+    museum: MuseumSite = field(MuseumSite)
+    seats: Vector[Player] = field(Player, SEATS)
 
 
-STATE = layout(State)
-POSITION_START = STATE.fields["turn"][1]  # type: ignore[index]
+POSITION_START = State.dtype.fields["turn"][1]  # type: ignore[index]
 
 
-class Header:
+class Header(Struct):
     """What a state has before its seats."""
 
-    bytes: Vector[int] = field("u1", STATE.fields["seats"][1])  # type: ignore[index]
+    bytes: Vector[int] = field("u1", State.dtype.fields["seats"][1])  # type: ignore[index]
 
 
-HEADER = layout(Header)
-
-
-class SculptureCard:
+class SculptureCard(Struct):
     # A placement is a pose of the card, slid so that one of its squares lies at 0,0.
     placements: Matrix[int] = field("i4", 4, MAX_PLACEMENTS)  # by level: its cells in a workroom
     placement_pose: Vector[int] = field("i1", MAX_PLACEMENTS)
@@ -131,29 +115,20 @@ class SculptureCard:
     columns: int = field("i1")
 
 
-SCULPTURE_CARD = layout(SculptureCard)
-
-
-class ArtistCard:
+class ArtistCard(Struct):
     effect: int = field("i1")
     cost: int = field("i1")
     amount: int = field("i1")  # the card's `value` or `step`
 
 
-ARTIST_CARD = layout(ArtistCard)
-
-
-class MuseumCard:
+class MuseumCard(Struct):
     plan: Vector[int] = field("i1", 16)
     cells: int = field("i4")
     dice: int = field("i1")
     cornerstone: int = field("i1")
 
 
-MUSEUM_CARD = layout(MuseumCard)
-
-
-class Cards:
+class Cards(Struct):
     any_neighbour: int = field("i1")
     mirrors: int = field("i1")
     first_roll: Vector[int] = field("i1", SEATS)
@@ -165,9 +140,9 @@ class Cards:
     museums_for: Vector[int] = field("i8", SEATS + 1)  # by the number of players
     of_size: Vector[int] = field("i8", SIZE_CLASSES)
     with_effect: Vector[int] = field("i8", len(EFFECTS))
-    artists: Vector[ArtistCard] = field(ARTIST_CARD, MAX_CARDS)
-    museums: Vector[MuseumCard] = field(MUSEUM_CARD, MAX_CARDS)
-    sculptures: Vector[SculptureCard] = field(SCULPTURE_CARD, MAX_CARDS)
+    artists: Vector[ArtistCard] = field(ArtistCard, MAX_CARDS)
+    museums: Vector[MuseumCard] = field(MuseumCard, MAX_CARDS)
+    sculptures: Vector[SculptureCard] = field(SculptureCard, MAX_CARDS)
 
 
-CARDS = layout(Cards)
+STATE, CARDS = State.dtype, Cards.dtype

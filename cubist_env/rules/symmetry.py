@@ -1,4 +1,4 @@
-"""Equivalent positions: workrooms turned or swapped, and cards in other slots.
+"""Keys of equal positions, and equivalent ones: workrooms turned or swapped, and cards moved.
 
 A *pose* has a bit for each step that is taken: reverse X, reverse Y, and then exchange them. Two
 steps make a turn, and one or three a mirror image. The museum's card fixes its cells.
@@ -6,29 +6,29 @@ steps make a turn, and one or three a mirror image. The museum's card fixes its 
 
 from ..kernels.bits import below, has, members, mix
 from ..kernels.jit import entry, kernel
-from ..kernels.memory import clear, copy, scratch, view
-from ..kernels.structs import Bytes, Ints, Matrix, Vector, field, layout
-from .actions import (
-    ACTIONS,
-    FIRST_ABANDON,
-    FIRST_ADJUST,
-    FIRST_BID,
-    FIRST_BUILD,
-    FIRST_COMPLETE,
-    FIRST_LIFT,
-    FIRST_REMOVE,
-    FIRST_USE,
+from ..kernels.memory import clear, copy, scratch, view, word
+from ..kernels.structs import Bytes, Ints, Matrix, Struct, Vector, field
+from . import shapes
+from .actions import ACTIONS, FIRST
+from .shapes import CELL_OF, CELLS, ROW, SQUARE_OF, SQUARES
+from .state import (
+    ARTIST_SLOTS,
+    NONE,
+    POSITION_START,
+    ROOMS,
+    SCULPTURE_SLOTS,
+    SEATS,
+    Cards,
+    Room,
+    State,
 )
-from .chance import fit_all_rooms
-from .shapes import CELL_OF, CELLS, ROW, SQUARE_OF, SQUARES, height_at
-from .state import ARTIST_SLOTS, CARDS, NONE, ROOMS, SCULPTURE_SLOTS, SEATS, STATE, Room, State
-from .workrooms import die_at, stack_die
 
 # Streams 0 to 3 are the seats' workrooms.
 _SCULPTURES, _ARTISTS = range(SEATS, SEATS + 2)
+_STATE_WORDS = State.size // 8
 
 
-class _Shuffle:
+class _Shuffle(Struct):
     """Where each thing goes. The first three are for one seat."""
 
     rooms: Vector[int] = field("i8", ROOMS)
@@ -36,9 +36,6 @@ class _Shuffle:
     squares: Matrix[int] = field("i8", ROOMS, SQUARES)
     sculptures: Vector[int] = field("i8", SCULPTURE_SLOTS)
     artists: Vector[int] = field("i8", ARTIST_SLOTS)
-
-
-_SHUFFLE = layout(_Shuffle)
 
 
 @kernel
@@ -74,16 +71,16 @@ def _turn(room: Room, pose: int, cells: Vector[int], squares: Vector[int], turne
         squares[square] = SQUARE_OF[_posed(CELL_OF[square], width, depth, pose, 0)]
     clear(turned)
     for cell in members(room.layers[0]):
-        for level in range(height_at(room.layers, cell)):
-            stack_die(turned, cells[cell], die_at(room, cell, level))
+        for level in range(shapes.height_at(room.layers, cell)):
+            shapes.stack_die(turned, cells[cell], shapes.die_at(room, cell, level))
 
 
 @kernel
 def _move_cards(state: State, to: _Shuffle, twin: State) -> None:
-    for slot in range(SCULPTURE_SLOTS):
-        twin.sculptures[to.sculptures[slot]] = state.sculptures[slot]
-    for slot in range(ARTIST_SLOTS):
-        copy(twin.artists[to.artists[slot]], state.artists[slot])
+    for slot, card in enumerate(state.sculptures):
+        twin.sculptures[to.sculptures[slot]] = card
+    for slot, artist in enumerate(state.artists):
+        copy(twin.artists[to.artists[slot]], artist)
     if state.pending != NONE:
         twin.pending = to.artists[state.pending]
 
@@ -102,27 +99,27 @@ def _map_actions(to: _Shuffle, actions: Ints) -> None:
     for room in range(ROOMS):
         new = to.rooms[room]
         for value in range(6):
-            _send(actions, FIRST_BUILD, 6 * room + value, 6 * new + value, to.cells[room])
+            _send(actions, FIRST.build, 6 * room + value, 6 * new + value, to.cells[room])
         for way in range(2):
-            _send(actions, FIRST_ADJUST, 2 * room + way, 2 * new + way, to.squares[room])
-        _send(actions, FIRST_REMOVE, room, new, to.squares[room])
-        _send(actions, FIRST_LIFT, room, new, to.squares[room])
-        _send(actions, FIRST_COMPLETE, room, new, to.sculptures)
-    _send(actions, FIRST_ABANDON, 0, 0, to.rooms)
-    _send(actions, FIRST_USE, 0, 0, to.artists)
+            _send(actions, FIRST.adjust, 2 * room + way, 2 * new + way, to.squares[room])
+        _send(actions, FIRST.remove, room, new, to.squares[room])
+        _send(actions, FIRST.lift, room, new, to.squares[room])
+        _send(actions, FIRST.complete, room, new, to.sculptures)
+    _send(actions, FIRST.abandon, 0, 0, to.rooms)
+    _send(actions, FIRST.use, 0, 0, to.artists)
     for slot in range(ARTIST_SLOTS):
         for value in range(6):
-            actions[FIRST_BID + 6 * slot + value] = FIRST_BID + 6 * to.artists[slot] + value
+            actions[FIRST.bid + 6 * slot + value] = FIRST.bid + 6 * to.artists[slot] + value
 
 
 @entry
 def shuffle_positions(states: Bytes, decks: Bytes, seeds: Ints, twins: Bytes, maps: Ints) -> None:
     """Write an equivalent of each position, and what each of its mover's actions becomes."""
-    to = scratch(_SHUFFLE)
+    to = scratch(_Shuffle)
     for row in range(len(states)):
         copy(twins[row], states[row])
-        state, twin = view(states[row], STATE), view(twins[row], STATE)
-        cards = view(decks[state.deck], CARDS)
+        state, twin = view(states[row], State), view(twins[row], State)
+        cards = view(decks[state.deck], Cards)
         _draw_order(mix(seeds[row], _SCULPTURES), to.sculptures)
         _draw_order(mix(seeds[row], _ARTISTS), to.artists)
         _move_cards(state, to, twin)
@@ -140,4 +137,13 @@ def shuffle_positions(states: Bytes, decks: Bytes, seeds: Ints, twins: Bytes, ma
                 if state.lifted:
                     twin.lifted_room = to.rooms[state.lifted_room]
                     twin.lifted_cell = to.cells[state.lifted_room, state.lifted_cell]
-        fit_all_rooms(twin, cards)
+        shapes.fit_all_rooms(twin, cards)
+
+
+@entry
+def hash_positions(states: Bytes, variant_keys: Ints, keys: Ints) -> None:
+    for row in range(len(states)):
+        key = variant_keys[view(states[row], State).deck]
+        for index in range(POSITION_START // 8, _STATE_WORDS):
+            key ^= mix(word(states[row], index), index)
+        keys[row] = mix(key, 0)

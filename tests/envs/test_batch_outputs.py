@@ -8,7 +8,7 @@ import pytest
 from positions import any_allowed
 
 from cubist_env import BatchEnv, CubistError, Deck
-from cubist_env.encoding.recipes import RECIPE_CACHE, recipe_cache
+from cubist_env.encoding.recipes import RecipeCache, recipe_cache
 
 TABLE = {"players": [2, 3], "mask": "sensible", "max_rounds": 2, "reward": "score"}
 
@@ -92,7 +92,7 @@ def test_features_are_the_same_after_the_cache_of_recipes_has_filled_up():
     decks = [deck for deck in decks if min(sizes) in deck.player_counts]
     batch = BatchEnv(512, min(sizes), deck=decks, mask="sensible")
     batch.reset(0)
-    keys = recipe_cache()[: RECIPE_CACHE.itemsize].view(RECIPE_CACHE)["keys"]
+    keys = recipe_cache()[: RecipeCache.size].view(RecipeCache.dtype)["keys"]
     for _ in range(200):
         batch.play_randomly(5)
         before, states = keys[0], batch.states

@@ -118,7 +118,7 @@ def test_one_file_knows_numbas_insides():
     root = Path(cubist_env.__file__).parents[1]
     sources = [path for part in ("cubist_env", "agents") for path in (root / part).rglob("*.py")]
     knowing = [path.name for path in sources if "numba.core" in path.read_text("utf-8")]
-    assert knowing == ["compiler.py"]
+    assert knowing == ["jit.py"]
 
 
 def test_a_value_that_the_cache_cannot_follow_is_refused():
@@ -166,3 +166,16 @@ def test_a_users_tuple_may_have_a_field_with_the_name_of_a_method_of_ours(start)
         "print(numba.njit(lambda own: own.worth + 1)(Own(2)))"
     )
     assert finish(start(program=program))[0] == "3"
+
+
+def test_a_record_that_is_laid_out_anew_is_told_apart():
+    from cubist_env.kernels.cache import code_hash
+    from cubist_env.kernels.structs import Struct, field
+
+    def hashed(kind):
+        class Slot(Struct):
+            card: int = field(kind)
+
+        return code_hash(lambda: Slot, ())
+
+    assert hashed("i1") == hashed("i1") != hashed("i2")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import cubist_env
-from cubist_env.rules.state import ARTIST_SLOT, MUSEUM_SITE, PLAYER, ROOM, STATE
+from cubist_env.rules.state import ArtistSlot, MuseumSite, Player, Room, State
 
 PACKAGE = Path(cubist_env.__file__).parent
 # Following every import would take mypy through numba, which is slow.
@@ -21,10 +21,10 @@ KERNEL = """
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.kernels.memory import scratch, view
 from cubist_env.kernels.structs import Codes
-from cubist_env.rules.state import STATE
+from cubist_env.rules.state import State
 
 def describe(features: Codes) -> None:
-    state, row = scratch(STATE), view(features, MOVE.record)
+    state, row = scratch(State), view(features, MOVE.record)
     row.{} = state.seats[state.{}].rooms[0].{}[1]
 """
 
@@ -60,7 +60,7 @@ def test_the_state_has_the_bytes_of_release_0_1():
     def offsets(record):
         return " ".join(f"{name}@{record.fields[name][1]}" for name in record.names)
 
-    records = STATE, ARTIST_SLOT, MUSEUM_SITE, PLAYER, ROOM
+    records = [each.dtype for each in (State, ArtistSlot, MuseumSite, Player, Room)]
     assert [record.itemsize for record in records] == [1680, 4, 68, 376, 160]
     assert [offsets(record) for record in records] == [
         "seed@0 artist_draws@8 last_turn@16 deck@24 turn@32 sculpture_pile@40 artist_pile@48 "

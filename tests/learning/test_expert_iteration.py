@@ -21,7 +21,7 @@ from cubist_agents.learning.search_games import (
 )
 from cubist_agents.learning.self_play import MasterLearner
 from cubist_agents.networks.weights import Weights
-from cubist_agents.players.guided.agent import GuidedSettings
+from cubist_agents.players.guided.master import GuidedSettings
 from cubist_agents.registry import find_weights, shipped_weights
 from cubist_env import CubistError, Deck, Rules, States
 

@@ -9,14 +9,20 @@ import pytest
 from positions import game_at
 
 from cubist_agents.players.lines import LINE
-from cubist_agents.players.scored.endings import ENDING, Search, list_endings
-from cubist_agents.players.scored.tree import NODE, explore, write_line
+from cubist_agents.players.scored.tree import (
+    Ending,
+    Node,
+    Search,
+    explore,
+    list_endings,
+    write_line,
+)
 from cubist_env import Move
 from cubist_env.kernels.jit import entry, method
 from cubist_env.kernels.memory import clear, scratch, view
 from cubist_env.packed import packed
-from cubist_env.rules.actions import FIRST_END, MOVE_SET
-from cubist_env.rules.state import CARDS, STATE
+from cubist_env.rules.actions import FIRST, MoveSet
+from cubist_env.rules.state import Cards, State
 
 
 class RoomPrior(NamedTuple):
@@ -33,7 +39,7 @@ class RoomPrior(NamedTuple):
     def rate(self, state, cards):
         rooms = state.seats[state.current].rooms
         score = self.a * rooms[0].dice + self.b * rooms[1].dice
-        return score, score, FIRST_END
+        return score, score, FIRST.end
 
 
 class RoomEvaluator(NamedTuple):
@@ -61,12 +67,12 @@ class RoomEvaluator(NamedTuple):
 
 @entry
 def _run(states, decks, search, line):
-    state, denied = view(states, STATE), scratch(MOVE_SET)
-    cards = view(decks[state.deck], CARDS)
+    state, denied = view(states, State), scratch(MoveSet)
+    cards = view(decks[state.deck], Cards)
     clear(denied)
     size = explore(state, cards, search.prior, search.sensible, denied, search.budget, search.tree)
     found = list_endings(state, cards, search, denied)
-    best = view(search.endings[0], ENDING)
+    best = view(search.endings[0], Ending)
     return size, found, write_line(search.tree, best.node, best.end, denied, line)
 
 
@@ -84,8 +90,8 @@ def search(game, prior=None, budget=5000, shortlist=5000, prior_weight=0.0, **li
     size, found, length = _run(source.states, source.variants.cards, parts, line)
     return Result(
         [str(Move.parse(action)) for action in line[:length]],
-        parts.tree.nodes.view(NODE)[:size, 0].copy(),
-        parts.endings.view(ENDING)[:found, 0],
+        parts.tree.nodes.view(Node.dtype)[:size, 0].copy(),
+        parts.endings.view(Ending.dtype)[:found, 0],
         evaluator.calls[0],
     )
 

@@ -14,20 +14,21 @@ from numpy.typing import NDArray
 
 from cubist_env.encoding.move_features import MAX_MOVES
 from cubist_env.encoding.recipes import room_key
-from cubist_env.kernels.bits import below, members, mix
-from cubist_env.kernels.jit import kernel, small_kernel
+from cubist_env.envs.stepping import Lines
+from cubist_env.kernels.bits import members, mix
+from cubist_env.kernels.jit import entry, kernel, method, small_kernel
 from cubist_env.kernels.memory import clear, copy, view, word
-from cubist_env.kernels.structs import Bytes, Ints, Vector, field, layout
-from cubist_env.rules.chance import NOTHING, chance_due, roll_is_due
+from cubist_env.kernels.structs import Bytes, Floats, Floats32, Ints, Struct, Vector, field
 from cubist_env.rules.moves import make_move
 from cubist_env.rules.shapes import squares_of
-from cubist_env.rules.state import NONE, SEATS, STATE, Cards, Room, State
+from cubist_env.rules.state import NONE, SEATS, Cards, Room, State
+from cubist_env.rules.transitions import NOTHING, chance_due, ends_line, roll_is_due
 
-from ..lines import LINE
+from ..lines import LINE, Found, gumbel, pop, push
 
 
 @kernel
-def shape_key(room: Room) -> int:
+def _shape_key(room: Room) -> int:
     """The least of a workroom's hashes at the four quarter turns."""
     squares, right, bottom = squares_of(room.layers[0]), 0, 0
     for square in members(squares):
@@ -43,14 +44,14 @@ def shape_key(room: Room) -> int:
 
 
 @kernel
-def turn_key(state: State, seat: int) -> int:
+def _turn_key(state: State, seat: int) -> int:
     """A hash of what a seat's turn can change. Swapping its workrooms changes nothing."""
     player = state.seats[seat]
     if state.lifted:  # the die may not go back to its cell, so the workrooms stay as they lie
         place = state.lifted | state.lifted_cell << 8 | state.lifted_room << 16
         key = mix(mix(room_key(player.rooms[0]), place), room_key(player.rooms[1]))
     else:
-        a, b = shape_key(player.rooms[0]), shape_key(player.rooms[1])
+        a, b = _shape_key(player.rooms[0]), _shape_key(player.rooms[1])
         key = mix(mix(min(a, b), 0), max(a, b))
     for other in range(state.players):
         key = mix(mix(key, 0), word(state.seats[other].storeroom, 0))
@@ -73,11 +74,11 @@ def turn_key(state: State, seat: int) -> int:
 
 
 UNIT = 1 << 16  # regrets are whole numbers of these parts, so that equal sums tie
-MOST_REGRET = 50.0  # of one move, as of one that the policy gives no chance
+_MOST_REGRET = 50.0  # of one move, as of one that the policy gives no chance
 _LOW = (1 << 32) - 1
 
 
-class _Node:
+class GuidedNode(Struct):
     key: int = field("i8")
     regret: int = field("i8")  # of the line that leads here
     value: float = field("f8")  # of an ending, the mover's log-odds
@@ -90,14 +91,14 @@ class _Node:
     is_ending: int = field("i2")
 
 
-class _Edge:
+class _Edge(Struct):
     regret: int = field("i4")
     parent: int = field("i4")
     child: int = field("i4")  # NONE until the move is tried
     action: int = field("i4")
 
 
-class _Tally:
+class Tally(Struct):
     nodes: int = field("i8")
     edges: int = field("i8")
     waiting: int = field("i8")  # the edges in the frontier
@@ -105,9 +106,6 @@ class _Tally:
     endings: int = field("i8")
     asked: int = field("i8")  # the node whose moves are to be scored, or NONE at the end
     reach: int = field("i8")  # the regret of the last such node
-
-
-NODE, EDGE, TALLY = layout(_Node), layout(_Edge), layout(_Tally)
 
 
 class Limits(NamedTuple):
@@ -127,17 +125,21 @@ class Trees(NamedTuple):
     seen: NDArray[np.int32]  # a hash table of nodes, each plus one
     tally: Bytes
 
+    @method
+    def priority(self, item: int) -> int:
+        return -item
+
     @staticmethod
     def shapes(limits: Limits) -> list[tuple[tuple[int, ...], type]]:
         expanded = limits.budget + LINE
         nodes, edges = expanded + limits.endings + 1, expanded * MAX_MOVES
         return [
-            ((nodes, STATE.itemsize), np.uint8),
-            ((nodes, NODE.itemsize), np.uint8),
-            ((edges, EDGE.itemsize), np.uint8),
+            ((nodes, State.size), np.uint8),
+            ((nodes, GuidedNode.size), np.uint8),
+            ((edges, _Edge.size), np.uint8),
             ((edges,), np.int64),
             ((2 << nodes.bit_length(),), np.int32),
-            ((TALLY.itemsize,), np.uint8),
+            ((Tally.size,), np.uint8),
         ]
 
     @classmethod
@@ -151,41 +153,15 @@ def tree_of(trees: Trees, game: int) -> Trees:
     return Trees(states, nodes, edges, trees.frontier[game], trees.seen[game], trees.tally[game])
 
 
-@small_kernel
-def gumbel(seed: int, number: int) -> float:
-    return -log(-log((below(mix(seed, -1 - number), 1 << 16) + 0.5) / (1 << 16)))
-
-
-@small_kernel
-def _push(heap: Ints, size: int, item: int) -> None:
-    while size and heap[size - 1 >> 1] > item:
-        heap[size] = heap[size - 1 >> 1]
-        size = size - 1 >> 1
-    heap[size] = item
-
-
-@small_kernel
-def _pop(heap: Ints, size: int) -> int:
-    least, last, place, child = heap[0], size - 1, 0, 1
-    while child < last:
-        child += child + 1 < last and heap[child + 1] < heap[child]
-        if heap[child] >= heap[last]:
-            break
-        heap[place] = heap[child]
-        place, child = child, 2 * child + 1
-    heap[place] = heap[last]
-    return least
-
-
 @kernel
 def begin(tree: Trees, root: State) -> None:
     """Node 0 is the root. Where no move is due, it is the one ending."""
-    tally, node = view(tree.tally, TALLY), view(tree.nodes[0], NODE)
+    tally, node = view(tree.tally, Tally), view(tree.nodes[0], GuidedNode)
     clear(tally)
     clear(node)
     clear(tree.seen)
     copy(tree.states[0], root)
-    state = view(tree.states[0], STATE)
+    state = view(tree.states[0], State)
     state.seed = state.artist_draws = state.last_turn = 0
     node.is_ending = state.over != 0 or chance_due(state) != NOTHING
     tally.nodes, tally.asked = 1, NONE if node.is_ending else 0
@@ -194,26 +170,26 @@ def begin(tree: Trees, root: State) -> None:
 @kernel
 def _next_to_ask(tree: Trees, cards: Cards, limits: Limits) -> int:
     """Try moves until one reaches a new position in mid-turn, and give its node."""
-    tally, root = view(tree.tally, TALLY), view(tree.states[0], STATE)
+    tally, root = view(tree.tally, Tally), view(tree.states[0], State)
     while tally.waiting and tally.endings < limits.endings:
-        item = _pop(tree.frontier, tally.waiting)
+        item = pop(tree, tally.waiting)
         tally.waiting -= 1
-        regret, edge = item >> 32, view(tree.edges[_LOW - (item & _LOW)], EDGE)
+        regret, edge = item >> 32, view(tree.edges[_LOW - (item & _LOW)], _Edge)
         is_spent = tally.expanded >= limits.budget and tally.endings > 0
         if is_spent and regret > tally.reach + limits.margin:
             break
         number = tally.nodes
         copy(tree.states[number], tree.states[edge.parent])
-        state, node = view(tree.states[number], STATE), view(tree.nodes[number], NODE)
+        state, node = view(tree.states[number], State), view(tree.nodes[number], GuidedNode)
         make_move(state, cards, edge.action)
-        key = turn_key(state, root.current)
+        key = _turn_key(state, root.current)
         slot = key & len(tree.seen) - 1
-        while tree.seen[slot] and view(tree.nodes[tree.seen[slot] - 1], NODE).key != key:
+        while tree.seen[slot] and view(tree.nodes[tree.seen[slot] - 1], GuidedNode).key != key:
             slot = slot + 1 & len(tree.seen) - 1
         if tree.seen[slot]:
             edge.child = tree.seen[slot] - 1
             continue
-        depth = view(tree.nodes[edge.parent], NODE).depth + 1
+        depth = view(tree.nodes[edge.parent], GuidedNode).depth + 1
         is_ending = state.turn != root.turn or state.over != 0 or roll_is_due(state)
         is_ending |= depth == LINE or tally.expanded == limits.budget + LINE
         if is_spent and not is_ending:
@@ -240,8 +216,8 @@ def expand(
     seed: int,
 ) -> None:
     """Take the scores of the asked node's moves, and search on to the next node to ask about."""
-    tally, best = view(tree.tally, TALLY), -np.inf
-    node = view(tree.nodes[tally.asked], NODE)
+    tally, best = view(tree.tally, Tally), -np.inf
+    node = view(tree.nodes[tally.asked], GuidedNode)
     for move in range(moves):
         if limits.noise:
             scores[move] += limits.noise * gumbel(seed, tally.edges + move)
@@ -249,11 +225,128 @@ def expand(
     node.first_edge, node.edges = tally.edges, moves
     # Of equal regrets the last edge is tried first: the deepest, and there the lowest action.
     for move in range(moves - 1, -1, -1):
-        edge, behind = view(tree.edges[tally.edges], EDGE), best - scores[move]
-        edge.regret = int(UNIT * (behind if behind < MOST_REGRET else MOST_REGRET))
+        edge, behind = view(tree.edges[tally.edges], _Edge), best - scores[move]
+        edge.regret = int(UNIT * (behind if behind < _MOST_REGRET else _MOST_REGRET))
         edge.parent, edge.child, edge.action = tally.asked, NONE, actions[move]
-        _push(tree.frontier, tally.waiting, node.regret + edge.regret << 32 | _LOW - tally.edges)
+        push(tree, tally.waiting, node.regret + edge.regret << 32 | _LOW - tally.edges)
         tally.waiting += 1
         tally.edges += 1
     tally.expanded += 1
     tally.asked = _next_to_ask(tree, cards, limits)
+
+
+_NEVER = 1e-13  # a chance below any that a network gives, where the game goes on
+
+
+@small_kernel
+def _rank(tree: Trees, number: int, regret_weight: float) -> float:
+    node = view(tree.nodes[number], GuidedNode)
+    return node.value - regret_weight * node.regret / UNIT
+
+
+@kernel
+def _best_ending(tree: Trees, regret_weight: float, noise: float, seed: int) -> int:
+    """Set each ending's value, and give the best, less its regret and plus Gumbel noise."""
+    root, best, best_rank = view(tree.states[0], State), 0, -np.inf
+    for number in range(view(tree.tally, Tally).nodes):
+        node = view(tree.nodes[number], GuidedNode)
+        if node.is_ending:
+            rest = 0.0
+            for seat in range(root.players):
+                rest += node.chances[seat] * (seat != root.current)
+            least = _NEVER * (1 if view(tree.states[number], State).over else 10)
+            node.value = log(max(node.chances[root.current], least) / max(rest, least))
+            rank = _rank(tree, number, regret_weight) + noise * gumbel(seed, number)
+            if rank > best_rank:
+                best, best_rank = number, rank
+    return best
+
+
+@kernel
+def _write_line(tree: Trees, number: int, line: Lines) -> int:
+    """Write the moves to a node, and give the node at which the first luck stops them."""
+    last = number
+    while number:
+        node = view(tree.nodes[number], GuidedNode)
+        line[node.depth - 1] = node.action
+        if ends_line(view(tree.states[number], State), node.action):
+            last = number
+        number = node.parent
+    return last
+
+
+@entry
+def choose(trees: Trees, regret_weight: float, noise: float, seeds: Ints, found: Found) -> None:
+    for game in range(len(seeds)):
+        tree = tree_of(trees, game)
+        best = _best_ending(tree, regret_weight, 0.0, 0)
+        chosen = _best_ending(tree, regret_weight, noise, seeds[game]) if noise else best
+        last = _write_line(tree, chosen, found.lines[game])
+        found.lengths[game] = view(tree.nodes[last], GuidedNode).depth
+        copy(found.best[game], view(tree.nodes[best], GuidedNode).chances)
+        copy(found.chosen[game], view(tree.nodes[chosen], GuidedNode).chances)
+        copy(found.endings[game], tree.states[chosen])
+
+
+@entry
+def list_lines(trees: Trees, regret_weight: float, found: Found, ranks: Floats, keys: Ints) -> int:
+    """The line to every ending of the first game, with the key of where it stops."""
+    tree, listed = tree_of(trees, 0), 0
+    for number in range(1, view(tree.tally, Tally).nodes):
+        if view(tree.nodes[number], GuidedNode).is_ending:
+            last = _write_line(tree, number, found.lines[listed])
+            found.lengths[listed] = view(tree.nodes[last], GuidedNode).depth
+            copy(found.chosen[listed], view(tree.nodes[number], GuidedNode).chances)
+            ranks[listed] = _rank(tree, number, regret_weight)
+            keys[listed] = view(tree.nodes[last], GuidedNode).key
+            listed += 1
+    return listed
+
+
+@kernel
+def _back_up(tree: Trees, regret_weight: float) -> None:
+    """Give every other node the value of its best way on, less the regret from there."""
+    nodes = view(tree.tally, Tally).nodes
+    for number in range(nodes):
+        node = view(tree.nodes[number], GuidedNode)
+        node.value = node.value if node.is_ending else -np.inf
+    # A move may reach an earlier node by another order, so one pass is not always enough.
+    changed = True
+    while changed:
+        changed = False
+        for index in range(view(tree.tally, Tally).edges - 1, -1, -1):
+            parent = view(tree.nodes[view(tree.edges[index], _Edge).parent], GuidedNode)
+            value = _edge_value(tree, index, regret_weight)
+            if value > parent.value:
+                parent.value, changed = value, True
+
+
+@small_kernel
+def _edge_value(tree: Trees, index: int, regret_weight: float) -> float:
+    edge = view(tree.edges[index], _Edge)
+    if edge.child == NONE:
+        return -np.inf
+    return view(tree.nodes[edge.child], GuidedNode).value - regret_weight * edge.regret / UNIT
+
+
+@entry
+def weigh_moves(
+    trees: Trees, regret_weight: float, found: Found, positions: Bytes, values: Floats32
+) -> None:
+    """For each move of the chosen lines in turn: its position, and the value of each move there.
+
+    `values` starts as minus infinity, which the moves that were not tried keep.
+    """
+    row = 0
+    for game in range(len(found.lengths)):
+        tree, number = tree_of(trees, game), 0
+        _back_up(tree, regret_weight)
+        for step in range(found.lengths[game]):
+            node = view(tree.nodes[number], GuidedNode)
+            copy(positions[row], tree.states[number])
+            for index in range(node.first_edge, node.first_edge + node.edges):
+                edge = view(tree.edges[index], _Edge)
+                values[row, edge.action] = _edge_value(tree, index, regret_weight)
+                if edge.action == found.lines[game, step]:
+                    number = edge.child
+            row += 1

@@ -12,17 +12,17 @@ from cubist_env.kernels.jit import entry
 from cubist_env.kernels.memory import copy, scratch, view
 from cubist_env.kernels.structs import Bytes, Floats, Ints
 from cubist_env.packed import Packed, packed
-from cubist_env.rules.actions import ACTIONS, FIRST_END, MOVE_SET, move_count, pop_move
-from cubist_env.rules.chance import let_luck_decide
-from cubist_env.rules.state import CARDS, NONE, SEATS, STATE
+from cubist_env.rules.actions import ACTIONS, FIRST, MoveSet, move_count, pop_move
+from cubist_env.rules.state import NONE, SEATS, Cards, State
+from cubist_env.rules.transitions import let_luck_decide
 from cubist_env.states import states_in
 
-from ...networks.policy import MOVE_ROWS
+from ...networks.policy import MoveRows
 from ..builtin import as_states
 from ..lines import Follower, offer_choices
 from ..users import UserPlayer
-from .agent import Guided, GuidedSettings
-from .search import NODE, TALLY, Limits, Trees, begin, expand, tree_of
+from .master import Guided, GuidedSettings
+from .search import GuidedNode, Limits, Tally, Trees, begin, expand, tree_of
 
 _NO_CHANCE = 1e-30
 _ENDS = [action for action, move in enumerate(MOVES) if move.kind == "end"]
@@ -31,7 +31,7 @@ _ENDS = [action for action, move in enumerate(MOVES) if move.kind == "end"]
 @entry
 def _begin(states: Bytes, games: Ints, trees: Trees) -> None:
     for game in range(len(games)):
-        begin(tree_of(trees, game), view(states[games[game]], STATE))
+        begin(tree_of(trees, game), view(states[games[game]], State))
 
 
 @entry
@@ -39,9 +39,9 @@ def _write_asked(trees: Trees, decks: Bytes, games: Ints, asked: Bytes) -> None:
     """A policy has no answer where a draw is due, so it is shown a made-up card in that slot."""
     for row in range(len(games)):
         tree = tree_of(trees, games[row])
-        copy(asked[row], tree.states[view(tree.tally, TALLY).asked])
-        state = view(asked[row], STATE)
-        let_luck_decide(state, view(decks[state.deck], CARDS))
+        copy(asked[row], tree.states[view(tree.tally, Tally).asked])
+        state = view(asked[row], State)
+        let_luck_decide(state, view(decks[state.deck], Cards))
 
 
 @entry
@@ -54,12 +54,12 @@ def _expand(
     priors: Floats,
     seeds: Ints,
 ) -> None:
-    moves, scored = scratch(MOVE_SET), scratch(MOVE_ROWS)
+    moves, scored = scratch(MoveSet), scratch(MoveRows)
     for row in range(len(games)):
         tree = tree_of(trees, games[row])
-        state = view(tree.states[view(tree.tally, TALLY).asked], STATE)
-        cards = view(decks[state.deck], CARDS)
-        offer_choices(state, cards, True, view(denied, MOVE_SET), moves)
+        state = view(tree.states[view(tree.tally, Tally).asked], State)
+        cards = view(decks[state.deck], Cards)
+        offer_choices(state, cards, True, view(denied, MoveSet), moves)
         number = move_count(moves)
         for move in range(number):
             scored.actions[move] = action = pop_move(moves)
@@ -103,14 +103,17 @@ class ModelSearch(Guided):
 
     def _grow(self, source: Packed, games: Ints, seeds: Ints, settings: GuidedSettings) -> Trees:
         trees, decks = Trees.of(len(games), limits := settings.limits), source.variants.cards
-        tally, nodes = trees.tally.view(TALLY)[:, 0], trees.nodes.view(NODE)[:, :, 0]
+        tally, nodes = (
+            trees.tally.view(Tally.dtype)[:, 0],
+            trees.nodes.view(GuidedNode.dtype)[:, :, 0],
+        )
         _begin(source.states, games, trees)
         while len(waiting := np.flatnonzero(tally["asked"] != NONE)):
-            asked = Packed(np.empty((len(waiting), STATE.itemsize), np.uint8), source.variants)
+            asked = Packed(np.empty((len(waiting), State.size), np.uint8), source.variants)
             _write_asked(trees, decks, waiting, asked.states)
             priors = self.priors(states_in(asked, asked.rows))
             if not self._stores:  # the model's wish to end the turn goes to the one way left
-                priors[:, FIRST_END] = priors[:, _ENDS].sum(axis=1)
+                priors[:, FIRST.end] = priors[:, _ENDS].sum(axis=1)
             _expand(trees, decks, self._denied, limits, waiting, priors, seeds)
         in_use = np.arange(nodes.shape[1]) < tally["nodes"][:, None]
         places = np.nonzero(in_use & (nodes["is_ending"] != 0))

@@ -14,36 +14,25 @@ import numpy as np
 from cubist_env.kernels.bits import count, has, members, only
 from cubist_env.kernels.jit import entry, kernel, method, small_kernel
 from cubist_env.kernels.memory import clear, scratch, view
-from cubist_env.kernels.structs import Bytes, Matrix, Vector, field, layout
-from cubist_env.rules.actions import END_KEEPING, FIRST_END, MOVE_SET
-from cubist_env.rules.chance import roll_is_due
+from cubist_env.kernels.structs import Bytes, Matrix, Struct, Vector, field
+from cubist_env.rules.actions import END_KEEPING, FIRST, MoveSet
 from cubist_env.rules.hand import faces_in, total
 from cubist_env.rules.options import PUBLISHED
 from cubist_env.rules.scoring import share_of_win
-from cubist_env.rules.state import (
-    ARTIST_SLOTS,
-    CARDS,
-    GAINS,
-    NONE,
-    ROOMS,
-    SCULPTURE_SLOTS,
-    SEATS,
-    STATE,
-    Cards,
-    State,
-)
-from cubist_env.rules.workrooms import spots
+from cubist_env.rules.shapes import spots
+from cubist_env.rules.state import GAINS, NONE, ROOMS, SCULPTURE_SLOTS, SEATS, Cards, State
+from cubist_env.rules.transitions import roll_is_due
 
 from ..builtin import Builtin
 from ..lines import Request
-from .tree import NODE, Prior, Tree, best_node, explore, make_tree, write_line
+from .tree import Node, Prior, Tree, best_node, explore, make_tree, write_line
 
 WIN = 1000.0
 # The weights were tuned with these.
 _MUSEUM_POINTS, _SCULPTURES_TO_END = PUBLISHED.museum_points, PUBLISHED.sculptures_to_end
 
 
-class _Weights:
+class ScoreWeights(Struct):
     """Those named `late` and `lead` are multiplied by that field of `_Standing`."""
 
     museum: float = field("f8")  # a die in the museum
@@ -92,7 +81,7 @@ class _Weights:
     salvage: float = field("f8")
 
 
-class _Standing:
+class _Standing(Struct):
     """How the game stands for the mover. It is read once, at the root of a search."""
 
     late: float = field("f8")  # from 0 to 1, as a fifth sculpture or the museum's end draws near
@@ -102,17 +91,13 @@ class _Standing:
     prize: Vector[float] = field("f8", SCULPTURE_SLOTS)  # that, times the card's worth
 
 
-class _Projects:
+class _Projects(Struct):
     worth: Matrix[float] = field("f8", ROOMS, SCULPTURE_SLOTS)
     faces: Matrix[int] = field("i8", ROOMS, SCULPTURE_SLOTS)  # that can be placed next
 
 
-class _DieWorth:
+class _DieWorth(Struct):
     values: Vector[float] = field("f8", 7)
-
-
-WEIGHTS, _STANDING = layout(_Weights), layout(_Standing)
-_PROJECTS, _DIE_WORTH = layout(_Projects), layout(_DieWorth)
 
 
 @small_kernel
@@ -134,13 +119,13 @@ def _read_standing(state: State, cards: Cards, standing: _Standing) -> None:
         if seat == state.current:
             continue
         standing.best_rival = max(standing.best_rival, player.points)
-        for slot in range(SCULPTURE_SLOTS):
-            for index in range(ROOMS):
-                missing = player.rooms[index].missing[slot]
+        for slot, number in enumerate(state.sculptures):
+            for room in player.rooms:
+                missing = room.missing[slot]
                 if missing != NONE:
                     near = _chance(0.6 * (missing - 0.6 * player.bonus_dice - 0.5))
                     standing.race[slot] = max(standing.race[slot], near)
-                    prize = near * (cards.sculptures[state.sculptures[slot]].points + 2)
+                    prize = near * (cards.sculptures[number].points + 2)
                     standing.prize[slot] = max(standing.prize[slot], prize)
     most += _SCULPTURES_TO_END - cards.sculptures_to_end  # a short game begins late
     standing.late = max((most / 4) ** 2, 1 / max(state.museum.missing, 1))
@@ -150,7 +135,12 @@ def _read_standing(state: State, cards: Cards, standing: _Standing) -> None:
 
 @small_kernel
 def _survey_room(
-    state: State, cards: Cards, w: _Weights, standing: _Standing, index: int, projects: _Projects
+    state: State,
+    cards: Cards,
+    w: ScoreWeights,
+    standing: _Standing,
+    index: int,
+    projects: _Projects,
 ) -> None:
     player = state.seats[state.current]
     room = player.rooms[index]
@@ -158,11 +148,11 @@ def _survey_room(
         cells = spots(room, value, cards.any_neighbour)
         for slot in range(SCULPTURE_SLOTS):
             projects.faces[index, slot] |= int(cells & room.growth[slot] != 0) << value
-    for slot in range(SCULPTURE_SLOTS):
+    for slot, number in enumerate(state.sculptures):
         missing, faces = room.missing[slot], projects.faces[index, slot]
         if missing == NONE or (missing and not faces):
             continue
-        card = cards.sculptures[state.sculptures[slot]]
+        card = cards.sculptures[number]
         flat = card.columns - count(room.layers[0])
         distance = w.far_flat * flat + w.far_stack * (missing - flat)
         distance += w.far_race * standing.race[slot]
@@ -180,9 +170,11 @@ def _survey_room(
 
 
 @kernel
-def _workrooms(state: State, cards: Cards, w: _Weights, standing: _Standing) -> tuple[float, int]:
+def _workrooms(
+    state: State, cards: Cards, w: ScoreWeights, standing: _Standing
+) -> tuple[float, int]:
     """The worth of the mover's workrooms, and the faces that their main projects want next."""
-    projects = scratch(_PROJECTS)
+    projects = scratch(_Projects)
     clear(projects)
     extras = every = 0.0
     for index in range(ROOMS):
@@ -206,9 +198,9 @@ def _workrooms(state: State, cards: Cards, w: _Weights, standing: _Standing) -> 
 
 
 @kernel
-def _keep(state: State, w: _Weights, wanted: int) -> tuple[float, int]:
+def _keep(state: State, w: ScoreWeights, wanted: int) -> tuple[float, int]:
     """The worth of the best dice to store, and the `end` that stores them."""
-    worth = scratch(_DIE_WORTH).values
+    worth = scratch(_DieWorth).values
     faces = faces_in(state.tray)
     for value in members(faces):
         worth[value] = w.stored + w.stored_wanted * has(wanted, value)
@@ -226,10 +218,11 @@ def _keep(state: State, w: _Weights, wanted: int) -> tuple[float, int]:
 
 
 @kernel
-def _artists(state: State, cards: Cards, w: _Weights, standing: _Standing, wanted: int) -> float:
+def _artists(
+    state: State, cards: Cards, w: ScoreWeights, standing: _Standing, wanted: int
+) -> float:
     worth = 0.0
-    for slot in range(ARTIST_SLOTS):
-        artist = state.artists[slot]
+    for slot, artist in enumerate(state.artists):
         if artist.bidder == state.current or slot == state.pending:
             card = cards.artists[artist.card]
             worth += w.bid[card.effect] + w.bid_late * standing.late
@@ -243,7 +236,7 @@ def _artists(state: State, cards: Cards, w: _Weights, standing: _Standing, wante
 
 
 @kernel
-def _holdings(state: State, cards: Cards, w: _Weights, standing: _Standing) -> float:
+def _holdings(state: State, cards: Cards, w: ScoreWeights, standing: _Standing) -> float:
     player, late = state.seats[state.current], standing.late
     in_museum = w.museum + w.museum_late * late + w.museum_lead * standing.lead
     worth = player.points + player.museum_dice * (in_museum - _MUSEUM_POINTS)
@@ -261,14 +254,14 @@ def _holdings(state: State, cards: Cards, w: _Weights, standing: _Standing) -> f
         if seat != state.current and can_finish:
             reach = rival.points + cards.museum_points * missing
             worth += w.museum_gift * (reach >= player.points)
-    for slot in range(SCULPTURE_SLOTS):
-        worth += w.deny * standing.prize[slot] * (state.sculptures[slot] == NONE)
+    for slot, number in enumerate(state.sculptures):
+        worth += w.deny * standing.prize[slot] * (number == NONE)
     supply = player.supply + total(state.salvage) + max(total(state.tray) - 2, 0)
     return worth + w.no_supply * max(2 - supply, 0)
 
 
 @kernel
-def _score(state: State, cards: Cards, w: _Weights, standing: _Standing) -> tuple[float, int]:
+def _score(state: State, cards: Cards, w: ScoreWeights, standing: _Standing) -> tuple[float, int]:
     """The mover's score, and the `end` that it assumes."""
     if state.over:
         lead = state.seats[state.current].points - standing.best_rival
@@ -288,16 +281,16 @@ class ScorePrior(NamedTuple):
 
     @classmethod
     def of(cls, weights: Bytes) -> "ScorePrior":
-        return cls(weights, np.empty(_STANDING.itemsize, np.uint8))
+        return cls(weights, np.empty(_Standing.size, np.uint8))
 
     @method
     def start(self, root: State, cards: Cards) -> None:
-        _read_standing(root, cards, view(self.standing, _STANDING))
+        _read_standing(root, cards, view(self.standing, _Standing))
 
     @method
     def rate(self, state: State, cards: Cards) -> tuple[float, float, int]:
-        w = view(self.weights[state.players], WEIGHTS)
-        score, end = _score(state, cards, w, view(self.standing, _STANDING))
+        w = view(self.weights[state.players], ScoreWeights)
+        score, end = _score(state, cards, w, view(self.standing, _Standing))
         # Unspent dice may yet add to the score.
         loose = max(total(state.tray) - 2, 0) + (state.lifted > 0)
         unspent = w.loose_die * loose + w.salvage * min(total(state.salvage), 3)
@@ -311,7 +304,7 @@ STYLES_FILE = Path(__file__).with_name("styles.json")
 def style_weights(style: str) -> Bytes:
     """A row of bytes for each number of players. A weight that is not given is 0."""
     by_players = json.loads(STYLES_FILE.read_text(encoding="utf-8"))[style]
-    packed = np.zeros(SEATS + 1, WEIGHTS)
+    packed = np.zeros(SEATS + 1, ScoreWeights.dtype)
     for players in range(2, SEATS + 1):
         for name, weight in (by_players.get(str(players)) or by_players["any"]).items():
             packed[name][players] = weight
@@ -320,25 +313,25 @@ def style_weights(style: str) -> Bytes:
 
 def without_storing(weights: Bytes, denied: Bytes) -> Bytes:
     """The weights for an agent that, if it is denied the storeroom, must not count on it."""
-    if np.unpackbits(denied, bitorder="little")[FIRST_END + 1]:
+    if np.unpackbits(denied, bitorder="little")[FIRST.end + 1]:
         weights = weights.copy()
-        for name in WEIGHTS.names or ():
+        for name in ScoreWeights.dtype.names or ():
             if name.startswith("stored"):
-                weights.view(WEIGHTS)[name] = 0
+                weights.view(ScoreWeights.dtype)[name] = 0
     return weights
 
 
 @entry
 def _plan(request: Request, prior: Prior, budget: int, tree: Tree) -> None:
     """With no budget this is `greedy`: it tries the moves at hand, and plays one of them."""
-    denied = view(request.denied, MOVE_SET)
+    denied = view(request.denied, MoveSet)
     for index in range(len(request.games)):
-        state = view(request.states[request.games[index]], STATE)
-        cards = view(request.decks[state.deck], CARDS)
+        state = view(request.states[request.games[index]], State)
+        cards = view(request.decks[state.deck], Cards)
         size = explore(state, cards, prior, True, denied, budget, tree)
         best = best_node(tree, size, budget > 0)
         if best != NONE and not state.over:
-            end = view(tree.nodes[best], NODE).end if budget or best == 0 else NONE
+            end = view(tree.nodes[best], Node).end if budget or best == 0 else NONE
             line = request.lines[index]
             request.lengths[index] = write_line(tree, best, end, denied, line)
 

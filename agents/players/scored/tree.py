@@ -2,36 +2,28 @@
 
 It goes on past a draw with the slot left empty, so that it knows what the rest of the turn is
 worth at the least. The line that it gives stops at the draw, and the agent then searches again.
+
+Of the ways that the turn can end, the prior then makes a shortlist, and an evaluator ranks it.
 """
 
 import threading
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cubist_env.encoding.recipes import room_key
 from cubist_env.kernels.bits import mix
-from cubist_env.kernels.jit import kernel, small_kernel
+from cubist_env.kernels.jit import kernel, method, small_kernel
 from cubist_env.kernels.memory import clear, copy, scratch, view, word
-from cubist_env.kernels.structs import Bytes, Ints, Vector, field, layout
-from cubist_env.rules.actions import (
-    END,
-    FIRST_END,
-    KIND_OF,
-    MOVE_SET,
-    MoveSet,
-    is_offered,
-    move_count,
-    pop_move,
-)
-from cubist_env.rules.chance import roll_is_due
+from cubist_env.kernels.structs import Bytes, Ints, Struct, Vector, field
+from cubist_env.rules.actions import END, FIRST, KIND_OF, MoveSet, is_offered, move_count, pop_move
 from cubist_env.rules.legal import may_end
 from cubist_env.rules.moves import make_move
-from cubist_env.rules.state import NONE, STATE, Cards, State
-from cubist_env.rules.transitions import ends_line
+from cubist_env.rules.state import NONE, SEATS, Cards, State
+from cubist_env.rules.transitions import ends_line, roll_is_due
 
-from ..lines import LINE, offer_choices
+from ..lines import LINE, offer_choices, pop, push
 
 
 class Prior(Protocol):
@@ -64,7 +56,7 @@ class Evaluator(Protocol):
 E = TypeVar("E", bound=Evaluator)
 
 
-class _Node:
+class Node(Struct):
     score: float = field("f8")
     priority: float = field("f8")
     parent: int = field("i4")
@@ -73,8 +65,6 @@ class _Node:
     depth: int = field("i2")
     is_final: int = field("i2")  # whether a line may stop here
 
-
-NODE = layout(_Node)
 
 _SPARE = 200  # the moves of one position are always searched together
 
@@ -85,6 +75,10 @@ class Tree(NamedTuple):
     frontier: NDArray[np.int32]  # a heap of the nodes whose moves are still to be tried
     seen: Ints  # a hash table of positions
 
+    @method
+    def priority(self, node: int) -> float:
+        return view(self.nodes[node], Node).priority
+
 
 _trees = threading.local()
 
@@ -94,8 +88,8 @@ def make_tree(budget: int, purpose: str = "turn") -> Tree:
     trees, size = vars(_trees), budget + _SPARE
     if purpose not in trees or len(trees[purpose].states) < size:
         trees[purpose] = Tree(
-            np.empty((size, STATE.itemsize), np.uint8),
-            np.empty((size, NODE.itemsize), np.uint8),
+            np.empty((size, State.size), np.uint8),
+            np.empty((size, Node.size), np.uint8),
             np.empty(size, np.int32),
             np.empty(4 * size, np.int64),
         )
@@ -126,37 +120,9 @@ def _is_new(seen: Ints, key: int) -> bool:
 
 
 @small_kernel
-def _priority(tree: Tree, place: int) -> float:
-    return view(tree.nodes[tree.frontier[place]], NODE).priority
-
-
-@small_kernel
-def push(tree: Tree, waiting: int, node: int) -> None:
-    place, priority = waiting, view(tree.nodes[node], NODE).priority
-    while place and _priority(tree, place - 1 >> 1) < priority:
-        tree.frontier[place] = tree.frontier[place - 1 >> 1]
-        place = place - 1 >> 1
-    tree.frontier[place] = node
-
-
-@small_kernel
-def pop(tree: Tree, waiting: int) -> int:
-    best, last = tree.frontier[0], waiting - 1
-    place, child, priority = 0, 1, _priority(tree, last)
-    while child < last:
-        child += child + 1 < last and _priority(tree, child + 1) > _priority(tree, child)
-        if _priority(tree, child) <= priority:
-            break
-        tree.frontier[place] = tree.frontier[child]
-        place, child = child, 2 * child + 1
-    tree.frontier[place] = tree.frontier[last]
-    return best
-
-
-@small_kernel
 def _rate(tree: Tree, number: int, cards: Cards, prior: Prior) -> bool:
     """Score a node, and say whether there are moves to try from it."""
-    node, state = view(tree.nodes[number], NODE), view(tree.states[number], STATE)
+    node, state = view(tree.nodes[number], Node), view(tree.states[number], State)
     node.score, node.priority, end = prior.rate(state, cards)
     stops = state.over != 0 or roll_is_due(state)
     node.end = end if may_end(state, cards) else NONE
@@ -178,7 +144,7 @@ def explore(
 
     Node 0 is the root. Its moves are tried whatever the budget.
     """
-    moves = scratch(MOVE_SET)
+    moves = scratch(MoveSet)
     prior.start(root, cards)
     slots = 256
     while slots < budget + _SPARE + budget // 2:
@@ -192,17 +158,17 @@ def explore(
     while waiting and (size < budget or size == 1):
         parent = pop(tree, waiting)
         waiting -= 1
-        offer_choices(view(tree.states[parent], STATE), cards, sensible, denied, moves)
+        offer_choices(view(tree.states[parent], State), cards, sensible, denied, moves)
         for _ in range(min(move_count(moves), _SPARE - 1)):
             action = pop_move(moves)
             if KIND_OF[action] == END:
                 continue
             copy(tree.states[size], tree.states[parent])
-            state, node = view(tree.states[size], STATE), view(tree.nodes[size], NODE)
+            state, node = view(tree.states[size], State), view(tree.nodes[size], Node)
             make_move(state, cards, action)
             if _is_new(seen, _position_key(state)):
                 node.parent, node.action = parent, action
-                node.depth = view(tree.nodes[parent], NODE).depth + 1
+                node.depth = view(tree.nodes[parent], Node).depth + 1
                 if _rate(tree, size, cards, prior):
                     push(tree, waiting, size)
                     waiting += 1
@@ -215,7 +181,7 @@ def best_node(tree: Tree, size: int, final_only: bool) -> int:
     """The node with the best score. Failing one where a line may stop, any but the root."""
     best, best_rank = NONE, (False, 0.0)
     for number in range(size):
-        node = view(tree.nodes[number], NODE)
+        node = view(tree.nodes[number], Node)
         rank = node.is_final != 0 or not final_only, node.score
         if (number or node.is_final) and (best == NONE or rank > best_rank):
             best, best_rank = number, rank
@@ -225,13 +191,134 @@ def best_node(tree: Tree, size: int, final_only: bool) -> int:
 @kernel
 def write_line(tree: Tree, number: int, end: int, denied: MoveSet, line: Vector[int]) -> int:
     """Write the moves to a node and then `end`, up to the first luck. Gives their number."""
-    node = view(tree.nodes[number], NODE)
+    node = view(tree.nodes[number], Node)
     length = node.depth + (end != NONE)
-    line[node.depth] = FIRST_END if end == NONE or is_offered(denied, end) else end
+    line[node.depth] = FIRST.end if end == NONE or is_offered(denied, end) else end
     while node.depth:
         line[node.depth - 1] = node.action
-        if ends_line(view(tree.states[number], STATE), node.action):
+        if ends_line(view(tree.states[number], State), node.action):
             length = node.depth
         number = node.parent
-        node = view(tree.nodes[number], NODE)
+        node = view(tree.nodes[number], Node)
     return length
+
+
+class Ending(Struct):
+    value: float = field("f8")  # what endings are ranked by: log-odds, and a little of the score
+    log_odds: float = field("f8")  # of the mover's win
+    chances: Vector[float] = field("f8", SEATS)
+    node: int = field("i8")
+    end: int = field("i8")  # the `end` that follows the node, or NONE
+
+
+_EVERY_END = 3  # the best endings, for which every choice of dice to store is tried
+_END_ACTIONS = 28
+
+
+class Search(NamedTuple, Generic[E]):
+    """A search's parts, its limits and its working memory, for the thread that makes it."""
+
+    prior: Prior
+    evaluator: E
+    budget: int  # positions to reach
+    shortlist: int  # endings to evaluate
+    prior_weight: float  # how much the prior's score counts beside the evaluator's log-odds
+    sensible: bool  # whether to try only the sensible moves
+    tree: Tree
+    endings: Bytes
+
+    @classmethod
+    def of(
+        cls,
+        prior: Prior,
+        evaluator: E,
+        budget: int,
+        shortlist: int,
+        prior_weight: float = 0.0,
+        sensible: bool = True,
+        purpose: str = "turn",
+    ) -> "Search[E]":
+        """Searches whose results are needed at once must differ in `purpose`, as trees do."""
+        tree = make_tree(budget, purpose)
+        endings = np.empty((shortlist + _EVERY_END * _END_ACTIONS, Ending.size), np.uint8)
+        return cls(prior, evaluator, budget, shortlist, prior_weight, sensible, tree, endings)
+
+
+@kernel
+def reach_ending(tree: Tree, ending: Ending, cards: Cards, state: State) -> None:
+    """Write the position in which an ending leaves the game."""
+    copy(state, tree.states[ending.node])
+    if ending.end != NONE:
+        make_move(state, cards, ending.end)
+
+
+@kernel
+def _evaluate(
+    search: Search[E], cards: Cards, seat: int, number: int, end: int, place: int
+) -> None:
+    ending, state = view(search.endings[place], Ending), scratch(State)
+    ending.node, ending.end = number, end
+    reach_ending(search.tree, ending, cards, state)
+    ending.log_odds = search.evaluator.evaluate(state, cards, seat, ending.chances)
+    score = view(search.tree.nodes[number], Node).score
+    ending.value = ending.log_odds + search.prior_weight * score
+
+
+@kernel
+def sort_best(endings: Bytes, number: int, wanted: int) -> None:
+    """Sort so far that the `wanted` best of the endings come first, in order."""
+    spare = scratch(Ending)
+    for place in range(min(wanted, number)):
+        best = place
+        for other in range(place + 1, number):
+            if view(endings[other], Ending).value > view(endings[best], Ending).value:
+                best = other
+        if best != place:
+            copy(spare, endings[best])
+            copy(endings[best], endings[place])
+            copy(endings[place], spare)
+
+
+@kernel
+def _queue_final_nodes(tree: Tree, size: int) -> int:
+    """Make the frontier a heap, by score, of the nodes where a line may stop. Gives its size."""
+    waiting = 0
+    for number in range(size):
+        node = view(tree.nodes[number], Node)
+        if node.is_final:
+            node.priority = node.score
+            push(tree, waiting, number)
+            waiting += 1
+    if waiting == 0 and size > 1:
+        tree.frontier[0], waiting = best_node(tree, size, True), 1
+    return waiting
+
+
+@kernel
+def list_endings(root: State, cards: Cards, search: Search[E], denied: MoveSet) -> int:
+    """Search the turn and fill `search.endings`, the best first. Gives their number."""
+    tree, endings, seat = search.tree, search.endings, root.current
+    size = explore(root, cards, search.prior, search.sensible, denied, search.budget, tree)
+    search.evaluator.start(root, cards)
+    waiting = _queue_final_nodes(tree, size)
+    found = min(waiting, search.shortlist)
+    for index in range(found):
+        number = pop(tree, waiting - index)
+        end = view(tree.nodes[number], Node).end
+        end = FIRST.end if end != NONE and is_offered(denied, end) else end
+        _evaluate(search, cards, seat, number, end, index)
+
+    sort_best(endings, found, _EVERY_END)
+    moves = scratch(MoveSet)
+    for index in range(min(found, _EVERY_END, 1 + search.shortlist // 16)):
+        ending = view(endings[index], Ending)
+        if ending.end == NONE:
+            continue
+        offer_choices(view(tree.states[ending.node], State), cards, search.sensible, denied, moves)
+        for _ in range(move_count(moves)):
+            end = pop_move(moves)
+            if KIND_OF[end] == END and end != ending.end:
+                _evaluate(search, cards, seat, ending.node, end, found)
+                found += 1
+    sort_best(endings, found, 1)
+    return found
