@@ -149,7 +149,7 @@ class Tables(Packed):
                 raise IllegalMove(str(error)) from None
             actions = whole_numbers("actions", numbers)
         illegal, number = self._illegal(actions)
-        if ignored is not None:
+        if number and ignored is not None:
             illegal &= ~ignored
             number = int(illegal.sum())
         if number and not forfeit:
