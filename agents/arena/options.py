@@ -1,4 +1,4 @@
-"""The options of the arena's functions. It imports little, since `--help` reads it."""
+"""The options of `evaluate`, `compare` and `benchmark`, beyond play/options.py's for all matches."""
 
 from dataclasses import replace
 from typing import Annotated, Any

@@ -160,7 +160,8 @@ class Table:
 
     def in_sight(self, selector):
         """Whether a thing is on the screen from top to bottom, with nothing over it."""
-        return self.page.locator(selector).first.evaluate(IN_SIGHT)
+        self.page.wait_for_selector(selector)
+        return self.page.evaluate(IN_SIGHT, selector)  # in one call, which no redraw can split
 
     def settle(self):
         self.page.evaluate(SETTLE)
@@ -213,7 +214,8 @@ MIDDLE = """selector => {
 }"""
 BOX = "selector => document.querySelector(selector).getBoundingClientRect().toJSON()"
 DIRECT_END = "() => document.querySelector('[data-key=ending]').ariaLabel"
-IN_SIGHT = """node => {
+IN_SIGHT = """selector => {
+  const node = document.querySelector(selector);
   const {left, right, top, bottom} = node.getBoundingClientRect(), x = (left + right) / 2;
   return [top + 3, bottom - 3].every(y => node.contains(document.elementFromPoint(x, y)));
 }"""

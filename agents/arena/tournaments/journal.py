@@ -24,7 +24,7 @@ from ...play.folders import check_records, record_name, write_records
 from ...play.matches import Block, Match, Scoresheet
 from ...play.options import Folder, as_folder
 from ...play.referee import Forfeit
-from . import upgrades
+from . import old_formats
 from .ladder import RESULTS, check_results
 from .versions import TABLE_RECORD, LeagueHistory, table_label
 
@@ -55,7 +55,7 @@ class Journal:
         if not is_seeded and type(seed := last.settings.get("seed")) is int and seed >= 0:
             conditions = conditions.but(seed=seed)
         self.conditions = conditions
-        settings = {"game": GAME, "players": options["players"], **upgrades.noted(conditions)}
+        settings = {"game": GAME, "players": options["players"], **old_formats.noted(conditions)}
         if last.versions and (found := "; ".join(_differences(last.settings, settings))):
             raise CubistError(
                 f"{folder}: it holds another tournament ({found}); "
@@ -145,7 +145,7 @@ class Journal:
         """The block's results, unless it still has to be played, if only for its records."""
         if not (path := self._place(block)).exists():
             return None
-        saved = upgrades.upgraded_block(_read(path), block.match.players)
+        saved = old_formats.upgraded_block(_read(path), block.match.players)
         try:
             sheet = _as_sheet(saved, block)
         except (KeyError, TypeError, ValueError, OverflowError) as error:
@@ -158,7 +158,7 @@ class Journal:
 
 
 def _differences(saved: Mapping[str, Any], settings: dict[str, Any]) -> Iterator[str]:
-    saved = upgrades.with_unnoted(saved, settings)
+    saved = old_formats.with_unnoted(saved, settings)
     for name in settings | saved:
         if (was := saved.get(name)) != (now := settings.get(name)):
             yield f"{name} was {quote(was)} and is now {quote(now)}"
@@ -222,7 +222,7 @@ def _read_history(folder: Path) -> LeagueHistory:
     saved = _read(path := folder / SETTINGS)
     try:
         is_older = saved.pop("format") != FORMAT
-        return LeagueHistory.read(upgrades.upgraded(saved, folder) if is_older else saved)
+        return LeagueHistory.read(old_formats.upgraded(saved, folder) if is_older else saved)
     except (AttributeError, KeyError, TypeError, ValueError):
         raise CubistError(f"{path}: damaged, where it describes the agents") from None
 
@@ -230,7 +230,7 @@ def _read_history(folder: Path) -> LeagueHistory:
 def _read(path: Path) -> dict[str, Any]:
     """It has no limit on size, since there is none on what a league writes."""
     saved = parse_json(read_text(path, path.stat().st_size if path.exists() else 0), str(path))
-    if not isinstance(saved, dict) or saved.get("format") not in (FORMAT, *upgrades.FORMATS):
+    if not isinstance(saved, dict) or saved.get("format") not in (FORMAT, *old_formats.FORMATS):
         raise CubistError(f"{path}: not a file of the format {FORMAT}")
     return saved
 
@@ -282,7 +282,7 @@ class _RecordKeeper:
 
         def is_ours(path: Path) -> bool:
             is_listed = hash_file(path).hex().encode() in listed
-            return is_listed or upgrades.is_record_of_0_1(last, conditions, path)
+            return is_listed or old_formats.is_record_of_0_1(last, conditions, path)
 
         check_records(folder, is_ours)
         places = [self._earlier, folder]

@@ -21,7 +21,7 @@ from ...play.options import ConditionOptions
 from ...play.referee import PUT_OUT, Forfeit, count_causes
 from ...play.workers import cores
 from ...stats import EMPTY, Floats, fit, share
-from . import upgrades
+from . import old_formats
 from .journal import Journal
 from .ladder import RESULTS, Ladder, Rated
 from .options import TournamentOptions
@@ -87,7 +87,7 @@ def _draw_up(
     threads = min(options["workers"] or cores(), cores())
     versions, stderr = try_all(roster, last, conditions, players, threads)
     if journal:
-        upgrades.adopt(journal.history, versions, conditions, options["entries"], journal.blocks)
+        old_formats.adopt(journal.history, versions, conditions, options["entries"], journal.blocks)
     met = meetings(roster.names, players, roster.gauntlet)
     history = (last or LeagueHistory()).followed_by(versions.values(), met)
     tables = dict(zip(met, history.scheduled, strict=True))
@@ -198,7 +198,7 @@ def default_folder(agents: list[str], given: Mapping[str, Any]) -> Path:
     Without entries a finished run is not taken up again: the same command means new games.
     """
     options = settle(TournamentOptions, given)
-    typed = upgrades.noted(Conditions(**part(ConditionOptions, options)))
+    typed = old_formats.noted(Conditions(**part(ConditionOptions, options)))
     typed |= {"seed": given.get("seed"), "deck": given.get("deck", "standard")}
     typed["deck"] = typed["deck"].removeprefix("builtin:")
     if "positions" in given:
@@ -206,7 +206,7 @@ def default_folder(agents: list[str], given: Mapping[str, Any]) -> Path:
     if (entries := options["entries"]) is None and "gauntlet" in given:
         typed["gauntlet"] = given["gauntlet"]
     # Only what differs from the defaults, so that a new option does not rename every folder.
-    defaults = upgrades.default_settings() | {"seed": None}
+    defaults = old_formats.default_settings() | {"seed": None}
     chosen = {name: value for name, value in typed.items() if value != defaults.get(name)}
 
     def folder(settings: object) -> Path:
@@ -216,6 +216,6 @@ def default_folder(agents: list[str], given: Mapping[str, Any]) -> Path:
             return Path("runs", f"league-{mark}")
         return next_folder(f"tournament-{mark}", lambda each: check_absent(each, RESULTS))
 
-    older = upgrades.folder_settings(typed, set(chosen))
+    older = old_formats.folder_settings(typed, set(chosen))
     folders = list(map(folder, [sorted(chosen.items()), *older]))
     return next(filter(Path.exists, folders), folders[0])
