@@ -1,4 +1,4 @@
-"""The options of `evaluate`, `compare` and `benchmark`, beyond play/options.py's for all matches."""
+"""The options of `evaluate`, `compare` and `benchmark` alone. The rest are in play/options.py."""
 
 from dataclasses import replace
 from typing import Annotated, Any
