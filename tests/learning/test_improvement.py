@@ -12,7 +12,7 @@ from cubist_agents.registry import from_weights
 
 SEEDS = range(60)
 # With no help from the planner's score, which plays well whatever the network says.
-SEARCH = {"budget": 400, "prior": 0}
+SEARCH = {"budget": 400, "prior": 0.0}  # a whole number would compile the search again
 
 IMITATION = {"imitation_envs": 64, "imitation_batch_size": 128}
 # A short horizon credits a move with its points soon, so that a few rounds are enough.
