@@ -34,8 +34,9 @@ demo: $(VENV)/.has-train
 test: $(VENV)/.has-dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal $(PYTEST_ARGS)
 
-# It leaves out the tests that train, drive a browser or start bots' processes.
-SLOW_TESTS := arena bots kernels learning play releases study web test_docs.py test_examples.py
+# What is left is the game, the envs and the agents.
+SLOW_TESTS := arena bots cli export kernels learning play releases solitaire study web \
+	test_docs.py test_examples.py test_packaging.py test_samples.py test_statistics.py test_aggregates.py
 
 test-quick:
 	$(MAKE) test PYTEST_ARGS="$(addprefix --ignore=tests/,$(SLOW_TESTS)) $(PYTEST_ARGS)"
