@@ -89,11 +89,11 @@ def options_of(kind: type) -> dict[str, Option]:
     return {name: note for name, note in notes if isinstance(note, Option)}
 
 
-def settle(kind: type, given: Mapping[str, Any], **defaults: Any) -> Any:
-    """Each option's checked value by name: as given, or from `defaults`, or as declared."""
+def settle(kind: type, given: Mapping[str, Any]) -> Any:
+    """Each option's checked value by name: as given, or as declared."""
     options = options_of(kind)
     refuse_unknown(given, options)
-    values = {name: option.default for name, option in options.items()} | defaults | dict(given)
+    values = {name: option.default for name, option in options.items()} | dict(given)
     return {name: option.check.read(name, values[name]) for name, option in options.items()}
 
 
