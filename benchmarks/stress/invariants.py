@@ -25,7 +25,7 @@ from cubist_env.kernels.bits import mix
 from cubist_env.kernels.jit import entry
 from cubist_env.kernels.memory import scratch, view
 from cubist_env.rules.actions import ACTIONS, KINDS, MoveSet, any_move, is_offered
-from cubist_env.rules.faults import BREACHES, SOUND, breach
+from cubist_env.rules.invariants import BREACHES, SOUND, breach
 from cubist_env.rules.legal import offer_moves
 from cubist_env.rules.state import Cards, State
 from cubist_env.rules.transitions import play

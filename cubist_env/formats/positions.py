@@ -11,8 +11,8 @@ import numpy as np
 
 from ..checks import quote
 from ..kernels.structs import Bytes, Codes, Ints
-from ..rules.faults import BREACHES, check_invariants, work_out_the_rest
 from ..rules.hand import face_list
+from ..rules.invariants import BREACHES, check_invariants, work_out_the_rest
 from ..rules.options import ALWAYS_WRITTEN, OPTIONS, Rules
 from ..rules.shapes import HEIGHT, SQUARES, cell_at, place_of
 from ..rules.state import (

@@ -12,7 +12,7 @@ from ..formats.decks.cards import WORDING, Cell
 from ..formats.packing import as_set, variants_of
 from ..formats.positions import Position
 from ..packed import ONLY_ROW, Packed
-from ..rules.faults import work_out_the_rest
+from ..rules.invariants import work_out_the_rest
 from ..rules.options import OPTIONS, Rules, as_rules, changed_options
 from ..rules.shapes import cell_at
 from ..rules.state import NONE, SEATS, STATE

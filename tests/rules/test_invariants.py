@@ -6,7 +6,7 @@ from positions import wander
 from benchmarks.stress.rules import varied_rules
 from cubist_env import Deck, Game
 from cubist_env.packed import packed
-from cubist_env.rules.faults import BREACHES, check_invariants
+from cubist_env.rules.invariants import BREACHES, check_invariants
 
 
 def breach(game):
