@@ -5,7 +5,7 @@ The move is made without its luck, so a row never shows a roll or a draw that ha
 
 import numpy as np
 
-from ..kernels.bits import count, has, members, mix, only
+from ..kernels.bits import count, members, only
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import clear, copy, scratch, view, word
 from ..kernels.structs import Bytes, Codes, Ints, Matrix, Struct, Vector, field
@@ -20,15 +20,23 @@ from ..rules.actions import (
     move_count,
     pop_move,
 )
-from ..rules.hand import artists_afforded, held_dice, museum_fits, total
-from ..rules.moves import make_move
+from ..rules.hand import artist_price, held_dice, meets_price, museum_fits, total
+from ..rules.moves import move_pieces
 from ..rules.scoring import lead_of, share_of_win
-from ..rules.shapes import ORIGIN, dead_dice
-from ..rules.state import NONE, ROOMS, Cards, Header, Player, Room, State
+from ..rules.shapes import ORIGIN
+from ..rules.state import ARTIST_SLOTS, NONE, ROOMS, Cards, Header, Player, Room, State
 from . import projects
 from .fields import Fields, feature
-from .projects import Outlook, Ranked, RoomProjects, SeatProjects
-from .recipes import Fits, RecipeCache, find_fits, hand_of, is_complete, make_space, name_fits
+from .projects import Outlook, Ranked, Survey, ask_survey, prepare_survey, surveyed
+from .recipes import (
+    RecipeCache,
+    gifts_of,
+    hand_of,
+    make_space,
+    may_be_cut_off,
+    prefetch_recipes,
+    room_key,
+)
 
 # No position has more moves than this. With B bonus dice, T in the tray and so at most 20 - B - T
 # columns, there are at most 5 builds a column and 12 more, 6 B fixes, 1 + T (T + 1) / 2 ends
@@ -136,22 +144,28 @@ def action_numbers(rows: Codes) -> Ints:
     return rows[:, _ACTION[0]] + 128 * rows[:, _ACTION[1]].astype(np.int64)
 
 
-_HANDS = 64
+class _Holdings(Struct):
+    """What a player has before its workrooms."""
+
+    bytes: Vector[int] = field("u1", Player.size - ROOMS * Room.size)
+
+
+class _Artists(Struct):
+    gifts: int = field("i8")
+    prices: Vector[int] = field("i8", ARTIST_SLOTS)
 
 
 class _Work(Struct):
     """What is kept from one move of a position to the next."""
 
-    hands: Vector[SeatProjects] = field(SeatProjects, _HANDS)  # a hash table
-    known: Vector[int] = field("i1", _HANDS)  # the workrooms that are surveyed there
-    fits: Vector[Fits] = field(Fits, 2 * ROOMS)  # before the move, and after it
+    rooms: Vector[Survey] = field(Survey, 2 * ROOMS)  # before the move, and after it
     salvage: Vector[int] = field("i8", 2 * ROOMS)
+    keys: Vector[int] = field("i8", 2 * ROOMS)
+    moves: Matrix[int] = field("i2", MAX_MOVES, ROOMS)  # the numbers of their surveys
 
 
 # By action, the workrooms whose projects it changes whatever the hand.
-_IN_A_ROOM = (
-    KIND_OF[:, None] == (actions.BUILD, actions.REMOVE, actions.LIFT, actions.ABANDON)
-).any(axis=1)
+_IN_A_ROOM = np.isin(KIND_OF, (actions.BUILD, actions.REMOVE, actions.LIFT, actions.ABANDON))
 _IN_A_ROOM |= (KIND_OF == actions.ADJUST) & (VALUE_OF == 0)
 _ROOMS_TOUCHED = np.where(KIND_OF == actions.COMPLETE, 3, _IN_A_ROOM << ROOM_OF).astype(np.int8)
 # By action: a number for each value and workroom of a build away from 0,0, and otherwise 0.
@@ -170,36 +184,46 @@ def _salvage(room: Room) -> int:
 
 @small_kernel
 def _describe_holdings(
-    state: State, cards: Cards, seat: int, rooms: tuple[int, int], row: MoveRow
+    state: State, seat: int, prices: Vector[int], rooms: tuple[int, int], row: MoveRow
 ) -> None:
     player = state.seats[seat]
     held, row.held, row.held_faces, row.held_middle = held_dice(state, seat)
-    row.salvage = total(state.salvage)
+    row.supply, row.salvage = min(player.supply, 6), total(state.salvage)
     row.bonus_dice, row.bonus_faces = player.bonus_dice, total(player.showing)
-    row.museum_fits, row.dead_dice = museum_fits(state, seat), dead_dice(state, seat)
+    row.museum_fits = museum_fits(state, seat)
+    row.room_dice[0], row.room_dice[1] = player.rooms[0].dice, player.rooms[1].dice
+    means, can_bid, with_a, with_b = held + word(state.salvage, 0), 0, 0, 0
+    for slot in range(ARTIST_SLOTS):
+        can_bid += meets_price(means, prices[slot])
+        with_a += meets_price(means + rooms[0], prices[slot])
+        with_b += meets_price(means + rooms[1], prices[slot])
+    row.can_bid, row.can_salvage = can_bid, int(with_a > can_bid) + int(with_b > can_bid)
+
+
+@small_kernel
+def _describe_bids(state: State, cards: Cards, seat: int, row: MoveRow, kept: _Artists) -> None:
     bids = new_bids = every_bid = 0
-    for artist in state.artists:
+    kept.gifts = gifts_of(state, cards, seat)
+    for slot, artist in enumerate(state.artists):
+        kept.prices[slot] = artist_price(state, cards, seat, slot)
         bids += artist.bidder == seat
         new_bids += (artist.bidder == seat) & (artist.ready == 0)
         every_bid += artist.bidder != NONE
     row.bids, row.new_bids, row.rival_bids = bids, new_bids, every_bid - bids
-    means = held + word(state.salvage, 0)
-    can_bid = artists_afforded(state, cards, seat, means)
-    with_a = artists_afforded(state, cards, seat, means + rooms[0]) > can_bid
-    with_b = artists_afforded(state, cards, seat, means + rooms[1]) > can_bid
-    row.can_bid, row.can_salvage = can_bid, int(with_a) + int(with_b)
 
 
-@small_kernel
+@kernel
 def _describe_race(state: State, seat: int, row: MoveRow) -> None:
-    row.supply, row.sculptures = min(state.seats[seat].supply, 6), state.seats[seat].sculptures
+    row.sculptures = state.seats[seat].sculptures
     row.lead, row.rivals = min(max(lead_of(state, seat), -30), 30), state.players - 1
     row.museum_missing, row.museum_faces = min(state.museum.missing, 12), count(state.museum.faces)
+    sculptures = bonus_dice = fits = 0
     for other in range(state.players):
         if other != seat:
-            row.rival_sculptures = max(row.rival_sculptures, state.seats[other].sculptures)
-            row.rival_bonus = max(row.rival_bonus, state.seats[other].bonus_dice)
-            row.rival_fits = max(row.rival_fits, museum_fits(state, other))
+            sculptures = max(sculptures, state.seats[other].sculptures)
+            bonus_dice = max(bonus_dice, state.seats[other].bonus_dice)
+            fits = max(fits, museum_fits(state, other))
+    row.rival_sculptures, row.rival_bonus, row.rival_fits = sculptures, bonus_dice, fits
 
 
 @small_kernel
@@ -221,10 +245,12 @@ def _describe_change(before: State, after: State, cards: Cards, action: int, row
 
 @small_kernel
 def _start_again(after: State, state: State) -> None:
-    """Copy all but the empty seats, which are much of a state."""
+    """Copy all but the other seats' workrooms, which no move reads."""
     copy(view(after, Header), state)  # type: ignore[arg-type]
     for seat in range(state.players):
-        copy(after.seats[seat], state.seats[seat])
+        copy(view(after.seats[seat], _Holdings), state.seats[seat])  # type: ignore[arg-type]
+    for index, room in enumerate(after.seats[state.current].rooms):
+        copy(room, state.seats[state.current].rooms[index])
 
 
 @small_kernel
@@ -239,79 +265,79 @@ def _turned_alike(state: State, cards: Cards, action: int, twin: int) -> bool:
 
 
 @small_kernel
-def _survey_after(
-    state: State,
-    cards: Cards,
-    player: Player,
-    hand: int,
-    touched: int,
-    cache: RecipeCache,
-    work: _Work,
-    changed: Vector[RoomProjects],
-) -> SeatProjects:
-    """Survey the touched workrooms into `changed`, and give the projects of those left alone."""
-    key = mix(mix(hand, 0), word(player.bonus, 0))
-    slot = key & _HANDS - 1
-    kept, known = work.hands[slot], work.known[slot] * (work.hands[slot].key == key)
-    kept.key, work.known[slot] = key, known | 3 & ~touched
-    for index in members(touched | 3 & ~known):
-        room, fits, into = player.rooms[index], work.fits[index], kept.rooms[index]
-        if has(touched, index):
-            fits, into = work.fits[ROOMS + index], changed[index]
-            find_fits(state, cards, room, cache, fits)
-        projects.survey_room(state, cards, player, room, hand, fits, cache, into)
-    return kept
+def _look_at_room(
+    state: State, cards: Cards, room: Room, at: int, cache: RecipeCache, work: _Work
+) -> None:
+    work.keys[at], work.salvage[at] = room_key(room), _salvage(room)
+    prefetch_recipes(state, cards, work.keys[at], cache)
+
+
+@small_kernel
+def _try_moves(
+    state: State, cards: Cards, moves: MoveSet, cache: RecipeCache, work: _Work, rows: Matrix[int]
+) -> None:
+    """Write all of each row but its projects, and ask for the surveys that those need.
+
+    What a kind of move cannot change is worked out once, for the position.
+    """
+    seat, after, unchanged = state.current, scratch(State), scratch(_MOVE)
+    artists_before, artists_after = scratch(_Artists), scratch(_Artists)
+    clear(unchanged)
+    _describe_race(state, seat, unchanged)
+    _describe_bids(state, cards, seat, unchanged, artists_before)
+    player, twin, twin_place = after.seats[seat], NONE, 0
+    for place in range(len(rows)):
+        action, row = pop_move(moves), view(rows[place], _MOVE)
+        if _turned_alike(state, cards, action, twin):
+            copy(row, rows[twin_place])
+            copy(work.moves[place], work.moves[twin_place])
+            row.action[0], row.action[1] = action & 127, action >> 7
+            continue
+        _start_again(after, state)
+        move_pieces(after, cards, action)
+        copy(row, unchanged)
+        kind, touched, artists = KIND_OF[action], _ROOMS_TOUCHED[action], artists_before
+        for index in members(touched):
+            _look_at_room(after, cards, player.rooms[index], ROOMS + index, cache, work)
+        if kind in (actions.MUSEUM, actions.COMPLETE):
+            _describe_race(after, seat, row)
+        if kind in (actions.END, actions.BID, actions.USE) or state.pending != NONE:
+            artists = artists_after
+            _describe_bids(after, cards, seat, row, artists)
+        a, b = ROOMS * (touched & 1), ROOMS * (touched >> 1) + 1
+        _describe_change(state, after, cards, action, row)
+        _describe_holdings(after, seat, artists.prices, (work.salvage[a], work.salvage[b]), row)
+        for index in members(touched):
+            key, survey = work.keys[ROOMS + index], work.rooms[ROOMS + index]
+            prepare_survey(after, cards, player.rooms[index], key, cache, survey)
+            if _BESIDE[action] and not may_be_cut_off(survey.places):
+                twin, twin_place = action, place
+        row.dead_dice = work.rooms[a].dead_dice + work.rooms[b].dead_dice
+        hand, bonus = hand_of(after, seat, artists.gifts), word(player.bonus, 0)
+        work.moves[place, 0] = ask_survey(work.rooms[a], hand, bonus, cache)
+        work.moves[place, 1] = ask_survey(work.rooms[b], hand, bonus, cache)
 
 
 @kernel
 def describe_moves(
     state: State, cards: Cards, moves: MoveSet, recipes: Bytes, rows: Matrix[int]
 ) -> int:
-    """Write a row for each move in a set, lowest action first, and empty it. Gives the count.
-
-    A move changes one workroom at most, and many moves leave the same hand. So what a hand can do
-    in a workroom that is left alone is worked out once.
-    """
+    """Write a row for each move in a set, lowest action first, and empty it. Gives the count."""
     seat, number = state.current, min(move_count(moves), MAX_MOVES)
-    after, outlook, work = scratch(State), scratch(Outlook), scratch(_Work)
-    before, cache = state.seats[seat].rooms, view(recipes, RecipeCache)
+    outlook, work, cache = scratch(Outlook), scratch(_Work), view(recipes, RecipeCache)
     for index in range(ROOMS):
-        name_fits(state, cards, before[index], cache, work.fits[index])
-        work.salvage[index] = _salvage(before[index])
-    for other in range(state.players):
-        if other != seat:
-            outlook.seats[other].key = 0
-            projects.survey_projects(state, cards, other, recipes, outlook.seats[other])
-    rivals = projects.nearest_rivals(state, outlook, seat)
-    make_space(cache)
-    for index in range(ROOMS):
-        find_fits(state, cards, before[index], cache, work.fits[index])
-    clear(work.known)
-    player, changed = after.seats[seat], outlook.seats[seat].rooms
-    twin, twin_place = NONE, 0
+        _look_at_room(state, cards, state.seats[seat].rooms[index], index, cache, work)
+    for other in members(only(state.players) - 1 - only(seat)):
+        outlook.seats[other].key = 0
+        projects.survey_projects(state, cards, other, recipes, outlook.seats[other])
+    rivals, first = projects.nearest_rivals(state, outlook, seat), make_space(cache)
+    for index, room in enumerate(state.seats[seat].rooms):
+        prepare_survey(state, cards, room, work.keys[index], cache, work.rooms[index])
+    _try_moves(state, cards, moves, cache, work, rows[:number])
+    projects.make_surveys(first, cache)
     for place in range(number):
-        action, row = pop_move(moves), view(rows[place], _MOVE)
-        if _turned_alike(state, cards, action, twin):
-            copy(row, rows[twin_place])
-            row.action[0], row.action[1] = action & 127, action >> 7
-            continue
-        _start_again(after, state)
-        make_move(after, cards, action)
-        touched = _ROOMS_TOUCHED[action]
-        for index in members(touched):
-            name_fits(after, cards, player.rooms[index], cache, work.fits[ROOMS + index])
-            work.salvage[ROOMS + index] = _salvage(player.rooms[index])
-        in_a, in_b = touched & 1, touched >> 1
-        clear(row)
-        _describe_change(state, after, cards, action, row)
-        salvage = work.salvage[ROOMS * in_a], work.salvage[ROOMS * in_b + 1]
-        _describe_holdings(after, cards, seat, salvage, row)
-        _describe_race(after, seat, row)
-        hand = hand_of(after, cards, seat)
-        kept = _survey_after(after, cards, player, hand, touched, cache, work, changed).rooms
-        a, b = (changed if in_a else kept)[0], (changed if in_b else kept)[1]
+        a, b = surveyed(work.moves[place, 0], cache), surveyed(work.moves[place, 1], cache)
         main = projects.rank_projects(a, b, rivals, 3, view(rows[place][_FIRST_PROJECT:], Ranked))
-        row.room_dice[0], row.room_dice[1] = player.rooms[main].dice, player.rooms[1 - main].dice
-        if _BESIDE[action] and is_complete(work.fits[ROOMS + in_b].blocks):
-            twin, twin_place = action, place
+        dice = view(rows[place], _MOVE).room_dice
+        dice[0], dice[1] = dice[main], dice[1 - main]
     return number

@@ -1,4 +1,9 @@
-"""A player's projects: each is a workroom and a card on display that it can still become."""
+"""A player's projects: each is a workroom and a card on display that it can still become.
+
+A *survey* finds the projects of one workroom and hand. Positions that follow one another share most
+of theirs, so each thread keeps the latest. They are asked for first and then made together, a stage
+at a time, since the processor can overlap short stages but not whole surveys.
+"""
 
 from dataclasses import replace
 
@@ -6,6 +11,7 @@ import numpy as np
 
 from ..kernels.bits import count, mix
 from ..kernels.jit import kernel, small_kernel
+from ..kernels.lanes import LANES
 from ..kernels.memory import clear, copy, scratch, view, word
 from ..kernels.structs import Bytes, Struct, Vector, field
 from ..rules.state import (
@@ -14,21 +20,21 @@ from ..rules.state import (
     SCULPTURE_SLOTS,
     SEATS,
     Cards,
-    Player,
     Room,
-    SculptureCard,
     State,
 )
 from .fields import Field, Fields, feature
 from .recipes import (
     FAR,
-    Fits,
+    NO_FIT,
+    SURVEYS,
     RecipeCache,
     Shortfalls,
-    find_fits,
+    find_recipes,
+    gifts_of,
     hand_of,
     make_space,
-    name_fits,
+    means_key,
     room_key,
     shortfalls,
 )
@@ -72,6 +78,16 @@ class Ranked(Struct):
 
 class RoomProjects(Struct):
     slots: Vector[Project] = field(PROJECT.record, SCULPTURE_SLOTS + 1)  # the last is always empty
+    best: Vector[int] = field("i1", 2)  # the two most promising slots, or else the empty one
+
+
+class Survey(Struct):
+    projects: RoomProjects = field(RoomProjects)
+    dead_dice: int = field("i1")  # those in the workroom, if it fits no card
+    places: Vector[int] = field("i4", SCULPTURE_SLOTS)  # of the recipes
+    key: int = field("i8")  # a hash of all but the hand and the bonus dice
+    hand: int = field("i8")
+    bonus: int = field("i8")
 
 
 class SeatProjects(Struct):
@@ -83,46 +99,89 @@ class Outlook(Struct):
     seats: Vector[SeatProjects] = field(SeatProjects, SEATS)
 
 
-_NEARNESS = 6 * 0.6 ** np.arange(FAR + 1)
-_EASE = np.array([[1.0] * 7, 0.7 + 0.06 * np.arange(7)])  # by whether any die is short, and faces
+_SHORT, _FACES, _WAYS = np.ogrid[: FAR + 1, :7, :25]
+_NEARNESS = 6 * 0.6 ** np.arange(FAR + 1) * (np.arange(FAR + 1) < FAR)
+_EASE = np.where(_SHORT, 0.7 + 0.06 * _FACES, 1.0)[..., 0].copy()
+_ODDS = np.select(
+    [_SHORT <= 1, _SHORT == 2], [36 - _SHORT * (6 - _FACES) ** 2, np.minimum(2 * _WAYS, _FACES**2)]
+).astype(np.int8)
 
 
 @small_kernel
-def _assess(
-    project: Project, card: SculptureCard, missing: int, lack: Shortfalls, slot: int
+def prepare_survey(
+    state: State, cards: Cards, room: Room, key: int, cache: RecipeCache, survey: Survey
 ) -> None:
-    """A project that is FAR from finished is empty. That is done by products, not by a branch."""
-    unaided, short, ways = lack.unaided[slot], lack.short[slot], lack.ways[slot]
-    faces, is_near = count(lack.helpful[slot]), short < FAR
-    project.points, project.bonus = card.points * is_near, card.bonus_dice * is_near
-    project.missing, project.unaided, project.short = missing * is_near, unaided, short
-    project.faces, project.ways = faces * is_near, min(ways, 24) * is_near
-    by_one_die, by_two = 36 - short * (6 - faces) * (6 - faces), min(2 * ways, faces * faces)
-    project.odds = by_one_die * (short <= 1) + by_two * (short == 2)
-    worth = card.points + 2 + card.bonus_dice - 0.9 * (unaided - short) - 0.1 * missing
-    promise = worth * _EASE[min(short, 1), faces] * _NEARNESS[short]
-    project.promise = int(min(max(promise, 0.0) + 1, 127.0)) * is_near
+    """Fill in what does not depend on the hand, for a workroom with this `room_key`."""
+    clear(survey)
+    places = facts = is_live = 0
+    for slot, number in enumerate(state.sculptures):
+        card, project = cards.sculptures[max(number, 0)], survey.projects.slots[slot]
+        place = NO_FIT if number == NONE else find_recipes(room, key, cards, number, cache)
+        fits, survey.places[slot] = place != NO_FIT, place
+        is_live |= fits
+        project.points = points = card.points * fits
+        project.bonus = bonus = card.bonus_dice * fits
+        project.missing = missing = (card.dice - room.dice) * fits
+        places, facts = places << 20 | place, facts << 20 | points << 12 | missing << 4 | bonus
+    empty = survey.projects.slots[SCULPTURE_SLOTS]
+    empty.unaided = empty.short = FAR
+    survey.key, survey.dead_dice = mix(mix(places, 2), facts), room.dice * (not is_live)
+
+
+@small_kernel
+def ask_survey(prepared: Survey, hand: int, bonus: int, cache: RecipeCache) -> int:
+    """The number of a survey, which `make_surveys` will make unless it is known.
+
+    It is written down either way, because a branch here would often be mispredicted.
+    """
+    key = prepared.key ^ means_key(hand, bonus, cache)
+    slot, survey = key & SURVEYS - 1, view(cache.surveys[cache.asked], Survey)
+    copy(survey, prepared)
+    survey.hand, survey.bonus = hand, bonus
+    is_new = (cache.survey_slots[slot] ^ key) & -SURVEYS != 0
+    number = cache.asked * is_new | cache.survey_slots[slot] & (SURVEYS - 1) * (not is_new)
+    cache.survey_slots[slot], cache.asked = key & -SURVEYS | number, cache.asked + is_new
+    return number
+
+
+@small_kernel
+def surveyed(number: int, cache: RecipeCache) -> RoomProjects:
+    return view(cache.surveys[number], Survey).projects
+
+
+@small_kernel
+def _assess(project: Project) -> int:
+    """Finish a project whose `faces` is still a set, and give its promise."""
+    unaided, short, missing = project.unaided, project.short, project.missing
+    faces, ways = count(project.faces), min(project.ways & 0xFF, 24)
+    worth = project.points + 2 + project.bonus - 0.9 * (unaided - short) - 0.1 * missing
+    promise = worth * _EASE[short, faces] * _NEARNESS[short]
+    project.promise = int(min(max(promise, 0.0) + 1, 127.0)) - (short == FAR)
+    project.faces, project.ways, project.odds = faces, ways, _ODDS[short, faces, ways]
+    if short * min(missing, 1) == FAR:  # one that does not fit is empty already
+        clear(project)
+        project.unaided = project.short = FAR
+    return project.promise
 
 
 @kernel
-def survey_room(
-    state: State,
-    cards: Cards,
-    player: Player,
-    room: Room,
-    hand: int,
-    fits: Fits,
-    cache: RecipeCache,
-    projects: RoomProjects,
-) -> None:
+def make_surveys(first: int, cache: RecipeCache) -> None:
+    """Make those that have been asked for, from this number on."""
     lack = scratch(Shortfalls)
-    shortfalls(fits, hand, player, cache, lack)
-    for slot, number in enumerate(state.sculptures):
-        card = cards.sculptures[max(number, 0)]
-        _assess(projects.slots[slot], card, room.missing[slot], lack, slot)
-    empty = projects.slots[SCULPTURE_SLOTS]
-    clear(empty)
-    empty.unaided = empty.short = FAR
+    for number in range(first, cache.asked):
+        survey = view(cache.surveys[number], Survey)
+        shortfalls(survey.places, survey.hand, survey.bonus, cache, lack)
+        for slot in range(SCULPTURE_SLOTS):
+            project, lane = survey.projects.slots[slot], LANES * slot
+            project.unaided, project.short = lack.unaided[lane], lack.short[lane]
+            project.faces, project.ways = lack.helpful[lane], lack.ways[lane]
+    for number in range(first, cache.asked):
+        projects, best, next_best = surveyed(number, cache), 0, 0
+        for slot in range(SCULPTURE_SLOTS):
+            merit = 4 * _assess(projects.slots[slot]) + 3 - slot
+            best, next_best = max(best, merit), max(next_best, min(best, merit))
+        projects.best[0] = 3 - best * (best > 3) & 3
+        projects.best[1] = 3 - next_best * (next_best > 3) & 3
 
 
 @kernel
@@ -130,18 +189,21 @@ def survey_projects(
     state: State, cards: Cards, seat: int, recipes: Bytes, own: SeatProjects
 ) -> None:
     """Bring a seat's projects up to date. `own` is cleared, or from the same deck."""
-    hand, player = hand_of(state, cards, seat), state.seats[seat]
+    hand, player = hand_of(state, seat, gifts_of(state, cards, seat)), state.seats[seat]
     display = state.sculptures[0] + (state.sculptures[1] << 8) + (state.sculptures[2] << 16)
-    rooms = mix(mix(room_key(player.rooms[0]), 0), room_key(player.rooms[1]))
-    key = mix(rooms, mix(mix(mix(hand, 0), word(player.bonus, 0)), display))
+    keys, bonus = (room_key(player.rooms[0]), room_key(player.rooms[1])), word(player.bonus, 0)
+    key = mix(mix(keys[0], keys[1]), mix(mix(mix(hand, 0), bonus), display))
     if key == own.key:
         return
-    own.key, cache, fits = key, view(recipes, RecipeCache), scratch(Fits)
-    make_space(cache)
-    for index, room in enumerate(player.rooms):
-        name_fits(state, cards, room, cache, fits)
-        find_fits(state, cards, room, cache, fits)
-        survey_room(state, cards, player, room, hand, fits, cache, own.rooms[index])
+    own.key, cache, survey = key, view(recipes, RecipeCache), scratch(Survey)
+    first = make_space(cache)
+    prepare_survey(state, cards, player.rooms[0], keys[0], cache, survey)
+    a = ask_survey(survey, hand, bonus, cache)
+    prepare_survey(state, cards, player.rooms[1], keys[1], cache, survey)
+    b = ask_survey(survey, hand, bonus, cache)
+    make_surveys(first, cache)
+    copy(own.rooms[0], surveyed(a, cache))
+    copy(own.rooms[1], surveyed(b, cache))
 
 
 @kernel
@@ -159,27 +221,16 @@ def nearest_rivals(state: State, outlook: Outlook, seat: int) -> int:
 
 
 @small_kernel
-def _best(projects: RoomProjects, passed_over: int) -> int:
-    """The slot of the most promising project but for one slot's, or else the empty slot."""
-    best = 0
-    for slot in range(SCULPTURE_SLOTS):
-        promise = projects.slots[slot].promise * (slot != passed_over)
-        best = max(best, (4 * promise + 3 - slot) * (promise > 0))
-    return 3 - best & 3
-
-
-@small_kernel
 def ranked_slots(a: RoomProjects, b: RoomProjects) -> tuple[int, tuple[int, int, int, int]]:
     """The workroom of a seat's first project, and the slots of its four main ones.
 
     They are the best of all, the other workroom's best for another card, and then the next best
     of each of those workrooms.
     """
-    in_a, in_b = _best(a, NONE), _best(b, NONE)
-    room = int(b.slots[in_b].promise > a.slots[in_a].promise)
-    main, other, slot = (b, a, in_b) if room else (a, b, in_a)
-    second = _best(other, slot)
-    return room, (slot, second, _best(main, slot), _best(other, second))
+    room = int(b.slots[b.best[0]].promise > a.slots[a.best[0]].promise)
+    main, other = (b, a) if room else (a, b)
+    taken = int(other.best[0] == main.best[0])
+    return room, (main.best[0], other.best[taken], main.best[1], other.best[1 - taken])
 
 
 @small_kernel

@@ -1,7 +1,7 @@
 """*Recipes*, the bags of dice that would finish a card from a workroom, and what a hand lacks.
 
 They take microseconds to list, so each thread keeps a cache of them. There they lie in blocks of
-32, with a row of counts for each face, so that a hand is held against a whole block at once.
+16, with a row of counts for each face. A hand is held against a block of each card's at once.
 """
 
 import threading
@@ -12,60 +12,55 @@ from ..kernels.bits import has, lowest, members, mix, only
 from ..kernels.jit import kernel, small_kernel
 from ..kernels.lanes import (
     BYTE_LANES,
-    added,
+    LANES,
     excess,
-    least,
+    group_least,
+    group_sum,
+    group_union,
     load,
+    load_groups,
     small_integers,
     store,
-    union,
     where_above,
 )
 from ..kernels.memory import clear, prefetch, scratch, view, word
 from ..kernels.structs import Bytes, Matrix, Struct, Vector, field
 from ..rules.shapes import HEIGHT, beside, height_at, table_spots, top_die
-from ..rules.state import (
-    CHOOSES,
-    GAINS,
-    NONE,
-    SCULPTURE_SLOTS,
-    Cards,
-    Player,
-    Room,
-    SculptureCard,
-    State,
-)
+from ..rules.state import CHOOSES, GAINS, SCULPTURE_SLOTS, Cards, Room, SculptureCard, State
 
 _MAX_RECIPES = 144
 _NEVER = 60  # dice of one face, to fill out the last lanes of a block
-_SLOTS, _BLOCKS = 1 << 16, 1 << 14
-_SPARE = 3200  # as many blocks or keys as all the moves of one position can need
-_PLACE_BITS = 20  # of a slot: the first block times 8, plus their number. The rest is the key's.
-_COVERS = 1 << 10
+_SLOTS, _BLOCKS = 1 << 16, 1 << 15
+_PLACE_BITS = 20  # of a slot: the first block times 16, plus their number. The rest is the key's.
+_COVERS, SURVEYS = 1 << 10, 1 << 12
+_SPARE = 408  # as many surveys as one position and all its moves can need
+_SPARE_BLOCKS = _SPARE * SCULPTURE_SLOTS * _MAX_RECIPES // LANES
+NO_FIT = 1  # the place of block 0, which has no recipes
 FAR = 9  # stands for this many dice or more, and for never
-
-# By set of faces and then by face: lanes that let a count through if the face is in the set.
-_IN_SET = np.repeat(-(np.arange(64)[:, None] >> np.arange(6) & 1), BYTE_LANES).astype(np.int8)
 
 
 class _Block(Struct):
-    counts: Matrix[int] = field("i1", 6, BYTE_LANES)  # by face and recipe
+    counts: Matrix[int] = field("i1", 6, LANES)  # by face and recipe
 
 
 class _Cover(Struct):
     """The sets of faces that some bonus dice may cover badly, smallest first."""
 
     bonus: int = field("i8")  # the dice, as one `word`
-    sets: int = field("i8")
+    dice: int = field("i4")
+    sets: int = field("i4")
     faces: Matrix[int] = field("i1", 64, 2)  # each set, and the dice that can show a face in it
 
 
 class RecipeCache(Struct):
     blocks: Vector[_Block] = field(_Block, _BLOCKS)
     slots: Vector[int] = field("i8", _SLOTS)  # a hash table of workrooms, and of lists
+    surveys: Matrix[int] = field("i1", SURVEYS, 80)  # see projects.py
+    survey_slots: Vector[int] = field("i8", SURVEYS)  # a hash table of their numbers
     covers: Vector[_Cover] = field(_Cover, _COVERS)
     used: int = field("i8")  # blocks
     keys: int = field("i8")
+    asked: int = field("i8")  # surveys
 
 
 class _Slot(Struct):
@@ -86,29 +81,20 @@ class _Stack(Struct):
     values: Vector[int] = field("i8", 13)
 
 
-class Fits(Struct):
-    """By slot, where a workroom's recipes for that card are in the cache."""
-
-    keys: Vector[int] = field("i8", SCULPTURE_SLOTS)  # 0 for a card that it does not fit
-    first: Vector[int] = field("i8", SCULPTURE_SLOTS)
-    blocks: Vector[int] = field("i8", SCULPTURE_SLOTS)  # at least 1
-
-
 class Shortfalls(Struct):
-    """By slot, how near the nearest recipes are."""
+    """How near the nearest recipes are, in a group of lanes for each slot."""
 
-    unaided: Vector[int] = field("i8", SCULPTURE_SLOTS)  # the dice lacking, without bonus dice
-    short: Vector[int] = field("i8", SCULPTURE_SLOTS)  # those lacking with them
-    helpful: Vector[int] = field("i8", SCULPTURE_SLOTS)  # the faces that would make that one fewer
-    ways: Vector[int] = field("i8", SCULPTURE_SLOTS)  # the recipes that are so near
+    unaided: Vector[int] = field("i1", BYTE_LANES)  # the dice lacking, without bonus dice
+    short: Vector[int] = field("i1", BYTE_LANES)  # those lacking with them
+    helpful: Vector[int] = field("i1", BYTE_LANES)  # the faces that would make that one fewer
+    ways: Vector[int] = field("i1", BYTE_LANES)  # the recipes that are so near, modulo 256
 
 
-class _Work(Struct):
-    """A lane for each recipe of a block."""
+class _Sums(Struct):
+    """For each recipe, the dice lacking in each set of the faces 1 to 3, and 4 to 6."""
 
-    lacking: Matrix[int] = field("i1", 6 * SCULPTURE_SLOTS, BYTE_LANES)  # by slot and face
-    worst: Matrix[int] = field("i1", SCULPTURE_SLOTS, BYTE_LANES)
-    wanted: Matrix[int] = field("i1", SCULPTURE_SLOTS, BYTE_LANES)
+    low: Matrix[int] = field("i1", 8, BYTE_LANES)
+    high: Matrix[int] = field("i1", 8, BYTE_LANES)
 
 
 _per_thread = threading.local()
@@ -124,8 +110,8 @@ def recipe_cache() -> Bytes:
 @small_kernel
 def room_key(room: Room) -> int:
     key = 0
-    for index in range(0, 8, 2):
-        key ^= mix(mix(word(room.columns, index), index), word(room.columns, index + 1))
+    for index in range(0, 8, 2):  # a value takes half a byte, so two words fit in one
+        key ^= mix(word(room.columns, index) | word(room.columns, index + 1) << 4, index)
     return key
 
 
@@ -199,18 +185,19 @@ def _add(key: int, place: int, cache: RecipeCache) -> int:
 
 
 @kernel
-def _store_recipes(
-    room: Room, card: SculptureCard, fits: bool, any_neighbour: int, cache: RecipeCache
-) -> int:
+def _store_recipes(room: Room, card: SculptureCard, any_neighbour: int, cache: RecipeCache) -> int:
     found = scratch(_List)
-    found.length = 0
-    for index in range(fits * (card.placement_count if room.dice else 1)):
+    found.length = fits = 0
+    for index in range(card.placement_count if room.dice else 1):
         outside = 0
         for level in range(HEIGHT):
             outside |= room.layers[level] & ~card.placements[level, index]
         if outside == 0:
             pose, slide = card.poses[card.placement_pose[index]], card.placement_slide[index]
             _list_recipes(room, pose, slide, any_neighbour, found)
+            fits = 1
+    if not fits:
+        return NO_FIT
     # Many workrooms have the same recipes, and fewer blocks stay nearer to the processor.
     key = mix(found.length, 0)
     for index in range(found.length):
@@ -218,131 +205,156 @@ def _store_recipes(
     _, place = _look_up(key, cache)
     if place:
         return place
-    first, blocks = cache.used, max(-(-found.length // BYTE_LANES), 1)
-    for index in range(blocks * BYTE_LANES):
-        counts, lane = cache.blocks[first + index // BYTE_LANES].counts, index % BYTE_LANES
+    first, blocks = cache.used, -(-found.length // LANES)
+    for index in range(blocks * LANES):
+        counts, lane = cache.blocks[first + index // LANES].counts, index % LANES
         for face in range(6):
             is_real = index < found.length
             counts[face, lane] = found.recipes[index] >> 5 * face & 31 if is_real else 0
         counts[0, lane] += _NEVER * (index >= found.length)
     cache.used += blocks
-    return _add(key, first << 3 | blocks, cache)
+    return _add(key, first << 4 | blocks, cache)
 
 
 @small_kernel
-def is_complete(blocks: Vector[int]) -> bool:
-    """Whether three lists of so many blocks are too short for any to have been cut off."""
-    return max(blocks[0], blocks[1], blocks[2]) * BYTE_LANES < _MAX_RECIPES
-
-
-@small_kernel
-def make_space(cache: RecipeCache) -> None:
-    """Call this before each position. Until the next call, no recipe moves."""
-    if cache.used > _BLOCKS - _SPARE or cache.keys > _SLOTS // 2 - _SPARE:
+def make_space(cache: RecipeCache) -> int:
+    """Give the next survey's number. Until the next call, no recipe or survey moves."""
+    if not 0 < cache.used < _BLOCKS - _SPARE_BLOCKS or cache.keys > _SLOTS // 2:
         clear(cache.slots)
-        cache.used = cache.keys = 0
-
-
-@kernel
-def name_fits(state: State, cards: Cards, room: Room, cache: RecipeCache, fits: Fits) -> None:
-    """The first half of `find_fits`. Other work between the two hides the wait for memory."""
-    key = room_key(room)
-    for slot, number in enumerate(state.sculptures):
-        card = cards.sculptures[max(number, 0)]
-        fits.keys[slot] = mix(key, card.shape_key) * (room.missing[slot] != NONE)
-        prefetch(view(cache.slots[fits.keys[slot] & _SLOTS - 1 :], _Slot))
-
-
-@kernel
-def find_fits(state: State, cards: Cards, room: Room, cache: RecipeCache, fits: Fits) -> None:
-    for slot, number in enumerate(state.sculptures):
-        key, card = fits.keys[slot], cards.sculptures[max(number, 0)]
-        place = _look_up(key, cache)[1]
-        if place == 0:
-            stored = _store_recipes(room, card, key != 0, cards.any_neighbour, cache)
-            place = _add(key, stored, cache)
-        fits.first[slot], fits.blocks[slot] = place >> 3, place & 7
+        cache.used, cache.keys, cache.asked = 1, 0, SURVEYS
+        for lane in range(LANES):
+            cache.blocks[0].counts[0, lane] = _NEVER
+    if cache.asked > SURVEYS - _SPARE:
+        clear(cache.survey_slots)
+        cache.asked = 0
+    return cache.asked
 
 
 @small_kernel
-def hand_of(state: State, cards: Cards, seat: int) -> int:
-    """A byte for each value: the dice that a seat has for building, apart from bonus dice.
+def prefetch_recipes(state: State, cards: Cards, key: int, cache: RecipeCache) -> None:
+    for number in state.sculptures:
+        slot = (key ^ cards.sculptures[max(number, 0)].shape_key) & _SLOTS - 1
+        prefetch(view(cache.slots[slot:], _Slot))
 
-    An artist that gives a die counts as that die, and one that gives any die as a value of 0.
-    """
-    moving = seat == state.current
-    dice = word(state.seats[seat].storeroom, 0)
-    dice += (word(state.tray, 0) + (only(8 * state.lifted) & -2)) * moving
+
+@small_kernel
+def find_recipes(room: Room, key: int, cards: Cards, number: int, cache: RecipeCache) -> int:
+    """The place of a sculpture card's recipes for a workroom with this `room_key`."""
+    key ^= cards.sculptures[number].shape_key
+    place = _look_up(key, cache)[1]
+    if place == 0:
+        stored = _store_recipes(room, cards.sculptures[number], cards.any_neighbour, cache)
+        place = _add(key, stored, cache)
+    prefetch(cache.blocks[place >> 4])
+    return place
+
+
+@small_kernel
+def may_be_cut_off(places: Vector[int]) -> bool:
+    return max(places[0] & 15, places[1] & 15, places[2] & 15) * LANES >= _MAX_RECIPES
+
+
+@small_kernel
+def gifts_of(state: State, cards: Cards, seat: int) -> int:
+    """A byte for each value: the dice that a seat's artists give, with any die as a value of 0."""
+    dice = 0
     for slot, artist in enumerate(state.artists):
         card = cards.artists[max(artist.card, 0)]
-        hired = (artist.bidder == seat) | (moving & (slot == state.pending))
+        hired = (artist.bidder == seat) | ((seat == state.current) & (slot == state.pending))
         gives = (card.effect == GAINS) | (card.effect == CHOOSES)
         dice += only(8 * card.amount) * (hired & gives)
     return dice
 
 
+@small_kernel
+def hand_of(state: State, seat: int, gifts: int) -> int:
+    """A byte for each value: the dice that a seat has for building, apart from bonus dice."""
+    in_play = word(state.tray, 0) + (only(8 * state.lifted) & -2)
+    return gifts + word(state.seats[seat].storeroom, 0) + in_play * (seat == state.current)
+
+
 @kernel
-def _list_sets(player: Player, cover: _Cover) -> None:
+def _list_sets(bonus: int, cover: _Cover) -> None:
     """By Hall's theorem, a hand is as short as it is in the set of faces that it covers worst."""
-    uncovered = only(63)
-    for die in range(player.bonus_dice):
+    uncovered, cover.bonus, cover.dice, cover.sets = only(63), bonus, 0, 0
+    left = bonus
+    while left:
         for faces in members(uncovered):
-            uncovered |= only(faces & ~(player.bonus[die] >> 1))
-    cover.bonus, cover.sets = word(player.bonus, 0), 0
+            uncovered |= only(faces & ~(left >> 1))
+        left, cover.dice = left >> 8, cover.dice + 1
     for faces in members(uncovered & ~only(0) & ~only(63)):
         dice = 0
-        for die in range(player.bonus_dice):
-            dice += faces & player.bonus[die] >> 1 != 0
+        for die in range(cover.dice):
+            dice += faces & bonus >> 8 * die + 1 != 0
         cover.faces[cover.sets, 0], cover.faces[cover.sets, 1] = faces, dice
         cover.sets += 1
 
 
 @small_kernel
-def _worst_gaps(hand: int, cover: _Cover, work: _Work) -> None:
-    """For each recipe, its worst shortage in any of the cover's sets of faces, and that set."""
-    wild = hand & 0xFF
-    clear(work.worst)
-    clear(work.wanted)
-    for index in range(cover.sets):
-        faces = cover.faces[index, 0]
-        for slot in range(SCULPTURE_SLOTS):
-            part = small_integers(0)
-            for face in range(6):
-                in_set = load(_IN_SET, (6 * faces + face) * BYTE_LANES)
-                part = part + (load(work.lacking[6 * slot + face], 0) & in_set)
-            gap, worst = excess(part, cover.faces[index, 1] + wild), load(work.worst[slot], 0)
-            store(work.wanted[slot], 0, where_above(gap, worst, faces, load(work.wanted[slot], 0)))
-            store(work.worst[slot], 0, where_above(gap, worst, gap, worst))
+def means_key(hand: int, bonus: int, cache: RecipeCache) -> int:
+    """A hash of a hand and some bonus dice, which `shortfalls` will soon be given."""
+    prefetch(view(cache.covers[mix(bonus, 0) & _COVERS - 1 :], _Slot))
+    return mix(bonus, 0) ^ mix(hand, 1)
 
 
 @small_kernel
-def shortfalls(fits: Fits, hand: int, player: Player, cache: RecipeCache, lack: Shortfalls) -> None:
-    """How a hand and its bonus dice stand to each card. Together they take few branches."""
-    bonus, bonus_dice, work = word(player.bonus, 0), player.bonus_dice, scratch(_Work)
-    cover = cache.covers[mix(bonus, 0) & _COVERS - 1]
+def _block_of(place: int, number: int, cache: RecipeCache) -> _Block:
+    """Past the end of a list it is block 0."""
+    return cache.blocks[((place >> 4) + number) * (number < place & 15)]
+
+
+@small_kernel
+def _sum_lacking(
+    places: Vector[int], block: int, hand: int, cache: RecipeCache, sums: _Sums
+) -> None:
+    a, b = _block_of(places[0], block, cache).counts, _block_of(places[1], block, cache).counts
+    c = _block_of(places[2], block, cache).counts
+    store(sums.low[0], 0, small_integers(0))
+    store(sums.high[0], 0, small_integers(0))
+    for face in range(3):
+        low = excess(load_groups(a[face], b[face], c[face]), hand >> 8 * (face + 1))
+        high = excess(load_groups(a[face + 3], b[face + 3], c[face + 3]), hand >> 8 * (face + 4))
+        for others in range(only(face)):
+            store(sums.low[only(face) + others], 0, load(sums.low[others], 0) + low)
+            store(sums.high[only(face) + others], 0, load(sums.high[others], 0) + high)
+
+
+@small_kernel
+def shortfalls(
+    places: Vector[int], hand: int, bonus: int, cache: RecipeCache, lack: Shortfalls
+) -> None:
+    """How a hand and some bonus dice, as one `word`, stand to each card.
+
+    Each lane keeps the nearest of its own recipes, so lanes are compared only once.
+    """
+    wild, sums, cover = hand & 0xFF, scratch(_Sums), cache.covers[mix(bonus, 0) & _COVERS - 1]
     if cover.bonus != bonus:
-        _list_sets(player, cover)
-    for slot in range(SCULPTURE_SLOTS):
-        lack.unaided[slot] = lack.short[slot] = FAR
-        lack.helpful[slot] = lack.ways[slot] = 0
-    for block in range(max(fits.blocks[0], fits.blocks[1], fits.blocks[2])):
-        for slot in range(SCULPTURE_SLOTS):
-            counts = cache.blocks[fits.first[slot] + min(block, fits.blocks[slot] - 1)].counts
-            for face in range(6):
-                lacking = excess(load(counts[face], 0), hand >> 8 + 8 * face)
-                store(work.lacking[6 * slot + face], 0, lacking)
-        _worst_gaps(hand, cover, work)
-        for slot in range(SCULPTURE_SLOTS):
-            every = faces = small_integers(0)
-            for face in range(6):
-                lacking = load(work.lacking[6 * slot + face], 0)
-                every, faces = every + lacking, faces | where_above(lacking, 0, only(face), 0)
-            gap, worst = excess(every, bonus_dice + (hand & 0xFF)), load(work.worst[slot], 0)
-            wanted = where_above(gap, worst, faces, load(work.wanted[slot], 0) & faces)
-            worst = where_above(gap, worst, gap, worst)
-            kept, short = least(worst) >= lack.short[slot], min(lack.short[slot], least(worst))
-            ways = added(where_above(worst, short, 0, 1)) * (block < fits.blocks[slot])
-            helpful = union(where_above(worst, short, 0, wanted))
-            lack.unaided[slot], lack.short[slot] = min(lack.unaided[slot], least(every)), short
-            lack.helpful[slot] = lack.helpful[slot] * kept | helpful
-            lack.ways[slot] = lack.ways[slot] * kept + ways
+        _list_sets(bonus, cover)
+    unaided = nearest = small_integers(FAR)
+    helpful = ways = small_integers(0)
+    for block in range(max(places[0] & 15, places[1] & 15, places[2] & 15)):
+        _sum_lacking(places, block, hand, cache, sums)
+        needed = short = wanted = small_integers(0)
+        for face in range(3):
+            needed = needed | where_above(load(sums.low[only(face)], 0), 0, only(face), 0)
+            needed = needed | where_above(load(sums.high[only(face)], 0), 0, only(face + 3), 0)
+        every = load(sums.low[7], 0) + load(sums.high[7], 0)
+        for index in range(cover.sets):
+            faces = cover.faces[index, 0]
+            part = load(sums.low[faces & 7], 0) + load(sums.high[faces >> 3 & 7], 0)
+            gap = excess(part, cover.faces[index, 1] + wild)
+            wanted = where_above(gap, short, faces, wanted)
+            short = where_above(gap, short, gap, short)
+        gap = excess(every, cover.dice + wild)
+        wanted = where_above(gap, short, needed, wanted & needed)
+        short = where_above(gap, short, gap, short)
+        wanted = where_above(nearest, short, 0, helpful) | wanted
+        helpful = where_above(short, nearest, helpful, wanted)
+        ways = where_above(short, nearest, ways, where_above(nearest, short, 0, ways) + 1)
+        nearest = where_above(nearest, short, short, nearest)
+        unaided = where_above(unaided, every, every, unaided)
+    fewest = group_least(nearest)
+    store(lack.unaided, 0, group_least(unaided))
+    store(lack.short, 0, fewest)
+    store(lack.helpful, 0, group_union(where_above(nearest, fewest, 0, helpful)))
+    store(lack.ways, 0, group_sum(where_above(nearest, fewest, 0, ways)))

@@ -1,11 +1,12 @@
-"""Sixteen int32 or float32 numbers, or thirty-two int8, that kernels work on at once.
+"""Sixteen int32 or float32 numbers, or four *groups* of sixteen int8, that kernels work on at once.
 
-Short loops are beyond the compiler's own vectoriser. Lanes take `+ - * & | ~ >>`, with a plain
+Short loops are beyond the compiler's own vectoriser. Lanes take `+ - * & | ~ << >>`, with a plain
 number on the right standing for it in every lane, and run on whatever vectors a processor has.
 """
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -15,7 +16,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from .jit import cgutils, intrinsic
 from .memory import span
 
-LANES, BYTE_LANES = 16, 32
+LANES, BYTE_LANES = 16, 64
 _INDEX = ir.IntType(32)
 
 
@@ -76,6 +77,7 @@ _define(operator.sub, "sub", "fsub")
 _define(operator.mul, "mul", "fmul")
 _define(operator.and_, "and_")
 _define(operator.or_, "or_")
+_define(operator.lshift, "shl")
 _define(operator.rshift, "lshr")
 type_callable(operator.invert)(lambda _: lambda a: a if isinstance(a, _Lanes) else None)
 lower_builtin(operator.invert, _Lanes)(_generator(lambda builder, a: builder.not_(a)))
@@ -104,26 +106,37 @@ where_above = intrinsic(lambda _, a, b, then, otherwise: a(a, b, then, otherwise
 multiply_add = intrinsic(lambda _, a, b, c: a(a, b, c))(_fused)
 
 
+def _folded(builder: Any, vector: Any, combine: Callable[..., Any]) -> Any:
+    """Each sixteen lanes combined, in all of them. The order is the same on every processor."""
+    for half in (8, 4, 2, 1):
+        order = [lane ^ half for lane in range(vector.type.count)]
+        vector = combine(vector, _shuffled(builder, vector, order))
+    return vector
+
+
 def _reduction(name: str) -> Any:
     @intrinsic(lambda _, lanes: lanes.dtype(lanes) if lanes != _FLOATS or name == "add" else None)
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = args[0]
         if _is_whole(vector):
             return _call(builder, f"vector.reduce.{name}", vector.type.element, vector)
-        # Halves are added in a fixed order, so a sum is the same on every processor.
-        for half in (8, 4, 2, 1):
-            other = _shuffled(builder, vector, [lane ^ half for lane in range(LANES)])
-            vector = builder.fadd(vector, other)
-        return builder.extract_element(vector, _INDEX(0))
+        return builder.extract_element(_folded(builder, vector, builder.fadd), _INDEX(0))
 
     return generate
 
 
-union, least, added = _reduction("or"), _reduction("umin"), _reduction("add")
+def _by_group(combine: Callable[..., Any]) -> Any:
+    fold = _generator(lambda builder, a: _folded(builder, a, partial(combine, builder)))
+    return intrinsic(lambda _, lanes: _SMALL(lanes))(fold)
+
+
+union, added = _reduction("or"), _reduction("add")
+group_union, group_sum = _by_group(ir.IRBuilder.or_), _by_group(ir.IRBuilder.add)
+group_least = _by_group(lambda builder, a, b: _call(builder, "umin", a.type, a, b))
 
 _excess = _generator(lambda builder, a, b: _call(builder, "usub.sat", a.type, a, b))
 
-# This and `least` are for numbers that are not negative.
+# This and `group_least` are for numbers that are not negative.
 excess = intrinsic(lambda _, a, b: a(a, b))(_excess)  # a - b, or else 0
 
 
@@ -141,6 +154,20 @@ def load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 @intrinsic(lambda _, array, start, lanes: types.none(array, types.int64, lanes))
 def store(context: Any, builder: Any, signature: Any, args: Any) -> None:
     builder.store(args[2], _address(context, builder, signature, args), align=1)
+
+
+@intrinsic(lambda _, a, b, c: _SMALL(a, b, c))
+def load_groups(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    """A group from each of three arrays, and one of zeros."""
+    group = ir.VectorType(ir.IntType(8), LANES)
+    starts = [span(context, builder, signature, args, at)[0] for at in range(3)]
+    a, b, c = (builder.load(builder.bitcast(at, group.as_pointer()), align=1) for at in starts)
+
+    def join(low: Any, high: Any) -> Any:
+        count = 2 * low.type.count
+        return builder.shuffle_vector(low, high, ir.VectorType(_INDEX, count)(list(range(count))))
+
+    return join(join(a, b), join(c, group(None)))
 
 
 @intrinsic(lambda _, lanes, places: lanes(lanes, types.int64))

@@ -119,12 +119,22 @@ def museum_fits(state: State, seat: int) -> int:
 
 
 @small_kernel
+def artist_price(state: State, cards: Cards, seat: int, slot: int) -> int:
+    """A `word` whose bytes reach 128 where enough dice are added for a seat to bid that value."""
+    artist = state.artists[slot]
+    price = (128 - cards.artists[max(artist.card, 0)].cost) * _EACH_BYTE & -only(8 * artist.value)
+    return price * ((artist.card != NONE) & (artist.bidder != seat))
+
+
+@small_kernel
+def meets_price(means: int, price: int) -> bool:
+    return means + price & _TOP_BITS != 0
+
+
+@small_kernel
 def artists_afforded(state: State, cards: Cards, seat: int, means: int) -> int:
     """The artists on which a seat could bid, with these counts of dice read as one `word`."""
     artists = 0
-    for artist in state.artists:
-        # The top bit of each byte says if there are enough of that value.
-        enough = means + (128 - cards.artists[max(artist.card, 0)].cost) * _EACH_BYTE
-        is_open = (artist.card != NONE) & (artist.bidder != seat)
-        artists += is_open & (enough & _TOP_BITS & -only(8 * artist.value) != 0)
+    for slot in range(len(state.artists)):
+        artists += meets_price(means, artist_price(state, cards, seat, slot))
     return artists

@@ -5,10 +5,10 @@ then supplies them. A search that stops short of that step cannot see what is to
 """
 
 from ..kernels.bits import members, only
-from ..kernels.jit import kernel
+from ..kernels.jit import kernel, small_kernel
 from ..kernels.memory import clear, copy, scratch
 from . import actions, shapes
-from .actions import MoveSet, move_count, parts_of
+from .actions import ROOM_OF, MoveSet, move_count, parts_of
 from .hand import add_bonus, drop_bonus, gain, spend, spend_bonus, total
 from .legal import offer_finishes
 from .scoring import seat_after
@@ -163,13 +163,12 @@ def _carry_out_effect(state: State, cards: Cards, action: int) -> None:
     _dismiss_artist(state)
 
 
-@kernel
-def make_move(state: State, cards: Cards, action: int) -> None:
-    """Make a move that is known to be legal."""
+@small_kernel
+def move_pieces(state: State, cards: Cards, action: int) -> None:
+    """As `make_move`, but a workroom's `growth` and `missing` may be left out of date."""
     kind, value, index, cell, other = parts_of(action)
     player = state.seats[state.current]
     room = player.rooms[index]
-    dice_before = room.dice
     if state.pending != NONE:
         _carry_out_effect(state, cards, action)
     elif kind == actions.END:
@@ -191,5 +190,13 @@ def make_move(state: State, cards: Cards, action: int) -> None:
     elif kind == actions.FIX:
         drop_bonus(player, other)
         add_bonus(player, only(value))
+
+
+@kernel
+def make_move(state: State, cards: Cards, action: int) -> None:
+    """Make a move that is known to be legal."""
+    room = state.seats[state.current].rooms[ROOM_OF[action]]
+    dice_before = room.dice
+    move_pieces(state, cards, action)
     if room.dice != dice_before:
         shapes.fit_display(state, cards, room)

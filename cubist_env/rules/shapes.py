@@ -4,6 +4,8 @@ A die can be placed at X and Y from -1 to 3. Those 25 *cells* are numbered row b
 of them is one number. Dice come to rest on the 16 *squares* from 0,0 to 3,3.
 """
 
+from typing import Any, TypeVar
+
 import numpy as np
 
 from ..kernels.bits import has, members, only
@@ -24,6 +26,8 @@ TOP_RIM = 0b11111
 FIRST_COLUMN, LAST_COLUMN = LEFT_RIM << 1, LEFT_RIM << 4
 FIRST_ROW, LAST_ROW = TOP_RIM << ROW, TOP_RIM << 4 * ROW
 
+_Cells = TypeVar("_Cells", int, Any)  # a set of cells, or one in each lane
+
 
 def cell_at(x: int, y: int) -> int:
     return (y + 1) * ROW + x + 1
@@ -39,7 +43,7 @@ SQUARE_OF[CELL_OF] = range(SQUARES)
 
 
 @small_kernel
-def beside(cells: int) -> int:
+def beside(cells: _Cells) -> _Cells:
     """The cells that share an edge with any of these, which are all squares."""
     return ((cells & ~LAST_COLUMN) << 1 | cells >> 1 | cells << ROW | cells >> ROW) & EVERY_CELL
 
@@ -245,8 +249,8 @@ def liftable(player: Player, index: int, any_neighbour: int) -> int:
 
 
 class _Survey(Struct):
-    columns: Vector[int] = field("i8", 8)  # sets of cells, by value
-    dead_ends: Vector[int] = field("i8", 8)
+    columns: Vector[int] = field("i4", LANES)  # sets of cells, by value
+    dead_ends: Vector[int] = field("i4", LANES)
 
 
 @kernel
@@ -257,23 +261,20 @@ def survey_museum(state: State, cards: Cards) -> None:
     clear(survey)
     built = full = 0
     for square in range(SQUARES):
-        if museum.heights[square]:
-            survey.columns[museum.values[square]] |= only(CELL_OF[square])
-            built |= only(CELL_OF[square])
-            if museum.heights[square] == card.plan[square]:
-                full |= only(CELL_OF[square])
+        cell = only(CELL_OF[square]) * (museum.heights[square] != 0)
+        survey.columns[museum.values[square]] |= cell
+        built, full = built | cell, full | cell * (museum.heights[square] == card.plan[square])
 
     # Values change by one a step, so a column rules out distant values in the cells near it.
     can_finish = True
     if not cards.any_neighbour:
-        for value in range(1, 7):
-            near = survey.columns[value]
-            for gap in range(2, 6):
-                near |= beside(near) & card.cells
-                survey.dead_ends[min(value + gap, 7)] |= near
-                survey.dead_ends[max(value - gap, 0)] |= near
-        for value in range(1, 7):
-            can_finish &= survey.columns[value] & survey.dead_ends[value] == 0
+        columns = near = load(survey.columns, 0)
+        dead_ends = integers(0)
+        for gap in range(2, 6):
+            near = near | beside(near) & card.cells
+            dead_ends = dead_ends | rotated(near, gap) | rotated(near, -gap)
+        store(survey.dead_ends, 0, dead_ends)
+        can_finish = union(columns & dead_ends) == 0
 
     museum.faces = 0
     for value in range(1, 7):
@@ -281,8 +282,7 @@ def survey_museum(state: State, cards: Cards) -> None:
         on_table = table_spots(built, suited, cards.any_neighbour) & card.cells
         cells = on_table & ~survey.dead_ends[value] | survey.columns[value] & ~full
         museum.spots[value] = cells if can_finish else 0
-        if museum.spots[value]:
-            museum.faces |= only(value)
+        museum.faces |= (museum.spots[value] != 0) << value
 
 
 @kernel
