@@ -15,7 +15,6 @@ from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import log_softmax, stdtrit
 
 from cubist_env.checks import positive_number
 
@@ -70,6 +69,8 @@ def normal_quantile(level: float = LEVEL) -> float:
 
 def student_quantile(blocks: float, level: float = LEVEL) -> float:
     """The same, when the standard error was itself estimated from so many blocks."""
+    from scipy.special import stdtrit  # slow to import, and a bot's own process never needs it
+
     return float(stdtrit(max(blocks - 1, 1), (1 + level) / 2))
 
 
@@ -338,8 +339,9 @@ def fit(tables: Sequence[Sequence[int]], wins: Sequence[Floats], anchor: int) ->
     `tables[t]` lists the agents at a table, of whom one that could not win is EMPTY. `wins[t]` is
     (seeds, seats): the games that each of them won there on each seed. Every table played as many.
     """
-    from scipy.optimize import minimize  # slow to import, and a match needs neither
+    from scipy.optimize import minimize  # slow to import
     from scipy.sparse import csr_array, identity, kron
+    from scipy.special import log_softmax
 
     agents, sitting = 1 + max(map(max, tables)), np.array(tables)
     handicap = np.where(sitting == EMPTY, -700, 0)  # in logs: no chance at all

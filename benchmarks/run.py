@@ -66,6 +66,7 @@ RATIOS = [
         for use in ("evaluate", "as opponent")
         for own in ("numpy", "torch")
     ),
+    ("Builder in a plain loop", "evaluate, Builder"),
     ("Cubist AEC", "connect_four_v3"),
     ("BatchEnv(4096)", "OpenSpiel backgammon"),
     ("BatchEnv(4096)", "Pgx Connect Four"),

@@ -35,7 +35,7 @@ MoveLike: TypeAlias = Move | str | SupportsIndex
 _History: TypeAlias = list[int | tuple[int, tuple[Outcome, ...]]]
 
 MASKS = ("legal", "sensible")
-_CURRENT, _OVER, _PLAYERS = (OFFSETS[name] for name in ("current", "over", "players"))
+_CURRENT, _OVER, _PLAYERS, _ROLLED = (OFFSETS[n] for n in ("current", "over", "players", "rolled"))
 
 
 class Game:
@@ -467,6 +467,16 @@ def game_in(source: Packed, row: int, copies: int = 0) -> Game:
     game = Game.__new__(Game)._begin(states, variants)
     game._copies = copies
     return game
+
+
+def goes_on(game: Game, move: Any) -> bool | None:
+    """Make a move but not its luck: whether the mover must move again, or None if it is illegal."""
+    try:
+        chance, _ = try_move(states := game._states, game._decks, int(Move.parse(move)))
+    except IllegalMove:
+        return None
+    is_rolled = not states.item(_OVER) and bool(states.item(_ROLLED))
+    return None if chance == ILLEGAL else is_rolled and not chance
 
 
 def history_of(game: Game) -> _History:

@@ -1,9 +1,10 @@
-"""Runs a Python bot in a process of its own, where it speaks the protocol like any program.
+"""Runs a Python bot in a process of its own, where it answers by the protocol like any program.
 
 There it can be stopped if it hangs, can exit without harm, and has no seed to find.
 """
 
 import base64
+import gc
 import json
 import os
 import pickle
@@ -19,8 +20,11 @@ from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 
-import cubist_env
-from cubist_env import CubistError
+from cubist_env import CubistError, Game, Move, States
+from cubist_env.game import game_in, goes_on
+from cubist_env.packed import OFFSETS, Packed
+from cubist_env.rules.state import State
+from cubist_env.states import states_in
 
 from ..names import parse_class
 from ..players.agent import batch_method
@@ -28,11 +32,13 @@ from .classes import OURS, add_folder, describe, find_class, make_anew
 
 Message = dict[str, Any]
 
+_USUAL_THRESHOLD, _LOADING_THRESHOLD = gc.get_threshold()[0], 100_000
+
 
 @cache
 def load_engine() -> None:
     """Load, or compile, what a `Game` calls."""
-    game = cubist_env.Game.from_dict(cubist_env.Game().to_dict())
+    game = Game.from_dict(Game().to_dict())
     game.why_not("end")
     game.play("end")
     game.legal_moves()
@@ -42,7 +48,7 @@ def load_engine() -> None:
 @cache
 def load_states() -> None:
     """The same for a `States`."""
-    states = cubist_env.States.deal(1).apply([int(cubist_env.Move.parse("end"))])
+    states = States.deal(1).apply([int(Move.parse("end"))])
     states = states.outcomes()[2][states.is_chance.nonzero()[0]]
     states.move_features(), states.keys(), states.shares
 
@@ -89,10 +95,18 @@ class Instance:
             self.made.time_left = seconds
 
 
+@dataclass
 class Host:
-    """Answers each message, or returns None where the protocol wants no answer."""
+    """It has a method for each type of message."""
 
-    def load(self, message: Message) -> Message:
+    replies: TextIO
+
+    def reply(self, key: str, value: Any) -> None:
+        sys.stderr.flush()
+        self.replies.write(f'{{"{key}": {json.dumps(value)}}}\n')
+        self.replies.flush()
+
+    def load(self, message: Message) -> None:
         sys.path += [folder for folder in message["path"] if folder not in sys.path]
         if message["folder"] is not None:
             os.chdir(message["folder"])
@@ -108,11 +122,10 @@ class Host:
                     add_folder(message["home"])
                 self.maker = lambda: pickle.loads(base64.b64decode(message["pickle"]))
         except CubistError as error:
-            return {"refused": str(error)}
-        return {"ready": True}
+            return self.reply("refused", str(error))
+        self.reply("ready", True)
 
-    def start(self, message: Message) -> Message:
-        self.use_deck(message)
+    def start(self, message: Message) -> None:
         load_engine()  # or the first move would be charged for it
         # Unpickling comes first: it imports the bot's libraries, which may draw numbers.
         self.bot = Instance(self.maker(), message["salt"])
@@ -121,35 +134,46 @@ class Host:
 
             load_states()
             self.player = UserPlayer(self.bot.made)
-        return {"ready": True, "batched": batched}
+        if gc.get_threshold()[0] == _LOADING_THRESHOLD:
+            gc.set_threshold(_USUAL_THRESHOLD)
+        self.reply("batched", batched)
 
-    def use_deck(self, message: Message) -> None:
-        self.deck = cubist_env.Deck.from_dict(message["deck"])
-
-    def lines(self, message: Message) -> Message:
+    def lines(self, message: Message) -> None:
         from ..players.users import BadAnswer
 
         self.bot.tell_time(message.get("time_left"))
-        states = pickle.loads(message["bytes"])
+        source = _positions(message)
         try:
-            lines = self.player.ask(states, message["seeds"])
+            lines = self.player.ask(states_in(source, source.rows), message["seeds"])
         except BadAnswer as error:
-            return {"lines": str(error)}
-        return {"lines": [[m if type(m) is int else _written(m) for m in line] for line in lines]}
+            return self.reply("lines", str(error))
+        lines = [[m if type(m) is int else _written(m) for m in line] for line in lines]
+        self.reply("lines", [line[0] if len(line) == 1 else line for line in lines])
 
-    def move(self, message: Message) -> Message:
+    def move(self, message: Message) -> None:
+        """Each move goes as it is made, so that each is timed, and a fault shows where it was."""
         self.bot.tell_time(message.get("time_left"))
-        seed = self.bot.luck.getrandbits(63)
-        game = cubist_env.Game.from_dict(message["position"], seed=seed, deck=self.deck)
-        return {"move": _written(self.bot.agent.act(game))}
+        game = game_in(_positions(message), 0)
+        while True:
+            move = _written(self.bot.agent.act(game.copy(self.bot.luck.getrandbits(63))))
+            self.reply("move", move)
+            if not (message["runs_ahead"] and goes_on(game, move)):
+                return
 
     def end(self, message: Message) -> None:
         vars(self).pop("bot", None)
 
 
+def _positions(message: Message) -> Packed:
+    sent = np.frombuffer(message["rows"], np.uint8).reshape(-1, State.size - OFFSETS["deck"])
+    rows = np.zeros((len(sent), State.size), np.uint8)
+    rows[:, OFFSETS["deck"] :] = sent
+    return Packed(rows, message["variants"])
+
+
 def _written(move: Any) -> str:
     try:
-        return str(cubist_env.Move.parse(move))
+        return str(Move.parse(move))
     except CubistError:
         return str(move)[:200]
 
@@ -172,22 +196,21 @@ def _print_bots_traceback(error: Exception) -> None:
 
 
 def main() -> None:
+    gc.freeze()  # looking for garbage among libraries slows their loading, and the exit
+    gc.set_threshold(_LOADING_THRESHOLD)  # until the first bot is made
     requests, replies = take_streams()
-    host, hosts = Host(), dict[int, Host]()
-    for line in requests:
-        message = json.loads(line)
-        message["bytes"] = requests.read(message.get("bytes", 0))
+    host, hosts = Host(replies), dict[int, Host]()
+    variants = None  # they are sent only when they change
+    while requests.peek(1):  # type: ignore[attr-defined]
+        variants = (message := pickle.load(requests)).setdefault("variants", variants)
         if message["key"] not in hosts:  # an env has many games in play, each with its own bot
             hosts[message["key"]] = copy(host)
         host = hosts[message["key"]]
         try:
-            reply = getattr(host, message["type"])(message)
+            getattr(host, message["type"])(message)
         except Exception as error:
             _print_bots_traceback(error)
-            reply = {"error": describe(error)[:500]}
-        if reply is not None:
-            sys.stderr.flush()
-            print(json.dumps(reply), file=replies, flush=True)
+            host.reply("error", describe(error)[:500])
 
 
 if __name__ == "__main__":

@@ -17,7 +17,8 @@ from cubist_env import CubistError
 
 from .bot import command_line
 
-MAX_OUTPUT = 1 << 20  # bytes on stdout and stderr together, from one request to the next
+MAX_OUTPUT = 1 << 20  # bytes on stdout and stderr together, from one request or answer to the next
+FITS_A_PIPE = 2048
 STDERR_KEPT = 2000
 LOG_KEPT = 100_000
 GRACE = 1.0  # seconds for a process to exit by itself
@@ -90,12 +91,17 @@ class Child:
         tail, self._stderr = self._stderr, b""
         return tail.decode(errors="replace")
 
-    def send(self, line: str, more: bytes = b"") -> None:
+    def send(self, request: bytes, is_reading: bool = False) -> None:
+        """A short request cannot block, and needs no thread, if the child surely `is_reading`."""
         self._written = 0
-        self._requests.put(line.encode() + b"\n" + more)
+        if not is_reading or len(request) > FITS_A_PIPE:
+            return self._requests.put(request)
+        with suppress(OSError, ValueError):  # it has gone, as `receive` will find
+            self._process.stdin.write(request)  # type: ignore[union-attr]
 
     def receive(self, seconds: float) -> bytes:
         """Its next line that is not blank."""
+        self._written = 0
         try:
             reply = self._replies.get(timeout=seconds)
         except queue.Empty:

@@ -1,5 +1,6 @@
 """Our side of the bot protocol, which docs/reference/protocol.md describes.
 
+Python bots are sent pickles, which host.py reads, since JSON would cost more than most bots do.
 A process keeps its bots running between blocks of games, so that each loads once.
 """
 
@@ -13,9 +14,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from cubist_env import CubistError, Game, Move, States
+from cubist_env import CubistError, Game, Move
 from cubist_env.checks import quote
 from cubist_env.formats.files import parse_json
+from cubist_env.formats.notation import MOVES
+from cubist_env.game import goes_on, refusal
+from cubist_env.kernels.structs import Ints
+from cubist_env.packed import OFFSETS, Packed, packed
 
 from .bot import Bot
 from .clock import Clock
@@ -27,6 +32,9 @@ MOST_KEPT = 32
 IDLE_SECONDS = 30.0  # a cluster's worker is never told that a run is over
 
 Other = TypeVar("Other")
+Message = dict[str, Any]
+
+_USUAL_REPLIES = {b'{"move":%b"%b"}' % (s, str(m).encode()): m for m in MOVES for s in (b"", b" ")}
 
 
 def read_reply(line: bytes, key: str) -> Any:
@@ -53,10 +61,11 @@ class Connection:
     def __init__(self, bot: Bot, clock: Clock) -> None:
         self.bot, self.clock = bot, clock
         self.is_batched = False  # whether what was last started takes `lines`
-        self.took = 0.0  # the seconds that the last answer was waited for
-        self.slowest = 0.0  # and the most that any move has taken
+        self.asked = 0  # the answers that have been waited for on the clock
+        self.spent = self.slowest = 0.0  # the seconds that they took in all, and at most
         self.launches = 0
         self._child: Child | None = None
+        self._variants: object = None  # the decks and rules that the host was last sent
         self._log = Log()
         self.key = 0  # which instance of a Python bot is spoken to
         _connections.add(self)
@@ -68,7 +77,7 @@ class Connection:
     def launch(self) -> None:
         """Start the process. A Python class that cannot be found is the user's error."""
         self.close(0)
-        self.launches += 1
+        self.launches, self._variants = self.launches + 1, None
         # The host moves to the folder later, since its import path may start from here.
         folder = self.bot.folder
         self._child = Child(self.bot.command, self._log, None if self.bot.is_python else folder)
@@ -87,8 +96,9 @@ class Connection:
             "seat": seat,
             "salt": salt % SALTS,
             "move_time": self.clock.move_time,
-            "deck": game.deck.to_dict(),
         }
+        if not self.bot.is_python:
+            message["deck"] = game.deck.to_dict()
         if self.clock.game_time is not None:
             message["game_time"] = self.clock.game_time
         if self._child is not None:
@@ -97,79 +107,94 @@ class Connection:
         self.launch()
         self._get_ready(message)
 
-    def _get_ready(self, message: dict[str, Any]) -> None:
+    def _get_ready(self, message: Message) -> None:
         line = self._ask(message, self.clock.start_time)
-        if (ready := read_reply(line, "ready")) is not True:
+        if self.bot.is_python:
+            self.is_batched = read_reply(line, "batched")
+        elif (ready := read_reply(line, "ready")) is not True:
             raise Fault("bad reply", f'"ready" is {quote(ready)}, not true')
-        self.is_batched = self.bot.is_python and read_reply(line, "batched")
 
-    def move(self, game: Game, spent: float = 0) -> Move:
-        """The bot's move, which is legal. It has `spent` so many seconds of its game time."""
-        message = {
+    def move(self, game: Game) -> Move:
+        """The bot's move, which is legal."""
+        return next(self._moves(self._move_request(game), game.copy(0), 0))
+
+    def line(self, game: Game, spent: float) -> Iterator[Move]:
+        """Make the bot's moves up to any luck. It has `spent` so many seconds of its game time."""
+        # Unless it must be told its time for each, a Python bot gives them all for one request.
+        return self._moves(self._move_request(game, self.clock.game_time is None), game, spent)
+
+    def _moves(self, message: Message, game: Game, spent: float) -> Iterator[Move]:
+        before, runs_ahead = self.spent, message.get("runs_ahead")
+        while True:
+            reply = self._ask_on_clock(message, [spent + (self.spent - before)])
+            move = _USUAL_REPLIES.get(reply) or read_reply(reply, "move")
+            if not isinstance(move, Move | str):
+                raise Fault("bad reply", f'"move" is {quote(move)}, not a string such as "end"')
+            if (is_due := goes_on(game, move)) is None:
+                raise Fault("illegal move", str(refusal(game, move)))
+            yield Move.parse(move)
+            if not is_due:
+                return
+            message = {} if runs_ahead else self._move_request(game)
+
+    def _move_request(self, game: Game, runs_ahead: bool = False) -> Message:
+        if self.bot.is_python:
+            return {"type": "move", "runs_ahead": runs_ahead, **self._positions(packed(game), 0)}
+        return {
             "type": "move",
             "position": game.to_dict(),
-            "legal": [str(move) for move in game.legal_moves()],
-            "sensible": [str(move) for move in game.legal_moves(mask="sensible")],
+            "legal": list(map(str, game.legal_moves())),
+            "sensible": list(map(str, game.legal_moves(mask="sensible"))),
         }
-        text = read_reply(self._ask_on_clock(message, [spent]), "move")
-        if not isinstance(text, str):
-            raise Fault("bad reply", f'"move" is {quote(text)}, not a string such as "end"')
-        try:
-            move = Move.parse(text)
-        except CubistError as error:
-            raise Fault("illegal move", str(error)) from None
-        if reason := game.why_not(move):
-            raise Fault("illegal move", f"{move}: {reason}")
-        return move
 
-    def lines(self, states: States, seeds: list[int], spent: list[float]) -> list[list[Any]]:
+    def _positions(self, source: Packed, games: Ints | int) -> Message:
+        """Rows without their luck, which lies before `deck`. Decks go only when they change."""
+        rows, variants = source.states[games, OFFSETS["deck"] :].tobytes(), source.variants
+        is_known, self._variants = variants is self._variants, variants
+        return {"rows": rows} if is_known else {"rows": rows, "variants": variants}
+
+    def lines(self, source: Packed, games: Ints, seeds: Ints, spent: list[float]) -> list[Any]:
         """A batched bot's line for each row, not yet checked. Each row adds to its time."""
-        pickled = pickle.dumps(states)  # it follows the line, since text would be much slower
-        message = {"type": "lines", "seeds": seeds, "bytes": len(pickled)}
-        lines = read_reply(self._ask_on_clock(message, spent, pickled), "lines")
+        message = {"type": "lines", "seeds": seeds.tolist(), **self._positions(source, games)}
+        lines = read_reply(self._ask_on_clock(message, spent), "lines")
         if isinstance(lines, str):
             raise Fault("bad reply", lines)
-        return list(lines)
-
-    def use_deck(self, game: Game) -> None:
-        """Let a Python bot go on to this game without being made anew."""
-        self._send({"type": "use_deck", "deck": game.deck.to_dict()})
+        return [line if type(line) is list else [line] for line in lines]  # one move comes bare
 
     def end(self, game: Game, shares: list[float]) -> None:
         if self._child is not None:
-            result = {"position": game.to_dict(), "scores": list(game.scores), "shares": shares}
-            self._send({"type": "end", **result})
+            position = {"position": None if self.bot.is_python else game.to_dict()}
+            self._send({"type": "end", **position, "scores": game.scores, "shares": shares})
 
-    def _send(self, message: dict[str, Any], more: bytes = b"") -> None:
+    def _send(self, message: Message) -> None:
         assert self._child is not None
-        key = {"key": self.key} if self.bot.is_python else {}
-        self._child.send(json.dumps(message | key), more)
+        if self.bot.is_python:
+            return self._child.send(pickle.dumps(message | {"key": self.key}), is_reading=True)
+        self._child.send(json.dumps(message).encode() + b"\n")
 
-    def _ask(self, message: dict[str, Any], seconds: float, more: bytes = b"") -> bytes:
+    def _ask(self, message: Message, seconds: float) -> bytes:
         assert self._child is not None
-        self._send(message, more)
-        began = time.perf_counter()
-        try:
-            return self._child.receive(seconds)
-        finally:
-            self.took = min(time.perf_counter() - began, seconds)
+        if message:  # or else one more answer to the last is due
+            self._send(message)
+        return self._child.receive(seconds)
 
-    def _ask_on_clock(
-        self, message: dict[str, Any], spent: list[float], more: bytes = b""
-    ) -> bytes:
+    def _ask_on_clock(self, message: Message, spent: list[float]) -> bytes:
         """The games share the time alike, so it is waited for until none would have any left."""
         seconds, bank = self.clock.move_time, self.clock.game_time
         if bank is not None:
             message["time_left"] = bank - max(spent)
             seconds = min(seconds, max(bank - min(spent), 0))
+        began = time.perf_counter()
         try:
-            return self._ask(message, len(spent) * seconds, more)
+            return self._ask(message, len(spent) * seconds)
         except Fault as fault:
             if fault.cause == "timeout" and seconds < self.clock.move_time:
                 raise self.overrun() from None
             raise
         finally:
-            self.slowest = max(self.slowest, self.took)
+            took = min(time.perf_counter() - began, len(spent) * seconds)
+            self.asked, self.spent = self.asked + 1, self.spent + took
+            self.slowest = max(self.slowest, took)
 
     def overrun(self) -> Fault:
         return Fault("timeout", f"it used up its {self.clock.game_time:g} s for the game")

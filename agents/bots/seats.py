@@ -84,8 +84,6 @@ class ProgramAgent:
         with self._faults_raised(connection):
             if key not in self._playing:
                 connection.start(game, game.current_player, salt)
-            elif game.deck != self._playing[key][1].deck:
-                connection.use_deck(game)
             self._playing[key] = connection, game
             return connection.move(game)
 

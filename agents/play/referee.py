@@ -19,7 +19,6 @@ from cubist_env.packed import Packed
 from cubist_env.render.text import draw
 from cubist_env.rules.state import NONE
 from cubist_env.seeds import hash_seed
-from cubist_env.states import states_in
 
 from ..bots.process import Fault
 from ..bots.protocol import Connection
@@ -158,18 +157,15 @@ class Referee:
 
     def _lines(self, place: int, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
         bot, seats = self._bots[place], source.fields["current"]
-        movers = games, seats[games]
         try:
             if place not in self._batched:
-                with self._timed(bot, movers) as (spent,):
-                    move = bot.move(self._tables.game(games[0]), spent)
-                return np.array([[int(move)]], np.int16), np.ones(1, np.int64)
+                return self._line(bot, games, seats[games[0]])
             if place not in self._ready:
                 if self._is_out(place):
                     raise Fault("timeout", PUT_OUT)
                 self._start(place, games[0], int(seats[games[0]]))
-            with self._timed(bot, movers) as spent_in_each:
-                answers = bot.lines(states_in(source, games), seeds.tolist(), spent_in_each)
+            with self._timed(bot, movers := (games, seats[games])) as spent_in_each:
+                answers = bot.lines(source, games, seeds, spent_in_each)
         except Fault as fault:
             self._ready.discard(place)
             stderr = bot.recover(fault)
@@ -188,14 +184,27 @@ class Referee:
             self._forfeit(row, int(seats[row]), lost_by, stderr)
         return lines, lengths
 
-    @contextmanager
-    def _timed(self, bot: Connection, movers: tuple[Ints, Ints]) -> Iterator[list[float]]:
-        """Gives the seconds that each of these seats has spent, and then charges them alike."""
+    def _line(self, bot: Connection, games: Ints, seat: int) -> tuple[Lines, Ints]:
+        """Of a bot that has one game. The moves that come before a fault are played."""
+        moves: list[int] = []
         try:
-            yield self.seconds[movers].tolist()
+            with self._timed(bot, (games[0], seat)) as spent:
+                moves.extend(map(int, bot.line(self._tables.game(games[0]), spent)))
+        except Fault:
+            if moves:
+                self._runner.follow(games, np.array([moves], np.int16), np.array([len(moves)]))
+            raise
+        return np.array([moves], np.int16), np.array([len(moves)])
+
+    @contextmanager
+    def _timed(self, bot: Connection, movers: tuple[Any, Any]) -> Iterator[Any]:
+        """Gives the seconds that a seat has spent, or each of many, and then charges them alike."""
+        asked, spent, seconds = bot.asked, bot.spent, self.seconds[movers]
+        try:
+            yield seconds.tolist()
         finally:
-            self.seconds[movers] += bot.took / len(movers[0])
-            self.moves[movers] += 1
+            self.seconds[movers] = seconds + (bot.spent - spent) / seconds.size
+            self.moves[movers] += bot.asked - asked
 
     def _forfeit(self, row: int, seat: int, fault: Fault, stderr: str) -> None:
         where = self._names[self._seatings[row, seat]], self._numbers[row], seat

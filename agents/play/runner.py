@@ -1,5 +1,6 @@
 """The one game loop. Python is visited once a line for all the games that wait on a player."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -87,10 +88,11 @@ class Played:
         self._tables = tables = runner.tables
         self._first = Packed(tables.states.copy(), tables.variants)
         self._lines: list[tuple[Ints, Lines, Ints]] = []
+        self._actions: dict[int, list[int]] = defaultdict(list)  # by row, once a record is wanted
         runner.watchers.append(self._note)
 
     def _note(self, games: Ints, lines: Lines, lengths: Ints) -> None:
-        self._lines.append((games, lines[:, : lengths.max()].copy(), lengths))
+        self._lines.append((games, lines[:, : max(lengths.tolist())].copy(), lengths))
 
     @property
     def scores(self) -> Ints:
@@ -112,10 +114,11 @@ class Played:
         self, index: int, names: Sequence[str] | None = None, notes: dict[str, Any] | None = None
     ) -> Record:
         game = self._tables.game(self._tables.row_number(index), self._first)
-        for games, lines, lengths in self._lines:
-            place = games.searchsorted(index)
-            if place < len(games) and games[place] == index and lengths[place] > 0:
-                history_of(game).extend(lines[place, : lengths[place]].tolist())
+        for noted in self._lines:
+            for row, line, length in zip(*(part.tolist() for part in noted), strict=True):
+                self._actions[row] += line[: max(length, 0)]
+        self._lines.clear()
+        history_of(game).extend(self._actions[index])
         return game.record(names, notes)
 
 

@@ -11,6 +11,7 @@ from cubist_env.envs.stepping import Lines, check_lines
 from cubist_env.game import game_in, refusal
 from cubist_env.kernels.structs import Ints
 from cubist_env.packed import Packed
+from cubist_env.rules.actions import ACTIONS
 from cubist_env.rules.state import NONE
 from cubist_env.seeds import hash_seed
 from cubist_env.states import states_in
@@ -53,8 +54,8 @@ class UserPlayer:
         if rows is None or len(rows) != len(seeds):
             found = quote(answer) if rows is None else f"{len(rows):,}"
             raise BadAnswer(f"{self._method} must answer each of {len(seeds):,} rows, not {found}")
-        lines = list(map(_as_line, rows))
-        if self._method == "act_batch" and any(len(line) > 1 for line in lines):
+        lines = [[row] if type(row) is int else _as_line(row) for row in rows]
+        if self._method == "act_batch" and max(map(len, lines), default=0) > 1:
             raise BadAnswer("act_batch must give one action a row, not several: take the argmax")
         return lines
 
@@ -66,8 +67,7 @@ def _as_list(answer: Any) -> list[Any] | None:
 
 def _as_line(answer: Any) -> list[Any]:
     """One move is a line too, and the rows of an array are filled out with -1."""
-    line = None if type(answer) is int else _as_list(answer)
-    if line is None:
+    if (line := _as_list(answer)) is None:
         return [answer]
     while len(line) > 1 and isinstance(line[-1], int | np.integer) and line[-1] == NONE:
         line.pop()
@@ -101,6 +101,8 @@ def legal_lines(
 
 
 def _action(move: Any) -> int:
+    if type(move) is int and 0 <= move < ACTIONS:
+        return move
     try:
         return int(Move.parse(move))
     except IllegalMove:

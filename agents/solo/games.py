@@ -109,7 +109,7 @@ class SoloGames:
 
     def _release(self, games: Ints) -> None:
         """Tell the bots that play one game at a time that these are over."""
-        for player in self._per_game:
+        for player in self._per_game if len(games) else ():
             forfeited = self.stopped[games] & np.isin(games, list(self._objections))
             player.end(self.tables, games, forfeited << self.seats[games])
 

@@ -13,11 +13,12 @@ import numpy as np
 from cubist_env import CubistError, Game
 from cubist_env.checks import quote, real_number
 from cubist_env.envs.stepping import Lines
-from cubist_env.game import game_in
+from cubist_env.game import game_in, goes_on
 from cubist_env.kernels.structs import Floats, Ints
-from cubist_env.packed import Packed
+from cubist_env.packed import Packed, packed
 from cubist_env.rules.state import SEATS
 from cubist_env.seeds import hash_seed
+from cubist_env.states import states_in
 
 from ..bots.bot import Bot
 from ..bots.classes import check_maker, made_by
@@ -93,19 +94,29 @@ class PerGame:
         self._seeds: dict[int, int] = {}  # by row, of the games in which it has moved
 
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
+        """A whole line to each seeding of the generators, which is slower than a simple move."""
+        copies, deals = packed(states_in(source, games)), source.fields["seed"][games].tolist()
+        copies.fields["seed"] = own = [hash_seed("agent", seed) for seed in seeds.tolist()]
         answers = []
         with saved_generators():
-            for row, line_seed in zip(games.tolist(), seeds.tolist(), strict=True):
-                seed_generators(hash_seed("agent", line_seed) % SALTS)
-                answers.append([self._move(source, row, line_seed)])
+            for index, row in enumerate(games.tolist()):
+                seed_generators(own[index] % SALTS)
+                answers.append(self._line(row, deals[index], game_in(copies, index)))
         return legal_lines(source, games, answers, self.label)
 
-    def _move(self, source: Packed, row: int, line_seed: int) -> Any:
-        seed, game = int(source.fields["seed"][row]), game_in(source, row, line_seed).copy()
+    def _line(self, row: int, seed: int, game: Game) -> list[Any]:
         if self._seeds.get(row, seed) != seed:  # dealt anew by a batch, which does not tell us
             self._end(row)
-        self._seeds[row], seat = seed, game.current_player
-        return self._seats.move(SEATS * row + seat, game, hash_seed("salt", seed, seat) % SALTS)
+        self._seeds[row], seat, position, line = (
+            seed,
+            game.current_player,
+            packed(game),
+            list[Any](),
+        )
+        key, salt = SEATS * row + seat, hash_seed("salt", seed, seat) % SALTS
+        while not line or goes_on(game, line[-1]):
+            line.append(self._seats.move(key, game_in(position, 0, len(line) << 32), salt))
+        return line
 
     def end(self, source: Packed, games: Ints, forfeited: Ints) -> None:
         """Let go of these games. `forfeited` has a set of seats for each."""

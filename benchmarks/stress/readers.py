@@ -248,7 +248,7 @@ class _Scripted(Connection):
     def launch(self) -> None:
         """There is no process to start."""
 
-    def _ask(self, message: dict[str, Any], seconds: float, more: bytes = b"") -> bytes:
+    def _ask(self, message: dict[str, Any], seconds: float) -> bytes:
         return next(self._lines, b"")
 
 

@@ -66,6 +66,8 @@ class Move:
 
         `move` is such as `"build 4 A 0,0"` or 81. Letter case and spare spaces are ignored.
         """
+        if type(move) is Move:
+            return MOVES[move]
         if isinstance(move, str):
             return _BY_NOTATION.get(move) or _read(move)
         number = as_whole(move)

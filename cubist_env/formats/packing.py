@@ -21,7 +21,7 @@ def as_set(members: Any) -> int:
 
 
 def members_of(bits: int) -> list[int]:
-    return [member for member in range(64) if int(bits) >> member & 1]
+    return [member for member, bit in enumerate(f"{int(bits) % 2**64:b}"[::-1]) if bit == "1"]
 
 
 class Variant(NamedTuple):

@@ -101,8 +101,10 @@ def _player(player: Any, deck: Deck) -> dict[str, Any]:
 
 
 def _workroom(packed: Codes) -> dict[str, list[int]]:
-    columns = enumerate(packed.view(np.int8).reshape(-1, 4).tolist())
-    return {_square(square): list(filter(None, dice)) for square, dice in columns if dice[0]}
+    columns = enumerate(packed.tolist())
+    return {
+        _square(at): [*dice.to_bytes(4, "little").rstrip(b"\0")] for at, dice in columns if dice
+    }
 
 
 def _museum(museum: Any, levels: list[list[int]], deck: Deck) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import shlex
 import shutil
 import subprocess
@@ -12,10 +13,10 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import NeverPlayed, evaluate
-from cubist_agents.bots.process import Fault
+from cubist_agents.bots.process import Child, Fault
 from cubist_agents.bots.protocol import read_reply
 from cubist_agents.play.runner import game_seeds
-from cubist_env import CubistError, Game, Record
+from cubist_env import CubistError, Game, Record, Rules
 
 ROOT = Path(__file__).parents[2]
 PYTHON_STARTER = f"{ROOT}/examples/bots/starter.py:Starter"
@@ -108,14 +109,16 @@ def test_start_up_has_an_allowance_of_its_own(program):
 
 
 class Unruly:
-    """Fails in another way in each game, which only its process can count."""
+    """Fails at its second move, in another way in each game, which only its process can count."""
 
     def __init__(self, counter):
         self.counter, self.moves = counter, 0
 
     def act(self, game):
-        assert self.moves == 0, "it was not made anew"
+        assert self.moves < 2, "it was not made anew"
         self.moves += 1
+        if self.moves == 1:
+            return next(move for move in game.legal_moves() if move.kind == "build")
         with open(self.counter, "a+") as file:
             file.write("x")
             failure = file.tell()
@@ -130,11 +133,47 @@ class Unruly:
 
 
 def test_an_object_in_this_process_forfeits_like_any_program(tmp_path):
-    result = all_forfeited([Unruly(tmp_path / "count"), "random"], games=4, move_time=1)
+    bot = Unruly(tmp_path / "count")
+    result = all_forfeited([bot, "random"], games=4, move_time=1, records=tmp_path / "games")
     assert [lost.cause for lost in result.forfeits] == ["crash", "illegal move", "timeout", "exit"]
     assert "RuntimeError: oops (test_outside_bots.py, line" in result.forfeits[0].detail
     assert "chatter is harmless" in result.forfeits[0].stderr
     assert result.agents[0].name == "Unruly"
+    for lost in result.forfeits:
+        record = Record.load(tmp_path / "games" / f"game-{lost.game:06}.jsonl")
+        assert record.replay().to_dict() == lost.position
+        assert sum(map(len, lost.position["players"][lost.seat]["workrooms"].values())) == 1
+
+
+class Checker:
+    """Plays at random, and notes each position that it is shown. Then it spoils its copy."""
+
+    def __init__(self, log):
+        self.log = log
+
+    def act(self, game):
+        with open(self.log, "a") as file:
+            print(game.key().hex(), file=file)
+        game.play(move := random.choice(game.legal_moves(mask="sensible")))
+        return move
+
+
+def test_a_python_bot_is_asked_once_in_each_of_its_positions_and_is_sent_no_luck(
+    tmp_path, monkeypatch
+):
+    sent, send = [], Child.send
+    monkeypatch.setattr(Child, "send", lambda *a, **k: (sent.append(a[1]), send(*a, **k)))
+    setting = {"deck": "balanced", "rules": Rules(mirrors=True), "max_rounds": 15, "seed": 0}
+    agents = [Checker(log := tmp_path / "log"), "random"]
+    evaluate(agents, games=2, records=tmp_path / "games", shared_deals=True, **setting)
+    own = [
+        game.key().hex()
+        for seat, path in enumerate(sorted(tmp_path.glob("games/*.jsonl")))
+        for game in list(Record.load(path).games())[:-1]
+        if game.current_player == seat
+    ]
+    assert log.read_text().split() == own and len(sent) < len(own)
+    assert game_seeds(0, [0])[0].to_bytes(8, sys.byteorder) not in b"".join(sent)
 
 
 def test_greedy_plays_out_a_forfeited_seat_which_cannot_win(program, tmp_path):

@@ -103,7 +103,7 @@ child.receive(60)
 os.kill(0, getattr(signal, "CTRL_C_EVENT", signal.SIGINT))  # to all that share our terminal
 while not heard:
     time.sleep(0.01)
-child.send("")
+child.send(b"\\n")
 print(int(child.receive(60)))
 """
 

@@ -228,6 +228,23 @@ def test_masters_weights_with_a_network_missing_are_refused(tmp_path):
         make(tmp_path / "half.safetensors")
 
 
+def test_a_search_depends_on_no_other_before_it_or_inside_it(master, monkeypatch):
+    states = States.deal(6, seed=0)
+    expected, nested = search_with(master, 8).plan_batch(states, 0), []
+
+    def values(endings):
+        if not nested:
+            nested.append(len(endings))
+            agent.plan_batch(States.deal(6, seed=1), 0)
+        return master.values(endings, search=False)
+
+    monkeypatch.setattr("cubist_agents.players.guided.search_with._MOST_ENDINGS", 5)
+    agent = search_with(SimpleNamespace(priors=master.priors, values=values), 8)
+    for rows in (2, 6, 6, 3):
+        nested.clear()
+        assert agent.plan_batch(states[-rows:], 0) == expected[-rows:] and nested == [5]
+
+
 def test_a_seeded_search_with_agent_plays_as_one_made_with_that_seed():
     def moves(agent):
         return [agent.act(Game(seed=seed)) for seed in range(12)]

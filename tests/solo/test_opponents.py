@@ -17,7 +17,7 @@ from stable_baselines3.common.utils import set_random_seed
 from cubist_agents import make
 from cubist_agents.learning import CubistVecEnv
 from cubist_agents.solo.opponents import most_rows
-from cubist_env import CubistError, Game, Move
+from cubist_env import CubistError, Game, Move, States
 
 ID, END = "cubist_env:Cubist-v0", int(Move.parse("end"))
 BOT = """
@@ -107,6 +107,31 @@ def test_a_bot_that_uses_the_global_generators_repeats_and_leaves_ours_as_they_w
         assert after == draw()
         runs.append(draws)
     assert runs[0] == runs[1] and len(set(draws)) == len(draws) > 24
+
+
+def test_a_bot_plays_whole_turns_on_copies_as_the_agent_inside_it_does():
+    class Spoiling:
+        def act(self, game):
+            game.play(move := ppo.act_batch(States.of(game))[0])
+            return move
+
+    ppo, ends = make("ppo"), []
+    for opponent in (Spoiling, "ppo"):
+        envs = gymnasium.make_vec(ID, 4, opponents=opponent, deck=["standard", "balanced"])
+        envs.reset(seed=0)
+        for _ in range(12):
+            seen, *_ = envs.step(envs.action_masks().argmax(axis=1))
+        ends.append(seen)
+    assert np.array_equal(*ends)
+
+
+def test_a_bots_illegal_move_in_mid_turn_is_named():
+    class Stubborn:
+        def act(self, game):
+            return game.legal_moves()[0] if len(game.to_dict()["tray"]) == 2 else "use 0"
+
+    with pytest.raises(CubistError, match="played use 0: "):
+        gymnasium.make(ID, opponents=Stubborn, seat=1).reset(seed=0)
 
 
 def test_a_bot_that_must_have_another_process_has_an_instance_for_each_seat_there(monkeypatch):

@@ -1,14 +1,16 @@
 """`search_with`: master's search, around a user's own policy and value network."""
 
+import threading
 from collections.abc import Callable, Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from cubist_env import CubistError, States
 from cubist_env.checks import quote
 from cubist_env.formats.notation import MOVES
-from cubist_env.kernels.jit import entry
+from cubist_env.kernels.jit import entry, kernel
 from cubist_env.kernels.memory import copy, scratch, view
 from cubist_env.kernels.structs import Bytes, Floats, Ints
 from cubist_env.packed import Packed, packed
@@ -25,23 +27,33 @@ from .master import Guided, GuidedSettings
 from .search import GuidedNode, Limits, Tally, Trees, begin, expand, tree_of
 
 _NO_CHANCE = 1e-30
+_MOST_ENDINGS = 4096  # in one call of `values`, whose inputs then stay in the cache
+_per_thread = threading.local()
 _ENDS = [action for action, move in enumerate(MOVES) if move.kind == "end"]
 
 
-@entry
-def _begin(states: Bytes, games: Ints, trees: Trees) -> None:
-    for game in range(len(games)):
-        begin(tree_of(trees, game), view(states[games[game]], State))
-
-
-@entry
-def _write_asked(trees: Trees, decks: Bytes, games: Ints, asked: Bytes) -> None:
-    """A policy has no answer where a draw is due, so it is shown a made-up card in that slot."""
-    for row in range(len(games)):
-        tree = tree_of(trees, games[row])
-        copy(asked[row], tree.states[view(tree.tally, Tally).asked])
-        state = view(asked[row], State)
+@kernel
+def _show(tree: Trees, decks: Bytes, shown: Bytes) -> bool:
+    """Write any position that the search waits on, with a made-up card where a draw is due."""
+    asked = view(tree.tally, Tally).asked
+    if asked != NONE:
+        copy(shown, tree.states[asked])
+        state = view(shown, State)
         let_luck_decide(state, view(decks[state.deck], Cards))
+    return asked != NONE
+
+
+@entry
+def _begin(
+    trees: Trees, decks: Bytes, states: Bytes, games: Ints, waiting: Ints, shown: Bytes
+) -> int:
+    """List the trees that wait for the policy, show their positions, and count them."""
+    count = 0
+    for game in range(len(games)):
+        tree, waiting[count] = tree_of(trees, game), game
+        begin(tree, view(states[games[game]], State))
+        count += _show(tree, decks, shown[count])
+    return count
 
 
 @entry
@@ -50,13 +62,16 @@ def _expand(
     decks: Bytes,
     denied: Bytes,
     limits: Limits,
-    games: Ints,
     priors: Floats,
     seeds: Ints,
-) -> None:
-    moves, scored = scratch(MoveSet), scratch(MoveRows)
-    for row in range(len(games)):
-        tree = tree_of(trees, games[row])
+    waiting: Ints,
+    shown: Bytes,
+) -> int:
+    """Search on by the policy's answers, and then do as `_begin` does."""
+    moves, scored, count = scratch(MoveSet), scratch(MoveRows), 0
+    for row in range(len(priors)):
+        waiting[count] = game = waiting[row]
+        tree = tree_of(trees, game)
         state = view(tree.states[view(tree.tally, Tally).asked], State)
         cards = view(decks[state.deck], Cards)
         offer_choices(state, cards, True, view(denied, MoveSet), moves)
@@ -64,7 +79,9 @@ def _expand(
         for move in range(number):
             scored.actions[move] = action = pop_move(moves)
             scored.scores[move] = np.log(priors[row, action] + _NO_CHANCE)
-        expand(tree, cards, limits, scored.actions, scored.scores, number, seeds[games[row]])
+        expand(tree, cards, limits, scored.actions, scored.scores, number, seeds[game])
+        count += _show(tree, decks, shown[count])
+    return count
 
 
 def ask(method: Callable[[States], Any], states: States, columns: int, what: str) -> Floats:
@@ -72,12 +89,13 @@ def ask(method: Callable[[States], Any], states: States, columns: int, what: str
     answer, shape = method(states), (len(states), columns)
     try:
         tensor = answer.detach().cpu().double() if hasattr(answer, "detach") else answer
-        numbers = np.array(tensor, np.float64, order="C")
+        numbers = np.require(tensor, np.float64, ["C", "A", "W", "E"])
     except (TypeError, ValueError):
         raise CubistError(f"the model's {what} must be an array, not {quote(answer)}") from None
     if numbers.shape != shape:
         raise CubistError(f"the model's {what} must have the shape {shape}, not {numbers.shape}")
-    if not (numbers.min() >= 0 and numbers.max() <= 1 + 1e-3 and numbers.any(axis=1).all()):
+    tops = numbers.max(axis=1)
+    if not (numbers.min() >= 0 and tops.max() <= 1 + 1e-3 and tops.all()):
         raise CubistError(
             f"the model's {what} must be probabilities, from 0 to 1 and not all zero in a row; "
             f"they run from {numbers.min():g} to {numbers.max():g}"
@@ -102,23 +120,30 @@ class ModelSearch(Guided):
         return Follower(UserPlayer(self), self._seed)
 
     def _grow(self, source: Packed, games: Ints, seeds: Ints, settings: GuidedSettings) -> Trees:
-        trees, decks = Trees.of(len(games), limits := settings.limits), source.variants.cards
-        tally, nodes = (
-            trees.tally.view(Tally.dtype)[:, 0],
-            trees.nodes.view(GuidedNode.dtype)[:, :, 0],
-        )
-        _begin(source.states, games, trees)
-        while len(waiting := np.flatnonzero(tally["asked"] != NONE)):
-            asked = Packed(np.empty((len(waiting), State.size), np.uint8), source.variants)
-            _write_asked(trees, decks, waiting, asked.states)
-            priors = self.priors(states_in(asked, asked.rows))
+        # A thread keeps its last trees while their agent lives, since new memory is slow to touch.
+        kept = vars(_per_thread).setdefault("trees", WeakKeyDictionary())
+        limits, whole = kept.pop(self, (None, None))  # the model may search too
+        kept.clear()
+        if limits != settings.limits or len(whole.tally) < len(games):
+            whole = Trees.of(len(games), limits := settings.limits)
+        trees, decks = Trees(*(part[: len(games)] for part in whole)), source.variants.cards
+        shown = Packed(np.empty((len(games), State.size), np.uint8), source.variants)
+        asking = np.empty(len(games), np.int64), shown.states
+        count = _begin(trees, decks, source.states, games, *asking)
+        while count:
+            priors = ask(self.model.priors, states_in(shown, shown.rows[:count]), ACTIONS, "priors")
             if not self._stores:  # the model's wish to end the turn goes to the one way left
+                priors = priors.copy()
                 priors[:, FIRST.end] = priors[:, _ENDS].sum(axis=1)
-            _expand(trees, decks, self._denied, limits, waiting, priors, seeds)
-        in_use = np.arange(nodes.shape[1]) < tally["nodes"][:, None]
-        places = np.nonzero(in_use & (nodes["is_ending"] != 0))
-        endings = Packed(trees.states[places], source.variants)
-        nodes["chances"][places] = self._estimate(states_in(endings, endings.rows))
+            count = _expand(trees, decks, self._denied, limits, priors, seeds, *asking)
+        nodes = trees.nodes.view(GuidedNode.dtype)[:, :, 0]
+        in_use = np.arange(nodes.shape[1]) < trees.tally.view(Tally.dtype)["nodes"]
+        endings = np.flatnonzero(in_use & (nodes["is_ending"] != 0))
+        positions = Packed(trees.states.reshape(-1, State.size), source.variants)
+        for first in range(0, len(endings), _MOST_ENDINGS):
+            rows = endings[first : first + _MOST_ENDINGS]
+            nodes.reshape(-1)["chances"][rows] = self._estimate(states_in(positions, rows))
+        kept[self] = limits, whole
         return trees
 
     def _estimate(self, states: States) -> Floats:
