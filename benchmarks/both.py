@@ -23,6 +23,7 @@ batch = BatchEnv(2, move_features=True)
 batch.step(batch.reset(0).action_mask.argmax(axis=1))
 cubist_agents.review(game.record())
 """
+COMPILE = "from cubist_agents.cli.main import main; main(['compile'])"
 
 
 def features_step(games=512, move_features=True, **options):
@@ -161,4 +162,5 @@ MEASURES = {
     "padded move features": features_step,
     "cold starts to a step": lambda: cold_starts(FIRST_STEP),
     "cold starts to everything": lambda: cold_starts(EVERYTHING),
+    "cold compiles, two threads": lambda: cold_starts(COMPILE),  # both releases give it two cores
 }

@@ -118,12 +118,12 @@ def main():
     rates = {name: [] for name in timers}
     for round_ in range(args.rounds):
         for name, timer in timers.items():
-            if round_ == 0 or "cold" not in name:  # those take minutes
+            if round_ == 0 or args.only or "cold" not in name:  # those take minutes
                 with cores_for(name):
                     rates[name].append(timer(args.seconds))
 
     print(
-        f"\nA second (cold starts: a minute), as the median of {args.rounds} rounds, with the range"
+        f"\nA second (cold ones: a minute), as the median of {args.rounds} rounds, with the range"
     )
     for name, seen in rates.items():
         print(f"  {name:44}{median(seen):14,.2f}  ({min(seen):,.1f} to {max(seen):,.1f})")

@@ -18,9 +18,12 @@ def compile_all() -> None:
     """
     from cubist_env.kernels.cache import cache_folder
 
+    from ..play.compiling import compiling_ahead
+
     if cache_folder() is None:
         raise CubistError("there is no folder to keep the code in: set CUBIST_CACHE_DIR to one")
-    use_every_part()
+    with compiling_ahead("master", "champion", "ppo"):  # about half of the work
+        use_every_part()
     print(f"Everything is compiled, in {printable(str(cache_folder()))}")
 
 
@@ -34,14 +37,15 @@ def use_every_part() -> None:
     from ..registry import built_in, shipped_weights
     from ..study.review import review
 
-    load_engine(), load_states()
+    load_engine()
     (env := cubist_v0.env()).reset(seed=0)
     env.step("end")
     (batch := BatchEnv(1)).reset(0)
     batch.step(batch.play_randomly(1).action_mask.argmax(axis=1))
     game = Game(2, 0)
     States.of(game).shuffled(0)[0].observe(observation="planes")
-    for name in ("random", "planner", "ppo", "champion", "master"):
+    built_in("planner").act(game), load_states()  # the worker has begun with the move features
+    for name in ("random", "ppo", "champion", "master"):
         built_in(name).act(game)
     outsider = SimpleNamespace(plan_batch=built_in("planner").plan_batch)  # its lines are checked
     played = play_games([outsider, built_in("champion")], [0], max_rounds=3)

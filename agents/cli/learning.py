@@ -37,7 +37,9 @@ def train(resume: bool, executor: Any = None, **given: Any) -> None:
     Ctrl+C stops the run, and --resume goes on from its last checkpoint. A round is one cycle of
     playing and then learning, of about a second.
     """
-    with reporting() as report:
+    from ..play.compiling import compiling_ahead
+
+    with compiling_ahead("planner"), reporting() as report:
         if not resume:
             config = TrainConfig(**given)
             path = learning.train(config, executor=executor, report=report)

@@ -54,6 +54,7 @@ def play(
     from cubist_env import Deck
     from cubist_env.formats.files import read_text
 
+    from ..play.compiling import compiling_ahead
     from ..web.manager import MAX_UPLOAD, SessionManager
     from ..web.menu import RIVAL, Menu
     from ..web.server import address, create_server, listen, warm_up
@@ -63,7 +64,7 @@ def play(
     seats = named
     if len(seats) < 2:  # one name means a game against that agent
         seats = [PERSON, *(seat for seat in seats if seat != PERSON), RIVAL][:2]
-    with listen(port) as listener:
+    with listen(port) as listener, compiling_ahead("master", RIVAL, "planner"):
         menu = Menu([*named, *agents], map(Deck.load, decks), given.get("judge"))
         deck, rules = next(iter(menu.decks.values())), as_rules(given.get("rules"))
         # The bare command goes on with any game. Any other must get the game that it describes.

@@ -116,13 +116,14 @@ def _review_game(path: Path, top: int, json: Path | None, judge: Any = None, **o
     from cubist_env import Record
 
     from ..judges import as_judge
+    from ..play.compiling import compiling_ahead
     from ..study.review import review
 
     for name in others:
         flag = options_of(FeedbackOptions)[name].flag_of(name)
         raise CubistError(f"{path}: no such folder, and {flag} is for a folder of records")
-    record, judge = Record.load(path), as_judge(judge)
-    with progress_bar() as bar:
+    with compiling_ahead(*["master"] * (judge is None)), progress_bar() as bar:
+        record, judge = Record.load(path), as_judge(judge)
         bar(0, None, "Reviewing")
         try:
             result = review(record, judge=judge)

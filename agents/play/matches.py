@@ -26,6 +26,7 @@ from ..bots.protocol import connected, stop_bots
 from ..judges import Judge
 from ..players.builtin import Builtin
 from ..stats import Floats
+from .compiling import compiling_ahead
 from .conditions import Conditions, Entrant, bots_running
 from .luck import luck_weights, total_luck
 from .options import WorkerOptions
@@ -244,9 +245,11 @@ def warm(matches: Sequence[Match]) -> None:
     first, conditions = matches[0], matches[0].conditions.but(max_rounds=1)
     players = [each.player for each in {each for match in matches for each in match.entrants}]
     stop_bots(players)  # the workers start their own
-    for player in (each for each in players if isinstance(each, Builtin)):
-        referee = Referee([player], [""], [Fixture(0, 0, [0] * first.players)], conditions).play()
-        referee.record(0), referee.shares
+    compiled = [each for each in players if isinstance(each, Builtin)]
+    with compiling_ahead(*compiled[:0:-1]):  # from the other end
+        for player in compiled:
+            referee = Referee([player], [""], [Fixture(0, 0, [0] * first.players)], conditions)
+            referee.play().record(0), referee.shares
     if first.judge is not None:
         dealt = States.deal(1, first.players, 0, deck=conditions.deck, rules=conditions.rules)
         first.judge.warm(dealt)

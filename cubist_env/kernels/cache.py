@@ -1,4 +1,4 @@
-"""Where compiled entries are kept: a file for each, named for a hash of all that goes into it.
+"""Where machine code is kept: a file for each function, named for a hash of all that goes into it.
 
 numba builds in each global that a function names: constants, arrays and other kernels. So the hash
 follows those names to their values, and it makes no difference how they were imported. A value of
@@ -6,11 +6,13 @@ a kind that it cannot follow is refused, so nothing is left out unnoticed.
 """
 
 import hashlib
+import multiprocessing
 import os
 import sys
 import tempfile
-from contextlib import suppress
-from functools import cache
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -31,6 +33,8 @@ _PLAIN = (type(None), type(...), int, float, complex, str, bytes, range, slice, 
 _EXTENSIONS = ("bits", "jit", "lanes", "memory")
 _INTRINSIC = type(extending.intrinsic(lambda typing: None))
 
+before_compiling: list[Callable[[], object]] = []  # each is called once, if an entry is not cached
+
 
 @cache
 def cache_folder() -> Path | None:
@@ -44,11 +48,46 @@ def cache_folder() -> Path | None:
     return None
 
 
-def cached_file(entry: Any, argument_types: tuple[Any, ...]) -> Path:
+def read_cached(name: str) -> bytes | None:
     """The folder that the user names is read even if it cannot be written, as in a Docker image."""
-    name = f"{entry.__module__}.{entry.__name__}-{code_hash(entry, argument_types)}.nbc"
-    ready = Path(os.environ.get("CUBIST_CACHE_DIR") or str(cache_folder()), name)
-    return ready if os.path.exists(ready) else Path(str(cache_folder()), name)
+    for folder in filter(None, (os.environ.get("CUBIST_CACHE_DIR"), cache_folder())):
+        with suppress(OSError):
+            data = Path(str(folder), f"{name}.nbc").read_bytes()
+            # Damaged machine code would load without complaint, and then crash.
+            if hashlib.sha256(data[32:]).digest() == data[:32]:
+                return data[32:]
+    return None
+
+
+def write_cached(name: str, data: bytes) -> None:
+    if folder := cache_folder():
+        with suppress(OSError):  # a full disk costs a compile next time, not this run
+            draft = folder / f"{name}.{os.getpid()}"  # two processes may compile the same helper
+            draft.write_bytes(hashlib.sha256(data).digest() + data)
+            draft.replace(folder / f"{name}.nbc")
+
+
+def announced(entry: Any) -> ExitStack:
+    """Explain the block's pause: in a line that is wiped afterwards, or else once in a process."""
+    stack, stream = ExitStack(), sys.stderr
+    if stream and not multiprocessing.parent_process():
+        while before_compiling:
+            before_compiling.pop()()
+        # Under a progress bar, rich has the terminal's last line.
+        if cache_folder() and stream.isatty() and not hasattr(stream, "rich_proxied_file"):
+            part = f"{entry.__module__.rpartition('.')[2]}: {entry.__name__.strip('_')}"
+            show = partial(print, end="\r", file=stream, flush=True)
+            show(line := f"Cubist is compiling {part.replace('_', ' ')}")
+            stack.callback(show, " " * len(line))
+        else:
+            _say_once()
+    return stack
+
+
+@cache
+def _say_once() -> None:
+    later = "Later runs start at once" if cache_folder() else "Set CUBIST_CACHE_DIR to keep it"
+    print(f"Cubist is compiling its code. {later}.", file=sys.stderr)
 
 
 def code_hash(function: Any, argument_types: tuple[Any, ...]) -> str:

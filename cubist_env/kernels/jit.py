@@ -6,25 +6,24 @@ so whatever calls an entry validates its arguments first.
 """
 
 import gc
-import hashlib
-import multiprocessing
 import pickle
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from functools import cache, wraps
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import cache, partial, wraps
+from itertools import chain
+from math import inf
 from typing import Any, TypeVar, cast
 
 from numba import config, extending, types
-from numba.core import caching, codegen, compiler, imputils, lowering, typed_passes
+from numba.core import caching, codegen, compiler, imputils, itanium_mangler, lowering, typed_passes
 from numba.core import cgutils as cgutils
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import register_pass
 from numba.core.registry import CPUDispatcher
 from numba.core.serialize import dumps
 from numba.core.typing import templates
 
-from .cache import cache_folder, cached_file
+from .cache import announced, cache_folder, code_hash, read_cached, write_cached
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -35,6 +34,8 @@ if vars(config)["DISABLE_JIT"]:
 next_step = imputils.iternext_impl(imputils.RefType.UNTRACKED)
 
 _OPTIONS = {"nopython": True, "_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+_LARGE = 3000  # instructions. LLVM leaves about a fifth of them, still far too many to inline.
+_RUNNABLE: dict[str, Any] = {}  # what has machine code in this process, by its name in the cache
 # Passes for `with`, closures, `literally`, array expressions and the like, which no kernel has.
 _UNUSED = {
     *("with_lifting", "inline_closure_likes", "make_function_op_code_to_jit_function"),
@@ -43,26 +44,38 @@ _UNUSED = {
 }
 
 
-class _Unoptimised(codegen.JITCodeLibrary):
-    """A helper stays as LLVM's code until an entry links it in, since only entries are run."""
+class _Code(codegen.JITCodeLibrary):
+    """A function's LLVM code, and its machine code if it is an entry or a large helper.
+
+    Other helpers stay as numba wrote them, and are linked into each of these that calls them.
+    """
+
+    size = limit = 0.0  # its instructions, and how many make it large
+    is_method = False
+    needs: list[str] | None = None  # the large helpers that its machine code calls
+
+    def add_ir_module(self, module: Any) -> None:
+        self.size += sum(len(b.instructions) for each in module.functions for b in each.blocks)
+        super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalize_dynamic_globals()
+    def finalize(self) -> None:
+        # Each comes after a caller, since the linker drops what nothing calls yet.
+        groups = ([each, *getattr(each, "callees", ())] for each in self._linking_libraries)
+        self.callees = list(dict.fromkeys(chain(*groups)))
+        self._linking_libraries = [each for each in self.callees if each.name not in _RUNNABLE]
+        size = sum(getattr(each, "size", 0) for each in (self, *self._linking_libraries))
+        if size > self.limit:
+            self.needs = [each.name for each in self.callees if each.name in _RUNNABLE]
+            self.callees = []
+            super().finalize()
         self._finalized = True
 
-
-class _Optimised(codegen.JITCodeLibrary):
-    _optimize_functions = _Unoptimised._optimize_functions
-
     def _optimize_final_module(self) -> None:
-        # Our loops are short, so vectorising them only makes the code larger and slower.
-        passes, builder = self._codegen._module_pass_manager(loop_vectorize=False)
+        # Our loops are short, so vectorising slows most code. Methods score positions, and gain.
+        passes, builder = self._codegen._module_pass_manager(loop_vectorize=self.is_method)
         passes.run(self._final_module, builder)
 
 
@@ -77,6 +90,11 @@ def _unsigned(signature: Any) -> Any:
 
 
 class _Lower(lowering.Lower):
+    def __init__(self, context: Any, code: Any, described: Any, *args: Any, **more: Any) -> None:
+        # numba's own symbols differ between processes, and cached code calls cached code.
+        described.mangled_name = itanium_mangler.mangle(code.name, ())
+        super().__init__(context, code, described, *args, **more)
+
     def lower_function_body(self) -> Any:
         """Our loops are short. Unrolling one of unknown length only adds branches to mispredict."""
         entry = super().lower_function_body()
@@ -108,13 +126,22 @@ class _Lowering(typed_passes.BaseNativeLowering):
     lowering_class = _Lower
 
 
-class _EntryCompiler(compiler.CompilerBase):
-    library: Any = _Optimised
+def _no_executable(code: Any, *_: Any) -> object:
+    """Python never calls a helper, and numba uses this only as a key."""
+    code._ensure_finalized()
+    return object()
 
-    def __init__(self, *args: Any) -> None:
+
+class _Compiler(compiler.CompilerBase):
+    def __init__(self, owner: Any, *args: Any) -> None:
         super().__init__(*args)
-        self.state.library = self.library(self.state.targetctx.codegen(), "kernel")
-        self.state.library.enable_object_caching()
+        context = self.state.targetctx  # a copy, for this function
+        self.state.library = code = _Code(context.codegen(), owner._cache.name(self.state.args))
+        code.is_method = "self" in owner.py_func.__code__.co_varnames
+        code.enable_object_caching()
+        if isinstance(owner, _Kernel):
+            code.limit = inf if self.state.flags.forceinline else _LARGE
+            context.get_executable = _no_executable
 
     def define_pipelines(self) -> list[Any]:
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
@@ -127,20 +154,13 @@ class _EntryCompiler(compiler.CompilerBase):
         return [pipeline]
 
 
-class _KernelCompiler(_EntryCompiler):
-    library = _Unoptimised
-
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        # This context is a copy, for one function. numba uses the result only as a key.
-        self.state.targetctx.get_executable = lambda *_: object()
-
-
-class _Kernel(CPUDispatcher):
+class _Function(CPUDispatcher):
     def __init__(self, function: Callable[..., Any], **options: bool) -> None:
-        settings = _OPTIONS | options | {"no_cpython_wrapper": True}
-        super().__init__(function, {}, settings, _KernelCompiler)
+        super().__init__(function, {}, _OPTIONS | options, cast(Any, partial(_Compiler, self)))
+        self._cache: Any = _Cache(self)
 
+
+class _Kernel(_Function):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # Otherwise each integer literal and width would compile a copy of its own.
         plain = [types.unliteral(arg) for arg in args]
@@ -155,96 +175,79 @@ class _Kernel(CPUDispatcher):
 
 
 @cache
-def _look_up_in_tuples(name: str) -> None:
-    """As `overload_method`, but it leaves alone the tuples that have no such kernel."""
+def _method_call(compiled: _Kernel) -> Any:
+    """A direct call. `overload_method` would wrap it, and optimise its callees once more."""
+    callee: Any = types.Dispatcher(compiled)
 
-    def call(self: Any, *args: Any) -> Any:
-        compiled = getattr(self.instance_class, name)
+    class Call(templates.AbstractTemplate):
+        key = (types.BaseNamedTuple, compiled)
 
-        def forward(self: Any, *args: Any) -> Any:
-            return compiled(self, *args)
+        def generic(self: Any, args: Any, kws: Any) -> Any:
+            return callee.get_call_type(self.context, (self.this, *args), kws).as_method()
 
-        return forward
+    @extending.lower_builtin(Call.key, types.VarArg(types.Any))
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.get_function(callee, signature)(builder, args)
 
-    extending.overload(call, jit_options=_OPTIONS)(call)  # type: ignore[arg-type]
-    any_tuple: Any = templates.make_overload_method_template(
-        types.BaseNamedTuple, name, call, inline="never"
-    )
-
-    @templates.infer_getattr
-    class OurTuples(any_tuple):
-        def _resolve(self, kind: Any, attribute: str) -> Any:
-            ours = isinstance(getattr(kind.instance_class, name, None), _Kernel)
-            return super()._resolve(kind, attribute) if ours else None
+    return Call
 
 
-class _Entry(CPUDispatcher):
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function, {}, _OPTIONS | {"nogil": True}, _EntryCompiler)
-        self._cache: Any = _EntryCache(self) if cache_folder() else caching.NullCache()
+@templates.infer_getattr
+class _Methods(templates.AttributeTemplate):
+    key = types.BaseNamedTuple
 
+    def generic_resolve(self, kind: Any, name: str) -> Any:  # type: ignore[override]
+        if isinstance(found := getattr(kind.instance_class, name, None), _Kernel):
+            return types.BoundFunction(_method_call(found), kind)
+
+
+class _Entry(_Function):
     def compile(self, sig: Any) -> Any:
-        folder = cache_folder()
-        if folder and self._cache.path(sig).exists():
-            return super().compile(sig)
+        with global_compiler_lock:
+            if tuple(sig) in self.overloads or self._cache.load_overload(sig, self.targetctx):
+                return super().compile(sig)
         from filelock import FileLock
 
-        # Processes that start together take turns, so all but the first find the work done.
-        turn = FileLock(self._cache.path(sig).with_suffix(".lock")) if folder else nullcontext()
-        with turn, _without_collecting():
-            if tuple(sig) not in self.overloads and not (folder and self._cache.path(sig).exists()):
-                _announce(self.py_func)
+        with announced(self.py_func), ExitStack() as stack:
+            # Processes that start together take turns, so all but the first find the work done.
+            if folder := cache_folder():
+                stack.enter_context(FileLock(folder / f"{self._cache.name(sig)}.lock"))
+            # The compiler makes millions of objects, and looking through them for garbage is slow.
+            if gc.isenabled():
+                stack.callback(gc.enable)
+                gc.disable()
             return super().compile(sig)
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """The compiler makes millions of objects, and looking through them for garbage is slow."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-def _announce(function: Callable[..., Any]) -> None:
-    if multiprocessing.parent_process() is None:
-        part = f"{function.__module__.rpartition('.')[2]}: {function.__name__.strip('_')}"
-        unkept = "" if cache_folder() else " Set CUBIST_CACHE_DIR to keep it."
-        print(f"Cubist is compiling {part.replace('_', ' ')}.{unkept}", file=sys.stderr)
-
-
-class _EntryCache(caching.NullCache):
+class _Cache(caching.NullCache):
     """It is ours alone, so the user's numba settings stay as they are."""
 
-    def __init__(self, entry: Any) -> None:
-        self._entry = entry
-        self._paths: dict[Any, Path] = {}
+    def __init__(self, owner: Any) -> None:
+        self._owner, self.name = owner, cache(self._name)
 
-    def path(self, sig: Any) -> Path:
-        if sig not in self._paths:
-            processor = self._entry.targetctx.codegen().magic_tuple()
-            self._paths[sig] = cached_file(self._entry, (sig, processor))
-        return self._paths[sig]
+    def _name(self, sig: Any) -> str:
+        owner, processor = self._owner, self._owner.targetctx.codegen().magic_tuple()
+        return f"{owner.__module__}.{owner.__name__}-{code_hash(owner, (sig, processor))}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            data = self.path(sig).read_bytes()
-        except OSError:
-            return None
-        # Damaged machine code would load without complaint, and then crash.
-        if hashlib.sha256(data[32:]).digest() != data[:32]:
-            return None
-        return compiler.CompileResult._rebuild(target_context, *pickle.loads(data[32:]))
+        return _load(self.name(sig), target_context)
 
     def save_overload(self, sig: Any, result: Any) -> None:
-        if result.library.has_dynamic_globals:  # it holds addresses in this process
+        if (code := result.library).needs is None:
             return
-        data = dumps(result._reduce())
-        with suppress(OSError):  # a full disk costs a compile next time, not this run
-            self.path(sig).write_bytes(hashlib.sha256(data).digest() + data)
+        _RUNNABLE[code.name] = result
+        if not code.has_dynamic_globals:  # those are addresses in this process
+            write_cached(code.name, dumps((code.needs, code.limit > 0, result._reduce())))
+
+
+def _load(name: str, context: Any) -> Any:
+    """A function with its machine code, unless the cache lacks that or a helper that it calls."""
+    if name not in _RUNNABLE and (data := read_cached(name)):
+        needs, is_helper, parts = pickle.loads(data)
+        if all(_load(each, context) for each in needs):
+            own = context.subtarget(get_executable=_no_executable) if is_helper else context
+            _RUNNABLE[name] = compiler.CompileResult._rebuild(own, *parts)
+    return _RUNNABLE.get(name)
 
 
 def intrinsic(typed: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
@@ -265,20 +268,18 @@ def intrinsic(typed: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
 
 def kernel(function: F) -> F:
     """Compile a function that only other kernels call."""
-    return cast(F, _Kernel(function))
+    # Unless `forceinline` is given, numba takes it from whichever caller is compiled first.
+    return cast(F, _Kernel(function, no_cpython_wrapper=True, forceinline=False))
+
+
+method = kernel  # of a NamedTuple, so that code can be handed to a kernel
 
 
 def small_kernel(function: F) -> F:
     """A `kernel` on the hottest path, which is built into its callers."""
-    return cast(F, _Kernel(function, forceinline=True))
-
-
-def method(function: F) -> F:
-    """A `kernel` that is a method of a NamedTuple, so that code can be handed to a kernel."""
-    _look_up_in_tuples(function.__name__)
-    return cast(F, _Kernel(function))
+    return cast(F, _Kernel(function, no_cpython_wrapper=True, forceinline=True))
 
 
 def entry(function: F) -> F:
     """Compile a function that Python calls. Other threads run meanwhile."""
-    return cast(F, _Entry(function))
+    return cast(F, _Entry(function, nogil=True))

@@ -1,5 +1,6 @@
 """The kernel cache, tried on a tiny package so that nothing slow is compiled."""
 
+import io
 import os
 import subprocess
 import sys
@@ -35,6 +36,33 @@ from .helper import bonus
 @entry
 def answer(number):
     return number + bonus()
+"""
+LARGE = """
+from cubist_env.kernels import jit
+from cubist_env.kernels.memory import scratch
+from cubist_env.kernels.structs import Struct, field
+
+jit._LARGE = 0
+
+class One(Struct):
+    count: int = field("i8")
+
+class Other(Struct):
+    unused: int = field("i1")
+
+@jit.kernel
+def steps(one, count):
+    one.count = count
+    return one.count
+
+@jit.entry
+def first():
+    return steps(scratch(One), 1)
+
+@jit.entry
+def second():
+    scratch(Other)
+    return steps(scratch(One), 2)
 """
 PROGRAM = (
     "from toy.main import answer; import numba; print(answer(1), repr(numba.config.CACHE_DIR))"
@@ -86,7 +114,7 @@ def test_stale_code_never_runs_however_it_was_imported(start, tmp_path):
         main = ENTRY.replace("from .helper import bonus", imports).replace("bonus()", call)
         (tmp_path / "toy" / f"way{number}.py").write_text(main)
     each = "print(*(__import__(f'toy.way{n}', fromlist=['_']).answer(1) for n in range(6)))"
-    assert finish(start(program=each))[0] == "2 2 2 2 2 2"
+    assert finish(start(program=each)) == ("2 2 2 2 2 2", 1)  # one line for them all
     (tmp_path / "toy" / "helper.py").write_text(HELPER.format(5))
     assert finish(start(program=each))[0] == "6 6 6 6 6 6"
 
@@ -96,6 +124,41 @@ def test_cached_code_is_not_loaded_after_a_callee_moves_to_another_module(start,
     (tmp_path / "toy" / "helper.py").rename(tmp_path / "toy" / "moved.py")
     (tmp_path / "toy" / "main.py").write_text(ENTRY.replace(".helper", ".moved"))
     assert finish(start()) == ("2 ''", 1)
+
+
+def test_a_large_helper_is_compiled_once_for_all_processes_and_again_if_it_is_lost(start, tmp_path):
+    (tmp_path / "toy" / "large.py").write_text(LARGE)
+
+    def run(*entries):
+        calls = "".join(f"{name}(), " for name in entries)
+        compiles = "sum(steps.stats.cache_misses.values())"
+        return finish(start(program=f"from toy.large import *; print({calls}{compiles})"))[0]
+
+    assert run("first") == "1 1"
+    assert run("second", "first") == "2 1 0"  # numba numbers its types otherwise in this order
+    (kept,) = (tmp_path / "cache").glob("*.steps-*.nbc")
+    kept.unlink()
+    assert run("second") == "2 1"
+
+
+def test_a_terminal_gets_a_line_that_is_wiped_and_anything_else_one_line(monkeypatch):
+    from cubist_env.kernels import cache
+    from cubist_env.packed import deal_games, write_masks
+
+    def written(**stream):
+        monkeypatch.setattr(sys, "stderr", text := io.StringIO())
+        vars(text).update(stream)
+        cache._say_once.cache_clear()
+        for entry in (deal_games, write_masks):
+            with cache.announced(entry):
+                pass
+        return text.getvalue()
+
+    first, wiped, second, last, _ = written(isatty=lambda: True).split("\r")
+    assert first == "Cubist is compiling packed: deal games" and second.endswith("write masks")
+    assert (wiped, last) == (" " * len(first), " " * len(second))
+    once = "Cubist is compiling its code. Later runs start at once.\n"
+    assert written() == written(isatty=lambda: True, rich_proxied_file=None) == once
 
 
 def test_two_intrinsics_under_one_name_are_told_apart():
@@ -134,17 +197,21 @@ def test_turning_numba_off_is_named_as_the_cause(start, monkeypatch):
     assert "unset NUMBA_DISABLE_JIT" in start().communicate()[1]
 
 
-def test_processes_that_start_together_compile_once_between_them(start):
+def compiles_of_two_together(start):
     program = PROGRAM + "; print(sum(answer.stats.cache_misses.values()))"
-    outputs = [finish(process) for process in [start(program=program) for _ in range(2)]]
-    assert sorted(outputs) == [("2 ''\n0", 0), ("2 ''\n1", 1)]
+    processes = [start(program=program) for _ in range(2)]
+    return sorted(finish(process)[0].removeprefix("2 ''\n") for process in processes)
+
+
+def test_processes_that_start_together_compile_once_between_them(start):
+    assert compiles_of_two_together(start) == ["0", "1"]
 
 
 def test_they_do_so_too_when_the_cache_holds_another_processors_code(start, monkeypatch):
     with monkeypatch.context() as other:
         other.setenv("NUMBA_CPU_NAME", "generic")
-        assert "Cubist is compiling main: answer." in start().communicate()[1]
-    assert sorted(finish(process)[1] for process in [start(), start()]) == [0, 1]
+        assert finish(start()) == ("2 ''", 1)
+    assert compiles_of_two_together(start) == ["0", "1"]
 
 
 def test_a_cache_that_cannot_be_written_is_still_read(start):

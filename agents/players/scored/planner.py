@@ -169,7 +169,7 @@ def _survey_room(
         projects.worth[index, slot] = worth * _chance(max(distance, 0.1))
 
 
-@kernel
+@small_kernel
 def _workrooms(
     state: State, cards: Cards, w: ScoreWeights, standing: _Standing
 ) -> tuple[float, int]:
@@ -197,7 +197,7 @@ def _workrooms(
     return scale * (best + w.fallback * (every - both)) + extras, wanted
 
 
-@kernel
+@small_kernel
 def _keep(state: State, w: ScoreWeights, wanted: int) -> tuple[float, int]:
     """The worth of the best dice to store, and the `end` that stores them."""
     worth = scratch(_DieWorth).values
@@ -217,7 +217,7 @@ def _keep(state: State, w: ScoreWeights, wanted: int) -> tuple[float, int]:
     return best, end
 
 
-@kernel
+@small_kernel
 def _artists(
     state: State, cards: Cards, w: ScoreWeights, standing: _Standing, wanted: int
 ) -> float:
@@ -235,7 +235,7 @@ def _artists(
     return worth
 
 
-@kernel
+@small_kernel
 def _holdings(state: State, cards: Cards, w: ScoreWeights, standing: _Standing) -> float:
     player, late = state.seats[state.current], standing.late
     in_museum = w.museum + w.museum_late * late + w.museum_lead * standing.lead
@@ -260,7 +260,7 @@ def _holdings(state: State, cards: Cards, w: ScoreWeights, standing: _Standing) 
     return worth + w.no_supply * max(2 - supply, 0)
 
 
-@kernel
+@small_kernel
 def _score(state: State, cards: Cards, w: ScoreWeights, standing: _Standing) -> tuple[float, int]:
     """The mover's score, and the `end` that it assumes."""
     if state.over:
