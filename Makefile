@@ -101,10 +101,13 @@ $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[$(EXTRAS_$*)]"
 	@touch $@
 
-# The kernels compile on one core while the large extras install on another.
-$(VENV)/.has-dev: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.has-base: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) .
-	$(BIN)/cubist compile & $(INSTALL) ".[dev,train,web,cluster,export]" && wait $$!
+	@touch $@
+
+# The kernels compile on one core while the large extras install on another.
+$(VENV)/.has-dev: $(VENV)/.has-base
+	LOKY_MAX_CPU_COUNT=1 $(BIN)/cubist compile & $(INSTALL) ".[dev,train,web,cluster,export]" && wait $$!
 	@touch $@
 
 $(BIN)/python:
