@@ -153,9 +153,9 @@ def searches(games, in_model=False):
 
 MEASURES = {
     "search_with, 256 games": lambda: searches(256),
-    "search_with, 256 games: % in the model": lambda: searches(256, in_model=True),
+    "search_with, 256 games, % inside": lambda: searches(256, in_model=True),
     "search_with, one game": lambda: searches(1),
-    "search_with, one game: % in the model": lambda: searches(1, in_model=True),
+    "search_with, one game, % inside": lambda: searches(1, in_model=True),
     "evaluate, Builder": builders,
     "Builder in a plain loop": builders_in_a_loop,
     "as opponent, Builder": against_builder,
