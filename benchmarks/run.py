@@ -31,6 +31,9 @@ MEASURES = {
     "packed move features, two threads": partial(
         both.features_step, move_features="packed", threads=2
     ),
+    "packed move features, two processes": lambda: stepping.in_two_processes(
+        MEASURES["packed move features"], CORES
+    ),
     "packed move features, ten times the batch": partial(both.features_step, 5120, "packed"),
     "BatchEnv(40960)": lambda: stepping.cubist_batch(40960),
     "playouts": stepping.cubist_playouts,
@@ -75,6 +78,8 @@ RATIOS = [
     ("packed move features", "padded move features"),
     ("packed move features", "OpenSpiel backgammon"),
     ("packed move features, two threads", "packed move features"),
+    ("packed move features, two processes", "packed move features"),
+    ("packed move features, two threads", "packed move features, two processes"),
     ("packed move features, ten times the batch", "packed move features"),
     ("BatchEnv(4096), two threads", "BatchEnv(4096)"),
     ("playouts", "OpenSpiel backgammon"),

@@ -4,8 +4,11 @@ A timer plays for about so many seconds and gives steps a second. Every step mak
 observation and the mask, unless the name says otherwise. In a batch only the step is timed.
 """
 
+import os
 import random
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from time import perf_counter
 
 import numpy as np
@@ -22,6 +25,30 @@ def timer_of(work):
             more_steps, more_seconds = work()
             steps, spent = steps + more_steps, spent + more_seconds
         return steps / spent
+
+    timer(0.05)
+    return timer
+
+
+_own = {}  # in each process of `in_two_processes`
+
+
+def _time_here(set_up, cores, seconds):
+    if not _own:
+        if cores:
+            os.sched_setaffinity(0, cores)
+        _own["timer"] = set_up()
+    return _own["timer"](seconds)
+
+
+def in_two_processes(set_up, cores):
+    """The sum of two copies of a measure, each on a core of its own: what threads could reach."""
+    pools = [ProcessPoolExecutor(1, get_context("spawn")) for _ in range(2)]
+
+    def timer(seconds):
+        places = zip(pools, (cores[:1], cores[1:2]), strict=True)
+        rates = [pool.submit(_time_here, set_up, core, seconds) for pool, core in places]
+        return sum(rate.result() for rate in rates)
 
     timer(0.05)
     return timer

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Sequence
-from functools import cached_property, singledispatch
+from functools import cached_property, partial, singledispatch
 from math import prod
 from typing import Any, TypeAlias
 
@@ -19,23 +19,25 @@ from .formats.decks import DeckLike, as_deck
 from .formats.packing import Variant, Variants, variants_of
 from .kernels.bits import mix, shift_down
 from .kernels.jit import entry, small_kernel
-from .kernels.memory import scratch, view
+from .kernels.memory import copy, prefetch, scratch, view
 from .kernels.structs import Bytes, Codes, Floats, Ints
 from .kernels.threads import share_rows
 from .rules.actions import ACTIONS, MoveSet, move_count
 from .rules.options import Rules
 from .rules.scoring import share_without, standing
-from .rules.state import SEATS, STATE, Cards, State
+from .rules.state import BYTES_USED, SEATS, STATE, Cards, State
 from .rules.transitions import deal, offer_if_due
 from .seeds import Seeds, row_seeds
 
 Players: TypeAlias = int | Sequence[int]
 Decks: TypeAlias = DeckLike | Sequence[DeckLike]
+_Source: TypeAlias = tuple[Bytes, Bytes, Ints, bool, Bytes]
 
 MAX_GAMES = 1 << 22
 _SURE_TO_FIT = 1 << 26  # bytes
 ONLY_ROW = np.zeros(1, np.int64)
 _NO_MASKS = np.zeros((0, ACTIONS), np.int8)
+_NO_MOVES = np.zeros((0, MoveSet.size), np.uint8)
 OFFSETS = {name: field[1] for name, field in (STATE.fields or {}).items()}
 
 
@@ -43,6 +45,8 @@ class Packed:
     """In its methods, `games` is an int64 array of rows."""
 
     threads = 1  # for the slow work on these rows: planes, move features and agents' lines
+    offered = _NO_MOVES  # by row: all its moves, or none if they are not known
+    offers_sensible: bool | None = None  # which mask those are of
 
     def __init__(self, states: Bytes, variants: Variants, seats: int = 0) -> None:
         self.states, self.variants, self._seats = states, variants, seats
@@ -95,10 +99,14 @@ class Packed:
             return self.planes(games, seats)
         return FORMS[form](OBSERVATION, self.observe(games, seats))
 
+    def _source(self, games: Ints, sensible: bool) -> _Source:
+        offered = self.offered if sensible == self.offers_sensible else _NO_MOVES
+        return self.states, self.variants.cards, games, sensible, offered
+
     def masks(self, games: Ints, sensible: bool) -> Codes:
         """What the mover may do."""
         masks = np.empty((len(games), ACTIONS), np.int8)
-        write_masks(self.states, self.variants.cards, games, sensible, masks, ONLY_ROW)
+        write_masks(self._source(games, sensible), masks, ONLY_ROW)
         return masks
 
     def move_features(self, games: Ints, sensible: bool, out: Codes | None = None) -> Codes:
@@ -116,17 +124,14 @@ class Packed:
     ) -> tuple[Codes, Ints]:
         """Only the rows in use, and where each game's start, with their number at the end."""
         offsets = np.zeros(len(games) + 1, np.int64)
-        write_masks(self.states, self.variants.cards, games, sensible, _NO_MASKS, offsets)
+        write_masks(self._source(games, sensible), _NO_MASKS, offsets)
         out = np.empty((offsets[-1], MOVE.size), np.int8) if out is None else out[: offsets[-1]]
         self._describe(games, sensible, offsets, out)
         return out, offsets
 
     def _describe(self, games: Ints, sensible: bool, starts: Ints, features: Codes) -> None:
-        def work(first: int, stop: int) -> None:
-            arguments = games[first:stop], sensible, recipe_cache(), starts[first:stop], features
-            describe_games(self.states, self.variants.cards, *arguments)
-
-        share_rows(work, len(games), self.threads, least=32)
+        work = partial(describe_games, self._source(games, sensible), starts, features)
+        share_rows(lambda *run: work(recipe_cache(), *run), len(games), self.threads, least=32)
 
     def scores(self, games: Ints) -> Ints:
         return self.fields["seats"]["points"][games, : self.seats].astype(np.int64)
@@ -239,20 +244,32 @@ def deal_games(
 @entry
 def write_observations(states: Bytes, decks: Bytes, games: Ints, seats: Ints, seen: Codes) -> None:
     for index in range(len(games)):
-        state = view(states[games[index]], State)
+        state, coming = view(states[games[index]], State), min(index + 2, len(games) - 1)
+        prefetch(states[games[coming]], BYTES_USED[state.players])
+        prefetch(seen[coming], len(seen[coming]))
         observe(state, view(decks[state.deck], Cards), seats[index], seen[index])
 
 
+@small_kernel
+def _list_moves(source: _Source, index: int, moves: MoveSet) -> State:
+    states, decks, games, sensible, offered = source
+    state = view(states[games[index]], State)
+    if len(offered) and move_count(view(offered[games[index]], MoveSet)):
+        copy(moves, offered[games[index]])
+    else:
+        prefetch(states[games[min(index + 2, len(games) - 1)]], BYTES_USED[state.players])
+        offer_if_due(state, view(decks[state.deck], Cards), sensible, moves)
+    return state
+
+
 @entry
-def write_masks(
-    states: Bytes, decks: Bytes, games: Ints, sensible: bool, masks: Codes, offsets: Ints
-) -> None:
+def write_masks(source: _Source, masks: Codes, offsets: Ints) -> None:
     """Write the masks or, if there are no rows for them, the running total of their moves."""
     moves = scratch(MoveSet)
-    for index in range(len(games)):
-        state = view(states[games[index]], State)
-        offer_if_due(state, view(decks[state.deck], Cards), sensible, moves)
+    for index in range(len(masks) or len(offsets) - 1):
+        _list_moves(source, index, moves)
         if len(masks):
+            prefetch(masks[min(index + 2, len(masks) - 1)], ACTIONS)
             write_mask(moves, masks[index])
         else:
             offsets[index + 1] = offsets[index] + min(move_count(moves), MAX_MOVES)
@@ -260,20 +277,14 @@ def write_masks(
 
 @entry
 def describe_games(
-    states: Bytes,
-    decks: Bytes,
-    games: Ints,
-    sensible: bool,
-    recipes: Bytes,
-    starts: Ints,
-    features: Codes,
+    source: _Source, starts: Ints, features: Codes, recipes: Bytes, first: int, stop: int
 ) -> None:
     """Write each mover's rows of `features`, from the game's start on."""
-    moves = scratch(MoveSet)
-    for index in range(len(games)):
-        state = view(states[games[index]], State)
+    moves, (states, decks, games, _, _) = scratch(MoveSet), source
+    for index in range(first, stop):
+        state = _list_moves(source, index, moves)
+        prefetch(states[games[min(index + 1, stop - 1)]], BYTES_USED[state.players])
         cards = view(decks[state.deck], Cards)
-        offer_if_due(state, cards, sensible, moves)
         describe_moves(state, cards, moves, recipes, features[starts[index] :])
 
 

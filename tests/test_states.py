@@ -202,3 +202,9 @@ def test_a_pool_holds_only_its_rows_decks_and_packs_none_twice(monkeypatch):
     for states in (pool, States.concatenate([pool[:1], pool[1:], new[0][:0]])):
         assert [states.game(row).deck for row in range(2)] == [decks[3], decks[1]]
         assert len(packed(states).variants.listed) == 2
+
+
+def test_a_step_that_moves_nothing_copies_every_byte_at_every_table_size():
+    states = States.deal(9, [4, 2, 3], seed=0)
+    np.full_like(packed(states).states, 7)  # freed, so that the copy may be made over it
+    assert np.array_equal(packed(states.apply([-1] * 9)).states, packed(states).states)

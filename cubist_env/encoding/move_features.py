@@ -5,43 +5,21 @@ The move is made without its luck, so a row never shows a roll or a draw that ha
 
 import numpy as np
 
-from ..kernels.bits import count, members, only
+from ..kernels.bits import count, has, members, only
 from ..kernels.jit import kernel, small_kernel
-from ..kernels.memory import clear, copy, scratch, view, word
+from ..kernels.memory import clear, copy, prefetch, scratch, view, word
 from ..kernels.structs import Bytes, Codes, Ints, Matrix, Struct, Vector, field
 from ..rules import actions
-from ..rules.actions import (
-    KIND_OF,
-    OTHER_OF,
-    PLACE_OF,
-    ROOM_OF,
-    VALUE_OF,
-    MoveSet,
-    move_count,
-    pop_move,
-)
+from ..rules.actions import KIND_OF, OTHER_OF, PLACE_OF, ROOM_OF, VALUE_OF, MoveSet
 from ..rules.hand import artist_price, held_dice, meets_price, museum_fits, total
 from ..rules.moves import move_pieces
 from ..rules.scoring import lead_of, share_of_win
 from ..rules.shapes import ORIGIN
 from ..rules.state import ARTIST_SLOTS, NONE, ROOMS, Cards, Header, Player, Room, State
-from . import projects
+from . import projects, recipes
 from .fields import Fields, feature
 from .projects import Outlook, Ranked, Survey, ask_survey, prepare_survey, surveyed
-from .recipes import (
-    RecipeCache,
-    gifts_of,
-    hand_of,
-    make_space,
-    may_be_cut_off,
-    prefetch_recipes,
-    room_key,
-)
-
-# No position has more moves than this. With B bonus dice, T in the tray and so at most 20 - B - T
-# columns, there are at most 5 builds a column and 12 more, 6 B fixes, 1 + T (T + 1) / 2 ends
-# (28 from T = 7 on), 42 museum moves, 24 bids and 12 others: 199.
-MAX_MOVES = 200
+from .recipes import MAX_MOVES, RecipeCache, gifts_of, hand_of, room_key
 
 
 class MoveRow:
@@ -136,7 +114,7 @@ class MoveRow:
 
 
 MOVE = Fields(MoveRow, *projects.project_fields(3, " *then*"))
-_MOVE, _FIRST_PROJECT = MOVE.record, Fields(MoveRow).size
+_MOVE, _ROW_SIZE, _FIRST_PROJECT = MOVE.record, MOVE.size, Fields(MoveRow).size
 _ACTION = MOVE.entries("action").tolist()
 
 
@@ -150,24 +128,32 @@ class _Holdings(Struct):
     bytes: Vector[int] = field("u1", Player.size - ROOMS * Room.size)
 
 
-class _Artists(Struct):
-    gifts: int = field("i8")
-    prices: Vector[int] = field("i8", ARTIST_SLOTS)
+class _Tried(Struct):
+    """A move that has been made, and what is left to do for its row."""
+
+    place: int = field("i4")
+    touched: int = field("i4")
+    hand: int = field("i8")
+    bonus: int = field("i8")
+    keys: Vector[int] = field("i8", ROOMS)
+    surveys: Vector[int] = field("i4", ROOMS)
 
 
 class _Work(Struct):
-    """What is kept from one move of a position to the next."""
-
-    rooms: Vector[Survey] = field(Survey, 2 * ROOMS)  # before the move, and after it
+    tried: Vector[_Tried] = field(_Tried, MAX_MOVES)
+    twins: Matrix[int] = field("i2", MAX_MOVES, 3)  # a row, the row that it equals, and its action
+    unchanged: MoveRow = field(_MOVE)
+    # These hold what is so before the move, and then what is so after it.
+    prices: Matrix[int] = field("i8", 2, ARTIST_SLOTS)
+    rooms: Vector[Survey] = field(Survey, 2 * ROOMS)
     salvage: Vector[int] = field("i8", 2 * ROOMS)
-    keys: Vector[int] = field("i8", 2 * ROOMS)
-    moves: Matrix[int] = field("i2", MAX_MOVES, ROOMS)  # the numbers of their surveys
 
 
-# By action, the workrooms whose projects it changes whatever the hand.
+# By action, the workrooms that it reads or whose projects it changes whatever the hand.
 _IN_A_ROOM = np.isin(KIND_OF, (actions.BUILD, actions.REMOVE, actions.LIFT, actions.ABANDON))
 _IN_A_ROOM |= (KIND_OF == actions.ADJUST) & (VALUE_OF == 0)
-_ROOMS_TOUCHED = np.where(KIND_OF == actions.COMPLETE, 3, _IN_A_ROOM << ROOM_OF).astype(np.int8)
+_IN_BOTH = np.isin(KIND_OF, (actions.COMPLETE, actions.USE))
+_ROOMS_TOUCHED = np.where(_IN_BOTH, 3, _IN_A_ROOM << ROOM_OF).astype(np.int8)
 # By action: a number for each value and workroom of a build away from 0,0, and otherwise 0.
 _BESIDE = ((KIND_OF == actions.BUILD) & (PLACE_OF != ORIGIN)) * (VALUE_OF + 8 * ROOM_OF)
 
@@ -191,7 +177,6 @@ def _describe_holdings(
     row.supply, row.salvage = min(player.supply, 6), total(state.salvage)
     row.bonus_dice, row.bonus_faces = player.bonus_dice, total(player.showing)
     row.museum_fits = museum_fits(state, seat)
-    row.room_dice[0], row.room_dice[1] = player.rooms[0].dice, player.rooms[1].dice
     means, can_bid, with_a, with_b = held + word(state.salvage, 0), 0, 0, 0
     for slot in range(ARTIST_SLOTS):
         can_bid += meets_price(means, prices[slot])
@@ -201,11 +186,12 @@ def _describe_holdings(
 
 
 @small_kernel
-def _describe_bids(state: State, cards: Cards, seat: int, row: MoveRow, kept: _Artists) -> None:
+def _describe_bids(
+    state: State, cards: Cards, seat: int, row: MoveRow, prices: Vector[int]
+) -> None:
     bids = new_bids = every_bid = 0
-    kept.gifts = gifts_of(state, cards, seat)
     for slot, artist in enumerate(state.artists):
-        kept.prices[slot] = artist_price(state, cards, seat, slot)
+        prices[slot] = artist_price(state, cards, seat, slot)
         bids += artist.bidder == seat
         new_bids += (artist.bidder == seat) & (artist.ready == 0)
         every_bid += artist.bidder != NONE
@@ -244,100 +230,111 @@ def _describe_change(before: State, after: State, cards: Cards, action: int, row
 
 
 @small_kernel
-def _start_again(after: State, state: State) -> None:
-    """Copy all but the other seats' workrooms, which no move reads."""
+def _copy_for_move(after: State, state: State, rooms: int) -> None:
+    """Of the workrooms, copy only this set of the mover's. No move reads another seat's."""
     copy(view(after, Header), state)  # type: ignore[arg-type]
     for seat in range(state.players):
         copy(view(after.seats[seat], _Holdings), state.seats[seat])  # type: ignore[arg-type]
-    for index, room in enumerate(after.seats[state.current].rooms):
-        copy(room, state.seats[state.current].rooms[index])
+    for index in members(rooms):
+        copy(after.seats[state.current].rooms[index], state.seats[state.current].rooms[index])
 
 
 @small_kernel
-def _turned_alike(state: State, cards: Cards, action: int, twin: int) -> bool:
-    """Whether two moves put one value on different sides of a lone column, and so share a row.
+def _is_symmetric(room: Room, cards: Cards, survey: Survey) -> bool:
+    """Whether moves that put one value on different sides of a workroom have the same row.
 
-    Where any neighbour will do, the recipes that are listed depend on how a shape is turned.
+    The recipes that are listed depend on how a shape is turned where any neighbour will do, and
+    where a list is cut off. A further column never makes a list longer.
     """
-    is_lone = state.seats[state.current].rooms[ROOM_OF[action]].layers[0] == only(ORIGIN)
-    is_alike = (twin != NONE) & (_BESIDE[action] == _BESIDE[max(twin, 0)])
-    return is_lone & is_alike & (cards.any_neighbour == 0)
-
-
-@small_kernel
-def _look_at_room(
-    state: State, cards: Cards, room: Room, at: int, cache: RecipeCache, work: _Work
-) -> None:
-    work.keys[at], work.salvage[at] = room_key(room), _salvage(room)
-    prefetch_recipes(state, cards, work.keys[at], cache)
+    is_lone = room.layers[0] == only(ORIGIN)
+    return is_lone & (cards.any_neighbour == 0) & (not recipes.may_be_cut_off(survey.places))
 
 
 @small_kernel
 def _try_moves(
     state: State, cards: Cards, moves: MoveSet, cache: RecipeCache, work: _Work, rows: Matrix[int]
-) -> None:
-    """Write all of each row but its projects, and ask for the surveys that those need.
+) -> int:
+    """Make each move that is no earlier one's twin, and give their number.
 
-    What a kind of move cannot change is worked out once, for the position.
+    This writes the features that need no survey. What a kind of move cannot change is copied.
     """
-    seat, after, unchanged = state.current, scratch(State), scratch(_MOVE)
-    artists_before, artists_after = scratch(_Artists), scratch(_Artists)
-    clear(unchanged)
-    _describe_race(state, seat, unchanged)
-    _describe_bids(state, cards, seat, unchanged, artists_before)
-    player, twin, twin_place = after.seats[seat], NONE, 0
-    for place in range(len(rows)):
-        action, row = pop_move(moves), view(rows[place], _MOVE)
-        if _turned_alike(state, cards, action, twin):
-            copy(row, rows[twin_place])
-            copy(work.moves[place], work.moves[twin_place])
-            row.action[0], row.action[1] = action & 127, action >> 7
+    seat, symmetric = state.current, 0
+    clear(work.unchanged)
+    _describe_race(state, seat, work.unchanged)
+    _describe_bids(state, cards, seat, work.unchanged, work.prices[0])
+    gifts_before = gifts_of(state, cards, seat)
+    for index, room in enumerate(state.seats[seat].rooms):
+        symmetric |= _is_symmetric(room, cards, work.rooms[index]) << index
+    number, twin, twin_place = 0, NONE, 0
+    for place in range(min(actions.move_count(moves), MAX_MOVES)):
+        action, row = actions.pop_move(moves), view(rows[place], _MOVE)
+        if _BESIDE[action] == twin:
+            noted = work.twins[place - number]
+            noted[0], noted[1], noted[2] = place, twin_place, action
             continue
-        _start_again(after, state)
+        kind, touched, gifts, when = KIND_OF[action], _ROOMS_TOUCHED[action], gifts_before, 0
+        if (_BESIDE[action] != 0) & (touched & symmetric != 0):
+            twin, twin_place = _BESIDE[action], place
+        after, tried, number = cache.tried[number], work.tried[number], number + 1
+        _copy_for_move(after, state, touched)
         move_pieces(after, cards, action)
-        copy(row, unchanged)
-        kind, touched, artists = KIND_OF[action], _ROOMS_TOUCHED[action], artists_before
+        copy(row, work.unchanged)
         for index in members(touched):
-            _look_at_room(after, cards, player.rooms[index], ROOMS + index, cache, work)
+            room = after.seats[seat].rooms[index]
+            tried.keys[index], work.salvage[ROOMS + index] = room_key(room), _salvage(room)
+            recipes.prefetch_recipes(state, cards, tried.keys[index], cache)
         if kind in (actions.MUSEUM, actions.COMPLETE):
             _describe_race(after, seat, row)
         if kind in (actions.END, actions.BID, actions.USE) or state.pending != NONE:
-            artists = artists_after
-            _describe_bids(after, cards, seat, row, artists)
-        a, b = ROOMS * (touched & 1), ROOMS * (touched >> 1) + 1
+            gifts, when = gifts_of(after, cards, seat), 1
+            _describe_bids(after, cards, seat, row, work.prices[1])
+        salvage = work.salvage[ROOMS * (touched & 1)], work.salvage[ROOMS * (touched >> 1) + 1]
         _describe_change(state, after, cards, action, row)
-        _describe_holdings(after, seat, artists.prices, (work.salvage[a], work.salvage[b]), row)
-        for index in members(touched):
-            key, survey = work.keys[ROOMS + index], work.rooms[ROOMS + index]
-            prepare_survey(after, cards, player.rooms[index], key, cache, survey)
-            if _BESIDE[action] and not may_be_cut_off(survey.places):
-                twin, twin_place = action, place
-        row.dead_dice = work.rooms[a].dead_dice + work.rooms[b].dead_dice
-        hand, bonus = hand_of(after, seat, artists.gifts), word(player.bonus, 0)
-        work.moves[place, 0] = ask_survey(work.rooms[a], hand, bonus, cache)
-        work.moves[place, 1] = ask_survey(work.rooms[b], hand, bonus, cache)
+        _describe_holdings(after, seat, work.prices[when], salvage, row)
+        tried.place, tried.touched = place, touched
+        tried.hand, tried.bonus = hand_of(after, seat, gifts), word(after.seats[seat].bonus, 0)
+    return number
 
 
 @kernel
 def describe_moves(
-    state: State, cards: Cards, moves: MoveSet, recipes: Bytes, rows: Matrix[int]
+    state: State, cards: Cards, moves: MoveSet, kept: Bytes, rows: Matrix[int]
 ) -> int:
-    """Write a row for each move in a set, lowest action first, and empty it. Gives the count."""
-    seat, number = state.current, min(move_count(moves), MAX_MOVES)
-    outlook, work, cache = scratch(Outlook), scratch(_Work), view(recipes, RecipeCache)
-    for index in range(ROOMS):
-        _look_at_room(state, cards, state.seats[seat].rooms[index], index, cache, work)
+    """Write a row for each move in a set, lowest action first, and empty it. Gives the count.
+
+    `kept` is the thread's `recipe_cache`. Each stage fetches what the next will look up there.
+    """
+    seat, number = state.current, min(actions.move_count(moves), MAX_MOVES)
+    outlook, work, cache = scratch(Outlook), scratch(_Work), view(kept, RecipeCache)
+    before, keys = state.seats[seat].rooms, work.tried[0].keys
+    for index, room in enumerate(before):
+        keys[index], work.salvage[index] = room_key(room), _salvage(room)
+        recipes.prefetch_recipes(state, cards, keys[index], cache)
     for other in members(only(state.players) - 1 - only(seat)):
         outlook.seats[other].key = 0
-        projects.survey_projects(state, cards, other, recipes, outlook.seats[other])
-    rivals, first = projects.nearest_rivals(state, outlook, seat), make_space(cache)
-    for index, room in enumerate(state.seats[seat].rooms):
-        prepare_survey(state, cards, room, work.keys[index], cache, work.rooms[index])
-    _try_moves(state, cards, moves, cache, work, rows[:number])
+        projects.survey_projects(state, cards, other, kept, outlook.seats[other])
+    rivals, first = projects.nearest_rivals(state, outlook, seat), recipes.make_space(cache)
+    for index, room in enumerate(before):
+        prepare_survey(state, cards, room, keys[index], cache, work.rooms[index])
+    prefetch(rows, number * _ROW_SIZE)
+    made = work.tried[: _try_moves(state, cards, moves, cache, work, rows)]
+    for place, tried in enumerate(made):
+        after, row = cache.tried[place], view(rows[tried.place], _MOVE)
+        for index in members(tried.touched):
+            room, survey = after.seats[seat].rooms[index], work.rooms[ROOMS + index]
+            prepare_survey(after, cards, room, tried.keys[index], cache, survey)
+        for index in range(ROOMS):
+            survey = work.rooms[ROOMS * has(tried.touched, index) + index]
+            tried.surveys[index] = ask_survey(survey, tried.hand, tried.bonus, cache)
+            row.room_dice[index], row.dead_dice = survey.dice, row.dead_dice + survey.dead_dice
     projects.make_surveys(first, cache)
-    for place in range(number):
-        a, b = surveyed(work.moves[place, 0], cache), surveyed(work.moves[place, 1], cache)
-        main = projects.rank_projects(a, b, rivals, 3, view(rows[place][_FIRST_PROJECT:], Ranked))
-        dice = view(rows[place], _MOVE).room_dice
+    for tried in made:
+        a, b = surveyed(tried.surveys[0], cache), surveyed(tried.surveys[1], cache)
+        codes, dice = rows[tried.place], view(rows[tried.place], _MOVE).room_dice
+        main = projects.rank_projects(a, b, rivals, 3, view(codes[_FIRST_PROJECT:], Ranked))
         dice[0], dice[1] = dice[main], dice[1 - main]
+    for index in range(number - len(made)):
+        row, action = view(rows[work.twins[index, 0]], _MOVE), work.twins[index, 2]
+        copy(row, rows[work.twins[index, 1]])
+        row.action[0], row.action[1] = action & 127, action >> 7
     return number

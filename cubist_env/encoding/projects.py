@@ -14,30 +14,10 @@ from ..kernels.jit import kernel, small_kernel
 from ..kernels.lanes import LANES
 from ..kernels.memory import clear, copy, scratch, view, word
 from ..kernels.structs import Bytes, Struct, Vector, field
-from ..rules.state import (
-    NONE,
-    ROOMS,
-    SCULPTURE_SLOTS,
-    SEATS,
-    Cards,
-    Room,
-    State,
-)
+from ..rules.state import NONE, ROOMS, SCULPTURE_SLOTS, SEATS, Cards, Room, State
+from . import recipes
 from .fields import Field, Fields, feature
-from .recipes import (
-    FAR,
-    NO_FIT,
-    SURVEYS,
-    RecipeCache,
-    Shortfalls,
-    find_recipes,
-    gifts_of,
-    hand_of,
-    make_space,
-    means_key,
-    room_key,
-    shortfalls,
-)
+from .recipes import FAR, NO_FIT, SURVEYS, RecipeCache, find_recipes, gifts_of, hand_of, room_key
 
 
 class Project:
@@ -83,7 +63,8 @@ class RoomProjects(Struct):
 
 class Survey(Struct):
     projects: RoomProjects = field(RoomProjects)
-    dead_dice: int = field("i1")  # those in the workroom, if it fits no card
+    dice: int = field("i1")  # in the workroom
+    dead_dice: int = field("i1")  # the same, if it fits no card
     places: Vector[int] = field("i4", SCULPTURE_SLOTS)  # of the recipes
     key: int = field("i8")  # a hash of all but the hand and the bonus dice
     hand: int = field("i8")
@@ -125,7 +106,8 @@ def prepare_survey(
         places, facts = places << 20 | place, facts << 20 | points << 12 | missing << 4 | bonus
     empty = survey.projects.slots[SCULPTURE_SLOTS]
     empty.unaided = empty.short = FAR
-    survey.key, survey.dead_dice = mix(mix(places, 2), facts), room.dice * (not is_live)
+    survey.dice, survey.dead_dice = room.dice, room.dice * (not is_live)
+    survey.key = mix(mix(places, 2), facts)
 
 
 @small_kernel
@@ -134,7 +116,7 @@ def ask_survey(prepared: Survey, hand: int, bonus: int, cache: RecipeCache) -> i
 
     It is written down either way, because a branch here would often be mispredicted.
     """
-    key = prepared.key ^ means_key(hand, bonus, cache)
+    key = prepared.key ^ recipes.means_key(hand, bonus, cache)
     slot, survey = key & SURVEYS - 1, view(cache.surveys[cache.asked], Survey)
     copy(survey, prepared)
     survey.hand, survey.bonus = hand, bonus
@@ -167,10 +149,10 @@ def _assess(project: Project) -> int:
 @kernel
 def make_surveys(first: int, cache: RecipeCache) -> None:
     """Make those that have been asked for, from this number on."""
-    lack = scratch(Shortfalls)
+    lack = scratch(recipes.Shortfalls)
     for number in range(first, cache.asked):
         survey = view(cache.surveys[number], Survey)
-        shortfalls(survey.places, survey.hand, survey.bonus, cache, lack)
+        recipes.shortfalls(survey.places, survey.hand, survey.bonus, cache, lack)
         for slot in range(SCULPTURE_SLOTS):
             project, lane = survey.projects.slots[slot], LANES * slot
             project.unaided, project.short = lack.unaided[lane], lack.short[lane]
@@ -185,9 +167,7 @@ def make_surveys(first: int, cache: RecipeCache) -> None:
 
 
 @kernel
-def survey_projects(
-    state: State, cards: Cards, seat: int, recipes: Bytes, own: SeatProjects
-) -> None:
+def survey_projects(state: State, cards: Cards, seat: int, kept: Bytes, own: SeatProjects) -> None:
     """Bring a seat's projects up to date. `own` is cleared, or from the same deck."""
     hand, player = hand_of(state, seat, gifts_of(state, cards, seat)), state.seats[seat]
     display = state.sculptures[0] + (state.sculptures[1] << 8) + (state.sculptures[2] << 16)
@@ -195,8 +175,8 @@ def survey_projects(
     key = mix(mix(keys[0], keys[1]), mix(mix(mix(hand, 0), bonus), display))
     if key == own.key:
         return
-    own.key, cache, survey = key, view(recipes, RecipeCache), scratch(Survey)
-    first = make_space(cache)
+    own.key, cache, survey = key, view(kept, RecipeCache), scratch(Survey)
+    first = recipes.make_space(cache)
     prepare_survey(state, cards, player.rooms[0], keys[0], cache, survey)
     a = ask_survey(survey, hand, bonus, cache)
     prepare_survey(state, cards, player.rooms[1], keys[1], cache, survey)

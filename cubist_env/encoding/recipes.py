@@ -8,32 +8,25 @@ import threading
 
 import numpy as np
 
+from ..kernels import lanes
 from ..kernels.bits import has, lowest, members, mix, only
 from ..kernels.jit import kernel, small_kernel
-from ..kernels.lanes import (
-    BYTE_LANES,
-    LANES,
-    excess,
-    group_least,
-    group_sum,
-    group_union,
-    load,
-    load_groups,
-    small_integers,
-    store,
-    where_above,
-)
-from ..kernels.memory import clear, prefetch, scratch, view, word
+from ..kernels.lanes import BYTE_LANES, LANES, excess, load, small_integers, store, where_above
+from ..kernels.memory import clear, prefetch, scratch, word
 from ..kernels.structs import Bytes, Matrix, Struct, Vector, field
 from ..rules.shapes import HEIGHT, beside, height_at, table_spots, top_die
 from ..rules.state import CHOOSES, GAINS, SCULPTURE_SLOTS, Cards, Room, SculptureCard, State
 
+# No position has more moves than this. With B bonus dice, T in the tray and so at most 20 - B - T
+# columns, there are at most 5 builds a column and 12 more, 6 B fixes, 1 + T (T + 1) / 2 ends
+# (28 from T = 7 on), 42 museum moves, 24 bids and 12 others: 199.
+MAX_MOVES = 200
 _MAX_RECIPES = 144
 _NEVER = 60  # dice of one face, to fill out the last lanes of a block
 _SLOTS, _BLOCKS = 1 << 16, 1 << 15
 _PLACE_BITS = 20  # of a slot: the first block times 16, plus their number. The rest is the key's.
-_COVERS, SURVEYS = 1 << 10, 1 << 12
-_SPARE = 408  # as many surveys as one position and all its moves can need
+_COVERS, SURVEYS = 1 << 10, 1 << 11
+_SPARE = 2 * MAX_MOVES + 8  # as many surveys as one position and all its moves can need
 _SPARE_BLOCKS = _SPARE * SCULPTURE_SLOTS * _MAX_RECIPES // LANES
 NO_FIT = 1  # the place of block 0, which has no recipes
 FAR = 9  # stands for this many dice or more, and for never
@@ -53,18 +46,15 @@ class _Cover(Struct):
 
 
 class RecipeCache(Struct):
-    blocks: Vector[_Block] = field(_Block, _BLOCKS)
     slots: Vector[int] = field("i8", _SLOTS)  # a hash table of workrooms, and of lists
     surveys: Matrix[int] = field("i1", SURVEYS, 80)  # see projects.py
     survey_slots: Vector[int] = field("i8", SURVEYS)  # a hash table of their numbers
     covers: Vector[_Cover] = field(_Cover, _COVERS)
+    tried: Vector[State] = field(State, MAX_MOVES)  # see move_features.py
+    blocks: Vector[_Block] = field(_Block, _BLOCKS)
     used: int = field("i8")  # blocks
     keys: int = field("i8")
     asked: int = field("i8")  # surveys
-
-
-class _Slot(Struct):
-    contents: int = field("i8")
 
 
 class _List(Struct):
@@ -97,13 +87,14 @@ class _Sums(Struct):
     high: Matrix[int] = field("i1", 8, BYTE_LANES)
 
 
+_HUGE_PAGE = 1 << 21  # numpy asks Linux for these, and one holds all that is in frequent use
 _per_thread = threading.local()
 
 
 def recipe_cache() -> Bytes:
     if not hasattr(_per_thread, "cache"):
-        spare = np.zeros(RecipeCache.size + 64, np.uint8)
-        _per_thread.cache = spare[-spare.ctypes.data % 64 :]  # so that no row straddles two lines
+        spare = np.zeros(RecipeCache.size + _HUGE_PAGE, np.uint8)
+        _per_thread.cache = spare[-spare.ctypes.data % _HUGE_PAGE :]
     return _per_thread.cache
 
 
@@ -234,7 +225,7 @@ def make_space(cache: RecipeCache) -> int:
 def prefetch_recipes(state: State, cards: Cards, key: int, cache: RecipeCache) -> None:
     for number in state.sculptures:
         slot = (key ^ cards.sculptures[max(number, 0)].shape_key) & _SLOTS - 1
-        prefetch(view(cache.slots[slot:], _Slot))
+        prefetch(cache.slots[slot:], 1)
 
 
 @small_kernel
@@ -245,7 +236,7 @@ def find_recipes(room: Room, key: int, cards: Cards, number: int, cache: RecipeC
     if place == 0:
         stored = _store_recipes(room, cards.sculptures[number], cards.any_neighbour, cache)
         place = _add(key, stored, cache)
-    prefetch(cache.blocks[place >> 4])
+    prefetch(cache.blocks[place >> 4], 6 * LANES)
     return place
 
 
@@ -293,7 +284,7 @@ def _list_sets(bonus: int, cover: _Cover) -> None:
 @small_kernel
 def means_key(hand: int, bonus: int, cache: RecipeCache) -> int:
     """A hash of a hand and some bonus dice, which `shortfalls` will soon be given."""
-    prefetch(view(cache.covers[mix(bonus, 0) & _COVERS - 1 :], _Slot))
+    prefetch(cache.covers[mix(bonus, 0) & _COVERS - 1], 1)
     return mix(bonus, 0) ^ mix(hand, 1)
 
 
@@ -312,8 +303,9 @@ def _sum_lacking(
     store(sums.low[0], 0, small_integers(0))
     store(sums.high[0], 0, small_integers(0))
     for face in range(3):
-        low = excess(load_groups(a[face], b[face], c[face]), hand >> 8 * (face + 1))
-        high = excess(load_groups(a[face + 3], b[face + 3], c[face + 3]), hand >> 8 * (face + 4))
+        low = lanes.load_groups(a[face], b[face], c[face])
+        high = lanes.load_groups(a[face + 3], b[face + 3], c[face + 3])
+        low, high = excess(low, hand >> 8 * (face + 1)), excess(high, hand >> 8 * (face + 4))
         for others in range(only(face)):
             store(sums.low[only(face) + others], 0, load(sums.low[others], 0) + low)
             store(sums.high[only(face) + others], 0, load(sums.high[others], 0) + high)
@@ -353,8 +345,8 @@ def shortfalls(
         ways = where_above(short, nearest, ways, where_above(nearest, short, 0, ways) + 1)
         nearest = where_above(nearest, short, short, nearest)
         unaided = where_above(unaided, every, every, unaided)
-    fewest = group_least(nearest)
-    store(lack.unaided, 0, group_least(unaided))
+    fewest = lanes.group_least(nearest)
+    store(lack.unaided, 0, lanes.group_least(unaided))
     store(lack.short, 0, fewest)
-    store(lack.helpful, 0, group_union(where_above(nearest, fewest, 0, helpful)))
-    store(lack.ways, 0, group_sum(where_above(nearest, fewest, 0, ways)))
+    store(lack.helpful, 0, lanes.group_union(where_above(nearest, fewest, 0, helpful)))
+    store(lack.ways, 0, lanes.group_sum(where_above(nearest, fewest, 0, ways)))

@@ -76,6 +76,7 @@ class BatchEnv:
         options.require_memory(num_games, moves=_USUAL_MOVES if options.packed else MAX_MOVES)
         deck, rules, threads = settled["deck"], settled["rules"], settled["threads"]
         self._tables = Tables(num_games, players, deck, rules, options.rounds, threads)
+        self._tables.offers_sensible = options.sensible
         require_rows(len(self), players, deck)
         self._finished = self._no_games()
 

@@ -15,7 +15,7 @@ from ..rules.actions import ACTIONS, MoveSet, any_move, is_offered, move_count
 from ..rules.legal import is_legal, offer_moves
 from ..rules.moves import make_move
 from ..rules.scoring import standing
-from ..rules.state import Cards, Header, State
+from ..rules.state import BYTES_USED, Cards, State
 from ..rules.transitions import deal, ends_line, play
 
 # What `step_game` adds to the number of the next mover.
@@ -107,12 +107,9 @@ def step_batch(
     sensible, per_point, rounds = options
     observations, masks, movers, rewards, terminated, truncated = step
     for row in range(first, stop):
-        if row + 2 < stop:
-            prefetch(view(states[row + 2], Header))
-            coming = view(states[row + 1], State)
-            for seat in range(coming.players):
-                prefetch(coming.seats[seat])
         state, moves = view(states[row], State), view(offered[row], MoveSet)
+        coming = min(row + 2, stop - 1)
+        prefetch(states[coming], BYTES_USED[state.players])
         cards = view(decks[state.deck], Cards)
         if not illegal[row]:
             mover = state.current
@@ -120,6 +117,8 @@ def step_batch(
             play(state, cards, actions[row])
             if state.seats[mover].points != points or state.over:
                 _pay(state, mover, state.seats[mover].points - points, per_point, rewards[row])
+        prefetch(observations[coming], len(observations[coming]))
+        prefetch(masks[coming], ACTIONS)
         _present(state, cards, sensible, moves, observations[row], masks[row])
         _stop_if_stuck(state, moves)
         if illegal[row] or _has_stopped(state):

@@ -61,6 +61,12 @@ def word(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     return builder.load(builder.gep(words, [args[1]]), align=1)
 
 
+@intrinsic(lambda _, target, number: types.none(target, types.int64))
+def set_word(context: Any, builder: Any, signature: Any, args: Any) -> None:
+    first = builder.bitcast(span(context, builder, signature, args)[0], _WORD.as_pointer())
+    builder.store(args[1], first, align=1)
+
+
 @intrinsic(lambda _, target, start, bits: types.none(target, types.int64, types.int64))
 def spread(context: Any, builder: Any, signature: Any, args: Any) -> None:
     """Write the low 32 bits of a number as 32 bytes of 0 or 1, from `start` on."""
@@ -70,11 +76,11 @@ def spread(context: Any, builder: Any, signature: Any, args: Any) -> None:
     builder.store(builder.zext(flags, row), builder.bitcast(address, row.as_pointer()), align=1)
 
 
-@intrinsic(lambda _, record: types.none(record))
+@intrinsic(lambda _, source, size: types.none(source, types.int64))
 def prefetch(context: Any, builder: Any, signature: Any, args: Any) -> None:
-    """Ask the processor to bring a record into its cache, ahead of need."""
+    """Ask the processor to bring so many bytes of a record or an array into its cache."""
     address, _ = span(context, builder, signature, args)
     kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
     hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-    for line in range(0, signature.args[0].size, 64):
-        builder.call(hint, [builder.gep(address, [_WORD(line)]), _INT(0), _INT(3), _INT(1)])
+    with cgutils.for_range_slice(builder, _WORD(0), args[1], _WORD(64)) as (line, _):
+        builder.call(hint, [builder.gep(address, [line]), _INT(0), _INT(3), _INT(1)])

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import pairwise
 
 
 @cache
@@ -13,19 +14,29 @@ def _pool(helpers: int, process: int) -> ThreadPoolExecutor:
 
 
 def share_rows(work: Callable[[int, int], None], rows: int, threads: int, least: int = 128) -> None:
-    """Call `work(first, stop)` on runs that cover the rows, the first run on this thread.
+    """Call `work(first, stop)` on runs that cover the rows, each on whichever thread is free.
 
-    For fewer than `least` rows, waking a thread costs more than it saves.
+    For fewer than `least` rows, waking a thread costs more than it saves. Helpers start late, so
+    the runs are not dealt out beforehand. They get shorter, and the last is kept for this thread,
+    so that it need not sleep and be woken in its turn.
     """
-    runs = max(min(threads, rows // least), 1)
-    if runs == 1:
+    helpers = min(threads, rows // least) - 1
+    if helpers < 1:
         return work(0, rows)
-    edges = [rows * run // runs for run in range(runs + 1)]
-    pool = _pool(threads - 1, os.getpid())
-    others = [pool.submit(work, *edges[run : run + 2]) for run in range(1, runs)]
+    edges, last = [0], rows - least // 2
+    while edges[-1] < last:
+        edges.append(min(edges[-1] + max((last - edges[-1]) // (helpers + 2), least // 4, 1), last))
+    runs = iter(list(pairwise(edges)))
+
+    def take_runs() -> None:
+        for run in runs:
+            work(*run)
+
+    others = [_pool(threads - 1, os.getpid()).submit(take_runs) for _ in range(helpers)]
     try:
-        work(*edges[:2])
+        take_runs()
+        work(last, rows)
     finally:
-        wait(others)
-    for other in others:
-        other.result()
+        errors = [other.exception() for other in others if not other.cancel()]
+    for error in filter(None, errors):
+        raise error

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..kernels.bits import count, has, only, shift_down, wrapping_product
 from ..kernels.jit import kernel, small_kernel
-from ..kernels.memory import word
+from ..kernels.memory import set_word, word
 from ..kernels.structs import Vector
-from .state import ALL_FACES, MAX_BONUS, NONE, Cards, Player, State
+from .state import ALL_FACES, NONE, Cards, Player, State
 
 _EACH_BYTE = 0x0101010101010101
 _TOP_BITS = 0x0080808080808000  # of the bytes for the values 1 to 6
@@ -20,6 +20,7 @@ def face_list(faces: int) -> list[int]:
 _SPENDING_ORDER = sorted(range(0, 128, 2), key=lambda f: (f.bit_count(), face_list(f)))
 _RANK = np.zeros(128, np.int8)
 _RANK[_SPENDING_ORDER] = range(64)
+_SHOWN = np.array([sum(1 << 8 * value for value in face_list(faces)) for faces in range(128)])
 
 
 @small_kernel
@@ -48,17 +49,14 @@ def add_bonus(player: Player, faces: int) -> None:
         index -= 1
     player.bonus[index] = faces
     player.bonus_dice += 1
-    for value in range(1, 7):
-        player.showing[value] += has(faces, value)
+    set_word(player.showing, word(player.showing, 0) + _SHOWN[faces])
 
 
 @kernel
 def drop_bonus(player: Player, index: int) -> None:
-    for value in range(1, 7):
-        player.showing[value] -= has(player.bonus[index], value)
-    for later in range(index, MAX_BONUS - 1):
-        player.bonus[later] = player.bonus[later + 1]
-    player.bonus[MAX_BONUS - 1] = 0
+    bonus, before = word(player.bonus, 0), only(8 * index) - 1
+    set_word(player.showing, word(player.showing, 0) - _SHOWN[player.bonus[index]])
+    set_word(player.bonus, bonus & before | bonus >> 8 & ~before)
     player.bonus_dice -= 1
 
 
@@ -107,7 +105,7 @@ def held_dice(state: State, seat: int) -> tuple[int, int, int, int]:
     Middle values have more room on both sides than 1 and 6.
     """
     held = state.tray if seat == state.current else state.seats[seat].storeroom
-    middleness = held[2] + held[5] + 2 * (held[3] + held[4])
+    middleness = shift_down(wrapping_product(word(held, 0), 0x0000010202010000), 56)
     return word(held, 0), total(held), count(faces_in(held)), middleness
 
 

@@ -4,6 +4,8 @@ Arrays that are indexed by a die's value have 8 entries, so that values 0 and 7 
 A set of faces has bit V for face V. Sets of cells are explained in shapes.py.
 """
 
+import numpy as np
+
 from ..kernels.structs import Matrix, Struct, Vector, field
 
 DICE = 20
@@ -96,6 +98,10 @@ class Header(Struct):
     """What a state has before its seats."""
 
     bytes: Vector[int] = field("u1", State.dtype.fields["seats"][1])  # type: ignore[index]
+
+
+# By the number of players, the bytes of a state that are in use. The rest are zeros.
+BYTES_USED = Header.size + Player.size * np.arange(SEATS + 1)
 
 
 class SculptureCard(Struct):

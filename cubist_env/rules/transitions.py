@@ -20,7 +20,7 @@ from .actions import END, KIND_OF, MoveSet
 from .legal import is_legal, offer_moves
 from .moves import make_move
 from .shapes import add_to_museum, fit_all_rooms
-from .state import DICE, NONE, SCULPTURE_SLOTS, SEATS, Cards, State
+from .state import BYTES_USED, DICE, NONE, SCULPTURE_SLOTS, SEATS, Cards, State
 
 NOTHING, ROLL, SCULPTURE, ARTIST = range(4)
 ILLEGAL = -1
@@ -212,9 +212,12 @@ def advance(states: Bytes, decks: Bytes, rows: Ints, actions: Ints, seeds: Ints,
     Gives the index of the first action that is refused, or NONE.
     """
     for index in range(len(rows)):
-        prefetch(view(states[rows[min(index + 1, len(rows) - 1)]], State))
-        copy(to[index], states[rows[index]])
-        state = view(to[index], State)
+        state, source = view(to[index], State), view(states[rows[index]], State)
+        used, coming = BYTES_USED[source.players], min(index + 2, len(rows) - 1)
+        prefetch(states[rows[coming]], used)
+        copy(to[index][:used], source)
+        clear(to[index][used:])
+        prefetch(to[coming], len(to[coming]))
         cards = view(decks[state.deck], Cards)
         if actions[index] != NONE:
             if chance_due(state) != NOTHING or not is_legal(state, cards, actions[index]):

@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from positions import any_allowed
 
-from cubist_env import BatchEnv, CubistError, Deck
+from cubist_env import BatchEnv, CubistError, Deck, States
+from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.recipes import RecipeCache, recipe_cache
+from cubist_env.packed import packed
 
 TABLE = {"players": [2, 3], "mask": "sensible", "max_rounds": 2, "reward": "score"}
 
@@ -102,3 +104,26 @@ def test_features_are_the_same_after_the_cache_of_recipes_has_filled_up():
     assert keys[0] < before
     with ThreadPoolExecutor(1) as thread:  # which has a new cache
         assert (thread.submit(states.move_features).result()[2] == features).all()
+
+
+def test_decks_with_the_same_shapes_and_other_points_do_not_share_projects():
+    data = Deck.standard().to_dict()
+    data["sculptures"] = [card | {"points": card["points"] + 3} for card in data["sculptures"]]
+    usual, richer = States.deal(8, seed=0), States.deal(8, seed=0, deck=Deck.from_dict(data))
+    before, after = (MOVE.split(states.move_features()[2]) for states in (usual, richer))
+    assert (after["first_points"] > before["first_points"]).all()
+    with ThreadPoolExecutor(1) as thread:  # which has a new cache
+        assert (thread.submit(richer.move_features).result()[2] == richer.move_features()[2]).all()
+
+
+@pytest.mark.parametrize("mask", ["legal", "sensible"])
+def test_the_moves_that_a_batch_keeps_from_its_step_serve_only_its_own_mask(mask):
+    batch, dice = BatchEnv(20, mask=mask), np.random.default_rng(0)
+    step = batch.reset(0)
+    for _ in range(30):
+        step = batch.step(any_allowed(step.action_mask, dice))
+    tables = packed(batch)
+    found = [tables.packed_features(tables.rows, sensible)[0] for sensible in (False, True)]
+    assert len(found[0]) > len(found[1])
+    for features, asked in zip(found, ("legal", "sensible"), strict=True):
+        assert np.array_equal(features, batch.states.move_features(asked)[2])
