@@ -210,7 +210,7 @@ class BatchEnv:
                 players = int(state["players"])
                 arrays["rewards"][row, :players] = forfeit_payoff(players, state["current"])
         arguments = *self._kernel_arguments(), actions, illegal, tuple(arrays.values())
-        share_rows(partial(step_batch, *arguments), len(self), tables.threads)
+        share_rows(partial(step_batch, *arguments), len(self), tables.threads, least=256)
         return self._step_of(arrays | {"forfeited": illegal}, own)
 
     def game(self, row: int) -> Game:
