@@ -152,7 +152,7 @@ def offer_moves(state: State, cards: Cards, sensible: bool, moves: MoveSet) -> N
     for slot, artist in enumerate(state.artists):
         card, own = cards.artists[max(artist.card, 0)], artist.bidder == state.current
         # A free card's value is 0.
-        high_enough = 0 if artist.card == NONE or own else ALL_FACES & -only(artist.value)
+        high_enough = -only(artist.value) * ((artist.card != NONE) & (not own))
         bids |= (faces_with(means, card.cost) & high_enough) >> 1 << 6 * slot
         uses |= only(slot) if own & (artist.ready != 0) else 0
         may_be_copied |= (card.effect == COPIES) & (artist.bidder != NONE) & (not own)

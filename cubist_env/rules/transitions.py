@@ -124,7 +124,7 @@ def resolve(state: State, cards: Cards, chance: int, outcome: int) -> None:
         state.artist_draws += 1
 
 
-@kernel
+@small_kernel
 def let_luck_decide(state: State, cards: Cards) -> None:
     chance = chance_due(state)
     while chance != NOTHING:
