@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from cubist_env.checks import CubistError, quote
+from cubist_env.checks import CubistError, flag, quote
 from cubist_env.declared import CHECKED_IN_USE, Check, whole
 
 Kind = Literal["builtin", "weights", "class", "program", "sb3"]
@@ -44,6 +44,7 @@ PRESETS = {
 AGENT_OPTIONS: dict[str, dict[str, Check]] = {
     "budget": {"planner": whole(1, 100_000), "value": whole(1, 10**7), "master": CHECKED_IN_USE},
     "temperature": {"master": CHECKED_IN_USE},
+    "quantised": dict.fromkeys(("policy", "value", "master"), Check(flag)),
 }
 
 RUN_WEIGHTS = "policy.safetensors"  # the last weights in a run's folder

@@ -109,6 +109,8 @@ def _assemble(
                 takers = (n for n, each in PRESETS.items() if each.family in AGENT_OPTIONS[key])
                 raise CubistError(f"{name}: it takes no {key}, which is for {', '.join(takers)}")
             settings[key] = AGENT_OPTIONS[key][family].read(key, value)
+    if settings.pop("quantised", False):
+        source = source.quantised()
     common = name, seed, given.get("deny", ())
     match family:
         case "random":

@@ -5,12 +5,13 @@ import numpy as np
 from cubist_env.encoding.move_features import MAX_MOVES, MOVE
 from cubist_env.kernels.bits import mix
 from cubist_env.kernels.jit import entry, kernel
-from cubist_env.kernels.memory import scratch, view, word
+from cubist_env.kernels.memory import clear, copy, scratch, view, word
 from cubist_env.kernels.structs import Codes, Floats, Matrix, Struct, Vector, field
 from cubist_env.rules.actions import KINDS
 from cubist_env.rules.state import EFFECTS
 
-from .network import Activations, Network, run_to_score
+from .network import Activations, Network, first_layer, reset, run_to_score
+from .quantised import SPAN, Accumulator
 
 # The network's input is a row with its first four numbers replaced by two one-hot codes.
 KIND, EFFECT, FIRST_NUMBER = 0, 3, 4
@@ -18,47 +19,70 @@ KIND_CODES, EFFECT_CODES = len(KINDS), len(EFFECTS) + 1
 CODES = KIND_CODES + EFFECT_CODES
 INPUTS = CODES + MOVE.size - FIRST_NUMBER
 _MOVE, _WORDS, _ACTION_BYTES = MOVE.record, MOVE.size // 8, 0xFFFF00
+BOUNDS = np.append(np.ones(CODES, np.int8), MOVE.high[FIRST_NUMBER:])
+_NUMBERS = INPUTS - CODES
+_CACHE_SLOTS = 1024
+
+
+class _Numbers(Struct):
+    values: Vector[int] = field("i1", _NUMBERS)
+
+
+class _Inputs(Struct):
+    codes: Vector[int] = field("i1", CODES)
+    numbers: _Numbers = field(_Numbers)
+    zeros: Vector[int] = field("i1", SPAN - INPUTS)
 
 
 class MoveRows(Struct):
-    """The moves of one position."""
+    """The moves of one position, and what scoring keeps from one position to the next."""
 
+    kept: Accumulator = field(Accumulator)
     rows: Matrix[int] = field("i1", MAX_MOVES, MOVE.size)
     actions: Vector[int] = field("i8", MAX_MOVES)
     scores: Vector[float] = field("f8", MAX_MOVES)
-    keys: Vector[int] = field("i8", MAX_MOVES)
+    known_keys: Vector[int] = field("i8", _CACHE_SLOTS)
+    known_scores: Vector[float] = field("f8", _CACHE_SLOTS)
 
 
 @kernel
-def score_move(network: Network, row: Vector[int]) -> float:
-    numbers = scratch(Activations).values
-    for code in range(CODES):
-        numbers[code] = 0
-    numbers[row[KIND] - 1] = numbers[KIND_CODES + row[EFFECT]] = 1
-    for place in range(CODES, INPUTS):
-        numbers[place] = row[place - CODES + FIRST_NUMBER]
-    return run_to_score(network, 0, numbers)
+def start_scoring(network: Network, moves: MoveRows) -> None:
+    clear(moves.known_keys)
+    reset(network, moves.kept)
+
+
+@kernel
+def _score_move(network: Network, row: Vector[int], kept: Accumulator) -> float:
+    inputs, numbers = scratch(_Inputs), scratch(Activations).values
+    clear(inputs)
+    inputs.codes[row[KIND] - 1] = inputs.codes[KIND_CODES + row[EFFECT]] = 1
+    copy(inputs.numbers, row[FIRST_NUMBER:])
+    first_layer(network, inputs.codes, kept, numbers)
+    return run_to_score(network, 1, numbers)
 
 
 @kernel
 def score_position(network: Network, moves: MoveRows, number: int) -> None:
-    """Score the described moves of one position. Many differ only in their action."""
+    """Score the described moves of one position. In a turn, many differ only in their action."""
     for move in range(number):
         row = moves.rows[move]
         moves.actions[move] = view(row, _MOVE).action[0] + 128 * view(row, _MOVE).action[1]
-        key = word(row, 0) & ~_ACTION_BYTES
+        key = mix(word(row, 0) & ~_ACTION_BYTES, 0)
         for index in range(1, _WORDS):
             key ^= mix(word(row, index), index)
-        moves.keys[move], twin = key, 0
-        while moves.keys[twin] != key:
-            twin += 1
-        moves.scores[move] = score_move(network, row) if twin == move else moves.scores[twin]
+        slot = key & _CACHE_SLOTS - 1
+        if moves.known_keys[slot] != key:
+            moves.known_keys[slot] = key
+            moves.known_scores[slot] = _score_move(network, row, moves.kept)
+        moves.scores[move] = moves.known_scores[slot]
 
 
 @entry
 def _score_rows(network: Network, rows: Codes, scores: Floats) -> None:
+    kept = scratch(Accumulator)
+    reset(network, kept)
     for index in range(len(rows)):
-        scores[index] = score_move(network, rows[index])
+        scores[index] = _score_move(network, rows[index], kept)
 
 
 def score_moves(network: Network, rows: Codes) -> Floats:

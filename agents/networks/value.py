@@ -5,7 +5,7 @@ softmax over the seats gives the chances. So one set of weights serves every tab
 """
 
 from math import exp, log
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,14 +13,15 @@ from cubist_env.encoding.projects import Outlook, survey_projects
 from cubist_env.encoding.recipes import recipe_cache
 from cubist_env.kernels.bits import mix
 from cubist_env.kernels.jit import entry, kernel, method
-from cubist_env.kernels.lanes import LANES, floats, load, store, where_above
+from cubist_env.kernels.lanes import LANES, load, store, where_above
 from cubist_env.kernels.memory import clear, copy, scratch, view, word
 from cubist_env.kernels.structs import Bytes, Codes, Floats, Matrix, Struct, Vector, field
 from cubist_env.packed import Packed
 from cubist_env.rules.scoring import share_of_win
 from cubist_env.rules.state import NONE, SEATS, Cards, State
 
-from .network import BLOCK, Activations, Network, dense, run_to_score
+from .network import BLOCK, Activations, Network, aligned, dense, first_layer, reset, run_to_score
+from .quantised import MAX_INPUTS, Accumulator, Whole
 from .seat_features import MASTER_SEAT, SEAT, describe_further, describe_seat
 
 TOWER_LAYERS = 2
@@ -34,46 +35,55 @@ _CACHE_SLOTS = 64
 class _Cache(Struct):
     """What one search keeps between positions, in most of which the opponents look the same."""
 
+    kept: Vector[Accumulator] = field(Accumulator, SEATS)
+    towers: Matrix[float] = field("f4", _CACHE_SLOTS, SUMMARY)
+    features: Matrix[int] = field("i1", SEATS, MAX_INPUTS)
     outlook: Outlook = field(Outlook)
     keys: Vector[int] = field("i8", _CACHE_SLOTS)
-    towers: Matrix[float] = field("f4", _CACHE_SLOTS, SUMMARY)
 
 
 class _Seats(Struct):
     towers: Matrix[float] = field("f4", SEATS, SUMMARY)
-    features: Matrix[int] = field("i1", SEATS, MASTER_SEAT.size)
+
+
+class _WholeSeats(Struct):
+    towers: Matrix[int] = field("i2", SEATS, 2 * SUMMARY)  # the same bytes
 
 
 @kernel
-def _run_tower(
-    network: Network, features: Vector[int], cache: _Cache, summary: Vector[float]
-) -> None:
-    size = network.layers[0, 1]
-    key = mix(word(features[size - 8 :], 0), 0)
-    for index in range(size // 8):
-        key ^= mix(word(features, index), index + 1)
+def _run_tower(network: Network, seat: int, cache: _Cache, summary: Vector[float]) -> None:
+    features, key = cache.features[seat], 0
+    for index in range(network.layers[0, 1] + 7 >> 3):
+        key ^= mix(word(features, index), index)
     slot = key & _CACHE_SLOTS - 1
     if cache.keys[slot] != key:
-        numbers, hidden = scratch(Activations).values, scratch(Activations).values
-        for index in range(size):
-            numbers[index] = features[index]
-        dense(network, 0, numbers, hidden)
+        hidden = scratch(Activations).values
+        first_layer(network, features, cache.kept[seat], hidden)
         dense(network, 1, hidden, cache.towers[slot])
         cache.keys[slot] = key
     copy(summary, cache.towers[slot])
 
 
 @kernel
-def _run_head(network: Network, towers: Matrix[float], players: int, own: int) -> float:
-    numbers = scratch(Activations).values
+def _set_against_rivals(towers: Matrix[Any], players: int, own: int, numbers: Vector[Any]) -> None:
     for first in range(0, SUMMARY, LANES):
-        strongest = floats(0)
-        for other in range(players):
+        strongest = load(towers[int(own == 0)], first)
+        for other in range(1, players):
             if other != own:
                 theirs = load(towers[other], first)
                 strongest = where_above(theirs, strongest, theirs, strongest)
         store(numbers, first, load(towers[own], first))
         store(numbers, SUMMARY + first, strongest)
+
+
+@kernel
+def _run_head(network: Network, seats: _Seats, players: int, own: int) -> float:
+    numbers = scratch(Activations).values
+    if len(network.whole):
+        towers = view(seats, _WholeSeats).towers
+        _set_against_rivals(towers, players, own, view(numbers, Whole).values)
+    else:
+        _set_against_rivals(seats.towers, players, own, numbers)
     return run_to_score(network, TOWER_LAYERS, numbers)
 
 
@@ -98,13 +108,15 @@ class ValueEvaluator(NamedTuple):
 
     @classmethod
     def of(cls, network: Network) -> "ValueEvaluator":
-        return cls(network, recipe_cache(), np.zeros(_Cache.size, np.uint8))
+        return cls(network, recipe_cache(), aligned(_Cache.size, np.uint8))
 
     @method
     def start(self, root: State, cards: Cards) -> None:
         cache = view(self.cache, _Cache)
         clear(cache.outlook)
         clear(cache.keys)
+        for seat in range(SEATS):
+            reset(self.network, cache.kept[seat])
 
     @method
     def describe(self, state: State, cards: Cards, features: Matrix[int]) -> None:
@@ -126,11 +138,11 @@ class ValueEvaluator(NamedTuple):
             share = chances[seat]
             return log(share / (1 - share)) if 0 < share < 1 else _CERTAIN * (2 * share - 1)
         seats, cache = scratch(_Seats), view(self.cache, _Cache)
-        self.describe(state, cards, seats.features)
+        self.describe(state, cards, cache.features)
         for other in range(state.players):
-            _run_tower(self.network, seats.features[other], cache, seats.towers[other])
+            _run_tower(self.network, other, cache, seats.towers[other])
         for other in range(state.players):
-            chances[other] = _run_head(self.network, seats.towers, state.players, other)
+            chances[other] = _run_head(self.network, seats, state.players, other)
         return _softmax(chances, state.players, seat)
 
 

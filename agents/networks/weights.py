@@ -3,11 +3,14 @@
 `input_scale` multiplies the inputs. `layers.N.weight` and `layers.N.bias` are dense layers, each
 but the last followed by a ReLU. A policy's `critic` tensors are used only in training.
 The kind "master" holds both networks, with `policy.` or `value.` before each name.
+
+Quantised weights have no `input_scale`. Each layer has an int16 `weight`, an int32 `bias` and an
+int32 `shift`, as in quantised.py.
 """
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,10 +19,10 @@ import safetensors.numpy
 from cubist_env import CubistError
 from cubist_env.checks import quote
 from cubist_env.formats.files import read_bytes, write_atomic
-from cubist_env.kernels.structs import Floats32
 
-from .network import MAX_WIDTH, Network, pack_network
-from .policy import INPUTS
+from .network import Network, pack_network
+from .policy import BOUNDS, INPUTS
+from .quantised import MAX_WIDTH, Layer, quantise
 from .seat_features import MASTER_SEAT, SEAT
 from .value import SUMMARY, TOWER_LAYERS
 
@@ -33,7 +36,7 @@ KINDS = ("policy", "value", "master")
 @dataclass(frozen=True)
 class Weights:
     kind: str  # one of KINDS
-    tensors: dict[str, Floats32]
+    tensors: dict[str, Any]
 
     def part(self, kind: str) -> "Weights":
         """The policy or the value network of master's weights. Other weights are one already."""
@@ -42,17 +45,35 @@ class Weights:
         names = [name for name in self.tensors if name.startswith(f"{kind}.")]
         return Weights(kind, {name.partition(".")[2]: self.tensors[name] for name in names})
 
-    def layers(self) -> list[tuple[Floats32, Floats32]]:
-        """Each layer's weight and bias, with the input scale folded into the first."""
-        layers: list[tuple[Floats32, Floats32]] = []
-        while f"layers.{len(layers)}.weight" in self.tensors:
-            name = f"layers.{len(layers)}"
+    @property
+    def is_quantised(self) -> bool:
+        return any(name.endswith(".shift") for name in self.tensors)
+
+    def layers(self) -> list[Any]:
+        """Each layer's weight and bias, with the input scale folded into the first, or `Layer`s."""
+        layers: list[Any] = []
+        while f"{(name := f'layers.{len(layers)}')}.weight" in self.tensors:
+            if self.is_quantised:
+                layers.append(Layer(*(self.tensors[f"{name}.{part}"] for part in Layer._fields)))
+                continue
             scale = 1 if layers else self.tensors["input_scale"]
             layers.append((self.tensors[f"{name}.weight"] * scale, self.tensors[f"{name}.bias"]))
         return layers
 
     def network(self) -> Network:
         return pack_network(self.layers())
+
+    def quantised(self) -> "Weights":
+        """The same networks in integers, without what only training uses."""
+        if self.is_quantised:
+            return self
+        tensors = {}
+        for kind in ("policy", "value") if self.kind == "master" else (self.kind,):
+            layers, prefix = self.part(kind).layers(), f"{kind}." * (self.kind == "master")
+            bounds = BOUNDS if kind == "policy" else MASTER_SEAT.high[: layers[0][0].shape[1]]
+            for number, layer in enumerate(quantise(layers, bounds)):
+                tensors |= {f"{prefix}layers.{number}.{k}": v for k, v in layer._asdict().items()}
+        return replace(self, tensors=tensors)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         stamp = {"format": FORMAT, "kind": self.kind, "env": ENV}

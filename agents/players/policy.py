@@ -18,7 +18,7 @@ from cubist_env.rules.state import Cards, State
 from cubist_env.rules.transitions import NOTHING, chance_due, ends_line
 
 from ..networks.network import Network
-from ..networks.policy import MoveRows, score_position
+from ..networks.policy import MoveRows, score_position, start_scoring
 from .builtin import Builtin, as_states
 from .lines import LINE, Request, offer_choices
 
@@ -42,6 +42,7 @@ def score_choices(
 def _plan(request: Request, network: Network, recipes: Bytes) -> None:
     state, scored = scratch(State), scratch(MoveRows)
     denied = view(request.denied, MoveSet)
+    start_scoring(network, scored)
     for index in range(len(request.games)):
         copy(state, request.states[request.games[index]])
         cards = view(request.decks[state.deck], Cards)
@@ -65,6 +66,7 @@ def _write_priors(
     """The softmax of each row's scores. `priors` starts as zeros."""
     scored = scratch(MoveRows)
     scores = scored.scores
+    start_scoring(network, scored)
     for index in range(len(states)):
         state = view(states[index], State)
         if state.over or chance_due(state) != NOTHING:

@@ -30,7 +30,7 @@ from .structs import StructType
 _LIBRARIES = {"numba", "llvmlite", "numpy", *sys.stdlib_module_names}
 _PLAIN = (type(None), type(...), int, float, complex, str, bytes, range, slice, np.generic)
 # These change how numba compiles, and teach it operators that a kernel uses without naming them.
-_EXTENSIONS = ("bits", "jit", "lanes", "memory")
+_EXTENSIONS = ("bits", "dots", "jit", "lanes", "memory")
 _INTRINSIC = type(extending.intrinsic(lambda typing: None))
 
 before_compiling: list[Callable[[], object]] = []  # each is called once, if an entry is not cached

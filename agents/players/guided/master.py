@@ -26,7 +26,7 @@ from cubist_env.seeds import Seeds, row_seeds
 from cubist_env.states import states_in
 
 from ...networks.network import Network
-from ...networks.policy import MoveRows
+from ...networks.policy import MoveRows, start_scoring
 from ...networks.value import ValueEvaluator, describe_seats, estimate_chances
 from ...networks.weights import Weights
 from ..builtin import AnyGames, Builtin, LineAgent, as_game, as_positions, as_states
@@ -212,6 +212,7 @@ def _search(
     request: Request, trees: Trees, limits: Limits, policy: Network, evaluator: ValueEvaluator
 ) -> None:
     denied, scored = view(request.denied, MoveSet), scratch(MoveRows)
+    start_scoring(policy, scored)
     for game in range(len(request.games)):
         root, tree = view(request.states[request.games[game]], State), tree_of(trees, game)
         cards, tally = view(request.decks[root.deck], Cards), view(tree.tally, Tally)
