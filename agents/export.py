@@ -22,8 +22,7 @@ from cubist_env.packed import Packed, packed
 from .arena.checkup import rare_positions
 from .networks.network import Network
 from .networks.policy import EFFECT, EFFECT_CODES, FIRST_NUMBER, KIND, KIND_CODES, score_moves
-from .networks.seat_features import MASTER_SEAT, SEAT
-from .networks.value import TOWER_LAYERS, describe_seats, estimate_chances
+from .networks.value import SEAT_FIELDS, TOWER_LAYERS, describe_seats, estimate_chances
 from .networks.weights import Weights
 from .play.conditions import Conditions
 from .play.runner import play_games
@@ -176,12 +175,11 @@ def _endings(network: Network, game: Game) -> list[dict[str, Any]]:
 def describe_network(weights: Weights, games: Sequence[Game]) -> dict[str, Any]:
     """The vectors file of a policy or a value network, by Cubist's own kernels."""
     network, is_policy = weights.network(), weights.kind == "policy"
-    seat = SEAT if network.layers[0, 1] == SEAT.size else MASTER_SEAT
     document: dict[str, Any] = {
         "format": FORMAT,
         "kind": weights.kind,
         "about": f"{_ABOUT[weights.kind]} {_ABOUT_ANY}",
-        "fields": (MOVE if is_policy else seat).described(),
+        "fields": (MOVE if is_policy else SEAT_FIELDS[network.layers[0, 1]]).described(),
         "deck": games[0].deck.to_dict(),
         "vectors": [],
         "endings": [],

@@ -62,6 +62,8 @@ RELEASE_0_1: dict[str, dict[str, Any]] = {
         "league_agents": ("greedy", "planner", "first-planner", "stronger-planner"),
     },
     "value": {"deck_shapes": "all"},
+    # And those that release 0.2's lack.
+    "master": {"seat_features": "master", "imitation_rounds": 0, "quick_share": 0.0},
 }
 
 
@@ -109,7 +111,10 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         (), AGENTS, "Whom `ppo` plays.", metavar="AGENT", shown="a pool with its past versions"
     ).field()
     teacher: str | None = Option(
-        Default("planner"), AGENT_OR_NONE, "Whom `ppo` imitates first, or none.", metavar="AGENT"
+        Default("planner"),
+        AGENT_OR_NONE,
+        "Whom `ppo` or `master` imitates first, or none.",
+        metavar="AGENT",
     ).field()
     start: str | os.PathLike[str] | None = Option(
         None,
@@ -146,7 +151,7 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         if self.minutes is None and self.steps is None:
             self.minutes = DEFAULT_MINUTES
         has_teacher = as_stored(self.teacher) not in (None, TrainConfig.teacher)
-        if self.method != "ppo" and (self.opponents or has_teacher):
+        if (self.method != "ppo" and self.opponents) or (self.method == "value" and has_teacher):
             what = "opponents" if self.opponents else "teacher"
             raise CubistError(
                 f"the {self.method} method learns by self-play, so it takes no {what}"

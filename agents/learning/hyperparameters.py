@@ -153,7 +153,7 @@ class Hyperparameters(Generic[Int, Float]):
     )
     games_per_task: Int = _self_play(32, whole(1, 4096), "Games in a task.")
     search_budget: Int = _self_play(
-        {"value": 160, "master": 16}, whole(1, 8000), "Positions in a search."
+        {"value": 160, "master": 48}, whole(1, 8000), "Positions in a full search."
     )
 
     search_noise: Float = _champion(0.03, real(0, 10), "Gumbel noise on each ending, in log-odds.")
@@ -168,6 +168,19 @@ class Hyperparameters(Generic[Int, Float]):
         choice("float32", "bfloat16"),
         "Of the learning. bfloat16 is faster on newer chips.",
     )
+    seat_features: str | None = _master(
+        "grandmaster",
+        choice("master", "grandmaster"),
+        "Whose features the value network reads. Only grandmaster's show every rule option.",
+    )
+    house_rules: Float = _master(0.0, SHARE, "The share of games under random rule options.")
+    imitation_rounds: Int = _master(
+        6, whole(0, 1_000_000), "Rounds of the teacher's games, with no start."
+    )
+    quick_share: Float = _master(
+        0.8, SHARE, "The share of searches that are quick, and teach only the value network."
+    )
+    quick_budget: Int = _master(8, whole(0, 8000), "Positions in a quick search.")
     search_temperature: Float = _master(1.0, real(0, 100), "How much the search varies its play.")
     target_temperature: Float = _master(
         0.05,

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import torch
 from gymnasium import spaces
 from torch import Tensor
@@ -11,13 +10,11 @@ from torch import Tensor
 from cubist_env.encoding.move_features import MOVE
 from cubist_env.encoding.planes import features_form
 from cubist_env.envs.options import box, by_key, observation_space
-from cubist_env.kernels.structs import Codes, Ints
 from cubist_env.rules.actions import ACTIONS
 
 from ..networks.policy import KIND
 
 _USUAL_MOVES = 24
-_MULTIPLIERS = np.random.default_rng(0).integers(1 << 63, size=1 + MOVE.size // 4) | 1
 
 
 class PackedFeatures(spaces.Sequence):
@@ -108,16 +105,3 @@ class PackedMoves:
         rows += torch.arange(len(rows), device=rows.device)
         taken = {name: column.index_select(0, rows) for name, column in self._columns.items()}
         return taken | {"counts": counts}
-
-
-def first_twins(rows: Codes, offsets: Ints) -> Ints:
-    """For each packed row, the first of its game's rows that differ from it only in the action.
-
-    A move scorer gives such twins one score, and as an agent it plays the first.
-    """
-    features = rows.copy()
-    features[:, MOVE.entries("action")] = 0
-    games = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
-    hashes = features.view(np.int32) @ _MULTIPLIERS[1:] + games * _MULTIPLIERS[0]
-    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
-    return firsts[groups]

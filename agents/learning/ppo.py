@@ -21,7 +21,7 @@ from cubist_env.kernels.threads import share_rows
 
 from ..names import parse
 from ..networks.network import Network
-from ..networks.policy import score_moves
+from ..networks.policy import first_twins, score_moves
 from ..networks.weights import Weights
 from ..players.agent import Agent
 from ..players.lines import Follower
@@ -32,7 +32,7 @@ from .config import TrainConfig
 from .hyperparameters import InForce
 from .learner import Learner, Tensors, check_same, under
 from .networks import hidden_widths, load_weights, to_weights
-from .packing import PackedMoves, first_twins
+from .packing import PackedMoves
 from .policy import MoveScorerPolicy, Scored
 from .vec_env import CubistVecEnv
 

@@ -1,6 +1,6 @@
 """A search's games against itself, as examples for its networks. This needs no torch.
 
-Master's are played through the public names alone, as a user's own learner would play them.
+Master's are played on `States` and `search`, so the networks may be a user's own.
 """
 
 from collections.abc import Sequence
@@ -14,13 +14,16 @@ from cubist_env import Deck, Rules, States
 from cubist_env.envs.stepping import Lines
 from cubist_env.envs.tables import Tables
 from cubist_env.kernels.structs import Codes, Flags, Floats, Floats32, Ints
-from cubist_env.packed import Packed
+from cubist_env.packed import Packed, packed
+from cubist_env.rules.actions import ACTIONS
 from cubist_env.seeds import derive_seeds
 
+from ..networks.policy import first_twins
 from ..networks.weights import Weights
 from ..play.runner import Runner
-from ..players.guided.master import GuidedSettings, Master, Searched
+from ..players.guided.master import Guided, GuidedSettings, Master, Searched
 from ..players.scored.champion import Champion, SearchSettings
+from ..solo.opponents import as_opponent
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class SelfPlayTask:
     games: int
     players: int
     decks: Sequence[Deck]
-    rules: Rules
+    rules: Sequence[Rules]  # for each deck. The run's own deck and rules come last.
     seed: int
     max_rounds: int
     td_lambda: float
@@ -78,7 +81,7 @@ def td_targets(searches: Sequence[Choices], shares: Floats, td_lambda: float) ->
 
 def play_champion(task: SelfPlayTask, settings: SearchSettings) -> Examples:
     agent = Champion("self", 0, (), task.weights.network(), settings)
-    tables = Tables(task.games, task.players, task.decks, task.rules, task.max_rounds)
+    tables = Tables(task.games, task.players, task.decks, task.rules[-1], task.max_rounds)
     tables.reset(task.seed)
     steps: list[tuple[Choices, Any]] = []
 
@@ -103,6 +106,27 @@ def play_champion(task: SelfPlayTask, settings: SearchSettings) -> Examples:
     return Examples(*joined)
 
 
+class Searching(NamedTuple):
+    """How the turns of a task's games are played."""
+
+    full: GuidedSettings
+    quick: GuidedSettings
+    quick_share: float  # as in KataGo, most searches are quick, and only full ones teach the policy
+    teacher: str | None = None  # who plays in place of any search
+
+
+class Lessons(NamedTuple):
+    """What some games teach, as positions. The columns after those are as in `Examples`."""
+
+    positions: States
+    targets: Floats32
+    chances: Floats
+    shares: Floats
+    on_last_deck: Flags
+    decisions: States  # the positions that teach the policy
+    action_values: Floats32
+
+
 class _Step(NamedTuple):
     choices: Choices
     roots: States
@@ -110,67 +134,114 @@ class _Step(NamedTuple):
     before_luck: States
 
 
-def play_master(task: SelfPlayTask, settings: GuidedSettings) -> Examples:
-    agent = Master("self", 0, (), task.weights, settings)
-    decks = task.decks[: task.games]
-    states = States.deal(task.games, task.players, task.seed, deck=decks, rules=task.rules)
+def play_master(task: SelfPlayTask, searching: Searching) -> Examples:
+    agent = Master("self", 0, (), task.weights.quantised(), searching.full)
+    positions, *columns, decisions, action_values = play_guided(task, agent, searching)
+    moves = weighed_moves(decisions, action_values)
+    return Examples(agent.seat_features(positions), *columns, moves=moves)  # type: ignore[call-arg]
+
+
+def play_guided(task: SelfPlayTask, agent: Guided, searching: Searching) -> Lessons:
+    """Play a task's games with any agent that has master's search."""
+    dealt = np.array_split(np.arange(task.games), min(len(task.decks), task.games))
+    states = States.concatenate(
+        States.deal(len(rows), task.players, derive_seeds(task.seed, rows), deck=deck, rules=rules)
+        for rows, deck, rules in zip(dealt[::-1], task.decks[::-1], task.rules[::-1], strict=False)
+    )
+    is_own = [
+        pair == (task.decks[-1], task.rules[-1])
+        for pair in zip(task.decks, task.rules, strict=True)
+    ]
     games, shares = np.arange(task.games), np.zeros((task.games, task.players))
+    quick, generator = agent.with_settings(searching.quick), np.random.default_rng(task.seed)
+    teacher = searching.teacher and as_opponent(searching.teacher)
     steps: list[_Step] = []
-    moves = []
+    decisions, action_values = [States()], [np.zeros((0, ACTIONS), np.float32)]
     while len(games):
-        seeds = derive_seeds(derive_seeds(task.seed, len(steps)), games)
-        found = agent.search(states, seeds)
+        roots, seeds = states[games], generator.integers(1 << 62, size=len(games))
+        is_quick = not teacher and generator.random() < searching.quick_share
+        if teacher:
+            found = _taught(agent, roots, *teacher.lines(packed(states), games, seeds))
+        else:
+            found = (quick if is_quick else agent).search(roots, seeds)
+        if not is_quick:
+            decisions.append(found.positions)
+            action_values.append(found.action_values)
         last_moves = np.cumsum([len(line) for line in found.lines]) - 1
         before_luck = found.positions[last_moves].apply([line[-1] for line in found.lines])
-        after, luck = roll_and_draw(agent, before_luck, seeds)
         # A return that is charged for its luck has the same mean, and far less noise.
-        choices = Choices(games, found.best, found.chosen, luck)
-        steps.append(_Step(choices, states, found.endings, before_luck))
-        moves.append(weighed_moves(found))
+        after, luck = roll_and_draw(None if teacher else agent, before_luck, seeds)
+        steps.append(
+            _Step(Choices(games, found.best, found.chosen, luck), roots, found.endings, before_luck)
+        )
         ended = after.is_over | (after.turn >= task.max_rounds * task.players)
         if ended.any():
             shares[games[ended]] = _shares(after[ended])
-        states, games = after[~ended], games[~ended]
-    weighed = MoveExamples(*map(np.concatenate, zip(*moves, strict=True)))
-    return _examples(task, agent, steps, shares)._replace(moves=weighed)
+        states[games], games = after, games[~ended]
+    own_games = np.repeat(is_own[::-1][: len(dealt)], [len(rows) for rows in dealt[::-1]])
+    columns = _value_lessons(steps, shares, own_games, 1.0 if teacher else task.td_lambda)
+    return Lessons(*columns, States.concatenate(decisions), np.concatenate(action_values))
 
 
-def _examples(task: SelfPlayTask, agent: Master, steps: list[_Step], shares: Floats) -> Examples:
+def _taught(agent: Guided, roots: States, lines: Lines, lengths: Ints) -> Searched:
+    """A teacher's lines as if a search had found them, with every other move far behind."""
+    stops, rows, before, actions = roots, [], [], []
+    for step in range(lengths.max()):
+        rows.append(going := np.flatnonzero(lengths > step))
+        before.append(stops[going])
+        actions.append(lines[going, step])
+        stops = stops.apply(np.where(lengths > step, lines[:, step], -1))
+    order = np.argsort(np.concatenate(rows), kind="stable")
+    positions = States.concatenate(before)[order]
+    values = np.where(positions.action_mask("sensible"), np.float32(-1), -np.inf)
+    values[np.arange(len(order)), np.concatenate(actions)[order]] = 0
+    chances = agent.values(stops, search=False)
+    listed = [line[:length] for line, length in zip(lines.tolist(), lengths, strict=True)]
+    return Searched(listed, chances, chances, stops, np.concatenate(rows)[order], positions, values)
+
+
+def _value_lessons(
+    steps: list[_Step], shares: Floats, own_games: Flags, td_lambda: float
+) -> tuple[States, Floats32, Floats, Floats, Flags]:
     """Each search's root and chosen ending, and where its line stopped for a draw."""
-    returns = np.concatenate(td_targets([s.choices for s in steps], shares, task.td_lambda))
+    returns = np.concatenate(td_targets([step.choices for step in steps], shares, td_lambda))
     games, best, chosen, _ = map(np.concatenate, zip(*(s.choices for s in steps), strict=True))
     roots, endings, stops = (
         States.concatenate(part) for part in zip(*(step[1:] for step in steps), strict=True)
     )
     at_draw = np.flatnonzero(stops.keys() != endings.keys())
     positions = States.concatenate([endings, stops[at_draw], roots])
-    targets = np.concatenate(
-        [returns, returns[at_draw], best + task.td_lambda * (returns - chosen)]
-    )
+    targets = np.concatenate([returns, returns[at_draw], best + td_lambda * (returns - chosen)])
     rows = np.concatenate([every := np.arange(len(games)), at_draw, every])
-    # The chances are calibrated on the endings, in games on the run's own deck.
-    is_own = np.array([deck == task.decks[-1] for deck in task.decks])[games % len(task.decks)]
-    is_own = np.append(is_own, np.zeros(len(rows) - len(games), bool))
-    usable = ~positions.is_over
-    columns: list[Any] = [targets.astype(np.float32), chosen[rows], shares[games[rows]], is_own]
-    return Examples(agent.seat_features(positions[usable]), *(each[usable] for each in columns))
+    # The chances are calibrated on the endings, in the run's own game.
+    is_own = np.append(own_games[games], np.zeros(len(rows) - len(games), bool))
+    rows, is_own = rows[usable := ~positions.is_over], is_own[usable]
+    return (
+        positions[usable],
+        targets[usable].astype(np.float32),
+        chosen[rows],
+        shares[games[rows]],
+        is_own,
+    )
 
 
-def weighed_moves(found: Searched) -> MoveExamples:
-    """Moves of equal value count once, and a position with only one teaches nothing."""
-    rows, actions, features = found.positions.move_features()
-    values = found.action_values[rows, actions]
-    tried = np.flatnonzero(np.isfinite(values))
-    pairs = rows[tried] << 32 | values[tried].view(np.uint32)
-    kept = tried[np.unique(pairs, return_index=True)[1]]
+def weighed_moves(decisions: States, action_values: Floats32) -> MoveExamples:
+    """Moves with equal features count once, and a position with only one teaches nothing."""
+    rows, actions, features = decisions.move_features()
+    twins = first_twins(features, rows.searchsorted(np.arange(len(decisions) + 1)))
+    values = np.full(len(rows), -np.inf, np.float32)
+    np.maximum.at(values, twins, action_values[rows, actions])
+    kept = np.flatnonzero(np.isfinite(values))
     counts = np.bincount(rows[kept])
     kept = kept[counts[rows[kept]] > 1]
     return MoveExamples(features[kept], values[kept], counts[counts > 1])
 
 
-def roll_and_draw(agent: Master, states: States, seeds: Ints) -> tuple[States, Floats]:
+def roll_and_draw(agent: Guided | None, states: States, seeds: Ints) -> tuple[States, Floats]:
     """The positions after chance, and each seat's luck in it, whose mean is exactly zero."""
     states, luck = states[:], np.zeros(states.shares.shape)
+    if agent is None:
+        return states.sample(seeds), luck
     generator = np.random.default_rng(seeds)
     while len(due := np.flatnonzero(states.is_chance)):
         rows, odds, outcomes = states.outcomes()

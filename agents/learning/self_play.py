@@ -5,11 +5,15 @@ targets, and the networks descend on minibatches. The search then uses a running
 """
 
 import copy
+import math
+import random
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any
+from weakref import WeakSet
 
 import numpy as np
 import torch
@@ -17,10 +21,13 @@ from torch import Tensor, nn
 
 from cubist_env.checks import CubistError, whole_number
 from cubist_env.kernels.structs import Floats
-from cubist_env.rules.options import as_rules
+from cubist_env.rules.options import OPTIONS, Rules, as_rules
 
-from ..networks.network import MAX_WIDTH
-from ..networks.seat_features import MASTER_SEAT, SEAT
+from ..names import parse
+from ..networks.grandmaster_features import GRANDMASTER_SEAT
+from ..networks.master_features import MASTER_SEAT
+from ..networks.quantised import MAX_WIDTH
+from ..networks.seat_features import SEAT
 from ..networks.value import SUMMARY
 from ..networks.weights import Weights
 from ..players.guided.master import MAX_BUDGET, GuidedSettings
@@ -31,7 +38,7 @@ from .learner import Learner, Tensors, under
 from .networks import MoveScorer, ValueNetwork, hidden_widths, load_weights, scores_of, to_weights
 from .packing import PackedMoves, places
 from .policy import NEVER
-from .search_games import Examples, SelfPlayTask, play_champion, play_master
+from .search_games import Examples, Searching, SelfPlayTask, play_champion, play_master
 
 
 class ValueLearner(Learner):
@@ -51,9 +58,11 @@ class ValueLearner(Learner):
             fused=True,
         )
         self._replays = {players: ReplayBuffer(self.hyper) for players in config.players}
-        self._own_pool = None if executor else ThreadPoolExecutor(self.threads)
-        self._executor: Any = executor or self._own_pool
-        self._pending: deque[Future[Examples]] = deque()
+        is_alone = executor or self.threads == 1
+        self._own_pool = None if is_alone else ThreadPoolExecutor(self.threads)
+        self._executor = executor or self._own_pool
+        self._pending: deque[Callable[[], Examples]] = deque()
+        self._futures: WeakSet[Future[Examples]] = WeakSet()
         self._sharpness = 1.0
         self.torch_threads = 1  # the cores are busy playing
 
@@ -91,8 +100,7 @@ class ValueLearner(Learner):
         left = max(1 - progress, hyper.learning_rate_floor)
         self.set_rate(hyper.learning_rate * left * min(self.rounds / hyper.warmup_rounds, 1))
         examples = sum(len(each.targets) for each in played)
-        sizes = sum(replay.added > 0 for replay in self._replays.values())
-        batches = max(int(examples * hyper.replay_ratio) // (hyper.batch_size * sizes), 1)
+        batches = max(int(examples * hyper.replay_ratio) // self._batch_size(), 1)
         figures = defaultdict(float, sharpness=self._sharpness)
         for losses in self.losses(played, batches):
             self._descend(torch.stack(list(losses.values())).sum())
@@ -105,27 +113,39 @@ class ValueLearner(Learner):
         config, hyper, weights = self.config, self.hyper, self._plain_weights()
         for number in range(len(self._pending), 2 * hyper.tasks):
             turn = self.rounds * hyper.tasks + number % hyper.tasks
+            decks = self.decks(hyper.deck_pool, number)
             task = SelfPlayTask(
                 weights=weights,
                 games=hyper.games_per_task,
                 players=config.players[turn % len(config.players)],
-                decks=self.decks(hyper.deck_pool, number),
-                rules=as_rules(config.rules),
+                decks=decks,
+                rules=self.rules(len(decks), number),
                 seed=self.seed_for(number),
                 max_rounds=hyper.max_rounds,
                 td_lambda=hyper.td_lambda,
             )
-            self._pending.append(self._executor.submit(self.job(task)))
-        return [self._pending.popleft().result() for _ in range(hyper.tasks)]
+            job = self.job(task)
+            if self._executor:
+                self._futures.add(future := self._executor.submit(job))
+                job = future.result
+            self._pending.append(job)
+        return [self._pending.popleft()() for _ in range(hyper.tasks)]
+
+    def rules(self, count: int, *purpose: object) -> list[Rules]:
+        """For each of so many decks."""
+        return [as_rules(self.config.rules)] * count
+
+    def _batch_size(self) -> int:
+        return self.hyper.batch_size * sum(replay.added > 0 for replay in self._replays.values())
 
     def value_loss(self, network: nn.Module) -> Tensor:
-        """The cross-entropy with the targets, on a minibatch of each table size."""
-        losses = []
+        """The cross-entropy with the targets. Each table size has its share of the minibatch."""
+        losses, added = [], sum(replay.added for replay in self._replays.values())
         for replay in self._replays.values():
-            if replay.added:
-                features, targets = replay.sample(self.config.device)
-                losses.append(-(targets * network(features).log_softmax(1)).sum(1).mean())
-        return torch.stack(losses).mean()
+            if rows := math.ceil(self._batch_size() * replay.added / added):
+                features, targets = replay.sample(rows, self.config.device)
+                losses.append(-(targets * network(features).log_softmax(1)).sum(1))
+        return torch.cat(losses).mean()
 
     def _descend(self, loss: Tensor) -> None:
         self.optimizer.zero_grad()
@@ -144,7 +164,7 @@ class ValueLearner(Learner):
         return sharpen(self._plain_weights(), self._sharpness)
 
     def close(self) -> None:
-        for future in self._pending:
+        for future in self._futures:
             future.cancel()
         if self._own_pool:
             self._own_pool.shutdown()
@@ -172,9 +192,8 @@ class MasterLearner(ValueLearner):
         first, *later = _widths(started.get("value"), hyper, "width", "last_width")
         policy = MoveScorer(policy_widths)
         del policy.critic
-        value = ValueNetwork(
-            [first, *([] if "value" in started else [SUMMARY]), *later], MASTER_SEAT
-        )
+        fields = MASTER_SEAT if hyper.seat_features == "master" else GRANDMASTER_SEAT
+        value = ValueNetwork([first, *([] if "value" in started else [SUMMARY]), *later], fields)
         self._policy, self._value = policy, value
         module = nn.ModuleDict({"policy": policy, "value": value})
         for kind, weights in started.items():
@@ -182,8 +201,26 @@ class MasterLearner(ValueLearner):
         return module
 
     def job(self, task: SelfPlayTask) -> Callable[[], Examples]:
-        settings = GuidedSettings(self.hyper.search_budget, self.hyper.search_temperature)
-        return partial(play_master, task, settings)
+        config, hyper = self.config, self.hyper
+        full = GuidedSettings(hyper.search_budget, hyper.search_temperature)
+        quick = replace(full, budget=min(hyper.quick_budget, full.budget))
+        is_taught = self.rounds + len(self._pending) // hyper.tasks <= hyper.imitation_rounds
+        teacher = config.teacher if is_taught and not config.start else None
+        searching = Searching(full, quick, hyper.quick_share, teacher and parse(teacher).pinned)
+        return partial(play_master, task, searching)
+
+    def rules(self, count: int, *purpose: object) -> list[Rules]:
+        """A share of them have one or more options drawn at random. The last are the run's own."""
+        own, dice = as_rules(self.config.rules), random.Random(self.seed_for(*purpose, "rules"))
+
+        def drawn() -> Rules:
+            options = dice.sample(list(OPTIONS.values()), dice.choice((1, 1, 2, 3)))
+            return replace(
+                own, **{option.name: option.other_than_default(dice) for option in options}
+            )
+
+        share = self.hyper.house_rules * count / max(count - 1, 1)
+        return [drawn() if dice.random() < share else own for _ in range(count - 1)] + [own]
 
     def losses(self, played: list[Examples], batches: int) -> Iterator[dict[str, Tensor]]:
         """The policy sees each of the round's positions once, as they are many."""
@@ -234,11 +271,11 @@ class ReplayBuffer:
             column[places] = rows
         self.added += len(places)
 
-    def sample(self, device: str) -> list[Tensor]:
+    def sample(self, rows: int, device: str) -> list[Tensor]:
         # Only the newest, since early games say little about later play.
         hyper = self._hyper
         newest = max(int(self.added * hyper.replay_share), min(self.added, hyper.replay_least))
-        ages = torch.randint(min(self._size, newest), (hyper.batch_size,))
+        ages = torch.randint(min(self._size, newest), (rows,))
         places = (self.added - 1 - ages) % self._size
         return [column.index_select(0, places).to(device) for column in self._columns]
 

@@ -6,7 +6,7 @@ from cubist_env.encoding.move_features import MAX_MOVES, MOVE
 from cubist_env.kernels.bits import mix
 from cubist_env.kernels.jit import entry, kernel
 from cubist_env.kernels.memory import clear, copy, scratch, view, word
-from cubist_env.kernels.structs import Codes, Floats, Matrix, Struct, Vector, field
+from cubist_env.kernels.structs import Codes, Floats, Ints, Matrix, Struct, Vector, field
 from cubist_env.rules.actions import KINDS
 from cubist_env.rules.state import EFFECTS
 
@@ -22,6 +22,7 @@ _MOVE, _WORDS, _ACTION_BYTES = MOVE.record, MOVE.size // 8, 0xFFFF00
 BOUNDS = np.append(np.ones(CODES, np.int8), MOVE.high[FIRST_NUMBER:])
 _NUMBERS = INPUTS - CODES
 _CACHE_SLOTS = 1024
+_MULTIPLIERS = np.random.default_rng(0).integers(1 << 63, size=1 + MOVE.size // 4) | 1
 
 
 class _Numbers(Struct):
@@ -89,3 +90,16 @@ def score_moves(network: Network, rows: Codes) -> Floats:
     """The score of each row in use of a position's move features."""
     _score_rows(network, rows, scores := np.empty(len(rows)))
     return scores
+
+
+def first_twins(rows: Codes, offsets: Ints) -> Ints:
+    """For each packed row, the first of its game's rows that differ from it only in the action.
+
+    A move scorer gives such twins one score, and as an agent it plays the first.
+    """
+    features = rows.copy()
+    features[:, MOVE.entries("action")] = 0
+    games = np.arange(len(offsets) - 1).repeat(np.diff(offsets))
+    hashes = features.view(np.int32) @ _MULTIPLIERS[1:] + games * _MULTIPLIERS[0]
+    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
+    return firsts[groups]

@@ -22,7 +22,9 @@ MAX_INPUTS = 384
 SPAN = 2 * WIDE  # inputs are padded with zeros to whole spans
 _TOP = 32767
 # For each byte, eight numbers that begin with its members. So listing a set takes no branch.
-_MEMBERS = np.argsort(~np.arange(258)[:, None] >> np.arange(8) & 1, kind="stable").astype("i2").ravel()
+_MEMBERS = (
+    np.argsort(~np.arange(258)[:, None] >> np.arange(8) & 1, kind="stable").astype("i2").ravel()
+)
 
 
 class Layer(NamedTuple):

@@ -20,15 +20,19 @@ from cubist_env.packed import Packed
 from cubist_env.rules.scoring import share_of_win
 from cubist_env.rules.state import NONE, SEATS, Cards, State
 
+from .grandmaster_features import GRANDMASTER_SEAT, describe_for_grandmaster
+from .master_features import MASTER_SEAT, Piles, describe_for_master
 from .network import BLOCK, Activations, Network, aligned, dense, first_layer, reset, run_to_score
 from .quantised import MAX_INPUTS, Accumulator, Whole
-from .seat_features import MASTER_SEAT, SEAT, describe_further, describe_seat
+from .seat_features import SEAT, describe_seat
+from .threats import TableThreats, find_threats
 
+SEAT_FIELDS = {each.size: each for each in (SEAT, MASTER_SEAT, GRANDMASTER_SEAT)}
 TOWER_LAYERS = 2
 SUMMARY = BLOCK  # the width of a tower's last layer
 
 _CERTAIN = 30.0  # log-odds beyond any that a network gives
-_SEAT_SIZE = SEAT.size
+_SEAT_SIZE, _MASTER_SIZE = SEAT.size, MASTER_SEAT.size
 _CACHE_SLOTS = 64
 
 
@@ -39,6 +43,8 @@ class _Cache(Struct):
     towers: Matrix[float] = field("f4", _CACHE_SLOTS, SUMMARY)
     features: Matrix[int] = field("i1", SEATS, MAX_INPUTS)
     outlook: Outlook = field(Outlook)
+    piles: Piles = field(Piles)
+    threats: TableThreats = field(TableThreats)
     keys: Vector[int] = field("i8", _CACHE_SLOTS)
 
 
@@ -115,19 +121,27 @@ class ValueEvaluator(NamedTuple):
         cache = view(self.cache, _Cache)
         clear(cache.outlook)
         clear(cache.keys)
+        clear(cache.piles)
+        clear(cache.threats)
         for seat in range(SEATS):
             reset(self.network, cache.kept[seat])
 
     @method
     def describe(self, state: State, cards: Cards, features: Matrix[int]) -> None:
         """Write the network's input for each seat. A finished game has none."""
-        outlook, players = view(self.cache, _Cache).outlook, 0 if state.over else state.players
+        cache, players = view(self.cache, _Cache), 0 if state.over else state.players
+        outlook, threats, size = cache.outlook, cache.threats, self.network.layers[0, 1]
         for seat in range(players):
             survey_projects(state, cards, seat, self.recipes, outlook.seats[seat])
+        if players and size > _MASTER_SIZE:
+            find_threats(state, cards, self.recipes, threats)
         for seat in range(players):
-            describe_seat(state, cards, outlook, seat, features[seat])
-            if self.network.layers[0, 1] > _SEAT_SIZE:
-                describe_further(state, cards, outlook, seat, features[seat])
+            row = features[seat]
+            describe_seat(state, cards, outlook, seat, row)
+            if size > _SEAT_SIZE:
+                describe_for_master(state, cards, outlook, seat, cache.piles, row)
+            if size > _MASTER_SIZE:
+                describe_for_grandmaster(state, cards, outlook, threats, seat, cache.piles, row)
 
     @method
     def evaluate(self, state: State, cards: Cards, seat: int, chances: Vector[float]) -> float:
@@ -165,7 +179,7 @@ def _read(
 
 
 def _run(network: Network, source: Packed, chances: int, features: int) -> tuple[Floats, Codes]:
-    found = np.zeros((chances, SEATS)), np.zeros((features, SEATS, MASTER_SEAT.size), np.int8)
+    found = np.zeros((chances, SEATS)), np.zeros((features, SEATS, GRANDMASTER_SEAT.size), np.int8)
     _read(source.states, source.variants.cards, ValueEvaluator.of(network), *found)
     return found
 

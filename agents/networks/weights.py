@@ -23,8 +23,8 @@ from cubist_env.formats.files import read_bytes, write_atomic
 from .network import Network, pack_network
 from .policy import BOUNDS, INPUTS
 from .quantised import MAX_WIDTH, Layer, quantise
-from .seat_features import MASTER_SEAT, SEAT
-from .value import SUMMARY, TOWER_LAYERS
+from .seat_features import SEAT
+from .value import SEAT_FIELDS, SUMMARY, TOWER_LAYERS
 
 FORMAT = "cubist-weights/1"
 ENV = "cubist_v0"
@@ -70,7 +70,7 @@ class Weights:
         tensors = {}
         for kind in ("policy", "value") if self.kind == "master" else (self.kind,):
             layers, prefix = self.part(kind).layers(), f"{kind}." * (self.kind == "master")
-            bounds = BOUNDS if kind == "policy" else MASTER_SEAT.high[: layers[0][0].shape[1]]
+            bounds = BOUNDS if kind == "policy" else SEAT_FIELDS[layers[0][0].shape[1]].high
             for number, layer in enumerate(quantise(layers, bounds)):
                 tensors |= {f"{prefix}layers.{number}.{k}": v for k, v in layer._asdict().items()}
         return replace(self, tensors=tensors)
@@ -99,32 +99,46 @@ class Weights:
     def problem(self) -> str | None:
         """Why kernels cannot be given these tensors, if they cannot."""
         for name, tensor in self.tensors.items():
-            if tensor.dtype != np.float32 or not (np.abs(tensor) < 1e6).all():
+            if self.is_quantised:
+                if tensor.dtype != (kind := np.dtype("i2" if name.endswith("weight") else "i4")):
+                    return f"the quantised tensor {quote(name)} must hold {kind} numbers"
+            elif tensor.dtype != np.float32 or not (np.abs(tensor) < 1e6).all():
                 return f"the tensor {quote(name)} must hold float32 numbers of less than a million"
         if self.kind != "master":
-            return self._misfit(SEAT.size if self.kind == "value" else INPUTS)
-        for kind, inputs in (("policy", INPUTS), ("value", MASTER_SEAT.size)):
+            return self._misfit([SEAT.size] if self.kind == "value" else [INPUTS])
+        for kind, inputs in (("policy", [INPUTS]), ("value", list(SEAT_FIELDS)[1:])):
             if problem := Weights._misfit(self.part(kind), inputs):
                 return f"in the {kind} network, {problem}"
         extra = [name for name in self.tensors if not name.startswith(("policy.", "value."))]
         return f"the tensor {quote(extra[0])} is no part of either network" if extra else None
 
-    def _misfit(self, inputs: int) -> str | None:
-        is_value = self.kind == "value"
-        shapes: dict[str, tuple[int, ...]] = {"input_scale": (inputs,)}
-        depth = max(sum(name.startswith("layers.") for name in self.tensors) // 2, 2)
+    def _misfit(self, sizes: list[int]) -> str | None:
+        """`sizes` are the numbers of inputs that it may have."""
+        given = self.tensors.get("layers.0.weight", np.zeros(2)).shape[-1:]
+        is_value, inputs = (
+            self.kind == "value",
+            given[0] if given and given[0] in sizes else sizes[0],
+        )
+        shapes: dict[str, tuple[int, ...]] = {} if self.is_quantised else {"input_scale": (inputs,)}
+        depth = max(
+            sum(name.startswith("layers.") for name in self.tensors) // (3 - len(shapes)), 2
+        )
         for layer in range(max(depth, TOWER_LAYERS + 2) if is_value else depth):
             found = self.tensors.get(f"layers.{layer}.bias", np.zeros(2)).size
             width = 1 if layer == depth - 1 else min(max(found, 2), MAX_WIDTH)
             ends_tower = is_value and layer == TOWER_LAYERS - 1
             width = SUMMARY if ends_tower else width
             shapes |= {f"layers.{layer}.weight": (width, inputs), f"layers.{layer}.bias": (width,)}
+            shapes |= {f"layers.{layer}.shift": (1,)} if self.is_quantised else {}
             inputs = 2 * width if ends_tower else width
         for name, shape in shapes.items():
             if name not in self.tensors:
                 return f"the tensor {name!r} is missing"
             if self.tensors[name].shape != shape:
                 return f"the tensor {name!r} has the shape {self.tensors[name].shape}, not {shape}"
+            shifts = range(-200, 201) if name == f"layers.{depth - 1}.shift" else range(32)
+            if name.endswith("shift") and int(self.tensors[name][0]) not in shifts:
+                return f"the tensor {name!r} must be from {shifts[0]} to {shifts[-1]}"
         extra = [name for name in self.tensors if name not in shapes and "critic" not in name]
         return f"the tensor {quote(extra[0])} is no part of the network" if extra else None
 

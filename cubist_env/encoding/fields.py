@@ -170,6 +170,16 @@ TERMS = {
         "lowest slot. Where a seat lacks one of its ranked projects, the fields `unaided`, "
         "`short` and `rival` of that rank are 9, and its others are 0."
     ),
+    "finish": (
+        "A seat could finish a card, a second one, or the museum, if its dice cover a *recipe* for "
+        "each in turn. It has a card's bonus dice once that is finished, may clear a workroom, and "
+        "counts the die of its `gain`, `choose` and `copy` artists. An `adjust` artist widens its "
+        "first bonus die. Dice are matched greedily, so a rare way is missed."
+    ),
+    "finishing roll": (
+        "One of the 36 rolls with which a seat could *finish* something in its next turn, if the "
+        "table stayed as it is. For a seat that has rolled, it is this turn, and all 36 are alike."
+    ),
     "first project": "A seat's best *project*.",
     "main workroom": "The workroom of the *first project*, or A if there is none.",
     "second project": (

@@ -39,7 +39,11 @@ def _products(builder: Any, a: Any, b: Any) -> Any:
     return builder.mul(builder.sext(a, wide), builder.sext(b, wide))
 
 
-@intrinsic(lambda _, sums, table, start, pairs, places, at: types.none(sums, table, types.int64, pairs, places, types.int64))
+@intrinsic(
+    lambda _, sums, table, start, pairs, places, at: types.none(
+        sums, table, types.int64, pairs, places, types.int64
+    )
+)
 def add_products(*call: Any) -> None:
     """Add to 64 sums the products of four pairs of int16 with their rows of weights.
 
@@ -63,7 +67,9 @@ def add_products(*call: Any) -> None:
 def rectify(*call: Any) -> None:
     """Write 64 sums as int16: shifted down, and kept from 0 to 32,767."""
     _, builder, _, (_, shift, _, start) = call
-    sums = builder.ashr(builder.load(_at(call, 0, _I32, _I64(0)), align=4), _repeated(builder, shift))
+    sums = builder.ashr(
+        builder.load(_at(call, 0, _I32, _I64(0)), align=4), _repeated(builder, shift)
+    )
     # Clamping to int16 first lets one instruction both clamp and narrow.
     for sign, limit in ((">", 32767), ("<", -32768)):
         bound = _SUMS([limit] * WIDE)
@@ -88,7 +94,9 @@ def replace(*call: Any) -> None:
 def nonzero(*call: Any) -> Any:
     """The set of those among 64 pairs of int16 that are not both zero."""
     builder, pairs = call[1], _at(call, 0, _I32, call[3][1])
-    return builder.bitcast(builder.icmp_signed("!=", builder.load(pairs, align=2), _SUMS(None)), _I64)
+    return builder.bitcast(
+        builder.icmp_signed("!=", builder.load(pairs, align=2), _SUMS(None)), _I64
+    )
 
 
 @intrinsic(lambda _, a, start, b, other: types.int64(a, types.int64, b, types.int64))

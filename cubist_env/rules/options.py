@@ -4,6 +4,7 @@ An option is declared here alone. The flags, the stored files, the table's pages
 table follow from it, and kernels find its value in a field of `Cards`.
 """
 
+import random
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
@@ -59,6 +60,12 @@ class RuleOption(NamedTuple):
             return str(value).lower()
         last = max(seat for seat in range(SEATS) if seat < 2 or value[seat] != self.default[seat])
         return ",".join(map(str, value[: last + 1]))
+
+    def other_than_default(self, dice: random.Random) -> Any:
+        while True:
+            drawn = tuple(dice.choices(self.values, k=SEATS))
+            if (value := drawn if self.is_by_seat else drawn[0]) != self.default:
+                return value
 
     def for_kernels(self, value: Any) -> Any:
         return self.values.index(value) if isinstance(value, str) else value

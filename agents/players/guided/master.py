@@ -3,11 +3,12 @@
 `Guided` is all that does not depend on where the networks run. Master's run inside its kernel.
 """
 
+import copy
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -119,6 +120,11 @@ class Guided(LineAgent):
     def _estimate(self, states: States) -> Floats:
         """The value network's chances, or the shares where the game is over. Zeros may follow."""
         raise NotImplementedError
+
+    def with_settings(self, settings: GuidedSettings) -> Self:
+        other = copy.copy(self)
+        other._settings = settings
+        return other
 
     def _parts(
         self, source: Packed, games: Ints, seeds: Ints, settings: GuidedSettings
