@@ -114,7 +114,8 @@ def describe_for_grandmaster(
                 row.winning_near = max(row.winning_near, 4 - project.short)
     main, slots = ranked_slots(own[0], own[1])
     for rank in range(4):
-        if (slot := slots[rank]) == SCULPTURE_SLOTS:
+        slot = slots[rank]
+        if slot == SCULPTURE_SLOTS:
             continue
         card = cards.sculptures[state.sculptures[slot]]
         row.last_lead[rank] = within(lead + card.points, 4) * row.cards_to_end[0]

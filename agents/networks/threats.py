@@ -29,7 +29,7 @@ from cubist_env.kernels.lanes import (
 from cubist_env.kernels.memory import clear, scratch, view, word
 from cubist_env.kernels.structs import Bytes, Matrix, Struct, Vector, field
 from cubist_env.rules.hand import faces_in
-from cubist_env.rules.shapes import CELL_OF, SQUARES, stack_die
+from cubist_env.rules.shapes import CELL_OF, SQUARES, fit_display, stack_die
 from cubist_env.rules.state import (
     ADJUSTS,
     ALL_FACES,
@@ -210,8 +210,8 @@ def _build(
     after: _Hands,
 ) -> int:
     """Pay for a card, with the recipes that some roll might cover."""
-    card, near, most = cards.sculptures[state.sculptures[slot]], scratch(RecipeList), means.hand
-    place = find_recipes(room, room_key(room), card, True, cards.any_neighbour, cache)
+    near, most = scratch(RecipeList), means.hand
+    place = find_recipes(room, room_key(room), cards, state.sculptures[slot], cache)
     for die in members(spares):
         for value in range(1, 7):
             most += has(means.faces[die], value) * only(8 * value)
@@ -300,18 +300,6 @@ def _tally(
         _keep(best.wins, after, needed <= missing)
 
 
-@small_kernel
-def _site(
-    state: State, cards: Cards, seat: int, index: int, slot: int, rooms: _Rooms
-) -> tuple[Room, int]:
-    """A workroom, or after them a cleared one, and the dice that it lacks for a card."""
-    number = state.sculptures[slot]
-    if index == ROOMS:
-        return rooms.empty, _NEVER if number == NONE else cards.sculptures[number].dice
-    room = state.seats[seat].rooms[index]
-    return room, _NEVER if room.missing[slot] == NONE else room.missing[slot]
-
-
 @kernel
 def _find(
     state: State, cards: Cards, seat: int, table: int, cache: RecipeCache, found: _SeatThreats
@@ -331,10 +319,12 @@ def _find(
     clear(found.rolls)
     _tally(state, cards, seat, means, start, means.bonus, (0, 0, 0), rooms, best)
     is_last = player.sculptures + 1 == cards.sculptures_to_end
+    fit_display(state, cards, rooms.empty)
+    # After the workrooms comes one that has been cleared.
     for index in range(ROOMS + (min(player.rooms[0].dice, player.rooms[1].dice) > 0)):
+        room = player.rooms[index] if index < ROOMS else rooms.empty
         for slot in range(SCULPTURE_SLOTS):
-            room, missing = _site(state, cards, seat, index, slot, rooms)
-            if missing > means.dice:
+            if not 0 <= room.missing[slot] <= means.dice:
                 continue
             rolls = _build(room, state, cards, slot, means, spares, cache, start, first)
             if index < ROOMS:
@@ -347,12 +337,13 @@ def _find(
             store(first.spare, 0, load(first.spare, 0) | gained)
             bonus, more = means.bonus | gained, spares | gained
             _tally(state, cards, seat, means, first, bonus, (1, card.points + 0, 0), rooms, best)
-            for other in range(0 if is_last else ROOMS + 1):
-                for next_slot in range(SCULPTURE_SLOTS if other != index or other == ROOMS else 0):
-                    room, further = _site(state, cards, seat, other, next_slot, rooms)
-                    if next_slot == slot or missing + further > means.dice + card.bonus_dice:
-                        continue
-                    if _build(room, state, cards, next_slot, means, more, cache, first, second):
+            dice = means.dice + card.bonus_dice - room.missing[slot]
+            for other in members((7 & ~only(index) | only(ROOMS)) * (not is_last)):
+                next_room = player.rooms[other] if other < ROOMS else rooms.empty
+                for next_slot in members(7 & ~only(slot)):
+                    if 0 <= next_room.missing[next_slot] <= dice and _build(
+                        next_room, state, cards, next_slot, means, more, cache, first, second
+                    ):
                         last = cards.sculptures[state.sculptures[next_slot]]
                         won = 2, card.points + last.points, last.bonus_dice + 0
                         _tally(state, cards, seat, means, second, bonus, won, rooms, best)

@@ -119,7 +119,6 @@ class ValueEvaluator(NamedTuple):
     @method
     def start(self, root: State, cards: Cards) -> None:
         cache = view(self.cache, _Cache)
-        clear(cache.outlook)
         clear(cache.keys)
         clear(cache.piles)
         clear(cache.threats)

@@ -57,7 +57,7 @@ class RecipeCache(Struct):
     asked: int = field("i8")  # surveys
 
 
-class _List(Struct):
+class RecipeList(Struct):
     length: int = field("i8")
     recipes: Vector[int] = field("i4", _MAX_RECIPES)  # five bits of count for each face
 
@@ -107,7 +107,7 @@ def room_key(room: Room) -> int:
 
 
 @kernel
-def _add_recipe(found: _List, recipe: int) -> None:
+def _add_recipe(found: RecipeList, recipe: int) -> None:
     for index in range(found.length):
         if found.recipes[index] == recipe:
             return
@@ -116,8 +116,8 @@ def _add_recipe(found: _List, recipe: int) -> None:
 
 
 @kernel
-def _list_recipes(
-    room: Room, pose: Vector[int], slide: int, any_neighbour: int, found: _List
+def list_recipes(
+    room: Room, pose: Vector[int], slide: int, any_neighbour: int, found: RecipeList
 ) -> None:
     """Try every value for each new column of one placement, working outward from the old ones."""
     stack = scratch(_Stack)
@@ -177,7 +177,7 @@ def _add(key: int, place: int, cache: RecipeCache) -> int:
 
 @kernel
 def _store_recipes(room: Room, card: SculptureCard, any_neighbour: int, cache: RecipeCache) -> int:
-    found = scratch(_List)
+    found = scratch(RecipeList)
     found.length = fits = 0
     for index in range(card.placement_count if room.dice else 1):
         outside = 0
@@ -185,7 +185,7 @@ def _store_recipes(room: Room, card: SculptureCard, any_neighbour: int, cache: R
             outside |= room.layers[level] & ~card.placements[level, index]
         if outside == 0:
             pose, slide = card.poses[card.placement_pose[index]], card.placement_slide[index]
-            _list_recipes(room, pose, slide, any_neighbour, found)
+            list_recipes(room, pose, slide, any_neighbour, found)
             fits = 1
     if not fits:
         return NO_FIT

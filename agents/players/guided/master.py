@@ -123,7 +123,7 @@ class Guided(LineAgent):
 
     def with_settings(self, settings: GuidedSettings) -> Self:
         other = copy.copy(self)
-        other._settings = settings
+        vars(other)["_settings"] = settings
         return other
 
     def _parts(

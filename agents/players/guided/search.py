@@ -53,24 +53,17 @@ def _turn_key(state: State, seat: int) -> int:
     else:
         a, b = _shape_key(player.rooms[0]), _shape_key(player.rooms[1])
         key = mix(mix(min(a, b), 0), max(a, b))
+    # Each part is mixed alone, so that none waits for another.
     for other in range(state.players):
-        key = mix(mix(key, 0), word(state.seats[other].storeroom, 0))
+        key ^= mix(word(state.seats[other].storeroom, 0), other)
     museum = state.museum
-    for part in (
-        word(state.tray, 0),
-        word(state.salvage, 0),
-        word(player.bonus, 0),
-        word(state.artists, 0),
-        word(state.artists, 1),
-        word(museum.values, 0),
-        word(museum.values, 1),
-        word(museum.heights, 0),
-        word(museum.heights, 1),
-        player.won,
-        word(state.sculptures, 0),  # with the table's size, the mover and any pending artist
-    ):
-        key = mix(mix(key, 0), part)
-    return key
+    for index in range(2):  # a value or a height takes half a byte
+        key ^= mix(word(museum.values, index) | word(museum.heights, index) << 4, 4 + index)
+        key ^= mix(word(state.artists, index), 6 + index)
+    key ^= mix(word(state.tray, 0), 8) ^ mix(word(state.salvage, 0), 9)
+    key ^= mix(word(player.bonus, 0), 10) ^ mix(player.won, 11)
+    # With the cards on display come the table's size, the mover and any pending artist.
+    return key ^ mix(word(state.sculptures, 0), 12)
 
 
 UNIT = 1 << 16  # regrets are whole numbers of these parts, so that equal sums tie
