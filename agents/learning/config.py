@@ -63,7 +63,12 @@ RELEASE_0_1: dict[str, dict[str, Any]] = {
     },
     "value": {"deck_shapes": "all"},
     # And those that release 0.2's lack.
-    "master": {"seat_features": "master", "imitation_rounds": 0, "quick_share": 0.0},
+    "master": {
+        "seat_features": "master",
+        "imitation_rounds": 0,
+        "quick_share": 0.0,
+        "optimizer": "adamw",
+    },
 }
 
 

@@ -49,7 +49,7 @@ _curve = _group("Learning curve and checkpoints", *METHODS)
 SHARE, COUNT = real(0, 1), whole(1, 1_000_000)
 
 # The defaults that differ in a run with a start, whose weights need smaller steps than new ones.
-WITH_START: dict[str, dict[str, Any]] = {"ppo": {"learning_rate": 6e-4}}
+WITH_START = {"ppo": {"learning_rate": 6e-4}, "master": {"learning_rate": 1e-3}}
 WIDTHS = ("width", "last_width", "policy_width", "policy_last_width")  # a start has its own
 
 
@@ -66,9 +66,9 @@ class Hyperparameters(Generic[Int, Float]):
         {"ppo": 32, "value": 64, "master": 128}, whole(2, 1024), "Units in the last hidden layer."
     )
     learning_rate: Float = _all(
-        {"ppo": 8e-3, "value": 1.5e-3, "master": 1e-3},
+        {"ppo": 8e-3, "value": 1.5e-3, "master": 4e-3},
         SHARE,
-        "Adam's rate at first. It falls linearly. With a start, ppo's default is 0.0006.",
+        "Adam's rate at first. It falls linearly. With a start: 0.0006, and 0.001 for master.",
     )
     learning_rate_floor: Float = _all(
         {"ppo": 0.03, "value": 0.02, "master": 0.02},
@@ -79,7 +79,7 @@ class Hyperparameters(Generic[Int, Float]):
         {"ppo": 1e-5, "value": 1e-8, "master": 1e-8}, real(1e-12, 1), "Adam's epsilon."
     )
     batch_size: Int = _all(
-        {"ppo": 2048, "value": 256, "master": 256}, whole(2, 65_536), "Examples in a minibatch."
+        {"ppo": 2048, "value": 256, "master": 1024}, whole(2, 65_536), "Examples in a minibatch."
     )
     max_rounds: Int = _all(
         30, whole(1, 1000), "Rounds of play at which a training game is cut off."
@@ -141,7 +141,9 @@ class Hyperparameters(Generic[Int, Float]):
     replay_share: Float = _value(0.5, SHARE, "The newest share of all examples that is sampled.")
     replay_least: Int = _value(20_000, whole(1, 10_000_000), "The fewest that this share may be.")
     replay_ratio: Float = _value(
-        4.0, real(0.01, 1000), "Times that an example is used, on average."
+        {"value": 4.0, "master": 2.0},
+        real(0.01, 1000),
+        "Times that an example is used, on average.",
     )
     averaging: Float = _value(0.01, SHARE, "The step of the running mean of weights that plays.")
     early_averaging: Float = _value(0.2, SHARE, "Over the round's number, that step if larger.")
@@ -151,7 +153,9 @@ class Hyperparameters(Generic[Int, Float]):
         whole(1, 1024),
         "Tasks in a round; each runs on one thread or worker.",
     )
-    games_per_task: Int = _self_play(32, whole(1, 4096), "Games in a task.")
+    games_per_task: Int = _self_play(
+        {"value": 32, "master": 96}, whole(1, 4096), "Games in a task."
+    )
     search_budget: Int = _self_play(
         {"value": 160, "master": 48}, whole(1, 8000), "Positions in a full search."
     )
@@ -167,6 +171,9 @@ class Hyperparameters(Generic[Int, Float]):
         "float32",
         choice("float32", "bfloat16"),
         "Of the learning. bfloat16 is faster on newer chips.",
+    )
+    optimizer: str | None = _master(
+        "soap", choice("soap", "adamw"), "SOAP needs fewer examples, and AdamW less time a step."
     )
     seat_features: str | None = _master(
         "grandmaster",

@@ -1,6 +1,7 @@
 """What the learners share: measuring, checkpoints, seeds, decks and starting weights."""
 
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ from torch import nn
 from cubist_env import CubistError, Deck
 from cubist_env.checks import quote
 from cubist_env.formats.decks import as_deck
+from cubist_env.rules.options import as_rules
 from cubist_env.seeds import hash_seed
 
-from ..names import parse
-from ..networks.weights import Weights
+from ..names import RUN_WEIGHTS, parse
+from ..networks.weights import EVERY_RULE, Weights, seen_in
 from ..play.workers import cores
 from ..registry import find_weights, from_weights
 from ..solo.games import SoloGames
@@ -38,6 +40,7 @@ class Learner:
         self.hyper = hyperparameters_of(config)
         self.torch_threads = self.threads
         self.rounds = 0  # calls of `advance`
+        self._rules_met = seen_in(as_rules(config.rules))
 
     def advance(self, progress: float) -> tuple[int, dict[str, float]]:
         """Learn some more, `progress` of the way through the run. Gives the steps and figures."""
@@ -45,6 +48,11 @@ class Learner:
 
     def weights(self) -> Weights:
         raise NotImplementedError
+
+    def to_save(self) -> Weights:
+        """The weights, with the rules that they and their start have met."""
+        seen = self._rules_met | ({EVERY_RULE} if self.hyper.house_rules else set())
+        return replace(self.weights(), rules=seen)
 
     def warm_up(self) -> None:
         """Call each kernel that `advance` needs and a measurement does not."""
@@ -128,6 +136,9 @@ class Learner:
         start, networks = self.config.start, {}
         for name in starts_of(str(start)) if start else ():
             weights = find_weights(parse(name).pinned)
+            self._rules_met |= weights.rules
+            if weights.is_quantised:
+                raise CubistError(f"{name}: quantised weights cannot learn; use {RUN_WEIGHTS}")
             if kind and weights.kind != kind and (weights.kind, kind) != ("master", "policy"):
                 raise CubistError(
                     f"{name}: this method needs {kind} weights, not {weights.kind} weights"

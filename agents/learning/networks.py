@@ -69,6 +69,14 @@ def input_scale(fields: Fields) -> Tensor:
     return torch.from_numpy(1 / np.sqrt(fields.high.astype(np.float32)))
 
 
+def standardise(network: MoveScorer | ValueNetwork, inputs: Tensor) -> None:
+    """Start a new network as if these unscaled inputs had a mean of 0 and a like spread."""
+    first: Any = network.layers[0]
+    with torch.no_grad():
+        network.input_scale.copy_(0.5 / (inputs.std(0, correction=0) + 0.3))
+        first.bias -= first.weight @ (inputs.mean(0) * network.input_scale)
+
+
 def dense_layers(widths: Sequence[int]) -> nn.ModuleList:
     return nn.ModuleList(nn.Linear(*pair) for pair in pairwise(widths))
 

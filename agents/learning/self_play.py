@@ -20,7 +20,7 @@ import torch
 from torch import Tensor, nn
 
 from cubist_env.checks import CubistError, whole_number
-from cubist_env.kernels.structs import Floats
+from cubist_env.kernels.structs import Codes, Floats
 from cubist_env.rules.options import OPTIONS, Rules, as_rules
 
 from ..names import parse
@@ -35,10 +35,19 @@ from ..players.scored.champion import SearchSettings
 from .config import TrainConfig
 from .hyperparameters import HYPERPARAMETERS, InForce
 from .learner import Learner, Tensors, under
-from .networks import MoveScorer, ValueNetwork, hidden_widths, load_weights, scores_of, to_weights
+from .networks import (
+    MoveScorer,
+    ValueNetwork,
+    hidden_widths,
+    load_weights,
+    scores_of,
+    standardise,
+    to_weights,
+)
 from .packing import PackedMoves, places
 from .policy import NEVER
 from .search_games import Examples, Searching, SelfPlayTask, play_champion, play_master
+from .soap import Soap
 
 
 class ValueLearner(Learner):
@@ -51,12 +60,11 @@ class ValueLearner(Learner):
         self.seed_model()
         self.module = self.new_module().to(config.device)
         self._average = copy.deepcopy(self.module).requires_grad_(False)
-        self.optimizer = torch.optim.AdamW(
-            self.module.parameters(),
-            eps=self.hyper.adam_eps,
-            weight_decay=self.hyper.weight_decay,
-            fused=True,
-        )
+        settings = {"eps": self.hyper.adam_eps, "weight_decay": self.hyper.weight_decay}
+        if self.hyper.optimizer == "soap":
+            self.optimizer = Soap(self.module, **settings)
+        else:
+            self.optimizer = torch.optim.AdamW(self.module.parameters(), fused=True, **settings)
         self._replays = {players: ReplayBuffer(self.hyper) for players in config.players}
         is_alone = executor or self.threads == 1
         self._own_pool = None if is_alone else ThreadPoolExecutor(self.threads)
@@ -227,11 +235,21 @@ class MasterLearner(ValueLearner):
         weighed = [each.moves._asdict() for each in played if each.moves]
         moves = PackedMoves(weighed, self.config.device)
         device, is_halved = moves.counts.device, self.hyper.precision == "bfloat16"
+        if self.rounds == 1 and not self.config.start and len(moves.counts):
+            self._standardise(
+                played[0].features,
+                moves.take(torch.arange(len(moves.counts)).to(device))["features"],
+            )
         for chosen in torch.randperm(len(moves.counts)).to(device).tensor_split(batches):
             with torch.autocast(device.type, torch.bfloat16, is_halved):
                 value_loss = self.value_loss(self._value)
                 policy_loss = self._policy_loss(**moves.take(chosen))
             yield {"value_loss": value_loss, "policy_loss": policy_loss}
+
+    def _standardise(self, seats: Codes, moves: Tensor) -> None:
+        standardise(self._policy, self._policy.inputs(moves) / self._policy.input_scale)
+        standardise(self._value, torch.tensor(seats).flatten(0, 1).float().to(moves.device))
+        self._average.load_state_dict(self.module.state_dict())
 
     def _policy_loss(self, features: Tensor, values: Tensor, counts: Tensor) -> Tensor:
         """The divergence from the search's choice, among the moves that the search weighed."""

@@ -48,6 +48,7 @@ from .self_play import MasterLearner, ValueLearner
 
 FORMAT = "cubist-checkpoint/1"
 CHECKPOINT, BEST = "checkpoint.safetensors", "best.safetensors"
+QUANTISED = "quantised.safetensors"
 _BY_SELF_PLAY = {"value": ValueLearner, "master": MasterLearner}
 
 
@@ -270,7 +271,7 @@ def _check(learner: Learner, history: History) -> float:
     games = max(config.check_games, len(config.players))  # one at least at each table size
     rate = learner.measure(games, history.steps)
     if all(rate.value >= point.win_rate for point in history.curve):
-        learner.weights().save(history.folder / BEST)
+        learner.to_save().save(history.folder / BEST)
     history.curve.append(
         Point(history.seconds / 60, history.steps, games, rate.value, rate.low, rate.high)
     )
@@ -284,7 +285,12 @@ def _save_checkpoint(learner: Learner, history: History) -> None:
     done = {"seconds": history.seconds, "steps": history.steps, "curve": curve}
     stamp = {"format": FORMAT, "learner": json.dumps(notes), "history": json.dumps(done)}
     write_atomic(folder / CHECKPOINT, stamped_bytes(stamp, tensors))
-    learner.weights().save(folder / RUN_WEIGHTS)
+    _save_weights(learner, folder)
+
+
+def _save_weights(learner: Learner, folder: Path) -> None:
+    (weights := learner.to_save()).save(folder / RUN_WEIGHTS)
+    weights.quantised().save(folder / QUANTISED)
 
 
 def _load_checkpoint(learner: Learner, history: History) -> None:
@@ -297,7 +303,7 @@ def _load_checkpoint(learner: Learner, history: History) -> None:
             )
         return  # the run is new, or stopped before its first one
     # It grows with the widths and the opponent pool, whose ranges are its only limit.
-    stamp, tensors = read_stamped(path, FORMAT, path.stat().st_size)
+    stamp, tensors = read_stamped(path, [FORMAT], path.stat().st_size)
     try:
         learner.restore(tensors, json.loads(stamp["learner"]))
         saved = json.loads(stamp["history"])
@@ -307,7 +313,7 @@ def _load_checkpoint(learner: Learner, history: History) -> None:
         cause = str(error).splitlines()[-1].strip()
         raise CubistError(f"{path}: it does not fit the run's {CONFIG} ({cause})") from None
     # The run may have been killed between the two files.
-    learner.weights().save(history.folder / RUN_WEIGHTS)
+    _save_weights(learner, history.folder)
 
 
 def _config_text(config: TrainConfig) -> str:

@@ -16,9 +16,10 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from cubist_env import CubistError
+from cubist_env import CubistError, Rules
 from cubist_env.checks import quote
 from cubist_env.formats.files import read_bytes, write_atomic
+from cubist_env.rules.options import OPTIONS, PUBLISHED
 
 from .network import Network, pack_network
 from .policy import BOUNDS, INPUTS
@@ -26,24 +27,31 @@ from .quantised import MAX_WIDTH, Layer, quantise
 from .seat_features import SEAT
 from .value import SEAT_FIELDS, SUMMARY, TOWER_LAYERS
 
-FORMAT = "cubist-weights/1"
+FORMAT, FORMAT_0_2 = "cubist-weights/2", "cubist-weights/1"
 ENV = "cubist_v0"
 MAX_BYTES = 64_000_000
 
+EVERY_RULE = "*"
 KINDS = ("policy", "value", "master")
+
+
+def seen_in(rules: Rules) -> frozenset[str]:
+    return frozenset(f"{name}={OPTIONS[name].spell(value)}" for name, value in vars(rules).items())
 
 
 @dataclass(frozen=True)
 class Weights:
     kind: str  # one of KINDS
     tensors: dict[str, Any]
+    rules: frozenset[str] = seen_in(PUBLISHED)  # the options' values that training met
 
     def part(self, kind: str) -> "Weights":
         """The policy or the value network of master's weights. Other weights are one already."""
         if self.kind != "master":
             return self
         names = [name for name in self.tensors if name.startswith(f"{kind}.")]
-        return Weights(kind, {name.partition(".")[2]: self.tensors[name] for name in names})
+        tensors = {name.partition(".")[2]: self.tensors[name] for name in names}
+        return Weights(kind, tensors, self.rules)
 
     @property
     def is_quantised(self) -> bool:
@@ -77,6 +85,7 @@ class Weights:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         stamp = {"format": FORMAT, "kind": self.kind, "env": ENV}
+        stamp["rules"] = " ".join(sorted(self.rules))
         if len(data := stamped_bytes(stamp, self.tensors)) > MAX_BYTES:
             raise CubistError(
                 f"{path}: these weights take {len(data):,} bytes, and the limit is {MAX_BYTES:,}"
@@ -85,13 +94,15 @@ class Weights:
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "Weights":
-        stamp, tensors = read_stamped(path, FORMAT)
+        stamp, tensors = read_stamped(path, [FORMAT, FORMAT_0_2])
         if stamp.get("env") != ENV:
             raise CubistError(f"{path}: the weights are for {quote(stamp.get('env'))}, not {ENV}")
         if stamp.get("kind") not in KINDS:
             kind = quote(stamp.get("kind"))
             raise CubistError(f"{path}: the kind {kind} is not policy or value or master")
         weights = Weights(stamp["kind"], tensors)
+        if "rules" in stamp:
+            weights = replace(weights, rules=frozenset(stamp["rules"].split()))
         if problem := weights.problem():
             raise CubistError(f"{path}: {problem}")
         return weights
@@ -158,7 +169,7 @@ def _header(data: bytes) -> tuple[dict[str, Any], int]:
 
 
 def read_stamped(
-    path: str | os.PathLike[str], expected: str, limit: int = MAX_BYTES
+    path: str | os.PathLike[str], expected: list[str], limit: int = MAX_BYTES
 ) -> tuple[dict[str, str], Any]:
     """The stamp and the tensors of a safetensors file in one of our formats."""
     data = read_bytes(path, limit)
@@ -173,7 +184,7 @@ def read_stamped(
         cause = "is cut short or damaged" if data[8:9] == b"{" else "is not a safetensors file"
         raise CubistError(f"{path}: the file {cause} ({quote(str(error))})") from None
     stamp = _header(data)[0].get("__metadata__") or {}
-    if stamp.get("format") != expected:
+    if stamp.get("format") not in expected:
         found = f"is {quote(stamp['format'])}" if "format" in stamp else "has no Cubist stamp"
-        raise CubistError(f"{path}: the file {found}, and this release reads {expected!r}")
+        raise CubistError(f"{path}: the file {found}, and this release reads {expected[0]!r}")
     return stamp, tensors
