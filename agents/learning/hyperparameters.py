@@ -79,7 +79,7 @@ class Hyperparameters(Generic[Int, Float]):
         {"ppo": 1e-5, "value": 1e-8, "master": 1e-8}, real(1e-12, 1), "Adam's epsilon."
     )
     batch_size: Int = _all(
-        {"ppo": 2048, "value": 256, "master": 1024}, whole(2, 65_536), "Examples in a minibatch."
+        {"ppo": 2048, "value": 256, "master": 512}, whole(2, 65_536), "Examples in a minibatch."
     )
     max_rounds: Int = _all(
         30, whole(1, 1000), "Rounds of play at which a training game is cut off."
@@ -154,7 +154,7 @@ class Hyperparameters(Generic[Int, Float]):
         "Tasks in a round; each runs on one thread or worker.",
     )
     games_per_task: Int = _self_play(
-        {"value": 32, "master": 96}, whole(1, 4096), "Games in a task."
+        32, whole(1, 4096), "Games in a task."
     )
     search_budget: Int = _self_play(
         {"value": 160, "master": 48}, whole(1, 8000), "Positions in a full search."
@@ -182,7 +182,7 @@ class Hyperparameters(Generic[Int, Float]):
     )
     house_rules: Float = _master(0.0, SHARE, "The share of games under random rule options.")
     imitation_rounds: Int = _master(
-        6, whole(0, 1_000_000), "Rounds of the teacher's games, with no start."
+        3, whole(0, 1_000_000), "Rounds of the teacher's games, with no start."
     )
     quick_share: Float = _master(
         0.8, SHARE, "The share of searches that are quick, and teach only the value network."

@@ -58,7 +58,7 @@ def config(out, method="ppo", **settings):
 
 
 def checkpoint(folder):
-    stamp, tensors = read_stamped(folder / "checkpoint.safetensors", FORMAT)
+    stamp, tensors = read_stamped(folder / "checkpoint.safetensors", [FORMAT])
     return json.loads(stamp["history"]), tensors
 
 
@@ -209,7 +209,7 @@ def test_a_run_of_so_many_steps_repeats_exactly(method, tmp_path):
 
 
 def safetensors_of(path):
-    return read_stamped(path, "cubist-weights/1")[1]
+    return read_stamped(path, ["cubist-weights/2"])[1]
 
 
 @pytest.mark.parametrize("method", ["ppo", "value"])
