@@ -115,6 +115,8 @@ def _value_graph(graph: _Graph, features: str, weights: Weights) -> None:
 
 
 def to_onnx(weights: Weights) -> ModelProto:
+    if weights.is_quantised:
+        raise CubistError("ONNX takes the float weights, such as a run's policy.safetensors")
     graph, is_policy = _Graph(), weights.kind == "policy"
     features = graph.add("Cast", "features", to=TensorProto.FLOAT)
     (_policy_graph if is_policy else _value_graph)(graph, features, weights)

@@ -38,6 +38,7 @@ PRESETS = {
     "medium": Preset("value", "champion", {"budget": 100, "noise": 0.08}),
     "easy": Preset("value", "champion", {"budget": 50, "noise": 0.17}),
     "master": Preset("master", "master"),
+    "grandmaster": Preset("master", "grandmaster", {"quantised": True}),
 }
 
 #: The families that take each option, and their checks. Every family also takes `deny`.

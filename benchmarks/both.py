@@ -8,8 +8,8 @@ import numpy as np
 
 from benchmarks.stepping import random_actions, timer_of
 from benchmarks.users import EFFECTS, KINDS, TorchPolicy
-from benchmarks.waiting import FIRST_STEP, seconds_to_run
-from cubist_agents import make, search_with
+from benchmarks.waiting import FIRST_STEP, play_games, seconds_to_run
+from cubist_agents import make, review, search_with
 from cubist_agents.arena import evaluate
 from cubist_env import BatchEnv, Game
 
@@ -151,7 +151,32 @@ def searches(games, in_model=False):
     return timer_of(plan)
 
 
+def turns(name):
+    """Turns a second in whole games of an agent against itself."""
+    agents, seeds = [make(name)] * 2, count(0, 8)
+
+    def play():
+        first, began = next(seeds), perf_counter()
+        return play_games(agents, range(first, first + 8)).turns.sum(), perf_counter() - began
+
+    return timer_of(play)
+
+
+def reviews():
+    """Reviews a second of a game between `planner`s, with `master` as the judge."""
+    record = play_games([make("planner")] * 2, [0]).record(0)
+
+    def one():
+        began = perf_counter()
+        review(record, judge="master")
+        return 1, perf_counter() - began
+
+    return timer_of(one)
+
+
 MEASURES = {
+    "reviews": reviews,
+    "turns of master": lambda: turns("master"),
     "search_with, 256 games": lambda: searches(256),
     "search_with, 256 games, % inside": lambda: searches(256, in_model=True),
     "search_with, one game": lambda: searches(1),

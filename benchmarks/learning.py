@@ -2,9 +2,9 @@
 
     python -m benchmarks.learning --out docs/images/learning.png
 
-`ppo` and `value` are the runs of `cubist train`, stopped once they have passed `planner`. `plain`
-is a user's own MaskablePPO script with the same policy and hyperparameters, stopped once it has
-passed `greedy`. To pass is to have the whole 95% interval above an even share. The clock stops
+`ppo`, `value` and `master` are the runs of `cubist train`, stopped once they have passed `planner`.
+`plain` is a user's own MaskablePPO script with the same policy and hyperparameters, stopped once it
+has passed `greedy`. To pass is to have the whole 95% interval above an even share. The clock stops
 while a learner is measured, each time on new seeds.
 """
 
@@ -22,7 +22,7 @@ from cubist_agents import make
 from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, ppo
 from cubist_agents.learning.config import hyperparameters_of
 from cubist_agents.learning.networks import to_weights
-from cubist_agents.learning.self_play import ValueLearner
+from cubist_agents.learning.self_play import MasterLearner, ValueLearner
 from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.play.workers import cores
 from cubist_agents.registry import from_weights
@@ -34,7 +34,7 @@ LOOKS = count()
 
 
 def wins(weights, opponent, games):
-    agent = from_weights(weights, "learner", budget=300 if weights.kind == "value" else None)
+    agent = from_weights(weights, "learner", budget={"value": 300, "master": 30}.get(weights.kind))
     seeds, rival = game_seeds(7000 + next(LOOKS), range(games // 2)), make(opponent)
     first, second = play_games([agent, rival], seeds), play_games([rival, agent], seeds)
     return share((first.shares[:, 0] + second.shares[:, 1]) / 2)
@@ -42,7 +42,9 @@ def wins(weights, opponent, games):
 
 def ours(method, seed, workers, schedule):
     config = TrainConfig(method=method, seed=seed, workers=workers)
-    learner = ppo.PPOLearner(config) if method == "ppo" else ValueLearner(config)
+    learner = {"ppo": ppo.PPOLearner, "value": ValueLearner, "master": MasterLearner}[method](
+        config
+    )
     learner.warm_up()
     torch.set_num_threads(learner.torch_threads)
     return (
@@ -104,8 +106,15 @@ def main():
     parser.add_argument("--minutes", type=float, default=2, help="that the schedules are set for")
     parser.add_argument("--games", type=int, default=600)
     parser.add_argument("--out", default="learning.png")
+    parser.add_argument("--methods", nargs="+", help="some of master, value, ppo and plain")
     args = parser.parse_args()
-    goals = {"value": ["planner"], "ppo": ["greedy", "planner"], "plain": ["greedy"]}
+    goals = {
+        "master": ["planner"],
+        "value": ["planner"],
+        "ppo": ["greedy", "planner"],
+        "plain": ["greedy"],
+    }
+    goals = {method: goals[method] for method in args.methods or goals}
     results = {method: [] for method in goals}
     for seed in (11, 12, 13):
         for method, opponents in goals.items():

@@ -35,6 +35,12 @@ MEASURES = {
         MEASURES["packed move features"], CORES
     ),
     "packed move features, ten times the batch": partial(both.features_step, 5120, "packed"),
+    "packed move features, ten times, two threads": partial(
+        both.features_step, 5120, "packed", threads=2
+    ),
+    "packed move features, ten times, two processes": lambda: stepping.in_two_processes(
+        MEASURES["packed move features, ten times the batch"], CORES
+    ),
     "BatchEnv(40960)": lambda: stepping.cubist_batch(40960),
     "playouts": stepping.cubist_playouts,
     "OpenSpiel, no observation": lambda: stepping.open_spiel_backgammon(observe=False),
@@ -59,10 +65,12 @@ MEASURES = {
     },
     **{f"evaluate, {name}": partial(users.evaluations, name) for name in users.POLICIES},
     **{f"as opponent, {name}": partial(users.as_opponent, name) for name in users.POLICIES},
+    "turns of master, quantised": partial(both.turns, "master,quantised=true"),
     **both.MEASURES,
 }
 PEERS = ("connect_four_v3", "OpenSpiel", "Pgx", "imports of")
 RATIOS = [
+    ("turns of master, quantised", "0.2: turns of master"),
     ("States", "OpenSpiel backgammon"),
     *(
         (f"{use}, ppo", f"{use}, {own}")
@@ -81,6 +89,10 @@ RATIOS = [
     ("packed move features, two processes", "packed move features"),
     ("packed move features, two threads", "packed move features, two processes"),
     ("packed move features, ten times the batch", "packed move features"),
+    (
+        "packed move features, ten times, two threads",
+        "packed move features, ten times, two processes",
+    ),
     ("BatchEnv(4096), two threads", "BatchEnv(4096)"),
     ("playouts", "OpenSpiel backgammon"),
     ("playouts", "OpenSpiel, no observation"),

@@ -38,9 +38,9 @@ FORMAT_0_1 = "cubist-run/1"
 RULE_KEYS = ("neighbours", "mirrors")  # these stand beside `rules`, and count where they differ
 
 
-# Release 0.1's runs did not record their hyperparameters. These are the ones whose defaults have
-# changed since. A test holds all its values, and fails if another default changes.
-RELEASE_0_1: dict[str, dict[str, Any]] = {
+# What a stored run had, for a hyperparameter that it lacks and whose default is another. Release
+# 0.1 recorded none. A test holds all its values, and fails if another default changes.
+FORMER_VALUES: dict[str, dict[str, Any]] = {
     "ppo": {
         "last_width": 64,
         "deck_shapes": "all",
@@ -62,7 +62,6 @@ RELEASE_0_1: dict[str, dict[str, Any]] = {
         "league_agents": ("greedy", "planner", "first-planner", "stronger-planner"),
     },
     "value": {"deck_shapes": "all"},
-    # And those that release 0.2's lack.
     "master": {
         "seat_features": "master",
         "imitation_rounds": 0,
@@ -190,7 +189,7 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> "TrainConfig":
-        """Read a run's config.json. A hyperparameter that it lacks has release 0.1's value."""
+        """Read a run's config.json. A hyperparameter that it lacks has its release's value."""
         root = Node(parse_json(read_text(path, MAX_BYTES), str(path)), str(path))
         stamp = root.entries(100).get("format")
         root.check_format(FORMAT_0_1 if stamp and stamp.word() == FORMAT_0_1 else FORMAT)
@@ -204,7 +203,7 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
             beside = Rules(**{name: stored.pop(name) for name in RULE_KEYS if name in stored})
             stored["rules"] = replace(as_rules(stored.get("rules")), **changed_options(beside))
             config = TrainConfig(out=Path(path).parent, **stored)
-            old = RELEASE_0_1.get(config.method, {})
+            old = FORMER_VALUES.get(config.method, {})
             lacking = [name for name in _in_force(config) if stored.get(name) is None]
             return replace(config, **{name: old[name] for name in lacking if name in old})
         except CubistError as error:

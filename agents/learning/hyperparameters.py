@@ -153,9 +153,7 @@ class Hyperparameters(Generic[Int, Float]):
         whole(1, 1024),
         "Tasks in a round; each runs on one thread or worker.",
     )
-    games_per_task: Int = _self_play(
-        32, whole(1, 4096), "Games in a task."
-    )
+    games_per_task: Int = _self_play(32, whole(1, 4096), "Games in a task.")
     search_budget: Int = _self_play(
         {"value": 160, "master": 48}, whole(1, 8000), "Positions in a full search."
     )

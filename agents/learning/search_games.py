@@ -136,9 +136,9 @@ class _Step(NamedTuple):
 
 def play_master(task: SelfPlayTask, searching: Searching) -> Examples:
     agent = Master("self", 0, (), task.weights.quantised(), searching.full)
-    positions, *columns, decisions, action_values = play_guided(task, agent, searching)
-    moves = weighed_moves(decisions, action_values)
-    return Examples(agent.seat_features(positions), *columns, moves=moves)  # type: ignore[call-arg]
+    lessons = play_guided(task, agent, searching)
+    moves = weighed_moves(lessons.decisions, lessons.action_values)
+    return Examples(agent.seat_features(lessons.positions), *lessons[1:5], moves)
 
 
 def play_guided(task: SelfPlayTask, agent: Guided, searching: Searching) -> Lessons:

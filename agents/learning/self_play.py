@@ -60,7 +60,7 @@ class ValueLearner(Learner):
         self.seed_model()
         self.module = self.new_module().to(config.device)
         self._average = copy.deepcopy(self.module).requires_grad_(False)
-        settings = {"eps": self.hyper.adam_eps, "weight_decay": self.hyper.weight_decay}
+        settings: Any = {"eps": self.hyper.adam_eps, "weight_decay": self.hyper.weight_decay}
         if self.hyper.optimizer == "soap":
             self.optimizer = Soap(self.module, **settings)
         else:

@@ -56,8 +56,8 @@ class _Layer:
         change = left @ ((left.T @ self._first @ right) / (self._second.sqrt() + eps)) @ right.T
         change[:, :-1].add_(weight, alpha=weight_decay)
         change *= rate * min(self._steps / _REFRESH, 1)
-        weight -= change[:, :-1]
-        bias -= change[:, -1] - change[:, :-1] @ self._mean
+        weight.sub_(change[:, :-1])
+        bias.sub_(change[:, -1] - change[:, :-1] @ self._mean)
 
 
 def _eigenvectors(spread: Tensor) -> Tensor:

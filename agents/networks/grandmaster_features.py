@@ -1,4 +1,4 @@
-"""What grandmaster's value network reads after master's features: every rule option, and threats."""
+"""What grandmaster's value network reads after master's features: all rule options, and threats."""
 
 from cubist_env.encoding.fields import Fields, feature
 from cubist_env.encoding.projects import Outlook, ranked_slots

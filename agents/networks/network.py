@@ -64,8 +64,8 @@ def pack_network(layers: Sequence[Any]) -> Network:
         start += len(part)
     table = aligned(start, np.int16 if is_whole else np.float32)
     table[:] = np.concatenate(parts)
-    forms = (np.zeros(0, np.float32), table) if is_whole else (table, np.zeros(0, np.int16))
-    return Network(*forms, np.array(rows, np.int64), 2.0 ** -int(rows[-1][3]))
+    real, whole = (np.zeros(0, np.float32), table) if is_whole else (table, np.zeros(0, np.int16))
+    return Network(real, whole, np.array(rows, np.int64), 2.0 ** -int(rows[-1][3]))
 
 
 @kernel

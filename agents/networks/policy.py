@@ -21,7 +21,7 @@ INPUTS = CODES + MOVE.size - FIRST_NUMBER
 _MOVE, _WORDS, _ACTION_BYTES = MOVE.record, MOVE.size // 8, 0xFFFF00
 BOUNDS = np.append(np.ones(CODES, np.int8), MOVE.high[FIRST_NUMBER:])
 _NUMBERS = INPUTS - CODES
-_CACHE_SLOTS = 1024
+_CACHE_SLOTS = 2048
 _MULTIPLIERS = np.random.default_rng(0).integers(1 << 63, size=1 + MOVE.size // 4) | 1
 
 

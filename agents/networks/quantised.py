@@ -154,7 +154,7 @@ def first_layer(
 @small_kernel
 def score(weights: NDArray[np.int16], layer: Ints, inputs: Whole) -> int:
     width = layer[1] + WIDE - 1 & -WIDE
-    total = np.int64(view(weights[layer[0] + width :], _Block).sums[0])
+    total = 0 + view(weights[layer[0] + width :], _Block).sums[0]
     for first in range(0, width, WIDE):
         total += dot(weights, layer[0] + first, inputs, first)
     return total

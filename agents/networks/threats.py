@@ -1,4 +1,4 @@
-"""A seat's *threats*: what each roll would let it finish in its next turn, if the table stood still.
+"""A seat's *threats*: what each roll would let it finish in its next turn, as the table stands.
 
 A value network errs most where one turn can finish two cards, or a card and the museum, and so win.
 That is a matter of counting dice, so it is counted here, with a lane for each of the 36 rolls.

@@ -75,7 +75,7 @@ class Weights:
         """The same networks in integers, without what only training uses."""
         if self.is_quantised:
             return self
-        tensors = {}
+        tensors: dict[str, Any] = {}
         for kind in ("policy", "value") if self.kind == "master" else (self.kind,):
             layers, prefix = self.part(kind).layers(), f"{kind}." * (self.kind == "master")
             bounds = BOUNDS if kind == "policy" else SEAT_FIELDS[layers[0][0].shape[1]].high
@@ -111,8 +111,8 @@ class Weights:
         """Why kernels cannot be given these tensors, if they cannot."""
         for name, tensor in self.tensors.items():
             if self.is_quantised:
-                if tensor.dtype != (kind := np.dtype("i2" if name.endswith("weight") else "i4")):
-                    return f"the quantised tensor {quote(name)} must hold {kind} numbers"
+                if tensor.dtype != (due := np.dtype("i2" if name.endswith("weight") else "i4")):
+                    return f"the quantised tensor {quote(name)} must hold {due} numbers"
             elif tensor.dtype != np.float32 or not (np.abs(tensor) < 1e6).all():
                 return f"the tensor {quote(name)} must hold float32 numbers of less than a million"
         if self.kind != "master":

@@ -3,6 +3,7 @@
 import os
 import random
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from copy import copy, deepcopy
@@ -18,7 +19,6 @@ from cubist_env.kernels.structs import Floats, Ints
 from cubist_env.packed import Packed, packed
 from cubist_env.rules.state import SEATS
 from cubist_env.seeds import hash_seed
-from cubist_env.states import states_in
 
 from ..bots.bot import Bot
 from ..bots.classes import check_maker, made_by
@@ -92,30 +92,27 @@ class PerGame:
         self.label, self._seats = label, seats
         self.is_program = isinstance(seats, ProgramAgent) and not seats.bot.is_python
         self._seeds: dict[int, int] = {}  # by row, of the games in which it has moved
+        self._later_moves: Counter[int] = Counter()  # by seat, after the first of each line
 
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
         """A whole line to each seeding of the generators, which is slower than a simple move."""
-        copies, deals = packed(states_in(source, games)), source.fields["seed"][games].tolist()
-        copies.fields["seed"] = own = [hash_seed("agent", seed) for seed in seeds.tolist()]
-        answers = []
+        answers, deals = [], source.fields["seed"][games].tolist()
         with saved_generators():
-            for index, row in enumerate(games.tolist()):
-                seed_generators(own[index] % SALTS)
-                answers.append(self._line(row, deals[index], game_in(copies, index)))
+            for row, deal, line_seed in zip(games.tolist(), deals, seeds.tolist(), strict=True):
+                seed_generators(hash_seed("agent", line_seed) % SALTS)
+                answers.append(self._line(row, deal, game_in(source, row), line_seed))
         return legal_lines(source, games, answers, self.label)
 
-    def _line(self, row: int, seed: int, game: Game) -> list[Any]:
-        if self._seeds.get(row, seed) != seed:  # dealt anew by a batch, which does not tell us
+    def _line(self, row: int, deal: int, game: Game, line_seed: int) -> list[Any]:
+        if self._seeds.get(row, deal) != deal:  # dealt anew by a batch, which does not tell us
             self._end(row)
-        self._seeds[row], seat, position, line = (
-            seed,
-            game.current_player,
-            packed(game),
-            list[Any](),
-        )
-        key, salt = SEATS * row + seat, hash_seed("salt", seed, seat) % SALTS
+        self._seeds[row], key = deal, SEATS * row + game.current_player
+        salt, position = hash_seed("salt", deal, game.current_player) % SALTS, packed(game)
+        line: list[Any] = []
         while not line or goes_on(game, line[-1]):
-            line.append(self._seats.move(key, game_in(position, 0, len(line) << 32), salt))
+            self._later_moves[key] += bool(line)
+            shown = game_in(position, 0, line_seed + self._later_moves[key]).copy()
+            line.append(self._seats.move(key, shown, salt))
         return line
 
     def end(self, source: Packed, games: Ints, forfeited: Ints) -> None:
@@ -128,9 +125,11 @@ class PerGame:
         del self._seeds[row]
         for seat in range(SEATS):
             self._seats.end(SEATS * row + seat, game, forfeited)
+            del self._later_moves[SEATS * row + seat]
 
     def close(self) -> None:
         self._seeds.clear()
+        self._later_moves.clear()
         self._seats.close()
 
 

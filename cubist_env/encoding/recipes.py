@@ -108,11 +108,15 @@ def room_key(room: Room) -> int:
 
 @kernel
 def _add_recipe(found: RecipeList, recipe: int) -> None:
-    for index in range(found.length):
-        if found.recipes[index] == recipe:
-            return
-    found.recipes[found.length] = recipe
-    found.length += 1
+    """They are kept sorted, so that workrooms which share a list agree on its order."""
+    place = 0
+    while place < found.length and found.recipes[place] < recipe:
+        place += 1
+    if place == found.length or found.recipes[place] != recipe:
+        for index in range(found.length, place, -1):
+            found.recipes[index] = found.recipes[index - 1]
+        found.recipes[place] = recipe
+        found.length += 1
 
 
 @kernel

@@ -15,7 +15,7 @@ from positions import wander
 
 from cubist_agents import export, make
 from cubist_agents.export import describe_network, sample_games
-from cubist_agents.networks.seat_features import MASTER_SEAT
+from cubist_agents.networks.master_features import MASTER_SEAT
 from cubist_agents.registry import shipped_weights
 from cubist_env import Deck, Game, Move, Rules, States, cubist_v0
 from cubist_env.encoding.move_features import MOVE

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from cubist_agents import make
 from cubist_agents.learning import TrainConfig, resume, train
@@ -14,20 +15,24 @@ from cubist_agents.learning.exploiting import exploit
 from cubist_agents.learning.networks import hidden_widths
 from cubist_agents.learning.search_games import (
     Choices,
+    Searching,
     SelfPlayTask,
+    play_guided,
     play_master,
     roll_and_draw,
     td_targets,
 )
 from cubist_agents.learning.self_play import MasterLearner
+from cubist_agents.learning.soap import Soap
 from cubist_agents.networks.weights import Weights
 from cubist_agents.players.guided.master import GuidedSettings
 from cubist_agents.registry import find_weights, shipped_weights
 from cubist_env import CubistError, Deck, Rules, States
+from cubist_env.rules.options import OPTIONS
 
 SMALL = {"method": "master", "tasks": 2, "games_per_task": 2, "search_budget": 3, "workers": 1}
 SMALL |= {"steps": 300, "checks": 1, "check_games": 2, "check_budget": 1, "max_rounds": 6}
-NARROW = {"width": 16, "policy_width": 16}
+NARROW = {"imitation_rounds": 1, "width": 16, "policy_width": 16}
 
 
 def test_luck_has_a_mean_of_zero_and_outcomes_come_with_their_odds():
@@ -50,8 +55,8 @@ def test_luck_is_taken_out_of_the_targets():
 
 def test_a_task_pickles_and_gives_examples_for_both_networks():
     decks = [Deck.generate(0), Deck.standard()]
-    settings = GuidedSettings(4, 1.0)
-    task = SelfPlayTask(shipped_weights("master"), 4, 3, decks, Rules(), 0, 30, 0.8)
+    settings = Searching(GuidedSettings(4, 1.0), GuidedSettings(0, 1.0), 0.5)
+    task = SelfPlayTask(shipped_weights("master"), 4, 3, decks, [Rules()] * 2, 0, 30, 0.8)
     examples = play_master(*pickle.loads(pickle.dumps((task, settings))))
     moves = examples.moves
     assert examples.targets.sum(axis=1) == pytest.approx(1, abs=1e-4)
@@ -59,6 +64,42 @@ def test_a_task_pickles_and_gives_examples_for_both_networks():
     assert np.corrcoef(examples.targets.ravel(), examples.chances.ravel())[0, 1] > 0.8
     assert 0.1 < examples.on_last_deck.mean() < 0.4
     assert moves.counts.min() > 1 and moves.counts.sum() == len(moves.values) == len(moves.features)
+
+
+def test_a_teachers_games_mark_its_own_move_in_each_position():
+    task = SelfPlayTask(None, 3, 2, [Deck.standard()], [Rules()], 0, 5, 0.8)
+    searching = Searching(GuidedSettings(), GuidedSettings(), 0.8, "greedy")
+    lessons = play_guided(task, make("master"), searching)
+    assert ((lessons.action_values == 0).sum(1) == 1).all()
+    assert (np.isfinite(lessons.action_values) == lessons.decisions.action_mask("sensible")).all()
+    firsts = lessons.decisions[:1]
+    assert lessons.action_values[0].argmax() == make("greedy").act_batch(firsts)[0]
+    assert lessons.targets == pytest.approx(lessons.shares, abs=1e-6)
+
+
+def test_house_rules_reach_every_value_of_every_option_and_leave_the_last_deck_alone():
+    own = Rules(mirrors=True)
+    learner = MasterLearner(TrainConfig(**SMALL, **NARROW, house_rules=0.5, rules=own))
+    *drawn, last = learner.rules(1000)
+    assert last == own and np.mean([each != own for each in drawn]) == pytest.approx(0.45, abs=0.06)
+    for name in ("complete", "sculptures_to_end", "museum_points", "neighbours"):
+        assert {getattr(each, name) for each in drawn} == set(OPTIONS[name].values)
+    assert {each.first_roll[1] for each in drawn} == {1, 2, 3}
+
+
+def test_soap_fits_badly_scaled_inputs_far_better_than_adam():
+    torch.manual_seed(0)
+    inputs = 3 + torch.randn(256, 8) @ (torch.randn(8, 8) * torch.logspace(-2, 0, 8)[:, None])
+    targets, losses = (inputs - 3) @ torch.randn(8, 8), []
+    for kind in (lambda net: Soap(net, 1e-8, 0), lambda net: torch.optim.Adam(net.parameters())):
+        optimizer = kind(network := torch.nn.Linear(8, 8))
+        for step in range(300):
+            optimizer.param_groups[0]["lr"] = 0.1 * (1 - step / 300)
+            optimizer.zero_grad()
+            (loss := (network(inputs) - targets).square().mean()).backward()
+            optimizer.step()
+        losses.append(loss.item())
+    assert losses[0] < losses[1] / 10
 
 
 def test_a_run_from_nothing_repeats_resumes_and_is_an_agent(tmp_path):
@@ -70,7 +111,11 @@ def test_a_run_from_nothing_repeats_resumes_and_is_an_agent(tmp_path):
     after = Weights.load(resume(tmp_path / "a", steps=900)).tensors
     assert all((before[name] != after[name]).any() for name in before if name.endswith("weight"))
     agent = make(f"{tmp_path / 'a'},budget=2,temperature=0.5")
-    assert len(agent.search(States.deal(3, seed=0)).lines) == 3
+    assert len(agent.search(states := States.deal(3, seed=0)).lines) == 3
+    written, made = make(tmp_path / "a" / "quantised.safetensors"), make(f"{first},quantised=true")
+    assert (written.values(states) == made.values(states)).all()
+    with pytest.raises(CubistError, match="quantised weights cannot learn"):
+        train(SMALL | {"out": tmp_path / "c", "start": tmp_path / "a" / "quantised.safetensors"})
 
 
 def test_a_widened_start_begins_with_the_same_outputs(tmp_path):

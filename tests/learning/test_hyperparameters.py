@@ -111,7 +111,7 @@ def test_a_run_reads_records_and_logs_every_hyperparameter(method, tmp_path, mon
 
 @pytest.mark.parametrize("method", ["ppo", "value"])
 def test_a_run_of_release_0_1_keeps_the_values_that_it_had(method, tmp_path):
-    """If a default has changed, add its former value to `RELEASE_0_1`."""
+    """If a default has changed, add its former value to `FORMER_VALUES`."""
 
     def interrupt(*_):
         raise KeyboardInterrupt

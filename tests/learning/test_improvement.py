@@ -21,6 +21,7 @@ REINFORCEMENT |= {"num_envs": 64, "n_steps": 16, "batch_size": 256}
 VALUE = {"method": "value", "games_per_task": 6, "search_budget": 60}
 EXPERT = {"method": "master", "tasks": 1, "games_per_task": 8, "policy_width": 32}
 EXPERT |= {"batch_size": 64, "learning_rate": 3e-3, "max_rounds": 15}
+EXPERT |= {"teacher": None, "quick_share": 0.0, "search_budget": 16}
 
 
 def before_and_after(kind, rounds, budget=None, **settings):

@@ -9,8 +9,8 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 from cubist_agents import make
 from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, PackedRolloutBuffer
-from cubist_agents.networks.policy import first_twins
 from cubist_agents.learning.ppo import Shortlist
+from cubist_agents.networks.policy import first_twins
 from cubist_agents.registry import shipped_weights
 from cubist_env import BatchEnv, CubistError, States, cubist_v0
 

@@ -34,7 +34,7 @@ def altered(stamp=None, drop="", **tensors):
         (lambda: b"hello, these are no weights", "not a safetensors file"),
         (lambda: b"PK\x03\x04", "sb3:"),
         (lambda: safetensors.numpy.save({"w": np.zeros(3)}), "no Cubist stamp"),
-        (lambda: altered({"format": "cubist-weights/2"}), "this release reads"),
+        (lambda: altered({"format": "cubist-weights/3"}), "this release reads"),
         (lambda: altered({"env": "cubist_v1"}), "for 'cubist_v1'"),
         (lambda: altered({"kind": "value"}), "has the shape"),
         (lambda: altered(drop="layers.1.bias"), "layers.1"),

@@ -127,7 +127,7 @@ def test_master_ends_the_game_only_if_that_wins_it(master, rival, ends):
 
 
 def test_the_features_of_each_seat_stay_within_their_bounds(master):
-    from cubist_agents.networks.seat_features import MASTER_SEAT
+    from cubist_agents.networks.master_features import MASTER_SEAT
 
     decks = [Deck.generate(seed, wild=True) for seed in range(11)]
     going = States.deal(33, players=[2, 3, 4], seed=0, deck=decks)
