@@ -21,7 +21,7 @@ from cubist_env.seeds import derive_seeds
 from ..networks.policy import first_twins
 from ..networks.weights import Weights
 from ..play.runner import Runner
-from ..players.guided.master import Guided, GuidedSettings, Master, Searched
+from ..players.guided.master import Guided, GuidedSettings, Master, Searched, with_settings
 from ..players.scored.champion import Champion, SearchSettings
 from ..solo.opponents import as_opponent
 
@@ -153,7 +153,7 @@ def play_guided(task: SelfPlayTask, agent: Guided, searching: Searching) -> Less
         for pair in zip(task.decks, task.rules, strict=True)
     ]
     games, shares = np.arange(task.games), np.zeros((task.games, task.players))
-    quick, generator = agent.with_settings(searching.quick), np.random.default_rng(task.seed)
+    quick, generator = with_settings(agent, searching.quick), np.random.default_rng(task.seed)
     teacher = searching.teacher and as_opponent(searching.teacher)
     steps: list[_Step] = []
     decisions, action_values = [States()], [np.zeros((0, ACTIONS), np.float32)]

@@ -3,7 +3,7 @@
 
 from typing import Any, TypeVar
 
-from .structs import Bytes, Codes, Vector
+from .structs import Codes
 
 _T = TypeVar("_T")
 

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -121,11 +121,6 @@ class Guided(LineAgent):
         """The value network's chances, or the shares where the game is over. Zeros may follow."""
         raise NotImplementedError
 
-    def with_settings(self, settings: GuidedSettings) -> Self:
-        other = copy.copy(self)
-        vars(other)["_settings"] = settings
-        return other
-
     def _parts(
         self, source: Packed, games: Ints, seeds: Ints, settings: GuidedSettings
     ) -> Iterator[tuple[Trees, Found]]:
@@ -211,6 +206,12 @@ class Guided(LineAgent):
             moves = tuple(MOVES[action] for action in found.lines[row, : found.lengths[row]])
             best.append((moves, chances.copy()))
         return best
+
+
+def with_settings(agent: Guided, settings: GuidedSettings) -> Guided:
+    other = copy.copy(agent)
+    vars(other)["_settings"] = settings
+    return other
 
 
 @entry
