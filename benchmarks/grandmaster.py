@@ -25,6 +25,8 @@ EVERY_LEG = {
     "house_rules": 0.2,
     "width": 768,
     "last_width": 256,
+    "policy_width": 256,
+    "policy_last_width": 64,
     "batch_size": 1366,
     "td_lambda": 0.7,
     "averaging": 0.005,
