@@ -45,6 +45,7 @@ PRESETS = {
 AGENT_OPTIONS: dict[str, dict[str, Check]] = {
     "budget": {"planner": whole(1, 100_000), "value": whole(1, 10**7), "master": CHECKED_IN_USE},
     "temperature": {"master": CHECKED_IN_USE},
+    "depth": {"master": CHECKED_IN_USE},
     "quantised": dict.fromkeys(("policy", "value", "master"), Check(flag)),
 }
 

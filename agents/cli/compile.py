@@ -54,4 +54,5 @@ def use_every_part() -> None:
     master: Any = built_in("master")
     for agent in (master, search_with(master, 1)):
         agent.search(states), agent.best_turns(game), agent.values(states, search=False)
+    built_in("master,budget=8,depth=2").act(game)
     score_moves(shipped_weights("ppo").network(), states.move_features()[2])

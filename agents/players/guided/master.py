@@ -8,11 +8,11 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from math import prod
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from cubist_env import Game, Move, States
+from cubist_env import CubistError, Game, Move, States
 from cubist_env.checks import flag, real_number, whole_number
 from cubist_env.envs.stepping import Lines
 from cubist_env.formats.notation import MOVES
@@ -33,6 +33,7 @@ from ...networks.weights import Weights
 from ..builtin import AnyGames, Builtin, LineAgent, as_game, as_positions, as_states
 from ..lines import LINE, Found, Request
 from ..policy import priors_of, score_choices
+from .lookahead import MAX_DEPTH, look_ahead
 from .search import (
     UNIT,
     GuidedNode,
@@ -60,13 +61,17 @@ class GuidedSettings:
     budget: int = 100  # positions whose moves the policy scores
     temperature: float = 0.0
     regret_weight: float = 0.03  # in log-odds: a wide search finds the value network's errors
+    depth: int = 1  # the mover's turns that it looks through
 
     def __post_init__(self) -> None:
         vars(self).update(
             budget=whole_number("budget", self.budget, 0, MAX_BUDGET),
             temperature=real_number("temperature", self.temperature, 0, MAX_TEMPERATURE),
             regret_weight=real_number("regret_weight", self.regret_weight, 0, 100),
+            depth=whole_number("depth", self.depth, 1, MAX_DEPTH),
         )
+        if self.depth > 1 and self.temperature:
+            raise CubistError("give a depth or a temperature, not both")
 
     @property
     def limits(self) -> Limits:
@@ -136,10 +141,35 @@ class Guided(LineAgent):
         return _joined([found for _, found in self._parts(source, games, seeds, settings)])
 
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
-        return self._find(source, games, seeds, self._settings)[:2]
+        if self._settings.depth == 1:
+            return self._find(source, games, seeds, self._settings)[:2]
+        lines, lengths, *_ = Found.blank(len(games))
+        for index, game in enumerate(games):
+            if len((found := self._ranked(Packed(source.states[[game]], source.variants))).lines):
+                lines[index], lengths[index] = found.lines[0], found.lengths[0]
+        return lines, lengths
+
+    def _ranked(self, root: Packed) -> Found:
+        """The lines of one position that stop in different places, the best first."""
+        settings = replace(self._settings, temperature=0.0)
+        trees, _ = next(self._parts(root, root.rows, root.rows, settings))
+        found = Found.blank(most := settings.limits.endings)
+        ranks, keys = np.empty(most), np.empty(most, np.int64)
+        listed = list_lines(trees, settings.regret_weight, found, ranks, keys)
+        order = np.argsort(-ranks[:listed], kind="stable")
+        order = order[np.sort(np.unique(keys[order], return_index=True)[1])]
+        found = Found._make(part[order] for part in found)
+        if settings.depth == 1 or listed < 2:
+            return found
+
+        def search(source: Packed, games: Ints, budget: int) -> Found:
+            return self._find(source, games, games, replace(settings, budget=budget))
+
+        order = look_ahead(search, root, found, ranks[order], settings.depth)
+        return Found._make(part[order] for part in found)
 
     def search(self, states: States, seeds: Seeds = 0) -> Searched:
-        """Plan as `plan_batch` does, and also give what a learner needs from the search.
+        """Plan as `plan_batch` does at depth 1, and give what a learner needs from the search.
 
         Args:
             states: The positions. A row with no move to make gets an empty line.
@@ -192,14 +222,9 @@ class Guided(LineAgent):
         No line is given a better chance than one that the search prefers to it.
         """
         whole_number("count", count, 1)
-        source, settings = packed(as_game(game)), replace(self._settings, temperature=0.0)
-        trees, _ = next(self._parts(source, source.rows, source.rows, settings))
-        found = Found.blank(most := settings.limits.endings)
-        ranks, keys = np.empty(most), np.empty(most, np.int64)
-        listed = list_lines(trees, settings.regret_weight, found, ranks, keys)
-        order = np.argsort(-ranks[:listed], kind="stable")
+        found = self._ranked(packed(as_game(game)))
         best: list[tuple[tuple[Move, ...], Floats]] = []
-        for row in order[np.sort(np.unique(keys[order], return_index=True)[1])][:count]:
+        for row in range(min(count, len(found.lines))):
             chances, seat = found.chosen[row, : game.players], game.current_player
             if best and chances[seat] > best[-1][1][seat]:
                 chances = best[-1][1]
@@ -238,10 +263,12 @@ def _search(
 
 def _trees(games: int, limits: Limits) -> Trees:
     """Each thread keeps its last trees, since new memory is slow to touch."""
-    kept = vars(_per_thread)
-    if kept.get("limits") != limits or len(kept["trees"].tally) < games:
-        kept.update(limits=limits, trees=Trees.of(games, limits))
-    return kept["trees"]
+    kept = vars(_per_thread).setdefault("trees", {})
+    if limits not in kept or len(kept[limits].tally) < games:
+        if len(kept) > 2:  # a depth takes three sizes
+            kept.clear()
+        kept[limits] = Trees.of(games, limits)
+    return cast(Trees, kept[limits])
 
 
 class Master(Guided, Builtin):
@@ -274,7 +301,7 @@ class Master(Guided, Builtin):
             rows = slice(first, stop)
             lines[rows], lengths[rows] = Guided.lines(self, source, games[rows], seeds[rows])
 
-        share_rows(work, len(games), source.threads, 4)
+        share_rows(work, len(games), source.threads, 4 if self._settings.depth == 1 else 1)
         return lines, lengths
 
     def _estimate(self, states: States) -> Floats:
