@@ -4,8 +4,8 @@ import inspect
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import product
 from types import SimpleNamespace
 from typing import Any, cast
 
@@ -16,13 +16,14 @@ from cubist_env import CubistError, Game, Move, Rules, States
 from cubist_env.checks import quote
 from cubist_env.kernels.structs import Floats
 from cubist_env.packed import packed
-from cubist_env.rules.options import OPTIONS, PUBLISHED, changed_options
+from cubist_env.rules.options import OPTIONS
 
 from .bots.bot import Bot
 from .bots.classes import admit, describe, find_object, make_anew, with_options
-from .names import AgentName, parse
+from .names import DEFAULT_JUDGE, AgentName, parse
+from .networks.weights import EVERY_RULE, seen_in
 from .players.agent import HasBestTurns, HasPriors, HasSearch, HasValues, can
-from .players.builtin import Builtin, LineAgent
+from .players.builtin import LineAgent
 from .players.guided.master import MAX_BUDGET, VALUES_BUDGET
 from .players.guided.search_with import ask, search_with
 from .players.users import checked_lines
@@ -30,12 +31,12 @@ from .registry import built_in, make
 
 Turns = list[tuple[tuple[Move, ...], Floats]]
 
-KINDS = "master, champion, their weights, or an object or file.py:Class with values(states)"
+KINDS = "grandmaster, master, champion, weights, or an object or file.py:Class with values(states)"
 
 
-def master(budget: int | None = None) -> Any:
+def default_agent(budget: int | None = None) -> Any:
     """The shipped one, whatever the current folder holds."""
-    return built_in("master" if budget is None else f"master,budget={budget}")
+    return built_in(DEFAULT_JUDGE if budget is None else f"{DEFAULT_JUDGE},budget={budget}")
 
 
 class Judge:
@@ -44,40 +45,34 @@ class Judge:
     A user's faults are explained, and even a lambda goes to any worker.
     """
 
-    def __init__(self, name: str, source: Any, is_default: bool = False) -> None:
+    def __init__(self, name: str, source: Any) -> None:
         """`source` is the agent, or the `Bot` that names its class, which each worker makes."""
         self.name, self._source = name, source
-        self._is_default = is_default  # nobody chose it, so it judges only the game that it learnt
 
     def __getstate__(self) -> bytes:
         try:
-            return cast(bytes, cloudpickle.dumps((self.name, self._source, self._is_default)))
+            return cast(bytes, cloudpickle.dumps((self.name, self._source)))
         except Exception as error:  # an object's own methods can raise anything
             raise CubistError(
                 f"the judge cannot be copied to another process ({error}); pass workers=1"
             ) from error
 
     def __setstate__(self, state: bytes) -> None:
-        self.name, self._source, self._is_default = cloudpickle.loads(state)
+        self.name, self._source = cloudpickle.loads(state)
 
     def objection(self, rules: Rules, players: int, turn: int = 0) -> str | None:
-        """Why it will not judge such a game from this turn on, or None if it will."""
-        if not (self._is_default and (unseen := _house_rules(rules, players, turn))):
+        """Why it cannot judge such a game from this turn on, or None if it can."""
+        known = getattr(self.agent, "known_rules", None)
+        if known is None or not (unseen := _unseen(known, rules, players, turn)):
             return None
         return (
-            f"the default judge never trained with {unseen}, so it gives no chances there; name a "
-            f"judge with --judge (judge= in Python), or take its guess with --judge {self.name}"
+            f"{self.name} has not learnt {unseen}, so it cannot judge this game; use "
+            f"{DEFAULT_JUDGE} or weights that trained under these rules (--judge, or judge=)"
         )
 
     def check(self, game: Game) -> None:
         if objection := self.objection(game.rules, game.players, game.turn):
             raise CubistError(objection)
-
-    def warning(self, rules: Rules, players: int, turn: int = 0) -> str | None:
-        """What goes beside the chances of named weights, which do not say what rules they saw."""
-        if isinstance(self.agent, Builtin) and (unseen := _house_rules(rules, players, turn)):
-            return f"These chances are guesses, unless {self.name} was trained with {unseen}."
-        return None
 
     @cached_property
     def agent(self) -> Any:
@@ -89,7 +84,7 @@ class Judge:
         """One of our agents, or master's search around a user's, which checks what that says."""
         if isinstance(agent := self.agent, LineAgent):
             return agent
-        priors = (agent if can(agent, HasPriors) else master()).priors
+        priors = (agent if can(agent, HasPriors) else default_agent()).priors
         return search_with(SimpleNamespace(priors=priors, values=agent.values))
 
     @cached_property
@@ -124,11 +119,11 @@ class Judge:
 
 
 def as_judge(given: Any = None) -> Judge:
-    """The judge that a `judge=` argument means. None is `master`."""
+    """The judge that a `judge=` argument means. None is the default."""
     if isinstance(given, Judge):
         return given
     if given is None:
-        return Judge("master", master(), is_default=True)
+        return Judge(DEFAULT_JUDGE, default_agent())
     if isinstance(given, str | os.PathLike):
         if (name := parse(given)).kind in ("program", "sb3"):
             raise CubistError(f"{name} only plays, so it cannot judge; a judge is {KINDS}")
@@ -203,10 +198,12 @@ def is_whole(game: Game, line: Sequence[Move]) -> bool:
     return any(map(after.play, line)) or after.is_over or after.turn != game.turn
 
 
-def _house_rules(rules: Rules, players: int, turn: int) -> str:
-    """The options that bear on a game from this turn on, in words. Past rolls do not."""
+def _unseen(known: frozenset[str], rules: Rules, players: int, turn: int) -> str:
+    """The values that bear on a game from this turn on and are not known. Past rolls do not."""
+    unseen, option = seen_in(rules).difference(known), OPTIONS["first_roll"]
     to_come = slice(turn + 1, players)
-    if rules.first_roll[to_come] == PUBLISHED.first_roll[to_come]:
-        rules = replace(rules, first_roll=PUBLISHED.first_roll)
-    changed = changed_options(rules).items()
-    return " and ".join(f"{name}={OPTIONS[name].spell(value)}" for name, value in changed)
+    for rolls in product(option.values, repeat=len(rules.first_roll)):
+        is_alike = rolls[to_come] == rules.first_roll[to_come]
+        if is_alike and f"first_roll={option.spell(rolls)}" in known:
+            unseen -= {f"first_roll={option.spell(rules.first_roll)}"}
+    return "" if EVERY_RULE in known else " and ".join(sorted(unseen))

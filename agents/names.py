@@ -49,6 +49,7 @@ AGENT_OPTIONS: dict[str, dict[str, Check]] = {
     "quantised": dict.fromkeys(("policy", "value", "master"), Check(flag)),
 }
 
+DEFAULT_JUDGE = "grandmaster"
 RUN_WEIGHTS = "policy.safetensors"  # the last weights in a run's folder
 _MAX_COMMAS = 100  # in a path
 _LABELLED = re.compile(r"([^=,:/\\]+)=(.+)")

@@ -3,19 +3,24 @@
 import os
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from cubist_env import CubistError
 from cubist_env.checks import one_of, quote, suggest
+from cubist_env.formats.files import parse_json, read_text
+from cubist_env.rules.options import ALWAYS_WRITTEN, PUBLISHED, as_rules
 from cubist_env.seeds import as_seed
 
 from .bots.classes import made_by
 from .bots.seats import find_bot
 from .extras import require
 from .names import AGENT_OPTIONS, PRESETS, RUN_WEIGHTS, AgentName, parse, parse_class
-from .networks.weights import KINDS, Weights
+from .networks.grandmaster_features import GRANDMASTER_SEAT
+from .networks.weights import EVERY_RULE, KINDS, MAX_BYTES, Weights, seen_in
 from .players.agent import Agent, is_agent
 from .players.builtin import Builtin
 from .players.guided.master import GuidedSettings, Master
@@ -26,6 +31,7 @@ from .players.scored.planner import Planner, style_weights
 
 NAMES = tuple(PRESETS)
 SHIPPED = Path(__file__).with_name("networks")
+_SHOWN_TO_MASTER = {"neighbours=all", "neighbours=any", "mirrors=false", "mirrors=true"}
 
 
 def make(
@@ -120,8 +126,19 @@ def _assemble(
         case "policy":
             return Policy(*common, source.network())
         case "value":
-            return Champion(*common, source.network(), SearchSettings(**settings))
-    return Master(*common, source, GuidedSettings(**settings))
+            agent: Builtin = Champion(*common, source.network(), SearchSettings(**settings))
+        case _:
+            agent = Master(*common, source, GuidedSettings(**settings))
+    agent.known_rules = _known_rules(source)
+    return agent
+
+
+def _known_rules(weights: Weights) -> frozenset[str]:
+    """No training teaches a value network an option that its features do not show."""
+    inputs = weights.part("value").tensors["layers.0.weight"].shape[1]
+    if EVERY_RULE not in weights.rules or inputs == GRANDMASTER_SEAT.size:
+        return weights.rules
+    return weights.rules - {EVERY_RULE} | _SHOWN_TO_MASTER
 
 
 def _check_is_weights(name: AgentName) -> None:
@@ -156,4 +173,13 @@ def find_weights(given: str | os.PathLike[str]) -> Weights:
 
 
 def _load(path: str | os.PathLike[str]) -> Weights:
-    return Weights.load(os.path.join(path, RUN_WEIGHTS) if os.path.isdir(path) else path)
+    weights = Weights.load(path := os.path.join(path, RUN_WEIGHTS) if os.path.isdir(path) else path)
+    if weights.rules == seen_in(PUBLISHED):  # as all of version 1 do, whose runs keep their rules
+        with suppress(CubistError):
+            config = Path(path).with_name("config.json")
+            run = parse_json(read_text(config, MAX_BYTES), str(config))
+            if isinstance(run, dict) and str(run.get("format")).startswith("cubist-run/"):
+                beside = as_rules({name: run[name] for name in ALWAYS_WRITTEN if name in run})
+                met = seen_in(beside) | seen_in(as_rules(run.get("rules")))
+                return replace(weights, rules=weights.rules | met)
+    return weights

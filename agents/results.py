@@ -28,6 +28,12 @@ class Result:
         return as_json(found)
 
 
+class Judged(Result):
+    @property
+    def warning(self) -> None:
+        """Always None, since a judge that has not learnt a game's rules is refused."""
+
+
 def json_text(result: Result) -> str:
     return json.dumps(result.to_dict(), indent=2) + "\n"
 

@@ -21,7 +21,7 @@ for name in ("random", "greedy", "planner", "ppo", "easy", "medium", "hard", "ch
     game.play(cubist_agents.make(name).act(game))
 batch = BatchEnv(2, move_features=True)
 batch.step(batch.reset(0).action_mask.argmax(axis=1))
-cubist_agents.review(game.record())
+cubist_agents.review(game.record(), judge="master")
 """
 COMPILE = "from cubist_agents.cli.main import main; main(['compile'])"
 

@@ -90,7 +90,7 @@ def main():
     parser.add_argument("agents", nargs="*")
     parser.add_argument("--games", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--judge", action="append", help="master by default; repeat it for more")
+    parser.add_argument("--judge", action="append", help="repeat it for more")
     parser.add_argument("--wrong", action="store_true", help="adjust with a wrong value function")
     args = parser.parse_args()
     judges = list(map(as_judge, [Wrong] if args.wrong else args.judge or [None]))

@@ -1,6 +1,6 @@
 """Does a review find planted blunders, and does its cost a turn rank agents as their wins do?
 
-python -m benchmarks.review --judge master
+python -m benchmarks.review --judge grandmaster
 """
 
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from cubist_agents.registry import NAMES
 from cubist_agents.stats import Floats, difference, mean, share
 from cubist_env import Game, Move, Record
 
-AGENTS = ",".join(NAMES)
+AGENTS = [name for name in NAMES if name != "grandmaster"]  # the same games for every judge
 RIVAL = "planner"
 
 # A blunder is chosen from the position and the move that was played, never by the review's judge.
@@ -134,9 +134,9 @@ def measure(
     planted: int = 40,
     reviewed: int = 25,
     played: int = 150,
-    agents: str = AGENTS,
+    agents: str = ",".join(AGENTS),
     seed: int = 2014,
-    judge: str = "master",
+    judge: str = "grandmaster",
 ) -> None:
     """`planted` games for each blunder; `reviewed` and `played` seeds, in both seats, an agent."""
     print(f"Judged by {(chosen := as_judge(judge)).name}")

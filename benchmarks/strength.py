@@ -8,21 +8,32 @@ Its seeds and decks are ones that no tuning and no training draws.
 import argparse
 import time
 from functools import partial
+from itertools import product
 from types import SimpleNamespace
 
 import numpy as np
 
 from cubist_agents import make, search_with
 from cubist_agents.arena import evaluate
+from cubist_agents.judges import as_judge
+from cubist_agents.play.luck import luck_along
 from cubist_agents.play.runner import Runner, game_seeds, play_games
 from cubist_agents.registry import from_weights, shipped_weights
 from cubist_agents.stats import share
 from cubist_env import Deck, Rules
 from cubist_env.envs.tables import Tables
+from cubist_env.rules.options import PUBLISHED, name_options
 from cubist_env.states import states_in
 
+from .review import AGENTS, costs_of
+
 SEED = 2026
-SIZES = [2, 3, 4]
+DRIFT_SEED = 2015  # that of benchmarks.review's games
+SIZES, DEPTHS, JUDGES = [2, 3, 4], [2], ["grandmaster", "master"]
+EACH_OPTION = [
+    *(Rules(neighbours="any"), Rules(mirrors=True), Rules(first_roll=(1, 3, 2, 3))),
+    *(Rules(complete="at-once"), Rules(sculptures_to_end=3), Rules(museum_points=4)),
+]
 QUICK = "champion,budget=2000"  # it does not look ahead
 UNSEEN = [Deck.generate(number, shapes="all") for number in range(10)]
 HELD_OUT = [Deck.generate(number, shapes="held-out") for number in range(20)]
@@ -43,7 +54,11 @@ def timed(agent):
     return agent
 
 
-def report(agent, opponent, players, games, decks=(None,), **rules):
+def setting(players, decks, rules):
+    return ", ".join([f"{players} players", f"{len(decks)} decks", *name_options(rules)])
+
+
+def report(agent, opponent, players, games, decks=(None,), rules=PUBLISHED):
     """One agent, rotated through the seats on each seed, with the opponent in all the others."""
     agent, opponent = timed(agent), timed(opponent)
     each, blocks, rounds = -(-games // (players * len(decks))), [], 0
@@ -52,12 +67,12 @@ def report(agent, opponent, players, games, decks=(None,), **rules):
         tables = [
             [agent if s == seat else opponent for s in range(players)] for seat in range(players)
         ]
-        played = [play_games(table, seeds, deck=deck, rules=Rules(**rules)) for table in tables]
+        played = [play_games(table, seeds, deck=deck, rules=rules) for table in tables]
         blocks += np.mean([each.shares[:, s] for s, each in enumerate(played)], axis=0).tolist()
         rounds += sum(each.turns.sum() for each in played) / players
     ours, theirs = 1000 * agent.seconds / rounds, 1000 * opponent.seconds / rounds / (players - 1)
     print(
-        f"{agent.name} against {opponent.name}, {players} players, {len(decks)} decks: "
+        f"{agent.name} against {opponent.name}, {setting(players, decks, rules)}: "
         f"{share(blocks):.1%} of {len(blocks) * players:,} games, "
         f"{ours:.2f} and {theirs:.2f} ms a turn",
         flush=True,
@@ -160,11 +175,13 @@ def mask(games):
     )
 
 
-def calibration(games, name="champion,budget=300", other_decks=UNSEEN):
+def calibration(games, name="champion,budget=300", other_decks=UNSEEN, rules=PUBLISHED):
     """Every seat's value at every search of self-play, against how those games ended."""
     agent = make(name)
-    for players, decks in (*((size, [None]) for size in SIZES), (2, other_decks)):
-        tables = Tables(games, players, decks, Rules(), 60)
+    for players, decks in [(size, [None]) for size in SIZES] + [(2, other_decks)] * bool(
+        other_decks
+    ):
+        tables = Tables(games, players, decks, rules, 60)
         tables.reset(game_seeds(SEED, range(games)))
         rows, values = [], []
 
@@ -178,12 +195,97 @@ def calibration(games, name="champion,budget=300", other_decks=UNSEEN):
         results, tenths = tables.shares(tables.rows)[rows], np.minimum(values * 10, 9).astype(int)
         gaps = [(results - values)[tenths == tenth].mean() for tenth in range(10)]
         listed = " ".join(f"{100 * gap:+.1f}" for gap in gaps)
-        setting = f"{players} players, {len(decks)} decks, {games:,} games"
-        print(f"{setting}, wins less value by tenth: {listed}", flush=True)
+        print(
+            f"{setting(players, decks, rules)}, {games:,} games, wins less value by tenth: "
+            f"{listed}; at most {100 * np.nanmax(np.abs(gaps)):.1f}",
+            flush=True,
+        )
 
 
 def master_calibration(games):
     calibration(games, "master,budget=30", HELD_OUT)
+
+
+def grandmaster(games):
+    for players in SIZES:
+        report("grandmaster", "master", players, games)
+
+
+def grandmaster_against_planner(games):
+    for players in SIZES:
+        report("grandmaster", "planner", players, games)
+
+
+def grandmaster_depth(games):
+    play_games([make("grandmaster,depth=2")] * 2, [0], max_rounds=2)  # compiling is not timed
+    for depth in DEPTHS:
+        report(f"grandmaster,depth={depth}", "grandmaster", 2, games * 3 // 8)
+
+
+def grandmaster_held_out(games):
+    for players in SIZES:
+        report("grandmaster", "master", players, games, HELD_OUT)
+
+
+def grandmaster_rules(games):
+    for players, rules in product(SIZES, EACH_OPTION):
+        report("grandmaster", "master", players, games, rules=rules)
+
+
+def grandmaster_calibration(games):
+    calibration(games, "grandmaster,budget=30", HELD_OUT)
+    for rules in EACH_OPTION:
+        calibration(games, "grandmaster,budget=30", [], rules)
+
+
+def drift(games):
+    """Each judge reviews the same games, those of `benchmarks.review`: 600 in all by default."""
+    for judge in JUDGES:
+        each = max(games // 160, 1)
+        found = [costs_of(name, each, each, DRIFT_SEED, as_judge(judge)) for name in AGENTS]
+        sizes = np.concatenate([costs.drift for costs in found])
+        resampled = np.median(np.random.default_rng(0).choice(sizes, (2000, len(sizes))), axis=1)
+        low, high = np.quantile(resampled, [0.025, 0.975])
+        print(
+            f"{judge}'s median drift in {len(sizes):,} games: "
+            f"{np.median(sizes):.1%} ({low:.1%} to {high:.1%})",
+            flush=True,
+        )
+
+
+def rollouts(games, positions=20):
+    """How many times fewer games a rollout to the end needs, less the network's own luck.
+
+    The positions are of rounds 4 to 6. Each judge plays both seats, with a budget of 8. The saving
+    is the variance of the result over that of the result less its luck, each summed over positions.
+    """
+    played = play_games([make("master,budget=8")] * 2, game_seeds(SEED, range(positions)))
+    starts = [
+        next(
+            game for game in played.record(row).games() if game.turn == 6 + row % 6 or game.is_over
+        )
+        for row in range(positions)
+    ]
+    starts, trials = [game for game in starts if not game.is_over], max(games // 20, 4)
+    for judge in JUDGES:
+        agent, variances = make(f"{judge},budget=8"), []
+        for number, start in enumerate(starts):
+            seeds = game_seeds(SEED + 1, range(number * trials, (number + 1) * trials))
+            ended, results = play_games([agent] * 2, seeds, start=start), []
+            for row, result in enumerate(ended.shares[:, 0]):
+                luck = luck_along(ended.record(row), partial(agent.values, search=False))
+                rolls = sum(each.change[0] for each in luck if not isinstance(each.outcome, str))
+                results.append([result, result - rolls, result - sum(e.change[0] for e in luck)])
+            variances.append(np.var(results, axis=0))
+        drawn = np.random.default_rng(0).choice(variances, (2000, len(starts))).sum(axis=1)
+        totals = np.sum(variances, axis=0)
+        for column, kind in enumerate(("rolls", "rolls and draws"), 1):
+            low, high = np.quantile(drawn[:, 0] / drawn[:, column], [0.025, 0.975])
+            print(
+                f"{judge}, less the luck of {kind}, {len(starts)} positions of {trials} games: "
+                f"{totals[0] / totals[column]:.2f} ({low:.2f} to {high:.2f}) times fewer",
+                flush=True,
+            )
 
 
 PARTS = {
@@ -191,7 +293,8 @@ PARTS = {
     for part in (
         *(planner, ppo, champion, budgets, unseen, options, style, levels, mask, calibration),
         *(master, master_against_champion, master_alone, master_budgets, master_calibration),
-        *(same_search, held_out),
+        *(same_search, held_out, grandmaster, grandmaster_against_planner, grandmaster_depth),
+        *(grandmaster_held_out, grandmaster_rules, grandmaster_calibration, drift, rollouts),
     )
 }
 
@@ -200,8 +303,10 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="+", choices=PARTS)
     parser.add_argument("--games", type=int, default=4000)
     parser.add_argument("--players", type=int, nargs="+", default=SIZES)
+    parser.add_argument("--depths", type=int, nargs="+", default=DEPTHS)
+    parser.add_argument("--judges", nargs="+", default=JUDGES, help="for drift and rollouts")
     args = parser.parse_args()
-    SIZES = args.players
+    SIZES, DEPTHS, JUDGES = args.players, args.depths, args.judges
     for name in ("ppo", "champion", "master"):  # compiling is not timed
         play_games([make(name), make("planner")], [0], max_rounds=2)
     for name in args.parts:

@@ -38,10 +38,10 @@ def split(encoded: ArrayLike) -> dict[str, NDArray[Any]]:
         raise CubistError('split takes one array, such as observation["observation"], not a dict')
     if np.shape(encoded)[-3:] == planes.SHAPES["planes"]:
         return planes.split_planes(np.asarray(encoded))
-    for fields in (OBSERVATION, MOVE, planes.VECTOR):
+    for fields in (MOVE, *map(planes.flat_fields, planes.OBSERVATIONS)):
         if np.shape(encoded)[-1:] == (fields.size,):
             return fields.split(encoded)
-    sizes = f"{OBSERVATION.size} or {MOVE.size}, or planes or their vector"
+    sizes = f"{OBSERVATION.size} or {MOVE.size}, or planes or their vector, with or without rules"
     raise CubistError(f"expected a last axis of {sizes}, not the shape {np.shape(encoded)}")
 
 

@@ -125,7 +125,7 @@ class Game:
 
         Args:
             seat: Whose view it is. By default the seat to move.
-            observation: `"int8"`, `"float"` or `"planes"`, as for the environments.
+            observation: `"int8"`, `"float"` or `"planes"`, with `+rules` or not, as for the envs.
         """
         seat = self.current_player if seat is None else seat
         seats = ONLY_ROW + whole_number("seat", seat, 0, self.players - 1)

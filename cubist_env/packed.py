@@ -12,8 +12,8 @@ import numpy as np
 
 from .checks import CubistError, whole_number
 from .encoding.move_features import MAX_MOVES, MOVE, describe_moves
-from .encoding.observation import FORMS, OBSERVATION, observe, write_mask
-from .encoding.planes import SHAPES, Planes, write_planes
+from .encoding.observation import FORMS, RULES, observe, observe_rules, write_mask
+from .encoding.planes import SHAPES, Planes, features_form, flat_fields, write_planes
 from .encoding.recipes import recipe_cache
 from .formats.decks import DeckLike, as_deck
 from .formats.packing import Variant, Variants, variants_of
@@ -25,7 +25,7 @@ from .kernels.threads import share_rows
 from .rules.actions import ACTIONS, MoveSet, move_count
 from .rules.options import Rules
 from .rules.scoring import share_without, standing
-from .rules.state import BYTES_USED, SEATS, STATE, Cards, State
+from .rules.state import BYTES_USED, CARDS, SEATS, STATE, Cards, State
 from .rules.transitions import deal, offer_if_due
 from .seeds import Seeds, row_seeds
 
@@ -72,16 +72,24 @@ class Packed:
     def variant(self, row: int) -> Variant:
         return self.variants.listed[self.fields["deck"][row]]
 
-    def observe(self, games: Ints, seats: Any) -> Codes:
-        seen = np.empty((len(games), OBSERVATION.size), np.int8)
+    def observe(self, games: Ints, seats: Any, form: str = "int8") -> Codes:
+        """The whole numbers of a flat form."""
+        seen = np.empty((len(games), flat_fields(form).size), np.int8)
         write_observations(self.states, self.variants.cards, games, seats.astype(np.int64), seen)
+        self.show_rules(form, seen, games, seats)
         return seen
 
-    def planes(self, games: Ints, seats: Any, out: Planes | None = None) -> Planes:
+    def show_rules(self, form: str, flat: Any, games: Ints, seats: Ints) -> None:
+        """If the form has them, fill in the last columns, which kernels leave alone."""
+        if form.endswith("+rules"):
+            codes = observe_rules(self.fields, self.variants.cards.view(CARDS)[:, 0], games, seats)
+            flat[:, -RULES.size :] = codes if flat.dtype == np.int8 else RULES.scaled(codes)
+
+    def planes(self, games: Ints, seats: Any, form: str, out: Planes | None = None) -> Planes:
         """`out` has arrays to write into, for either part or both."""
         made = {
             name: out[name] if out and name in out else np.empty((len(games), *shape), np.float32)
-            for name, shape in SHAPES.items()
+            for name, shape in (SHAPES | {"vector": (flat_fields(form).size,)}).items()
         }
         flat, seats = made["planes"].reshape(-1, prod(SHAPES["planes"])), seats.astype(np.int64)
 
@@ -91,13 +99,13 @@ class Packed:
             write_planes(self.states, self.variants.cards, *parts)
 
         share_rows(work, len(games), self.threads)
+        self.show_rules(form, made["vector"], games, seats)
         return made
 
     def observe_as(self, form: str, games: Ints, seats: Any) -> Any:
-        """Observations in one of the `OBSERVATIONS`."""
-        if form == "planes":
-            return self.planes(games, seats)
-        return FORMS[form](OBSERVATION, self.observe(games, seats))
+        if form.startswith("planes"):
+            return self.planes(games, seats, form)
+        return FORMS[features_form(form)](flat_fields(form), self.observe(games, seats, form))
 
     def _source(self, games: Ints, sensible: bool) -> _Source:
         offered = self.offered if sensible == self.offers_sensible else _NO_MOVES

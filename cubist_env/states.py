@@ -198,7 +198,7 @@ class States:
         Args:
             seat: Whose view it is: one seat, or one for each row. By default the mover's.
             observation: `"int8"`, `"float"` for the envs' scaled float32 form, or `"planes"` for a
-                dict of `planes` and `vector`.
+                dict of `planes` and `vector`. `+rules` after any of them adds every rule option.
         """
         form = one_of("observation", observation, OBSERVATIONS)
         if seat is None:

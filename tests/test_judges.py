@@ -63,11 +63,11 @@ def game():
     return Game.from_dict(puzzle(tray=[2, 3], a={"0,0": [3]}))
 
 
-def test_master_is_the_default_and_a_file_of_its_name_changes_nothing(game, recwarn):
-    named = analyse(game, judge="master")
-    Path("master").mkdir()
+def test_grandmaster_is_the_default_and_a_file_of_its_name_changes_nothing(game, recwarn):
+    named = analyse(game, judge="grandmaster")
+    Path("grandmaster").mkdir()
     assert analyse(game) == named
-    assert named.judge == review(game).judge == evaluate(PAIR, **SHORT).judge == "master"
+    assert named.judge == review(game).judge == evaluate(PAIR, **SHORT).judge == "grandmaster"
     assert not recwarn
 
 
@@ -83,17 +83,17 @@ def test_a_name_takes_options_and_weights_may_be_a_file_or_a_run(game):
 def test_a_model_with_priors_and_values_gets_masters_search(game):
     master = make("master")
     model = answering(lambda states: master.values(states, search=False), priors=master.priors)
-    record, expected = played(moves=8), analyse(game).lines[0]
+    record, expected = played(moves=8), analyse(game, judge=master).lines[0]
     for judge in (model, search_with(model)):
         assert analyse(game, judge=judge).lines[0].chance == pytest.approx(
             expected.chance, abs=0.01
         )
         assert review(record, judge=judge).chances == pytest.approx(
-            review(record).chances, abs=0.02
+            review(record, judge=master).chances, abs=0.02
         )
 
 
-def test_values_alone_choose_among_the_lines_of_masters_policy():
+def test_values_alone_choose_among_the_lines_of_the_default_policy():
     game = Game.from_dict(puzzle(tray=[4, 6], a={"0,0": [1], "1,0": [2], "2,0": [3]}))
     result = analyse(game, top=1, judge=Points)
     for move in result.lines[0].moves:
@@ -190,8 +190,8 @@ def test_a_command_names_its_judge_in_text_and_json(command, judge, game, cubist
     game.save("position.json")
     played(moves=4).save("game.jsonl")
     _, said = cubist(f"{command} --json out.json", *(["--judge", judge] if judge else []))
-    assert f"udged by {judge or 'master'}." in said
-    assert json.loads(Path("out.json").read_text())["judge"] == (judge or "master")
+    assert f"udged by {judge or 'grandmaster'}." in said
+    assert json.loads(Path("out.json").read_text())["judge"] == (judge or "grandmaster")
 
 
 def test_a_study_is_appraised_by_its_judge_and_names_it(cubist, monkeypatch):

@@ -17,7 +17,7 @@ from .flags import AGENT_FORMS, command, flags, own_flag
 from .output import json_flag, playing, show
 
 BASELINE = "builtin:planner"
-OVERVIEW, OVERVIEW_GAMES = ("random", "greedy", "ppo", "master"), 200
+OVERVIEW, OVERVIEW_GAMES = ("random", "greedy", "ppo", "grandmaster"), 200
 STATUS = {"better": 0, "not better": 1, "undecided": 3}  # 2 is for errors
 
 
@@ -29,7 +29,7 @@ def evaluate(agents: tuple[str, ...], json: Path | None, **given: Any) -> None:
     """Play agents against each other, and show how often each wins.
 
     Each agent takes one seat, and NAME=AGENT gives it a name. One alone plays planner. With none,
-    random, greedy, ppo and master each play planner, for 200 games.
+    random, greedy, ppo and grandmaster each play planner, for 200 games.
     """
     from ..arena.evaluation import Evaluation, evaluate
 

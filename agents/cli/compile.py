@@ -22,7 +22,7 @@ def compile_all() -> None:
 
     if cache_folder() is None:
         raise CubistError("there is no folder to keep the code in: set CUBIST_CACHE_DIR to one")
-    with compiling_ahead("master", "champion", "ppo"):  # about half of the work
+    with compiling_ahead("grandmaster", "champion", "ppo"):  # about half of the work
         use_every_part()
     print(f"Everything is compiled, in {printable(str(cache_folder()))}")
 
@@ -45,14 +45,14 @@ def use_every_part() -> None:
     game = Game(2, 0)
     States.of(game).shuffled(0)[0].observe(observation="planes")
     built_in("planner").act(game), load_states()  # the worker has begun with the move features
-    for name in ("random", "ppo", "champion", "master"):
+    for name in ("random", "ppo", "champion", "grandmaster"):
         built_in(name).act(game)
     outsider = SimpleNamespace(plan_batch=built_in("planner").plan_batch)  # its lines are checked
     played = play_games([outsider, built_in("champion")], [0], max_rounds=3)
     review(played.record(0)), review(played.record(0), judge="champion")
     built_in("ppo").priors(states := States.of(game))  # type: ignore[attr-defined]
-    master: Any = built_in("master")
-    for agent in (master, search_with(master, 1)):
+    guided: Any = built_in("grandmaster")
+    for agent in (guided, search_with(guided, 1)):
         agent.search(states), agent.best_turns(game), agent.values(states, search=False)
     built_in("master,budget=8,depth=2").act(game)
     score_moves(shipped_weights("ppo").network(), states.move_features()[2])

@@ -12,6 +12,7 @@ import click
 from cubist_env.declared import Option, whole
 from cubist_env.rules.options import as_rules
 
+from ..names import DEFAULT_JUDGE
 from ..play.options import GameOptions, JudgeOptions
 from .flags import AGENT_FORMS, SEED, command, flags, own_flag
 
@@ -64,7 +65,7 @@ def play(
     seats = named
     if len(seats) < 2:  # one name means a game against that agent
         seats = [PERSON, *(seat for seat in seats if seat != PERSON), RIVAL][:2]
-    with listen(port) as listener, compiling_ahead("master", RIVAL, "planner"):
+    with listen(port) as listener, compiling_ahead(DEFAULT_JUDGE, RIVAL, "planner"):
         menu = Menu([*named, *agents], map(Deck.load, decks), given.get("judge"))
         deck, rules = next(iter(menu.decks.values())), as_rules(given.get("rules"))
         # The bare command goes on with any game. Any other must get the game that it describes.

@@ -10,6 +10,7 @@ from cubist_env.checks import whole_number
 from cubist_env.declared import Option, options_of, whole
 from cubist_env.formats.files import check_replaceable
 
+from ..names import DEFAULT_JUDGE
 from ..study.options import (
     MAX_TOP,
     TOP,
@@ -30,7 +31,7 @@ from .output import json_flag, playing, progress_bar, show
 def study(agents: tuple[str, ...], out: Any, records: str | None, **given: Any) -> None:
     """Report on how a deck plays, or on what a change to it does.
 
-    One agent takes every seat, and by default that is master. Several take one each.
+    One agent takes every seat, and by default that is grandmaster. Several take one each.
     """
     from ..play.folders import next_folder
     from ..study.decks.studies import DEFAULT_AGENTS, study_games, study_records
@@ -122,7 +123,7 @@ def _review_game(path: Path, top: int, json: Path | None, judge: Any = None, **o
     for name in others:
         flag = options_of(FeedbackOptions)[name].flag_of(name)
         raise CubistError(f"{path}: no such folder, and {flag} is for a folder of records")
-    with compiling_ahead(*["master"] * (judge is None)), progress_bar() as bar:
+    with compiling_ahead(*[DEFAULT_JUDGE] * (judge is None)), progress_bar() as bar:
         record, judge = Record.load(path), as_judge(judge)
         bar(0, None, "Reviewing")
         try:

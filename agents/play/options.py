@@ -208,9 +208,9 @@ class JudgeOptions(TypedDict, total=False):
         Option(
             None,
             CHECKED_IN_USE,
-            "Who values positions: master, champion, weights or file.py:Class. In Python it can be "
-            "any agent that has `values`.",
+            "Who values positions: grandmaster, master, champion, weights or file.py:Class. In "
+            "Python it can be any agent that has `values`.",
             metavar="JUDGE",
-            shown="master",
+            shown="grandmaster",
         ),
     ]

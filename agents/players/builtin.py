@@ -46,6 +46,8 @@ def denied_moves(parts: Iterable[str]) -> Bytes:
 class LineAgent:
     """All of an `Agent`'s methods, from `lines`. Threads may share one."""
 
+    known_rules: frozenset[str] | None = None  # the options' values that its `values` has learnt
+
     def __init__(self, name: str, seed: int | None = 0, deny: Iterable[str] = ()) -> None:
         self.name = name
         self._denied = denied_moves(deny)

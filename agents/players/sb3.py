@@ -23,8 +23,8 @@ from torch import nn
 from cubist_env import CubistError, Game, Move, States
 from cubist_env.checks import flag, one_of, quote
 from cubist_env.encoding.move_features import MAX_MOVES, MOVE
-from cubist_env.encoding.observation import FORMS, OBSERVATION
-from cubist_env.encoding.planes import OBSERVATIONS, features_form
+from cubist_env.encoding.observation import FORMS
+from cubist_env.encoding.planes import OBSERVATIONS, features_form, flat_fields
 from cubist_env.envs.options import box, by_key, observation_space
 from cubist_env.formats.files import read_bytes
 from cubist_env.formats.notation import MOVES
@@ -37,8 +37,6 @@ from ..names import AgentName
 
 Parts = dict[str, Any]
 
-# The parts of an observation that are whole numbers, or those divided by their bounds.
-_FIELDS: dict[str, Any] = {"observation": OBSERVATION, "move_features": MOVE}
 MAX_BYTES = 1_000_000_000
 _USUAL = ("vecnormalize.pkl", "vec_normalize.pkl")
 
@@ -289,8 +287,9 @@ def _admits(space: Any, ours: Any) -> bool:
 
 def _is_in_form(batch: Parts, form: str, slack: float = 1e-3) -> bool:
     """Whether the numbers are in the form's bounds and steps. NaN stands for an unknown one."""
+    whole: Parts = {"observation": flat_fields(form), "move_features": MOVE}  # or scaled to 1
     for name, seen in batch.items():
-        if (fields := _FIELDS.get(name)) is None:
+        if (fields := whole.get(name)) is None:
             bounds = by_key(observation_space(form))[name]
         else:
             seen = seen / FORMS[features_form(form)](fields, np.ones_like(fields.high))

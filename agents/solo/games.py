@@ -42,7 +42,7 @@ class OneSeatOptions(EnvOptions, total=False):
         redeclared(
             "observation",
             "unscaled",
-            check=choice(*OBSERVATIONS, "unscaled"),
+            check=choice(*OBSERVATIONS, "unscaled", "unscaled+rules"),
             help='`"unscaled"` is the whole numbers of `"int8"` as float32. '
             + options_of(EnvOptions)["observation"].help,
         ),

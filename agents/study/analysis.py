@@ -11,19 +11,19 @@ from cubist_env.checks import printable, quote
 from cubist_env.declared import settle
 from cubist_env.seeds import as_seed
 
-from ..judges import Judge, Turns, as_judge, is_whole, master
+from ..judges import Judge, Turns, as_judge, default_agent, is_whole
 from ..play.conditions import Conditions
 from ..play.luck import total_luck
 from ..play.referee import Fixture, Referee
 from ..play.runner import game_seeds
 from ..players.builtin import Builtin
-from ..results import Result, if_set, table_text
+from ..results import Judged, Result, table_text
 from ..stats import Estimate, Floats, difference, share
 from .options import TOP, AnalyseOptions, LineOptions
 
 # The search's own figures are the greatest of many noisy ones, so its best few are priced again.
 CANDIDATES = 5
-PLAYOUT_BUDGET = 8  # of master
+PLAYOUT_BUDGET = 8  # of the default judge
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Line(Result):
 
 
 @dataclass(frozen=True)
-class Analysis(Result):
+class Analysis(Judged):
     """The result of `analyse`.
 
     Attributes:
@@ -56,7 +56,6 @@ class Analysis(Result):
         judge: The name of the judge.
         playout_agent: The name of the agent in every seat of the playouts, or None without any.
         own: The line that was given as `line`, or None.
-        warning: The house rules that a judge which you named may never have seen, or None.
     """
 
     seat: int
@@ -65,10 +64,8 @@ class Analysis(Result):
     judge: str
     playout_agent: str | None
     own: Line | None
-    warning: str | None
 
     FORMAT = "cubist-analysis/1"
-    WRITERS = {"warning": if_set}
 
     def __str__(self) -> str:
         """The result as `cubist analyse` prints it, below the position."""
@@ -80,7 +77,7 @@ class Analysis(Result):
             played = [f"{line.won:.1%}", behind] if line.won else []
             moves = line_text(line.moves) + " (your line)" * (line is self.own)
             rows.append([f"{line.chance:.1%}", *played, moves])
-        text = [table_text(rows, text_last=True), judged_by(self.judge, self.warning)]
+        text = [table_text(rows, text_last=True), printable(f"Judged by {self.judge}.")]
         if self.playouts:
             cut_off = sum(line.cut_off for line in lines)
             text += [
@@ -95,10 +92,6 @@ class Analysis(Result):
 
 def line_text(moves: Iterable[Move]) -> str:
     return "; ".join(map(str, moves))
-
-
-def judged_by(judge: str, warning: str | None) -> str:
-    return printable(f"Judged by {judge}.") + f"\nWarning: {warning}" * bool(warning)
 
 
 def analyse(
@@ -129,12 +122,11 @@ def analyse(
     priced = [*best, *((moves, _price(game, moves, best, judge)) for moves in asked)]
     lines, player = [Line(moves, float(chances[seat])) for moves, chances in priced], None
     if playouts:
-        player = (agent := master(PLAYOUT_BUDGET)).name
+        player = (agent := default_agent(PLAYOUT_BUDGET)).name
         seeds = game_seeds(as_seed(options["seed"]), range(playouts))
         lines = _played_out(game, lines, len(best), agent, seeds)
     own = lines.pop() if asked else None
-    warning = judge.warning(game.rules, game.players, game.turn)
-    return Analysis(seat, tuple(lines), playouts, judge.name, player, own, warning)
+    return Analysis(seat, tuple(lines), playouts, judge.name, player, own)
 
 
 def _as_game(position: Any) -> Game:

@@ -9,15 +9,15 @@ from typing import Any, Unpack
 import numpy as np
 
 from cubist_env import CubistError, Game, Move, Record, States
-from cubist_env.checks import quote, whole_number
+from cubist_env.checks import printable, quote, whole_number
 from cubist_env.declared import settle
 
 from ..judges import as_judge, is_whole
 from ..play.luck import luck_along
 from ..play.options import JudgeOptions
-from ..results import Result, if_set, table_text
+from ..results import Judged, Result, table_text
 from ..stats import Floats
-from .analysis import best_lines, judged_by, line_text, line_worth
+from .analysis import best_lines, line_text, line_worth
 from .options import TOP
 from .records import shown_names
 
@@ -102,7 +102,7 @@ class Account:
 
 
 @dataclass(frozen=True)
-class Review(Result):
+class Review(Judged):
     """The result of `review`.
 
     Attributes:
@@ -114,7 +114,6 @@ class Review(Result):
         forfeited: Whether a seat forfeited. `greedy` made any later moves of that seat.
         judge: The name of the judge.
         cut_off: Whether the record says that the game reached the round limit.
-        warning: The house rules that a judge which you named may never have seen, or None.
     """
 
     names: tuple[str, ...]
@@ -124,11 +123,9 @@ class Review(Result):
     finished: bool
     forfeited: bool
     judge: str
-    warning: str | None
     cut_off: bool
 
     FORMAT = "cubist-review/1"
-    WRITERS = {"warning": if_set}
 
     def costliest(self, top: int = TOP) -> list[Turn]:
         """The turns that gave away most, worst first. Turns that cost nothing are left out."""
@@ -145,7 +142,7 @@ class Review(Result):
             table_text([*_turn_rows(self)], text_last=True),
             "\nHow each seat's chance got from start to end",
             table_text([*_account_rows(self)], text_last=True),
-            judged_by(self.judge, self.warning),
+            printable(f"Judged by {self.judge}."),
         ]
         if self.forfeited:
             text.append("A seat forfeited this game, and greedy made any later moves of that seat.")
@@ -225,7 +222,6 @@ def review(record: Record | Game | str | os.PathLike[str], **given: Unpack[Judge
         finished=games[-1].is_over,
         forfeited=bool(record.notes.get("forfeits")),
         judge=judge.name,
-        warning=judge.warning(games[0].rules, players, games[0].turn),
         cut_off=record.cut_off,
     )
 

@@ -16,7 +16,8 @@ from ..registry import built_in, make
 from .session import PERSON, Session
 
 RIVAL = "easy"
-_BUILT_IN = ("easy", "medium", "hard", "champion", "master", "ppo", "planner", "greedy", "random")
+_LEVELS = ("easy", "medium", "hard", "champion", "master", "grandmaster")
+_BUILT_IN = (*_LEVELS, "ppo", "planner", "greedy", "random")
 _PATIENCE = 5.0  # seconds that the table stands still for a user's bot
 
 

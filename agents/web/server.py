@@ -77,7 +77,8 @@ def create_server(manager: SessionManager) -> uvicorn.Server:
 def warm_up(judge: Judge) -> None:
     """Load or compile the search now, so that the page never waits for it."""
     game = Game(2, seed=0)
-    hint_view(game, judge)
+    if not judge.objection(game.rules, game.players):
+        hint_view(game, judge)
     for name in (RIVAL, "planner"):
         built_in(name, 0).act(game)
 

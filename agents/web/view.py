@@ -276,19 +276,12 @@ def _log(session: Session) -> list[Json]:
 
 
 def hint_view(game: Game, judge: Judge) -> Json:
-    warning: str | None
-    if judge.objection(game.rules, game.players, game.turn) and not game.is_over:
-        moves, chance = judge.best_turns(game, 1)[0][0], None
-        warning = f"{judge.name} never trained under these rules, so it gives no chance."
-    else:
-        analysis = analyse(game, top=1, judge=judge)
-        moves, chance, warning = analysis.lines[0].moves, analysis.lines[0].chance, analysis.warning
+    best = analyse(game, top=1, judge=judge).lines[0]
     return {
         "judge": judge.name,
-        "moves": [str(move) for move in moves],
-        "words": line_in_words(game, moves),
-        "chance": chance,
-        "warning": warning,
+        "moves": [str(move) for move in best.moves],
+        "words": line_in_words(game, best.moves),
+        "chance": best.chance,
     }
 
 
@@ -319,7 +312,6 @@ def review_view(record: Record, players: Sequence[str], judge: Judge) -> Json:
         "accounts": [asdict(account) for account in judged.accounts],
         "forfeited": bool(forfeits),
         "terms": _TERMS,
-        "warning": judged.warning,
         "costliest": [
             {
                 "seat": turn.seat,

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from ..kernels.bits import count, shift_down
 from ..kernels.jit import small_kernel
 from ..kernels.memory import clear, copy, spread, view
-from ..kernels.structs import Codes
+from ..kernels.structs import Codes, Ints
 from ..rules.actions import ACTIONS, MoveSet
 from ..rules.scoring import seat_after
 from ..rules.shapes import ROW
-from ..rules.state import NONE, Cards, Player, State
+from ..rules.state import NONE, SEATS, Cards, Player, State
 from .fields import Fields, feature
 
 
@@ -57,15 +58,31 @@ class Observation:
     pile_discards = feature((), 64, "the artists discarded")
 
 
-OBSERVATION = Fields(Observation)
+class _Rules:
+    first_roll = feature((4,), 3, "by seat: the dice of its first roll")
+    complete_at_once = feature((), 1, 'whether `complete="at-once"`')
+    sculptures_to_end = feature((), 5, "the sculptures of one player that end the game")
+    museum_points = feature((), 5, "the points of a die in the museum")
+
+
+OBSERVATION, RULES = Fields(Observation), Fields(_Rules)
 _SEEN = OBSERVATION.record
 
-# The values of `observation=`. Each makes its arrays from the int8 ones that kernels write, for
+# The flat forms of observation. Each makes its arrays from the int8 ones that kernels write, for
 # the observation's fields or the move features', and its space from their bounds.
 FORMS: dict[str, Callable[[Fields[Any], Codes], NDArray[Any]]] = {
     "int8": lambda _, codes: codes,
     "float": Fields.scaled,
+    "unscaled": lambda _, codes: codes.astype(np.float32),
 }
+
+
+def observe_rules(states: NDArray[Any], cards: NDArray[Any], games: Ints, seats: Ints) -> Codes:
+    """The `RULES` of some games, from arrays of `STATE` and `CARDS`."""
+    decks, players, places = states["deck"][games], states["players"][games, None], np.arange(SEATS)
+    rolls = cards["first_roll"][decks[:, None], (seats[:, None] + places) % players]
+    others = (cards[field.name][decks] for field in RULES.fields[1:])
+    return np.column_stack([rolls * (places < players), *others])
 
 
 @small_kernel

@@ -17,10 +17,10 @@ from ..rules.scoring import lead_of
 from ..rules.shapes import CELL_OF, CELLS, HEIGHT, ORIGIN, ROW, SQUARES
 from ..rules.state import GAINS, NONE, ROOMS, SCULPTURE_SLOTS, Cards, Room, State
 from .fields import Fields, feature
-from .observation import FORMS, OBSERVATION, observe
+from .observation import FORMS, OBSERVATION, RULES, observe
 
 # The values of `observation=`.
-OBSERVATIONS = (*FORMS, "planes")
+OBSERVATIONS = ("int8", "float", "planes", "int8+rules", "float+rules", "planes+rules")
 
 Planes: TypeAlias = dict[str, Floats32]
 
@@ -101,16 +101,22 @@ _SUMMARY_SIZE, _SEEN_SIZE = SUMMARY.size, OBSERVATION.size
 
 
 @cache
+def flat_fields(form: str) -> Fields[Any]:
+    """Those of an observation, or of the planes' vector."""
+    fields = VECTOR if form.startswith("planes") else OBSERVATION
+    return Fields(object, *fields.fields, *RULES.fields) if form.endswith("+rules") else fields
+
+
+@cache
 def observation_bytes(form: str) -> int:
-    """The size of one observation in one of the `OBSERVATIONS`."""
-    if form == "planes":
-        return 4 * sum(map(prod, SHAPES.values()))
-    return FORMS[form](OBSERVATION, OBSERVATION.high).nbytes
+    fields, planes = flat_fields(form), 4 * prod(SHAPES["planes"]) * form.startswith("planes")
+    return planes + FORMS[features_form(form)](fields, fields.high).nbytes
 
 
+@cache
 def features_form(form: str) -> str:
-    """Which of the `FORMS` move features take beside such an observation."""
-    return "float" if form == "planes" else form
+    """Which of the `FORMS` such an observation's flat part takes, and its move features."""
+    return form.removesuffix("+rules").replace("planes", "float")
 
 
 def each_part(change: Callable[[Any], Any], observation: Any) -> Any:

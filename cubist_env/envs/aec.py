@@ -15,7 +15,7 @@ from pettingzoo import AECEnv
 
 from ..checks import CubistError, IllegalMove, quote
 from ..declared import settle
-from ..encoding.observation import OBSERVATION
+from ..encoding.observation import FORMS, OBSERVATION
 from ..formats.notation import name_outcome
 from ..game import Game, MoveLike, Record, history_of, refusal
 from ..packed import OFFSETS, ONLY_ROW, packed
@@ -212,10 +212,10 @@ class CubistAEC(AECEnv):
         if self._plain:
             return view
         options, game = self._options, self._played()
-        if options.observation == "planes":
-            view["observation"] = game.observe(self._seat_of(agent), "planes")
-        else:
+        if options.observation in FORMS:
             view["observation"] = options.formed(OBSERVATION, view["observation"])
+        else:
+            view["observation"] = game.observe(self._seat_of(agent), options.observation)
         if options.move_features:
             view["move_features"] = options.features(packed(game), ONLY_ROW)["move_features"][0]
             has_moves = self._live or any(self.truncations.values())

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from ..checks import CubistError, one_of, quote, whole_number
 from ..declared import settle
 from ..encoding.move_features import MAX_MOVES, MOVE
-from ..encoding.observation import OBSERVATION
-from ..encoding.planes import SHAPES, each_part
+from ..encoding.planes import SHAPES, each_part, features_form, flat_fields
 from ..game import Game
 from ..kernels.structs import Ints
 from ..kernels.threads import share_rows
@@ -136,18 +135,23 @@ class BatchEnv:
         return (*arrays, self._finished.states), settings
 
     @cached_property
+    def _kernel_form(self) -> str:
+        return self._options.observation.replace("planes", "int8")
+
+    @cached_property
     def _shapes(self) -> Shapes:
-        games, seen = len(self), self._options.formed(OBSERVATION, OBSERVATION.high).dtype
+        fields = flat_fields(self._options.observation)
+        games, seen = len(self), self._options.formed(fields, fields.high).dtype
         shapes: dict[str, tuple[Any, Any]] = {
-            "observation": ((games, OBSERVATION.size), seen),
+            "observation": ((games, fields.size), seen),
             "action_mask": ((games, ACTIONS), np.int8),
             "player": ((games,), np.int64),
             "rewards": ((games, self._tables.seats), np.float32),
             **dict.fromkeys(("terminated", "truncated", "forfeited"), ((games,), bool)),
         }
-        if self._options.observation == "planes":
-            del shapes["observation"]
-            shapes |= {name: ((games, *shape), seen) for name, shape in SHAPES.items()}
+        if self._options.observation.startswith("planes"):
+            shapes["planes"] = (games, *SHAPES["planes"]), seen
+            shapes["vector"] = shapes.pop("observation")
         if self._options.packed:
             shapes["move_features"] = (games * MAX_MOVES, MOVE.size), seen
             shapes["move_offsets"] = (games + 1,), np.int64
@@ -157,7 +161,7 @@ class BatchEnv:
 
     def _outputs(self, own: Mapping[str, Any]) -> dict[str, Any]:
         """The arrays that kernels write: the caller's where they can be, and otherwise new ones."""
-        arrays, codes = {}, ((len(self), OBSERVATION.size), _INT8)
+        arrays, codes = {}, ((len(self), flat_fields(self._kernel_form).size), _INT8)
         for name in _KERNEL_OUTPUTS:
             shape, kind = codes if name == "observation" else self._shapes[name]
             fits = name in own and own[name].dtype == kind
@@ -169,14 +173,15 @@ class BatchEnv:
     def _step_of(self, arrays: dict[str, Any], own: Mapping[str, Any]) -> Step:
         """Add the move features, and put everything in its form and in the caller's arrays."""
         tables, options = self._tables, self._options
-        if options.observation == "planes":
-            arrays["observation"] = tables.planes(tables.rows, arrays["player"], dict(own))
+        if (form := options.observation).startswith("planes"):
+            arrays["observation"] = tables.planes(tables.rows, arrays["player"], form, dict(own))
             own = {name: array for name, array in own.items() if name not in SHAPES}
         else:
-            arrays["observation"] = options.formed(OBSERVATION, arrays["observation"])
+            tables.show_rules(form, arrays["observation"], tables.rows, arrays["player"])
+            arrays["observation"] = options.formed(flat_fields(form), arrays["observation"])
         arrays["move_features"] = None
         if options.move_features:
-            target = own.get("move_features") if options.observation == "int8" else None
+            target = own.get("move_features") if features_form(form) == "int8" else None
             arrays |= options.features(tables, tables.rows, options.packed, target)
         for name, array in own.items():
             if not np.may_share_memory(made := arrays[name], array):
@@ -188,7 +193,7 @@ class BatchEnv:
         tables, arrays = self._tables, self._outputs(own)
         arrays["player"][:] = tables.fields["current"]
         arrays["forfeited"] = np.zeros(len(self), bool)
-        arrays["observation"] = tables.observe(tables.rows, arrays["player"])
+        arrays["observation"] = tables.observe(tables.rows, arrays["player"], self._kernel_form)
         arrays["action_mask"] = tables.masks(tables.rows, self._options.sensible)
         return self._step_of(arrays, own)
 

@@ -17,8 +17,8 @@ from ..checks import CubistError, IllegalMove, flag, quote, suggest
 from ..declared import CHECKED_IN_USE, Check, Option, choice, options_of, whole
 from ..encoding.fields import Fields
 from ..encoding.move_features import MAX_MOVES, MOVE
-from ..encoding.observation import FORMS, OBSERVATION
-from ..encoding.planes import OBSERVATIONS, SHAPES, VECTOR, features_form, observation_bytes
+from ..encoding.observation import FORMS
+from ..encoding.planes import OBSERVATIONS, SHAPES, features_form, flat_fields, observation_bytes
 from ..formats.notation import Move
 from ..game import MASKS, Game
 from ..kernels.structs import Codes, Ints
@@ -34,7 +34,6 @@ METADATA: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 2}
 _NO_LIMIT = 1 << 50
 _MOST_FORFEITS = 50  # steps; the API checkers ignore the mask for about 20
 _PETTINGZOOS_OPTION = "options"  # its API test passes this to `reset`
-_FORMS = FORMS | {"unscaled": lambda _, codes: codes.astype(np.float32)}
 _ROUNDS = whole(1, _NO_LIMIT).or_none()
 _RULES = Check(lambda _, value: as_rules(value))
 
@@ -88,7 +87,8 @@ class EnvOptions(TypedDict, total=False):
             choice(*OBSERVATIONS),
             '`"float"` is the layout of `"int8"` as float32, with each field divided by its upper '
             'bound. Move features take the same form. `"planes"` gives a dict of `planes` and '
-            "`vector` for a convolutional network, and float move features.",
+            "`vector` for a convolutional network, and float move features. With `+rules`, as in "
+            '`"float+rules"`, each goes on with the four rule options that it lacks.',
         ),
     ]
     on_illegal: Annotated[
@@ -155,12 +155,10 @@ class Options:
 
     def formed(self, fields: Fields[Any], codes: Codes) -> NDArray[Any]:
         """Flat observations or move features, in the form that was asked for."""
-        return _FORMS[features_form(self.observation)](fields, codes)
+        return FORMS[features_form(self.observation)](fields, codes)
 
     def observations(self, source: Packed, games: Ints, seats: Ints) -> Any:
-        if self.observation == "planes":
-            return source.planes(games, seats)
-        return self.formed(OBSERVATION, source.observe(games, seats))
+        return source.observe_as(self.observation, games, seats)
 
     def features(
         self, source: Packed, games: Ints, packed: bool = False, out: Codes | None = None
@@ -173,7 +171,7 @@ class Options:
 
     def require_memory(self, count: int, copies: int = 2, moves: int = MAX_MOVES) -> None:
         """Refuse a batch too large for so many of its steps. One is held while the next is made."""
-        step = ACTIONS + observation_bytes(self.observation.replace("unscaled", "float"))
+        step = ACTIONS + observation_bytes(self.observation)
         step += moves * self.formed(MOVE, MOVE.high).nbytes if self.move_features else 0
         require_memory(game_count(count), 2 * STATE.itemsize + copies * step)
 
@@ -211,17 +209,16 @@ class WholeNumbers(spaces.Box):
 
 
 def box(form: str, fields: Fields[Any], *rows: int) -> spaces.Box:
-    """The space of some fields in one of the `FORMS`, or unscaled."""
-    low, high = (_FORMS[form](fields, np.tile(e, (*rows, 1))) for e in (fields.low, fields.high))
+    """The space of some fields in one of the `FORMS`."""
+    low, high = (FORMS[form](fields, np.tile(e, (*rows, 1))) for e in (fields.low, fields.high))
     return (WholeNumbers if form == "unscaled" else spaces.Box)(low, high, dtype=high.dtype.type)
 
 
 def observation_space(form: str) -> spaces.Space[Any]:
-    """The space of one of the `OBSERVATIONS`."""
-    if form != "planes":
-        return box(form, OBSERVATION)
-    planes = spaces.Box(0, 1, SHAPES["planes"], np.float32)
-    return spaces.Dict({"planes": planes, "vector": box("float", VECTOR)})
+    flat = box(features_form(form), flat_fields(form))
+    if not form.startswith("planes"):
+        return flat
+    return spaces.Dict({"planes": spaces.Box(0, 1, SHAPES["planes"], np.float32), "vector": flat})
 
 
 def by_key(observation: Any) -> dict[str, Any]:

@@ -135,7 +135,12 @@ def test_the_command_prints_a_table_and_replaces_its_json(cubist, tmp_path):
 def test_with_no_agents_the_built_in_ones_meet_planner(cubist, tmp_path):
     status, text = cubist("evaluate --games 2 --json", tmp_path / "result.json")
     saved = json.loads((tmp_path / "result.json").read_text())
-    assert [agent["name"] for agent in saved["agents"]] == ["random", "greedy", "ppo", "master"]
+    assert [agent["name"] for agent in saved["agents"]] == [
+        "random",
+        "greedy",
+        "ppo",
+        "grandmaster",
+    ]
     assert (status, saved["opponent"]) == (0, "planner")
     assert "Each against planner: 2 games" in text
 

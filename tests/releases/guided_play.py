@@ -86,7 +86,7 @@ def cases():
     return found | {
         "master under house rules": lambda: played_by(make("master"), Game(2, 1, rules=house), 40),
         "evaluate less master's luck": partial(
-            evaluation, ["medium", "greedy"], games=4, seed=0, adjust_luck=True
+            evaluation, ["medium", "greedy"], games=4, seed=0, adjust_luck=True, judge="master"
         ),
     }
 

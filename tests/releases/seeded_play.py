@@ -33,7 +33,9 @@ TABLES = {
     "4 players, any neighbours": (4, None, {"neighbours": "any"}),
 }
 POOL = {"greedy": 2, "random": 1, "planner": 1, "ppo": 1, "easy": 1}
-JUDGE = {"judge": "champion"} if len(inspect.signature(review).parameters) > 1 else {}
+CHAMPION = make("champion")
+CHAMPION.known_rules = None  # it judges games under rule options too
+JUDGE = {"judge": CHAMPION} if len(inspect.signature(review).parameters) > 1 else {}
 
 
 def table(name):

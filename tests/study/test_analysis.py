@@ -37,7 +37,7 @@ def test_a_win_in_hand_is_found_and_certain():
 
 def test_lines_are_legal_distinct_whole_and_best_first():
     game = Game.from_dict(puzzle(tray=[2, 3], a={"0,0": [3]}))
-    lines = analyse(game, top=6).lines
+    lines = analyse(game, top=6, judge="master").lines
     endings = set()
     for line in lines:
         after = game.copy(seed=1)
@@ -50,7 +50,7 @@ def test_lines_are_legal_distinct_whole_and_best_first():
 
 
 def test_lines_that_differ_only_by_a_turn_of_the_shape_are_listed_once():
-    lines = analyse(Game.from_dict(puzzle(tray=[2], a={"0,0": [3]})), top=100).lines
+    lines = analyse(Game.from_dict(puzzle(tray=[2], a={"0,0": [3]})), top=100, judge="master").lines
     beside = [line for line in lines if str(line.moves[0]).startswith("build 2 A")]
     assert sum(line.moves[0].cell != (0, 0) and len(line.moves) == 2 for line in beside) == 1
 
@@ -69,18 +69,18 @@ def test_a_line_of_ones_own_is_priced_as_the_listed_ones_are(judge):
 
 def test_a_line_of_ones_own_is_as_far_behind_as_a_review_finds_it():
     game = Game.from_dict(puzzle(a={"0,0": [4, 4], "1,0": [5, 5]}), seed=1)
-    result = analyse(game, line=" Abandon a ;\r\n END; ")
-    searched = analyse(game, line=make("master").best_turns(game, 1)[0][0]).own
+    result = analyse(game, line=" Abandon a ;\r\n END; ", judge="master")
+    searched = analyse(game, line=make("master").best_turns(game, 1)[0][0], judge="master").own
     for move in result.own.moves:
         game.play(move)
     behind = searched.chance - result.own.chance
-    assert 0.05 < behind == pytest.approx(review(game).turns[0].cost)
+    assert 0.05 < behind == pytest.approx(review(game, judge="master").turns[0].cost)
 
 
 def test_every_judge_prices_a_line_as_its_review_does_and_has_the_same_playouts():
     game = Game.from_dict(puzzle(a={"0,0": [4, 4], "1,0": [5, 5]}), seed=1)
     result = analyse(game, 1, 1, line="abandon A; end", judge="champion")
-    assert result.playout_agent == "master,budget=8"
+    assert result.playout_agent == "grandmaster,budget=8"
     searched = analyse(game, line=make("champion").best_turns(game, 1)[0][0], judge="champion").own
     for move in result.own.moves:
         game.play(move)
@@ -131,7 +131,7 @@ def test_a_budget_out_of_range_is_refused(bad):
 
 
 def test_a_thrown_win_is_the_costliest_turn_and_the_win_is_named():
-    result = review(thrown_away())
+    result = review(thrown_away(), judge="master")
     (turn,) = result.costliest()
     assert (turn.seat, turn.number, turn.cost) == (0, 10, pytest.approx(1, abs=0.01))
     assert str(turn.mistakes[0].better[-1]) == "complete A 0"
@@ -150,7 +150,7 @@ def test_a_review_covers_every_move_and_its_accounts_balance(players):
     assert mistakes
     for mistake in mistakes:
         assert record.moves[mistake.index][0] == mistake.played[0] != mistake.better[0]
-    luck = total_luck(record, partial(make("master").values, budget=10_000))
+    luck = total_luck(record, partial(make("grandmaster").values, budget=10_000))
     assert [account.luck for account in result.accounts] == pytest.approx(luck)
     assert sum(account.cost for account in result.accounts) == pytest.approx(
         sum(account.gifts for account in result.accounts), abs=1e-4
@@ -161,7 +161,7 @@ def test_relative_cost_is_the_share_of_its_chance_that_a_seat_gave_away():
     game = Game.from_dict(puzzle(a={"0,0": [4, 4], "1,0": [5, 5]}), seed=1)
     game.play("abandon A")
     game.play("end")
-    careless, waiting = review(game.record()).accounts
+    careless, waiting = review(game.record(), judge="master").accounts
     assert careless.cost > 0.05
     assert careless.relative_cost == pytest.approx(careless.cost / careless.start)
     assert waiting.relative_cost == 0
@@ -186,7 +186,7 @@ def test_a_turn_left_in_the_middle_of_the_judges_line_has_cost_nothing():
     for game in (each.copy() for each in played(moves=12).games()):
         for move in master.best_turns(game, 1)[0][0][:-1]:
             game.play(move)
-            assert not review(game).costliest()
+            assert not review(game, judge=master).costliest()
             checked += 1
     assert checked
 
@@ -269,7 +269,9 @@ def test_the_analyse_command_prints_and_saves_its_lines(tmp_path, cubist):
 
 def test_the_analyse_command_shows_a_line_of_ones_own_last(tmp_path, cubist):
     Game.from_dict(race()).save(position := tmp_path / "race.json")
-    _, shown = cubist("analyse", position, "--line", "abandon A; end", "--json", tmp_path / "out")
+    _, shown = cubist(
+        "analyse --judge master", position, "--line", "abandon A; end", "--json", tmp_path / "out"
+    )
     assert " 0.0%  abandon A; end (your line)\nJudged by master." in shown
     assert json.loads((tmp_path / "out").read_text())["own"]["moves"] == ["abandon A", "end"]
 
@@ -285,7 +287,7 @@ def test_the_analyse_command_needs_to_be_told_only_of_an_unshipped_deck(tmp_path
 
 def test_the_review_command_prints_and_saves_the_blunder(tmp_path, cubist):
     thrown_away().save(tmp_path / "game.jsonl")
-    _, shown = cubist("review --json", tmp_path / "out", tmp_path / "game.jsonl")
+    _, shown = cubist("review --judge master --json", tmp_path / "out", tmp_path / "game.jsonl")
     assert "Turn 10, seat 0: cost 100.0%, a blunder\n  played  abandon A; end\n" in shown
     assert "\x1b[2J" not in shown
     saved = json.loads((tmp_path / "out").read_text())

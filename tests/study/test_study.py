@@ -226,9 +226,9 @@ def test_the_default_player_is_the_built_in_one_whatever_the_folder_holds(
     study, cubist, tmp_path, monkeypatch
 ):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "master").write_text("not weights")
+    (tmp_path / "grandmaster").write_text("not weights")
     status, said = cubist("study --games 1 --max-rounds 1 --appraised 0 --workers 1")
-    assert (status, "(master)" in said) == (0, True)
+    assert (status, "(grandmaster)" in said) == (0, True)
 
 
 def test_cut_off_games_are_counted_for_each_variant(study):

@@ -5,15 +5,12 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from cubist_agents import analyse, make, review
-from cubist_agents.play.runner import play_games
-from cubist_agents.study import review_records, study_games
+from cubist_agents.study import study_games
 from cubist_agents.study.decks import studies
 from cubist_agents.study.decks.edits import find_edits
 from cubist_agents.study.decks.measures import Counts
 from cubist_agents.study.decks.sums import Sums
 from cubist_env import Deck, Game, Rules
-from cubist_env.rules.options import parse_options
 
 STANDARD = Deck.standard()
 
@@ -103,55 +100,6 @@ def test_a_short_game_does_not_end_by_a_fifth_sculpture(study, tmp_path):
     players = pd.read_csv(tmp_path / "players.csv").query("variant == 'against'")
     assert (players.score == players.card_points + 5 * players.museum_dice).all()
     assert "roll_3" not in pd.read_csv(tmp_path / "turns.csv")
-
-
-def test_worth_and_luck_are_left_out_under_house_rules_unless_a_judge_is_named(study, tmp_path):
-    options = {"games": 2, "max_rounds": 3, "against": {"museum_points": 5}, "appraised": 1}
-    result = study(**options)
-    assert (result.judge, result.appraised) == (None, 0)
-    assert "left out" in result.warning and "museum_points=5" in result.warning
-    assert "model" not in set(pd.read_csv(tmp_path / "figures.csv").basis)
-    named = study_games(["planner"], out=tmp_path / "named", judge="master,budget=4", **options)
-    figures = pd.read_csv(tmp_path / "named" / "figures.csv")
-    assert named.appraised == 1 and figures.warning.notna().equals(figures.basis == "model")
-
-
-@pytest.mark.parametrize(
-    "option",
-    [
-        "neighbours=any",
-        "mirrors=true",
-        "first_roll=2,3",
-        "complete=at-once",
-        "sculptures_to_end=3",
-        "museum_points=4",
-    ],
-)
-def test_the_default_judge_refuses_rules_that_it_never_saw(option, cubist, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    game = Game(rules=Rules(**parse_options([option])), seed=1)
-    game.save("position.json"), game.record().save("records/game.jsonl")
-    league = f"tournament greedy --feedback --rule {option}"
-    for command in "analyse position.json", "review records/game.jsonl", "review records", league:
-        status, said = cubist(command)
-        assert status == 2 and option in said and "--judge master" in said
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["position.json", "records"]
-
-
-def test_a_first_roll_that_is_past_is_no_house_rule():
-    game = Game(rules=Rules(first_roll=(1, 3, 3)), seed=1)
-    game.play("end")
-    assert analyse(game, top=1).warning is None
-
-
-def test_a_named_judge_gives_its_guess_under_house_rules_and_says_so(tmp_path):
-    rules, judge = Rules(museum_points=4), "master,budget=4"
-    record = play_games([make("greedy")] * 2, [0], rules=rules, max_rounds=2).record(0)
-    record.save(tmp_path / "game.jsonl")
-    results = analyse(Game(rules=rules, seed=1), judge=judge), review(record, judge=judge)
-    feedback = review_records(tmp_path, judge=judge).to_dict()["players"][0]
-    for result in (*(each.to_dict() for each in results), feedback):
-        assert "museum_points=4" in result["warning"]
 
 
 def test_a_second_line_is_refused_and_not_dropped(cubist, tmp_path):

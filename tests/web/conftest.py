@@ -47,7 +47,8 @@ def started(monkeypatch):
 
 @pytest.fixture(scope="module")
 def manager(tmp_path_factory):
-    manager = SessionManager(Menu(decks=[deck_with_markup()]), 11, tmp_path_factory.mktemp("games"))
+    menu = Menu(decks=[deck_with_markup()], judge="master")  # whose play never changes
+    manager = SessionManager(menu, 11, tmp_path_factory.mktemp("games"))
     warm_up(manager.menu.judge)
     manager.deal(["you", "you"], Deck.standard(), Rules())
     return manager

@@ -8,6 +8,7 @@ from puzzles import MARKUP, deck_with_markup, played, puzzle, race
 from tables import PHONE, ROW, thrown_away
 
 import cubist_agents
+from cubist_agents.judges import as_judge
 from cubist_env import Game, Record, Rules
 
 
@@ -158,7 +159,9 @@ def test_the_dialog_and_the_rules_page_show_whatever_options_the_menu_has(table)
         page.wait_for_selector("#prompt")
 
 
-def test_house_rules_are_chosen_in_the_dialog_and_the_default_judge_gives_no_chance_there(table):
+def test_house_rules_are_chosen_in_the_dialog_and_only_a_judge_that_knows_them_helps(
+    table, monkeypatch
+):
     page = table.page
     table.open(puzzle())
     page.click("#new-game")
@@ -174,9 +177,13 @@ def test_house_rules_are_chosen_in_the_dialog_and_the_default_judge_gives_no_cha
         first_roll=(1,), complete="at-once", sculptures_to_end=3, museum_points=0
     )
     table.click("hint")
-    expect(page.locator("#prompt")).to_contain_text("Hint from master: ")
+    expect(page.locator("body")).to_contain_text("master has not learnt complete=at-once")
+    with monkeypatch.context() as patch:
+        patch.setattr(table.manager.menu, "judge", as_judge(None))
+        table.click("hint")
+        expect(page.locator("#prompt")).to_contain_text("(chance to win ")
     table.point("#review")
-    expect(page.locator("#history-body")).to_contain_text("never trained with")
+    expect(page.locator("#history-body")).to_contain_text("master has not learnt")
 
 
 def test_a_match_that_must_be_completed_at_once_is_explained(table):

@@ -234,7 +234,10 @@ def test_being_outbid_is_told_first_however_much_happens_after_it(table):
     table.picture("news")
 
 
-def test_a_phone_flags_house_rules_and_keeps_the_board_in_view_under_a_long_hint(table):
+def test_a_phone_flags_house_rules_and_keeps_the_board_in_view_under_a_long_hint(
+    table, monkeypatch
+):
+    monkeypatch.setattr(table.manager.menu.judge.agent, "known_rules", None)
     page, position = table.page, puzzle(tray=[1, 2, 3, 3, 4, 4, 5], bonus=[[3, 5]])
     page.set_viewport_size(SCREENS[0])
     position["rules"] = HOUSE_RULES.to_dict() | {"complete": "optional"}

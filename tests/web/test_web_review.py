@@ -96,7 +96,9 @@ def test_the_better_line_is_drawn_and_can_be_played(table):
     reviewing(table, after(race(), "abandon A", "end").record())
     table.point(".mistake")
     expect(table.prompt).to_contain_text("Better for Blue, 1 of")
-    better = [str(move) for move in review(table.game).costliest(1)[0].mistakes[0].better]
+    better = [
+        str(move) for move in review(table.game, judge="master").costliest(1)[0].mistakes[0].better
+    ]
     expect(page.locator(".plan .hinted[data-spot]")).to_have_count(1)
     expect(page.locator(".stack .hinted .preview")).to_be_visible()
     expect(page.locator(".hand .hinted")).to_have_count(1)
@@ -117,7 +119,7 @@ def test_a_line_is_stepped_through_in_one_place_and_left_where_it_is_on_show(tab
     reviewing(table, after(start, "abandon A", "end").record())
     table.point(".mistake")
     expect(table.prompt).to_contain_text("Better for Blue, 1 of")
-    better = review(table.game).costliest(1)[0].mistakes[0].better
+    better = review(table.game, judge="master").costliest(1)[0].mistakes[0].better
     place = table.box("better-step")
     for step in range(2, len(better) + 3):  # once round, and one more
         table.click("better-step")
@@ -139,7 +141,7 @@ def test_the_costliest_turn_of_four_seats_is_in_view_whoever_made_it(table):
     table.page.set_viewport_size({"width": 1280, "height": 800})
     reviewing(table, game.record())
     table.picture("four")
-    worst = review(game).costliest(1)[0]
+    worst = review(game, judge="master").costliest(1)[0]
     assert worst.seat == 3
     expect(table.page.locator(".mistakes h3").first).to_contain_text("Black")
     assert table.in_sight(f'.mistake[data-index="{worst.mistakes[0].index}"]')

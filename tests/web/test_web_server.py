@@ -488,12 +488,12 @@ def test_the_command_seats_its_players_on_loopback(started, tmp_path, capsys):
     assert "opened" not in started
 
 
-@pytest.mark.parametrize(("options", "judge"), [("", "master"), ("--judge hard", "hard")])
+@pytest.mark.parametrize(("options", "judge"), [("", "grandmaster"), ("--judge hard", "hard")])
 def test_the_hint_and_the_review_are_the_judges(started, cubist, options, judge):
     assert cubist(f"play master --seed 1 --port 0 --no-browser {options}")[0] == 0
     hint, review = (started["client"].get(f"/api/{path}").json() for path in ("hint", "review"))
     assert started["menu"]["judge"] == hint["judge"] == review["judge"] == judge
-    assert "master" in Menu().players
+    assert {"master", "grandmaster"} <= set(Menu().players)
     game = Game(2, seed=1)
     assert hint["chance"] == analyse(game, judge=judge).lines[0].chance
     assert review["chances"] == reviewed(game, judge=judge).chances.round(4).tolist()

@@ -114,6 +114,7 @@ class ModelSearch(Guided):
         name = f"search_with({getattr(model, 'name', type(model).__name__)})"
         super().__init__(name + "".join(f",deny={part}" for part in deny), seed, deny)
         self.model, self._settings, self._stores = model, settings, "storeroom" not in deny
+        self.known_rules = getattr(model, "known_rules", None)
 
     def _new_follower(self) -> Follower:
         """It has the seeds that it would have in a match, where it is a user's agent."""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from cubist_env.checks import printable
 
 from ...reports import INK, PAGE_PLOT, interval_plot, new_plot, page, plot
-from ...results import Result, table_text
+from ...results import Judged, table_text
 from ...stats import Estimate
 from .logs import FIFTH_SCULPTURE, LAST_SCULPTURE, MUSEUM
 from .measures import MEASURES, TOPICS, FigureKey, Measure
@@ -40,7 +40,7 @@ def _by_measure(name: str, figures: Figures) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Study(Result):
+class Study(Judged):
     """The result of `study_games` or `study_records`.
 
     Attributes:
@@ -55,8 +55,6 @@ class Study(Result):
         cut_off: For each variant, how many games stopped early, and were decided by score.
         left_out: The paths of the records that were not studied, being forfeited or unfinished.
         judge: The name of the judge of worth and luck, or None if no game was appraised.
-        warning: Under house rules, that worth and luck were left out, or that they are the guesses
-            of a judge which you named. Otherwise None.
         edits: The rules and cards that differ in the comparison, in words.
         seed: The seed that plays the same games again, or None for records.
     """
@@ -72,7 +70,6 @@ class Study(Result):
     cut_off: tuple[int, ...]
     left_out: tuple[str, ...]
     judge: str | None
-    warning: str | None
     edits: tuple[str, ...]
     seed: int | None
 
@@ -113,8 +110,6 @@ def _incidents(study: Study) -> list[str]:
     if study.left_out:
         count = len(study.left_out)
         lines.append(f"Records left out as forfeited or unfinished: {count:,} (see left_out.csv)")
-    if study.warning:
-        lines.append(study.warning)
     return lines
 
 

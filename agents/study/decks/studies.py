@@ -29,7 +29,6 @@ from ...play.options import ConditionOptions, Folder, as_folder
 from ...play.referee import Fixture
 from ...play.workers import cut_into_blocks, run_blocks
 from ...reports import csv_text
-from ...results import if_set
 from ..options import AppraisalOptions, StudyOptions
 from ..records import RecordFile
 from .edits import find_edits
@@ -38,7 +37,7 @@ from .measures import MEASURES, Counts, count_game
 from .report import Study, study_page
 from .sums import Sums
 
-DEFAULT_AGENTS = ("builtin:master",)
+DEFAULT_AGENTS = ("builtin:grandmaster",)
 RECORDS_A_BLOCK = 48
 _VARIANTS, _REPORT = ("base", "against"), "report.html"
 _FILES = (*(f"{name}.csv" for name in (*ROW_TYPES, "figures", "differences", "left_out")), _REPORT)
@@ -207,7 +206,6 @@ class _Plan:
     seed: int | None = None
     judge: Judge | None = None
     appraised: int = 0  # the judge appraises the games numbered below this
-    warning: str | None = None  # under house rules: why there is no judge, or why to doubt it
 
     def judged(self, options: Mapping[str, Any], players: int) -> "_Plan":
         judge, games = as_judge(options["judge"]), options["appraised"]
@@ -215,10 +213,8 @@ class _Plan:
             return self
         for rules in self.rules:
             if objection := judge.objection(rules, players):
-                return replace(self, warning=f"Worth and luck are left out: {objection}")
-        warnings = dict.fromkeys(judge.warning(rules, players) for rules in self.rules)
-        warning = " ".join(filter(None, warnings)) or None
-        return replace(self, judge=judge, appraised=games, warning=warning)
+                raise CubistError(f"{objection}, or leave out worth and luck with --appraised 0")
+        return replace(self, judge=judge, appraised=games)
 
     @property
     def columns(self) -> dict[str, list[str]]:
@@ -295,7 +291,6 @@ def _carry_out(
         cut_off=tuple(int(sums.amount(("ending", CUT_OFF), n)) for n in range(len(plan.variants))),
         left_out=tuple(each.record for each in left_out),
         judge=None if plan.judge is None else plan.judge.name,
-        warning=plan.warning,
         edits=plan.edits,
         seed=plan.seed,
     )
@@ -310,14 +305,13 @@ def _carry_out(
 
 def _figures_table(study: Study, sides: Sequence[Sums]) -> str:
     header = "variant", "measure", "subject", "basis", "events", "value", "low", "high"
-    notes = {"judge": study.judge, **if_set("warning", study.judge and study.warning)}
     rows = (
         (_VARIANTS[n], *key, MEASURES[key[0]].basis, sides[n].events(key, n), e.value, *e.interval)
-        + tuple(note if MEASURES[key[0]].basis == "model" else None for note in notes.values())
+        + (study.judge if MEASURES[key[0]].basis == "model" else None,)
         for n, (_, figures) in enumerate(study.by_variant)
         for key, e in figures.items()
     )
-    return csv_text((*header, *notes), rows)
+    return csv_text((*header, "judge"), rows)
 
 
 def _differences_table(study: Study) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from cubist_env import Game, Move, Record
 from cubist_env.checks import plural, printable
 
-from ...results import Result, if_set, table_text, unwritten
+from ...results import Judged, Result, table_text, unwritten
 from ...stats import Estimate, Floats, mean_interval
 from ..records import RecordFile
 from .mistakes import DECISIONS, Charge, GameMistakes
@@ -63,7 +63,7 @@ class WorstPosition(Result):
 
 
 @dataclass(frozen=True)
-class PlayerFeedback(Result):
+class PlayerFeedback(Judged):
     """One player's games at one table size, with one deck and rules.
 
     Attributes:
@@ -78,7 +78,6 @@ class PlayerFeedback(Result):
         kinds: That cost by kind of decision, the costliest first. Empty if it had no turn.
         settled: Whether the first kind clearly costs more than each of the others.
         worst: Its costliest mistakes, the worst first, with no position twice.
-        warning: The house rules that a judge which you named may never have seen, or None.
         error: Why it could not start, or first forfeited a game. None if it did neither.
     """
 
@@ -93,10 +92,7 @@ class PlayerFeedback(Result):
     kinds: tuple[KindCost, ...]
     settled: bool
     worst: tuple[WorstPosition, ...]
-    warning: str | None
     error: str | None
-
-    WRITERS = {"warning": if_set}
 
     def __str__(self) -> str:
         lines = [*(self.error or "").splitlines(), *player_summary(self)]
@@ -151,8 +147,6 @@ def player_summary(player: PlayerFeedback) -> list[str]:
         f"{plural(player.games, 'game')} on {plural(player.deals, 'deal')}, "
         f"with {player.turns:,} of its turns: {player.setting}."
     ]
-    if player.warning:
-        lines.append(player.warning)
     if player.forfeits:
         lines.append(
             f"It forfeited {player.forfeits:,} of these games. That is not in the costs, "
@@ -182,11 +176,7 @@ def cost_rows(player: PlayerFeedback) -> list[list[str]]:
 
 
 def add_up(
-    name: str,
-    games: Mapping[RecordFile, GameMistakes],
-    top: int,
-    warning: str | None,
-    error: str | None,
+    name: str, games: Mapping[RecordFile, GameMistakes], top: int, error: str | None
 ) -> PlayerFeedback:
     """One player's part in games of one setting."""
     turns: Counter[str] = Counter()  # by deal
@@ -208,7 +198,7 @@ def add_up(
     setting = next((file.setting for file in games), "")
     sizes = len(games), len(turns), turns.total(), forfeits, unfinished
     worst = tuple(islice(_worst(charges), top))
-    return PlayerFeedback(name, setting, *sizes, cost, kinds, settled, worst, warning, error)
+    return PlayerFeedback(name, setting, *sizes, cost, kinds, settled, worst, error)
 
 
 def _worst(charges: Iterable[tuple[RecordFile, Charge]]) -> Iterator[WorstPosition]:

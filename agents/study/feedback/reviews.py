@@ -70,11 +70,10 @@ def review_records(records: RecordFiles, **given: Unpack[FeedbackOptions]) -> Fe
         players = []
         for (name, setting), sample in samples.items():
             if games := {file: found[file] for file in sample if file in found}:
-                warning = judge.warning(sample[0].rules, sample[0].players)
                 error = errors.get(name) or _first_forfeit(name, listed[name, setting])
-                players.append(add_up(name, games, top, warning, error))
+                players.append(add_up(name, games, top, error))
         for name in errors.keys() - {player.name for player in players}:
-            players.append(add_up(name, {}, top, None, errors[name]))
+            players.append(add_up(name, {}, top, errors[name]))
         players.sort(key=lambda player: (player.name, player.setting))
         index = out and out / PAGE
         feedback = Feedback(tuple(players), judge.name, len(found), reused, tuple(left_out), index)
@@ -211,7 +210,7 @@ def _write_pages(feedback: Feedback, out: Path) -> None:
 
 
 def _write_player(player: PlayerFeedback, judge: str, folder: Path) -> Iterator[Path]:
-    options = [] if judge == "master" and not player.warning else ["--judge", judge]
+    options = ["--judge", judge]
     if player.worst and (deck := player.worst[0].game.deck).label not in SHIPPED:
         deck.save(folder / DECK)
         options += ["--deck", DECK]

@@ -70,13 +70,12 @@ function prompt(seat) {
 const placeOf = ({ target }) => PLACES[target.split(":")[0]];
 
 /** A phone has room for the next move only. The rest comes as the hint is followed. */
-function hintPrompt({ words: [first, ...rest], chance, warning }) {
+function hintPrompt({ words: [first, ...rest], chance }) {
   return [
-    `Hint from ${state.menu.judge}${chance === null ? "" : ` (chance to win ${odds(chance)})`}: ${first}`,
+    `Hint from ${state.menu.judge} (chance to win ${odds(chance)}): ${first}`,
     el("span.wide", {}, rest.map((words) => `; then ${words}`)),
     rest.length > 0 && el("span.brief", {}, `; then ${plural(rest.length, "more move")}`),
-    ". ",
-    warning && el("small", {}, warning),
+    ".",
   ];
 }
 

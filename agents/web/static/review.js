@@ -124,10 +124,9 @@ function accounts({ accounts, terms }) {
   return el("table", {}, el("tr.muted", {}, headings), accounts.map(row));
 }
 
-function terms({ terms, judge, forfeited, warning }) {
+function terms({ terms, judge, forfeited }) {
   const entries = Object.entries(terms).map(([term, meaning]) => el("p", {}, el("b", {}, `${term}: `), meaning));
   return [
-    warning && el("p.warning", {}, warning),
     forfeited && el("p.muted", {}, "A seat forfeited. The judge sees only the board, so only the final result counts that."),
     el("details", {}, el("summary.muted", {}, `What these mean. Judged by ${judge}.`), entries),
   ];
