@@ -227,7 +227,7 @@ class SoloGames:
         Move features can be `packed` only for games in play.
         """
         options, stopped = self.options, self.stopped[games]
-        seen = options.observations(self.tables, games, self.seats[games])
+        seen = self.tables.observe_as(options.observation, games, self.seats[games])
         masks = self.tables.masks(games, options.sensible)
         if any_stopped := np.count_nonzero(stopped):
             masks[stopped] = 0

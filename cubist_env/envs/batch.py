@@ -249,7 +249,7 @@ class BatchEnv:
         rows = self._stopped(rows)
         taken = self._tables.fields["players"][rows, None] > range(self._tables.seats)
         where, seats = taken.nonzero()
-        seen = self._options.observations(self._finished, rows[where], seats)
+        seen = self._finished.observe_as(self._options.observation, rows[where], seats)
 
         def by_seat(part: NDArray[Any]) -> NDArray[Any]:
             whole = np.zeros((*taken.shape, *part.shape[1:]), part.dtype)

@@ -157,9 +157,6 @@ class Options:
         """Flat observations or move features, in the form that was asked for."""
         return FORMS[features_form(self.observation)](fields, codes)
 
-    def observations(self, source: Packed, games: Ints, seats: Ints) -> Any:
-        return source.observe_as(self.observation, games, seats)
-
     def features(
         self, source: Packed, games: Ints, packed: bool = False, out: Codes | None = None
     ) -> dict[str, Any]:
