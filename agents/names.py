@@ -9,7 +9,10 @@ import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
+
+from platformdirs import user_data_dir
 
 from cubist_env.checks import CubistError, flag, quote
 from cubist_env.declared import CHECKED_IN_USE, Check, whole
@@ -47,10 +50,12 @@ AGENT_OPTIONS: dict[str, dict[str, Check]] = {
     "temperature": {"master": CHECKED_IN_USE},
     "depth": {"master": CHECKED_IN_USE},
     "quantised": dict.fromkeys(("policy", "value", "master"), Check(flag)),
+    "network": {},  # only for the weights of a user's own module, which take master's options too
 }
 
 DEFAULT_JUDGE = "grandmaster"
 RUN_WEIGHTS = "policy.safetensors"  # the last weights in a run's folder
+NETWORK_LABEL = re.compile(r"\w{1,60}@[0-9a-f]{16}")  # of a user's module, as modules.py keeps it
 _MAX_COMMAS = 100  # in a path
 _LABELLED = re.compile(r"([^=,:/\\]+)=(.+)")
 _CLASS = re.compile(r"((?:.+?\.py|[\w.]+):[\w.]+)\s*(,.*)?", re.IGNORECASE | re.DOTALL)
@@ -113,8 +118,10 @@ class AgentName:
         """The values as Python reads them. A built-in agent or weights may repeat `deny`."""
         is_ours = self.kind in ("builtin", "weights")
         found: dict[str, Any] = {}
-        for option in _OPTION.findall(self.tail.lower() if is_ours else self.tail):
+        for option in _OPTION.findall(self.tail):
             key, equals, value = (part.strip() for part in option.partition("="))
+            if is_ours:
+                key, value = key.lower(), value if key.lower() == "network" else value.lower()
             if not equals or not key.isidentifier():
                 raise CubistError(
                     f"{self}: {quote(option)} is no option; write NAME=VALUE, as in "
@@ -150,7 +157,8 @@ def parse(given: str | os.PathLike[str], labelled: bool = False) -> AgentName:
         if kind not in (None, "builtin"):
             return AgentName(kind, text, *_split_path(rest))
         # Weights with a colon in their name take options too.
-        if (found := _CLASS.fullmatch(text)) and not (found[2] and os.path.exists(found[1])):
+        found = _CLASS.fullmatch(re.split(r"(?i)(?<=,)\s*network\s*=", text)[0])
+        if found and not (found[2] and os.path.exists(found[1])):
             return parse_class(text)
     if is_path:
         return AgentName("weights", text, os.fsdecode(given), is_path=True)
@@ -165,6 +173,11 @@ def parse_class(text: str) -> AgentName:
     if not (found := _CLASS.fullmatch(text.strip())):
         raise CubistError(f"{quote(text)} is not module:Class, file.py:Class or cmd:PROGRAM")
     return AgentName("class", text.strip(), found[1], found[2] or "")
+
+
+def data_folder() -> Path:
+    """Where this user's saved games and networks' classes are kept."""
+    return Path(os.environ.get("CUBIST_DATA_DIR") or user_data_dir("cubist", appauthor=False))
 
 
 def weights_file(path: str) -> str | None:

@@ -24,6 +24,7 @@ from .networks.weights import EVERY_RULE, KINDS, MAX_BYTES, Weights, seen_in
 from .players.agent import Agent, is_agent
 from .players.builtin import Builtin
 from .players.guided.master import GuidedSettings, Master
+from .players.guided.search_with import ModelSearch
 from .players.policy import Policy
 from .players.random import Random
 from .players.scored.champion import Champion, SearchSettings
@@ -44,7 +45,8 @@ def make(
 
             - A built-in agent's name, such as `"master"`. If the current folder has an agent of
               that name too, write `"builtin:master"` or `"./master"`.
-            - The path of a weights file, or of a training run's folder.
+            - The path of a weights file, or of a training run's folder. If another user trained
+              it on a network of their own, name the class too: `"RUN,network=mine.py:MyNet"`.
             - `"bot.py:Class"` or `"module:Class"`, for a Python bot. If it imports a module of
               the same name as another bot's, it plays from a process of its own.
             - `"cmd:node bot.js"`, for a program that speaks the bot protocol.
@@ -99,7 +101,7 @@ def built_in(name: str, seed: int | None = 0) -> Any:
 
 def from_weights(
     weights: Weights, name: str, budget: int | None = None, **settings: Any
-) -> Builtin:
+) -> Builtin | ModelSearch:
     """The agent of weights that are in no file."""
     given = {} if budget is None else {"budget": budget}
     return _assemble(weights.kind, weights, name, 0, given, **settings)
@@ -107,17 +109,28 @@ def from_weights(
 
 def _assemble(
     family: str, source: Any, name: str, seed: int | None, given: Mapping[str, Any], **settings: Any
-) -> Builtin:
+) -> Builtin | ModelSearch:
     """An agent from its style or its weights. The options that were given replace its settings."""
+    given, is_users = dict(given), family == "network"
+    family, named = ("master", given.pop("network", None)) if is_users else (family, None)
     for key, value in given.items():
         if one_of("an agent's option", key, [*AGENT_OPTIONS, "deny"]) != "deny":
             if family not in AGENT_OPTIONS[key]:
                 takers = (n for n, each in PRESETS.items() if each.family in AGENT_OPTIONS[key])
-                raise CubistError(f"{name}: it takes no {key}, which is for {', '.join(takers)}")
+                whom = ", ".join(takers) or "a run of your own network"
+                raise CubistError(f"{name}: it takes no {key}, which is for {whom}")
             settings[key] = AGENT_OPTIONS[key][family].read(key, value)
     if settings.pop("quantised", False):
         source = source.quantised()
     common = name, seed, given.get("deny", ())
+    if is_users:
+        require("train")
+        from .bots.modules import Model  # late, as in `_sb3`
+
+        model = Model.of(source, name, named and str(named))
+        agent = ModelSearch(model, GuidedSettings(**settings), seed, list(common[2]))
+        agent.name = name
+        return agent
     match family:
         case "random":
             return Random(*common)

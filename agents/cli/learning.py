@@ -44,9 +44,9 @@ def train(resume: bool, executor: Any = None, **given: Any) -> None:
             config = TrainConfig(**given)
             path = learning.train(config, executor=executor, report=report)
         elif out := given.pop("out", None):
-            length = {name: given.pop(name, None) for name in ("minutes", "steps")}
+            anew = {name: given.pop(name, None) for name in ("minutes", "steps", "network")}
             refuse_changes(config := stored_config(out), given)
-            path = learning.resume(out, executor=executor, report=report, **length)
+            path = learning.resume(out, executor=executor, report=report, **anew)
         else:
             raise CubistError("--resume needs --out, the folder of the run")
     rival = "builtin:" * Path("planner").exists() + "planner"
@@ -100,7 +100,7 @@ def reporting() -> Iterator[Callable[..., None]]:
 @flags(ExploitOptions)
 @json_flag("cubist-exploit")
 def exploit(bot: str, json: Path | None, **given: Any) -> None:
-    """Train a policy to beat one bot, and show how often it does.
+    """Train an agent to beat one bot, and show how often it does.
 
     That is a lower bound on the bot's weakness: more training may find more. BOT is any agent.
     """

@@ -1,4 +1,4 @@
-"""Training. It needs torch, as only players/sb3.py does besides. Read training.py first."""
+"""Training. It needs torch, as only sb3.py and modules.py do besides. Read training.py first."""
 
 from typing import Any
 

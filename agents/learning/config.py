@@ -23,10 +23,18 @@ from cubist_env.formats.decks import Deck, DeckLike, as_deck
 from cubist_env.formats.files import Node, parse_json, read_text, write_atomic
 from cubist_env.rules.options import OPTIONS, PUBLISHED, Rules, as_rules, changed_options
 
-from ..names import parse
+from ..names import NETWORK_LABEL, parse
 from ..play.options import FOLDER, MAX_GAMES, MAX_WORKERS, ConditionOptions, Folder, GameOptions
-from .hyperparameters import HYPERPARAMETERS, METHODS, WIDTHS, WITH_START, Hyperparameters, InForce
-from .names import AGENT, AGENT_OR_NONE, AGENTS, Default, as_stored, one_or_more, starts_of
+from .hyperparameters import (
+    HYPERPARAMETERS,
+    METHODS,
+    WIDTHS,
+    WITH_NETWORK,
+    WITH_START,
+    Hyperparameters,
+    InForce,
+)
+from .names import AGENT, AGENT_OR_NONE, AGENTS, NETWORK, Default, as_stored, one_or_more, starts_of
 
 FORMAT, CONFIG = "cubist-run/2", "config.json"
 MAX_BYTES = 2_000_000
@@ -106,13 +114,26 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
 
     out: Folder | None = _OUT.field()
     method: str = Option(
-        "ppo", choice(*METHODS), "Train a policy, a value network, or both for master's search."
+        Default("ppo"),
+        choice(*METHODS),
+        "Train a policy, a value network, or both for master's search.",
+    ).field()
+    network: Any = Option(
+        None,
+        NETWORK,
+        "Your own torch module with `priors` and `values`, for the master method, which it "
+        "implies. In Python it may also be the module, which is copied, or its class.",
+        metavar="FILE.py:CLASS",
     ).field()
     minutes: float | None = _MINUTES.field()
     steps: int | None = _STEPS.field()
     players: Any = Option(2, _SIZES, "A table size, or several.", metavar="N[,N]").field()
     opponents: Any = Option(
-        (), AGENTS, "Whom `ppo` plays.", metavar="AGENT", shown="a pool with its past versions"
+        (),
+        AGENTS,
+        "Whom `ppo` or `master` plays.",
+        metavar="AGENT",
+        shown="itself, or for ppo a pool",
     ).field()
     teacher: str | None = Option(
         Default("planner"),
@@ -149,17 +170,19 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
     workers: int | None = _WORKERS.field()
 
     def __post_init__(self) -> None:
+        if self.network is not None and isinstance(self.method, Default):
+            self.method = "master"
         vars(self).update(settle(TrainConfig, vars(self)))
+        if self.network and self.method != "master":
+            raise CubistError(f"the {self.method} method takes no network, which is for master")
         if self.minutes is not None and self.steps is not None:
             raise CubistError("give minutes or steps, not both")
         if self.minutes is None and self.steps is None:
             self.minutes = DEFAULT_MINUTES
         has_teacher = as_stored(self.teacher) not in (None, TrainConfig.teacher)
-        if (self.method != "ppo" and self.opponents) or (self.method == "value" and has_teacher):
+        if self.method == "value" and (self.opponents or has_teacher):
             what = "opponents" if self.opponents else "teacher"
-            raise CubistError(
-                f"the {self.method} method learns by self-play, so it takes no {what}"
-            )
+            raise CubistError(f"the value method learns by self-play, so it takes no {what}")
         for size in self.players:
             as_deck(self.deck).check_players(size)
         _check_hyperparameters(self)
@@ -177,7 +200,7 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
             if name == "rules":
                 found |= {key: getattr(value, key) for key in RULE_KEYS}
                 found[name] = None if value == PUBLISHED else value.to_dict()
-            elif name not in (*HYPERPARAMETERS, "out", "deck"):
+            elif name not in (*HYPERPARAMETERS, "out", "deck") and (value or name != "network"):
                 found[name] = value
         found |= _in_force(self)
         found |= {name: as_stored(found[name]) for name in _AGENTS if name in found}
@@ -199,6 +222,8 @@ class TrainConfig(Hyperparameters[int | None, float | None]):
         stored["deck"] = Deck.from_dict(stored["deck"], f"{path}: deck")
         if isinstance(stored.get("generated_decks"), bool):
             stored["generated_decks"] = float(stored["generated_decks"])
+        if stored.get("network") and not NETWORK_LABEL.fullmatch(str(stored["network"])):
+            nodes["network"].refuse("it must be a label, since a run's folder may name no code")
         try:
             beside = Rules(**{name: stored.pop(name) for name in RULE_KEYS if name in stored})
             stored["rules"] = replace(as_rules(stored.get("rules")), **changed_options(beside))
@@ -216,7 +241,10 @@ class ExploitOptions(GameOptions, total=False):
     start: Annotated[
         str | os.PathLike[str] | None,
         Option(
-            Default("ppo"), AGENT_OR_NONE, "The policy to begin from, or none.", metavar="WEIGHTS"
+            Default("grandmaster"),
+            AGENT_OR_NONE,
+            "The weights to begin from, or none. A policy alone, such as `ppo`, learns by PPO.",
+            metavar="WEIGHTS",
         ),
     ]
     games: Annotated[int, Option(1000, whole(1, MAX_GAMES), "Games that measure the result.")]
@@ -258,6 +286,8 @@ def _check_hyperparameters(config: TrainConfig) -> None:
         if method not in declared.defaults:
             other = " or ".join(declared.defaults)
             raise CubistError(f"the {method} method takes no {name}, which is for {other}")
+        if config.network and WITH_NETWORK.get(name, True) is None:
+            raise CubistError(f"a run with your own network takes no {name}")
         if config.start and name in WIDTHS and method != "master":
             raise CubistError(f"a run takes its {name} from its start, so give only one of them")
     in_force = _in_force(config)
@@ -273,6 +303,7 @@ def _check_hyperparameters(config: TrainConfig) -> None:
 def _in_force(config: TrainConfig) -> dict[str, Any]:
     found = {}
     changed = WITH_START.get(config.method, {}) | dict.fromkeys(WIDTHS) if config.start else {}
+    changed = WITH_NETWORK | changed if config.network else changed
     for name, declared in HYPERPARAMETERS.items():
         own, usual = getattr(config, name), changed.get(name, declared.defaults.get(config.method))
         found[name] = usual if own is None else own
@@ -304,9 +335,10 @@ def refuse_ambiguous_names(config: TrainConfig) -> None:
 
 def refuse_changes(stored: TrainConfig, given: Mapping[str, Any]) -> None:
     """The settings that began a run may be given again to resume it, but may change nothing."""
+    asked = TrainConfig(**{"method": stored.method, "network": stored.network, **given})
     old, new = (
         each.to_dict() | vars(each.rules) | {"check_against": curve_opponent(each)}
-        for each in (stored, TrainConfig(**{"method": stored.method, **given}))
+        for each in (stored, asked)
     )
     names = {*given, *(OPTIONS if "rules" in given else ())} - {"rules"}
     changes = [

@@ -51,6 +51,19 @@ SHARE, COUNT = real(0, 1), whole(1, 1_000_000)
 # The defaults that differ in a run with a start, whose weights need smaller steps than new ones.
 WITH_START = {"ppo": {"learning_rate": 6e-4}, "master": {"learning_rate": 1e-3}}
 WIDTHS = ("width", "last_width", "policy_width", "policy_last_width")  # a start has its own
+# And in a run with a user's network, which takes none of those that are None.
+WITH_NETWORK: dict[str, Any] = {
+    "optimizer": "adamw",
+    "learning_rate": 2e-3,
+    "batch_size": 256,
+    "replay_size": 100_000,
+    "imitation_rounds": 100,
+    "search_budget": 16,
+    "quick_budget": 4,
+    "quick_share": 0.5,
+    **dict.fromkeys([*WIDTHS, "seat_features"]),
+    **dict.fromkeys(["calibration_step", "min_sharpness", "max_sharpness"]),
+}
 
 
 @dataclass(kw_only=True, eq=False)

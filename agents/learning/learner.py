@@ -88,14 +88,14 @@ class Learner:
         """Take up a `state`. A ValueError says how it does not fit."""
         self._check_widths(under("module", tensors))
         self.rounds = int(notes["rounds"])
-        self.module.load_state_dict(_as_torch(under("module", tensors)))
+        self.module.load_state_dict(as_torch(under("module", tensors)))
         saved = self.optimizer.state_dict()
         for index, part in enumerate(self.module.parameters()):
             if moments := under(f"optimizer/{index}", tensors):
                 shapes = {name: moment.shape for name, moment in moments.items()}
                 if shapes != {"step": (), "exp_avg": part.shape, "exp_avg_sq": part.shape}:
                     raise ValueError("the optimiser's state has the wrong shape")
-                saved["state"][index] = _as_torch(moments)
+                saved["state"][index] = as_torch(moments)
         self.optimizer.load_state_dict(saved)
         self.seed_model()
 
@@ -139,6 +139,8 @@ class Learner:
             self._rules_met |= weights.rules
             if weights.is_quantised:
                 raise CubistError(f"{name}: quantised weights cannot learn; use {RUN_WEIGHTS}")
+            if weights.kind == "network" != kind:
+                raise CubistError(f"{name}: these weights are of a user's own network, so name it")
             if kind and weights.kind != kind and (weights.kind, kind) != ("master", "policy"):
                 raise CubistError(
                     f"{name}: this method needs {kind} weights, not {weights.kind} weights"
@@ -178,5 +180,5 @@ def under(prefix: str, tensors: Tensors) -> Tensors:
     }
 
 
-def _as_torch(arrays: Tensors) -> Tensors:
+def as_torch(arrays: Tensors) -> Tensors:
     return {name: torch.from_numpy(np.array(array)) for name, array in arrays.items()}

@@ -5,13 +5,15 @@ So a run may write to a folder called `planner`, and resume beside any other.
 """
 
 import os
+import re
 from dataclasses import replace
 from typing import Any
 
 from cubist_env.checks import CubistError, quote
 from cubist_env.declared import Check
 
-from ..names import parse
+from ..extras import require
+from ..names import NETWORK_LABEL, parse
 
 
 class Default(str):
@@ -42,6 +44,29 @@ def _unless_none(typed: str) -> str | None:
     return None if typed.strip().lower() == "none" else typed
 
 
+def _label(what: str, given: Any) -> str:
+    """Keep a user's module as it is at this moment, and give the label that finds it again."""
+    if isinstance(given, str) and NETWORK_LABEL.fullmatch(given):
+        return given
+    if not isinstance(given, str) and not callable(given):
+        raise CubistError(f"{what} must be a torch module or 'file.py:Class', not {quote(given)}")
+    require("train")
+    from ..bots import classes, modules
+    from ..play.fingerprints import fingerprint
+
+    try:
+        maker, path = modules.maker_of(given), list(map(os.path.abspath, classes.whole_path()))
+        made = getattr(maker, "func", maker)
+        name = re.sub(r"\W", "", getattr(made, "__name__", type(made).__name__))[:60]
+        modules.keep(label := f"{name}@{fingerprint((maker, path))}", maker, path)
+    except (CubistError, OSError):
+        raise
+    except Exception as error:  # an object's own methods can raise anything
+        raise CubistError(f"the {what} cannot be copied ({error}); pass its class") from error
+    return label
+
+
+NETWORK = Check(_label).or_none()
 AGENT, AGENTS = Check(_name).or_none(), Check(_names, list)
 AGENT_OR_NONE = replace(AGENT, parse=_unless_none)
 AGENTS_OR_NONE = replace(AGENTS, parse=lambda typed: list(filter(_unless_none, typed)))

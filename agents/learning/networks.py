@@ -93,8 +93,8 @@ def arrays_of(tensors: Mapping[str, Tensor]) -> dict[str, Any]:
     return {name: part.cpu().numpy().copy() for name, part in tensors.items()}
 
 
-def to_weights(kind: str, module: nn.Module) -> Weights:
-    weights = Weights(kind, arrays_of(module.state_dict()))
+def to_weights(kind: str, module: nn.Module, label: str = "") -> Weights:
+    weights = Weights(kind, arrays_of(module.state_dict()), label=label)
     if problem := weights.problem():
         raise CubistError(f"this network cannot be saved: {problem}")
     return weights

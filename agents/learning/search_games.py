@@ -1,9 +1,10 @@
-"""A search's games against itself, as examples for its networks. This needs no torch.
+"""A search's games against itself or an opponent, as examples for its networks.
 
-Master's are played on `States` and `search`, so the networks may be a user's own.
+This needs no torch. Master's are played on `States` and `search`, so the networks may be a user's own.
 """
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -23,7 +24,7 @@ from ..networks.weights import Weights
 from ..play.runner import Runner
 from ..players.guided.master import Guided, GuidedSettings, Master, Searched, with_settings
 from ..players.scored.champion import Champion, SearchSettings
-from ..solo.opponents import as_opponent
+from ..solo.opponents import PerGame, as_opponent
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,7 @@ class Searching(NamedTuple):
     quick: GuidedSettings
     quick_share: float  # as in KataGo, most searches are quick, and only full ones teach the policy
     teacher: str | None = None  # who plays in place of any search
+    opponent: str | None = None  # who takes every seat but one, and whose turns teach nothing
 
 
 class Lessons(NamedTuple):
@@ -134,6 +136,32 @@ class _Step(NamedTuple):
     before_luck: States
 
 
+class _Guest:
+    """A task's teacher or opponent, if it has one."""
+
+    def __init__(self, name: str | None, task: SelfPlayTask) -> None:
+        self._player: Any = name and as_opponent(name)
+        self._seeds = derive_seeds(task.seed, task.games + np.arange(task.games))
+
+    def play(self, states: States, games: Ints, seeds: Ints) -> tuple[Lines, Ints, list[States]]:
+        """Its lines, and the games after each number of their moves."""
+        source = packed(states[:])
+        source.fields["seed"] = self._seeds  # from which a bot gets a seed for each game
+        lines, lengths = self._player.lines(source, games, seeds)
+        stops = [states[games]]
+        for step in range(lengths.max()):
+            stops.append(stops[-1].apply(np.where(lengths > step, lines[:, step], -1)))
+        return lines, lengths, stops
+
+    def end(self, states: States, games: Ints) -> None:
+        if isinstance(self._player, PerGame):
+            self._player.end(packed(states), games, np.zeros_like(games))
+
+    def close(self) -> None:
+        if isinstance(self._player, PerGame):
+            self._player.close()
+
+
 def play_master(task: SelfPlayTask, searching: Searching) -> Examples:
     agent = Master("self", 0, (), task.weights.quantised(), searching.full)
     lessons = play_guided(task, agent, searching)
@@ -143,6 +171,16 @@ def play_master(task: SelfPlayTask, searching: Searching) -> Examples:
 
 def play_guided(task: SelfPlayTask, agent: Guided, searching: Searching) -> Lessons:
     """Play a task's games with any agent that has master's search."""
+    with (
+        closing(_Guest(searching.teacher, task)) as teacher,
+        closing(_Guest(searching.opponent, task)) as opponent,
+    ):
+        return _play(task, agent, searching, teacher, opponent)
+
+
+def _play(
+    task: SelfPlayTask, agent: Guided, searching: Searching, teacher: _Guest, opponent: _Guest
+) -> Lessons:
     dealt = np.array_split(np.arange(task.games), min(len(task.decks), task.games))
     states = States.concatenate(
         States.deal(len(rows), task.players, derive_seeds(task.seed, rows), deck=deck, rules=rules)
@@ -154,14 +192,36 @@ def play_guided(task: SelfPlayTask, agent: Guided, searching: Searching) -> Less
     ]
     games, shares = np.arange(task.games), np.zeros((task.games, task.players))
     quick, generator = with_settings(agent, searching.quick), np.random.default_rng(task.seed)
-    teacher = searching.teacher and as_opponent(searching.teacher)
+    judge = None if searching.teacher else agent
+    seats = (games + task.seed % task.players) % task.players  # the agent's, with an opponent
     steps: list[_Step] = []
     decisions, action_values = [States()], [np.zeros((0, ACTIONS), np.float32)]
+
+    def go_on(moved: Ints, before_luck: States, seeds: Ints) -> tuple[Ints, Floats]:
+        """Roll and draw in these games. Gives those of all that go on, and the luck."""
+        # A return that is charged for its luck has the same mean, and far less noise.
+        after, luck = roll_and_draw(judge, before_luck, seeds)
+        states[moved] = after
+        ended = after.is_over | (after.turn >= task.max_rounds * task.players)
+        if ended.any():
+            shares[moved[ended]] = _shares(after[ended])
+            for guest in (teacher, opponent):
+                guest.end(states, moved[ended])
+        return np.setdiff1d(games, moved[ended], assume_unique=True), luck
+
     while len(games):
-        roots, seeds = states[games], generator.integers(1 << 62, size=len(games))
-        is_quick = not teacher and generator.random() < searching.quick_share
-        if teacher:
-            found = _taught(agent, roots, *teacher.lines(packed(states), games, seeds))
+        seeds = generator.integers(1 << 62, size=len(games))
+        if searching.opponent and (waits := (states.player != seats)[games]).any():
+            theirs, seeds = games[waits], seeds[waits]
+            games, luck = go_on(theirs, opponent.play(states, theirs, seeds)[2][-1], seeds)
+            if steps:  # it all comes between two of the agent's searches
+                last: Any = steps[-1].choices
+                last.luck[last.games.searchsorted(theirs)] += luck
+            continue
+        roots = states[games]
+        is_quick = not searching.teacher and generator.random() < searching.quick_share
+        if searching.teacher:
+            found = _taught(agent, *teacher.play(states, games, seeds))
         else:
             found = (quick if is_quick else agent).search(roots, seeds)
         if not is_quick:
@@ -169,35 +229,25 @@ def play_guided(task: SelfPlayTask, agent: Guided, searching: Searching) -> Less
             action_values.append(found.action_values)
         last_moves = np.cumsum([len(line) for line in found.lines]) - 1
         before_luck = found.positions[last_moves].apply([line[-1] for line in found.lines])
-        # A return that is charged for its luck has the same mean, and far less noise.
-        after, luck = roll_and_draw(None if teacher else agent, before_luck, seeds)
+        going, luck = go_on(games, before_luck, seeds)
         steps.append(
             _Step(Choices(games, found.best, found.chosen, luck), roots, found.endings, before_luck)
         )
-        ended = after.is_over | (after.turn >= task.max_rounds * task.players)
-        if ended.any():
-            shares[games[ended]] = _shares(after[ended])
-        states[games], games = after, games[~ended]
+        games = going
     own_games = np.repeat(is_own[::-1][: len(dealt)], [len(rows) for rows in dealt[::-1]])
-    columns = _value_lessons(steps, shares, own_games, 1.0 if teacher else task.td_lambda)
+    columns = _value_lessons(steps, shares, own_games, task.td_lambda if judge else 1.0)
     return Lessons(*columns, States.concatenate(decisions), np.concatenate(action_values))
 
 
-def _taught(agent: Guided, roots: States, lines: Lines, lengths: Ints) -> Searched:
+def _taught(agent: Guided, lines: Lines, lengths: Ints, stops: list[States]) -> Searched:
     """A teacher's lines as if a search had found them, with every other move far behind."""
-    stops, rows, before, actions = roots, [], [], []
-    for step in range(lengths.max()):
-        rows.append(going := np.flatnonzero(lengths > step))
-        before.append(stops[going])
-        actions.append(lines[going, step])
-        stops = stops.apply(np.where(lengths > step, lines[:, step], -1))
-    order = np.argsort(np.concatenate(rows), kind="stable")
-    positions = States.concatenate(before)[order]
+    rows, moves = np.nonzero(np.arange(len(stops)) < lengths[:, None])
+    positions = States.concatenate(stops)[moves * len(lengths) + rows]
     values = np.where(positions.action_mask("sensible"), np.float32(-1), -np.inf)
-    values[np.arange(len(order)), np.concatenate(actions)[order]] = 0
-    chances = agent.values(stops, search=False)
+    values[np.arange(len(rows)), lines[rows, moves]] = 0
+    chances = agent.values(stops[-1], search=False)
     listed = [line[:length] for line, length in zip(lines.tolist(), lengths, strict=True)]
-    return Searched(listed, chances, chances, stops, np.concatenate(rows)[order], positions, values)
+    return Searched(listed, chances, chances, stops[-1], rows, positions, values)
 
 
 def _value_lessons(

@@ -19,6 +19,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from cubist_env import States
 from cubist_env.checks import CubistError, whole_number
 from cubist_env.kernels.structs import Codes, Floats
 from cubist_env.rules.options import OPTIONS, Rules, as_rules
@@ -30,11 +31,13 @@ from ..networks.quantised import MAX_WIDTH
 from ..networks.seat_features import SEAT
 from ..networks.value import SUMMARY
 from ..networks.weights import Weights
+from ..play.workers import ProcessPool
 from ..players.guided.master import MAX_BUDGET, GuidedSettings
 from ..players.scored.champion import SearchSettings
+from ..solo.opponents import as_opponent, most_rows
 from .config import TrainConfig
 from .hyperparameters import HYPERPARAMETERS, InForce
-from .learner import Learner, Tensors, under
+from .learner import Learner, Tensors, as_torch, under
 from .networks import (
     MoveScorer,
     ValueNetwork,
@@ -67,7 +70,10 @@ class ValueLearner(Learner):
             self.optimizer = torch.optim.AdamW(self.module.parameters(), fused=True, **settings)
         self._replays = {players: ReplayBuffer(self.hyper) for players in config.players}
         is_alone = executor or self.threads == 1
-        self._own_pool = None if is_alone else ThreadPoolExecutor(self.threads)
+        # A user's code holds the GIL, and may share state between its games.
+        is_users = config.network or any(parse(name).is_bot for name in config.opponents)
+        pool = ProcessPool if is_users else ThreadPoolExecutor
+        self._own_pool = None if is_alone else pool(self.threads)
         self._executor = executor or self._own_pool
         self._pending: deque[Callable[[], Examples]] = deque()
         self._futures: WeakSet[Future[Examples]] = WeakSet()
@@ -100,10 +106,11 @@ class ValueLearner(Learner):
         self.rounds += 1
         hyper, played = self.hyper, self._self_play()
         for each in played:
-            self._replays[each.targets.shape[1]].add(each.features, each.targets)
+            self._replays[each.targets.shape[1]].add(*each[:2])
         # The run's own deck comes last, and it is there that the chances should be right.
         own = [(each.chances[each.on_last_deck], each.shares[each.on_last_deck]) for each in played]
-        self._sharpness = refit(self._sharpness, own, hyper)
+        if hyper.calibration_step:
+            self._sharpness = refit(self._sharpness, own, hyper)
 
         left = max(1 - progress, hyper.learning_rate_floor)
         self.set_rate(hyper.learning_rate * left * min(self.rounds / hyper.warmup_rounds, 1))
@@ -119,12 +126,14 @@ class ValueLearner(Learner):
     def _self_play(self) -> list[Examples]:
         """This round's games. The next round's are played while the networks learn from these."""
         config, hyper, weights = self.config, self.hyper, self._plain_weights()
+        most = most_rows([*config.opponents, config.teacher], config.players)  # of a program
+        games = min(hyper.games_per_task, max(most // self.threads, 1)) if most else None
         for number in range(len(self._pending), 2 * hyper.tasks):
             turn = self.rounds * hyper.tasks + number % hyper.tasks
             decks = self.decks(hyper.deck_pool, number)
             task = SelfPlayTask(
                 weights=weights,
-                games=hyper.games_per_task,
+                games=games or hyper.games_per_task,
                 players=config.players[turn % len(config.players)],
                 decks=decks,
                 rules=self.rules(len(decks), number),
@@ -151,9 +160,14 @@ class ValueLearner(Learner):
         losses, added = [], sum(replay.added for replay in self._replays.values())
         for replay in self._replays.values():
             if rows := math.ceil(self._batch_size() * replay.added / added):
-                features, targets = replay.sample(rows, self.config.device)
-                losses.append(-(targets * network(features).log_softmax(1)).sum(1))
+                features, targets = replay.sample(rows)
+                logs = self.scores(network, features).log_softmax(1)
+                losses.append(-(torch.from_numpy(targets).to(logs.device) * logs).sum(1))
         return torch.cat(losses).mean()
+
+    def scores(self, network: nn.Module, features: Any) -> Tensor:
+        """Each seat's, for some rows of a replay buffer."""
+        return network(torch.from_numpy(features).to(self.config.device))
 
     def _descend(self, loss: Tensor) -> None:
         self.optimizer.zero_grad()
@@ -163,6 +177,8 @@ class ValueLearner(Learner):
         with torch.no_grad():
             for mean, own in zip(self._average.parameters(), self.module.parameters(), strict=True):
                 mean.lerp_(own, step)
+            for kept, buffer in zip(self._average.buffers(), self.module.buffers(), strict=True):
+                kept.copy_(buffer)
 
     def _plain_weights(self) -> Weights:
         """Self-play uses these, so that sharpening never feeds back into the targets."""
@@ -175,7 +191,7 @@ class ValueLearner(Learner):
         for future in self._futures:
             future.cancel()
         if self._own_pool:
-            self._own_pool.shutdown()
+            self._own_pool.__exit__(None, None, None)
 
     def state(self) -> tuple[Tensors, dict[str, Any]]:
         tensors, notes = super().state()
@@ -185,7 +201,7 @@ class ValueLearner(Learner):
     def restore(self, tensors: Tensors, notes: dict[str, Any]) -> None:
         super().restore(tensors, notes)
         self._sharpness = float(notes.get("sharpness", 1))
-        load_weights(self._average, Weights(self.kind, under("average", tensors)))
+        self._average.load_state_dict(as_torch(under("average", tensors)))
 
 
 class MasterLearner(ValueLearner):
@@ -193,9 +209,13 @@ class MasterLearner(ValueLearner):
 
     kind = "master"
 
+    def warm_up(self) -> None:
+        whole_number("master's check_budget", self.hyper.check_budget, 1, MAX_BUDGET)
+        for name in self.config.opponents:
+            as_opponent(parse(name).pinned)
+
     def new_module(self) -> nn.Module:
         hyper, started = self.hyper, self.starting_networks()
-        whole_number("master's check_budget", hyper.check_budget, 1, MAX_BUDGET)
         policy_widths = _widths(started.get("policy"), hyper, "policy_width", "policy_last_width")
         first, *later = _widths(started.get("value"), hyper, "width", "last_width")
         policy = MoveScorer(policy_widths)
@@ -209,13 +229,17 @@ class MasterLearner(ValueLearner):
         return module
 
     def job(self, task: SelfPlayTask) -> Callable[[], Examples]:
+        return partial(play_master, task, self.searching(task))
+
+    def searching(self, task: SelfPlayTask) -> Searching:
         config, hyper = self.config, self.hyper
         full = GuidedSettings(hyper.search_budget, hyper.search_temperature)
         quick = replace(full, budget=min(hyper.quick_budget, full.budget))
         is_taught = self.rounds + len(self._pending) // hyper.tasks <= hyper.imitation_rounds
         teacher = config.teacher if is_taught and not config.start else None
-        searching = Searching(full, quick, hyper.quick_share, teacher and parse(teacher).pinned)
-        return partial(play_master, task, searching)
+        opponent = config.opponents[task.seed % len(config.opponents)] if config.opponents else None
+        others = (name and parse(name).pinned for name in (teacher, opponent))
+        return Searching(full, quick, hyper.quick_share, *others)
 
     def rules(self, count: int, *purpose: object) -> list[Rules]:
         """A share of them have one or more options drawn at random. The last are the run's own."""
@@ -234,17 +258,21 @@ class MasterLearner(ValueLearner):
         """The policy sees each of the round's positions once, as they are many."""
         weighed = [each.moves._asdict() for each in played if each.moves]
         moves = PackedMoves(weighed, self.config.device)
-        device, is_halved = moves.counts.device, self.hyper.precision == "bfloat16"
+        device = moves.counts.device
         if self.rounds == 1 and not self.config.start and len(moves.counts):
             self._standardise(
                 played[0].features,
                 moves.take(torch.arange(len(moves.counts)).to(device))["features"],
             )
         for chosen in torch.randperm(len(moves.counts)).to(device).tensor_split(batches):
-            with torch.autocast(device.type, torch.bfloat16, is_halved):
+            with self.precision():
                 value_loss = self.value_loss(self._value)
                 policy_loss = self._policy_loss(**moves.take(chosen))
             yield {"value_loss": value_loss, "policy_loss": policy_loss}
+
+    def precision(self) -> torch.autocast:
+        is_halved = self.hyper.precision == "bfloat16"
+        return torch.autocast(torch.device(self.config.device).type, torch.bfloat16, is_halved)
 
     def _standardise(self, seats: Codes, moves: Tensor) -> None:
         standardise(self._policy, self._policy.inputs(moves) / self._policy.input_scale)
@@ -252,10 +280,13 @@ class MasterLearner(ValueLearner):
         self._average.load_state_dict(self.module.state_dict())
 
     def _policy_loss(self, features: Tensor, values: Tensor, counts: Tensor) -> Tensor:
-        """The divergence from the search's choice, among the moves that the search weighed."""
         if not len(counts):
             return values.new_zeros(())
         scores = scores_of(self._policy.layers, self._policy.inputs(features))
+        return self.divergence(scores, values, counts)
+
+    def divergence(self, scores: Tensor, values: Tensor, counts: Tensor) -> Tensor:
+        """From the search's choice, among the moves that the search weighed."""
         where, blank = places(counts), scores.new_full((len(counts), int(counts.max())), NEVER)
         own = blank.index_put(where, scores).log_softmax(1)
         target = blank.index_put(where, values / self.hyper.target_temperature).log_softmax(1)
@@ -274,28 +305,33 @@ def _widths(start: Weights | None, hyper: InForce, *names: str) -> list[int]:
 
 
 class ReplayBuffer:
-    """Positions of one table size, and each seat's target."""
+    """Positions of one table size, as features or as `States`, and each seat's target."""
 
     def __init__(self, hyper: InForce) -> None:
         self._hyper, self._size = hyper, hyper.replay_size
-        self._columns: list[Tensor] = []
+        self._columns: list[Any] = []
         self.added = 0
 
     def add(self, features: Any, targets: Any) -> None:
-        new = [torch.tensor(column[: self._size]) for column in (features, targets)]
-        self._columns = self._columns or [c.new_empty(self._size, *c.shape[1:]) for c in new]
-        places = (self.added + torch.arange(len(new[0]))) % self._size
+        new = [column[: self._size] for column in (features, targets)]
+        self._columns = self._columns or list(map(self._blank, new))
+        places = (self.added + np.arange(len(new[0]))) % self._size
         for column, rows in zip(self._columns, new, strict=True):
             column[places] = rows
         self.added += len(places)
 
-    def sample(self, rows: int, device: str) -> list[Tensor]:
+    def _blank(self, like: Any) -> Any:
+        if isinstance(like, States):
+            return States.deal(1, seed=0)[np.zeros(self._size, int)]
+        return np.empty((self._size, *like.shape[1:]), like.dtype)
+
+    def sample(self, rows: int) -> list[Any]:
         # Only the newest, since early games say little about later play.
         hyper = self._hyper
         newest = max(int(self.added * hyper.replay_share), min(self.added, hyper.replay_least))
-        ages = torch.randint(min(self._size, newest), (rows,))
+        ages = torch.randint(min(self._size, newest), (rows,)).numpy()
         places = (self.added - 1 - ages) % self._size
-        return [column.index_select(0, places).to(device) for column in self._columns]
+        return [column[places] for column in self._columns]
 
 
 def refit(sharpness: float, samples: list[tuple[Floats, Floats]], hyper: InForce) -> float:

@@ -43,6 +43,7 @@ from .config import (
     stored_config,
 )
 from .learner import Learner, generators_on
+from .own_network import NetworkLearner
 from .ppo import PPOLearner
 from .self_play import MasterLearner, ValueLearner
 
@@ -119,6 +120,7 @@ def resume(
     *,
     minutes: float | None = None,
     steps: int | None = None,
+    network: Any = None,
     executor: Executor | None = None,
     report: Report | None = None,
 ) -> Path:
@@ -130,6 +132,7 @@ def resume(
         out: The run's folder. If it has `seeds`, each run is finished in turn.
         minutes: A new total length for the run, counting the time already trained.
         steps: A new total in steps, instead of `minutes`.
+        network: The run's own network, as `TrainConfig` takes it, if another user began the run.
 
     Raises:
         CubistError: The folder holds no run, another process is training in it, or its
@@ -138,6 +141,10 @@ def resume(
     config = stored_config(out)
     if minutes is not None or steps is not None:
         config = replace(config, minutes=minutes, steps=steps)
+    if network is not None:
+        if not config.network:
+            raise CubistError(f"{out}: this run has no network of a user's own, so it takes none")
+        config = replace(config, network=network)
     return _carry_out(config, executor, report, is_new=False)
 
 
@@ -221,7 +228,7 @@ def _folder(config: TrainConfig, is_new: bool) -> AbstractContextManager[Path]:
 
 @contextmanager
 def _learner(config: TrainConfig, executor: Executor | None) -> Iterator[Learner]:
-    by_self_play = _BY_SELF_PLAY.get(config.method)
+    by_self_play = NetworkLearner if config.network else _BY_SELF_PLAY.get(config.method)
     with ExitStack() as stack:
         stack.callback(torch.set_num_threads, torch.get_num_threads())
         learner = by_self_play(config, executor) if by_self_play else PPOLearner(config)
@@ -290,7 +297,8 @@ def _save_checkpoint(learner: Learner, history: History) -> None:
 
 def _save_weights(learner: Learner, folder: Path) -> None:
     (weights := learner.to_save()).save(folder / RUN_WEIGHTS)
-    weights.quantised().save(folder / QUANTISED)
+    if not learner.config.network:
+        weights.quantised().save(folder / QUANTISED)
 
 
 def _load_checkpoint(learner: Learner, history: History) -> None:

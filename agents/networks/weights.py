@@ -2,7 +2,8 @@
 
 `input_scale` multiplies the inputs. `layers.N.weight` and `layers.N.bias` are dense layers, each
 but the last followed by a ReLU. A policy's `critic` tensors are used only in training.
-The kind "master" holds both networks, with `policy.` or `value.` before each name.
+The kind "master" holds both networks, with `policy.` or `value.` before each name. The kind
+"network" is the state dict of a user's own module.
 
 Quantised weights have no `input_scale`. Each layer has an int16 `weight`, an int32 `bias` and an
 int32 `shift`, as in quantised.py.
@@ -32,7 +33,7 @@ ENV = "cubist_v0"
 MAX_BYTES = 64_000_000
 
 EVERY_RULE = "*"
-KINDS = ("policy", "value", "master")
+KINDS = ("policy", "value", "master", "network")
 
 
 def seen_in(rules: Rules) -> frozenset[str]:
@@ -44,6 +45,7 @@ class Weights:
     kind: str  # one of KINDS
     tensors: dict[str, Any]
     rules: frozenset[str] = seen_in(PUBLISHED)  # the options' values that training met
+    label: str = ""  # of a user's own module
 
     def part(self, kind: str) -> "Weights":
         """The policy or the value network of master's weights. Other weights are one already."""
@@ -55,10 +57,12 @@ class Weights:
 
     @property
     def is_quantised(self) -> bool:
-        return any(name.endswith(".shift") for name in self.tensors)
+        return self.kind != "network" and any(name.endswith(".shift") for name in self.tensors)
 
     def layers(self) -> list[Any]:
         """Each layer's weight and bias, with the input scale folded into the first, or `Layer`s."""
+        if self.kind == "network":
+            raise CubistError("a network of your own cannot be quantised or exported by Cubist")
         layers: list[Any] = []
         while f"{(name := f'layers.{len(layers)}')}.weight" in self.tensors:
             if self.is_quantised:
@@ -86,6 +90,7 @@ class Weights:
     def save(self, path: str | os.PathLike[str]) -> None:
         stamp = {"format": FORMAT, "kind": self.kind, "env": ENV}
         stamp["rules"] = " ".join(sorted(self.rules))
+        stamp |= {"network": self.label} if self.label else {}
         if len(data := stamped_bytes(stamp, self.tensors)) > MAX_BYTES:
             raise CubistError(
                 f"{path}: these weights take {len(data):,} bytes, and the limit is {MAX_BYTES:,}"
@@ -99,8 +104,8 @@ class Weights:
             raise CubistError(f"{path}: the weights are for {quote(stamp.get('env'))}, not {ENV}")
         if stamp.get("kind") not in KINDS:
             kind = quote(stamp.get("kind"))
-            raise CubistError(f"{path}: the kind {kind} is not policy or value or master")
-        weights = Weights(stamp["kind"], tensors)
+            raise CubistError(f"{path}: the kind {kind} is not {' or '.join(KINDS)}")
+        weights = Weights(stamp["kind"], tensors, label=stamp.get("network", ""))
         if "rules" in stamp:
             weights = replace(weights, rules=frozenset(stamp["rules"].split()))
         if problem := weights.problem():
@@ -109,6 +114,9 @@ class Weights:
 
     def problem(self) -> str | None:
         """Why kernels cannot be given these tensors, if they cannot."""
+        if self.kind == "network":
+            faulty = (name for name, tensor in self.tensors.items() if np.isnan(tensor).any())
+            return next((f"the tensor {quote(name)} holds NaN" for name in faulty), None)
         for name, tensor in self.tensors.items():
             if self.is_quantised:
                 if tensor.dtype != (due := np.dtype("i2" if name.endswith("weight") else "i4")):

@@ -1,16 +1,15 @@
 """The table's games on disk: a record for each, with a note of how it sat at the table."""
 
-import os
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
-from platformdirs import user_data_dir
 
 from cubist_env import CubistError, Record
 from cubist_env.formats.files import Node, parse_json, read_text
 from cubist_env.formats.records import MAX_BYTES
 
+from ..names import data_folder
 from ..study.review import MAX_MOVES
 
 NOTE = "cubist_table"
@@ -40,8 +39,7 @@ class SavedGames:
     """A table locks each game that it reads or writes, so no other table can write over it."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        data = os.environ.get("CUBIST_DATA_DIR") or user_data_dir("cubist", appauthor=False)
-        self.folder = folder or Path(data, "games").absolute()
+        self.folder = folder or (data_folder() / "games").absolute()
         self._locks: dict[str, BaseFileLock] = {}
 
     def names(self) -> list[str]:
