@@ -18,17 +18,16 @@ ROOM = np.column_stack([AT[name] for name in ("room_dice", "dead", "finished", "
 DIE = np.vstack([AT[name] for name in ("hand", "bonus_values", "wanted", "museum_wants")]).T
 ARTIST = np.column_stack([AT[name] for name in ("effects", "costs", "rival_bids")])
 CELL = SUMMARY_SIZE + np.arange(2 * ROOM_PLANES * 25).reshape(2, ROOM_PLANES, 25).swapaxes(1, 2)
-OTHER = np.array([Move.parse(action).other or -1 for action in range(672)]).clip(-1, 6)
-PARTS = [(ROOM, MOVES.room), (DIE, MOVES.value - 1), (DIE, OTHER - 1), (ARTIST, MOVES.slot)]
+SECOND = np.array([int((m.kind == "end" and str(m)[6:]) or 0) for m in map(Move.parse, range(672))])
+PARTS = [(ROOM, MOVES.room), (DIE, MOVES.value - 1), (DIE, SECOND - 1), (ARTIST, MOVES.slot)]
 PARTS += [(CELL.reshape(50, -1), np.where(MOVES.cell < 0, -1, 25 * MOVES.room + MOVES.cell))]
 # Where each action's inputs are in a position's row. A part that it lacks reads the last, a zero.
-PLACES = np.hstack([np.where(at[:, None] < 0, -1, of[at]) for of, at in PARTS])
-CODES = np.hstack([part[:, None] == np.unique(part) for part in (MOVES.kind, MOVES.value, OTHER)])
+PLACES = np.hstack([np.where(at[:, None] < 0, -1, table[at]) for table, at in PARTS])
+CODES = np.hstack([part[:, None] == np.unique(part) for part in (MOVES.kind, MOVES.value, SECOND)])
 
 
-def layers(first, *widths):
-    hidden = [each for pair in zip((first, *widths), widths) for each in (Linear(*pair), ReLU())]
-    return Sequential(*hidden[:-1])
+def layers(inputs, width, *more):
+    return Sequential(Linear(inputs, width), *([ReLU(), *layers(width, *more)] if more else []))
 
 
 class Network(Module):
@@ -42,9 +41,10 @@ class Network(Module):
     def priors(self, states):
         seen, mask = states.observe(observation="planes"), states.action_mask("sensible")
         summary, planes = seen["vector"][:, :SUMMARY_SIZE], seen["planes"].reshape(len(mask), -1)
-        flat, (rows, actions) = np.hstack([summary, planes, 0 * planes[:, :1]]), mask.nonzero()
-        inputs = self.tensor(np.hstack([flat[rows[:, None], PLACES[actions]], CODES[actions]]))
-        hidden = self.move(inputs) + self.table(self.tensor(summary))[rows]
+        flat = np.hstack([summary, planes, 0 * planes[:, :1]])
+        rows, actions = np.divmod(np.flatnonzero(mask), 672)
+        inputs = np.hstack([flat[rows[:, None], PLACES[actions]], CODES[actions]])
+        hidden = self.move(self.tensor(inputs)) + self.table(self.tensor(summary))[rows]
         logits = hidden.new_full(mask.shape, -1e9)
         logits[rows, actions] = self.score(hidden.relu())[:, 0]
         return logits.softmax(1)

@@ -19,7 +19,7 @@ from cubist_env import CubistError, States
 from cubist_env.checks import quote
 from cubist_env.formats.files import write_atomic
 
-from ..names import NETWORK_LABEL, data_folder, parse_class
+from ..names import data_folder, parse_class
 from ..networks.weights import Weights
 from .classes import describe, find_object, with_options
 
@@ -29,10 +29,11 @@ _makers: dict[str, Any] = {}  # by label. Unpickling a class would rewrite the u
 def maker_of(given: Any) -> Any:
     """A copy of a module, or a function that makes one, from either or from `file.py:Class`."""
     if isinstance(given, str):
-        with_options(given := find_object(spec := parse_class(name := given)), spec)
-        given = partial(given, **spec.options()) if spec.options() else given
+        given = find_object(spec := parse_class(given))
         if not callable(given):
-            raise CubistError(f"{name}: {spec.member} is no torch module, nor a class of one")
+            raise CubistError(f"{spec}: {spec.member} is no torch module, nor a class of one")
+        with_options(given, spec)  # which refuses those that it does not take
+        given = partial(given, **spec.options()) if spec.options() else given
     return copy.deepcopy(given).cpu() if isinstance(given, nn.Module) else given
 
 
@@ -51,7 +52,7 @@ def keep(label: str, maker: Any, path: list[str]) -> None:
 
 def kept(label: str, advice: str) -> Any:
     if label not in _makers:
-        if not (NETWORK_LABEL.fullmatch(label) and _file_of(label).is_file()):
+        if not _file_of(label).is_file():
             raise CubistError(
                 f"the network {quote(label)} was not trained by this user with this Python, and "
                 f"a run holds no code. If you trust its class, name it: {advice}"

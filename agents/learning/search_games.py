@@ -1,6 +1,6 @@
 """A search's games against itself or an opponent, as examples for its networks.
 
-This needs no torch. Master's are played on `States` and `search`, so the networks may be a user's own.
+This needs no torch. Master's are played on `States` and `search`, with anyone's networks.
 """
 
 from collections.abc import Sequence

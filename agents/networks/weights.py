@@ -22,6 +22,7 @@ from cubist_env.checks import quote
 from cubist_env.formats.files import read_bytes, write_atomic
 from cubist_env.rules.options import OPTIONS, PUBLISHED
 
+from ..names import NETWORK_LABEL
 from .network import Network, pack_network
 from .policy import BOUNDS, INPUTS
 from .quantised import MAX_WIDTH, Layer, quantise
@@ -114,6 +115,8 @@ class Weights:
 
     def problem(self) -> str | None:
         """Why kernels cannot be given these tensors, if they cannot."""
+        if (self.label or self.kind == "network") and not NETWORK_LABEL.fullmatch(self.label):
+            return f"the network's label {quote(self.label)} is not one that training gives"
         if self.kind == "network":
             faulty = (name for name, tensor in self.tensors.items() if np.isnan(tensor).any())
             return next((f"the tensor {quote(name)} holds NaN" for name in faulty), None)
