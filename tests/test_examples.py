@@ -117,6 +117,21 @@ def test_the_convolutional_example_scores_each_build_from_its_cell(tmp_path, cap
     check_saved_bot(capsys.readouterr().out, tmp_path / "run")
 
 
+def test_the_expert_iteration_example_is_short_and_reads_each_move_at_its_own_cell(
+    cubist, tmp_path
+):
+    path, names = EXAMPLES / "expert_iteration.py", example("expert_iteration")
+    assert len(path.read_text(encoding="utf-8").splitlines()) < 60
+    places = names["PLACES"][int(Move.parse("build 3 B 1,0"))][-30:] - names["SUMMARY_SIZE"]
+    assert places.tolist() == np.arange(69 * 25).reshape(69, 5, 5)[30:60, 1, 2].tolist()
+    assert [names["SECOND"][int(Move.parse(end))] for end in ("end 2", "end 2 5")] == [0, 5]
+    words = "train --optimizer soap --steps 1 --tasks 1 --games-per-task 2 --replay-size 99"
+    words += " --players 3 --max-rounds 2 --check-games 1 --check-budget 1 --workers 1 --network"
+    assert cubist(words, f"{path}:Network", "--out", tmp_path)[0] == 0
+    states = States.deal(3, players=[2, 3, 4], seed=0)
+    assert ((make(tmp_path).priors(states) > 0) == states.action_mask("sensible")).all()
+
+
 def test_gumbel_alphazero_trains_and_saves_an_agent(cubist, tmp_path, capsys):
     names = shrunk("gumbel_alphazero", GAMES=8, MOVES=4, BATCHES=2, BATCH=16)
     names["main"](steps=64, checks=1, games=2, out=tmp_path / "run")

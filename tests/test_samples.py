@@ -21,6 +21,7 @@ ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
 STAMP = re.compile(rb'"(cubist-[a-z]+/\d+)"')
 GAME = ROOT / "tests" / "data" / "two-mistakes.jsonl"
+NETWORK = f"{ROOT}/tests/data/small_network.py:Small"
 SHORT = "--workers 1 --max-rounds 2"
 
 # Results are for users' programs. The command that wrote one must know it, and keep its keys.
@@ -38,9 +39,10 @@ def read_json(path):
     return json.loads(path.read_text(encoding="utf-8"))
 
 
-def resumes_run(folder):
+def resumes_run(folder, **given):
     steps = TrainConfig.load(folder / "config.json").steps
-    return make(resume(folder, steps=2 * steps)).act(game := Game(2, 0)) in game.legal_moves()
+    agent = make(resume(folder, steps=2 * steps, **given))
+    return agent.act(game := Game(2, 0)) in game.legal_moves()
 
 
 def resumes_tournament(folder):
@@ -74,6 +76,7 @@ OPENERS = {
     "position-*": Game.load,
     "record-*": lambda path: Record.load(path).replay(),
     "run-*.json": TrainConfig.load,
+    "run-*-network": lambda path: resumes_run(path, network=NETWORK),
     "run-*": resumes_run,
     "table-*": resumes_table,
     "tournament-*": resumes_tournament,

@@ -77,6 +77,28 @@ def test_a_teachers_games_mark_its_own_move_in_each_position():
     assert lessons.targets == pytest.approx(lessons.shares, abs=1e-6)
 
 
+def test_against_an_opponent_only_the_agents_own_turns_teach_and_it_takes_each_seat():
+    task = SelfPlayTask(None, 3, 3, [Deck.standard()], [Rules()], 0, 30, 1.0)
+    searching = Searching(GuidedSettings(2), GuidedSettings(2), 0.0, opponent="random")
+    lessons = play_guided(task, make("master,budget=2"), searching)
+    # Random never beats master, so the winner of each game is the agent.
+    winners, is_root = lessons.shares.argmax(axis=1), ~lessons.positions.is_chance
+    assert set(winners) == {0, 1, 2}
+    assert (lessons.positions.player == winners)[is_root].all() and is_root.sum() > 20
+
+
+def test_the_luck_of_an_opponents_turn_is_taken_out_of_the_targets(monkeypatch):
+    def lucky(agent, states, seeds):
+        rolls.append(1)
+        return states.sample(seeds), np.ones(states.shares.shape)
+
+    rolls, task = [], SelfPlayTask(None, 1, 2, [Deck.standard()], [Rules()], 0, 3, 1.0)
+    monkeypatch.setattr("cubist_agents.learning.search_games.roll_and_draw", lucky)
+    searching = Searching(GuidedSettings(2), GuidedSettings(2), 0.0, opponent="greedy")
+    lessons = play_guided(task, make("master,budget=2"), searching)
+    assert lessons.targets[0] == pytest.approx(lessons.shares[0] - len(rolls)) and len(rolls) >= 6
+
+
 def test_house_rules_reach_every_value_of_every_option_and_leave_the_last_deck_alone():
     own = Rules(mirrors=True)
     learner = MasterLearner(TrainConfig(**SMALL, **NARROW, house_rules=0.5, rules=own))
@@ -137,7 +159,8 @@ def test_a_widened_start_begins_with_the_same_outputs(tmp_path):
         ({"start": "ppo+ppo"}, "two policy networks"),
         ({"start": "champion", "width": 100}, "width must be at least the start's, which is 256"),
         ({"start": "ppo+nothing"}, "nothing"),
-        ({"opponents": "planner"}, "takes no opponents"),
+        ({"method": "value", "opponents": "planner"}, "takes no opponents"),
+        ({"opponents": ["greedy", "planer"]}, "did you mean"),
         ({"method": "value", "start": "master"}, "needs value weights"),
     ],
 )
@@ -159,10 +182,11 @@ def test_ppo_from_masters_policy_trains_only_its_new_critic_at_first(tmp_path):
     assert not is_unchanged(resume(tmp_path, steps=48))
 
 
-def test_an_exploit_from_master_is_compared_with_its_policy_alone(tmp_path):
+def test_an_exploit_from_master_searches_and_is_compared_with_master(tmp_path):
     found = exploit("greedy", start="master", steps=1, games=2, out=tmp_path, workers=1)
     begun = Weights.load(found.before.agents[0].name)
-    np.testing.assert_equal(begun.tensors, shipped_weights("master").part("policy").tensors)
+    np.testing.assert_equal(begun.tensors, shipped_weights("master").tensors)
+    assert Weights.load(tmp_path / "policy.safetensors").kind == "master"
 
 
 def test_a_stored_run_resumes(tmp_path):

@@ -44,7 +44,7 @@ def test_a_teacher_labels_every_game_in_one_call(bot, tmp_path):
 
 
 def test_exploit_trains_against_it_in_batches_and_then_beats_it(bot, tmp_path):
-    result = exploit(bot, steps=1, games=4, workers=1, out=tmp_path / "run")
+    result = exploit(bot, start="ppo", steps=1, games=4, workers=1, out=tmp_path / "run")
     assert max(rows_of_calls(tmp_path)) >= GAMES // 4
     assert not result.after.forfeits
     assert result.after.agents[0].win_rate.value > 0.5
@@ -79,6 +79,18 @@ def test_a_bot_with_only_act_has_an_instance_and_a_new_deal_for_each_game(role, 
     assert len(set(starts)) == len(starts) > 2
 
 
+SEARCHING = {"method": "master", "tasks": 1, "games_per_task": 4, "search_budget": 2, "steps": 1}
+SEARCHING |= {"width": 16, "policy_width": 16, "max_rounds": 2, "workers": 1, "check_games": 1}
+
+
+def test_master_meets_an_instance_of_a_bot_in_each_game(tmp_path):
+    (tmp_path / "bot.py").write_text(ONE_GAME)
+    settings = {"opponents": f"{tmp_path / 'bot.py'}:Bot", "check_against": "greedy"}
+    train(SEARCHING | settings | {"out": tmp_path / "run", "teacher": None})
+    starts = (tmp_path / "starts.txt").read_text().split()
+    assert len(set(starts)) == len(starts) == 4
+
+
 PROGRAM = """
 import json, os, sys
 with open("pids.txt", "a") as file:
@@ -100,3 +112,13 @@ def test_a_program_plays_as_many_games_at_once_as_it_may(tmp_path, monkeypatch, 
     train(settings, report=lambda _, history: steps.append(history.steps))
     assert steps == [0, 4 * 8, 4 * 8 + 4 * 4]
     wait_for_exit(map(int, (tmp_path / "pids.txt").read_text().split()))
+
+
+def test_master_keeps_to_a_programs_limit_and_ends_it(tmp_path, monkeypatch, wait_for_exit):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("cubist_agents.solo.opponents.MOST_PROGRAMS", 2)
+    (tmp_path / "program.py").write_text(PROGRAM)
+    name = f'cmd:"{sys.executable}" -S program.py'
+    train(SEARCHING | {"opponents": name, "check_against": "greedy"})
+    assert len(pids := (tmp_path / "pids.txt").read_text().split()) == 2
+    wait_for_exit(map(int, pids))
