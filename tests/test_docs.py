@@ -59,6 +59,7 @@ def readers_folder(tmp_path, monkeypatch):
     """An empty folder but for the files that the manual takes for granted."""
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "examples/bots", "examples/bots")
+    shutil.copy(ROOT / "examples/expert_iteration.py", "examples")
     shutil.copy(ROOT / "tests/samples/record-1.jsonl", "game.jsonl")
     Path("class").mkdir()
     shutil.copy(ROOT / "examples/bots/starter.js", "class/ada.js")
@@ -83,7 +84,8 @@ def parse(words):
 def made_smaller(words):
     line = f"{shlex.join(words)} {SMALLER.get(words[0], '')}"
     if words[0] == "train":
-        line += " " + SMALLER_LEARNERS[parse(words).get("method", "ppo")]
+        usual = "master" if "--network" in words else "ppo"
+        line += " " + SMALLER_LEARNERS[parse(words).get("method", usual)]
     # A longer run stays longer, so that one can be resumed to a new total.
     line = re.sub(r"--steps \d+", "--steps 10", line)
     return shlex.split(re.sub(r"--minutes (\d+)", lambda n: f"--steps {int(n[1]) * 5}", line))
