@@ -128,9 +128,9 @@ def _assemble(
         from .bots.modules import Model  # late, as in `_sb3`
 
         model = Model.of(source, name, named and str(named))
-        agent = ModelSearch(model, GuidedSettings(**settings), seed, list(common[2]))
-        agent.name = name
-        return agent
+        search = ModelSearch(model, GuidedSettings(**settings), seed, list(common[2]))
+        search.name, search.known_rules = name, source.rules
+        return search
     match family:
         case "random":
             return Random(*common)

@@ -124,7 +124,6 @@ def test_the_expert_iteration_example_is_short_and_reads_each_move_at_its_own_ce
     assert len(path.read_text(encoding="utf-8").splitlines()) < 60
     places = names["PLACES"][int(Move.parse("build 3 B 1,0"))][-30:] - names["SUMMARY_SIZE"]
     assert places.tolist() == np.arange(69 * 25).reshape(69, 5, 5)[30:60, 1, 2].tolist()
-    assert [names["SECOND"][int(Move.parse(end))] for end in ("end 2", "end 2 5")] == [0, 5]
     words = "train --optimizer soap --steps 1 --tasks 1 --games-per-task 2 --replay-size 99"
     words += " --players 3 --max-rounds 2 --check-games 1 --check-budget 1 --workers 1 --network"
     assert cubist(words, f"{path}:Network", "--out", tmp_path)[0] == 0

@@ -235,7 +235,7 @@ def _play(
         )
         games = going
     own_games = np.repeat(is_own[::-1][: len(dealt)], [len(rows) for rows in dealt[::-1]])
-    columns = _value_lessons(steps, shares, own_games, task.td_lambda if judge else 1.0)
+    columns = _value_lessons(steps, shares, own_games, task.td_lambda)
     return Lessons(*columns, States.concatenate(decisions), np.concatenate(action_values))
 
 

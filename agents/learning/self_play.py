@@ -229,7 +229,10 @@ class MasterLearner(ValueLearner):
         return module
 
     def job(self, task: SelfPlayTask) -> Callable[[], Examples]:
-        return partial(play_master, task, self.searching(task))
+        searching = self.searching(task)
+        if searching.teacher:  # for so few rounds that the values are no use to their own targets
+            task = replace(task, td_lambda=1.0)
+        return partial(play_master, task, searching)
 
     def searching(self, task: SelfPlayTask) -> Searching:
         config, hyper = self.config, self.hyper

@@ -67,7 +67,7 @@ def test_a_task_pickles_and_gives_examples_for_both_networks():
 
 
 def test_a_teachers_games_mark_its_own_move_in_each_position():
-    task = SelfPlayTask(None, 3, 2, [Deck.standard()], [Rules()], 0, 5, 0.8)
+    task = SelfPlayTask(None, 3, 2, [Deck.standard()], [Rules()], 0, 5, 1.0)
     searching = Searching(GuidedSettings(), GuidedSettings(), 0.8, "greedy")
     lessons = play_guided(task, make("master"), searching)
     assert ((lessons.action_values == 0).sum(1) == 1).all()

@@ -18,7 +18,7 @@ from cubist_agents.judges import as_judge
 from cubist_agents.learning import TrainConfig, resume, train
 from cubist_agents.learning.own_network import NetworkLearner
 from cubist_agents.networks.weights import Weights, read_stamped, stamped_bytes
-from cubist_env import CubistError, Game, States
+from cubist_env import CubistError, Game, Rules, States
 
 SOURCE = Path(__file__).parents[1] / "data" / "small_network.py"
 SMALL = {"tasks": 1, "games_per_task": 3, "search_budget": 2, "max_rounds": 3, "workers": 1}
@@ -81,6 +81,7 @@ def test_the_folder_plays_and_judges_from_what_the_data_folder_keeps(trained, mo
     hot = make(f"{trained[0]},budget=0,temperature=5")
     assert hot.plan_batch(STATES) != agent.plan_batch(STATES)
     assert as_judge(trained[0]).values(STATES).sum(axis=1) == pytest.approx(1)
+    assert "mirrors" in as_judge(trained[0]).objection(Rules(mirrors=True), 2)
     match = evaluate([f"{trained[0]},budget=2", "random"], games=2, max_rounds=2, workers=1)
     assert not match.forfeits and match.agents[0].name == f"{trained[0]},budget=2"
 
