@@ -18,12 +18,12 @@ from cubist_agents.learning.exploiting import exploit
 from cubist_env import Move, cubist_v0
 
 END, BAIT = int(Move.parse("end")), [0, 0, 0, 0, 0, 2]
-NAME = "benchmarks.planted:Baited"
+NAME, SOUND = "benchmarks.planted:Baited", "grandmaster,budget=30"
 
 
 class Baited:
     def __init__(self):
-        self.sound = make("builtin:grandmaster,budget=30")
+        self.sound = make(f"builtin:{SOUND}")
 
     def plan_batch(self, states, seeds):
         stored = cubist_v0.split(states.observe())["storeroom"][:, 1:]
@@ -41,12 +41,11 @@ def main():
     args, began = parser.parse_args(), time.monotonic()
     found = exploit(NAME, workers=1, **vars(args))
     print(found, f"\nThat took {(time.monotonic() - began) / 60:.1f} minutes of one core.")
-    # What the exploiter has gained must come from the bait, and not from better play.
-    sound = evaluate(
-        [found.weights, "grandmaster,budget=30"], games=args.games // 4, seed=args.seed, workers=1
-    )
-    rate = sound.agents[0].win_rate
-    print(f"Against the same agent with no weakness, it wins {rate:.1%} of {sound.games:,} games.")
+    # The control: how much of the gain is better play, which needs no bait.
+    print(f"Against {SOUND}, in {(games := max(args.games // 4, 1)):,} games:")
+    for name, agent in (("starting", "builtin:grandmaster"), ("trained", found.weights)):
+        match = evaluate([agent, f"builtin:{SOUND}"], games=games, seed=args.seed, workers=1)
+        print(f"{name}: {match.agents[0].win_rate:.1%}")
 
 
 if __name__ == "__main__":
