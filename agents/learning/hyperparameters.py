@@ -55,12 +55,11 @@ WIDTHS = ("width", "last_width", "policy_width", "policy_last_width")  # a start
 WITH_NETWORK: dict[str, Any] = {
     "optimizer": "adamw",
     "learning_rate": 2e-3,
-    "batch_size": 256,
+    "tasks": 2,
+    "games_per_task": 64,
     "replay_size": 100_000,
     "imitation_rounds": 100,
-    "search_budget": 16,
-    "quick_budget": 4,
-    "quick_share": 0.5,
+    "search_budget": 32,
     **dict.fromkeys([*WIDTHS, "seat_features"]),
     **dict.fromkeys(["calibration_step", "min_sharpness", "max_sharpness"]),
 }
