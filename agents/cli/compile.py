@@ -54,5 +54,5 @@ def use_every_part() -> None:
     guided: Any = built_in("grandmaster")
     for agent in (guided, search_with(guided, 1)):
         agent.search(states), agent.best_turns(game), agent.values(states, search=False)
-    built_in("master,budget=8,depth=2").act(game)
+    built_in("grandmaster,budget=8,depth=2").act(game)
     score_moves(shipped_weights("ppo").network(), states.move_features()[2])

@@ -30,9 +30,7 @@ class _Numbers(Struct):
 
 
 class _Inputs(Struct):
-    codes: Vector[int] = field("i1", CODES)
-    numbers: _Numbers = field(_Numbers)
-    zeros: Vector[int] = field("i1", SPAN - INPUTS)
+    values: Vector[int] = field("i1", SPAN)
 
 
 class MoveRows(Struct):
@@ -54,11 +52,11 @@ def start_scoring(network: Network, moves: MoveRows) -> None:
 
 @kernel
 def _score_move(network: Network, row: Vector[int], kept: Accumulator) -> float:
-    inputs, numbers = scratch(_Inputs), scratch(Activations).values
+    inputs, numbers = scratch(_Inputs).values, scratch(Activations).values
     clear(inputs)
-    inputs.codes[row[KIND] - 1] = inputs.codes[KIND_CODES + row[EFFECT]] = 1
-    copy(inputs.numbers, row[FIRST_NUMBER:])
-    first_layer(network, inputs.codes, kept, numbers)
+    inputs[row[KIND] - 1] = inputs[KIND_CODES + row[EFFECT]] = 1
+    copy(view(inputs[CODES:], _Numbers), row[FIRST_NUMBER:])
+    first_layer(network, inputs, kept, numbers)
     return run_to_score(network, 1, numbers)
 
 
