@@ -221,6 +221,8 @@ class MasterLearner(ValueLearner):
         policy = MoveScorer(policy_widths)
         del policy.critic
         fields = MASTER_SEAT if hyper.seat_features == "master" else GRANDMASTER_SEAT
+        if "value" in started and len(started["value"].tensors["input_scale"]) > fields.size:
+            raise CubistError("the start reads grandmaster's seat_features, and cannot drop them")
         value = ValueNetwork([first, *([] if "value" in started else [SUMMARY]), *later], fields)
         self._policy, self._value = policy, value
         module = nn.ModuleDict({"policy": policy, "value": value})

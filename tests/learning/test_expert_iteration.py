@@ -158,6 +158,7 @@ def test_a_widened_start_begins_with_the_same_outputs(tmp_path):
     [
         ({"start": "ppo+ppo"}, "two policy networks"),
         ({"start": "champion", "width": 100}, "width must be at least the start's, which is 256"),
+        ({"start": "grandmaster", "seat_features": "master"}, "cannot drop them"),
         ({"start": "ppo+nothing"}, "nothing"),
         ({"method": "value", "opponents": "planner"}, "takes no opponents"),
         ({"opponents": ["greedy", "planer"]}, "did you mean"),
