@@ -41,8 +41,7 @@ EVERY_LEG = {
 CHANGES = {
     1: {"learning_rate": 3e-3, "imitation_rounds": 1, "batch_size": 512},
     2: {"learning_rate": 2e-3, "batch_size": 1366, "steps": 3_000_000},
-    4: {"learning_rate": 1.2e-3},
-    9: {"learning_rate": 8e-4},
+    3: {"learning_rate": 8e-4},
 }
 LEGS, GAMES = 16, 1000
 
