@@ -42,6 +42,7 @@ CHANGES = {
     1: {"learning_rate": 3e-3, "imitation_rounds": 1, "batch_size": 512},
     2: {"learning_rate": 2e-3, "batch_size": 1366, "steps": 3_000_000},
     3: {"learning_rate": 8e-4},
+    4: {"quick_share": 0.7, "quick_budget": 10},
 }
 LEGS, GAMES = 16, 1000
 
