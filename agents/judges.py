@@ -14,8 +14,10 @@ import numpy as np
 
 from cubist_env import CubistError, Game, Move, Rules, States
 from cubist_env.checks import quote
-from cubist_env.kernels.structs import Floats
-from cubist_env.packed import packed
+from cubist_env.envs.stepping import Lines
+from cubist_env.game import game_in
+from cubist_env.kernels.structs import Floats, Ints
+from cubist_env.packed import Packed, packed
 from cubist_env.rules.options import OPTIONS
 
 from .bots.bot import Bot
@@ -26,6 +28,7 @@ from .players.agent import HasBestTurns, HasPriors, HasSearch, HasValues, can
 from .players.builtin import LineAgent
 from .players.guided.master import MAX_BUDGET, VALUES_BUDGET
 from .players.guided.search_with import ask, search_with
+from .players.lines import as_lines
 from .players.users import checked_lines
 from .registry import built_in, make
 
@@ -111,6 +114,13 @@ class Judge:
             if self._has_own_turns:
                 return _checked_turns(game, self.agent.best_turns(game.copy(seed=0), count))[:count]
             return cast(Turns, self._checked.best_turns(game, count))
+
+    def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
+        """Its best line in each game, so that it can take a seat."""
+        if self._has_own_turns:
+            return as_lines([self.best_turns(game_in(source, row), 1)[0][0] for row in games])
+        with _blamed(self.name):
+            return cast(tuple[Lines, Ints], self._checked.lines(source, games, seeds))
 
     def warm(self, states: States) -> None:
         """Compile here what workers will call."""

@@ -7,14 +7,14 @@ import ast
 import os
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from platformdirs import user_data_dir
 
-from cubist_env.checks import CubistError, flag, quote
+from cubist_env.checks import CubistError, flag, one_of, quote
 from cubist_env.declared import CHECKED_IN_USE, Check, whole
 
 Kind = Literal["builtin", "weights", "class", "program", "sb3"]
@@ -54,6 +54,7 @@ AGENT_OPTIONS: dict[str, dict[str, Check]] = {
 }
 
 DEFAULT_JUDGE = "grandmaster"
+EVERY_ROUND = range(1, 2**63 - 1)
 RUN_WEIGHTS = "policy.safetensors"  # the last weights in a run's folder
 NETWORK_LABEL = re.compile(r"\w{1,60}@[0-9a-f]{16}")  # of a user's module, as modules.py keeps it
 _MAX_COMMAS = 100  # in a path
@@ -173,6 +174,21 @@ def parse_class(text: str) -> AgentName:
     if not (found := _CLASS.fullmatch(text.strip())):
         raise CubistError(f"{quote(text)} is not module:Class, file.py:Class or cmd:PROGRAM")
     return AgentName("class", text.strip(), found[1], found[2] or "")
+
+
+def in_rounds(name: str, given: Any, choices: Collection[str]) -> tuple[str, range]:
+    """One of the choices and its rounds, from `bidding`, `bidding@3`, `@1-4` or `@5-`."""
+    word, at, span = str(given).lower().replace(" ", "").partition("@")
+    first, dash, last = span.partition("-")
+    if not at:
+        return one_of(name, word, choices), EVERY_ROUND
+    if re.fullmatch(r"[1-9]\d{0,5}(-\d{0,6})?", span, re.ASCII):
+        stop = int(last or first) + 1 if last or not dash else EVERY_ROUND.stop
+        if rounds := range(int(first), stop):
+            return one_of(name, word, choices), rounds
+    raise CubistError(
+        f"{name}: {quote(given)} names no rounds; write {word}@3, {word}@1-4 or {word}@5-"
+    )
 
 
 def data_folder() -> Path:

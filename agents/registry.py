@@ -18,11 +18,20 @@ from cubist_env.seeds import as_seed
 from .bots.classes import made_by
 from .bots.seats import find_bot
 from .extras import require
-from .names import AGENT_OPTIONS, PRESETS, RUN_WEIGHTS, AgentName, parse, parse_class
+from .names import (
+    AGENT_OPTIONS,
+    EVERY_ROUND,
+    PRESETS,
+    RUN_WEIGHTS,
+    AgentName,
+    in_rounds,
+    parse,
+    parse_class,
+)
 from .networks.grandmaster_features import GRANDMASTER_SEAT
 from .networks.weights import EVERY_RULE, KINDS, MAX_BYTES, Weights, seen_in
 from .players.agent import Agent, is_agent
-from .players.builtin import Builtin
+from .players.builtin import DENIALS, Builtin, ByRound
 from .players.guided.master import GuidedSettings, Master
 from .players.guided.search_with import ModelSearch
 from .players.policy import Policy
@@ -111,6 +120,12 @@ def _assemble(
     family: str, source: Any, name: str, seed: int | None, given: Mapping[str, Any], **settings: Any
 ) -> Builtin | ModelSearch:
     """An agent from its style or its weights. The options that were given replace its settings."""
+    denials = [in_rounds("deny", each, DENIALS) for each in given.get("deny", ())]
+    if any(rounds != EVERY_ROUND for _, rounds in denials):
+        firsts = sorted({1, *(end for _, rounds in denials for end in (rounds.start, rounds.stop))})
+        parts = {n: {**given, "deny": [part for part, at in denials if n in at]} for n in firsts}
+        made = {n: _assemble(family, source, name, seed, parts[n], **settings) for n in firsts}
+        return ByRound(name, seed, made)
     given, is_users = dict(given), family == "network"
     family, named = ("master", given.pop("network", None)) if is_users else (family, None)
     for key, value in given.items():
@@ -122,7 +137,7 @@ def _assemble(
             settings[key] = AGENT_OPTIONS[key][family].read(key, value)
     if settings.pop("quantised", False):
         source = source.quantised()
-    common = name, seed, given.get("deny", ())
+    common = name, seed, [part for part, _ in denials]
     if is_users:
         require("train")
         from .bots.modules import Model  # late, as in `_sb3`

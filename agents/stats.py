@@ -119,7 +119,7 @@ def difference(first: ArrayLike, second: ArrayLike) -> Estimate:
     return Estimate(2 * halved.value - 1, 2 * halved.low - 1, 2 * halved.high - 1)
 
 
-def mean(values: ArrayLike, unit: float = 1.0) -> Estimate:
+def mean(values: ArrayLike, unit: float = 1.0, level: float = LEVEL) -> Estimate:
     """The mean of a quantity with no fixed range, such as a score, from one value a block.
 
     `unit` is the least amount by which two values differ. It sets the imaginary blocks.
@@ -128,7 +128,7 @@ def mean(values: ArrayLike, unit: float = 1.0) -> Estimate:
     if not seen.size:
         raise ValueError("a mean needs at least one value")
     value = float(seen.mean())
-    return mean_interval(value, seen.size, float(((seen - value) ** 2).sum()), unit=unit)
+    return mean_interval(value, seen.size, float(((seen - value) ** 2).sum()), level, unit)
 
 
 def mean_interval(

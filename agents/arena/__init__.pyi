@@ -10,6 +10,7 @@ from .evaluation import (
     compare,
     evaluate,
 )
+from .rating import Rating, rate
 from .tournaments.journal import records_of
 from .tournaments.ladder import Ladder, Rated
 from .tournaments.tournament import tournament
@@ -24,10 +25,12 @@ __all__ = [
     "Ladder",
     "NeverPlayed",
     "Rated",
+    "Rating",
     "Standing",
     "Task",
     "compare",
     "evaluate",
+    "rate",
     "records_of",
     "tournament",
 ]

@@ -18,6 +18,7 @@ from ..play.conditions import Agents, Conditions, enter
 from ..play.folders import check_records, claimed, write_records
 from ..play.matches import Match, Scoresheet, play_matches, seatings
 from ..play.referee import TRIAL_GAMES, Forfeit, forfeit_lines, stderr_lines, timed_out_at_first
+from ..play.takeover import Takeover
 from ..results import Result, if_set, table_text, with_interval
 from ..stats import Estimate, SequentialTest, Verdict, mean, share, watched_share
 from .options import CompareOptions, EvaluateOptions
@@ -214,16 +215,24 @@ def incident_lines(result: Evaluation | Comparison) -> Iterator[str]:
 
 def _set_match(agents: Agents, options: Mapping[str, Any]) -> Match:
     """From the settled `LuckOptions`. The folder of its records must be claimed by now."""
-    if options["judge"] is not None and not options["adjust_luck"]:
-        raise CubistError("a judge is only for luck: add --adjust-luck (adjust_luck=True)")
-    judge = as_judge(options["judge"]) if options["adjust_luck"] else None
+    kinds, adjusts = options["take_over"], options["adjust_luck"]
+    if options["judge"] is not None and not (adjusts or kinds):
+        raise CubistError("a judge is for --adjust-luck (adjust_luck=True) or --take-over")
+    judge = as_judge(options["judge"]) if adjusts or kinds else None
     check_records(options["records"])
     entrants = tuple(enter(agents))
     if not 2 <= (players := len(entrants)) <= 4:
         raise CubistError(f"a table takes 2 to 4 agents, one a seat, not {players}")
     if options["players"] not in (None, players):
         raise CubistError(f"players={options['players']} needs an agent a seat, not {players}")
-    return Match(entrants, Conditions.of(options, players), judge, options["records"] is not None)
+    conditions, keeps = Conditions.of(options, players), options["records"] is not None
+    if judge is None or not kinds:
+        return Match(entrants, conditions, judge, keeps)
+    if objection := judge.objection(conditions.rules, players):
+        raise CubistError(objection)
+    helped = replace(entrants[0], name=f"{entrants[0].name} + {judge.name}'s {', '.join(kinds)}")
+    takeover, judge = Takeover(judge, tuple(kinds.values())), judge if adjusts else None
+    return Match((helped, *entrants[1:]), conditions, judge, keeps, takeover=takeover)
 
 
 def _facts_of(match: Match, results: Scoresheet) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`cubist evaluate`, `compare`, `benchmark` and `tournament`."""
+"""`cubist evaluate`, `compare`, `rate`, `benchmark` and `tournament`."""
 
 import sys
 from functools import partial
@@ -10,7 +10,7 @@ import click
 from cubist_env.checks import printable
 from cubist_env.declared import Option, part, settle, whole
 
-from ..arena.options import BenchmarkOptions, CompareOptions, EvaluateOptions
+from ..arena.options import BenchmarkOptions, CompareOptions, EvaluateOptions, RateOptions
 from ..arena.tournaments.options import TournamentOptions
 from ..play.options import JudgeOptions, WorkerOptions, fresh_seed
 from .flags import AGENT_FORMS, command, flags, own_flag
@@ -72,6 +72,24 @@ def compare(new: str, old: str, json: Path | None, **given: Any) -> None:
         result = compare(new, old, progress=progress, **options)
     show(result, json)
     sys.exit(STATUS[result.verdict])
+
+
+@command(first=["against", "decisions", "json"], note=AGENT_FORMS)
+@click.argument("agent")
+@flags(RateOptions)
+@json_flag("cubist-rating")
+def rate(agent: str, json: Path | None, **given: Any) -> None:
+    """Show how much an agent gives away in a decision, on a test set that rollouts labelled."""
+    from ..arena.rating import rate
+    from ..play.folders import next_folder
+
+    with playing(given | {"out": given.get("out") or next_folder("rating")}) as options:
+        bar = options["progress"]
+        options["progress"] = lambda done, total: bar(
+            done, total, f"{done:,} of {total:,} decisions"
+        )
+        result = rate(agent, **options)
+    show(result, json)
 
 
 @command(first=["name", "json", "seed"], note=AGENT_FORMS)

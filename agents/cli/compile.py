@@ -35,6 +35,7 @@ def use_every_part() -> None:
     from ..play.runner import play_games
     from ..players.guided.search_with import search_with
     from ..registry import built_in, shipped_weights
+    from ..study.analysis import analyse
     from ..study.review import review
 
     load_engine()
@@ -50,6 +51,7 @@ def use_every_part() -> None:
     outsider = SimpleNamespace(plan_batch=built_in("planner").plan_batch)  # its lines are checked
     played = play_games([outsider, built_in("champion")], [0], max_rounds=3)
     review(played.record(0)), review(played.record(0), judge="champion")
+    analyse(game, 1, 1)
     built_in("ppo").priors(states := States.of(game))  # type: ignore[attr-defined]
     guided: Any = built_in("grandmaster")
     for agent in (guided, search_with(guided, 1)):

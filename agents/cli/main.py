@@ -22,6 +22,7 @@ _COMMANDS = [  # in the order that --help shows them
     learning.train,
     arena.evaluate,
     arena.compare,
+    arena.rate,
     arena.tournament,
     arena.benchmark,
     bots.check_bot,

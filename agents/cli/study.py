@@ -48,20 +48,12 @@ def study(agents: tuple[str, ...], out: Any, records: str | None, **given: Any) 
     print(result)
 
 
-@command(first=["top", "line", "playouts", "seed"])
+@command(first=["top", "lines", "playouts", "within", "seed"])
 @click.argument("position", type=PATH)
 @flags(AnalyseOptions)
-@click.option(
-    "--line",
-    multiple=True,
-    metavar="MOVES",
-    help="Also price this turn: 'build 4 A 0,0; end 2'.",
-)
 @click.option("--deck", metavar="DECK", help="The position's deck file, if it has its own.")
 @json_flag("cubist-analysis")
-def analyse(
-    position: Path, line: tuple[str, ...], deck: str | None, json: Path | None, **given: Any
-) -> None:
+def analyse(position: Path, deck: str | None, json: Path | None, **given: Any) -> None:
     """Show the best turns in a position, with their chances of winning.
 
     POSITION is a JSON file, such as the table saves.
@@ -73,19 +65,17 @@ def analyse(
 
     from ..study.analysis import analyse
 
-    if len(line) > 1:
-        raise CubistError("--line is given more than once, and one line is priced at a time")
     game = Game.load(position, deck=deck)
     if game.is_over:
         raise CubistError(f"{position}: the game is over, so there is no turn to analyse")
-    with progress_bar() as bar:
-        bar(0, None, "Analysing")
-        result = analyse(game, line=line[0] if line else None, **given)
+    with playing(given) as options:
+        options["progress"](0, None, "Analysing")
+        result = analyse(game, **options)
     picture = draw(game.to_dict(), game.deck, color=Console().color_system is not None)
     show(result, json, f"{picture}\n\n{result}")
 
 
-@command(first=["top", "judge", "json"])
+@command(first=["agents", "top", "judge", "json"])
 @click.argument("record", metavar="RECORD|DIR", type=PATH)
 @own_flag("top", Option(TOP, whole(0), "How many of the costliest turns or positions to show."))
 @flags(FeedbackOptions, without=["top"])
@@ -94,8 +84,8 @@ def review(record: Path, top: int, json: Path | None, **given: Any) -> None:
     """Show what each turn of a game cost, or why a folder's players lose.
 
     RECORD is a game's .jsonl file. For a folder of records, each player gets a page: its cost by
-    kind of decision, and its worst positions. The same command again reviews only the records that
-    are new. All flags but --top, --judge and --json are for a folder.
+    kind of decision, and positions that show it. The same command again reviews only the records
+    that are new. All flags but --top, --judge and --json are for a folder.
     """
     from cubist_env.seeds import hash_seed
 

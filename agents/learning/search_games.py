@@ -6,6 +6,7 @@ This needs no torch. Master's are played on `States` and `search`, with anyone's
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ from cubist_env.seeds import derive_seeds
 
 from ..networks.policy import first_twins
 from ..networks.weights import Weights
+from ..play.luck import roll_and_draw
 from ..play.runner import Runner
 from ..players.guided.master import Guided, GuidedSettings, Master, Searched, with_settings
 from ..players.scored.champion import Champion, SearchSettings
@@ -192,7 +194,7 @@ def _play(
     ]
     games, shares = np.arange(task.games), np.zeros((task.games, task.players))
     quick, generator = with_settings(agent, searching.quick), np.random.default_rng(task.seed)
-    judge = None if searching.teacher else agent
+    values = partial(agent.values, search=False)
     seats = (games + task.seed % task.players) % task.players  # the agent's, with an opponent
     steps: list[_Step] = []
     decisions, action_values = [States()], [np.zeros((0, ACTIONS), np.float32)]
@@ -200,7 +202,11 @@ def _play(
     def go_on(moved: Ints, before_luck: States, seeds: Ints) -> tuple[Ints, Floats]:
         """Roll and draw in these games. Gives those of all that go on, and the luck."""
         # A return that is charged for its luck has the same mean, and far less noise.
-        after, luck = roll_and_draw(judge, before_luck, seeds)
+        if searching.teacher:
+            after, luck = before_luck.sample(seeds), np.zeros((len(moved), task.players))
+        else:
+            dice = np.random.default_rng(seeds)
+            after, luck = roll_and_draw(before_luck, values, lambda due, _: dice.random(len(due)))
         states[moved] = after
         ended = after.is_over | (after.turn >= task.max_rounds * task.players)
         if ended.any():
@@ -285,23 +291,6 @@ def weighed_moves(decisions: States, action_values: Floats32) -> MoveExamples:
     counts = np.bincount(rows[kept])
     kept = kept[counts[rows[kept]] > 1]
     return MoveExamples(features[kept], values[kept], counts[counts > 1])
-
-
-def roll_and_draw(agent: Guided | None, states: States, seeds: Ints) -> tuple[States, Floats]:
-    """The positions after chance, and each seat's luck in it, whose mean is exactly zero."""
-    states, luck = states[:], np.zeros(states.shares.shape)
-    if agent is None:
-        return states.sample(seeds), luck
-    generator = np.random.default_rng(seeds)
-    while len(due := np.flatnonzero(states.is_chance)):
-        rows, odds, outcomes = states.outcomes()
-        values, firsts = agent.values(outcomes, search=False), rows.searchsorted(due)
-        # Each row's odds sum to 1, so their running sum passes a whole number at each new row.
-        drawn = odds.cumsum().searchsorted(np.arange(len(due)) + generator.random(len(due)))
-        drawn = drawn.clip(firsts, np.append(firsts[1:], len(rows)) - 1)
-        luck[due] += values[drawn] - np.add.reduceat(values * odds[:, None], firsts)
-        states[due] = outcomes[drawn]
-    return states, luck
 
 
 def _shares(states: States) -> Floats:

@@ -12,8 +12,7 @@ import numpy as np
 
 from cubist_env import Game, Move, Record, States
 from cubist_env.formats.notation import Outcome
-
-from ..stats import Floats
+from cubist_env.kernels.structs import Floats, Ints
 
 #: From positions to an array (positions, players) of each seat's chance of winning.
 Values = Callable[[States], Floats]
@@ -28,6 +27,25 @@ class Luck:
     move: int  # the index in `record.moves` of the move that caused it
     outcome: Outcome  # the dice or a card's id
     change: Floats  # (players,): what it added to each seat's chance of winning
+
+
+def roll_and_draw(
+    states: States, values: Values, uniform: Callable[[Ints, States], Floats]
+) -> tuple[States, Floats]:
+    """The positions after all the chance that is due, and each seat's luck in it.
+
+    `uniform` is given the rows that wait and their positions, and picks by a number from 0 to 1.
+    """
+    states, luck = states[:], np.zeros(states.shares.shape)
+    while len(due := np.flatnonzero(states.is_chance)):
+        rows, odds, outcomes = states.outcomes()
+        worth, firsts = values(outcomes), rows.searchsorted(due)
+        # Each row's odds sum to 1, so their running sum passes a whole number at each new row.
+        drawn = odds.cumsum().searchsorted(np.arange(len(due)) + uniform(due, states[due]))
+        drawn = drawn.clip(firsts, np.append(firsts[1:], len(rows)) - 1)
+        luck[due] += worth[drawn] - np.add.reduceat(worth * odds[:, None], firsts)
+        states[due] = outcomes[drawn]
+    return states, luck
 
 
 def luck_along(record: Record, values: Values) -> list[Luck]:

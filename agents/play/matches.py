@@ -11,7 +11,7 @@ from collections.abc import Generator, Hashable, Iterable, Iterator, Mapping, Se
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from itertools import combinations, combinations_with_replacement, permutations
 from typing import TypeVar
 
@@ -31,7 +31,8 @@ from .conditions import Conditions, Entrant, bots_running
 from .luck import luck_weights, total_luck
 from .options import WorkerOptions
 from .referee import Fixture, Forfeit, Referee, timed_out_at_first
-from .runner import game_seeds
+from .runner import Runner, game_seeds
+from .takeover import TakenOver, Takeover
 from .workers import cut_into_blocks, run_blocks
 
 Who = TypeVar("Who", bound=Hashable)
@@ -135,6 +136,7 @@ class Match:
     keeps_stderr: bool = False
     draws_positions: bool = False  # at random, since a test that stops early must see a fair sample
     deals: str = ""  # two matches of one seed have no unshared deal in common if this differs
+    takeover: Takeover | None = None  # from the first entrant
 
     @property
     def players(self) -> int:
@@ -176,8 +178,10 @@ class Match:
             start = cache(self.start)
             starts = [start(each.number // self.players) for each in fixtures]
         names = [each.name for each in self.entrants]
+        seats = np.array([each.seating.index(0) for each in fixtures])
+        runner = partial(TakenOver, self.takeover, seats) if self.takeover else Runner
         with connected([each.player for each in self.entrants], self.conditions.clock) as players:
-            referee = Referee(players, names, fixtures, self.conditions, starts).play()
+            referee = Referee(players, names, fixtures, self.conditions, starts, runner).play()
             if self.keeps_stderr:
                 referee.take_logs()
         return referee
@@ -250,9 +254,8 @@ def warm(matches: Sequence[Match]) -> None:
         for player in compiled:
             referee = Referee([player], [""], [Fixture(0, 0, [0] * first.players)], conditions)
             referee.play().record(0), referee.shares
-    if first.judge is not None:
-        dealt = States.deal(1, first.players, 0, deck=conditions.deck, rules=conditions.rules)
-        first.judge.warm(dealt)
+    if judge := first.judge or (first.takeover and first.takeover.judge):
+        judge.warm(States.deal(1, first.players, 0, deck=conditions.deck, rules=conditions.rules))
 
 
 def play_block(block: Block) -> Scoresheet:

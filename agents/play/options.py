@@ -16,6 +16,7 @@ from cubist_env.rules.options import OPTIONS, Rules, as_rules, parse_options
 from ..bots.clock import MAX_TIME, MOVE_TIME, START_TIME
 
 MAX_GAMES = 10_000_000
+MAX_PLAYOUTS = 100_000  # of a line
 MAX_ROUNDS = 1000
 MAX_WORKERS = 1024
 

@@ -22,7 +22,7 @@ from cubist_env.seeds import hash_seed
 
 from ..bots.process import Fault
 from ..bots.protocol import Connection
-from ..players.builtin import Builtin
+from ..players.agent import HasLines
 from ..players.users import checked_lines
 from ..registry import built_in
 from .conditions import Conditions
@@ -76,16 +76,17 @@ class Fixture(NamedTuple):
 class Referee:
     """Plays each game to its end, or to the round limit, or until one player is left.
 
-    Its results have a row for each fixture. So has `starts`, unless the games are dealt.
+    Its results have a row for each fixture. So has `starts`, unless it has one for all.
     """
 
     def __init__(
         self,
-        players: Sequence[Builtin | Connection],
+        players: Sequence[HasLines | Connection],
         names: Sequence[str],
         fixtures: Sequence[Fixture],
         conditions: Conditions,
         starts: Sequence[Game] | None = None,
+        runner: Callable[[Tables, list[HasLines]], Runner] = Runner,
     ) -> None:
         self._numbers, seeds, seatings = zip(*fixtures, strict=True)
         self._names, self._seatings = names, np.array(seatings)
@@ -105,11 +106,11 @@ class Referee:
             for place, player in enumerate(players)
         ]
         stand_in = [built_in(STAND_IN)] if self._bots else []
-        self._runner = Runner(tables, seated + stand_in)
-        self._runner.seat(tables.rows, np.array(list(map(players.index, players)))[self._seatings])
+        self.runner = runner(tables, seated + stand_in)
+        self.runner.seat(tables.rows, np.array(list(map(players.index, players)))[self._seatings])
         for row, seat in np.argwhere(np.isin(self._seatings, list(self._bots))).tolist():
-            self._runner.seeds[row, seat] = self._salt(row, seat) >> 1
-        self.played = Played(self._runner)
+            self.runner.seeds[row, seat] = self._salt(row, seat) >> 1
+        self.played = Played(self.runner)
 
     def _salt(self, row: int, seat: int) -> int:
         """It is not made from the seed, so that it tells a bot nothing about the dice."""
@@ -121,15 +122,15 @@ class Referee:
             self._start_bots(rows[0])
             # Only a bot that has been made can say if it is batched. Any other takes one game.
             games, rows = np.split(rows, [len(rows) if self._batched == set(self._bots) else 1])
-            self._runner.run(games)
-            for place in self._runner.seated[games[0], : self._tables.seats].tolist():
+            self.runner.run(games)
+            for place in self.runner.seated[games[0], : self._tables.seats].tolist():
                 if place in self._bots and place not in self._batched:
                     shares = self._tables.shares(games, self._forfeited[games])[0].tolist()
                     self._bots[place].end(self._tables.game(games[0]), shares)
         return self
 
     def _start_bots(self, row: int) -> None:
-        seated = self._runner.seated
+        seated = self.runner.seated
         for seat in range(self._tables.seats):
             place = int(seated[row, seat])
             if place not in self._bots or place in self._batched:
@@ -192,7 +193,7 @@ class Referee:
                 moves.extend(map(int, bot.line(self._tables.game(games[0]), spent)))
         except Fault:
             if moves:
-                self._runner.follow(games, np.array([moves], np.int16), np.array([len(moves)]))
+                self.runner.follow(games, np.array([moves], np.int16), np.array([len(moves)]))
             raise
         return np.array([moves], np.int16), np.array([len(moves)])
 
@@ -212,7 +213,7 @@ class Referee:
         lost = Forfeit(*where, fault.cause, fault.detail, position, stderr)
         self._forfeits[int(row)].append(lost)
         self._forfeited[row] |= 1 << seat
-        self._runner.seated[row, seat] = len(self._runner.players) - 1
+        self.runner.seated[row, seat] = len(self.runner.players) - 1
         if not self._contested()[row]:
             self._tables.fields["last_turn"][row] = 0
 

@@ -13,13 +13,15 @@ from cubist_env.envs.tables import Tables
 from cubist_env.formats.decks import DeckLike
 from cubist_env.game import history_of
 from cubist_env.kernels.structs import Ints
-from cubist_env.packed import Packed
+from cubist_env.packed import Packed, packed
 from cubist_env.rules.options import as_rules
-from cubist_env.rules.state import SEATS
+from cubist_env.rules.state import POSITION_START, SEATS
 from cubist_env.seeds import derive_seeds, hash_seed
+from cubist_env.states import states_in
 
 from ..players.agent import HasLines, first_line_seeds
 from ..players.builtin import Builtin
+from ..players.lines import after_lines, joined_lines
 from ..players.users import as_player
 
 CALLER = -1  # in a seat whose moves come from outside the runner
@@ -39,8 +41,9 @@ def agent_seeds(game_seeds: Any, seat: Ints | int) -> Ints:
 class Runner:
     """Plays games among any players. Each game depends on its own seed alone.
 
-    Others hook in by standing among the `players`, as the referee does, or the `watchers`. A player
-    may change `seated` or stop a game, and gives such a game the length NONE.
+    Others hook in by standing among the `players`, as the referee does, or the `watchers`, or with
+    another `ask` or `follow`. A player may change `seated` or stop a game, and gives such a game
+    the length NONE.
     """
 
     def __init__(self, tables: Tables, players: Sequence[HasLines]) -> None:
@@ -72,7 +75,24 @@ class Runner:
                 line_seeds = seeds[seats[own]]
                 seeds[seats[own]] = line_seeds + 1
                 waiting = games[own]
-                self.follow(waiting, *self.players[place].lines(self.tables, waiting, line_seeds))
+                self.follow(waiting, *self.ask(place, waiting, line_seeds))
+
+    def ask(self, place: int, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
+        return self.players[place].lines(self.tables, games, seeds)
+
+    def whole_lines(self, place: int, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
+        """As `ask`, but a player that gives a move at a time is asked on, with no move made."""
+        player, tables = self.players[place], self.tables
+        (lines, lengths), roots = player.lines(tables, games, seeds), states_in(tables, games)
+        while True:
+            after = after_lines(roots, lines, lengths)
+            is_due = (packed(after).fields["rolled"] != 0) & ~after.is_over & ~after.is_chance
+            if not len(due := np.flatnonzero(is_due & (lengths > 0))):
+                return lines, lengths
+            source = Packed(tables.states.copy(), tables.variants)
+            source.states[games[due], POSITION_START:] = packed(after).states[due, POSITION_START:]
+            more = player.lines(source, games[due], derive_seeds(seeds[due], lengths[due]) >> 1)
+            lines, lengths = joined_lines(lines, lengths, due, *more)
 
     def follow(self, games: Ints, lines: Lines, lengths: Ints) -> None:
         """Play legal lines, with the rolls and draws that they bring."""

@@ -13,7 +13,7 @@ import threading
 import time
 import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -93,6 +93,20 @@ def run_blocks(
         warm()
     with ProcessPool(len(first)) as pool:
         yield from _in_order(pool, work, chain(first, tasks), ahead=8 * workers)
+
+
+@contextmanager
+def shared_pool(
+    options: Mapping[str, Any], warm: Callable[[], object]
+) -> Iterator[Executor | None]:
+    """The executor that `WorkerOptions` mean, for several calls of `run_blocks`."""
+    executor, workers = options.get("executor"), options.get("workers", 1) or cores()
+    if executor is not None or workers == 1:
+        yield executor
+        return
+    warm()
+    with ProcessPool(workers) as pool:
+        yield pool
 
 
 def _in_order(

@@ -6,7 +6,7 @@ next roll or draw. It plans on copies that never meet luck, so it cannot see wha
 
 import copy
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Protocol, Self, overload
 
 import numpy as np
@@ -22,8 +22,8 @@ from cubist_env.rules.actions import MOVE_SET
 from cubist_env.rules.state import NONE
 from cubist_env.seeds import Seeds, as_seed, row_seeds
 
-from .agent import first_line_seeds
-from .lines import LINE, Follower, Request
+from .agent import HasLines, first_line_seeds
+from .lines import LINE, Follower, Request, rounds_of
 
 DENIALS = {
     "artists": lambda move: move.kind == "bid",
@@ -136,6 +136,22 @@ class Builtin(LineAgent):
         else:
             share_rows(lambda *run: self._fill(request.part(*run)), len(games), source.threads, 4)
         return request.lines, request.lengths
+
+
+class ByRound(Builtin):
+    """Several agents, each of which plays from one round until the next agent's."""
+
+    def __init__(self, name: str, seed: int | None, agents: Mapping[int, HasLines]) -> None:
+        super().__init__(name, seed)
+        self._firsts, self._agents = np.array(list(agents)), list(agents.values())
+
+    def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:
+        lines, lengths = np.zeros((len(games), LINE), np.int16), np.zeros(len(games), np.int64)
+        places = self._firsts.searchsorted(rounds_of(source, games), "right") - 1
+        for place in set(places.tolist()):
+            own = places == place
+            lines[own], lengths[own] = self._agents[place].lines(source, games[own], seeds[own])
+        return lines, lengths
 
 
 def denying(agent: Builtin, moves: Bytes) -> Builtin:

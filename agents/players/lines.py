@@ -1,12 +1,14 @@
 """Lines of moves: what a kernel needs to plan them, and how they are handed out one at a time."""
 
+from collections.abc import Sequence
+from itertools import chain
 from math import log
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cubist_env import BatchEnv, CubistError, Game, Move
+from cubist_env import BatchEnv, CubistError, Game, Move, States
 from cubist_env.envs.stepping import Lines
 from cubist_env.formats.notation import MOVES
 from cubist_env.kernels.bits import below, mix
@@ -17,7 +19,7 @@ from cubist_env.packed import Packed, packed
 from cubist_env.rules.actions import FIRST, WORDS, MoveSet, is_offered, offer
 from cubist_env.rules.legal import may_end, offer_moves
 from cubist_env.rules.moves import make_move
-from cubist_env.rules.state import POSITION_START, SEATS, Cards, State
+from cubist_env.rules.state import NONE, POSITION_START, SEATS, Cards, State
 
 from .agent import HasLines, first_line_seeds
 
@@ -55,6 +57,35 @@ class Found(NamedTuple):
         lines, lengths = np.zeros((games, LINE), np.int16), np.zeros(games, np.int64)
         best, chosen = np.zeros((2, games, SEATS))
         return cls(lines, lengths, best, chosen, np.empty((games, State.size), np.uint8))
+
+
+def as_lines(listed: Sequence[Sequence[SupportsIndex]]) -> tuple[Lines, Ints]:
+    lengths = np.array(list(map(len, listed)), np.int64)
+    lines = np.zeros((len(listed), lengths.max(initial=1)), np.int16)
+    lines[np.arange(lines.shape[1]) < lengths[:, None]] = [*map(int, chain(*listed))]
+    return lines, lengths
+
+
+def joined_lines(
+    lines: Lines, lengths: Ints, rows: Ints, more: Lines, more_lengths: Ints
+) -> tuple[Lines, Ints]:
+    """With further moves after the lines of some rows. A length of NONE stays so."""
+    lines, lengths = np.pad(lines, ((0, 0), (0, more.shape[1]))), lengths.copy()
+    lines[rows[:, None], lengths[rows, None] + np.arange(more.shape[1])] = more
+    lengths[rows] = np.where(more_lengths == NONE, NONE, lengths[rows] + more_lengths)
+    return lines, lengths
+
+
+def after_lines(states: States, lines: Lines, lengths: Ints) -> States:
+    """Each row after its line, and before the luck that this brings."""
+    for step in range(lengths.max(initial=0)):
+        states = states.apply(np.where(lengths > step, lines[:, step], NONE))
+    return states
+
+
+def rounds_of(source: Packed, games: Ints) -> Ints:
+    """Counted from 1."""
+    return np.asarray(source.fields["turn"][games] // source.fields["players"][games] + 1)
 
 
 @kernel

@@ -18,7 +18,7 @@ from cubist_env.states import states_in
 
 from .agent import METHODS, HasLines, batch_method, is_agent, parameters_of
 from .builtin import Builtin
-from .lines import LINE, Follower
+from .lines import LINE, Follower, as_lines
 
 
 class BadAnswer(CubistError):
@@ -78,10 +78,7 @@ def checked_lines(
     source: Packed, games: Ints, answers: Sequence[Sequence[Any]]
 ) -> tuple[Lines, Ints, dict[int, str]]:
     """Lines for the engine, and by row what is wrong with each that has the length NONE."""
-    lengths = np.array(list(map(len, answers)), np.int64)
-    lines = np.zeros((len(games), lengths.max(initial=1)), np.int16)
-    moves = [_action(move) for answer in answers for move in answer]
-    lines[np.arange(lines.shape[1]) < lengths[:, None]] = moves
+    lines, lengths = as_lines([list(map(_action, answer)) for answer in answers])
     check_lines(source.states, source.variants.cards, games, lines, sound := lengths.copy())
     objections = {}
     for index in np.flatnonzero((sound < lengths) | (lengths == 0)).tolist():

@@ -1,4 +1,5 @@
 from .analysis import Analysis, Line
+from .decks.advice import Advice
 from .decks.report import Study
 from .decks.studies import study_games, study_records
 from .decks.sums import Difference
@@ -8,6 +9,7 @@ from .review import Account, Mistake, Review, Turn
 
 __all__ = [
     "Account",
+    "Advice",
     "Analysis",
     "Difference",
     "Feedback",

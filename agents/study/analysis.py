@@ -1,5 +1,6 @@
 """The best ways to play out a turn, and what any way is worth."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,23 +8,23 @@ from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
 from cubist_env import CubistError, Game, IllegalMove, Move, States
-from cubist_env.checks import printable, quote
+from cubist_env.checks import plural, printable, quote
 from cubist_env.declared import settle
 from cubist_env.seeds import as_seed
 
-from ..judges import Judge, Turns, as_judge, default_agent, is_whole
-from ..play.conditions import Conditions
+from ..decisions import after, line_text
+from ..judges import Judge, Turns, as_judge, is_whole
+from ..names import DEFAULT_JUDGE
+from ..play.conditions import enter
 from ..play.luck import total_luck
-from ..play.referee import Fixture, Referee
-from ..play.runner import game_seeds
-from ..players.builtin import Builtin
+from ..play.rollouts import Playouts, horizon_for, roll_out
+from ..players.guided.search import line_keys
 from ..results import Judged, Result, table_text
-from ..stats import Estimate, Floats, difference, share
+from ..stats import Estimate, Floats
 from .options import TOP, AnalyseOptions, LineOptions
 
 # The search's own figures are the greatest of many noisy ones, so its best few are priced again.
 CANDIDATES = 5
-PLAYOUT_BUDGET = 8  # of the default judge
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,10 @@ class Line(Result):
     Attributes:
         moves: Its moves.
         chance: The mover's chance of winning after it, in the judge's opinion.
-        won: The mover's share of the wins in its playouts, or None without any.
+        won: The mover's share of the wins in its playouts, less their luck. None without any.
         behind: How far that is below the first line's, on the same luck. None for the first line.
         cut_off: How many of its playouts reached the round limit, and were decided by score.
+        playouts: How many it had. A line that is clearly behind is dropped early.
     """
 
     moves: tuple[Move, ...]
@@ -43,6 +45,12 @@ class Line(Result):
     won: Estimate | None = None
     behind: Estimate | None = None
     cut_off: int = 0
+    playouts: int = 0
+
+    @property
+    def is_close(self) -> bool:
+        """Whether its playouts cannot tell it from the first line."""
+        return self.behind is not None and not self.behind.excludes(0)
 
 
 @dataclass(frozen=True)
@@ -52,10 +60,12 @@ class Analysis(Judged):
     Attributes:
         seat: The mover.
         lines: The best lines, the best first.
-        playouts: How often each line was played out.
+        playouts: How often the first line was played out.
         judge: The name of the judge.
         playout_agent: The name of the agent in every seat of the playouts, or None without any.
-        own: The line that was given as `line`, or None.
+        own: The last of `asked`, or None.
+        asked: The lines that were given as `lines`, and then as `line`.
+        horizon: The rounds after which a playout stopped, or 0 if none stopped early.
     """
 
     seat: int
@@ -64,34 +74,32 @@ class Analysis(Judged):
     judge: str
     playout_agent: str | None
     own: Line | None
+    asked: tuple[Line, ...] = ()
+    horizon: int = 0
 
     FORMAT = "cubist-analysis/1"
 
     def __str__(self) -> str:
         """The result as `cubist analyse` prints it, below the position."""
-        lines = [*self.lines, *filter(None, [self.own])]
-        intervals = ["won (95% interval)", "behind the first"] if self.playouts else []
+        lines = [*self.lines, *self.asked]
+        intervals = ["won (95% interval)", "behind the first", "playouts"] * bool(self.playouts)
         rows = [["chance", *intervals, f"seat {self.seat} plays"]]
-        for line in lines:
-            behind = f"{line.behind:.1%}" if line.behind else ""
-            played = [f"{line.won:.1%}", behind] if line.won else []
-            moves = line_text(line.moves) + " (your line)" * (line is self.own)
+        for number, line in enumerate(lines):
+            behind = "= " * line.is_close + f"{line.behind:z.1%}" if line.behind else ""
+            played = [f"{line.won:.1%}", behind, f"{line.playouts:,}"] if line.won else []
+            moves = line_text(line.moves) + " (your line)" * (number >= len(self.lines))
             rows.append([f"{line.chance:.1%}", *played, moves])
         text = [table_text(rows, text_last=True), printable(f"Judged by {self.judge}.")]
         if self.playouts:
-            cut_off = sum(line.cut_off for line in lines)
-            text += [
-                f"Each line was played out {self.playouts:,} times, all on the same luck.",
-                f"Every seat was played by {self.playout_agent}.",
-                f"Playouts cut off at the round limit and decided by score: {cut_off:,}",
-            ]
+            length = f"for {plural(self.horizon, 'round')}" if self.horizon else "to the end"
+            text.append(printable(f"{self.playout_agent} played every seat {length}."))
+        if cut_off := sum(line.cut_off for line in lines):
+            text.append(f"Playouts cut off at the round limit and decided by score: {cut_off:,}")
+        if any(line.is_close for line in lines):
+            text.append("A line marked = cannot be told from the first.")
         if any(line.moves[-1].kind != "end" for line in lines):
             text.append("A line without an end stops at a draw, a roll or the end of the game.")
         return "\n".join(text)
-
-
-def line_text(moves: Iterable[Move]) -> str:
-    return "; ".join(map(str, moves))
 
 
 def analyse(
@@ -107,26 +115,51 @@ def analyse(
         game: The position: a `Game`, a `States` of one row, a dict as `Game.to_dict` gives, or the
             path of a position file. It is left as it is.
         top: How many lines to give, up to 100.
-        playouts: Play each line to the end so many times, all on the same rolls and draws, and
-            order the lines by how often they won.
+        playouts: Play each line out so many times, all on the same rolls and draws, and order the
+            lines by how often they won.
         seed: It decides the luck of the playouts.
     """
     options = settle(AnalyseOptions, {"top": top, "playouts": playouts, "seed": seed, **given})
-    game, playouts = _as_game(game), options["playouts"]
-    if game.is_over:
+    if (game := _as_game(game)).is_over:
         raise CubistError("the game is over, so there is no turn to analyse")
     judge, seat = as_judge(options["judge"]), game.current_player
     judge.check(game)
-    asked = [] if options["line"] is None else [_read_line(game, options["line"], judge)]
+    method = _method(options, judge)
+    typed = [*options["lines"], *([] if options["line"] is None else [options["line"]])]
     best = best_lines(game, options["top"], judge)
-    priced = [*best, *((moves, _price(game, moves, best, judge)) for moves in asked)]
-    lines, player = [Line(moves, float(chances[seat])) for moves, chances in priced], None
-    if playouts:
-        player = (agent := default_agent(PLAYOUT_BUDGET)).name
-        seeds = game_seeds(as_seed(options["seed"]), range(playouts))
-        lines = _played_out(game, lines, len(best), agent, seeds)
-    own = lines.pop() if asked else None
-    return Analysis(seat, tuple(lines), playouts, judge.name, player, own)
+    listed = [moves for moves, _ in best] + [read_line(game, each, judge) for each in typed]
+    # A line that ends as an earlier one does gets the very same figures.
+    keys = line_keys(game, listed)
+    firsts = [first for first, key in enumerate(keys) if keys.index(key) == first]
+    chances = [best[n][1] if n < len(best) else line_worth(game, listed[n], judge) for n in firsts]
+    found = [Line(listed[n], float(each[seat])) for n, each in zip(firsts, chances, strict=True)]
+    if method:
+        ranked, limits = len(set(keys[: len(best)])), (options["playouts"], options["within"])
+        moves, seed = [line.moves for line in found], as_seed(options["seed"])
+        results = roll_out(game, moves, ranked, method, seed, *limits, options)
+        found = [replace(a, **b._asdict()) for a, b in zip(found, results, strict=True)]
+    by_key = {keys[first]: line for first, line in zip(firsts, found, strict=True)}
+    lines = [replace(by_key[key], moves=moves) for key, moves in zip(keys, listed, strict=True)]
+    lines, asked = lines[: len(best)], lines[len(best) :]
+    if not method:
+        return Analysis(seat, (*lines,), 0, judge.name, None, (None, *asked)[-1], (*asked,))
+    lines.sort(key=lambda line: line.behind.value if line.behind else -math.inf)
+    asked = [replace(line, behind=line.behind or Estimate(0.0, 0.0, 0.0)) for line in asked]
+    played = lines[0].playouts, judge.name, method.entrant.name
+    return Analysis(seat, (*lines,), *played, (None, *asked)[-1], (*asked,), method.horizon)
+
+
+def _method(options: Mapping[str, Any], judge: Judge) -> Playouts | None:
+    agent, horizon, within = options["agent"], options["horizon"], options["within"]
+    if not (options["playouts"] or within):
+        for name in ("agent", "horizon", "luck"):
+            if options[name] is not None:
+                raise CubistError(f"{name} is for a rollout, so give playouts or within too")
+        return None
+    if horizon is None:  # the bias of stopping early is known only for the defaults
+        horizon = horizon_for(within) if agent is None and judge.name == DEFAULT_JUDGE else 0
+    luck = options["luck"] or ("network" if within else "search")
+    return Playouts(None if agent is None else enter([agent])[0], judge, horizon, luck)
 
 
 def _as_game(position: Any) -> Game:
@@ -144,17 +177,10 @@ def _as_game(position: Any) -> Game:
     )
 
 
-def _after(game: Game, line: Sequence[Move], seed: int) -> Game:
-    after = game.copy(seed=seed)
-    for move in line:
-        after.play(move)
-    return after
-
-
 def line_worth(game: Game, line: Sequence[Move], judge: Judge) -> Floats:
     """Each seat's chance after a line, averaged over the roll or draw that ends it."""
-    after, values = _after(game, line, 0), judge.full_values
-    return values(States.of(after))[0] - total_luck(after.record(), values)
+    ended, values = after(game, line), judge.full_values
+    return values(States.of(ended))[0] - total_luck(ended.record(), values)
 
 
 def best_lines(game: Game, count: int, judge: Judge) -> Turns:
@@ -164,27 +190,13 @@ def best_lines(game: Game, count: int, judge: Judge) -> Turns:
     return sorted(priced, key=lambda pair: -pair[1][game.current_player])[:count]
 
 
-def _price(game: Game, line: Sequence[Move], best: Turns, judge: Judge) -> Floats:
-    """A line that ends as one of the best does gets the very same chances."""
-    ending = _ending(game, line)
-    alike = [chances for other, chances in best if _ending(game, other) == ending]
-    return alike[0] if alike else line_worth(game, line, judge)
-
-
-def _ending(game: Game, line: Sequence[Move]) -> int:
-    states = States.of(game)
-    for move in line:
-        states = states.apply([int(move)])
-    return int(states.keys()[0])
-
-
-def _read_line(game: Game, given: Any, judge: Judge) -> tuple[Move, ...]:
+def read_line(game: Game, given: Any, judge: Judge) -> tuple[Move, ...]:
     """A user's moves, checked. If they leave the turn unfinished, the judge finishes it."""
     if isinstance(given, str):
         given = [part for part in re.split("[;\n]", given) if part.strip()]
     if isinstance(given, bytes) or not isinstance(given, Iterable):
         raise CubistError(f"a line is moves such as 'build 4 A 0,0; end 2', not {quote(given)}")
-    after, moves = game.copy(seed=0), list[Move]()
+    played, moves = game.copy(seed=0), list[Move]()
     for number, move in enumerate(given, 1):
         if moves and is_whole(game, moves):
             raise CubistError(
@@ -192,46 +204,10 @@ def _read_line(game: Game, given: Any, judge: Judge) -> tuple[Move, ...]:
                 "or the game, or brings a roll or a draw"
             )
         try:
-            after.play(move)
+            played.play(move)
         except IllegalMove as error:
             raise CubistError(f"move {number} of the line: {error}") from None
         moves.append(Move.parse(move))
     if not moves:
         raise CubistError("the line has no moves; write them as 'build 4 A 0,0; end 2'")
-    return (*moves, *(() if is_whole(game, moves) else best_lines(after, 1, judge)[0][0]))
-
-
-def _played_out(
-    game: Game, lines: list[Line], ranked: int, agent: Builtin, seeds: Sequence[int]
-) -> list[Line]:
-    """The lines with their results. The first `ranked` are put in order of their wins."""
-    results = (_play_out(game, line.moves, agent, seeds) for line in lines)
-    wins, cut_off = zip(*results, strict=True)
-    order = [*sorted(range(ranked), key=lambda i: -wins[i].mean()), *range(ranked, len(lines))]
-    return [
-        replace(
-            lines[i],
-            won=share(wins[i]),
-            behind=difference(wins[order[0]], wins[i]) if rank else None,
-            cut_off=cut_off[i],
-        )
-        for rank, i in enumerate(order)
-    ]
-
-
-def _play_out(
-    game: Game, moves: Sequence[Move], agent: Builtin, seeds: Sequence[int]
-) -> tuple[Floats, int]:
-    """The mover's share of the win on each seed, and how many of the games were cut off."""
-    # A line ends in a roll or a draw, which belongs to each seed's luck like all that follow.
-    distinct: dict[Any, Game] = {}
-    starts = []
-    for seed in seeds:
-        after = _after(game, moves, seed)
-        starts.append(distinct.setdefault(after.key(), after))
-    if starts[0].is_over:
-        return States.of(starts).shares[:, game.current_player], 0
-    fixtures = [Fixture(number, seed, [0] * game.players) for number, seed in enumerate(seeds)]
-    conditions = Conditions(deck=game.deck, rules=game.rules)
-    referee = Referee([agent], [agent.name], fixtures, conditions, starts).play()
-    return referee.shares[:, game.current_player], int(referee.cut_off.sum())
+    return (*moves, *(() if is_whole(game, moves) else best_lines(played, 1, judge)[0][0]))

@@ -12,12 +12,13 @@ from cubist_env import CubistError, Game, Move, Record, States
 from cubist_env.checks import printable, quote, whole_number
 from cubist_env.declared import settle
 
+from ..decisions import line_text, parting
 from ..judges import as_judge, is_whole
 from ..play.luck import luck_along
 from ..play.options import JudgeOptions
 from ..results import Judged, Result, table_text
 from ..stats import Floats
-from .analysis import best_lines, line_text, line_worth
+from .analysis import best_lines, line_worth
 from .options import TOP
 from .records import shown_names
 
@@ -200,7 +201,9 @@ def review(record: Record | Game | str | os.PathLike[str], **given: Unpack[Judge
             change = reached - line_worth(game, better, judge)
             if change[seat] < -NOISE:
                 effect += change
-                mistakes.append(_mistake(part.start, played, better, float(-change[seat])))
+                common = parting(played, better)
+                lines = played[common:], better[common:]
+                mistakes.append(Mistake(part.start + common, *lines, float(-change[seat])))
         # The roll that opens a turn comes with the `end` of the one before.
         own = [i for i in span if moves[i].kind != "end"] + [span.start - 1] * (span.start > 0)
         turns.append(
@@ -240,14 +243,6 @@ def _spans(closes: Sequence[bool], first: int = 0) -> Iterator[range]:
     """Runs of indices from `first`. Each stops after one that closes it, or after the last."""
     stops = (stop for stop, closed in enumerate(closes, first + 1) if closed)
     return starmap(range, pairwise(sorted({first, *stops, first + len(closes)})))
-
-
-def _mistake(
-    index: int, played: tuple[Move, ...], better: tuple[Move, ...], cost: float
-) -> Mistake:
-    while len(played) > 1 and len(better) > 1 and played[0] == better[0]:
-        index, played, better = index + 1, played[1:], better[1:]
-    return Mistake(index, played, better, cost)
 
 
 def _account(seat: int, turns: Sequence[Turn], chances: Floats, luck: Floats) -> Account:

@@ -13,7 +13,7 @@ from cubist_env.packed import packed
 from cubist_env.render.table import Seat, Table
 from cubist_env.rules.faults import REASONS, judge_move
 
-from .words import Events, events_of, in_words, table_of, warning
+from ..words import Events, events_of, in_words, table_of, warning
 
 _FULL = "that column is already as high as the museum's plan"
 _NO_COLUMN = "there is no die in that place"

@@ -12,7 +12,7 @@ from cubist_env.packed import ONLY_ROW, packed
 from cubist_env.render.table import Seat, Table
 
 from ..play.referee import STAND_IN
-from .words import listed
+from ..words import listed
 
 
 @dataclass(frozen=True)

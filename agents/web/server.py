@@ -27,7 +27,7 @@ from ..registry import built_in
 from .choices import why_nothing
 from .manager import MAX_UPLOAD, SessionManager
 from .menu import RIVAL
-from .view import Json, hint_view, line_view, menu_view, review_view, table_view
+from .view import Json, hint_view, line_view, menu_view, review_view, rollout_view, table_view
 
 HOST = "127.0.0.1"
 PORT = 8642
@@ -195,6 +195,13 @@ def create_app(manager: SessionManager) -> FastAPI:
             session = manager.session
             record, players, key = session.record(), session.movers(), session.key
         return review_view(record, players, manager.menu.judge) | {"key": key}
+
+    @app.get("/api/rollout")
+    def rollout(index: int) -> Json:
+        with manager.lock:
+            session = manager.session
+            game, played, key = session.game_at(index), session.line_at(index), session.key
+        return {"key": key, "lines": rollout_view(game, played, manager.menu.judge)}
 
     @app.get("/api/line")
     def line(index: int, move: Annotated[list[str], Query(max_length=_MAX_LINE)]) -> Json:

@@ -14,8 +14,8 @@ from cubist_env.render.table import COLOUR_NAMES, Table, describe_table
 
 from ..play.referee import STAND_IN
 from ..study.review import MAX_MOVES
+from ..words import Events, events_between, tell
 from .endings import forfeits_in, is_stopped
-from .words import Events, events_between, tell
 
 PERSON = "you"
 _PLAYED_BY = "played_by"  # a record's note, where a seat changed hands
@@ -75,6 +75,15 @@ class Session:
     def game_at(self, index: int) -> Game:
         self._check_index(index)
         return Game.from_dict(self.positions[index], deck=self.deck)
+
+    def line_at(self, index: int) -> list[Move]:
+        """The moves that were made from a position on, up to the next roll or draw."""
+        line = []
+        for move, outcomes in self.steps[index:]:
+            line.append(move)
+            if outcomes or move.kind == "end":
+                break
+        return line
 
     def before_use(self) -> Game | None:
         """The game before the pending artist was used, if that was the last move."""

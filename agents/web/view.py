@@ -17,18 +17,19 @@ from cubist_env.rules.options import OPTIONS
 from ..judges import Judge
 from ..study.analysis import analyse
 from ..study.review import BLUNDER, review
+from ..words import line_in_words, rulebook, table_of
 from .choices import choices, choices_for
 from .endings import ending, forfeits_in, is_stopped, shares
 from .manager import MAX_UPLOAD, SessionManager
 from .menu import RIVAL, Menu
 from .saved import TableNote
 from .session import PERSON, Session, check_line
-from .words import line_in_words, rulebook, table_of
 
 Json = dict[str, Any]
 
 LOG_TURNS = 12
 COSTLIEST = 3  # turns of each seat
+WITHIN = 0.02  # for a rollout of a few seconds
 
 _TERMS = {
     "here": "The seat's chance of winning in the position on show, as the judge sees it.",
@@ -283,6 +284,16 @@ def hint_view(game: Game, judge: Judge) -> Json:
         "words": line_in_words(game, best.moves),
         "chance": best.chance,
     }
+
+
+def rollout_view(game: Game, played: Sequence[Move], judge: Judge) -> list[Json]:
+    """The judge's two best lines, and the one that was played here if there is one."""
+    found = analyse(game, top=2, line=played or None, within=WITHIN, judge=judge)
+    return [
+        line.to_dict()
+        | {"words": line_in_words(game, line.moves), "close": line.is_close, "played": number > 1}
+        for number, line in (*enumerate(found.lines), *enumerate(found.asked, 2))
+    ]
 
 
 def review_view(record: Record, players: Sequence[str], judge: Judge) -> Json:

@@ -209,12 +209,12 @@ class Node:
             self.refuse(f"{quote(self.value)} is not {what}{suggest(self.value, words)}")
         return words.index(self.word())
 
-    def check_format(self, name: str) -> None:
+    def check_format(self, name: str, *older: str) -> None:
         """Check the `format` key first: it explains any other fault in the wrong kind of file."""
         found = self.entries(100).get("format")
         if found is None:
             self.refuse(f"the key 'format' is missing; it should be {name!r}")
-        if found.word() != name:
+        if found.word() not in (name, *older):
             newer = found.word().split("/")[0] == name.split("/")[0]
             hint = "; a newer release of Cubist may read it" if newer else ""
             found.refuse(f"expected {name!r}, not {quote(found.value)}{hint}")

@@ -21,7 +21,7 @@ from cubist_agents.web import menu, server
 from cubist_agents.web.choices import REWORDED, choices, reason, why_nothing
 from cubist_agents.web.manager import MAX_UPLOAD, SessionManager
 from cubist_agents.web.menu import Menu
-from cubist_agents.web.words import line_in_words, table_of
+from cubist_agents.words import line_in_words, table_of
 from cubist_env import Deck, Game, Move, Record, Rules
 from cubist_env.packed import packed
 from cubist_env.rules.faults import REASONS, judge_move

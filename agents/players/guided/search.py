@@ -6,12 +6,14 @@ moves. So the first line is the policy's own. The search goes on past a draw wit
 It stops whenever it needs the policy, so that a caller may ask about many games at once.
 """
 
+from collections.abc import Sequence
 from math import log
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cubist_env import Game, Move, States
 from cubist_env.encoding.move_features import MAX_MOVES
 from cubist_env.encoding.recipes import room_key
 from cubist_env.envs.stepping import Lines
@@ -19,12 +21,13 @@ from cubist_env.kernels.bits import members, mix
 from cubist_env.kernels.jit import entry, kernel, method, small_kernel
 from cubist_env.kernels.memory import clear, copy, view, word
 from cubist_env.kernels.structs import Bytes, Floats, Floats32, Ints, Struct, Vector, field
+from cubist_env.packed import packed
 from cubist_env.rules.moves import make_move
 from cubist_env.rules.shapes import squares_of
 from cubist_env.rules.state import NONE, SEATS, Cards, Room, State
 from cubist_env.rules.transitions import NOTHING, chance_due, ends_line, roll_is_due
 
-from ..lines import LINE, Found, gumbel, pop, push
+from ..lines import LINE, Found, after_lines, as_lines, gumbel, pop, push
 
 
 @kernel
@@ -64,6 +67,19 @@ def _turn_key(state: State, seat: int) -> int:
     key ^= mix(word(player.bonus, 0), 10) ^ mix(player.won, 11)
     # With the cards on display come the table's size, the mover and any pending artist.
     return key ^ mix(word(state.sculptures, 0), 12)
+
+
+@entry
+def _write_keys(states: Bytes, seat: int, keys: Ints) -> None:
+    for row in range(len(states)):
+        keys[row] = _turn_key(view(states[row], State), seat)
+
+
+def line_keys(game: Game, lines: Sequence[Sequence[Move]]) -> list[int]:
+    """Equal for legal lines that differ only by a turn of a shape, or in their moves' order."""
+    endings = after_lines(States.of(game)[[0] * len(lines)], *as_lines(lines))
+    _write_keys(packed(endings).states, game.current_player, keys := np.empty(len(lines), np.int64))
+    return list(keys.tolist())
 
 
 UNIT = 1 << 16  # regrets are whole numbers of these parts, so that equal sums tie

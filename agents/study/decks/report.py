@@ -10,6 +10,7 @@ from cubist_env.checks import printable
 from ...reports import INK, PAGE_PLOT, interval_plot, new_plot, page, plot
 from ...results import Judged, table_text
 from ...stats import Estimate
+from .advice import Advice
 from .logs import FIFTH_SCULPTURE, LAST_SCULPTURE, MUSEUM
 from .measures import MEASURES, TOPICS, FigureKey, Measure
 from .sums import FEWEST_SEEDS, Difference
@@ -57,6 +58,7 @@ class Study(Judged):
         judge: The name of the judge of worth and luck, or None if no game was appraised.
         edits: The rules and cards that differ in the comparison, in words.
         seed: The seed that plays the same games again, or None for records.
+        advice: Rules that sum up the judge's play with the first deck and rules.
     """
 
     setting: str
@@ -72,6 +74,7 @@ class Study(Judged):
     judge: str | None
     edits: tuple[str, ...]
     seed: int | None
+    advice: tuple[Advice, ...] = ()
 
     WRITERS = {"figures": _by_measure, "against": _by_measure}
 
@@ -94,6 +97,8 @@ class Study(Judged):
             rows = [(variant, "value (95% interval)")]
             rows += [(_title(*key), _cell(key, figures)) for key in figures if key[0] in _HEADLINES]
             text += "", table_text(rows), "", *map(printable, verdict(figures))
+        if self.advice:
+            text += "", table_text(_advice_rows(self), text_last=True)
         if self.against:
             text += "\nWhat differs:", *(f"  {printable(line)}" for line in self.edits or [_SAME])
             text.append(f"\n{len(self.flagged)} of {len(self.differences)} figures differ.")
@@ -101,6 +106,14 @@ class Study(Judged):
             header = "the surest", "base", "against", "change (corrected)"
             text += "", table_text([header, *changes])
         return "\n".join([*text, "", printable(f"Report: {self.report}")])
+
+
+def _advice_rows(study: Study) -> list[list[str]]:
+    rows = [["cases", "the judge does", "doing it gains", "rule"]]
+    for each in study.advice:
+        gain = f"{each.gain:+z.1%}" if each.gain else ""
+        rows.append([f"{each.cases:,}", f"{each.taken:.0%}", gain, str(each)])
+    return rows
 
 
 def _incidents(study: Study) -> list[str]:
@@ -176,6 +189,7 @@ def study_page(study: Study) -> str:
         study=study,
         incidents=_incidents(study),
         changes=[_change_row(difference) for difference in study.flagged],
+        advice=[[row[-1], *row[:-1]] for row in _advice_rows(study)],
         fewest_seeds=FEWEST_SEEDS,
         edits=study.edits or [_SAME],
         sides=[(name, verdict(figures), [*_topics(figures)]) for name, figures in study.by_variant],

@@ -31,6 +31,7 @@ from ...play.workers import cut_into_blocks, run_blocks
 from ...reports import csv_text
 from ..options import AppraisalOptions, StudyOptions
 from ..records import RecordFile
+from .advice import MOST_GAMES, Case, advise, cases_in
 from .edits import find_edits
 from .logs import CUT_OFF, FIFTH_SCULPTURE, LAST_SCULPTURE, ROW_TYPES, GameLog, appraise
 from .measures import MEASURES, Counts, count_game
@@ -206,6 +207,7 @@ class _Plan:
     seed: int | None = None
     judge: Judge | None = None
     appraised: int = 0  # the judge appraises the games numbered below this
+    advised: int = 0  # and rules are fitted to those below this
 
     def judged(self, options: Mapping[str, Any], players: int) -> "_Plan":
         judge, games = as_judge(options["judge"]), options["appraised"]
@@ -214,7 +216,8 @@ class _Plan:
         for rules in self.rules:
             if objection := judge.objection(rules, players):
                 raise CubistError(f"{objection}, or leave out worth and luck with --appraised 0")
-        return replace(self, judge=judge, appraised=games)
+        advised = min(games, MOST_GAMES) if options["priced"] else 0
+        return replace(self, judge=judge, appraised=games, advised=advised)
 
     @property
     def columns(self) -> dict[str, list[str]]:
@@ -224,11 +227,11 @@ class _Plan:
             for table, row in ROW_TYPES.items()
         }
 
-    def summarise(self, block: _Block) -> tuple[Sums, dict[str, str], list[_LeftOut]]:
-        """A worker's task. It gives the sums, each table's new lines, and what it left out."""
+    def summarise(self, block: _Block) -> tuple[Sums, dict[str, str], list[_LeftOut], list[Case]]:
+        """A worker's task: the sums, each table's new lines, what it left out, and the options."""
         counts: dict[int, list[Counts]] = defaultdict(lambda: [Counts() for _ in self.rules])
         cells = {table: attrgetter(*columns) for table, columns in self.columns.items()}
-        rows, left_out = defaultdict[str, list[Any]](list), []
+        rows, left_out, cases = defaultdict[str, list[Any]](list), [], list[Case]()
         is_short = any(rules.sculptures_to_end < 5 for rules in self.rules)
         for game in block():
             if isinstance(game, _LeftOut):
@@ -238,12 +241,15 @@ class _Plan:
             log = GameLog(record, seed, LAST_SCULPTURE if is_short else FIFTH_SCULPTURE)
             if self.judge is not None and number < self.appraised:
                 appraise(log, record, self.judge)
+                cases += (
+                    cases_in(record, self.judge) if number < self.advised and not variant else ()
+                )
             count_game(log, counts[deal][variant])
             log.rename(self.new_ids if variant else {})
             for table, found in log.tables:
                 rows[table].extend((_VARIANTS[variant], number, *cells[table](r)) for r in found)
         lines = {table: csv_text([], found).removeprefix("\n") for table, found in rows.items()}
-        return Sums(counts.values()), lines, left_out
+        return Sums(counts.values()), lines, left_out, cases
 
 
 @contextmanager
@@ -266,12 +272,13 @@ def _carry_out(
 
     for table, columns in plan.columns.items():
         append(table, csv_text(["variant", "game", *columns], []))
-    sums, left_out = Sums(), list[_LeftOut]()
+    sums, left_out, cases = Sums(), list[_LeftOut](), list[Case]()
     pool = {"workers": options["workers"], "executor": options["executor"]}
     with closing(run_blocks(plan.summarise, blocks, warm=warming, **pool)) as summaries:
-        for more, lines, unused in summaries:
+        for more, lines, unused, met in summaries:
             sums.add(more)
             left_out += unused
+            cases += met
             for table, text in lines.items():
                 append(table, text)
             if options["progress"] is not None:
@@ -293,6 +300,7 @@ def _carry_out(
         judge=None if plan.judge is None else plan.judge.name,
         edits=plan.edits,
         seed=plan.seed,
+        advice=advise(cases, plan.judge, options) if plan.judge else (),
     )
     append("figures", _figures_table(study, sides))
     if study.against:

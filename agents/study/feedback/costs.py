@@ -1,65 +1,25 @@
 """What each player's mistakes cost, by kind of decision: the results of `review_records`."""
 
-import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from cubist_env import Game, Move, Record
+from cubist_env import Move, Record
 from cubist_env.checks import plural, printable
 
+from ...decisions import DECISIONS
+from ...reports.mistakes import Charged, KindCost, WorstPosition, add_costs, cost_rows
 from ...results import Judged, Result, table_text, unwritten
-from ...stats import Estimate, Floats, mean_interval
+from ...stats import Estimate
 from ..records import RecordFile
-from .mistakes import DECISIONS, Charge, GameMistakes
+from .mistakes import Charge, GameMistakes
 
-# A few costly mistakes make up much of a kind's cost, and a sample may have missed them all. So
-# the imaginary deals of each interval differ by a mistake of this size.
-UNSEEN_MISTAKE = 0.25
-
-
-@dataclass(frozen=True)
-class KindCost:
-    """What one kind of decision cost a player.
-
-    Attributes:
-        kind: "building", "storing", "abandoning", "bidding", "effects", "museum" or "ending".
-        cost: The chance of winning that it gave away, for each of the player's turns.
-        mistakes: How many there were. One of several kinds counts for each.
-    """
-
-    kind: str
-    cost: Estimate
-    mistakes: int
-
-
-@dataclass(frozen=True)
-class WorstPosition(Result):
-    """One of a player's costliest mistakes.
-
-    Attributes:
-        game: The position, at the move where the two lines part.
-        kinds: Its kinds of decision, which are usually one.
-        cost: The chance of winning that was given away.
-        played: The moves that were made.
-        better: The judge's moves.
-        record: The file of its game.
-        index: The place of the first move in that record's `moves`.
-    """
-
-    game: Game
-    kinds: tuple[str, ...]
-    cost: float
-    played: tuple[Move, ...]
-    better: tuple[Move, ...]
-    record: Path
-    index: int
-
-    WRITERS = {"game": lambda _, game: {"position": game}}
+MEASURE = "cost a turn"
 
 
 @dataclass(frozen=True)
@@ -75,10 +35,12 @@ class PlayerFeedback(Judged):
         forfeits: The games that it forfeited. Only its turns before the forfeit count.
         unfinished: The other games that stopped before their end.
         cost: The chance of winning that it gave away in a turn, or None if it had no turn.
-        kinds: That cost by kind of decision, the costliest first. Empty if it had no turn.
-        settled: Whether the first kind clearly costs more than each of the others.
+        kinds: That cost by kind of decision. Empty if it had no turn. The first has the highest
+            `win_rate`, or without those the highest cost.
+        settled: Whether the first kind is clearly ahead of each of the others.
         worst: Its costliest mistakes, the worst first, with no position twice.
         error: Why it could not start, or first forfeited a game. None if it did neither.
+        takeover_games: The games behind each kind's `win_rate`, or 0.
     """
 
     name: str
@@ -93,11 +55,13 @@ class PlayerFeedback(Judged):
     settled: bool
     worst: tuple[WorstPosition, ...]
     error: str | None
+    takeover_games: int = 0
 
     def __str__(self) -> str:
         lines = [*(self.error or "").splitlines(), *player_summary(self)]
         text = [printable(self.name), *(f"  {printable(line)}" for line in lines)]
-        return "\n".join([*text, table_text(cost_rows(self))] if self.kinds else text)
+        table = table_text(cost_rows(self.kinds, MEASURE), text_last=True)
+        return "\n".join([*text, table] if self.kinds else text)
 
 
 @dataclass(frozen=True)
@@ -160,81 +124,68 @@ def player_summary(player: PlayerFeedback) -> list[str]:
         return [*lines, "It finished no game, so its error matters more than any of these costs."]
     if not player.cost.value:
         return [*lines, "The judge found no mistake."]
-    first = DECISIONS[player.kinds[0].kind]
+    first, doubt = (
+        player.kinds[0],
+        " More games could put another kind first." * (not player.settled),
+    )
+    lines.append(f"A turn cost it {player.cost:.2%} of a win.")
+    way = "".join(f": {way}, {plural(times, 'time')}" for way, times in first.ways[:1])
+    if first.win_rate is None:
+        return [
+            *lines,
+            "A cost is only the judge's opinion. To measure what mending each kind gains, give "
+            "`cubist review` the player's agent with --agent.",
+            f"The judge charges it most for {DECISIONS[first.kind]}{way}.{doubt}",
+        ]
     return [
         *lines,
-        f"A turn cost it {player.cost:.2%} of a win.",
-        f"Its costliest kind of decision is clearly {first}."
-        if player.settled
-        else f"Its costliest kind of decision was {first}, but more games could change that.",
+        f"The judge took over each kind in turn, for {player.takeover_games:,} games against the "
+        "player as it is.",
+        f"It gains most, and wins {first.win_rate:.1%}, with help in {DECISIONS[first.kind]}"
+        f"{way}.{doubt}",
     ]
 
 
-def cost_rows(player: PlayerFeedback) -> list[list[str]]:
-    rows = [[DECISIONS[k.kind], f"{k.cost:.2%}", f"{k.mistakes:,}"] for k in player.kinds]
-    return [["decision", "cost a turn (95% interval)", "mistakes"], *rows]
+def charges_of(
+    name: str, games: Mapping[RecordFile, GameMistakes]
+) -> list[tuple[RecordFile, Charge]]:
+    return [(f, c) for f, found in games.items() for c in found.charges if f.names[c.seat] == name]
 
 
 def add_up(
-    name: str, games: Mapping[RecordFile, GameMistakes], top: int, error: str | None
+    name: str,
+    games: Mapping[RecordFile, GameMistakes],
+    top: int,
+    error: str | None,
+    win_rates: Mapping[str, Estimate] = {},
+    takeover_games: int = 0,
 ) -> PlayerFeedback:
     """One player's part in games of one setting."""
     turns: Counter[str] = Counter()  # by deal
-    charges: list[tuple[RecordFile, Charge]] = []
     forfeits = unfinished = 0
     for file, found in games.items():
         seats = {seat for seat, each in enumerate(file.names) if each == name}
         turns[file.deal] += sum(found.turns[seat] for seat in seats)
-        charges += [(file, charge) for charge in found.charges if charge.seat in seats]
         forfeits += (has_forfeited := bool(seats.intersection(found.forfeited)))
         unfinished += not (found.finished or has_forfeited)
     turns = +turns  # a deal with no turn is no evidence
-    costs = {deal: np.zeros(len(DECISIONS)) for deal in turns}
-    for file, charge in charges:
-        costs[file.deal] += [charge.cost_of(kind) for kind in DECISIONS]
-    counts = [sum(kind in charge.kinds for _, charge in charges) for kind in DECISIONS]
-    table, lengths = np.array([*costs.values()]), np.array([*turns.values()], float)
-    cost, kinds, settled = by_kind(table, counts, lengths) if turns else (None, (), False)
+    deals = {deal: number for number, deal in enumerate(turns)}
+    charges = [
+        Charged(deals[file.deal], each.cost, each.by_kind, partial(_position, file, each))
+        for file, each in charges_of(name, games)
+    ]
+    lengths = np.array([*turns.values()], float)
+    cost, kinds, settled, worst = (
+        add_costs(charges, lengths, top, win_rates) if turns else (None, (), False, ())
+    )
     setting = next((file.setting for file in games), "")
     sizes = len(games), len(turns), turns.total(), forfeits, unfinished
-    worst = tuple(islice(_worst(charges), top))
-    return PlayerFeedback(name, setting, *sizes, cost, kinds, settled, worst, error)
+    return PlayerFeedback(name, setting, *sizes, cost, kinds, settled, worst, error, takeover_games)
 
 
-def _worst(charges: Iterable[tuple[RecordFile, Charge]]) -> Iterator[WorstPosition]:
-    seen = set()
-    for file, charge in sorted(charges, key=lambda pair: -pair[1].cost):
-        _, index, kinds, cost, *lines = charge
-        games = Record.loads(file.text(), str(file.path)).games()
-        game = next(islice(games, index, None)).copy(seed=0)
-        if game.key() not in seen:
-            seen.add(game.key())
-            played, better = (tuple(map(Move.parse, line)) for line in lines)
-            yield WorstPosition(game, tuple(kinds), cost, played, better, file.path, index)
-
-
-def _ratio(costs: Floats, turns: Floats) -> Estimate:
-    """`sum(costs) / sum(turns)`, from each deal's sums. The costs may be differences of two."""
-    value = float(costs.sum() / turns.sum())
-    if len(turns) < 2:  # one deal says nothing of how deals vary
-        return Estimate(value, -math.inf, math.inf)
-    pulls = (costs - value * turns) / turns.mean()
-    unit = UNSEEN_MISTAKE / float(turns.mean())
-    return mean_interval(value, len(turns), float(pulls @ pulls), unit=unit)
-
-
-def cost_a_turn(costs: Floats, turns: Floats) -> Estimate:
-    """Costs are skewed, so the upper end also allows for one more game that was thrown away."""
-    found = _ratio(costs, turns)
-    return Estimate.within(found.value, found.low, found.high + 1 / float(turns.sum()))
-
-
-def by_kind(
-    costs: Floats, mistakes: list[int], turns: Floats
-) -> tuple[Estimate, tuple[KindCost, ...], bool]:
-    """A player's `cost`, `kinds` and `settled`, from costs (deals, kinds) and turns (deals,)."""
-    first, *others = order = np.argsort(-costs.sum(axis=0), kind="stable").tolist()
-    names = list(DECISIONS)
-    kinds = (KindCost(names[at], cost_a_turn(costs[:, at], turns), mistakes[at]) for at in order)
-    settled = all(_ratio(costs[:, first] - costs[:, at], turns).low > 0 for at in others)
-    return cost_a_turn(costs.sum(axis=1), turns), tuple(kinds), settled
+def _position(file: RecordFile, charge: Charge) -> WorstPosition:
+    _, index, kinds, cost, *lines, ways = charge
+    games = Record.loads(file.text(), str(file.path)).games()
+    game = next(islice(games, index, None)).copy(seed=0)
+    played, better = (tuple(map(Move.parse, line)) for line in lines)
+    return WorstPosition(game, (*kinds,), cost, played, better, file.path, index, (*ways,))

@@ -2,45 +2,24 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-from cubist_env import CubistError, Game, Move, Record
+from cubist_env import CubistError, Move, Record
 from cubist_env.checks import one_of, real_number, whole_number
 from cubist_env.formats.files import Node, parse_json, read_text, write_atomic
 from cubist_env.formats.records import MAX_BYTES
 
+from ...decisions import DECISIONS, Chosen, differences
 from ...judges import Judge
 from ...play.fingerprints import fingerprint
 from ...players.builtin import Builtin
 from ..review import MAX_MOVES, review
 
-FORMAT = "cubist-mistakes/1"
-
-#: Each kind's name in results, and its words in a table or a sentence.
-DECISIONS = {
-    "building": "building",
-    "storing": "storing",
-    "abandoning": "abandoning",
-    "bidding": "bidding",
-    "effects": "artists' effects",
-    "museum": "the museum",
-    "ending": "ending the game",
-}
-_OF_MOVE = {
-    **dict.fromkeys(("build", "complete"), "building"),
-    **dict.fromkeys(("use", "gain", "remove", "lift", "adjust", "copy"), "effects"),
-    "end": "storing",
-    "abandon": "abandoning",
-    "bid": "bidding",
-    "museum": "museum",
-}
-# Nearly every turn builds and ends, so only these tell one plan from another.
-_OCCASIONAL = {"abandoning", "bidding", "effects", "museum", "ending"}
-
-_Step = tuple[Game, Move, Game]  # a move, between the games before and after it
+FORMAT, FORMAT_0_2 = "cubist-mistakes/2", "cubist-mistakes/1"
 
 
 class Charge(NamedTuple):
@@ -52,9 +31,11 @@ class Charge(NamedTuple):
     cost: float
     played: list[str]
     better: list[str]
+    ways: Sequence[str] = ()  # for each kind
 
-    def cost_of(self, kind: str) -> float:
-        return self.cost / len(self.kinds) if kind in self.kinds else 0.0
+    @property
+    def by_kind(self) -> dict[str, str]:
+        return dict(zip_longest(self.kinds, self.ways, fillvalue=""))
 
 
 class GameMistakes(NamedTuple):
@@ -84,7 +65,6 @@ def find_mistakes(judge: Judge, task: tuple[str, str, dict[int, int]]) -> GameMi
 
 def _charged(record: Record, forfeits: dict[int, int], judge: Judge) -> GameMistakes:
     judged, games = review(record, judge=judge), list(record.games())
-    steps = [(games[i], move, games[i + 1]) for i, (move, _) in enumerate(record.moves)]
     turns, charges = [0] * games[0].players, []
     for turn in judged.turns:
         # A stand-in finishes the turn of a forfeit, and half a turn cannot be held against a whole.
@@ -93,61 +73,16 @@ def _charged(record: Record, forfeits: dict[int, int], judge: Judge) -> GameMist
             continue
         turns[turn.seat] += 1
         for mistake in turn.mistakes:
-            kinds = kinds_of_difference(
-                steps[mistake.index : turn.index + len(turn.moves)],
-                _to_end_of_turn(games[mistake.index], mistake.better, judge),
-            )
-            played, better = [*map(str, mistake.played)], [*map(str, mistake.better)]
-            charges.append(Charge(turn.seat, mistake.index, kinds, mistake.cost, played, better))
+            # A die that was lifted is placed by a `build`, which is then no building.
+            index, before = mistake.index, record.moves[mistake.index - 1][0]
+            lifts = (before,) * (index > turn.index and before.kind == "lift")
+            lines = mistake.played, mistake.better
+            yours, judges = (Chosen.of(games[index - len(lifts)], lifts + each) for each in lines)
+            ways = differences(yours, judges)
+            played, better = ([*map(str, line)] for line in lines)
+            charge = turn.seat, index, [*ways], mistake.cost, played, better, [*ways.values()]
+            charges.append(Charge(*charge))
     return GameMistakes(turns, sorted(forfeits), judged.finished, charges)
-
-
-def kinds_of_difference(played: Sequence[_Step], better: Sequence[_Step]) -> list[str]:
-    """Both run from the move where they part to the end of the turn.
-
-    Two lines often part at a `build` that only prepares for what really sets them apart, so that
-    is looked for first. A turn that abandons in order to bid has two kinds, since one position
-    cannot tell which of them the player overlooks.
-    """
-    ours, theirs = _kinds(played), _kinds(better)
-    apart = _OCCASIONAL & (set(ours) ^ set(theirs))
-    if theirs[0] == "storing" and _stores(better) and not _stores(played) and "ending" not in ours:
-        apart.add("storing")
-    if apart:
-        return [kind for kind in DECISIONS if kind in apart]
-    parting = ours if theirs[0] == "storing" else theirs
-    return ["ending"] if parting[1:] == ["ending"] else parting[:1]
-
-
-def _kinds(steps: Sequence[_Step]) -> list[str]:
-    """A `fix` has none: it only chooses the die for a later move."""
-    found = [
-        "effects" if move.kind == "build" and before.to_dict()["pending"] else _OF_MOVE[move.kind]
-        for before, move, _ in steps
-        if move.kind != "fix"
-    ]
-    return found + ["ending"] * steps[-1][2].is_over
-
-
-def _stores(steps: Sequence[_Step]) -> bool:
-    return steps[-1][1].kind == "end" and steps[-1][1].value is not None
-
-
-def steps_of(game: Game, line: Iterable[Move | str]) -> list[_Step]:
-    """A fixed seed decides any roll or draw."""
-    steps = []
-    for move in map(Move.parse, line):
-        (after := game.copy(seed=0)).play(move)
-        steps.append((game, move, after))
-        game = after
-    return steps
-
-
-def _to_end_of_turn(game: Game, line: Sequence[Move], judge: Judge) -> list[_Step]:
-    steps = steps_of(game, line)
-    while not (last := steps[-1][2]).is_over and last.turn == game.turn:
-        steps += steps_of(last, judge.best_turns(last, 1)[0][0])
-    return steps
 
 
 class KeptReviews:
@@ -182,7 +117,7 @@ class KeptReviews:
 
 def read_mistakes(path: Path) -> GameMistakes:
     node = Node(parse_json(read_text(path, MAX_BYTES), str(path)), str(path))
-    node.check_format(FORMAT)
+    node.check_format(FORMAT, FORMAT_0_2)
     saved = node.fields("format", *GameMistakes._fields)
     turns = [each.number(0, MAX_MOVES) for each in saved["turns"].items(2, 4)]
     charges = [Charge(*each.value) for each in saved["charges"].items(0, MAX_MOVES)]
@@ -191,6 +126,8 @@ def read_mistakes(path: Path) -> GameMistakes:
         whole_number("move", charge.move, 0, MAX_MOVES)
         for kind in Node(charge.kinds, str(path)).items(1, len(DECISIONS)):
             one_of("kind", kind.value, DECISIONS)
+        for way in Node(charge.ways, str(path)).items(0, len(charge.kinds)):
+            way.text()
         real_number("cost", charge.cost, 0)
         for move in (*charge.played, *charge.better):
             Move.parse(move)

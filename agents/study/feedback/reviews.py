@@ -3,7 +3,6 @@
 import hashlib
 import json
 import re
-import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, suppress
@@ -11,29 +10,35 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from cubist_env import CubistError, Rules, States
-from cubist_env.checks import plural
-from cubist_env.declared import settle
-from cubist_env.formats.decks import SHIPPED
+from cubist_env import CubistError, Record, Rules, States
+from cubist_env.checks import one_of, plural
+from cubist_env.declared import part, settle
 from cubist_env.formats.files import Node, check_replaceable, write_atomic
 from cubist_env.record import RecordFiles, record_files
 
 from ...arena.tournaments.journal import records_of
 from ...arena.tournaments.ladder import Ladder
+from ...decisions import DECISIONS
 from ...judges import Judge, as_judge
+from ...names import EVERY_ROUND
+from ...play.conditions import Conditions, Entrant, enter
 from ...play.folders import claimed
+from ...play.matches import Match, play_matches
+from ...play.options import ClockOptions
 from ...play.referee import first_of_each_kind, stderr_lines
+from ...play.takeover import Takeover
 from ...play.workers import run_blocks
-from ...reports import interval_plot, page, position_pictures
+from ...reports import page
+from ...reports.mistakes import write_page
 from ...results import json_text
-from ..analysis import line_text
+from ...stats import Estimate, share
 from ..options import FeedbackOptions
 from ..records import RecordFile
-from .costs import Feedback, PlayerFeedback, add_up, cost_rows, extent_of, player_summary
-from .mistakes import DECISIONS, GameMistakes, KeptReviews, find_mistakes
+from .costs import MEASURE, Feedback, PlayerFeedback, add_up, charges_of, extent_of, player_summary
+from .mistakes import GameMistakes, KeptReviews, find_mistakes
 
 KEPT = "reviews"  # the subfolder
-PAGE, RESULTS, PLAYERS, DECK = "feedback.html", "feedback.json", "players", "deck.toml"
+PAGE, RESULTS, PLAYERS = "feedback.html", "feedback.json", "players"
 _OURS = re.compile(r"[\w-]+-[0-9a-f]{8}/(feedback\.html|deck\.toml|position-\d+\.json)")
 
 
@@ -53,6 +58,9 @@ def review_records(records: RecordFiles, **given: Unpack[FeedbackOptions]) -> Fe
         left_out.append(cause)
 
     listed = _by_player(record_files(records), judge, leave_out)
+    agents = {each.name: each for each in enter(options["agents"] or ())}
+    for name in agents:
+        one_of("an agent's name, as in NAME=AGENT,", name, sorted({name for name, _ in listed}))
     # Those with the lowest hashes, so that a new game pushes out at most one.
     samples = {
         player: sorted(files, key=lambda file: file.digest)[: options["games"]]
@@ -71,7 +79,8 @@ def review_records(records: RecordFiles, **given: Unpack[FeedbackOptions]) -> Fe
         for (name, setting), sample in samples.items():
             if games := {file: found[file] for file in sample if file in found}:
                 error = errors.get(name) or _first_forfeit(name, listed[name, setting])
-                players.append(add_up(name, games, top, error))
+                worth = _taken_over(agents[name], games, judge, options) if name in agents else ()
+                players.append(add_up(name, games, top, error, *worth))
         for name in errors.keys() - {player.name for player in players}:
             players.append(add_up(name, {}, top, errors[name]))
         players.sort(key=lambda player: (player.name, player.setting))
@@ -158,6 +167,27 @@ def _review(
     return found, reused
 
 
+def _taken_over(
+    agent: Entrant, games: Mapping[RecordFile, GameMistakes], judge: Judge, options: Any
+) -> tuple[dict[str, Estimate], int]:
+    """Its win rate against itself with the judge deciding each kind, and the games of each."""
+    charged = {kind for _, charge in charges_of(agent.name, games) for kind in charge.kinds}
+    file = next(iter(games))
+    deck, clock = Record.loads(file.text()).deck, part(ClockOptions, options)
+    conditions = Conditions(seed=0, deck=deck, rules=file.rules, shared_deals=True, **clock)
+    match = partial(Match, (agent,) * file.players, conditions)
+    kinds = {match(takeover=Takeover(judge, ((k, EVERY_ROUND),))): k for k in sorted(charged)}
+    shares = defaultdict[str, list[float]](list)
+    if kinds:
+        with closing(play_matches(dict.fromkeys(kinds, options["takeover_games"]), options)) as run:
+            for each, results in run:
+                if results.put_out:
+                    raise CubistError(results.forfeits[0].describe(len(results.forfeits)))
+                shares[kinds[each]] += results.shares[..., 0].mean(axis=1).tolist()
+    played = max(map(len, shares.values()), default=0) * file.players
+    return {kind: share(won) for kind, won in shares.items()}, played
+
+
 def _task(file: RecordFile) -> tuple[str, str, dict[int, int]]:
     return str(file.path), file.text(), {seat: turn for seat, turn, _ in _forfeits(file)}
 
@@ -210,27 +240,13 @@ def _write_pages(feedback: Feedback, out: Path) -> None:
 
 
 def _write_player(player: PlayerFeedback, judge: str, folder: Path) -> Iterator[Path]:
-    options = ["--judge", judge]
-    if player.worst and (deck := player.worst[0].game.deck).label not in SHIPPED:
-        deck.save(folder / DECK)
-        options += ["--deck", DECK]
-        yield folder / DECK
-    positions = []
-    for number, worst in enumerate(player.worst, 1):
-        worst.game.save(path := folder / f"position-{number}.json")
-        command = ["cubist", "analyse", path.name, "--line", line_text(worst.played), *options]
-        positions.append((worst, path.name, position_pictures(worst.game), shlex.join(command)))
-        yield path
-    names, costs = [DECISIONS[k.kind] for k in player.kinds], [k.cost for k in player.kinds]
-    text = page(
-        "feedback.html",
-        player=player,
-        judge=judge,
-        kinds=DECISIONS,
-        summary=player_summary(player),
-        costs=cost_rows(player),
-        plot=interval_plot(names, costs, "cost a turn", percent=True) if player.deals > 1 else "",
-        positions=positions,
+    method = (
+        "A mistake's cost is the chance of winning after the better line, less the chance after "
+        f"the line that was played. Both are the opinion of the judge, {judge}. The intervals are "
+        "taken over deals, and do not cover the judge's own error."
     )
-    write_atomic(folder / PAGE, text)
-    yield folder / PAGE
+    # A mistake of two kinds may be the example of both.
+    shown = {each.game.key(): each for kind in player.kinds for each in kind.examples}
+    words = {"summary": player_summary(player), "method": method, "error": player.error}
+    page = folder / PAGE, player.kinds, MEASURE, [*shown.values()], ["--judge", judge]
+    return write_page(*page, words | {"title": f"Feedback for {player.name}"})

@@ -116,6 +116,16 @@ export async function askHint() {
   else if (state.notice === "Thinking…") cancel();
 }
 
+/** The review keeps each answer, by the position that it is about. */
+export async function rollOut() {
+  const { review, table: { shown } } = state;
+  (review.rollouts ??= {})[shown] = [];
+  update({});
+  const answer = await request(`rollout?${query({ index: shown })}`).catch(showError);
+  review.rollouts[shown] = answer?.key === review.key ? answer.lines : undefined;
+  update({});
+}
+
 export function setPace(pace) {
   localStorage.setItem("pace", pace);
   act("pace", { pace });

@@ -1,9 +1,9 @@
 // Looking back: the graph of the chances, each seat's mistakes, and stepping through the game.
 
-import { playBetter, seek, stepBy } from "./actions.js";
+import { playBetter, rollOut, seek, stepBy } from "./actions.js";
 import { scrollToPlaces } from "./board.js";
 import { askPlayOn } from "./dialogs.js";
-import { $, $$, el, fill, odds, percent, set, svgEl } from "./dom.js";
+import { $, $$, el, fill, odds, percent, sentence, set, svgEl } from "./dom.js";
 import { colour, state } from "./state.js";
 import { dieInHand, update } from "./table.js";
 
@@ -66,17 +66,32 @@ export function drawReview(body) {
   const { review, table } = state;
   if (!review.chances) return fill(body, el("p.muted", {}, review.failed ? "There is no review." : review.objection ?? `The judge, ${state.menu.judge}, is going through the game…`));
   if (built !== review || !$(".graph", body)) {
-    fill(body, el("div.summary", {}, graph(review), accounts(review), terms(review)), el("div.mistakes", {}, worstFirst(table.seats).map(mistakesOf)));
+    fill(body, el("div.summary", {}, graph(review), accounts(review), terms(review)), el("div.rollout", { "aria-live": "polite" }), el("div.mistakes", {}, worstFirst(table.seats).map(mistakesOf)));
   }
   built = review;
   set($(".cursor", body), { x1: x(table.shown), x2: x(table.shown) });
   set($(".graph", body), { "aria-valuenow": table.shown });
   $$(".now", body).forEach((cell, seat) => (cell.textContent = odds(review.chances[table.shown][seat])));
+  drawRollout($(".rollout", body), review.rollouts?.[table.shown]);
   for (const mistake of $$(".mistake", body)) mistake.classList.toggle("current", Number(mistake.dataset.index) === table.shown);
   if (chosen?.matches(".current")) {
     chosen.scrollIntoView({ block: "nearest" });
     if (state.better?.steps) chosen = null; // until then the controls may still grow over it
   }
+}
+
+function drawRollout(place, lines) {
+  const points = (share) => (share * 100).toFixed(1);
+  const result = ({ won, behind, close }) => {
+    if (!behind) return `wins ${percent(won.value)}`;
+    const [low, high] = behind.interval;
+    const gap = `${points(Math.abs(behind.value))} ± ${points((high - low) / 2)} points ${behind.value < 0 ? "ahead" : "behind"}`;
+    return low === high ? "the same line" : close ? `too close to tell: ${gap}` : gap;
+  };
+  const entry = (line, rank) => el("p", {}, el("b", {}, `${line.played ? "Played" : rank ? "Next" : "Best"}, ${result(line)}. `), `${sentence(line.words.join("; "))}.`);
+  if (!state.table.seats.some((seat) => seat.moving)) fill(place);
+  else if (lines) fill(place, lines.length ? lines.map(entry) : el("p.muted", {}, "Rolling out…"));
+  else if (!$("button", place)) fill(place, el("button.option", { "data-key": "roll-out", title: "Play the best lines and the played one out many times", onclick: rollOut }, "Roll out this turn"));
 }
 
 const x = (index) => (index / Math.max(state.table.length, 1)) * WIDTH;
