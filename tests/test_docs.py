@@ -37,7 +37,8 @@ SMALLER = {
     "tournament": f"--games 2 {_MATCH}",
     "study": f"--games 2 --appraised 1 {_MATCH}",
     "review": "--judge master,budget=2",
-    "analyse": "--playouts 2",
+    "analyse": "--playouts 2 --luck network",
+    "rate": "--decisions 2 --top 1 --workers 1",
     "benchmark": "--workers 1",
     "exploit": "--games 2 --workers 1",
     "play": "--no-browser --port 0",
@@ -83,6 +84,8 @@ def parse(words):
 
 def made_smaller(words):
     line = f"{shlex.join(words)} {SMALLER.get(words[0], '')}"
+    if words[0] == "review" and "--agent" in words:
+        line += " --takeover-games 1 --workers 1"
     if words[0] == "train":
         usual = "master" if "--network" in words else "ppo"
         line += " " + SMALLER_LEARNERS[parse(words).get("method", usual)]

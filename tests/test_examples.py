@@ -16,6 +16,7 @@ import torch
 from positions import position
 
 from cubist_agents import make
+from cubist_agents.arena import evaluate
 from cubist_env import Game, Move, States
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -163,3 +164,8 @@ def test_tianshou_trains_on_the_one_seat_env_with_no_illegal_action(tmp_path, ca
     example("tianshou_dqn")["main"](steps=1024, out=tmp_path)
     assert re.search(r"1,024 steps in [1-9]\d* finished games", output := capsys.readouterr().out)
     check_saved_bot(output, tmp_path)
+
+
+def test_the_strategy_guides_agent_beats_greedy_with_no_forfeit():
+    result = evaluate([f"{EXAMPLES}/bots/guide.py:Guide", "greedy"], games=24, seed=1)
+    assert not result.forfeits and result.agents[0].win_rate.value > 0.6

@@ -1,5 +1,6 @@
 """Every stored format has a sample, and the product opens each. The readers' tests go further."""
 
+import gzip
 import json
 import re
 import shutil
@@ -10,6 +11,7 @@ import pytest
 
 from cubist_agents import make
 from cubist_agents.arena import tournament
+from cubist_agents.arena.decision_set import read_decisions
 from cubist_agents.bots.protocol import read_reply
 from cubist_agents.learning import TrainConfig, resume
 from cubist_agents.study.feedback.mistakes import read_mistakes
@@ -31,6 +33,7 @@ RESULTS = {
     "evaluation-1": f"evaluate random greedy --games 2 {SHORT}",
     "exploit-1": "exploit random --steps 64 --games 2 --workers 1",
     "feedback-1": "review games --workers 1",
+    "rating-1": "rate ppo --decisions 2 --top 0 --workers 1",
     "review-1": f"review {GAME}",
 }
 
@@ -71,6 +74,7 @@ def follows_protocol(path):
 
 OPENERS = {
     "bot-*": follows_protocol,
+    "decisions-*": read_decisions,
     "deck-*": Deck.load,
     "mistakes-*": read_mistakes,
     "position-*": Game.load,
@@ -89,9 +93,12 @@ READ = sorted(each.name for each in SAMPLES.iterdir() if each.stem not in WRITTE
 
 def test_each_format_in_the_source_has_a_sample():
     def stamps(paths):
-        return {
-            stamp for path in paths if path.is_file() for stamp in STAMP.findall(path.read_bytes())
-        }
+        files = [(gzip.open if path.suffix == ".gz" else open, path) for path in paths]
+        return {stamp for opener, path in files if path.is_file() for stamp in found(opener, path)}
+
+    def found(opener, path):
+        with opener(path, "rb") as file:
+            return STAMP.findall(file.read())
 
     formats = stamps([*(ROOT / "cubist_env").rglob("*.py"), *(ROOT / "agents").rglob("*.py")])
     assert b"cubist-deck/1" in formats

@@ -192,9 +192,8 @@ def write_page(
             (each, lines, file.name, position_pictures(each.game), shlex.join(command))
         )
         yield file
-    names, costs, plot = [DECISIONS[k.kind] for k in kinds], [k.cost for k in kinds], ""
-    if costs and costs[0].high < 1:
-        plot = interval_plot(names, costs, measure, percent=True)
+    names, costs = [DECISIONS[k.kind] for k in kinds], [k.cost for k in kinds]
+    plot = interval_plot(names, costs, measure, percent=True) if kinds else ""
     rows = cost_rows(kinds, measure)
     text = page(
         "mistakes.html", kinds=DECISIONS, costs=rows, plot=plot, positions=positions, **words

@@ -15,10 +15,10 @@ import pytest
 
 from cubist_agents import make, review
 from cubist_agents.play.runner import play_games
+from cubist_agents.reports.mistakes import Charged, add_costs, cost_a_turn
+from cubist_agents.stats import Estimate
 from cubist_agents.study import review_records
 from cubist_agents.study.feedback import mistakes
-from cubist_agents.study.feedback.costs import by_kind, cost_a_turn
-from cubist_agents.study.feedback.mistakes import kinds_of_difference, steps_of
 from cubist_env import CubistError, Deck, Game, Record
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -50,65 +50,35 @@ def reviews(monkeypatch):
     return seen
 
 
-def test_a_planted_flaw_comes_first(tmp_path):
-    agents = ["champion,budget=100,deny=storeroom", "champion,budget=100"]
-    save_games(tmp_path, agents, [1, 2, 3], ["flawed", "sound"], rounds=8)
-    flawed, sound = review_records(tmp_path, judge=JUDGE).players
-    assert flawed.kinds[0].kind == "storing"
-    assert flawed.kinds[0].cost.value > 2 * max(flawed.kinds[1].cost.value, sound.cost.value)
+def test_a_planted_flaw_comes_first_with_its_worth_its_way_and_positions_that_show_it(tmp_path):
+    agents = {"flawed": "planner,deny=storeroom", "sound": "planner"}
+    save_games(tmp_path, agents.values(), [1, 2, 3], agents, rounds=6)
+    options = {"judge": JUDGE, "takeover_games": 30, "top": 3, "out": tmp_path / "out"}
+    flawed, sound = review_records(tmp_path, agents={"flawed": agents["flawed"]}, **options).players
+    first = flawed.kinds[0]
+    assert (first.kind, first.ways[0][0]) == ("storing", "the judge stored and you did not")
+    assert first.win_rate.value > 0.6 and flawed.takeover_games == 30
+    assert f"you did not, {first.ways[0][1]} times" in str(flawed)
+    assert len({each.record.name[0] for each in first.examples}) == 3
+    for each in first.examples:
+        assert str(each.played[-1]) == "end" and each.better[-1].value
+    page = next(tmp_path.glob("out/players/flawed-*/feedback.html")).read_text()
+    assert "Storing: cost" in re.search("<h3>.*", page)[0] and "end the turn, keeping" in page
+    assert sound.kinds[0].win_rate is None and "--agent" in str(sound)
 
 
-def position():
-    """Seat 0 has 3 4 4 in its tray, a 2 in workroom A, a bonus die and a bid that is ready."""
-    found = Game(seed=1).to_dict()
-    found["tray"] = [3, 4, 4]
-    found["players"][0] |= {"workrooms": {"A": {"0,0": [2]}, "B": {}}, "bonus": [[3]]}
-    found["artists"]["display"][3]["bid"] = {"player": 0, "value": 1, "ready": True}
-    return found
-
-
-def kind_of(game, played, better):
-    steps = (steps_of(game, line.split("; ")) for line in (played, better))
-    return " ".join(kinds_of_difference(*steps))
-
-
-@pytest.mark.parametrize(
-    ("played", "better", "kind"),
-    [
-        ("end 4 4", "build 3 A 1,0; end 4 4", "building"),
-        ("build 3 B 0,0; end", "build 3 A 1,0; end 4 4", "building"),
-        ("build 3 B 0,0; end 4", "end 3 4", "building"),
-        ("build 3 B 0,0; end", "end", "building"),
-        ("end 3", "end 4 4", "storing"),
-        ("build 3 B 0,0; end", "end 3 4", "storing"),
-        ("build 3 B 0,0; end 4", "build 3 A 1,0; bid 4 1; end", "bidding"),
-        ("bid 4 1; end 3", "build 3 A 1,0; end 4 4", "bidding"),
-        ("build 3 B 0,0; bid 4 1; end", "build 3 A 1,0; bid 4 1; end", "building"),
-        ("abandon A; end 4 4", "end 4 4", "abandoning"),
-        ("build 4 B 0,0; abandon A; end 4", "build 3 A 1,0; end 4 4", "abandoning"),
-        ("abandon A; end", "end 4 4", "storing abandoning"),
-        ("end 4 4", "build 4 B 0,0; abandon A; end 3 4", "abandoning"),
-        ("end 4 4", "abandon A; bid 4 1; end 3", "abandoning bidding"),
-        ("bid 4 1; end 3", "abandon A; bid 4 1; end 3", "abandoning"),
-        ("end 4 4", "use 3; gain 3; end 3 3", "effects"),
-        ("end 4 4", "build 4 B 0,0; museum 3 1,0; end 3 4", "museum"),
-    ],
-)
-def test_a_mistake_is_of_the_kind_that_sets_the_lines_apart(played, better, kind):
-    assert kind_of(Game.from_dict(position()), played, better) == kind
-
-
-def test_the_kinds_of_one_mistake_share_its_cost():
-    charge = mistakes.Charge(0, 0, ["abandoning", "bidding"], 0.5, [], [])
-    assert [*map(charge.cost_of, ("abandoning", "bidding", "museum"))] == [0.25, 0.25, 0]
-
-
-def test_a_move_that_ends_the_game_is_a_kind_of_its_own_whoever_makes_it():
-    record = play_games([make("planner")] * 2, [3]).record(0)
-    game, last = list(record.games())[-2], str(record.moves[-1][0])
-    assert last.startswith("complete")
-    assert kind_of(game, "end", last) == kind_of(game, last, "end") == "ending"
-    assert kind_of(game, last, last) == "ending"
+def test_measured_gains_and_not_the_judges_costs_order_the_kinds():
+    charges = [
+        Charged(0, 0.3, {"building": "a", "museum": "b"}, None),
+        Charged(1, 0.1, {"building": "c"}, None),
+    ]
+    wins = {"building": Estimate(0.45, 0.4, 0.5), "museum": Estimate(0.6, 0.55, 0.65)}
+    plain, measured = (add_costs(charges, np.ones(2), 0, rates) for rates in ({}, wins))
+    assert [(k.kind, k.cost.value) for k in plain.kinds[:2]] == [
+        ("building", 0.125),
+        ("museum", 0.075),
+    ]
+    assert (measured.kinds[0].kind, measured.settled, len(measured.kinds)) == ("museum", True, 7)
 
 
 def test_the_costs_are_those_of_each_game_and_the_worst_positions_are_real(folder):
@@ -158,9 +128,9 @@ def test_an_interval_holds_the_true_cost_though_big_mistakes_are_rare(deals):
 
 def test_the_first_kind_is_settled_only_by_enough_deals():
     def settled(deals, second):
-        costs = np.zeros((deals, 7))
-        costs[:, 1], costs[::2, 4] = 0.5, second
-        return by_kind(costs, [0] * 7, np.full(deals, 25.0))[2]
+        charges = [Charged(deal, 0.5, {"storing": ""}, None) for deal in range(deals)]
+        charges += [Charged(deal, second, {"effects": ""}, None) for deal in range(0, deals, 2)]
+        return add_costs(charges, np.full(deals, 25.0), 0).settled
 
     assert [settled(20, 0.1), settled(20, 0.9), settled(1, 0.1)] == [True, False, False]
 
@@ -248,7 +218,9 @@ def test_each_setting_is_apart_and_a_pages_command_works_in_its_folder(folder, c
     command = re.search("<pre>cubist (.*)</pre>", Path("feedback.html").read_text())[1]
     status, text = cubist("", *shlex.split(html.unescape(command)))
     assert status == 0
-    assert "; ".join(map(str, result.players[-1].worst[0].played)) + " (your line)" in text
+    assert (
+        "; ".join(map(str, result.players[-1].kinds[0].examples[0].played)) + " (your line)" in text
+    )
 
 
 def test_names_stay_text_and_never_choose_a_path(tmp_path, cubist):
@@ -287,9 +259,9 @@ def test_a_rerun_reviews_only_what_is_new_and_equals_a_fresh_run(folder, tmp_pat
     for path in folder.glob("late*"):
         path.unlink()
     (notes := next(out.glob("players/greedy-*")) / "notes.txt").write_text("the teacher's")
-    run(top=1)
+    run(top=0)
     assert not reviews and notes.exists()
-    assert len([*out.glob("players/*")]) == len([*out.glob("players/*/position-*")]) == 2
+    assert (len([*out.glob("players/*")]), [*out.glob("players/*/position-*")]) == (2, [])
 
 
 def test_other_weights_under_the_same_name_review_again(folder, tmp_path):
@@ -353,6 +325,7 @@ def test_the_command_prints_the_costs_and_writes_the_keys_of_the_samples(
         ("missing --games 2", "missing: no such folder"),
         (".", "it holds no records"),
         ("games --top 101", "top must be a whole number from 0 to 100"),
+        ("games --agent gredy=greedy", "must be 'greedy' or 'random', not 'gredy'"),
         ("games --judge planner", "cannot judge"),
     ],
 )
@@ -374,7 +347,7 @@ def test_a_tournament_gives_each_entrant_a_page_and_reviews_no_game_twice(
         assert status == 0, text
         players = json.loads(Path(out, "feedback/feedback.json").read_text())["players"]
         assert len([*Path(out).glob("feedback/players/*/feedback.html")]) == len(players)
-        return {each["name"]: (each["games"], each["kinds"]) for each in players}
+        return {p["name"]: (p["games"], [k | {"examples": 0} for k in p["kinds"]]) for p in players}
 
     monkeypatch.chdir(tmp_path)
     assert (run("ada=random").keys(), len(reviews)) == ({"ada", "planner"}, 2)

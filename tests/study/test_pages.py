@@ -53,7 +53,7 @@ def test_the_page_of_a_bot_that_failed_begins_with_its_error(name, error, feedba
     assert error in entry and "loses most" not in entry
     page.get_by_role("link", name=name).click()
     assert error in page.locator("h1 ~ :visible").first.inner_text()
-    assert "costliest kind" not in page.inner_text("body")
+    assert "charges it most" not in page.inner_text("body")
 
 
 def label_sizes(element, scale):

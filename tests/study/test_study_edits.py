@@ -10,7 +10,7 @@ from cubist_agents.study.decks import studies
 from cubist_agents.study.decks.edits import find_edits
 from cubist_agents.study.decks.measures import Counts
 from cubist_agents.study.decks.sums import Sums
-from cubist_env import Deck, Game, Rules
+from cubist_env import Deck, Rules
 
 STANDARD = Deck.standard()
 
@@ -100,9 +100,3 @@ def test_a_short_game_does_not_end_by_a_fifth_sculpture(study, tmp_path):
     players = pd.read_csv(tmp_path / "players.csv").query("variant == 'against'")
     assert (players.score == players.card_points + 5 * players.museum_dice).all()
     assert "roll_3" not in pd.read_csv(tmp_path / "turns.csv")
-
-
-def test_a_second_line_is_refused_and_not_dropped(cubist, tmp_path):
-    Game(seed=1).save(tmp_path / "position.json")
-    status, said = cubist("analyse --line end --line end", tmp_path / "position.json")
-    assert (status, "more than once" in said) == (2, True)

@@ -76,6 +76,18 @@ def test_a_forfeit_and_a_cut_off_game_are_told_and_saved_as_they_were(table):
     assert not table.manager.session.record().cut_off
 
 
+def test_a_turn_is_rolled_out_beside_the_best_lines(table):
+    reviewing(table, after(race(), "abandon A", "end").record())
+    table.click("first")
+    expect(table.page.locator(".counter")).to_have_text("0 / 2")
+    table.click("roll-out")
+    results = table.page.locator(".rollout p")
+    expect(results.last).to_contain_text("points behind. Abandon A; end the turn.", timeout=60_000)
+    expect(results.first).to_contain_text("Best, wins 100%")
+    table.click("last")
+    expect(table.page.get_by_text("Roll out this turn")).to_be_visible()
+
+
 def test_earlier_moves_keep_their_players_names(table):
     names = table.page.locator(".seat .name")
     reviewing(table, thrown_away().record(names=["ann", "bob"]))

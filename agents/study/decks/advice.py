@@ -1,12 +1,14 @@
 """A few readable rules for each kind of decision, fitted to the judge's play and then priced.
 
-An **option** is something that the mover can do as its line begins, such as one bid. A small tree
-of questions sorts a kind's options by whether the judge takes them, and each leaf is a rule.
+An **option** is something that the mover can do, such as one bid. A kind's rules are a decision
+list: each says when to take an option, and the last is for all other cases.
 """
 
+from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,20 +18,23 @@ from cubist_env.encoding.move_features import MOVE
 from cubist_env.formats.notation import MOVES
 from cubist_env.kernels.structs import Flags, Floats
 from cubist_env.packed import packed
-from cubist_env.rules.state import CHOOSES, COPIES, GAINS, NONE
+from cubist_env.rules.actions import PLACE_OF
+from cubist_env.rules.state import NONE
 from cubist_env.seeds import hash_seed
 
-from ...decisions import Chosen
+from ...decisions import Chosen, after
 from ...judges import Judge
 from ...play.rollouts import Playouts
 from ...play.workers import run_blocks
 from ...results import Result
 from ...stats import Estimate, mean
+from ...words import listed
 from ..analysis import read_line
 
 MOST_GAMES = 2000  # that rules are fitted to
-_RULES, _DEPTH = 5, 3  # for a kind, at most
-_FEWEST = 400  # options of a kind. A rule covers a tenth of that, or a hundredth of them all.
+_RULES, _CONDITIONS = 3, 4  # for a kind and for a rule, at most
+_FEWEST = 400  # options of a kind
+_BEAM = 30
 _TRIALS = 12
 _LINES = 60  # that the judge lists, of which one takes the option and one does not
 
@@ -39,37 +44,45 @@ ACTS = {
     "abandoning": "abandon a workroom",
     "museum": "put a bonus die in the museum",
 }
-#: Each thing that a rule can ask about: its words for a number, or for no and for yes.
+_HOW_OFTEN = "do not {}", "only sometimes {}", "{}"
+#: What a rule can ask about: the words for a number, or for no and for yes.
 _QUESTIONS: dict[str, str | tuple[str, str]] = {
     "round": "the round is {}",
-    "won": "your cards are {}",
-    "rival_won": "the most cards of a rival are {}",
-    "lead": "your lead in points is {}",
-    "tray": "the dice in your tray are {}",
-    "bonus": "your bonus dice are {}",
+    "won": "the number of your cards is {}",
+    "rival_won": "the rival with most cards has {}",
+    "lead": "your score less the best rival's is {}",
+    "tray": "your tray has {} dice",
+    "bonus": "you have {} bonus dice",
+    "empty": "you have {} empty workrooms",
+    "unfit": "{} dice in your tray fit no sculpture of yours",
     "value": "the value is {}",
     "edge": ("the value is 2 to 5", "the value is 1 or 6"),
-    "alike": "the dice of that value in your tray are {}",
-    "fits": ("that value adds to no sculpture of yours", "that value adds to a sculpture"),
-    "cost": "the artist's cost is {}",
+    "alike": "your tray has {} of that value",
+    "fits": ("that value fits no sculpture of yours", "that value fits a sculpture of yours"),
+    "near": "building it would leave its sculpture {} dice short",
+    "cost": "the artist costs {}",
     "brings": ("the artist brings no die", "the artist brings a die"),
-    "spent": "the bonus dice that it takes are {}",
+    "spent": "it takes {} bonus dice",
+    "left": "it leaves you {} dice",
     "outbids": ("it sends no rival's dice home", "it sends a rival's dice home"),
-    "dice": "the dice in that workroom are {}",
-    "dead": ("it can still become a card on display", "it can become no card on display"),
-    "short": "the dice that it lacks for a card are {}",
-    "missing": "the dice that the museum lacks are {}",
+    "dice": "that workroom has {} dice",
+    "short": "it lacks {} dice for any card",
+    "dead": ("it can become a card on display", "it can become no card on display"),
+    "pair": ("your tray has no two dice that go together", "two dice in your tray go together"),
+    "missing": "the museum lacks {} dice",
+    "faces": "that bonus die has {} faces",
 }
+_FAR = 12  # dice short, where no card fits
 
 
 @dataclass(frozen=True)
 class Advice(Result):
-    """One rule of a study. The rules of a kind cover all its cases, and none overlap.
+    """One rule of a study. Of a kind's rules, the first whose conditions all hold applies.
 
     Attributes:
         kind: "storing", "bidding", "abandoning" or "museum".
-        when: Its conditions, in words.
-        cases: How many times they all held.
+        when: Its conditions, in words. The last rule of a kind has none.
+        cases: How many times it applied.
         taken: The share of those in which the judge did it.
         gain: What doing it added to the chance of winning in rollouts, against the best line that
             does not. None if no position had a line each way.
@@ -84,63 +97,78 @@ class Advice(Result):
     positions: int
 
     def __str__(self) -> str:
-        act = ACTS[self.kind].capitalize() if self.taken >= 0.5 else f"Do not {ACTS[self.kind]}"
-        return f"{act}{' if ' * bool(self.when)}{', and '.join(self.when)}."
+        act = _HOW_OFTEN[bisect((0.2, 0.5), self.taken)].format(ACTS[self.kind])
+        return f"{act.capitalize()} if {listed(self.when)}." if self.when else f"Otherwise, {act}."
 
 
 class Case(NamedTuple):
     kind: str
     game: Game
     moves: frozenset[Move]  # any of which takes the option
-    facts: dict[str, int]
+    facts: dict[str, Any]  # numbers, by question
     is_taken: bool
 
 
 def cases_in(record: Record, judge: Judge) -> Iterator[Case]:
-    """Those where the judge's line ends the turn, since after a draw it may still take them."""
+    """Those where the judge's line ends the turn, since after a draw it may still take them.
+
+    Each line is looked at once, before a move that is picked at random.
+    """
     starts = [True, *(bool(outcomes) for _, outcomes in record.moves)]
     for game, is_start in zip(record.games(), starts, strict=True):
-        if is_start and not game.is_over and packed(game).fields["rolled"][0]:
-            line = Chosen.of(game := game.copy(0), judge.best_turns(game, 1)[0][0])
-            for kind, moves, facts in () if line.goes_on else _options(game):
-                yield Case(kind, game, moves, facts, not moves.isdisjoint(line.moves))
+        if not is_start or game.is_over or not packed(game).fields["rolled"][0]:
+            continue
+        if Chosen.of(game, line := judge.best_turns(game, 1)[0][0]).goes_on:
+            continue
+        made = game.key()[0] % len(line)
+        position = after(game, line[:made]).copy(0)
+        for kind, moves, facts in _options(position):
+            if kind != "storing" or line[-1].kind == "end":
+                yield Case(kind, position, moves, facts, not moves.isdisjoint(line[made:]))
 
 
-def _options(game: Game) -> Iterator[tuple[str, frozenset[Move], dict[str, int]]]:
+def _options(game: Game) -> Iterator[tuple[str, frozenset[Move], dict[str, Any]]]:
     state, legal = packed(game).fields[0], game.legal_moves()
-    seats, seat = state["seats"][: game.players], game.current_player
-    own, rivals = seats[seat], np.delete(seats, seat)
+    seats, tray = state["seats"][: game.players], state["tray"]
+    own, rivals = seats[game.current_player], np.delete(seats, game.current_player)
     common = {
         "round": game.turn // game.players + 1,
         "won": own["sculptures"],
         "rival_won": rivals["sculptures"].max(),
         "lead": own["points"] - rivals["points"].max(),
-        "tray": state["tray"].sum(),
+        "tray": tray.sum(),
         "bonus": own["bonus_dice"],
+        "empty": sum(own["rooms"]["dice"] == 0),
     }
-    rooms = dict(zip("AB", own["rooms"], strict=True))
-    builds = (move for move in game.legal_moves("sensible") if move.kind == "build")
-    fitting = {move.value for move in builds if rooms[str(move.room)]["dice"]}
+    rooms, near = dict(zip("AB", own["rooms"], strict=True)), [_FAR] * 7
+    for move in legal:
+        if move.kind == "build" and (room := rooms[str(move.room)])["dice"]:
+            fitting = room["missing"][room["growth"] >> PLACE_OF[move] & 1 != 0] - 1
+            near[move.value or 0] = fitting.min(initial=near[move.value or 0])
 
-    def of_die(value: Any, **more: Any) -> dict[str, int]:
-        die = {"edge": value in (1, 6), "alike": state["tray"][value], "fits": value in fitting}
-        return common | die | more
+    common["unfit"] = tray[:7] @ (np.array(near) == _FAR)
+
+    def of_die(value: Any) -> dict[str, Any]:
+        die = {"edge": value in (1, 6), "alike": tray[value], "fits": near[value] < _FAR}
+        return common | die
 
     for value in range(1, 7):
-        if state["tray"][value]:
-            yield "storing", _KEEPING[value], of_die(value)
-        if any(move.kind == "museum" and move.value == value for move in legal):
-            yield "museum", _IN_MUSEUM[value], of_die(value, missing=state["museum"]["missing"])
+        if tray[value]:
+            yield "storing", _KEEPING[value], of_die(value) | {"near": near[value]}
+        if not _IN_MUSEUM[value].isdisjoint(legal):
+            faces = next(int(die).bit_count() for die in own["bonus"] if die >> value & 1)
+            facts = {"missing": state["museum"]["missing"], "faces": faces}
+            yield "museum", _IN_MUSEUM[value], of_die(value) | facts
     for move, row in zip(legal, game.move_features("legal").view(MOVE.record)[:, 0], strict=False):
         if move.kind == "bid":
             artist = game.deck.artists[state["artists"][move.slot]["card"]]
-            facts = {"cost": artist.cost, "brings": row["effect"] - 1 in (GAINS, CHOOSES, COPIES)}
-            facts |= {"spent": row["bonus_spent"], "outbids": row["outbids"], "value": move.value}
-            yield "bidding", frozenset([move]), of_die(move.value) | facts
+            facts = {"cost": artist.cost, "brings": artist.effect in ("gain", "choose", "copy")}
+            facts |= {"spent": row["bonus_spent"], "outbids": row["outbids"], "left": row["held"]}
+            yield "bidding", frozenset([move]), of_die(move.value) | facts | {"value": move.value}
         elif move.kind == "abandon":
-            room = rooms[str(move.room)]
-            short = min((each for each in room["missing"] if each != NONE), default=12)
-            facts = {"dice": room["dice"], "dead": short == 12, "short": short}
+            room, pair = rooms[str(move.room)], tray.max() > 1 or (tray[1:] * tray[:-1]).any()
+            short = room["missing"][room["missing"] != NONE].min(initial=_FAR)
+            facts = {"dice": room["dice"], "dead": short == _FAR, "short": short, "pair": pair}
             yield "abandoning", frozenset([move]), common | facts
 
 
@@ -152,53 +180,51 @@ def _moves(kind: str, value: int) -> frozenset[Move]:
 _KEEPING, _IN_MUSEUM = ([_moves(kind, value) for value in range(7)] for kind in ("end", "museum"))
 
 
-class _Leaf(NamedTuple):
-    cases: Flags
-    bounds: dict[str, tuple[float, float]]  # the least and the most, for each question asked
-    depth: int
-
-
-def _fit(cases: Sequence[Case]) -> list[_Leaf]:
-    """Each step splits the leaf whose best question adds most to the likelihood."""
-    taken, fewest = np.array([each.is_taken for each in cases]), max(_FEWEST, len(cases) / 10) / 10
-    answers = {name: np.array([int(each.facts[name]) for each in cases]) for name in cases[0].facts}
-
-    def loss(leaf: _Leaf) -> float:
-        counts = np.bincount(taken[leaf.cases], minlength=2) + 0.5
-        return float(-counts @ np.log(counts / counts.sum()))
-
-    def splits(leaf: _Leaf) -> Iterator[list[_Leaf]]:
-        for name, column in answers.items():
-            least, most = leaf.bounds.get(name, (-np.inf, np.inf))
-            for at in np.unique(column[leaf.cases])[:-1].tolist():
-                sides = (column <= at, (least, at)), (column > at, (at + 1, most))
-                parts = [
-                    _Leaf(leaf.cases & side, leaf.bounds | {name: span}, leaf.depth + 1)
-                    for side, span in sides
-                ]
-                if leaf.depth < _DEPTH and min(part.cases.sum() for part in parts) >= fewest:
-                    yield parts
-
-    leaves = [_Leaf(np.ones(len(cases), bool), {}, 0)]
-    while len(leaves) < _RULES:
-        gains = (
-            (loss(leaf) - sum(map(loss, parts)), place, parts)
-            for place, leaf in enumerate(leaves)
-            for parts in splits(leaf)
-        )
-        gain, place, parts = max(gains, key=lambda each: each[0], default=(0, 0, []))
-        if gain < np.log(len(cases)):  # no more than some question would gain by chance
+def _fit(cases: Sequence[Case]) -> Iterator[tuple[tuple[str, ...], Flags]]:
+    """Each rule's conditions and cases. A beam search finds the one that puts most cases right."""
+    words, holds = zip(*_conditions(cases), strict=True)
+    table, left = np.array(holds, np.float32), np.ones(len(cases), bool)
+    # The rules are for the rarer choice. Several options often share it, so a quarter will do.
+    is_rare = np.array([each.is_taken for each in cases])
+    is_rare ^= is_rare.mean() > 0.5
+    signs = (is_rare - np.clip(2 * is_rare.mean(), 0.25, 0.5)).astype(np.float32)
+    price = np.sqrt(is_rare.sum()) / 5  # of a condition, which might gain so much by chance
+    for _ in range(_RULES):
+        beam: list[tuple[int, ...]] = [()]
+        best, most = beam[0], 0.0
+        for length in range(1, _CONDITIONS + 1):
+            covered = np.array([table[[*rule]].prod(axis=0) * left for rule in beam])
+            gains, taken = (covered * signs) @ table.T, (covered * is_rare) @ table.T
+            if (gain := gains.max() - price * length) > most:
+                place, more = divmod(int(gains.argmax()), len(table))
+                best, most = (*beam[place], more), gain
+            # A rule that is still mostly wrong may be mended by its next condition.
+            ranked = np.argsort(-(gains + taken), axis=None, kind="stable")[: 3 * _BEAM]
+            longer = ({*beam[at // len(table)], at % len(table)} for at in ranked.tolist())
+            beam = [*dict.fromkeys(tuple(sorted(rule)) for rule in longer)][:_BEAM]
+        if not best:
             break
-        leaves[place : place + 1] = parts
-    return leaves
+        yield (
+            tuple(words[at].replace(" 1 dice", " 1 die") for at in best),
+            (own := left & table[[*best]].all(axis=0)),
+        )
+        left = left & ~own
+    if left.any():
+        yield (), left
 
 
-def _in_words(name: str, least: float, most: float) -> str:
-    if not isinstance(words := _QUESTIONS[name], str):
-        return words[least > 0]
-    if least == -np.inf or most == np.inf:
-        return words.format(f"{most} or less" if most < np.inf else f"{least} or more")
-    return words.format(least if least == most else f"{least} to {most}")
+def _conditions(cases: Sequence[Case]) -> Iterator[tuple[str, Flags]]:
+    for name in cases[0].facts:
+        column, words = np.array([int(each.facts[name]) for each in cases]), _QUESTIONS[name]
+        for low, high in pairwise(np.unique(column).tolist()):
+            below = f"at most {low}" if low else "0"
+            said = (
+                words
+                if isinstance(words, tuple)
+                else map(words.format, (below, f"at least {high}"))
+            )
+            if high < _FAR or name in ("round", "lead"):
+                yield from zip(said, (column <= low, column >= high), strict=True)
 
 
 def _gains(judge: Judge, cases: Sequence[Case]) -> Floats:
@@ -219,9 +245,8 @@ def advise(cases: Sequence[Case], judge: Judge, options: Mapping[str, Any]) -> t
     rules, samples, priced = [], [], options["priced"]
     for kind in ACTS:
         own = [each for each in cases if each.kind == kind]
-        for leaf in _fit(own) if len(own) >= _FEWEST else ():
-            covered = [own[place] for place in np.flatnonzero(leaf.cases)]
-            when = tuple(_in_words(name, *span) for name, span in leaf.bounds.items())
+        for when, applies in _fit(own) if len(own) >= _FEWEST else ():
+            covered = list(compress(own, applies))
             rules.append((kind, when, len(covered), np.mean([c.is_taken for c in covered]).item()))
             # Evenly spaced, so that few are from one game.
             samples.append(covered[:: max(len(covered) // priced, 1)][:priced])
