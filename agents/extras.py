@@ -8,7 +8,7 @@ _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "tensorboard"),
     "web": ("fastapi", "uvicorn"),
     "cluster": ("distributed",),
-    "export": ("onnx", "onnxruntime"),
+    "export": ("onnx", "onnxruntime", "ziglang"),
     "openspiel": ("pyspiel",),
     "bench": ("pyspiel", "pgx", "pygame"),
 }

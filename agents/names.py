@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 from platformdirs import user_data_dir
 
 from cubist_env.checks import CubistError, flag, one_of, quote
-from cubist_env.declared import CHECKED_IN_USE, Check, whole
+from cubist_env.declared import CHECKED_IN_USE, Check, real, whole
 
 Kind = Literal["builtin", "weights", "class", "program", "sb3"]
 PREFIXES: dict[str, Kind] = {"builtin": "builtin", "cmd": "program", "sb3": "sb3"}
@@ -47,7 +47,8 @@ PRESETS = {
 #: The families that take each option, and their checks. Every family also takes `deny`.
 AGENT_OPTIONS: dict[str, dict[str, Check]] = {
     "budget": {"planner": whole(1, 100_000), "value": whole(1, 10**7), "master": CHECKED_IN_USE},
-    "temperature": {"master": CHECKED_IN_USE},
+    "temperature": {"master": CHECKED_IN_USE, "policy": real(0, 100)},
+    "rating": {},  # only for grandmaster
     "depth": {"master": CHECKED_IN_USE},
     "quantised": dict.fromkeys(("policy", "value", "master"), Check(flag)),
     "network": {},  # only for the weights of a user's own module, which take master's options too

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from cubist_env import CubistError
-from cubist_env.checks import one_of, quote, suggest
+from cubist_env.checks import one_of, quote, suggest, whole_number
 from cubist_env.formats.files import parse_json, read_text
 from cubist_env.rules.options import ALWAYS_WRITTEN, PUBLISHED, as_rules
 from cubist_env.seeds import as_seed
@@ -32,6 +32,7 @@ from .networks.grandmaster_features import GRANDMASTER_SEAT
 from .networks.weights import EVERY_RULE, KINDS, MAX_BYTES, Weights, seen_in
 from .players.agent import Agent, is_agent
 from .players.builtin import DENIALS, Builtin, ByRound
+from .players.guided.dial import RATINGS, dialled
 from .players.guided.master import GuidedSettings, Master
 from .players.guided.search_with import ModelSearch
 from .players.policy import Policy
@@ -93,7 +94,12 @@ def make_named(name: AgentName, seed: int | None = 0) -> Any:
     name.check_unambiguous()
     family, source, settings = PRESETS[one_of("a built-in agent", name.target, NAMES)]
     made_of = shipped_weights(name.target) if family in KINDS else source
-    return _assemble(family, made_of, name.text, seed, name.options(), **settings)
+    if "rating" in (given := name.options()) and name.target == "grandmaster":
+        if given.keys() & {"budget", "temperature", "depth"}:
+            raise CubistError(f"{name}: a rating sets the budget, the temperature and the depth")
+        rating = whole_number("rating", given.pop("rating"), RATINGS[0], RATINGS[-1])
+        settings = {**settings, **dialled(rating)}
+    return _assemble(family, made_of, name.text, seed, given, **settings)
 
 
 def _sb3() -> Any:
@@ -132,7 +138,9 @@ def _assemble(
         if one_of("an agent's option", key, [*AGENT_OPTIONS, "deny"]) != "deny":
             if family not in AGENT_OPTIONS[key]:
                 takers = (n for n, each in PRESETS.items() if each.family in AGENT_OPTIONS[key])
-                whom = ", ".join(takers) or "a run of your own network"
+                whom = ", ".join(takers) or (
+                    "grandmaster" if key == "rating" else "a run of your own network"
+                )
                 raise CubistError(f"{name}: it takes no {key}, which is for {whom}")
             settings[key] = AGENT_OPTIONS[key][family].read(key, value)
     if settings.pop("quantised", False):
@@ -152,7 +160,7 @@ def _assemble(
         case "greedy" | "planner":
             return Planner(*common, style_weights(source), **settings)
         case "policy":
-            return Policy(*common, source.network())
+            return Policy(*common, source.network(), **settings)
         case "value":
             agent: Builtin = Champion(*common, source.network(), SearchSettings(**settings))
         case _:

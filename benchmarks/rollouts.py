@@ -40,7 +40,7 @@ def gaps(method, decision, trials, seed=0):
 
 
 def variances(decision):
-    """Of a difference. The first two are of plain playouts, on their own dice and on shared ones."""
+    """Of a difference. The first two are of plain playouts: on their own dice, and on shared."""
     with patch.object(rollouts._LuckCounted, "_values", lambda _, states: states.shares * 0):
         plain = gaps(Playouts(horizon=0), decision, 288)
     found = [plain.var(axis=0, ddof=1).sum(), np.var(plain @ [1, -1], ddof=1)]
@@ -72,7 +72,7 @@ def savings(decisions, args):
 
 
 def against_the_end(trials, decision):
-    """The truth with its variance, and the default rollout on other dice. Each is won, and a gap."""
+    """The default rollout beside the truth, and the truth's variance: of `won`, and of the gap."""
     long = gaps(Playouts(horizon=0), decision, trials) @ [[1, 1], [0, -1]]
     found = []
     for run in range(1, RUNS + 1):

@@ -18,7 +18,15 @@ from .encoding.planes import OBSERVATIONS, each_part
 from .formats import records
 from .formats.decks import Deck, DeckLike, as_deck
 from .formats.files import Node, check_depth, parse_json, read_text, write_atomic
-from .formats.notation import MOVES, Move, Outcome, given_outcome, name_outcome, next_outcomes
+from .formats.notation import (
+    MOVES,
+    Move,
+    Outcome,
+    given_outcome,
+    name_outcome,
+    next_outcomes,
+    parts_in_words,
+)
 from .formats.packing import Variants, variants_of
 from .formats.positions import MAX_POSITION_BYTES, Position, read_position, write_position
 from .kernels.structs import Bytes, Codes, Flags
@@ -157,16 +165,7 @@ class Game:
         reason, detail, finish = judge_move(self._states, self._decks, int(move))
         if reason == LEGAL:
             return None
-        words = str(move).split()
-        return REASONS[reason].format(
-            detail=detail,
-            finish=KINDS[finish],
-            kind=move.kind,
-            value=move.value,
-            room=move.room,
-            cell="{},{}".format(*move.cell or (0, 0)),
-            other=words[1] if move.kind == "fix" else words[-1].lstrip("+"),
-        )
+        return REASONS[reason].format(detail=detail, finish=KINDS[finish], **parts_in_words(move))
 
     def _try(self, move: Move, given: Sequence[Any]) -> tuple[Bytes, list[Outcome], int, int]:
         """A move and the given luck on a copy of the state, and the chance that is then due."""

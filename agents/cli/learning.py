@@ -1,4 +1,4 @@
-"""`cubist train`, `exploit` and `export`."""
+"""`cubist train` and `exploit`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,9 +20,8 @@ from ..learning.config import (
     runs_of,
     stored_config,
 )
-from ..names import parse
 from ..play.options import GameOptions, WorkerOptions
-from .flags import AGENT_FORMS, PATH, command, flags
+from .flags import AGENT_FORMS, command, flags
 from .output import json_flag, progress_bar, show
 
 
@@ -110,39 +109,3 @@ def exploit(bot: str, json: Path | None, **given: Any) -> None:
     with reporting() as report:
         result = exploit(bot, report=report, **given)
     show(result, json)
-
-
-# By the kind of weights, what the files leave out.
-_NOTES = {
-    "master": "The search is not in the files. The policy alone plays as master,budget=0 does.",
-    "value": "The search is not in the file. The network judges positions, and chooses no move.",
-}
-
-
-@command()
-@click.argument("weights")
-@click.option(
-    "--out",
-    type=PATH,
-    metavar="FILE",
-    help="The ONNX file. Master's value network goes beside it, as NAME.value.onnx.  "
-    "[default: the name of WEIGHTS, with .onnx]",
-)
-def export(weights: str, out: Path | None) -> None:
-    """Write a network as ONNX, with test vectors.
-
-    WEIGHTS is master, ppo, champion, a weights file or a run's folder.
-    """
-    require("export")
-    from ..export import export_networks, sample_games
-    from ..registry import find_weights
-
-    found, name = find_weights(weights), parse(weights)
-    path = out or Path(f"{Path(name.text).stem}.onnx")
-    for kind, model, vectors, error in export_networks(found, sample_games(), path):
-        print(printable(f"Wrote {model} and {vectors}."))
-        print(f"Under onnxruntime, the {kind} network is within {error:.1g} of Cubist's own.")
-    if name.kind == "builtin" and found.kind == "value":
-        print("This network serves champion and every level. Their search is not in the file.")
-    elif found.kind in _NOTES:
-        print(_NOTES[found.kind])

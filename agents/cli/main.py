@@ -15,7 +15,7 @@ import click
 from cubist_env import CubistError
 from cubist_env.checks import printable
 
-from . import arena, bots, compile, deck, learning, play, study
+from . import arena, bots, compile, deck, export, learning, play, study
 
 _COMMANDS = [  # in the order that --help shows them
     play.play,
@@ -32,7 +32,7 @@ _COMMANDS = [  # in the order that --help shows them
     study.study,
     deck.app,
     bots.bot,
-    learning.export,
+    export.export,
     compile.compile_all,
 ]
 

@@ -6,7 +6,7 @@ from math import exp
 import numpy as np
 
 from cubist_env import States
-from cubist_env.encoding.move_features import describe_moves
+from cubist_env.encoding.move_features import MAX_MOVES, describe_moves
 from cubist_env.encoding.recipes import recipe_cache
 from cubist_env.kernels.jit import entry, kernel
 from cubist_env.kernels.memory import copy, scratch, view
@@ -20,7 +20,7 @@ from cubist_env.rules.transitions import NOTHING, chance_due, ends_line
 from ..networks.network import Network
 from ..networks.policy import MoveRows, score_position, start_scoring
 from .builtin import Builtin, as_states
-from .lines import LINE, Request, offer_choices
+from .lines import LINE, Request, gumbel, offer_choices
 
 
 @kernel
@@ -39,7 +39,7 @@ def score_choices(
 
 
 @entry
-def _plan(request: Request, network: Network, recipes: Bytes) -> None:
+def plan_lines(request: Request, network: Network, recipes: Bytes, temperature: float) -> None:
     state, scored = scratch(State), scratch(MoveRows)
     denied = view(request.denied, MoveSet)
     start_scoring(network, scored)
@@ -51,6 +51,9 @@ def _plan(request: Request, network: Network, recipes: Bytes) -> None:
             if number == 0:
                 break
             for move in range(number):
+                if temperature:
+                    luck = gumbel(request.line_seeds[index], step * MAX_MOVES + move)
+                    scored.scores[move] += temperature * luck
                 best = move if scored.scores[move] > scored.scores[best] else best
             action = scored.actions[best]
             request.lines[index, step], request.lengths[index] = action, step + 1
@@ -91,12 +94,19 @@ def priors_of(network: Network, denied: Bytes, states: States) -> Floats32:
 class Policy(Builtin):
     """An agent that plays by a policy network, with no search."""
 
-    def __init__(self, name: str, seed: int | None, deny: Iterable[str], network: Network) -> None:
+    def __init__(
+        self,
+        name: str,
+        seed: int | None,
+        deny: Iterable[str],
+        network: Network,
+        temperature: float = 0.0,
+    ) -> None:
         super().__init__(name, seed, deny)
-        self._network = network
+        self._network, self._temperature = network, temperature
 
     def _fill(self, request: Request) -> None:
-        _plan(request, self._network, recipe_cache())
+        plan_lines(request, self._network, recipe_cache(), self._temperature)
 
     def priors(self, states: States) -> Floats32:
         """The policy's probability for each action, as `HasPriors` says. It plays the likeliest."""

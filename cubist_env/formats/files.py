@@ -17,6 +17,7 @@ MAX_DEPTH = 100  # far less than where pickling, copying or printing a value wou
 
 # How the files begin that we write in others' formats.
 BEGINNINGS = {
+    "an export": rb"(?s).{0,30}Written by cubist export",
     "GIF": rb"GIF8",
     "HTML": rb"(?i)<!doctype html",
     "ONNX": rb"\x08",

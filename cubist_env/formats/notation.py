@@ -121,6 +121,19 @@ def _read(text: str) -> Move:
     raise IllegalMove(f"{quote(text)} is not a move: write '{re.sub('[{}]', '', form)}'; {ranges}")
 
 
+def parts_in_words(move: Move) -> dict[str, str]:
+    """What the reason against a move may name."""
+    words, cell = str(move).split(), "{},{}".format(*move.cell or (0, 0))
+    other = words[1] if move.kind == "fix" else words[-1].lstrip("+")
+    return {
+        "kind": move.kind,
+        "value": str(move.value),
+        "room": str(move.room),
+        "cell": cell,
+        "other": other,
+    }
+
+
 @dataclass(frozen=True, eq=False)
 class ActionMap:
     """Arrays with an entry for each of the 672 actions, which say what its `Move` says.

@@ -155,11 +155,14 @@ def read_position(root: Node, deck: Deck | None) -> tuple[Bytes, Variants]:
     breach, detail = check_invariants(states, variants.cards)
     if breach:
         root.refuse(BREACHES[breach].format(detail=detail))
-    most = MAX_CARD_POINTS + MAX_BONUS * rules.museum_points
     for node, player in zip(players, state["seats"], strict=False):
-        if player["points"] > most:
+        if player["points"] > (most := most_points(rules)):
             node.refuse(f"a player has at most {most} points, not {player['points']}")
     return states, variants
+
+
+def most_points(rules: Rules) -> int:
+    return MAX_CARD_POINTS + MAX_BONUS * rules.museum_points
 
 
 def _rules(node: Node) -> Rules:
@@ -212,32 +215,22 @@ def _read_player(node: Node, player: Any, deck: Deck, rules: Rules) -> None:
     given = node.fields("storeroom", "workrooms", "bonus", "sculptures")
     player["storeroom"] = _dice(given["storeroom"], 2)
     player["won"] = _pile(given["sculptures"], deck.sculptures, rules.sculptures_to_end)
-    player["sculptures"] = len(given["sculptures"].value)
-    bonus = []
-    for die in given["bonus"].items(0, MAX_BONUS):
-        bonus.append(face_list(as_set(_values(die, 1, 6))))
-        if len(bonus[-1]) < len(die.value):
+    for index, die in enumerate(given["bonus"].items(0, MAX_BONUS)):
+        player["bonus"][index] = faces = as_set(_values(die, 1, 6))
+        if faces.bit_count() < len(die.value):
             die.refuse("a bonus die lists each face once")
-    for index, faces in enumerate(sorted(bonus, key=lambda faces: (len(faces), faces))):
-        player["bonus"][index] = as_set(faces)
-        player["showing"][faces] += 1
-    player["bonus_dice"] = len(bonus)
     rooms = given["workrooms"].fields("a", "b")
     for name, room in zip("ab", player["rooms"], strict=True):
         _read_workroom(rooms[name], room)
 
 
 def _read_workroom(node: Node, room: Any) -> None:
+    count = 0
     for key, column in node.entries(SQUARES).items():
         (x, y), dice = _place(key, node, 0), _values(column, 1, HEIGHT)
-        here = 1 << cell_at(x, y)
-        room["columns"][4 * y + x] = int.from_bytes(dice, "little")
-        room["layers"][: len(dice)] |= here
-        room["bottoms"][dice[0]] |= here
-        room["tops"][dice[-1]] |= here
-        room["dice"] += len(dice)
-    if room["dice"] > DICE:
-        node.refuse(f"a workroom holds at most {DICE} dice, not {room['dice']}")
+        room["columns"][4 * y + x], count = int.from_bytes(dice, "little"), count + len(dice)
+    if count > DICE:
+        node.refuse(f"a workroom holds at most {DICE} dice, not {count}")
 
 
 def _read_museum(node: Node, state: Any, deck: Deck) -> None:
@@ -259,17 +252,15 @@ def _read_museum(node: Node, state: Any, deck: Deck) -> None:
                 continue
             player = state["seats"][owner.number(0, int(state["players"]) - 1)]
             player["museum_levels"][square] |= 1 << level
-            player["museum_dice"] += 1
     if not has_cornerstone:
         cell = "{},{}".format(*card.cornerstone)
         given["columns"].refuse(f"the lowest die at {cell} is the cornerstone, whose owner is null")
-    museum["missing"] = sum(plan.values()) - int(museum["heights"].sum())
 
 
 def _read_sculptures(node: Node, state: Any, deck: Deck, rules: Rules) -> None:
     given = node.fields("display", "deck")
     state["sculpture_pile"] = _pile(given["deck"], deck.sculptures)
-    may_be_empty = state["seats"]["sculptures"].max() == rules.sculptures_to_end
+    may_be_empty = rules.sculptures_to_end in map(len, map(members_of, state["seats"]["won"]))
     for slot, card in enumerate(given["display"].items(SCULPTURE_SLOTS, SCULPTURE_SLOTS)):
         if card.value is None and not may_be_empty:
             card.refuse("only the slot of the sculpture that ends the game is empty")

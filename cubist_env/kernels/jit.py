@@ -23,6 +23,7 @@ from numba.core.registry import CPUDispatcher
 from numba.core.serialize import dumps
 from numba.core.typing import templates
 
+from ..checks import CubistError
 from .cache import announced, cache_folder, code_hash, read_cached, write_cached
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -74,6 +75,8 @@ class _Code(codegen.JITCodeLibrary):
         self._finalized = True
 
     def _optimize_final_module(self) -> None:
+        # So far the code suits any processor, and an export is built from it.
+        write_cached(f"{self.name}-portable", dumps((self.needs, self._final_module.as_bitcode())))
         # Our loops are short, so vectorising slows most code. Methods score positions, and gain.
         passes, builder = self._codegen._module_pass_manager(loop_vectorize=self.is_method)
         passes.run(self._final_module, builder)
@@ -248,6 +251,20 @@ def _load(name: str, context: Any) -> Any:
             own = context.subtarget(get_executable=_no_executable) if is_helper else context
             _RUNNABLE[name] = compiler.CompileResult._rebuild(own, *parts)
     return _RUNNABLE.get(name)
+
+
+def portable_code(compiled: Any, arguments: Any) -> tuple[str, dict[str, bytes]]:
+    """An entry's symbol, and by name the bitcode of it and of each large helper that it calls."""
+    compiled.compile(sig := tuple(map(compiled.typeof_pyval, arguments)))
+    modules, names = {}, [compiled._cache.name(sig)]
+    for name in names:
+        if (data := read_cached(f"{name}-portable")) is None:
+            raise CubistError(
+                "the compiled code is not in the cache: set CUBIST_CACHE_DIR to an empty folder"
+            )
+        needs, modules[name] = pickle.loads(data)
+        names += [each for each in needs if each not in names]
+    return itanium_mangler.mangle(names[0], ()), modules
 
 
 def intrinsic(typed: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:

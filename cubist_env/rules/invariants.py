@@ -4,15 +4,15 @@ from functools import partial
 
 from ..kernels.bits import count, members, only
 from ..kernels.jit import entry, kernel
-from ..kernels.memory import scratch, view
+from ..kernels.memory import clear, scratch, view, word
 from ..kernels.structs import Bytes
 from . import shapes
 from .actions import ACTIONS, MoveSet, is_offered, move_count
 from .faults import LEGAL, fault_of, numbered
-from .hand import total
+from .hand import add_bonus, total
 from .legal import offer_moves
 from .shapes import CELL_OF, FIRST_COLUMN, FIRST_ROW, SQUARES
-from .state import DICE, NONE, Cards, State
+from .state import DICE, NONE, Cards, Player, State
 
 BREACHES = [""]
 _breach = partial(numbered, BREACHES)
@@ -130,13 +130,36 @@ def breach(state: State, cards: Cards) -> tuple[int, int]:
     return _moves_breach(state, cards)
 
 
+@kernel
+def _count_pieces(player: Player) -> None:
+    """From its cards, its museum dice, its workrooms' columns and its bonus dice in any order."""
+    player.sculptures, bonus = count(player.won), word(player.bonus, 0)
+    for levels in player.museum_levels:
+        player.museum_dice += count(levels)
+    clear(player.bonus)
+    while bonus:
+        add_bonus(player, bonus & 0xFF)
+        bonus >>= 8
+    for room in player.rooms:
+        for square in range(SQUARES):
+            column = room.columns[square] + 0
+            while column:
+                shapes.stack_die(room, CELL_OF[square], column & 0xFF)
+                column >>= 8
+
+
 @entry
 def work_out_the_rest(states: Bytes, decks: Bytes) -> None:
     """Fill in what a written position leaves unsaid."""
     state, cards = view(states, State), view(decks, Cards)
+    state.museum.missing = cards.museums[state.museum.card].dice
+    for height in state.museum.heights:
+        state.museum.missing -= height
     for seat in range(state.players):
-        state.seats[seat].supply = max(DICE - _dice_in_play(state, cards, seat), NONE)
-        state.seats[seat].points = _points_held(state, cards, seat)
+        player = state.seats[seat]
+        _count_pieces(player)
+        player.supply = max(DICE - _dice_in_play(state, cards, seat), NONE)
+        player.points = _points_held(state, cards, seat)
     shapes.survey_museum(state, cards)
     shapes.fit_all_rooms(state, cards)
 

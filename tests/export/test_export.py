@@ -13,8 +13,9 @@ import pytest
 from described_features import Table, move_features, seat_features
 from positions import wander
 
-from cubist_agents import export, make
-from cubist_agents.export import describe_network, sample_games
+from cubist_agents import make
+from cubist_agents.export import onnx_files as export
+from cubist_agents.export.onnx_files import describe_network, sample_games
 from cubist_agents.networks.master_features import MASTER_SEAT
 from cubist_agents.registry import shipped_weights
 from cubist_env import Deck, Game, Move, Rules, States, cubist_v0

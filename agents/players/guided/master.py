@@ -62,6 +62,7 @@ class GuidedSettings:
     temperature: float = 0.0
     regret_weight: float = 0.03  # in log-odds: a wide search finds the value network's errors
     depth: int = 1  # the mover's turns that it looks through
+    keeps_sculptures: bool = False  # whether the temperature may never make it waste a finished one
 
     def __post_init__(self) -> None:
         vars(self).update(
@@ -134,7 +135,7 @@ class Guided(LineAgent):
         for first in range(0, max(len(games), 1), together):
             rows, own = games[first : first + together], seeds[first : first + together]
             trees, found = self._grow(source, rows, own, settings), Found.blank(len(rows))
-            choose(trees, settings.regret_weight, noise, own, found)
+            choose(trees, settings.regret_weight, noise, settings.keeps_sculptures, own, found)
             yield trees, found
 
     def _find(self, source: Packed, games: Ints, seeds: Ints, settings: GuidedSettings) -> Found:
@@ -240,7 +241,7 @@ def with_settings(agent: Guided, settings: GuidedSettings) -> Guided:
 
 
 @entry
-def _search(
+def search_turns(
     request: Request, trees: Trees, limits: Limits, policy: Network, evaluator: ValueEvaluator
 ) -> None:
     denied, scored = view(request.denied, MoveSet), scratch(MoveRows)
@@ -291,7 +292,7 @@ class Master(Guided, Builtin):
     def _grow(self, source: Packed, games: Ints, seeds: Ints, settings: GuidedSettings) -> Trees:
         trees = _trees(len(games), limits := settings.limits)
         request = self._request(source, games, seeds)
-        _search(request, trees, limits, self._policy, ValueEvaluator.of(self._value))
+        search_turns(request, trees, limits, self._policy, ValueEvaluator.of(self._value))
         return trees
 
     def lines(self, source: Packed, games: Ints, seeds: Ints) -> tuple[Lines, Ints]:

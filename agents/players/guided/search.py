@@ -22,6 +22,7 @@ from cubist_env.kernels.jit import entry, kernel, method, small_kernel
 from cubist_env.kernels.memory import clear, copy, view, word
 from cubist_env.kernels.structs import Bytes, Floats, Floats32, Ints, Struct, Vector, field
 from cubist_env.packed import packed
+from cubist_env.rules.actions import COMPLETE, KIND_OF
 from cubist_env.rules.moves import make_move
 from cubist_env.rules.shapes import squares_of
 from cubist_env.rules.state import NONE, SEATS, Cards, Room, State
@@ -254,8 +255,32 @@ def _rank(tree: Trees, number: int, regret_weight: float) -> float:
 
 
 @kernel
-def _best_ending(tree: Trees, regret_weight: float, noise: float, seed: int) -> int:
-    """Set each ending's value, and give the best, less its regret and plus Gumbel noise."""
+def _finished(tree: Trees, number: int, seat: int) -> int:
+    """How many of the seat's workrooms have the shape of a card."""
+    rooms = 0
+    for room in view(tree.states[number], State).seats[seat].rooms:
+        rooms += room.missing[0] * room.missing[1] * room.missing[2] == 0
+    return rooms
+
+
+@kernel
+def _wastes_a_sculpture(tree: Trees, number: int, seat: int) -> bool:
+    """Whether the line to an ending spoils a finished sculpture, or leaves one unclaimed."""
+    left = _finished(tree, number, seat)
+    wastes = left > 0 and not view(tree.states[number], State).over
+    while number:
+        node = view(tree.nodes[number], GuidedNode)
+        number, before = node.parent, _finished(tree, node.parent, seat)
+        wastes, left = wastes or (before > left and KIND_OF[node.action] != COMPLETE), before
+    return wastes
+
+
+@kernel
+def _best_ending(tree: Trees, regret_weight: float, noise: float, seed: int, safe: int) -> int:
+    """Set each ending's value, and give the best, less its regret and plus Gumbel noise.
+
+    Unless `safe` is NONE, no ending but that one may waste a sculpture.
+    """
     root, best, best_rank = view(tree.states[0], State), 0, -np.inf
     for number in range(view(tree.tally, Tally).nodes):
         node = view(tree.nodes[number], GuidedNode)
@@ -266,7 +291,9 @@ def _best_ending(tree: Trees, regret_weight: float, noise: float, seed: int) -> 
             least = _NEVER * (1 if view(tree.states[number], State).over else 10)
             node.value = log(max(node.chances[root.current], least) / max(rest, least))
             rank = _rank(tree, number, regret_weight) + noise * gumbel(seed, number)
-            if rank > best_rank:
+            if rank > best_rank and (
+                safe in (NONE, number) or not _wastes_a_sculpture(tree, number, root.current)
+            ):
                 best, best_rank = number, rank
     return best
 
@@ -285,11 +312,19 @@ def _write_line(tree: Trees, number: int, line: Lines) -> int:
 
 
 @entry
-def choose(trees: Trees, regret_weight: float, noise: float, seeds: Ints, found: Found) -> None:
+def choose(
+    trees: Trees,
+    regret_weight: float,
+    noise: float,
+    keeps_sculptures: bool,
+    seeds: Ints,
+    found: Found,
+) -> None:
     for game in range(len(seeds)):
         tree = tree_of(trees, game)
-        best = _best_ending(tree, regret_weight, 0.0, 0)
-        chosen = _best_ending(tree, regret_weight, noise, seeds[game]) if noise else best
+        best = _best_ending(tree, regret_weight, 0.0, 0, NONE)
+        safe = best if keeps_sculptures else NONE
+        chosen = _best_ending(tree, regret_weight, noise, seeds[game], safe) if noise else best
         last = _write_line(tree, chosen, found.lines[game])
         found.lengths[game] = view(tree.nodes[last], GuidedNode).depth
         copy(found.best[game], view(tree.nodes[best], GuidedNode).chances)

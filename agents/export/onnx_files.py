@@ -19,14 +19,14 @@ from cubist_env.formats.files import check_replaceable, write_atomic
 from cubist_env.kernels.structs import Floats32, Ints
 from cubist_env.packed import Packed, packed
 
-from .arena.checkup import rare_positions
-from .networks.network import Network
-from .networks.policy import EFFECT, EFFECT_CODES, FIRST_NUMBER, KIND, KIND_CODES, score_moves
-from .networks.value import SEAT_FIELDS, TOWER_LAYERS, describe_seats, estimate_chances
-from .networks.weights import Weights
-from .play.conditions import Conditions
-from .play.runner import play_games
-from .registry import built_in
+from ..arena.checkup import rare_positions
+from ..networks.network import Network
+from ..networks.policy import EFFECT, EFFECT_CODES, FIRST_NUMBER, KIND, KIND_CODES, score_moves
+from ..networks.value import SEAT_FIELDS, TOWER_LAYERS, describe_seats, estimate_chances
+from ..networks.weights import Weights
+from ..play.conditions import Conditions
+from ..play.runner import play_games
+from ..registry import built_in
 
 FORMAT = "cubist-vectors/1"
 TOLERANCE = 1e-3
