@@ -84,6 +84,8 @@ def parse(words):
 
 def made_smaller(words):
     line = f"{shlex.join(words)} {SMALLER.get(words[0], '')}"
+    if words[0] == "export" and "--to" in words:  # tests/export builds each, from these kernels
+        return ["export", "--help"]
     if words[0] == "review" and "--agent" in words:
         line += " --takeover-games 1 --workers 1"
     if words[0] == "train":

@@ -46,7 +46,7 @@ def play(
     """Play, watch or review a game at a table in your browser.
 
     Each of two to four seats is 'you', for a person, or an agent. One agent alone plays you. With
-    none, your last game goes on if it is unfinished, or else you play easy.
+    none, your last game goes on if it is unfinished, or else you play grandmaster,rating=800.
     """
     from ..extras import require
 
@@ -65,7 +65,7 @@ def play(
     seats = named
     if len(seats) < 2:  # one name means a game against that agent
         seats = [PERSON, *(seat for seat in seats if seat != PERSON), RIVAL][:2]
-    with listen(port) as listener, compiling_ahead(DEFAULT_JUDGE, RIVAL, "planner"):
+    with listen(port) as listener, compiling_ahead(DEFAULT_JUDGE, "planner"):
         menu = Menu([*named, *agents], map(Deck.load, decks), given.get("judge"))
         deck, rules = next(iter(menu.decks.values())), as_rules(given.get("rules"))
         # The bare command goes on with any game. Any other must get the game that it describes.

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding as llvm
+from llvmlite import ir
 
 from cubist_env import CubistError, Deck, Rules
 from cubist_env.encoding.observation import OBSERVATION
@@ -23,6 +24,7 @@ from cubist_env.formats.files import check_replaceable, write_atomic
 from cubist_env.formats.notation import MOVES, parts_in_words
 from cubist_env.formats.packing import pack_deck
 from cubist_env.kernels.cache import cache_folder, read_cached, write_cached
+from cubist_env.kernels.dots import pair_sums
 from cubist_env.rules.actions import KINDS
 from cubist_env.rules.faults import REASONS
 from cubist_env.rules.invariants import BREACHES
@@ -98,10 +100,11 @@ def _header(
     calls: Calls, deck: Deck, settings: GuidedSettings, most: int, has_dial: bool, searches: bool
 ) -> str:
     """All that `cubist.c` is told by Python."""
-    seat, limits = STATE["seats"].base, GuidedSettings(1).limits
+    seat: Any = STATE["seats"].base
+    limits = GuidedSettings(1).limits
     numbers = {
         **{f"AT_{name.upper()}": field[1] for name, field in (STATE.fields or {}).items()},
-        "AT_POINTS": (seat.fields or {})["points"][1],
+        "AT_POINTS": seat.fields["points"][1],
         "SEAT_SIZE": seat.itemsize,
         "STATE_SIZE": STATE.itemsize,
         "OBSERVATION_SIZE": OBSERVATION.size,
@@ -191,7 +194,7 @@ def _build(
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if (kernels := read_cached(key)) is None:
-            (folder / "kernels.ll").write_text(_linked(calls), encoding="utf-8")
+            (folder / "kernels.ll").write_text(_linked(calls, system == _WASM), encoding="utf-8")
             _zig(folder, *flags, "-Wno-override-module", "-c", "kernels.ll", "-o", "kernels.o")
             write_cached(key, kernels := (folder / "kernels.o").read_bytes())
         sources = {name: (FILES / name).read_bytes() for name in ("cubist.c", "cubist.h")}
@@ -203,11 +206,14 @@ def _build(
         return {path.name: path.read_bytes() for path in sorted(made)}
 
 
-def _linked(calls: Calls) -> str:
+def _linked(calls: Calls, for_wasm: bool) -> str:
     """One module for no processor in particular, of which only the entries can be seen."""
-    whole, *others = map(llvm.parse_bitcode, calls.modules.values())
-    for other in others:
-        whole.link_in(other)
+    own = ir.Module()
+    if for_wasm:
+        pair_sums(own, for_wasm)
+    whole = llvm.parse_assembly(str(own))
+    for bitcode in calls.modules.values():
+        whole.link_in(llvm.parse_bitcode(bitcode))
     for value in (*whole.functions, *whole.global_variables):
         if value.name in calls.symbols:
             value.name, value.visibility = calls.symbols[value.name], "hidden"

@@ -88,7 +88,7 @@ class SessionManager:
         return (
             bool(session.steps)
             and not session.is_decided
-            and set(session.seats) <= set(self.menu.players)
+            and all(map(self.menu.offers, session.seats))
             and (wanted is None or (wanted[1].label, wanted[2]) == (game.deck.label, game.rules))
         )
 
@@ -113,7 +113,7 @@ class SessionManager:
             raise CubistError(f"{name}: the table holds games of up to {MAX_MOVES:,} moves")
         record.notes.pop(NOTE, None)
         # A name in a file is only a label. It seats an agent only if that one is on the menu.
-        seats = [seat if seat in self.menu.players else PERSON for seat in read_names(record)[-1]]
+        seats = [seat if self.menu.offers(seat) else PERSON for seat in read_names(record)[-1]]
         session = Session(record, seats, self._next_seed())
         session.stops_at = len(session.steps)
         session.seek(0 if session.game.is_over else session.stops_at)

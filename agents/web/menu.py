@@ -11,13 +11,18 @@ from cubist_env.seeds import hash_seed
 
 from ..judges import as_judge
 from ..players.agent import Agent
+from ..players.guided.dial import RATINGS
 from ..players.users import acting
 from ..registry import built_in, make
 from .session import PERSON, Session
 
-RIVAL = "easy"
-_LEVELS = ("easy", "medium", "hard", "champion", "master", "grandmaster")
-_BUILT_IN = (*_LEVELS, "ppo", "planner", "greedy", "random")
+DIAL = "grandmaster,rating="
+RIVAL = f"{DIAL}800"
+_RATED = {f"{DIAL}{rating}": rating for rating in RATINGS}
+_LEVELS = ("grandmaster", "master", "champion", "hard", "medium", "easy")
+_LISTED = (*_LEVELS, "ppo", "planner", "greedy", "random")
+_BUILT_IN = {*_RATED, *_LISTED}
+_STEP = 50  # by which a win raises the next setting, and a loss lowers it
 _PATIENCE = 5.0  # seconds that the table stands still for a user's bot
 
 
@@ -31,7 +36,7 @@ class Menu:
         named = [spec for spec in dict.fromkeys(agents) if spec != PERSON]
         for spec in named:
             _close(make(spec))  # so that a wrong name fails at the command, not at a move
-        self.players = (PERSON, *(spec for spec in named if spec not in _BUILT_IN), *_BUILT_IN)
+        self.players = (PERSON, *(spec for spec in named if spec not in _BUILT_IN), *_LISTED)
         shipped = (Deck.load(f"builtin:{name}") for name in ("standard", *SHIPPED))
         self.decks = {deck.label: deck for deck in (*decks, *shipped)}
 
@@ -45,8 +50,11 @@ class Menu:
         self._check_offered(seat)  # a saved game may have been played under another command
         return built_in(seat, seed) if seat in _BUILT_IN else make(seat, seed=seed)
 
+    def offers(self, seat: str) -> bool:
+        return seat in self.players or seat in _RATED
+
     def _check_offered(self, seat: str) -> None:
-        if seat not in self.players:
+        if not self.offers(seat):
             raise CubistError(f"{quote(seat)} is not offered: name it with --agent at the start")
 
     def deck(self, label: str, where: str = "") -> Deck:
@@ -56,6 +64,19 @@ class Menu:
         raise CubistError(
             f"{where}the deck {quote(label)} is not offered: name its file with --deck at the start"
         )
+
+
+def next_rating(session: Session) -> int | None:
+    """The setting to try after a person's game against the dial."""
+    ratings = [_RATED[seat] for seat in session.seats if seat in _RATED]
+    if not (session.game.is_over and ratings and len(ratings) + 1 == len(session.seats)):
+        return None
+    if PERSON not in session.seats or session.stops_at == len(session.steps):
+        return None
+    # With more rivals a win is rarer, so a loss counts for less.
+    has_won = session.seats.index(PERSON) in session.game.winners
+    rating = round(sum(ratings) / len(ratings) + (_STEP if has_won else -_STEP / len(ratings)), -1)
+    return min(max(int(rating), RATINGS[0]), RATINGS[-1])
 
 
 def _close(agent: object) -> None:

@@ -15,13 +15,14 @@ from cubist_env.render.table import COLOUR_NAMES, Column, Columns, Die, Seat, Ta
 from cubist_env.rules.options import OPTIONS
 
 from ..judges import Judge
+from ..players.guided.dial import RATINGS
 from ..study.analysis import analyse
 from ..study.review import BLUNDER, review
 from ..words import line_in_words, rulebook, table_of
 from .choices import choices, choices_for
 from .endings import ending, forfeits_in, is_stopped, shares
 from .manager import MAX_UPLOAD, SessionManager
-from .menu import RIVAL, Menu
+from .menu import DIAL, RIVAL, Menu, next_rating
 from .saved import TableNote
 from .session import PERSON, Session, check_line
 
@@ -48,6 +49,7 @@ def menu_view(menu: Menu) -> Json:
     return {
         "person": PERSON,
         "rival": RIVAL,
+        "dial": {"prefix": DIAL, "min": RATINGS[0], "max": RATINGS[-1]},
         "judge": printable(menu.judge.name),
         "players": menu.players,
         "decks": list(menu.decks),
@@ -99,6 +101,7 @@ def table_view(manager: SessionManager) -> Json:
         "round": table.round,
         "status": result["headline"] if result else table.status,
         "ending": result,
+        "nextRating": next_rating(session),
         "task": table.prompt if playing else "",
         "options": table.options,
         "deck": position["deck"],

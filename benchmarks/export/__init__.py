@@ -54,9 +54,8 @@ def node(script):
 def in_node(folder, games, rating=None):
     shutil.copy(HERE / "play.js", folder)
     call = f"play('{folder.as_uri()}', {games}, {rating or 'undefined'})"
-    return node(
-        f"import {{ play }} from '{folder.as_uri()}/play.js'; console.log(JSON.stringify(await {call}))"
-    )
+    imports = f"import {{ play }} from '{folder.as_uri()}/play.js';"
+    return node(f"{imports} console.log(JSON.stringify(await {call}))")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from .memory import span
 
 WIDE, AT_ONCE = 64, 4
 _I8, _I16, _I32, _I64 = map(ir.IntType, (8, 16, 32, 64))
-_SUMS = ir.VectorType(_I32, WIDE)
+_SUMS, _PAIRS = ir.VectorType(_I32, WIDE), ir.VectorType(_I16, 2 * WIDE)
 
 
 def _at(call: tuple[Any, ...], argument: int, kind: Any, start: Any, count: int = WIDE) -> Any:
@@ -39,6 +39,30 @@ def _products(builder: Any, a: Any, b: Any) -> Any:
     return builder.mul(builder.sext(a, wide), builder.sext(b, wide))
 
 
+def pair_sums(module: Any, for_wasm: bool = False) -> Any:
+    """Each pair's two products, added. It is a function so that WebAssembly can have its own."""
+    kind = ir.FunctionType(_SUMS, [_PAIRS] * 2)
+    if (function := cgutils.get_or_insert_function(module, kind, "cubist_pair_sums")).blocks:
+        return function
+    function.attributes.add("alwaysinline")
+    builder = ir.IRBuilder(function.append_basic_block())
+    if not for_wasm:
+        function.linkage, both = "linkonce_odr", _products(builder, *function.args)
+        builder.ret(builder.add(*(_pick(builder, both, range(n, 2 * WIDE, 2)) for n in (0, 1))))
+        return function
+    # LLVM does not find that instruction by itself in so wide a vector.
+    kind = ir.FunctionType(ir.VectorType(_I32, 4), [ir.VectorType(_I16, 8)] * 2)
+    dot, sums = ir.Function(module, kind, "llvm.wasm.dot"), _SUMS(None)
+    for first in range(0, WIDE, 4):
+        lanes = range(2 * first, 2 * first + 8)
+        four = builder.call(dot, [_pick(builder, each, lanes) for each in function.args])
+        for lane in range(4):
+            number = builder.extract_element(four, _I32(lane))
+            sums = builder.insert_element(sums, number, _I32(first + lane))
+    builder.ret(sums)
+    return function
+
+
 @intrinsic(
     lambda _, sums, table, start, pairs, places, at: types.none(
         sums, table, types.int64, pairs, places, types.int64
@@ -56,8 +80,8 @@ def add_products(*call: Any) -> None:
         row = builder.add(start, builder.mul(place, _I64(2 * WIDE)))
         weights = builder.load(_at(call, 1, _I16, row, 2 * WIDE), align=2)
         pair = builder.bitcast(builder.load(_at(call, 3, _I32, place, 1), align=2), _I32)
-        both = _products(builder, weights, builder.bitcast(_repeated(builder, pair), weights.type))
-        parts.append(builder.add(*(_pick(builder, both, range(n, 2 * WIDE, 2)) for n in (0, 1))))
+        pairs = builder.bitcast(_repeated(builder, pair), _PAIRS)
+        parts.append(builder.call(pair_sums(builder.module), [weights, pairs]))
     # The sums come last, so that one call need not wait for the products of the one before.
     sums = _at(call, 0, _I32, _I64(0))
     builder.store(reduce(builder.add, [*parts, builder.load(sums, align=4)]), sums, align=4)

@@ -396,3 +396,18 @@ def test_an_error_does_not_outlive_the_next_file(table):
     expect(table.page.locator("#error")).to_be_visible()
     table.open(played(moves=0).start)
     assert table.page.locator("#error").is_hidden()
+
+
+def test_the_dial_seats_an_opponent_and_a_win_suggests_the_next_setting(table):
+    page = table.page
+    table.point("#new-game")
+    page.select_option("[name=seat1]", "grandmaster,rating=")
+    page.get_by_role("slider").fill("930")
+    table.point("#setup .primary")
+    expect(page.locator(".seat .name").last).to_have_text("grandmaster,rating=930")
+    table.open(after(race(), "build 4 A 3,0").record(["you", "grandmaster,rating=930"]).dumps())
+    table.point("#review")
+    table.click("sculpture:0")
+    expect(page.locator("#result")).to_contain_text("Next, try a rating of 980.")
+    table.point("#new-game")
+    expect(page.get_by_role("slider")).to_have_value("980")

@@ -17,7 +17,7 @@ export function drawControls() {
   const { seats, front, phase, ending, news } = board();
   const seat = seats[front];
   const text = prompt(seat);
-  const said = ending ? [...ending.causes, ...ending.scores] : news;
+  const said = ending ? [...ending.causes, ...ending.scores, ...suggestion(state.table)] : news;
   const notice = state.notice || state.warned || state.restarted;
   const controls = $("#controls");
   controls.style.setProperty("--seat", colour(seat.number));
@@ -38,6 +38,8 @@ export function drawControls() {
   const spoken = [$("#prompt").innerText, ...said].join(" ");
   if ($("#spoken").textContent !== spoken) $("#spoken").textContent = spoken;
 }
+
+const suggestion = ({ nextRating }) => (nextRating ? [`Next, try a rating of ${nextRating}. New game has it set.`] : []);
 
 function lines(id, texts) {
   return texts.length > 0 && el("div", { id }, texts.map((text) => el("p", {}, text)));

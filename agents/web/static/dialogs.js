@@ -47,8 +47,19 @@ function ask(title, isFresh) {
 function seatField({ name }, seat) {
   const { menu, table } = state;
   const chosen = (fresh ? table.seats[seat]?.player : seatsToPlayOn()[seat]) ?? menu.rival;
-  const option = (player) => el("option", { value: player, selected: player === chosen }, player === menu.person ? "a person" : player);
-  return el("label", { "--seat": colour(seat) }, el("span", {}, el("span.swatch"), name), el("select", { name: `seat${seat}` }, menu.players.map(option)));
+  const { prefix, min, max } = menu.dial;
+  const isRated = chosen.startsWith(prefix) && !menu.players.includes(chosen);
+  const words = { [menu.person]: "a person", [prefix]: "an opponent rated…" };
+  const option = (player) => el("option", { value: player, selected: player === (isRated ? prefix : chosen) }, words[player] ?? player);
+  const rating = (isRated && fresh && table.nextRating) || (isRated ? chosen : menu.rival).slice(prefix.length);
+  const dial = el("input", { type: "range", min, max, step: 10, value: rating, "aria-label": `${name}'s rating`, oninput: showSeats });
+  const select = el("select", { name: `seat${seat}`, onchange: showSeats }, [menu.person, prefix, ...menu.players.slice(1)].map(option));
+  return el("div", { "--seat": colour(seat) }, el("label", {}, el("span", {}, el("span.swatch"), name), select), el("label.dial", {}, el("output"), dial));
+}
+
+function chosenPlayer(field) {
+  const { value } = $("select", field);
+  return value === state.menu.dial.prefix ? value + $("input", field).value : value;
 }
 
 function ruleField(option) {
@@ -73,6 +84,10 @@ function showSeats() {
   for (const row of $$("#setup-seats, .by-seat", form)) {
     [...row.children].forEach((field, seat) => (field.hidden = seat >= fields.count.value));
   }
+  for (const field of $("#setup-seats").children) {
+    $(".dial", field).hidden = $("select", field).value !== state.menu.dial.prefix;
+    $("output", field).value = $("input", field).value;
+  }
 }
 
 fields.count.addEventListener("change", showSeats);
@@ -80,7 +95,7 @@ fields.count.addEventListener("change", showSeats);
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   setup.close();
-  const seats = $$("#setup-seats label:not([hidden]) select").map((select) => select.value);
+  const seats = $$("#setup-seats > :not([hidden])").map(chosenPlayer);
   const rules = Object.fromEntries(state.menu.options.map(chosenRule));
   if (fresh) deal({ seats, deck: fields.deck.value, rules });
   else playOn(seats);
