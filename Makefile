@@ -107,7 +107,7 @@ $(VENV)/.has-base: pyproject.toml constraints.txt | $(BIN)/python
 
 # The kernels compile on one core while the large extras install on another.
 $(VENV)/.has-dev: $(VENV)/.has-base
-	LOKY_MAX_CPU_COUNT=1 $(BIN)/cubist compile & $(INSTALL) ".[dev,train,web,cluster,export]" && wait $$!
+	LOKY_MAX_CPU_COUNT=1 $(BIN)/cubist compile & $(INSTALL) ".[dev,train,web,cluster,export,llm]" && wait $$!
 	@touch $@
 
 $(BIN)/python:

@@ -1,5 +1,5 @@
 from .arena.benchmark import benchmark
-from .players.agent import Agent, HasBestTurns, HasPriors, HasSearch, HasValues
+from .players.agent import Agent, HasBestTurns, HasPriors, HasSearch, HasValues, NoLine
 from .players.builtin import Builtin
 from .players.guided.master import Master, Searched
 from .players.guided.search_with import ModelSearch, search_with
@@ -21,6 +21,7 @@ __all__ = [
     "HasValues",
     "Master",
     "ModelSearch",
+    "NoLine",
     "Policy",
     "Searched",
     "analyse",

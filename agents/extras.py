@@ -9,6 +9,7 @@ _MODULES = {
     "web": ("fastapi", "uvicorn"),
     "cluster": ("distributed",),
     "export": ("onnx", "onnxruntime", "ziglang"),
+    "llm": ("openai",),
     "openspiel": ("pyspiel",),
     "bench": ("pyspiel", "pgx", "pygame"),
 }

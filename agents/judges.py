@@ -135,7 +135,7 @@ def as_judge(given: Any = None) -> Judge:
     if given is None:
         return Judge(DEFAULT_JUDGE, default_agent())
     if isinstance(given, str | os.PathLike):
-        if (name := parse(given)).kind in ("program", "sb3"):
+        if (name := parse(given)).kind in ("program", "sb3", "llm"):
             raise CubistError(f"{name} only plays, so it cannot judge; a judge is {KINDS}")
         if name.kind == "class":
             return _with_values(Judge(name.text, Bot.named(name.text)))

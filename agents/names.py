@@ -17,8 +17,8 @@ from platformdirs import user_data_dir
 from cubist_env.checks import CubistError, flag, one_of, quote
 from cubist_env.declared import CHECKED_IN_USE, Check, real, whole
 
-Kind = Literal["builtin", "weights", "class", "program", "sb3"]
-PREFIXES: dict[str, Kind] = {"builtin": "builtin", "cmd": "program", "sb3": "sb3"}
+Kind = Literal["builtin", "weights", "class", "program", "sb3", "llm"]
+PREFIXES: dict[str, Kind] = {"builtin": "builtin", "cmd": "program", "sb3": "sb3", "llm": "llm"}
 
 
 class Preset(NamedTuple):
@@ -71,7 +71,7 @@ _WORDS = {"true": True, "false": False, "none": None}
 class AgentName:
     kind: Kind  # "weights" for any text of no other kind, whether or not there is such a file
     text: str  # as results show it: all that was written, but for a label and `builtin:`
-    target: str  # a built-in name, a path, `file.py:Class`, `module:Class` or a command line
+    target: str  # a built-in name, a path, `file.py:Class`, `module:Class`, a model or a command
     tail: str = ""  # the options as they were written, each after its comma
     label: str | None = None
     is_bare: bool = False  # a built-in name with no prefix, which a file might have too
@@ -83,7 +83,7 @@ class AgentName:
     @property
     def is_bot(self) -> bool:
         """Whether it is a user's code, which plays under a referee."""
-        return self.kind in ("class", "program")
+        return self.kind in ("class", "program", "llm")
 
     @property
     def pinned(self) -> str:
@@ -156,6 +156,9 @@ def parse(given: str | os.PathLike[str], labelled: bool = False) -> AgentName:
     if not os.path.isfile(text):
         if kind == "program":
             return AgentName(kind, text, rest)
+        if kind == "llm":
+            model, comma, options = rest.partition(",")
+            return AgentName(kind, text, model.strip(), comma + options)
         if kind not in (None, "builtin"):
             return AgentName(kind, text, *_split_path(rest))
         # Weights with a colon in their name take options too.

@@ -60,6 +60,7 @@ def make(
             - `"bot.py:Class"` or `"module:Class"`, for a Python bot. If it imports a module of
               the same name as another bot's, it plays from a process of its own.
             - `"cmd:node bot.js"`, for a program that speaks the bot protocol.
+            - `"llm:MODEL,url=URL"`, for a language model behind a chat endpoint.
             - `"sb3:model.zip"`, for a MaskablePPO model. The file is unpickled, which can run any
               code in it. The model itself may be given too.
             - A class or a function that makes an agent. An agent itself is returned as it is.

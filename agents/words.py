@@ -187,7 +187,7 @@ def _top(cell: Cell | None, columns: Columns) -> int:
     return next((column.dice[-1].value for column in columns if column.cell == cell), 0)
 
 
-def rulebook(rules: Rules, players: int) -> dict[str, Any]:
+def rulebook(rules: Rules, players: int, is_on_page: bool = True) -> dict[str, Any]:
     """The rules in force, with no number of its own. A section is a heading and its paragraphs."""
     to_end, each = plural(rules.sculptures_to_end, "card"), plural(rules.museum_points, "point")
     touched = "every column" if rules.neighbours == "all" else "at least one column"
@@ -212,8 +212,9 @@ def rulebook(rules: Rules, players: int) -> dict[str, Any]:
             "On top of a die goes the same value.",
             f"Beside dice goes one more or one less than the bottom die of {touched} that it "
             "touches. A 1 and a 6 are not neighbours.",
-            f"A sculpture fits in {SIDE} × {SIDE} cells and is at most {SIDE} high. Each is drawn "
-            "twice, in the round and from above, and you can point at either.",
+            f"A sculpture fits in {SIDE} × {SIDE} cells and is at most {SIDE} high."
+            + " Each is drawn twice, in the round and from above, and you can point at either."
+            * is_on_page,
         ],
         "Cards": [
             "When a workroom has exactly a card's shape, claim the card. The shape may be turned "
@@ -224,12 +225,13 @@ def rulebook(rules: Rules, players: int) -> dict[str, Any]:
             "A bonus die stays with you until you spend it as any one of its faces. An equal die "
             "in your tray is spent first, and then the bonus die with the fewest faces.",
             "To spend another of your bonus dice with that face, you fix it first: from then on it "
-            "shows only that face. The page does this for you when you pick a face and a place. "
-            "You need the Fix button only to choose several dice for one bid.",
+            "shows only that face."
+            + " The page does this for you when you pick a face and a place. You need the Fix "
+            "button only to choose several dice for one bid." * is_on_page,
         ],
         "The museum": [
             "Only bonus dice go there, by the same placing rules, inside the plan, and never so "
-            "that the rest could not be finished. The white cornerstone belongs to nobody."
+            "that the rest could not be finished. The cornerstone belongs to nobody."
         ],
         "Artists": [
             "Bid as many equal dice as an artist costs. From your next turn on you can use the "

@@ -22,7 +22,8 @@ def _register_gymnasium_envs() -> None:
     listed = EntryPoints(each for d in distributions(name="cubist-env") for each in d.entry_points)
     single, vector = listed.select(group="cubist.envs"), listed.select(group="cubist.vector_envs")
     for name in sorted(single.names):
-        gymnasium.register(name, single[name].value, vector_entry_point=vector[name].value)
+        batched = vector[name].value if name in vector.names else None
+        gymnasium.register(name, single[name].value, vector_entry_point=batched)
 
 
 _register_gymnasium_envs()

@@ -83,7 +83,7 @@ def check_bot(agent: Any, conditions: Conditions) -> Iterator[Finding]:
 
 
 def _failure(check: str, forfeit: Forfeit) -> Finding:
-    return Finding(check, False, ADVICE[forfeit.cause], forfeit)
+    return Finding(check, False, ADVICE.get(forfeit.cause, ""), forfeit)
 
 
 def rare_positions(players: int, conditions: Conditions) -> dict[str, Game]:

@@ -17,7 +17,14 @@ from ..judges import as_judge
 from ..play.conditions import Agents, Conditions, enter
 from ..play.folders import check_records, claimed, write_records
 from ..play.matches import Match, Scoresheet, play_matches, seatings
-from ..play.referee import TRIAL_GAMES, Forfeit, forfeit_lines, stderr_lines, timed_out_at_first
+from ..play.referee import (
+    TRIAL_GAMES,
+    Forfeit,
+    forfeit_lines,
+    stderr_lines,
+    timed_out_at_first,
+    token_lines,
+)
 from ..play.takeover import Takeover
 from ..results import Result, if_set, table_text, with_interval
 from ..stats import Estimate, SequentialTest, Verdict, mean, share, watched_share
@@ -38,6 +45,7 @@ class Standing(Result):
         score: Its mean score.
         by_seat: Its share of the wins in each seat.
         forfeits: How many games it lost by its own fault.
+        tokens: How many it used, if it is a language model.
     """
 
     name: str
@@ -46,6 +54,7 @@ class Standing(Result):
     score: Estimate
     by_seat: tuple[Estimate, ...]
     forfeits: int = 0
+    tokens: int = 0
 
     WRITERS = {
         "win_rate": with_interval,
@@ -110,6 +119,7 @@ class Evaluation(Result):
         lines = [heading, "", table_text(rows), ""]
         if self.judge is not None:
             lines.append(printable(f"Luck was judged by {self.judge}."))
+        lines += token_lines((agent.name, agent.tokens) for agent in self.agents)
         return "\n".join([*lines, *incident_lines(self)])
 
 
@@ -134,6 +144,7 @@ class NeverPlayed(CubistError):
             where = f"game {first.game} of seed {result.conditions.seed}"
             lines.append(printable(f"{name} {what}. In {where} ({first.cause}): {first.detail}"))
             lines += stderr_lines(first)
+        lines += token_lines((agent.name, agent.tokens) for agent in result.agents)
         return "\n".join(lines)
 
 
@@ -157,6 +168,7 @@ class Comparison(Result):
         never_played: The names of those that forfeited and played no game to its end. If there
             is one, the verdict is "undecided".
         judge: The name of the judge of luck, or None without `adjust_luck`.
+        tokens: How many `new` and `old` used, if they are language models.
     """
 
     verdict: Verdict
@@ -173,6 +185,7 @@ class Comparison(Result):
     conditions: Conditions
     never_played: tuple[str, ...] = ()
     judge: str | None = None
+    tokens: tuple[int, int] = (0, 0)
 
     FORMAT = "cubist-comparison/1"
     WRITERS = {"win_rate": with_interval, "adjusted": with_interval, "judge": if_set}
@@ -186,6 +199,7 @@ class Comparison(Result):
                 f"{self.new} won {self.win_rate.value:.1%} against {self.old}.",
                 f"Adjusted for luck: {self.adjusted:.1%}, as judged by {self.judge}.",
             ]
+        lines += token_lines(zip((self.new, self.old), self.tokens, strict=True))
         verdict = printable(f"{self.verdict.upper()}: {self._reason()}")
         return "\n".join([*map(printable, lines), *incident_lines(self), "", verdict])
 
@@ -257,6 +271,7 @@ def _standing(match: Match, results: Scoresheet, index: int) -> Standing:
         score=mean(results.scores[..., index].mean(axis=1)),
         by_seat=tuple(share(shares[there]) for there in seats),
         forfeits=int(results.forfeited[..., index].sum()),
+        tokens=round(results.tokens[index]),
     )
 
 
@@ -333,5 +348,6 @@ def compare(new: Any, old: Any, **given: Unpack[CompareOptions]) -> Comparison:
         error=test.error,
         win_rate=watched_share(results.shares[..., 0].mean(axis=1)),
         adjusted=None if match.judge is None else watched_share(adjusted),
+        tokens=(round(results.tokens[0]), round(results.tokens[1:].sum())),
         **facts,
     )

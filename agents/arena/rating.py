@@ -23,7 +23,15 @@ from ..judges import as_judge
 from ..play.conditions import Conditions, Entrant, bots_running, enter
 from ..play.folders import claimed
 from ..play.options import ClockOptions
-from ..play.referee import STAND_IN, Fixture, Forfeit, Referee, first_of_each_kind, stderr_lines
+from ..play.referee import (
+    STAND_IN,
+    Fixture,
+    Forfeit,
+    Referee,
+    first_of_each_kind,
+    stderr_lines,
+    token_lines,
+)
 from ..play.rollouts import Playouts
 from ..play.runner import Runner
 from ..play.workers import run_blocks
@@ -61,6 +69,7 @@ class Rating(Result):
         against: The name of the agent given as `against`, or None.
         more: How much more this agent lost than that one, on the same decisions, or None.
         report: The page of its worst positions, or None with no `out`.
+        tokens: How many it used, if it is a language model.
     """
 
     name: str
@@ -75,6 +84,7 @@ class Rating(Result):
     against: str | None = None
     more: Estimate | None = None
     report: Path | None = None
+    tokens: int = 0
 
     FORMAT = "cubist-rating/1"
     WRITERS = {"report": unwritten}
@@ -92,6 +102,7 @@ def _summary(rating: Rating) -> Iterator[str]:
     if rating.more is not None:
         yield f"That is {rating.more:+.2%} more than {rating.against}."
     yield f"Lines that the set lacks, and that were rolled out for it: {rating.valued:,}"
+    yield from token_lines([(rating.name, rating.tokens)])
     for forfeit, count in first_of_each_kind(rating.forfeits):
         yield (
             f"It lost its whole chance in {plural(count, 'decision')} ({forfeit.cause}). First in "
@@ -105,6 +116,7 @@ class _Answer(NamedTuple):
     loss: float
     is_valued: bool = False
     forfeit: Forfeit | None = None
+    tokens: float = 0
 
 
 def rate(agent: Any, **given: Unpack[RateOptions]) -> Rating:
@@ -133,7 +145,10 @@ def rate(agent: Any, **given: Unpack[RateOptions]) -> Rating:
         forfeits = tuple(answer.forfeit for answer in answers if answer.forfeit)
         valued = sum(answer.is_valued for answer in answers)
         found = len(decisions), valued, forfeits, costs.kinds, costs.worst, losses, labels
-        rating = Rating(entrant.name, _mean(losses), *found, report=out and out / PAGE)
+        tokens = round(sum(answer.tokens for answer in answers))
+        rating = Rating(
+            entrant.name, _mean(losses), *found, report=out and out / PAGE, tokens=tokens
+        )
         for rival in rivals:
             more = losses - [answer.loss for answer in _ask(rival, decisions, options)]
             rating = replace(rating, against=rival.name, more=_mean(more))
@@ -211,7 +226,8 @@ def _answers(entrant: Entrant, conditions: Conditions, block: Sequence[Decision]
         forfeits = {f.game: replace(f, game=asked[f.game].number) for f in referee.forfeits}
         for row, each in enumerate(asked):
             lost = _Answer((), each.lines[0].won, forfeit=forfeits.get(row))
-            answers[each.number] = lost if lost.forfeit else _priced(each, noted[row])
+            answer = lost if lost.forfeit else _priced(each, noted[row])
+            answers[each.number] = answer._replace(tokens=referee.tokens[row].sum())
     return [answers[each.number] for each in block]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import io
+import json
 import os
 import re
 import secrets
@@ -24,6 +25,7 @@ from cubist_env.checks import quote
 from ..names import AgentName, parse, parse_class
 from .classes import FILE_MODULE, check_maker, imports, users_path, whole_path
 
+_MODELS = f"{__package__}.llm"
 WINDOWS = os.name == "nt"
 
 # A quoted stretch, or a character that is plain text in a Windows path and not to a shell.
@@ -43,6 +45,11 @@ class Bot:
     @property
     def is_python(self) -> bool:
         return self.python is not None
+
+    @property
+    def has_move_time(self) -> bool:
+        """A language model has its client's own limit in place of that."""
+        return self.home != _MODELS
 
     @property
     def command(self) -> tuple[str, ...]:
@@ -71,6 +78,11 @@ class Bot:
     def named(spec: str, folder: str | None = None) -> Bot:
         if (name := parse(spec)).kind == "program":
             return Bot(words=_split_words(name, folder), folder=folder)
+        if name.kind == "llm":
+            from .llm import LanguageModel  # late, since a bot's host needs none of it
+
+            LanguageModel(name.target, **name.options())  # refused now, if it is wrongly named
+            spec = f"{_MODELS}:LanguageModel,model={json.dumps(name.target)}{name.tail}"
         (found := parse_class(spec)).options()  # refused now, if they cannot be read
         found = found.moved(found.home.replace(os.sep, "/"))
         return Bot(python={"path": users_path(), "spec": str(found)}, folder=folder)

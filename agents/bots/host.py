@@ -27,7 +27,7 @@ from cubist_env.rules.state import State
 from cubist_env.states import states_in
 
 from ..names import parse_class
-from ..players.agent import batch_method
+from ..players.agent import NoLine, batch_method
 from .classes import OURS, add_folder, describe, find_class, make_anew
 
 Message = dict[str, Any]
@@ -142,13 +142,14 @@ class Host:
         from ..players.users import BadAnswer
 
         self.bot.tell_time(message.get("time_left"))
-        source = _positions(message)
+        source, before = _positions(message), _tokens(self.bot.made)
         try:
             lines = self.player.ask(states_in(source, source.rows), message["seeds"])
         except BadAnswer as error:
             return self.reply("lines", str(error))
-        lines = [[m if type(m) is int else _written(m) for m in line] for line in lines]
-        self.reply("lines", [line[0] if len(line) == 1 else line for line in lines])
+        lines = [[m if type(m) is int else _sent(m) for m in line] for line in lines]
+        bare = [line[0] if len(line) == 1 else line for line in lines]
+        self.reply("lines", [bare, _tokens(self.bot.made) - before])
 
     def move(self, message: Message) -> None:
         """Each move goes as it is made, so that each is timed, and a fault shows where it was."""
@@ -169,6 +170,16 @@ def _positions(message: Message) -> Packed:
     rows = np.zeros((len(sent), State.size), np.uint8)
     rows[:, OFFSETS["deck"] :] = sent
     return Packed(rows, message["variants"])
+
+
+def _tokens(bot: Any) -> int:
+    return used if type(used := getattr(bot, "tokens", 0)) is int else 0
+
+
+def _sent(move: Any) -> Any:
+    if isinstance(move, NoLine):
+        return {"cause": str(move.cause)[:40], "detail": str(move.detail)[:500]}
+    return _written(move)
 
 
 def _written(move: Any) -> str:

@@ -22,8 +22,9 @@ from cubist_env.game import goes_on, refusal
 from cubist_env.kernels.structs import Ints
 from cubist_env.packed import OFFSETS, Packed, packed
 
+from ..players.agent import NoLine
 from .bot import Bot
-from .clock import Clock
+from .clock import MAX_TIME, Clock
 from .process import GRACE, Child, Fault, Log
 
 FORMAT = "cubist-bot/1"
@@ -63,7 +64,8 @@ class Connection:
         self.is_batched = False  # whether what was last started takes `lines`
         self.asked = 0  # the answers that have been waited for on the clock
         self.spent = self.slowest = 0.0  # the seconds that they took in all, and at most
-        self.launches = 0
+        self.launches = self.tokens = 0
+        self._has_move_time = bot.has_move_time
         self._child: Child | None = None
         self._variants: object = None  # the decks and rules that the host was last sent
         self._log = Log()
@@ -156,10 +158,12 @@ class Connection:
     def lines(self, source: Packed, games: Ints, seeds: Ints, spent: list[float]) -> list[Any]:
         """A batched bot's line for each row, not yet checked. Each row adds to its time."""
         message = {"type": "lines", "seeds": seeds.tolist(), **self._positions(source, games)}
-        lines = read_reply(self._ask_on_clock(message, spent), "lines")
-        if isinstance(lines, str):
-            raise Fault("bad reply", lines)
-        return [line if type(line) is list else [line] for line in lines]  # one move comes bare
+        if isinstance(reply := read_reply(self._ask_on_clock(message, spent), "lines"), str):
+            raise Fault("bad reply", reply)
+        lines, tokens = reply
+        self.tokens += tokens
+        # One move comes bare, and so does the reason that a row has none.
+        return [x if type(x) is list else [NoLine(**x) if type(x) is dict else x] for x in lines]
 
     def end(self, game: Game, shares: list[float]) -> None:
         if self._child is not None:
@@ -180,7 +184,8 @@ class Connection:
 
     def _ask_on_clock(self, message: Message, spent: list[float]) -> bytes:
         """The games share the time alike, so it is waited for until none would have any left."""
-        seconds, bank = self.clock.move_time, self.clock.game_time
+        seconds = limit = self.clock.move_time if self._has_move_time else MAX_TIME
+        bank = self.clock.game_time
         if bank is not None:
             message["time_left"] = bank - max(spent)
             seconds = min(seconds, max(bank - min(spent), 0))
@@ -188,7 +193,7 @@ class Connection:
         try:
             return self._ask(message, len(spent) * seconds)
         except Fault as fault:
-            if fault.cause == "timeout" and seconds < self.clock.move_time:
+            if fault.cause == "timeout" and seconds < limit:
                 raise self.overrun() from None
             raise
         finally:

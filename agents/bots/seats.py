@@ -22,7 +22,7 @@ def find_bot(name: AgentName, seed: int = 0) -> Any:
     if not (bot := Bot.named(name.text)).is_python:
         return ProgramAgent(bot, seed)
     if admit(bot.home):
-        return find_class(name)
+        return find_class(bot.spec if bot.spec and name.kind == "llm" else name)
     # Here it would get another bot's modules, or give that bot its own.
     anywhere = name.moved(os.path.abspath(name.home)) if name.is_file else name
     bot = Bot(python={"path": [*users_path(), os.getcwd()], "spec": str(anywhere)})

@@ -34,6 +34,7 @@ def use_every_part() -> None:
     from ..networks.policy import score_moves
     from ..play.runner import play_games
     from ..players.guided.search_with import search_with
+    from ..prompts import table_text
     from ..registry import built_in, shipped_weights
     from ..study.analysis import analyse
     from ..study.review import review
@@ -51,7 +52,7 @@ def use_every_part() -> None:
     outsider = SimpleNamespace(plan_batch=built_in("planner").plan_batch)  # its lines are checked
     played = play_games([outsider, built_in("champion")], [0], max_rounds=3)
     review(played.record(0)), review(played.record(0), judge="champion")
-    analyse(game, 1, 1)
+    analyse(game, 1, 1), table_text(game)
     built_in("ppo").priors(states := States.of(game))  # type: ignore[attr-defined]
     guided: Any = built_in("grandmaster")
     for agent in (guided, search_with(guided, 1)):

@@ -17,8 +17,8 @@ from ..names import PRESETS
 PATH = click.Path(readable=False, path_type=Path)  # whoever opens it says what is wrong with it
 SEED = replace(whole(0, 2**63 - 1), span="0 to 2^63 - 1")
 AGENT_FORMS = (
-    "An agent is a weights file, a run's folder, file.py:Class, module:Class, cmd:PROGRAM or one "
-    f"of these: {', '.join(name for name in PRESETS if '-' not in name)}."
+    "An agent is a weights file, a run's folder, file.py:Class, module:Class, cmd:PROGRAM, "
+    f"llm:MODEL,url=URL or one of these: {', '.join(name for name in PRESETS if '-' not in name)}."
 )
 
 _METAVARS = {int: "N", float: "X"}

@@ -15,7 +15,7 @@ import click
 from cubist_env import CubistError
 from cubist_env.checks import printable
 
-from . import arena, bots, compile, deck, export, learning, play, study
+from . import arena, bots, compile, deck, export, learning, play, study, text
 
 _COMMANDS = [  # in the order that --help shows them
     play.play,
@@ -30,6 +30,7 @@ _COMMANDS = [  # in the order that --help shows them
     study.analyse,
     study.review,
     study.study,
+    text.puzzles,
     deck.app,
     bots.bot,
     export.export,

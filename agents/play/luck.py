@@ -14,6 +14,8 @@ from cubist_env import Game, Move, Record, States
 from cubist_env.formats.notation import Outcome
 from cubist_env.kernels.structs import Floats, Ints
 
+from ..decisions import after
+
 #: From positions to an array (positions, players) of each seat's chance of winning.
 Values = Callable[[States], Floats]
 # Imaginary luck, about a seed's worth, that was all real. A weight begins at 1, as the judge says.
@@ -89,6 +91,11 @@ def total_luck(record: Record, values: Values) -> Floats:
     """(players,): each seat's luck over the whole game, in shares of the win."""
     nothing = np.zeros(len(record.start["players"]))
     return sum((luck.change for luck in luck_along(record, values)), nothing)
+
+
+def line_worth(game: Game, line: Sequence[Move], values: Values) -> Floats:
+    """Each seat's chance after a line, averaged over the roll or draw that ends it."""
+    return values(States.of(ended := after(game, line)))[0] - total_luck(ended.record(), values)
 
 
 def luck_weights(shares: Floats, luck: Floats, earlier_only: bool = False) -> Floats:

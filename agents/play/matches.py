@@ -71,6 +71,7 @@ class Scoresheet:
     cut_off: NDArray[np.bool_]  # (seeds, games)
     seconds: Floats  # (entrants,): how long a bot took over all its moves
     moves: Floats  # (entrants,): and how many those were
+    tokens: Floats  # (entrants,): and those that a language model used
     forfeits: list[Forfeit] = field(default_factory=list)
     records: dict[int, str] = field(default_factory=dict)  # by game number
     stderr: dict[str, str] = field(default_factory=dict)  # by name
@@ -79,7 +80,7 @@ class Scoresheet:
     def blank(seeds: int, players: int) -> Scoresheet:
         shares, scores, luck = np.zeros((3, seeds, players, players))
         return Scoresheet(
-            shares, scores, luck, np.zeros((seeds, players), bool), *np.zeros((2, players))
+            shares, scores, luck, np.zeros((seeds, players), bool), *np.zeros((3, players))
         )
 
     @staticmethod
@@ -90,8 +91,8 @@ class Scoresheet:
             for name in ("shares", "scores", "luck", "cut_off")
         )
         forfeits = [lost for part in parts for lost in part.forfeits if lost.game < cut_off.size]
-        seconds, moves = np.sum([(part.seconds, part.moves) for part in parts], axis=0)
-        return Scoresheet(shares, scores, luck, cut_off, seconds, moves, forfeits)
+        seconds, moves, tokens = np.sum([(p.seconds, p.moves, p.tokens) for p in parts], axis=0)
+        return Scoresheet(shares, scores, luck, cut_off, seconds, moves, tokens, forfeits)
 
     @property
     def put_out(self) -> list[str]:
@@ -272,9 +273,11 @@ def play_block(block: Block) -> Scoresheet:
             records[game] = record.dumps()
     seats = seatings(match.players, block.numbers).argsort()  # each entrant's
     scores = referee.played.scores
-    by_seat = np.array([referee.shares, scores, luck, referee.seconds, referee.moves])
+    by_seat = np.array(
+        [referee.shares, scores, luck, referee.seconds, referee.moves, referee.tokens]
+    )
     by_entrant = np.take_along_axis(by_seat.reshape(-1, *seats.shape), seats[None], axis=-1)
-    shares, scores, luck, seconds, moves = by_entrant
+    shares, scores, luck, seconds, moves, tokens = by_entrant
     return Scoresheet(
         shares,
         scores,
@@ -282,6 +285,7 @@ def play_block(block: Block) -> Scoresheet:
         referee.cut_off.reshape(seats.shape[:2]),
         seconds.sum(axis=(0, 1)),
         moves.sum(axis=(0, 1)),
+        tokens.sum(axis=(0, 1)),
         referee.forfeits,
         records,
         referee.stderr,

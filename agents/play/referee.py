@@ -22,7 +22,7 @@ from cubist_env.seeds import hash_seed
 
 from ..bots.process import Fault
 from ..bots.protocol import Connection
-from ..players.agent import HasLines
+from ..players.agent import HasLines, NoLine
 from ..players.users import checked_lines
 from ..registry import built_in
 from .conditions import Conditions
@@ -42,7 +42,8 @@ class Forfeit:
         agent: The bot's name.
         game: The game's number in its match, which also names its record.
         seat: Where the bot sat.
-        cause: "timeout", "crash", "exit", "flood", "bad reply" or "illegal move".
+        cause: "timeout", "crash", "exit", "flood", "bad reply" or "illegal move". A language
+            model also has "cut off" and "endpoint".
         detail: What happened, in words.
         position: Where it happened, as `Game.from_dict` takes it.
         stderr: The end of what the bot wrote to stderr.
@@ -99,8 +100,8 @@ class Referee:
         self._forfeited = np.zeros(len(tables.rows), np.int64)  # sets of seats
         self._forfeits: dict[int, list[Forfeit]] = defaultdict(list)  # by row
         self.stderr: dict[str, str] = {}  # by name, once the logs are taken
-        # By game and seat: the seconds that a bot has taken, and the moves that it was asked for.
-        self.seconds, self.moves = np.zeros((2, len(tables.rows), tables.seats))
+        # By game and seat: a bot's seconds, the moves that it was asked for, and any tokens used.
+        self.seconds, self.moves, self.tokens = np.zeros((3, len(tables.rows), tables.seats))
         seated: list[Any] = [
             SimpleNamespace(lines=partial(self._lines, place)) if place in self._bots else player
             for place, player in enumerate(players)
@@ -176,6 +177,9 @@ class Referee:
         lines, lengths, objections = checked_lines(source, games, answers)
         self.moves[movers] += np.maximum(lengths - 1, 0)
         faults = {row: Fault("illegal move", objection) for row, objection in objections.items()}
+        for row, answer in zip(games.tolist(), answers, strict=True):
+            if answer and isinstance(answer[0], NoLine):
+                faults[row] = Fault(answer[0].cause, answer[0].detail)
         if bot.clock.game_time is not None:
             late = self.seconds[movers] > bot.clock.game_time
             faults |= {row: bot.overrun() for row in games[late].tolist()}
@@ -200,12 +204,13 @@ class Referee:
     @contextmanager
     def _timed(self, bot: Connection, movers: tuple[Any, Any]) -> Iterator[Any]:
         """Gives the seconds that a seat has spent, or each of many, and then charges them alike."""
-        asked, spent, seconds = bot.asked, bot.spent, self.seconds[movers]
+        asked, spent, tokens, seconds = bot.asked, bot.spent, bot.tokens, self.seconds[movers]
         try:
             yield seconds.tolist()
         finally:
             self.seconds[movers] = seconds + (bot.spent - spent) / seconds.size
             self.moves[movers] += bot.asked - asked
+            self.tokens[movers] += (bot.tokens - tokens) / seconds.size
 
     def _forfeit(self, row: int, seat: int, fault: Fault, stderr: str) -> None:
         where = self._names[self._seatings[row, seat]], self._numbers[row], seat
@@ -274,6 +279,10 @@ def forfeit_lines(forfeits: Sequence[Forfeit], deck: Callable[[Forfeit], Deck]) 
     for forfeit, count in first_of_each_kind(forfeits):
         yield f"\n{printable(forfeit.describe(count))}"
         yield from scene_lines(forfeit, deck(forfeit))
+
+
+def token_lines(used: Iterable[tuple[str, int]]) -> Iterator[str]:
+    return (printable(f"{name} used {tokens:,} tokens.") for name, tokens in used if tokens)
 
 
 def stderr_lines(forfeit: Forfeit) -> Iterator[str]:

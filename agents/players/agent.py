@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -36,6 +37,19 @@ class Agent(Protocol):
 
         `seeds` has an integer a row for the agent's own randomness, and tells nothing of the dice.
         """
+
+
+@dataclass(frozen=True)
+class NoLine:
+    """What `plan_batch` gives for a row that it cannot answer. That game alone is forfeited.
+
+    Attributes:
+        cause: A word or two, by which forfeits are counted.
+        detail: What happened.
+    """
+
+    cause: str
+    detail: str
 
 
 class HasLines(Protocol):

@@ -16,7 +16,7 @@ from cubist_env.rules.state import NONE
 from cubist_env.seeds import hash_seed
 from cubist_env.states import states_in
 
-from .agent import METHODS, HasLines, batch_method, is_agent, parameters_of
+from .agent import METHODS, HasLines, NoLine, batch_method, is_agent, parameters_of
 from .builtin import Builtin
 from .lines import LINE, Follower, as_lines
 
@@ -107,6 +107,8 @@ def _action(move: Any) -> int:
 
 
 def _objection(game: Game, line: Sequence[Any], sound: int) -> str:
+    if line and isinstance(line[0], NoLine):
+        return f"no line ({line[0].cause}): {line[0].detail}"
     turn = game.turn
     for move in line[:sound]:
         if game.play(move) or game.turn != turn or game.is_over:

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Unpack
 
@@ -12,15 +12,15 @@ from cubist_env.checks import plural, printable, quote
 from cubist_env.declared import settle
 from cubist_env.seeds import as_seed
 
-from ..decisions import after, line_text
+from ..decisions import line_text
 from ..judges import Judge, Turns, as_judge, is_whole
 from ..names import DEFAULT_JUDGE
 from ..play.conditions import enter
-from ..play.luck import total_luck
+from ..play.luck import line_worth
 from ..play.rollouts import Playouts, horizon_for, roll_out
 from ..players.guided.search import line_keys
 from ..results import Judged, Result, table_text
-from ..stats import Estimate, Floats
+from ..stats import Estimate
 from .options import TOP, AnalyseOptions, LineOptions
 
 # The search's own figures are the greatest of many noisy ones, so its best few are priced again.
@@ -131,7 +131,10 @@ def analyse(
     # A line that ends as an earlier one does gets the very same figures.
     keys = line_keys(game, listed)
     firsts = [first for first, key in enumerate(keys) if keys.index(key) == first]
-    chances = [best[n][1] if n < len(best) else line_worth(game, listed[n], judge) for n in firsts]
+    chances = [
+        best[n][1] if n < len(best) else line_worth(game, listed[n], judge.full_values)
+        for n in firsts
+    ]
     found = [Line(listed[n], float(each[seat])) for n, each in zip(firsts, chances, strict=True)]
     if method:
         ranked, limits = len(set(keys[: len(best)])), (options["playouts"], options["within"])
@@ -177,16 +180,10 @@ def _as_game(position: Any) -> Game:
     )
 
 
-def line_worth(game: Game, line: Sequence[Move], judge: Judge) -> Floats:
-    """Each seat's chance after a line, averaged over the roll or draw that ends it."""
-    ended, values = after(game, line), judge.full_values
-    return values(States.of(ended))[0] - total_luck(ended.record(), values)
-
-
 def best_lines(game: Game, count: int, judge: Judge) -> Turns:
     """The best first, each with every seat's chance."""
     found = judge.best_turns(game, max(count, CANDIDATES))
-    priced = [(line, line_worth(game, line, judge)) for line, _ in found]
+    priced = [(line, line_worth(game, line, judge.full_values)) for line, _ in found]
     return sorted(priced, key=lambda pair: -pair[1][game.current_player])[:count]
 
 

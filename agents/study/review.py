@@ -14,11 +14,11 @@ from cubist_env.declared import settle
 
 from ..decisions import line_text, parting
 from ..judges import as_judge, is_whole
-from ..play.luck import luck_along
+from ..play.luck import line_worth, luck_along
 from ..play.options import JudgeOptions
 from ..results import Judged, Result, table_text
 from ..stats import Floats
-from .analysis import best_lines, line_worth
+from .analysis import best_lines
 from .options import TOP
 from .records import shown_names
 
@@ -197,8 +197,8 @@ def review(record: Record | Game | str | os.PathLike[str], **given: Unpack[Judge
             # Both lines are valued alike: just after their roll or draw, less its luck.
             reached = chances[part.stop] - luck[part.stop - 1]
             if is_open:
-                reached = line_worth(games[-1], best_lines(games[-1], 1, judge)[0][0], judge)
-            change = reached - line_worth(game, better, judge)
+                reached = best_lines(games[-1], 1, judge)[0][1]
+            change = reached - line_worth(game, better, judge.full_values)
             if change[seat] < -NOISE:
                 effect += change
                 common = parting(played, better)

@@ -38,7 +38,7 @@ EARLIER = "earlier"  # the records of tables that no longer count
 GAUNTLETS = "gauntlets"  # the results of each that was run in a league's folder
 BLOCK = re.compile(r"(table-[0-9]+-)seeds-([0-9]+)-([0-9]+)\.json")
 # The arrays in a block's file, and the most that each can hold.
-ARRAYS = {"shares": 1, "scores": 1000, "cut_off": 1, "seconds": 1e12, "moves": 1e12}
+ARRAYS = {"shares": 1, "scores": 1000, "cut_off": 1, "seconds": 1e12, "moves": 1e12, "tokens": 1e15}
 MAX_LOG = 10_000_000  # bytes, after which an entrant's file grows no more
 FULL = f"[the limit of {MAX_LOG:,} bytes is reached, and no more is kept]\n"
 
@@ -166,6 +166,7 @@ def _differences(saved: Mapping[str, Any], settings: dict[str, Any]) -> Iterator
 
 def _as_sheet(saved: Mapping[str, Any], block: Block) -> Scoresheet:
     sheet = Scoresheet.blank(len(block.numbers), block.match.players)
+    saved = {"tokens": sheet.tokens, **saved}  # which 0.2 did not count
     for name, most in ARRAYS.items():
         found, target = np.array(saved[name], float), getattr(sheet, name)
         if found.shape != target.shape or not 0 <= found.min() <= found.max() <= most:
