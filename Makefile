@@ -19,7 +19,7 @@ help:
 	@echo "make lint    check style, types and the direction of imports"
 	@echo "make docs    build the manual as a site, in site/"
 	@echo "make bench   measure speed against other environments, and against release 0.2"
-	@echo "make test-trainers   test TorchRL, Tianshou and OpenSpiel, in $(VENV)-trainers"
+	@echo "make test-trainers   test TorchRL, Tianshou, TRL, Inspect and OpenSpiel, in $(VENV)-trainers"
 	@echo "make test-install    install into fresh environments, and test those"
 	@echo "make test-windows    test on a Windows Python under Wine, in $(VENV)-windows"
 	@echo "make test-browsers   test the table in Firefox and WebKit, in $(VENV)-browsers"

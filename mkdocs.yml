@@ -14,6 +14,7 @@ nav:
       - guides/export.md
       - guides/trainers.md
       - guides/search.md
+      - guides/language-models.md
       - guides/bots.md
       - guides/evaluation.md
       - guides/analysis.md
@@ -44,6 +45,7 @@ nav:
       - reference/api/arena.md
       - reference/api/learning.md
       - reference/api/study.md
+      - reference/api/text.md
   - The project: [results.md, contributing.md, changelog.md]
 not_in_nav: files/
 

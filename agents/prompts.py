@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from cubist_env import Deck, Game, IllegalMove, Move, Rules
-from cubist_env.checks import printable, quote
+from cubist_env import CubistError, Deck, Game, IllegalMove, Move, Rules
+from cubist_env.checks import printable, quote, whole_number
 from cubist_env.envs.stepping import check_lines
 from cubist_env.formats.decks.cards import WORDING, Heights, map_rows
 from cubist_env.game import refusal
@@ -48,9 +48,15 @@ other line that starts with "Turn:". Give your moves up to an end, or up to the 
 card, as claiming a card and finishing with an artist do. You then see that card, and go on."""
 
 
-@lru_cache(maxsize=128)
 def rules_text(deck: Deck, rules: Rules, players: int) -> str:
     """Write all that a player must know of a game with this deck, these rules and so many seats."""
+    if not (isinstance(deck, Deck) and isinstance(rules, Rules)):
+        raise CubistError("give a Deck and a Rules, such as game.deck and game.rules")
+    return _rules_text(deck, rules, whole_number("players", players, 2, 4))
+
+
+@lru_cache(maxsize=128)
+def _rules_text(deck: Deck, rules: Rules, players: int) -> str:
     sections = rulebook(rules, players, is_on_page=False)["sections"]
     effects = [
         f"{effect}: {words.card.format(value='given value', step='its step')} {_finishing(effect)}"
@@ -99,7 +105,8 @@ def _bonus(dice: Iterable[Iterable[int]]) -> str:
 def table_text(game: Game, seat: int | None = None) -> str:
     """Write the position for one seat, by default the mover. With the rules, it says it all."""
     position, cards, source = game.to_dict(), _cards(game.deck), packed(game)
-    seat, takes = game.current_player if seat is None else seat, np.zeros((ROOMS, CELLS), np.int64)
+    seat = game.current_player if seat is None else whole_number("seat", seat, 0, game.players - 1)
+    takes = np.zeros((ROOMS, CELLS), np.int64)
     _write_takes(source.states, source.variants.cards, seat, takes)
     seats = source.fields["seats"][0]
     figures = seats["points"].tolist(), seats["supply"].tolist()

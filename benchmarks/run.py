@@ -11,7 +11,7 @@ from statistics import median
 from cubist_agents.extras import require
 from cubist_env.rules.state import STATE
 
-from . import both, stepping, users, waiting
+from . import both, stepping, text, users, waiting
 from .release import Release
 
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
@@ -66,6 +66,8 @@ MEASURES = {
     **{f"evaluate, {name}": partial(users.evaluations, name) for name in users.POLICIES},
     **{f"as opponent, {name}": partial(users.as_opponent, name) for name in users.POLICIES},
     "turns of master, quantised": partial(both.turns, "master,quantised=true"),
+    "text, turns of the env": text.turns,
+    "text, answers graded": text.answers,
     **both.MEASURES,
 }
 PEERS = ("connect_four_v3", "OpenSpiel", "Pgx", "imports of")
@@ -79,6 +81,8 @@ RATIOS = [
     ),
     ("Builder in a plain loop", "evaluate, Builder"),
     ("Cubist AEC", "connect_four_v3"),
+    ("text, turns of the env", "connect_four_v3"),
+    ("text, answers graded", "connect_four_v3"),
     ("BatchEnv(4096)", "OpenSpiel backgammon"),
     ("BatchEnv(4096)", "Pgx Connect Four"),
     ("BatchEnv(4096), own arrays", "Pgx Connect Four"),

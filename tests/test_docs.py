@@ -27,7 +27,7 @@ EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # A shell line that starts with one of these is not run. Any other must start with `cubist`.
 OTHER_PROGRAMS = {"pip", "make", "python", "dask", "srun", "source", "export", "sleep"}
 # A command with one of these is only parsed: it needs a server, or takes minutes.
-ONLY_PARSED = ("--cluster", "language_model.py", "cubist compile")
+ONLY_PARSED = ("--cluster", "llm:", "cubist compile")
 
 # Flags that are added to a command. Of two values the last counts.
 _MATCH = "--max-rounds 3 --workers 1"
@@ -39,6 +39,7 @@ SMALLER = {
     "review": "--judge master,budget=2",
     "analyse": "--playouts 2 --luck network",
     "rate": "--decisions 2 --top 1 --workers 1",
+    "puzzles": "--count 1",
     "benchmark": "--workers 1",
     "exploit": "--games 2 --workers 1",
     "play": "--no-browser --port 0",

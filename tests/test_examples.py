@@ -166,6 +166,31 @@ def test_tianshou_trains_on_the_one_seat_env_with_no_illegal_action(tmp_path, ca
     check_saved_bot(output, tmp_path)
 
 
+@pytest.mark.trainers
+def test_grpo_loads_the_puzzles_with_datasets_and_saves_a_model(cubist, tmp_path, capsys):
+    cubist("puzzles --count 4 --difficulty easy --out", puzzles := tmp_path / "puzzles.jsonl")
+    model, sizes = "HuggingFaceTB/SmolLM2-135M-Instruct", {"imitate": 2, "steps": 1, "checks": 1}
+    example("grpo")["main"](str(puzzles), str(puzzles), model, out=tmp_path, seed=0, **sizes)
+    assert len(re.findall(r"reward \S+ ± \S+ on 4 puzzles", capsys.readouterr().out)) == 3
+    assert (tmp_path / "model.safetensors").exists()
+
+
+@pytest.mark.trainers
+def test_the_inspect_task_scores_each_answer_by_its_grade(cubist, tmp_path):
+    from inspect_ai import eval as run
+    from inspect_ai.model import ModelOutput, ModelUsage, get_model
+
+    cubist("puzzles --count 2 --out", puzzles := tmp_path / "puzzles.jsonl")
+    best = json.loads(puzzles.read_bytes().splitlines()[0])["best"]
+    outputs = [ModelOutput.from_content("mock", text) for text in (f"Turn: {best}", "Turn: end")]
+    for output in outputs:
+        output.usage = ModelUsage()  # or the mock would fetch a tokeniser to count with
+    model = get_model("mockllm/model", custom_outputs=outputs)
+    task = example("inspect_task")["cubist"](puzzles)
+    (log,) = run(task, model, log_dir=str(tmp_path), max_samples=1, display="none")
+    assert [sample.scores["reward"].value for sample in log.samples] == [1, 0]
+
+
 def test_the_strategy_guides_agent_beats_greedy_with_no_forfeit():
     result = evaluate([f"{EXAMPLES}/bots/guide.py:Guide", "greedy"], games=24, seed=1)
     assert not result.forfeits and result.agents[0].win_rate.value > 0.6

@@ -28,6 +28,7 @@ MODULES = [
     "cubist_agents.arena",
     "cubist_agents.study",
     "cubist_agents.learning",
+    "cubist_agents.text",
 ]
 # What `gymnasium.make`, `make_vec` and `make` give, and what the one-seat envs share.
 # Of these only the named members are public; none named means all.

@@ -87,7 +87,7 @@ OPENERS = {
     "weights-*": lambda path: make(path).act(Game(2, 0)) is not None,
 }
 # The benchmark's own tests write its sample again, on a suite that they make small.
-WRITTEN = (*RESULTS, "vectors-1", "benchmark-1")
+WRITTEN = (*RESULTS, "vectors-1", "benchmark-1", "puzzle-1")
 READ = sorted(each.name for each in SAMPLES.iterdir() if each.stem not in WRITTEN)
 
 

@@ -73,8 +73,8 @@ class LanguageModel:
         limits: dict[str, Any] = {"timeout": self._timeout, "max_retries": self._retries}
         client = openai.OpenAI(base_url=self._url, api_key=self._key() or "none", **limits)
         unwanted = set(client.default_headers) - {"Accept", "Content-Type", "User-Agent"}
-        self._headers = dict.fromkeys(unwanted, openai.omit)
-        self._headers["Authorization"] = f"Bearer {self._key() or 'none'}"
+        own = {"Authorization": f"Bearer {client.api_key}"}
+        self._headers = {**dict.fromkeys(unwanted, openai.omit), **own}
         return client
 
     def _line(self, client: Any, game: Game) -> tuple[list[Move] | NoLine, int]:

@@ -9,7 +9,7 @@ import subprocess
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import IO, Literal
+from typing import IO
 
 import psutil
 
@@ -23,13 +23,11 @@ STDERR_KEPT = 2000
 LOG_KEPT = 100_000
 GRACE = 1.0  # seconds for a process to exit by itself
 
-Cause = Literal["timeout", "crash", "exit", "flood", "bad reply", "illegal move"]
-
 
 class Fault(Exception):
     """A bot did something that forfeits the game."""
 
-    def __init__(self, cause: Cause, detail: str) -> None:
+    def __init__(self, cause: str, detail: str) -> None:
         super().__init__(cause, detail)
         self.cause, self.detail = cause, detail
 

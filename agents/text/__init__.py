@@ -1,4 +1,4 @@
-"""Cubist for language models: an env of text, and one-turn puzzles with a reward for each answer."""
+"""Cubist for language models: an env of text, and one-turn puzzles with graded answers."""
 
 import lazy_loader
 

@@ -45,7 +45,7 @@ class TextOptions(_GameOptions, JudgeOptions, total=False):
         Option(
             "score",
             choice(*POINT_REWARD, "judge"),
-            'As in `Cubist-v0`, or `"judge"` for minus the chance of winning that each line gave away.',
+            'As in `Cubist-v0`, or `"judge"` for minus the chance that each line gave away.',
         ),
     ]
     tries: Annotated[int, Option(3, whole(1, 100), "Answers for one line, before a forfeit.")]
@@ -69,6 +69,7 @@ class TextEnv(gymnasium.Env[str, str]):
     """
 
     metadata = METADATA
+    _game: Game  # from the first reset
 
     def __init__(
         self, players: Players = 2, opponents: Opponents = "greedy", **given: Unpack[TextOptions]
@@ -81,11 +82,9 @@ class TextEnv(gymnasium.Env[str, str]):
         reward, usual = "win" if is_judged else options["reward"], part(_GameOptions, options)
         self._games = SoloGames(1, players, opponents, reward=reward, on_illegal="forfeit", **usual)
         require_rows(1, players, options["deck"])
-        self.render_mode, self._game = options["render_mode"], None
-        self.observation_space, self.action_space = (
-            _AnyText(MAX_ANSWER),
-            _AnyText(200, min_length=0),
-        )
+        self.render_mode = options["render_mode"]
+        self.observation_space = _AnyText(MAX_ANSWER)
+        self.action_space = _AnyText(200, min_length=0)
 
     @property
     def game(self) -> Game:
@@ -101,12 +100,10 @@ class TextEnv(gymnasium.Env[str, str]):
         super().reset(seed=seed)
         self._games.reset(None if seed is None else [seed], position)
         table, info = self._show()
+        game = self._game
         if self._judge:
-            self._judge.check(self._game)
-        return (
-            f"{rules_text(self._game.deck, self._game.rules, self._game.players)}\n\n{table}",
-            info,
-        )
+            self._judge.check(game)
+        return f"{rules_text(game.deck, game.rules, game.players)}\n\n{table}", info
 
     def step(self, action: str) -> tuple[str, float, bool, bool, dict[str, Any]]:
         """Play an answer's line, and any turns of the bots that follow.
@@ -116,7 +113,7 @@ class TextEnv(gymnasium.Env[str, str]):
             played gets the reason, which is also the info's `illegal`, and no reward. The last try
             forfeits the game, for -1. At the end the info has the `share` of the win.
         """
-        games, game = self._games, self._game
+        games, game = self._games, vars(self).get("_game")
         if game is None or games.stopped[0]:
             raise CubistError("no game is in play: call reset() before step()")
         try:

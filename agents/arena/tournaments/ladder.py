@@ -14,7 +14,14 @@ from cubist_env.render.text import draw
 from ... import reports
 from ...play.conditions import ANCHOR, Conditions
 from ...play.options import Folder, as_folder
-from ...play.referee import PUT_OUT, Forfeit, count_causes, first_of_each_kind, forfeit_lines
+from ...play.referee import (
+    PUT_OUT,
+    Forfeit,
+    count_causes,
+    first_of_each_kind,
+    forfeit_lines,
+    token_lines,
+)
 from ...results import Result, json_text, table_text, unwritten, with_interval
 from ...stats import ANCHOR_RATING, Estimate
 
@@ -91,6 +98,7 @@ class Ladder(Result):
             weights have no clock. Times vary from run to run, so `==` ignores them.
         gauntlet: None, or the name of the one entrant whose tables were played.
         folder: Where `tournament` saved these results, or None.
+        tokens: By name, how many each language model used.
     """
 
     FORMAT = "cubist-tournament/1"
@@ -111,6 +119,7 @@ class Ladder(Result):
     move_times: dict[str, float] = field(default_factory=dict, compare=False)
     gauntlet: str | None = None
     folder: Path | None = field(default=None, compare=False)
+    tokens: dict[str, int] = field(default_factory=dict)
 
     def __str__(self) -> str:
         found = [printable(self.conditions.describe(self.games, self.players))]
@@ -119,7 +128,7 @@ class Ladder(Result):
         found += ["", table_text(rows(self)), "", *map(printable, notes(self) + _unrated(self))]
         if 0 < len(self.agents) <= MOST_CROSSED:
             found += ["", CROSS_TABLE, "", table_text(_cross_rows(self))]
-        found += ["", *_incidents(self)]
+        found += ["", *_incidents(self), *token_lines(self.tokens.items())]
         found += forfeit_lines(self.forfeits, lambda _: self.conditions.deck)
         return "\n".join(found)
 

@@ -121,10 +121,10 @@ def _rate(roster: Roster, schedule: Schedule, timeouts: Mapping[str, list[Forfei
     counted = counted or {who: each for who, each in sheets.items() if len({*who} - {*absent}) > 1}
     present = set().union(*counted).difference(absent)
     agents, contenders = _rank([name for name in roster.names if name in present], counted)
-    times: dict[str, Floats] = defaultdict(lambda: np.zeros(2))  # seconds, and moves
+    times: dict[str, Floats] = defaultdict(lambda: np.zeros(3))  # seconds, moves and tokens
     for lineup, sheet in sheets.items():
         for seat in np.flatnonzero(sheet.moves):
-            times[lineup[seat]] += sheet.seconds[seat], sheet.moves[seat]
+            times[lineup[seat]] += sheet.seconds[seat], sheet.moves[seat], sheet.tokens[seat]
     lost = (replace(f, table=n) for n, sheet in enumerate(sheets.values()) for f in sheet.forfeits)
     return Ladder(
         agents=agents,
@@ -139,7 +139,8 @@ def _rate(roster: Roster, schedule: Schedule, timeouts: Mapping[str, list[Forfei
         left_out=(len(sheets) - len(counted)) * schedule.games,
         cannot_start=dict(sorted(roster.cannot_start.items())),
         contenders=contenders,
-        move_times={name: float(seconds / moves) for name, (seconds, moves) in times.items()},
+        move_times={name: float(seconds / moves) for name, (seconds, moves, _) in times.items()},
+        tokens={name: round(tokens) for name, (*_, tokens) in times.items() if tokens},
         gauntlet=roster.gauntlet,
     )
 
