@@ -43,8 +43,12 @@ CHANGES = {
     2: {"learning_rate": 2e-3, "batch_size": 1366, "steps": 3_000_000},
     3: {"learning_rate": 8e-4},
     4: {"quick_share": 0.7, "quick_budget": 10},
+    14: {"learning_rate": 5e-4},
+    19: {"learning_rate": 3e-4},
+    23: {"learning_rate": 1.5e-4},
+    27: {"learning_rate": 7e-5},
 }
-LEGS, GAMES = 16, 1000
+LEGS, GAMES = 28, 1000
 
 
 def run_leg(folder, leg):
@@ -67,8 +71,8 @@ def main():
         began = time.process_time()
         weights = run_leg(args.folder, leg)
         hours = (float(rows[-1][1]) if rows else 0) + (time.process_time() - began) / 3600
-        match = evaluate([f"{weights},quantised=true", "master"], games=GAMES, seed=leg, workers=1)
-        rate = match.agents[0].win_rate
+        agents = [f"{weights},quantised=true", "master"]
+        rate = evaluate(agents, games=GAMES, seed=leg, workers=None).agents[0].win_rate
         rows.append(
             [leg, f"{hours:.2f}", GAMES, *(f"{x:.3f}" for x in (rate.value, rate.low, rate.high))]
         )

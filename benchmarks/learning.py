@@ -21,8 +21,9 @@ from sb3_contrib import MaskablePPO
 from cubist_agents import make
 from cubist_agents.learning import CubistVecEnv, MoveScorerPolicy, TrainConfig, ppo
 from cubist_agents.learning.config import hyperparameters_of
+from cubist_agents.learning.expert_iteration import MasterLearner
 from cubist_agents.learning.networks import to_weights
-from cubist_agents.learning.self_play import MasterLearner, ValueLearner
+from cubist_agents.learning.self_play import ValueLearner
 from cubist_agents.play.runner import game_seeds, play_games
 from cubist_agents.play.workers import cores
 from cubist_agents.registry import from_weights

@@ -15,10 +15,10 @@ from cubist_env.rules.actions import ACTIONS
 from ..bots.modules import Model, answer, fill, kept, new_module
 from ..networks.weights import Weights
 from ..players.guided.search_with import ask, search_with
+from .expert_iteration import MasterLearner
 from .learner import Tensors
 from .networks import to_weights
 from .search_games import SelfPlayTask, play_guided
-from .self_play import MasterLearner
 
 _LEAST = 1e-20  # added to a probability, so that its logarithm is finite
 

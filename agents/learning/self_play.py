@@ -1,4 +1,4 @@
-"""The `value` and `master` methods, which learn by self-play. search_games.py plays the games.
+"""The `value` method, which learns by self-play. search_games.py plays the games.
 
 In each round the search plays against itself, its positions go to a replay buffer with their TD(λ)
 targets, and the networks descend on minibatches. The search then uses a running mean of them.
@@ -6,50 +6,36 @@ targets, and the networks descend on minibatches. The search then uses a running
 
 import copy
 import math
-import random
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from dataclasses import replace
 from functools import partial
 from typing import Any
 from weakref import WeakSet
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
-from cubist_env import States
-from cubist_env.checks import CubistError, whole_number
-from cubist_env.kernels.structs import Codes, Floats
-from cubist_env.rules.options import OPTIONS, Rules, as_rules
+from cubist_env.rules.options import Rules, as_rules
 
 from ..names import parse
-from ..networks.grandmaster_features import GRANDMASTER_SEAT
-from ..networks.master_features import MASTER_SEAT
-from ..networks.quantised import MAX_WIDTH
 from ..networks.seat_features import SEAT
 from ..networks.value import SUMMARY
 from ..networks.weights import Weights
 from ..play.workers import ProcessPool
-from ..players.guided.master import MAX_BUDGET, GuidedSettings
 from ..players.scored.champion import SearchSettings
-from ..solo.opponents import as_opponent, most_rows
+from ..solo.opponents import most_rows
+from .calibration import refit, sharpen
 from .config import TrainConfig
-from .hyperparameters import HYPERPARAMETERS, InForce
 from .learner import Learner, Tensors, as_torch, under
 from .networks import (
-    MoveScorer,
     ValueNetwork,
     hidden_widths,
     load_weights,
-    scores_of,
-    standardise,
     to_weights,
 )
-from .packing import PackedMoves, places
-from .policy import NEVER
-from .search_games import Examples, Searching, SelfPlayTask, play_champion, play_master
+from .replay import ReplayBuffer
+from .search_games import Examples, SelfPlayTask, play_champion
 from .soap import Soap
 
 
@@ -202,163 +188,3 @@ class ValueLearner(Learner):
         super().restore(tensors, notes)
         self._sharpness = float(notes.get("sharpness", 1))
         self._average.load_state_dict(as_torch(under("average", tensors)))
-
-
-class MasterLearner(ValueLearner):
-    """Expert iteration: the policy learns the search's choices, and the values its results."""
-
-    kind = "master"
-
-    def warm_up(self) -> None:
-        whole_number("master's check_budget", self.hyper.check_budget, 1, MAX_BUDGET)
-        for name in self.config.opponents:
-            as_opponent(parse(name).pinned)
-
-    def new_module(self) -> nn.Module:
-        hyper, started = self.hyper, self.starting_networks()
-        policy_widths = _widths(started.get("policy"), hyper, "policy_width", "policy_last_width")
-        first, *later = _widths(started.get("value"), hyper, "width", "last_width")
-        policy = MoveScorer(policy_widths)
-        del policy.critic
-        fields = MASTER_SEAT if hyper.seat_features == "master" else GRANDMASTER_SEAT
-        if "value" in started and len(started["value"].tensors["input_scale"]) > fields.size:
-            raise CubistError("the start reads grandmaster's seat_features, and cannot drop them")
-        value = ValueNetwork([first, *([] if "value" in started else [SUMMARY]), *later], fields)
-        self._policy, self._value = policy, value
-        module = nn.ModuleDict({"policy": policy, "value": value})
-        for kind, weights in started.items():
-            load_weights(module[kind], weights)
-        return module
-
-    def job(self, task: SelfPlayTask) -> Callable[[], Examples]:
-        searching = self.searching(task)
-        if searching.teacher:  # for so few rounds that the values are no use to their own targets
-            task = replace(task, td_lambda=1.0)
-        return partial(play_master, task, searching)
-
-    def searching(self, task: SelfPlayTask) -> Searching:
-        config, hyper = self.config, self.hyper
-        full = GuidedSettings(hyper.search_budget, hyper.search_temperature)
-        quick = replace(full, budget=min(hyper.quick_budget, full.budget))
-        is_taught = self.rounds + len(self._pending) // hyper.tasks <= hyper.imitation_rounds
-        teacher = config.teacher if is_taught and not config.start else None
-        opponent = config.opponents[task.seed % len(config.opponents)] if config.opponents else None
-        others = (name and parse(name).pinned for name in (teacher, opponent))
-        return Searching(full, quick, hyper.quick_share, *others)
-
-    def rules(self, count: int, *purpose: object) -> list[Rules]:
-        """A share of them have one or more options drawn at random. The last are the run's own."""
-        own, dice = as_rules(self.config.rules), random.Random(self.seed_for(*purpose, "rules"))
-
-        def drawn() -> Rules:
-            options = dice.sample(list(OPTIONS.values()), dice.choice((1, 1, 2, 3)))
-            return replace(
-                own, **{option.name: option.other_than_default(dice) for option in options}
-            )
-
-        share = self.hyper.house_rules * count / max(count - 1, 1)
-        return [drawn() if dice.random() < share else own for _ in range(count - 1)] + [own]
-
-    def losses(self, played: list[Examples], batches: int) -> Iterator[dict[str, Tensor]]:
-        """The policy sees each of the round's positions once, as they are many."""
-        weighed = [each.moves._asdict() for each in played if each.moves]
-        moves = PackedMoves(weighed, self.config.device)
-        device = moves.counts.device
-        if self.rounds == 1 and not self.config.start and len(moves.counts):
-            self._standardise(
-                played[0].features,
-                moves.take(torch.arange(len(moves.counts)).to(device))["features"],
-            )
-        for chosen in torch.randperm(len(moves.counts)).to(device).tensor_split(batches):
-            with self.precision():
-                value_loss = self.value_loss(self._value)
-                policy_loss = self._policy_loss(**moves.take(chosen))
-            yield {"value_loss": value_loss, "policy_loss": policy_loss}
-
-    def precision(self) -> torch.autocast:
-        is_halved = self.hyper.precision == "bfloat16"
-        return torch.autocast(torch.device(self.config.device).type, torch.bfloat16, is_halved)
-
-    def _standardise(self, seats: Codes, moves: Tensor) -> None:
-        standardise(self._policy, self._policy.inputs(moves) / self._policy.input_scale)
-        standardise(self._value, torch.tensor(seats).flatten(0, 1).float().to(moves.device))
-        self._average.load_state_dict(self.module.state_dict())
-
-    def _policy_loss(self, features: Tensor, values: Tensor, counts: Tensor) -> Tensor:
-        if not len(counts):
-            return values.new_zeros(())
-        scores = scores_of(self._policy.layers, self._policy.inputs(features))
-        return self.divergence(scores, values, counts)
-
-    def divergence(self, scores: Tensor, values: Tensor, counts: Tensor) -> Tensor:
-        """From the search's choice, among the moves that the search weighed."""
-        where, blank = places(counts), scores.new_full((len(counts), int(counts.max())), NEVER)
-        own = blank.index_put(where, scores).log_softmax(1)
-        target = blank.index_put(where, values / self.hyper.target_temperature).log_softmax(1)
-        return nn.functional.kl_div(own, target, reduction="batchmean", log_target=True)
-
-
-def _widths(start: Weights | None, hyper: InForce, *names: str) -> list[int]:
-    """The first and last hidden widths: those asked for, or else the start's, or the defaults."""
-    usual = [HYPERPARAMETERS[name].defaults["master"] for name in names]
-    widths = hidden_widths(start) if start else usual
-    for place, name in zip((0, -1), names, strict=True):
-        if start and (getattr(hyper, name) or MAX_WIDTH) < widths[place]:
-            raise CubistError(f"{name} must be at least the start's, which is {widths[place]}")
-        widths[place] = getattr(hyper, name) or widths[place]
-    return widths
-
-
-class ReplayBuffer:
-    """Positions of one table size, as features or as `States`, and each seat's target."""
-
-    def __init__(self, hyper: InForce) -> None:
-        self._hyper, self._size = hyper, hyper.replay_size
-        self._columns: list[Any] = []
-        self.added = 0
-
-    def add(self, features: Any, targets: Any) -> None:
-        new = [column[: self._size] for column in (features, targets)]
-        self._columns = self._columns or list(map(self._blank, new))
-        places = (self.added + np.arange(len(new[0]))) % self._size
-        for column, rows in zip(self._columns, new, strict=True):
-            column[places] = rows
-        self.added += len(places)
-
-    def _blank(self, like: Any) -> Any:
-        if isinstance(like, States):
-            return States.deal(1, seed=0)[np.zeros(self._size, int)]
-        return np.empty((self._size, *like.shape[1:]), like.dtype)
-
-    def sample(self, rows: int) -> list[Any]:
-        # Only the newest, since early games say little about later play.
-        hyper = self._hyper
-        newest = max(int(self.added * hyper.replay_share), min(self.added, hyper.replay_least))
-        ages = torch.randint(min(self._size, newest), (rows,)).numpy()
-        places = (self.added - 1 - ages) % self._size
-        return [column[places] for column in self._columns]
-
-
-def refit(sharpness: float, samples: list[tuple[Floats, Floats]], hyper: InForce) -> float:
-    """Temperature scaling, by a damped Newton step on the log-loss of (chances, shares won).
-
-    A network that cannot tell its decks apart is too cautious on some and too bold on others. One
-    factor on every score, the sharpness, corrects that for one deck. It is fitted on how games
-    really ended, since TD targets are bootstrapped.
-    """
-    slope = curvature = 0.0
-    for chances, shares in samples:
-        scores = np.log(chances)
-        sharpened = chances**sharpness / (chances**sharpness).sum(axis=1, keepdims=True)
-        spread = scores - (sharpened * scores).sum(axis=1, keepdims=True)
-        slope += (shares * spread).sum()
-        curvature += (sharpened * spread**2).sum()
-    newton = np.clip(slope / (curvature + 1e-9), -1, 1)
-    moved = sharpness + hyper.calibration_step * newton
-    return float(np.clip(moved, hyper.min_sharpness, hyper.max_sharpness))
-
-
-def sharpen(weights: Weights, sharpness: float) -> Weights:
-    prefix = "value." if weights.kind == "master" else ""
-    last = f"{prefix}layers.{len(weights.part('value').layers()) - 1}.weight"
-    return Weights(weights.kind, weights.tensors | {last: weights.tensors[last] * sharpness})

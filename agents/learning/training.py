@@ -42,10 +42,11 @@ from .config import (
     runs_of,
     stored_config,
 )
+from .expert_iteration import MasterLearner
 from .learner import Learner, generators_on
 from .own_network import NetworkLearner
 from .ppo import PPOLearner
-from .self_play import MasterLearner, ValueLearner
+from .self_play import ValueLearner
 
 FORMAT = "cubist-checkpoint/1"
 CHECKPOINT, BEST = "checkpoint.safetensors", "best.safetensors"

@@ -11,6 +11,7 @@ import torch
 
 from cubist_agents import make
 from cubist_agents.learning import TrainConfig, resume, train
+from cubist_agents.learning.expert_iteration import MasterLearner
 from cubist_agents.learning.exploiting import exploit
 from cubist_agents.learning.networks import hidden_widths
 from cubist_agents.learning.search_games import (
@@ -22,7 +23,6 @@ from cubist_agents.learning.search_games import (
     roll_and_draw,
     td_targets,
 )
-from cubist_agents.learning.self_play import MasterLearner
 from cubist_agents.learning.soap import Soap
 from cubist_agents.networks.weights import Weights
 from cubist_agents.players.guided.master import GuidedSettings

@@ -6,7 +6,8 @@ import torch
 
 from cubist_agents import make
 from cubist_agents.learning import TrainConfig, ppo
-from cubist_agents.learning.self_play import MasterLearner, ValueLearner
+from cubist_agents.learning.expert_iteration import MasterLearner
+from cubist_agents.learning.self_play import ValueLearner
 from cubist_agents.play.runner import play_games
 from cubist_agents.registry import from_weights
 

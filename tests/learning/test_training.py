@@ -23,10 +23,11 @@ from cubist_agents.learning import (
     train,
 )
 from cubist_agents.learning.buffer import PackedRolloutBuffer
+from cubist_agents.learning.calibration import refit, sharpen
 from cubist_agents.learning.config import hyperparameters_of
 from cubist_agents.learning.learner import Learner
 from cubist_agents.learning.networks import ValueNetwork, hidden_widths, load_weights
-from cubist_agents.learning.self_play import ValueLearner, refit, sharpen
+from cubist_agents.learning.self_play import ValueLearner
 from cubist_agents.learning.training import FORMAT
 from cubist_agents.networks.seat_features import SEAT
 from cubist_agents.networks.value import describe_seats, estimate_chances
