@@ -208,7 +208,6 @@ def _counted(position: Position, deck: Deck, rules: Rules) -> Packed:
         for level, owner in enumerate(column["owners"]):
             if owner is not None:
                 levels[owner, square] |= 1 << level
-                seats["museum_dice"][owner] += 1
 
     work_out_the_rest(table.states, table.variants.cards)
     return table

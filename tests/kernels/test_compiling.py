@@ -136,7 +136,7 @@ def test_a_large_helper_is_compiled_once_for_all_processes_and_again_if_it_is_lo
 
     assert run("first") == "1 1"
     assert run("second", "first") == "2 1 0"  # numba numbers its types otherwise in this order
-    (kept,) = (tmp_path / "cache").glob("*.steps-*.nbc")
+    (kept,) = (tmp_path / "cache").glob(f"*.steps-{'?' * 24}.nbc")
     kept.unlink()
     assert run("second") == "2 1"
 

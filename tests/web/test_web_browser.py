@@ -116,7 +116,7 @@ def test_a_new_game_can_have_more_seats_and_the_old_one_can_be_had_back(table):
     table.page.select_option("[name=seat2]", "you")
     table.page.check("[name=mirrors]")
     table.page.click("#setup .primary")
-    expect(table.page.locator(".seat .name")).to_have_text(["person 1", "easy", "person 2", RIVAL])
+    expect(table.page.locator(".seat .name")).to_have_text(["person 1", RIVAL, "person 2", RIVAL])
     assert table.game.rules.mirrors
     table.page.click("#files")
     table.page.click("#go-back")

@@ -157,5 +157,5 @@ def test_the_stored_sample_is_resumed(play, games):
     games.mkdir()
     shutil.copy(SAMPLE, games)
     table = play()
-    assert [seat["player"] for seat in table["seats"]] == ["you", "grandmaster,rating=800"]
+    assert [seat["player"] for seat in table["seats"]] == ["you", "easy"]
     assert table["position"] == Record.load(SAMPLE).replay().to_dict()
