@@ -61,7 +61,7 @@ def unwritten(name: str, value: Any) -> Mapping[str, Any]:
 
 
 def if_set(name: str, value: Any) -> Mapping[str, Any]:
-    return {} if value is None else {name: value}
+    return {name: value} if value else {}
 
 
 def with_interval(name: str, estimate: Any) -> Mapping[str, Any]:

@@ -99,7 +99,7 @@ def made_smaller(words):
 
 def run_line(line, monkeypatch):
     program, *words = shlex.split(line, comments=True) or ["sleep"]
-    if program == "python":
+    if program == "python" and "http.server" not in words:
         assert (ROOT / (words[1].replace(".", "/") + ".py" if "-m" in words else words[0])).exists()
     if program in OTHER_PROGRAMS:
         return

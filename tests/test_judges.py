@@ -171,7 +171,7 @@ def test_a_finished_game_has_its_result_whatever_a_judge_says():
 
 
 def test_a_match_never_ignores_a_judge():
-    with pytest.raises(CubistError, match="add --adjust-luck"):
+    with pytest.raises(CubistError, match="is for --adjust-luck"):
         evaluate(PAIR, judge="champion")
     assert "judge" not in evaluate(PAIR, games=2).to_dict()
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -59,6 +60,7 @@ class Standing(Result):
     WRITERS = {
         "win_rate": with_interval,
         "adjusted": with_interval,
+        "tokens": if_set,
         "score": lambda _, score: {"mean_score": score.value, "score_interval": score.interval},
         "by_seat": lambda name, rates: {name: [with_interval("win_rate", each) for each in rates]},
     }
@@ -168,7 +170,7 @@ class Comparison(Result):
         never_played: The names of those that forfeited and played no game to its end. If there
             is one, the verdict is "undecided".
         judge: The name of the judge of luck, or None without `adjust_luck`.
-        tokens: How many `new` and `old` used, if they are language models.
+        tokens: By name, how many each language model used.
     """
 
     verdict: Verdict
@@ -185,10 +187,11 @@ class Comparison(Result):
     conditions: Conditions
     never_played: tuple[str, ...] = ()
     judge: str | None = None
-    tokens: tuple[int, int] = (0, 0)
+    tokens: dict[str, int] = field(default_factory=dict)
 
     FORMAT = "cubist-comparison/1"
-    WRITERS = {"win_rate": with_interval, "adjusted": with_interval, "judge": if_set}
+    WRITERS = {"win_rate": with_interval, "adjusted": with_interval}
+    WRITERS |= {"judge": if_set, "tokens": if_set}
 
     def __str__(self) -> str:
         """The result as `cubist compare` prints it."""
@@ -199,7 +202,7 @@ class Comparison(Result):
                 f"{self.new} won {self.win_rate.value:.1%} against {self.old}.",
                 f"Adjusted for luck: {self.adjusted:.1%}, as judged by {self.judge}.",
             ]
-        lines += token_lines(zip((self.new, self.old), self.tokens, strict=True))
+        lines += token_lines(self.tokens.items())
         verdict = printable(f"{self.verdict.upper()}: {self._reason()}")
         return "\n".join([*map(printable, lines), *incident_lines(self), "", verdict])
 
@@ -339,6 +342,9 @@ def compare(new: Any, old: Any, **given: Unpack[CompareOptions]) -> Comparison:
                     progress(counted, test.evidence)
     results = Scoresheet.joined(parts, seeds=test.blocks)
     facts, adjusted = _facts_of(match, results), match.less_luck(results, earlier_only=True)[:, 0]
+    tokens = Counter[str]()
+    for entrant, used in zip(match.entrants, results.tokens, strict=True):
+        tokens[entrant.name] += round(used)
     return Comparison(
         verdict="undecided" if facts["never_played"] else test.verdict,
         new=match.entrants[0].name,
@@ -348,6 +354,6 @@ def compare(new: Any, old: Any, **given: Unpack[CompareOptions]) -> Comparison:
         error=test.error,
         win_rate=watched_share(results.shares[..., 0].mean(axis=1)),
         adjusted=None if match.judge is None else watched_share(adjusted),
-        tokens=(round(results.tokens[0]), round(results.tokens[1:].sum())),
+        tokens=dict(+tokens),
         **facts,
     )

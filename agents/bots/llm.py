@@ -114,6 +114,8 @@ class LanguageModel:
             if not isinstance(content, str):
                 content = "".join(part["text"] for part in content if part["type"] == "text")
             tokens = int(getattr(reply.usage, "total_tokens", 0) or 0)
+        except openai.APIStatusError as error:
+            raise CubistError(f"{self._url} said {error.status_code}: {error.body}") from None
         except openai.OpenAIError as error:
             raise CubistError(f"{self._url}: {error}") from None
         except (AttributeError, LookupError, TypeError, ValueError):

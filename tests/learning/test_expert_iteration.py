@@ -3,6 +3,7 @@
 import pickle
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,8 @@ NARROW = {"imitation_rounds": 1, "width": 16, "policy_width": 16}
 def test_luck_has_a_mean_of_zero_and_outcomes_come_with_their_odds():
     master = make("master,budget=0")
     waiting = master.search(States.deal(1, seed=3)).endings
-    rolled, luck = roll_and_draw(master, waiting[[0] * 3000], np.arange(3000))
+    values, dice = partial(master.values, search=False), np.random.default_rng(0)
+    rolled, luck = roll_and_draw(waiting[[0] * 3000], values, lambda due, _: dice.random(len(due)))
     _, odds, outcomes = waiting.outcomes()
     drawn = outcomes.keys()[:, None] == rolled.keys()
     assert drawn.mean(axis=1) == pytest.approx(odds, abs=0.015)
@@ -88,9 +90,9 @@ def test_against_an_opponent_only_the_agents_own_turns_teach_and_it_takes_each_s
 
 
 def test_the_luck_of_an_opponents_turn_is_taken_out_of_the_targets(monkeypatch):
-    def lucky(agent, states, seeds):
+    def lucky(states, values, uniform):
         rolls.append(1)
-        return states.sample(seeds), np.ones(states.shares.shape)
+        return states.sample([len(rolls)]), np.ones(states.shares.shape)
 
     rolls, task = [], SelfPlayTask(None, 1, 2, [Deck.standard()], [Rules()], 0, 3, 1.0)
     monkeypatch.setattr("cubist_agents.learning.search_games.roll_and_draw", lucky)

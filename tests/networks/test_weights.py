@@ -11,7 +11,8 @@ import onnxruntime
 import pytest
 import safetensors.numpy
 
-from cubist_agents import export, make
+from cubist_agents import make
+from cubist_agents.export import onnx_files
 from cubist_agents.registry import SHIPPED, shipped_weights
 from cubist_env import CubistError, Game
 
@@ -75,10 +76,10 @@ def test_the_stored_samples_play(kind):
 @pytest.mark.parametrize("name", ["ppo", "champion"])
 def test_an_export_is_the_same_where_numpys_integers_have_32_bits(name, monkeypatch):
     """As they have in numpy 1 on Windows. ONNX takes only int64 for a shape or an axis."""
-    usual = export.to_onnx(shipped_weights(name))
+    usual = onnx_files.to_onnx(shipped_weights(name))
     narrow = {make: partial(getattr(np, make), dtype=np.int32) for make in ("array", "arange")}
-    monkeypatch.setattr(export, "np", SimpleNamespace(**vars(np) | narrow))
-    assert export.to_onnx(shipped_weights(name)) == usual
+    monkeypatch.setattr(onnx_files, "np", SimpleNamespace(**vars(np) | narrow))
+    assert onnx_files.to_onnx(shipped_weights(name)) == usual
 
 
 @pytest.mark.parametrize("name", ["ppo", "champion"])

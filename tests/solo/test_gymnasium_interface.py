@@ -33,10 +33,10 @@ def test_a_users_env_imports_no_arena_and_no_statistics():
 def test_each_id_that_the_package_lists_is_registered():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
     single, vector = (project["entry-points"][f"cubist.{g}"] for g in ("envs", "vector_envs"))
-    assert set(single) == {"Cubist-v0", "Cubist-Solitaire-v0"}
+    assert set(single) == {"Cubist-v0", "Cubist-Solitaire-v0", "CubistText-v0"}
     for name in single:
         spec = gymnasium.spec(name)
-        assert (spec.entry_point, spec.vector_entry_point) == (single[name], vector[name])
+        assert (spec.entry_point, spec.vector_entry_point) == (single[name], vector.get(name))
 
 
 def both_forms(**options):

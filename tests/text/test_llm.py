@@ -1,6 +1,7 @@
 """`llm:MODEL,url=URL`, against mock endpoints."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -128,13 +129,17 @@ def test_a_model_with_no_line_forfeits_openly_and_its_key_is_in_nothing_written(
     cubist, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("MY_KEY", KEY)
-    refusal = 401, {}, {"error": {"message": f"{KEY} is wrong"}}
-    with endpoint(lambda _: refusal) as own, endpoint(lambda _: completion("", "length")) as other:
-        models = f"a=llm:one,url={own.url},key=MY_KEY b=llm:two,url={other.url}"
-        _, said = cubist(f"tournament {models} greedy --games 2 --workers 1 --out", tmp_path)
-    assert "*** is wrong" in said and "cut off" in said and "b used " in said
+    replies = {"0": (401, {}, {"error": f"{KEY} is wrong"}), "1": completion("Turn: end", "length")}
+
+    def by_turn(body):
+        return replies.get(re.search(r"at turn (\d+)", str(body))[1], "Turn: end")
+
+    with endpoint(by_turn) as server:
+        model = f"ada=llm:one,url={server.url},key=MY_KEY"
+        _, said = cubist(f"tournament {model} --games 2 --workers 1 --out", tmp_path)
+    assert "*** is wrong" in said and "(cut off)" in said and "ada used 30 tokens" in said
     written = [path.read_text("utf-8") for path in tmp_path.rglob("*") if path.is_file()]
-    assert KEY not in said + "".join(written) + str([each.headers.items() for each in other.asked])
+    assert KEY not in said + "".join(written)
 
 
 def test_a_model_is_rated_with_the_tokens_that_it_used():

@@ -359,6 +359,7 @@ def test_the_end_gives_its_cause_the_scores_and_the_tie_break(table):
             "A tie on points goes to the most museum dice: Blue has 0 and Red has 1.",
             "Blue 13 = 13 on cards + 0 in the museum",
             "Red 13 = 11 on cards + 2 in the museum",
+            "Next, try a rating of 750. New game has it set.",
         ]
     )
 

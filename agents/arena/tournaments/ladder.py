@@ -22,7 +22,7 @@ from ...play.referee import (
     forfeit_lines,
     token_lines,
 )
-from ...results import Result, json_text, table_text, unwritten, with_interval
+from ...results import Result, if_set, json_text, table_text, unwritten, with_interval
 from ...stats import ANCHOR_RATING, Estimate
 
 RESULTS = "results.json"
@@ -102,7 +102,7 @@ class Ladder(Result):
     """
 
     FORMAT = "cubist-tournament/1"
-    WRITERS: ClassVar = {"resumed": unwritten, "folder": unwritten}
+    WRITERS: ClassVar = {"resumed": unwritten, "folder": unwritten, "tokens": if_set}
 
     agents: tuple[Rated, ...]
     players: int
