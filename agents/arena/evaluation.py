@@ -190,8 +190,7 @@ class Comparison(Result):
     tokens: dict[str, int] = field(default_factory=dict)
 
     FORMAT = "cubist-comparison/1"
-    WRITERS = {"win_rate": with_interval, "adjusted": with_interval}
-    WRITERS |= {"judge": if_set, "tokens": if_set}
+    WRITERS = dict(win_rate=with_interval, adjusted=with_interval, judge=if_set, tokens=if_set)
 
     def __str__(self) -> str:
         """The result as `cubist compare` prints it."""
