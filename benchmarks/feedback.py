@@ -47,7 +47,9 @@ class Abandons:
         )
 
 
-def measure(games: int = 30, agent: str = "master,budget=30", seed: int = 2026) -> None:
+def measure(
+    games: int = 30, agent: str = "master,budget=30", seed: int = 2026, takeover_games: int = 400
+) -> None:
     """Each flawed `agent` plays so many games against the sound one."""
     flaws = {
         "`deny=workroom`": ("building", make(f"{agent},deny=workroom")),
@@ -62,7 +64,8 @@ def measure(games: int = 30, agent: str = "master,budget=30", seed: int = 2026) 
     for flaw, (kind, flawed) in flaws.items():
         with tempfile.TemporaryDirectory() as folder:
             evaluate({"flawed": flawed, "sound": agent}, games=games, seed=seed, records=folder)
-            kinds = review_records(folder, agents={"flawed": flawed}).players[0].kinds
+            given = {"agents": {"flawed": flawed}, "takeover_games": takeover_games}
+            kinds = review_records(folder, **given).players[0].kinds
         place, own = next(pair for pair in enumerate(kinds, 1) if pair[1].kind == kind)
         other, shown = next(each for each in kinds if each is not own), kinds[0].examples[0]
         print(

@@ -190,7 +190,12 @@ class Comparison(Result):
     tokens: dict[str, int] = field(default_factory=dict)
 
     FORMAT = "cubist-comparison/1"
-    WRITERS = dict(win_rate=with_interval, adjusted=with_interval, judge=if_set, tokens=if_set)
+    WRITERS = {
+        "win_rate": with_interval,
+        "adjusted": with_interval,
+        "judge": if_set,
+        "tokens": if_set,
+    }
 
     def __str__(self) -> str:
         """The result as `cubist compare` prints it."""
