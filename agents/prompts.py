@@ -205,7 +205,7 @@ def read_turn(game: Game, answer: Any) -> list[Move]:
         raise NoTurn('the answer must have only one line that starts with "Turn:"')
     if not 0 < len(words) <= _MOST_MOVES:
         raise NoTurn(f"a turn has 1 to {_MOST_MOVES} moves, with ; between them")
-    return _checked(game, [Move.parse(word.strip("*`")) for word in words])
+    return _checked(game, [Move.parse(word.strip("*` ")) for word in words])
 
 
 def _checked(game: Game, moves: list[Move]) -> list[Move]:

@@ -51,6 +51,8 @@ def separation(better, worse, runs):
     for size in range(20, len(more), 10):
         if np.mean([mean(random.choice(more, size), 0.1).low > 0 for _ in range(1000)]) >= 0.5:
             break
+    else:
+        return print(f"rate: {len(more):,} decisions do not tell them apart")
     print(f"rate: {size} decisions each tell them apart in half of all samples")
     print(f"That is {2 * size / (np.median(games) * a_game):.3f} of compare's")
 

@@ -23,6 +23,8 @@ class IllegalMove(CubistError):
 
 def printable(text: str) -> str:
     """`text` on one line, with whatever could steer a terminal written as an escape."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 

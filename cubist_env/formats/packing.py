@@ -20,8 +20,9 @@ def as_set(members: Any) -> int:
     return bits - (bits >> 63 << 64)
 
 
-def members_of(bits: int) -> list[int]:
-    return [member for member, bit in enumerate(f"{int(bits) % 2**64:b}"[::-1]) if bit == "1"]
+@lru_cache(maxsize=1024)  # a pile seldom changes
+def members_of(bits: int) -> tuple[int, ...]:
+    return (*(member for member, bit in enumerate(f"{int(bits) % 2**64:b}"[::-1]) if bit == "1"),)
 
 
 class Variant(NamedTuple):

@@ -38,6 +38,7 @@ Position = dict[str, Any]
 
 _KEYS = "format deck rules turn current rolled over tray salvage pending"
 _TABLE = "players museum sculptures artists"
+_CELLS = [f"{square % 4},{square // 4}" for square in range(SQUARES)]
 
 
 def write_position(states: Bytes, deck: Deck, rules: Rules) -> Position:
@@ -70,15 +71,11 @@ def write_position(states: Bytes, deck: Deck, rules: Rules) -> Position:
 
 
 def _listed(counts: Codes) -> list[int]:
-    return [value for value, dice in enumerate(counts.tolist()) for _ in range(dice)]
+    return [value for value, dice in enumerate(counts.tolist()) if dice for _ in range(dice)]
 
 
 def _ids(cards: Sequence[Any], pile: int) -> list[str]:
     return [cards[number].id for number in members_of(pile)]
-
-
-def _square(square: int) -> str:
-    return f"{square % 4},{square // 4}"
 
 
 def _pending(state: Any) -> dict[str, Any] | None:
@@ -102,9 +99,7 @@ def _player(player: Any, deck: Deck) -> dict[str, Any]:
 
 def _workroom(packed: Codes) -> dict[str, list[int]]:
     columns = enumerate(packed.tolist())
-    return {
-        _square(at): [*dice.to_bytes(4, "little").rstrip(b"\0")] for at, dice in columns if dice
-    }
+    return {_CELLS[at]: [*dice.to_bytes(4, "little").rstrip(b"\0")] for at, dice in columns if dice}
 
 
 def _museum(museum: Any, levels: list[list[int]], deck: Deck) -> dict[str, Any]:
@@ -112,7 +107,7 @@ def _museum(museum: Any, levels: list[list[int]], deck: Deck) -> dict[str, Any]:
         return next((seat for seat, own in enumerate(levels) if own[square] >> level & 1), None)
 
     columns = {
-        _square(square): {
+        _CELLS[square]: {
             "value": int(museum["values"][square]),
             "owners": [owner(square, level) for level in range(height)],
         }
