@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:  # `--help` reads the kinds
-    from cubist_env import Game, Move
+    from cubist_env import Game, Move, Record
 
 #: Each kind's name in results, and its words in a table or a sentence.
 DECISIONS = {
@@ -68,6 +68,12 @@ def after(game: Game, line: Iterable[Move]) -> Game:
     for move in line:
         game.play(move)
     return game
+
+
+def line_starts(record: Record) -> list[Game]:
+    """The first position, and each that follows a roll or a draw."""
+    starts = [True, *(bool(outcomes) for _, outcomes in record.moves)]
+    return [game for game, is_start in zip(record.games(), starts, strict=True) if is_start]
 
 
 def parting(one: Sequence[Move], other: Sequence[Move]) -> int:

@@ -18,6 +18,7 @@ import numpy as np
 
 from cubist_agents import make
 from cubist_agents.arena.decision_set import FORMAT
+from cubist_agents.decisions import line_starts
 from cubist_agents.play.rollouts import Playouts
 from cubist_agents.play.runner import play_games
 from cubist_agents.play.workers import run_blocks
@@ -46,9 +47,7 @@ def position_for(number):
     while True:
         table = [agent(name) for name in dice.choices(PLAYERS, k=players)]
         record = play_games(table, [dice.getrandbits(60)]).record(0)
-        starts = [True, *(bool(outcomes) for _, outcomes in record.moves)]
-        games = [game for game, is_start in zip(record.games(), starts, strict=True) if is_start]
-        game = dice.choice(games).copy(0)
+        game = dice.choice(line_starts(record)).copy(0)
         if not game.is_over and game.to_dict()["rolled"]:
             best = judge.best_turns(game, 200)
             if len(best) > 1 and DECIDED < best[0][1][game.current_player] < 1 - DECIDED:

@@ -45,7 +45,7 @@ def test_a_pinned_name_means_the_same_beside_a_namesake():
 
 
 def test_an_option_that_does_not_fit_names_the_agents_that_take_it():
-    with pytest.raises(CubistError, match="no temperature, which is for ppo, master, gr"):
+    with pytest.raises(CubistError, match="no temperature, which is for ppo, master, grandmaster$"):
         make("easy,temperature=1")
 
 

@@ -16,7 +16,7 @@ from cubist_env.game import read_game
 from cubist_env.kernels.structs import Floats
 from cubist_env.seeds import hash_seed
 
-from ..decisions import line_text
+from ..decisions import line_starts, line_text
 from ..judges import default_agent
 from ..play.runner import play_games
 from ..players.guided.search import line_keys
@@ -52,9 +52,7 @@ def _puzzle(split: str, seed: int, wanted: str | None, number: int) -> dict[str,
     """The first of a game's positions, in a random order, that makes one."""
     deck, dice = _deck(split, seed, number % DECKS), hash_seed("puzzle", split, seed, number)
     players = [built_in("ppo"), *[built_in("planner")] * (1 + number % 3)]
-    record = play_games(players, [dice], deck=deck).record(0)
-    starts = [True, *(bool(outcomes) for _, outcomes in record.moves)]
-    games = [game for game, is_start in zip(record.games(), starts, strict=True) if is_start]
+    games = line_starts(play_games(players, [dice], deck=deck).record(0))
     for place in np.random.default_rng(dice).permutation(len(games)):
         if rewards := _rewards(game := games[place], wanted):
             best, table = next(iter(rewards)), table_text(game)

@@ -166,7 +166,6 @@ def _differences(saved: Mapping[str, Any], settings: dict[str, Any]) -> Iterator
 
 def _as_sheet(saved: Mapping[str, Any], block: Block) -> Scoresheet:
     sheet = Scoresheet.blank(len(block.numbers), block.match.players)
-    saved = {"tokens": sheet.tokens, **saved}  # which 0.2 did not count
     for name, most in ARRAYS.items():
         found, target = np.array(saved[name], float), getattr(sheet, name)
         if found.shape != target.shape or not 0 <= found.min() <= found.max() <= most:

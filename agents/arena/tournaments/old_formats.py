@@ -76,8 +76,8 @@ def upgraded(saved: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def upgraded_block(saved: dict[str, Any], players: int) -> dict[str, Any]:
-    """Release 0.1 noted no times."""
-    return {"seconds": [0] * players, "moves": [0] * players} | saved
+    """Release 0.1 noted no times, and 0.2 no tokens."""
+    return {name: [0] * players for name in ("seconds", "moves", "tokens")} | saved
 
 
 def adopt(

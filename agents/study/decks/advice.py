@@ -22,7 +22,7 @@ from cubist_env.rules.actions import PLACE_OF
 from cubist_env.rules.state import NONE
 from cubist_env.seeds import hash_seed
 
-from ...decisions import Chosen, after
+from ...decisions import Chosen, after, line_starts
 from ...judges import Judge
 from ...play.rollouts import Playouts
 from ...play.workers import run_blocks
@@ -114,9 +114,8 @@ def cases_in(record: Record, judge: Judge) -> Iterator[Case]:
 
     Each line is looked at once, before a move that is picked at random.
     """
-    starts = [True, *(bool(outcomes) for _, outcomes in record.moves)]
-    for game, is_start in zip(record.games(), starts, strict=True):
-        if not is_start or game.is_over or not packed(game).fields["rolled"][0]:
+    for game in line_starts(record):
+        if game.is_over or not packed(game).fields["rolled"][0]:
             continue
         if Chosen.of(game, line := judge.best_turns(game, 1)[0][0]).goes_on:
             continue
