@@ -11,6 +11,7 @@ from cubist_env import CubistError, Deck, Game, IllegalMove, Move, Rules
 from cubist_env.checks import printable, quote, whole_number
 from cubist_env.envs.stepping import check_lines
 from cubist_env.formats.decks.cards import WORDING, Heights, map_rows
+from cubist_env.formats.packing import members_of
 from cubist_env.game import refusal
 from cubist_env.kernels.bits import members
 from cubist_env.kernels.jit import entry
@@ -109,13 +110,13 @@ def table_text(game: Game, seat: int | None = None) -> str:
     takes = np.zeros((ROOMS, CELLS), np.int64)
     _write_takes(source.states, source.variants.cards, seat, takes)
     seats = source.fields["seats"][0]
-    figures = seats["points"].tolist(), seats["supply"].tolist()
-    missing, growth = seats["rooms"]["missing"].tolist(), seats["rooms"]["growth"].tolist()
+    points, supplies, rooms = seats["points"].tolist(), seats["supply"].tolist(), seats["rooms"]
+    missing, growth = rooms["missing"].tolist(), rooms["growth"].tolist()
 
     def player(number: int) -> Iterator[str]:
-        own, (points, supply) = position["players"][number], (each[number] for each in figures)
+        own = position["players"][number]
         for index, (name, columns) in enumerate(own["workrooms"].items()):
-            dice = "; ".join(f"{cell} = {_dice(column)}" for cell, column in columns.items())
+            dice = "; ".join([f"{cell} = {_dice(column)}" for cell, column in columns.items()])
             yield f"Workroom {name}: {dice or 'empty'}"
             faces = takes[index].tolist() if number == seat else None
             for slot, lacking in enumerate(missing[number][index] if columns else ()):
@@ -123,7 +124,7 @@ def table_text(game: Game, seat: int | None = None) -> str:
                     yield f" card {slot} {_needs(lacking, growth[number][index][slot], faces)}"
         yield (
             f"Bonus dice: {_bonus(own['bonus'])}. Stored: {_dice(own['storeroom'])}. Supply: "
-            f"{supply}. Points: {points}. Cards: {_ids(own['sculptures'])}"
+            f"{supplies[number]}. Points: {points[number]}. Cards: {_ids(own['sculptures'])}"
         )
 
     lines = [f"You are seat {seat}.", *_turn(position), *player(seat), "", "Sculpture cards"]
@@ -164,9 +165,10 @@ def _bid(bid: Mapping[str, Any] | None) -> str:
 def _needs(lacking: int, growth: int, faces: Sequence[int] | None) -> str:
     if not lacking:
         return "is finished"
-    cells = [cell for cell in range(CELLS) if growth >> cell & 1 and faces[cell]] if faces else ()
-    ways = ", ".join(f"{_VALUES[faces[cell]]} at {_CELLS[cell]}" for cell in cells if faces)
-    return f"needs {lacking} more{ways and f'; next {ways}'}"
+    if faces is None:
+        return f"needs {lacking} more"
+    ways = [f"{_VALUES[faces[at]]} at {_CELLS[at]}" for at in members_of(growth) if faces[at]]
+    return f"needs {lacking} more{'; next ' * bool(ways)}{', '.join(ways)}"
 
 
 _CELLS = ["{},{}".format(*place_of(cell)) for cell in range(CELLS)]

@@ -61,6 +61,8 @@ class Found(NamedTuple):
 
 def as_lines(listed: Sequence[Sequence[SupportsIndex]]) -> tuple[Lines, Ints]:
     lengths = np.array(list(map(len, listed)), np.int64)
+    if len(listed) == 1 and lengths[0]:  # as in each step of one game, which the mask would slow
+        return np.array([[*map(int, listed[0])]], np.int16), lengths
     lines = np.zeros((len(listed), lengths.max(initial=1)), np.int16)
     lines[np.arange(lines.shape[1]) < lengths[:, None]] = [*map(int, chain(*listed))]
     return lines, lengths
