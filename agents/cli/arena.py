@@ -7,18 +7,22 @@ from typing import Any
 
 import click
 
-from cubist_env.checks import printable
+from cubist_env.checks import CubistError, printable
 from cubist_env.declared import Option, part, settle, whole
 
 from ..arena.options import BenchmarkOptions, CompareOptions, EvaluateOptions, RateOptions
 from ..arena.tournaments.options import TournamentOptions
-from ..play.options import JudgeOptions, WorkerOptions, fresh_seed
+from ..play.options import MAX_GAMES, ClockOptions, JudgeOptions, WorkerOptions, fresh_seed
 from .flags import AGENT_FORMS, command, flags, own_flag
 from .output import json_flag, playing, show
 
 BASELINE = "builtin:planner"
 OVERVIEW, OVERVIEW_GAMES = ("random", "greedy", "ppo", "grandmaster"), 200
 STATUS = {"better": 0, "not better": 1, "undecided": 3}  # 2 is for errors
+_TAKEOVERS = (
+    "With --feedback, measure what each entrant gains when the judge takes over each kind of "
+    "decision, in so many games a kind. They are played again in every run."
+)
 
 
 @command(first=["games", "seed", "json", "records", "adjust_luck", "judge"], note=AGENT_FORMS)
@@ -114,10 +118,9 @@ def benchmark(agents: tuple[str, ...], json: Path | None, **given: Any) -> None:
 @json_flag("cubist-tournament")
 @click.option("--feedback", is_flag=True, help="Then tell each entrant why it loses.")
 @own_flag("feedback_games", Option(100, whole(1), "How many of each entrant's games to review."))
+@own_flag("takeover_games", Option(0, whole(0, MAX_GAMES), _TAKEOVERS))
 @flags(JudgeOptions)
-def tournament(
-    agents: tuple[str, ...], json: Path | None, feedback: bool, feedback_games: int, **given: Any
-) -> None:
+def tournament(agents: tuple[str, ...], json: Path | None, feedback: bool, **given: Any) -> None:
     """Play all against all, and rate them.
 
     planner always takes part, with its rating fixed at 1000. NAME=AGENT gives an entrant a name.
@@ -126,14 +129,23 @@ def tournament(
     --out, do so too after an entrant joins, changes or leaves: only the new tables are played.
     """
     from ..arena.tournaments.journal import LOGS
+    from ..arena.tournaments.roster import Roster
     from ..arena.tournaments.tournament import default_folder, tournament
-    from ..study.feedback.reviews import feedback_records, review_entrants
+    from ..judges import as_judge
+    from ..study.feedback.reviews import review_entrants
 
-    judge = given.pop("judge", None)
+    judge, takeovers = given.pop("judge", None), given.pop("takeover_games")
+    review = {"judge": judge, "games": given.pop("feedback_games")}
+    if not feedback and (judge is not None or takeovers):
+        raise CubistError(f"--{'takeover-games' if takeovers else 'judge'} is for --feedback")
     options = settle(TournamentOptions, given)
     out, rules, players = options["out"], options["rules"], options["players"]
     out = given["out"] = out or default_folder(list(agents), given)
-    given["records"] = feedback_records(feedback, judge, out, options["records"], rules, players)
+    if feedback:
+        if objection := as_judge(judge).objection(rules, players):  # now, and not after the games
+            raise CubistError(f"--feedback: {objection}")
+        given["records"] = options["records"] or out / "records"
+    entrants = list(agents), options["entries"], options["gauntlet"]
     with playing(given) as options:
         ladder = tournament(agents, announce=partial(print, flush=True), **options)
     out = ladder.folder or out  # a gauntlet's may be inside it
@@ -142,7 +154,12 @@ def tournament(
     if (out / LOGS).exists():
         print(printable(f"Each bot's stderr is in {out / LOGS}"))
     if feedback:
+        if takeovers:
+            rated = {each.name for each in ladder.agents}
+            entered = Roster(*entrants, say=lambda _: None).given
+            review["agents"] = [each for each in entered if each.name in rated]
+            review |= {"takeover_games": takeovers, **part(ClockOptions, vars(ladder.conditions))}
         with playing(part(WorkerOptions, given)) as options:
-            text = review_entrants(out, ladder, games=feedback_games, judge=judge, **options)
+            text = review_entrants(out, ladder, **review, **options)
         print(text, end="\n" * bool(text))
         ladder.save(out)  # again, to link to the feedback

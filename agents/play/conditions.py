@@ -176,6 +176,8 @@ def unlabelled(agent: Any) -> Any:
 
 
 def _entrant(agent: Any) -> Entrant:
+    if isinstance(agent, Entrant):
+        return agent
     if isinstance(agent, str | os.PathLike):
         name = parse(agent if os.path.exists(agent) else os.fsdecode(agent), labelled=True)
         if (name.label or "").lower() == ANCHOR != name.text.lower():

@@ -358,7 +358,24 @@ def test_a_tournament_gives_each_entrant_a_page_and_reviews_no_game_twice(
     assert run("ada=first-planner eve=greedy").keys() == {"ada", "eve", "planner"}
 
 
-@pytest.mark.parametrize("words", ["--feedback --judge planner", "--judge champion"])
+def test_a_league_measures_what_each_entry_gains_from_a_takeover(tmp_path, cubist, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("class").mkdir()
+    Path("class/ada.py").write_text(
+        "class Bot:\n    def act(self, game):\n        return game.legal_moves()[-1]\n"
+    )
+    Path("class/bob.py").write_text("this is no program")
+    options = f"--games 2 --max-rounds 3 --workers 1 --seed 0 --feedback --judge {JUDGE}"
+    status, text = cubist(f"tournament --entries class --out league {options} --takeover-games 2")
+    assert status == 0, text
+    ada, bob, _ = json.loads(Path("league/feedback/feedback.json").read_text())["players"]
+    assert (ada["takeover_games"], bob["takeover_games"]) == (2, 0)
+    assert ada["kinds"][0]["win_rate"] is not None
+
+
+@pytest.mark.parametrize(
+    "words", ["--feedback --judge planner", "--judge champion", "--takeover-games 10"]
+)
 def test_a_tournament_refuses_a_useless_judge_before_it_plays(words, tmp_path, cubist):
     assert cubist(f"tournament greedy {words} --out", tmp_path / "league")[0] == 2
     assert not (tmp_path / "league").exists()

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
-from cubist_env import CubistError, Record, Rules, States
+from cubist_env import CubistError, Record, States
 from cubist_env.checks import one_of, plural
 from cubist_env.declared import part, settle
 from cubist_env.formats.files import Node, check_replaceable, write_atomic
@@ -79,7 +79,13 @@ def review_records(records: RecordFiles, **given: Unpack[FeedbackOptions]) -> Fe
         for (name, setting), sample in samples.items():
             if games := {file: found[file] for file in sample if file in found}:
                 error = errors.get(name) or _first_forfeit(name, listed[name, setting])
-                worth = _taken_over(agents[name], games, judge, options) if name in agents else ()
+                worth: Any = ()
+                try:
+                    worth = _taken_over(agents.get(name), games, judge, options)
+                except CubistError as fault:
+                    if not options["skip_bad"]:
+                        raise
+                    error = error or str(fault)
                 players.append(add_up(name, games, top, error, *worth))
         for name in errors.keys() - {player.name for player in players}:
             players.append(add_up(name, {}, top, errors[name]))
@@ -89,19 +95,6 @@ def review_records(records: RecordFiles, **given: Unpack[FeedbackOptions]) -> Fe
         if out is not None:
             _write_pages(feedback, out)
     return feedback
-
-
-def feedback_records(
-    feedback: bool, judge: str | None, out: Path, records: Path | None, rules: Rules, players: int
-) -> Path | None:
-    """Where a tournament keeps its records. A bad judge is refused now, and not after the games."""
-    if not feedback:
-        if judge is not None:
-            raise CubistError("--judge is for --feedback")
-        return records
-    if objection := as_judge(judge).objection(rules, players):
-        raise CubistError(f"--feedback: {objection}")
-    return records or out / "records"
 
 
 def review_entrants(out: Path, ladder: Ladder, **options: Any) -> str:
@@ -168,9 +161,11 @@ def _review(
 
 
 def _taken_over(
-    agent: Entrant, games: Mapping[RecordFile, GameMistakes], judge: Judge, options: Any
+    agent: Entrant | None, games: Mapping[RecordFile, GameMistakes], judge: Judge, options: Any
 ) -> tuple[dict[str, Estimate], int]:
     """Its win rate against itself with the judge deciding each kind, and the games of each."""
+    if agent is None:
+        return {}, 0
     charged = {kind for _, charge in charges_of(agent.name, games) for kind in charge.kinds}
     file = next(iter(games))
     deck, clock = Record.loads(file.text()).deck, part(ClockOptions, options)
