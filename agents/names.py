@@ -41,7 +41,9 @@ PRESETS = {
     "medium": Preset("value", "champion", {"budget": 100, "noise": 0.08}),
     "easy": Preset("value", "champion", {"budget": 50, "noise": 0.17}),
     "master": Preset("master", "master"),
-    "grandmaster": Preset("master", "grandmaster", {"quantised": True}),
+    "grandmaster": Preset(
+        "master", "grandmaster", {"quantised": True, "prune": True, "budget": 220}
+    ),
 }
 
 #: The families that take each option, and their checks. Every family also takes `deny`.
@@ -50,6 +52,7 @@ AGENT_OPTIONS: dict[str, dict[str, Check]] = {
     "temperature": {"master": CHECKED_IN_USE, "policy": real(0, 100)},
     "rating": {},  # only for grandmaster
     "depth": {"master": CHECKED_IN_USE},
+    "prune": {"master": Check(flag)},
     "quantised": dict.fromkeys(("policy", "value", "master"), Check(flag)),
     "network": {},  # only for the weights of a user's own module, which take master's options too
 }

@@ -23,7 +23,7 @@ args = parser.parse_args()
 agents = {rating: built_in(f"grandmaster,rating={rating}") for rating in args.ratings}
 for setting in args.settings:
     budget, temperature = map(float, setting.split(":"))
-    settings = GuidedSettings(budget, temperature, keeps_sculptures=True)
+    settings = GuidedSettings(budget, temperature, prune=True, keeps_sculptures=True)
     agents[setting] = with_settings(built_in("grandmaster"), settings)
 for name, agent in agents.items():
     won = evaluate([agent, "planner"], games=args.games, seed=args.seed).agents[0].win_rate

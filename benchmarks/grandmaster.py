@@ -45,10 +45,11 @@ CHANGES = {
     4: {"quick_share": 0.7, "quick_budget": 10},
     14: {"learning_rate": 5e-4},
     19: {"learning_rate": 3e-4},
-    23: {"learning_rate": 1.5e-4},
-    27: {"learning_rate": 7e-5},
+    20: {"prune": True, "quick_budget": 24, "search_budget": 128},
+    25: {"learning_rate": 1.5e-4},
+    28: {"learning_rate": 7e-5},
 }
-LEGS, GAMES = 28, 1000
+LEGS, GAMES = 30, 1000
 
 
 def run_leg(folder, leg):

@@ -101,7 +101,7 @@ def _header(
 ) -> str:
     """All that `cubist.c` is told by Python."""
     seat: Any = STATE["seats"].base
-    limits = GuidedSettings(1).limits
+    limits = GuidedSettings(1, prune=settings.prune).limits
     numbers = {
         **{f"AT_{name.upper()}": field[1] for name, field in (STATE.fields or {}).items()},
         "AT_POINTS": seat.fields["points"][1],
@@ -120,6 +120,7 @@ def _header(
         "VALUES_BUDGET": min(settings.budget, VALUES_BUDGET),
         "ENDINGS": limits.endings - 1,
         "MARGIN": limits.margin,
+        "PRUNING": limits.pruning,
         "HAS_DIAL": int(has_dial),
         "LEAST_RATING": RATINGS[0],
         "MOST_RATING": RATINGS[-1],

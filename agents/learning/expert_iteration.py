@@ -69,7 +69,9 @@ class MasterLearner(ValueLearner):
 
     def searching(self, task: SelfPlayTask) -> Searching:
         config, hyper = self.config, self.hyper
-        full = GuidedSettings(hyper.search_budget, hyper.search_temperature)
+        full = GuidedSettings(
+            hyper.search_budget, hyper.search_temperature, prune=bool(hyper.prune)
+        )
         quick = replace(full, budget=min(hyper.quick_budget, full.budget))
         is_taught = self.rounds + len(self._pending) // hyper.tasks <= hyper.imitation_rounds
         teacher = config.teacher if is_taught and not config.start else None

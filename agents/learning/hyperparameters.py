@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, cast
 
-from cubist_env.declared import Check, Option, choice, options_of, real, whole
+from cubist_env.declared import FLAG, Check, Option, choice, options_of, real, whole
 
 from .names import AGENTS_OR_NONE
 
@@ -198,6 +198,9 @@ class Hyperparameters(Generic[Int, Float]):
         0.8, SHARE, "The share of searches that are quick, and teach only the value network."
     )
     quick_budget: Int = _master(8, whole(0, 8000), "Positions in a quick search.")
+    prune: bool | None = _master(
+        False, FLAG, "Skip unlikely lines, as grandmaster does. It suits a well-trained start."
+    )
     search_temperature: Float = _master(1.0, real(0, 100), "How much the search varies its play.")
     target_temperature: Float = _master(
         0.05,

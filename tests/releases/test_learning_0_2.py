@@ -26,7 +26,7 @@ def test_a_run_resumes_with_its_weights_settings_and_decks(method, tmp_path):
     assert weights.read_bytes() == old.read_bytes()
     now, then = (json.loads((each / "config.json").read_text()) for each in (folder, stored))
     added = {"optimizer": "adamw", "seat_features": "master", "house_rules": 0.0}
-    added |= {"imitation_rounds": 0, "quick_share": 0.0, "quick_budget": 8}
+    added |= {"imitation_rounds": 0, "quick_share": 0.0, "quick_budget": 8, "prune": False}
     assert now == then | (added if method == "master" else {})
     assert resume(folder, steps=seen[0] + 1).read_bytes() != old.read_bytes()
     decks = Learner(TrainConfig.load(folder / "config.json")).decks(4)

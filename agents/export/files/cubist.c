@@ -247,6 +247,7 @@ static void think(
 #if SEARCHES
     int64_t endings = ENDINGS * budget + 1, margin = MARGIN;
     double noise = budget ? 0 : temperature, misjudging = temperature * REGRET_WEIGHT;
+    double pruning = (temperature > 1 ? temperature : 1) * PRUNING;
     SEARCH_TURNS;
     CHOOSE;
 #else

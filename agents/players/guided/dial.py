@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 # A rating, a budget and a temperature. `benchmarks.dial` finds them.
-_MEASURED = [(600, 30, 80.0), (800, 30, 31.0), (1000, 30, 14.5), (1300, 30, 0.0), (1340, 100, 0.0)]
+_MEASURED = [(600, 30, 80.0), (800, 30, 31.0), (1000, 30, 14.5), (1300, 30, 0.0), (1340, 220, 0.0)]
 RATINGS = range(_MEASURED[0][0], _MEASURED[-1][0] + 1)
 
 

@@ -53,6 +53,7 @@ MAX_TEMPERATURE = 100
 VALUES_BUDGET = 8
 _ENDINGS = 2  # for each position of the budget
 _MARGIN = UNIT  # a regret of 1
+_UNPRUNED = 1e6
 _per_thread = threading.local()
 
 
@@ -62,6 +63,7 @@ class GuidedSettings:
     temperature: float = 0.0
     regret_weight: float = 0.03  # in log-odds: a wide search finds the value network's errors
     depth: int = 1  # the mover's turns that it looks through
+    prune: bool = False  # whether to skip lines that the policy finds `budget` times less likely
     keeps_sculptures: bool = False  # whether the temperature may never make it waste a finished one
 
     def __post_init__(self) -> None:
@@ -70,6 +72,7 @@ class GuidedSettings:
             temperature=real_number("temperature", self.temperature, 0, MAX_TEMPERATURE),
             regret_weight=real_number("regret_weight", self.regret_weight, 0, 100),
             depth=whole_number("depth", self.depth, 1, MAX_DEPTH),
+            prune=flag("prune", self.prune),
         )
         if self.depth > 1 and self.temperature:
             raise CubistError("give a depth or a temperature, not both")
@@ -77,7 +80,9 @@ class GuidedSettings:
     @property
     def limits(self) -> Limits:
         noise = 0.0 if self.budget else self.temperature
-        return Limits(self.budget, _ENDINGS * self.budget + 1, _MARGIN, noise)
+        # A temperature may choose a less likely line, so that has to be tried.
+        pruning = max(self.temperature, 1.0) * (1 if self.prune else _UNPRUNED)
+        return Limits(self.budget, _ENDINGS * self.budget + 1, _MARGIN, noise, pruning)
 
     def games_in(self, memory: int) -> int:
         """How many games' trees fit in so many bytes."""

@@ -85,6 +85,7 @@ def line_keys(game: Game, lines: Sequence[Sequence[Move]]) -> list[int]:
 
 UNIT = 1 << 16  # regrets are whole numbers of these parts, so that equal sums tie
 _MOST_REGRET = 50.0  # of one move, as of one that the policy gives no chance
+_FEWEST_ENDINGS = 8  # before any pruning, with one more for each 16 of the budget
 _LOW = (1 << 32) - 1
 
 
@@ -123,6 +124,7 @@ class Limits(NamedTuple):
     endings: int
     margin: int  # the further regret within which endings are still taken once it is spent
     noise: float  # the scale of the Gumbel noise on each move's score
+    pruning: float  # times the log of the budget, the regret beyond which no line is tried
 
 
 class Trees(NamedTuple):
@@ -181,12 +183,15 @@ def begin(tree: Trees, root: State) -> None:
 def _next_to_ask(tree: Trees, cards: Cards, limits: Limits) -> int:
     """Try moves until one reaches a new position in mid-turn, and give its node."""
     tally, root = view(tree.tally, Tally), view(tree.states[0], State)
+    most_regret = UNIT * limits.pruning * log(limits.budget + 1.0)
     while tally.waiting and tally.endings < limits.endings:
         item = pop(tree, tally.waiting)
         tally.waiting -= 1
         regret, edge = item >> 32, view(tree.edges[_LOW - (item & _LOW)], _Edge)
         is_spent = tally.expanded >= limits.budget and tally.endings > 0
         if is_spent and regret > tally.reach + limits.margin:
+            break
+        if regret > most_regret and tally.endings >= _FEWEST_ENDINGS + (limits.budget >> 4):
             break
         number = tally.nodes
         copy(tree.states[number], tree.states[edge.parent])

@@ -176,6 +176,7 @@ def search_with(
     budget: int = GuidedSettings.budget,
     *,
     depth: int = 1,
+    prune: bool = False,
     temperature: float = 0.0,
     regret_weight: float = GuidedSettings.regret_weight,
     deny: str | Sequence[str] = (),
@@ -193,6 +194,8 @@ def search_with(
         budget: The positions of each turn to ask `priors` about, up to 10,000. With 0 the policy
             plays alone.
         depth: From 2 to 4, close lines are also played on, up to the mover's turn of that number.
+        prune: Try no line that the policy finds `budget` times less likely than its own. With a
+            policy that has learnt from the search, the same time then finds more.
         temperature: How much to vary the play. At 1, and with no budget, it samples the policy.
         regret_weight: How far the policy is trusted over the values: what a line loses, in
             log-odds of winning, for each unit of its regret.
@@ -213,6 +216,6 @@ def search_with(
                 f"a model is an object with priors(states) and values(states), and {quote(model)} "
                 f"{'is a class' if isinstance(model, type) else f'has no {method}'}"
             )
-    settings = GuidedSettings(budget, temperature, regret_weight, depth)
+    settings = GuidedSettings(budget, temperature, regret_weight, depth, prune)
     parts = deny if isinstance(deny, Sequence) and not isinstance(deny, str) else [deny]
     return ModelSearch(model, settings, seed, list(parts))
