@@ -32,7 +32,8 @@ def tiny(out, method="ppo", **settings):
 def flags(settings):
     for name, value in settings.items():
         for each in value if isinstance(value, list | tuple) else [value]:
-            yield from ("--" + name.replace("_", "-"), each)
+            yield "--" + name.replace("_", "-")
+            yield from [each] * (each is not True)
 
 
 def used_by(method):
@@ -46,6 +47,8 @@ def limits(declared):
 def another_value(declared, method):
     if (kind := declared.check.kind) is list:
         return ["random"]
+    if kind is bool:
+        return True
     values = declared.check.choices or map(kind, limits(declared))
     return next(value for value in values if value != declared.defaults[method])
 

@@ -60,6 +60,31 @@ def test_a_wider_search_finds_endings_that_the_network_likes_better(states):
     assert (wide >= narrow - 1e-9).all() and (wide > narrow + 1e-3).any()
 
 
+def asked_by(master, states, **settings):
+    """How many positions the search asks the policy about, and the endings that it chooses."""
+    asked = []
+
+    def priors(these):
+        asked.append(len(these))
+        return master.priors(these)
+
+    model = SimpleNamespace(priors=priors, values=partial(master.values, search=False))
+    keys = search_with(model, 100, **settings).search(states).endings.keys()
+    return sum(asked), keys
+
+
+def test_pruning_asks_the_policy_less_and_seldom_changes_the_line(states):
+    agent = make("grandmaster")
+    (whole, before), (pruned, after) = (asked_by(agent, states, prune=x) for x in (False, True))
+    assert pruned < 0.75 * whole
+    assert np.mean(before == after) > 0.9
+    assert asked_by(agent, states, prune=True, temperature=50)[0] > 0.95 * whole
+
+
+def test_a_pruned_search_still_lists_several_lines():
+    assert len(make("grandmaster").best_turns(Game(2, seed=3), 8)) == 8
+
+
 def test_a_search_gives_the_positions_and_values_along_its_lines(master, states):
     found = master.search(states)
     assert found.lines == master.plan_batch(states)
@@ -200,6 +225,8 @@ def test_a_models_wrong_answer_is_refused(master, answers, words):
         ("master,temperature=nan", "temperature must be"),
         ("master,temperature=warm", "temperature must be"),
         ("champion,temperature=1", "temperature"),
+        ("master,prune=3", "prune must be"),
+        ("ppo,prune=true", "it takes no prune"),
         ("planner,temperature=1", "temperature"),
         ("champion,budget=0", "budget must be"),
         ("planner,budget=0", "budget must be"),
