@@ -12,9 +12,10 @@ from functools import partial
 
 from distributed import LocalCluster
 
+from cubist_agents.play.cluster import connect
 from cubist_agents.play.conditions import Conditions, enter
 from cubist_agents.play.matches import Block, Match, play_block, warm
-from cubist_agents.play.workers import connect, run_blocks
+from cubist_agents.play.workers import run_blocks
 
 MATCHES = (("greedy", "planner"), ("ppo", "planner"), ("champion,budget=300", "planner"))
 SEEDS, TASKS = 128, 200

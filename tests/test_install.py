@@ -177,7 +177,7 @@ def test_it_trains_a_value_network_and_resumes(full):
 PLAY_ON_A_CLUSTER = """
 from distributed import LocalCluster
 from cubist_agents.arena import evaluate
-from cubist_agents.play.workers import connect
+from cubist_agents.play.cluster import connect
 
 if __name__ == "__main__":
     ports = dict.fromkeys(("dashboard_address", "worker_dashboard_address"), "127.0.0.1:0")

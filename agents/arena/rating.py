@@ -39,7 +39,7 @@ from ..players.agent import HasValues, can, is_agent
 from ..players.guided.search import line_keys
 from ..registry import built_in
 from ..reports.mistakes import Charged, KindCost, WorstPosition, add_costs, cost_rows, write_page
-from ..results import Result, table_text, unwritten
+from ..results import Result, if_set, table_text, unwritten
 from ..stats import Estimate, mean
 from . import decision_set
 from .decision_set import Decision, read_decisions
@@ -87,7 +87,7 @@ class Rating(Result):
     tokens: int = 0
 
     FORMAT = "cubist-rating/1"
-    WRITERS = {"report": unwritten}
+    WRITERS = {"report": unwritten, "tokens": if_set}
 
     def __str__(self) -> str:
         """The result as `cubist rate` prints it."""

@@ -49,7 +49,7 @@ class Command(click.Command):
         """`--cluster` is an address, and the command gets the executor that is connected to it."""
         if "executor" not in ctx.params:
             return super().invoke(ctx)
-        from ..play.workers import connect
+        from ..play.cluster import connect
 
         with connect(ctx.params["executor"]) as ctx.params["executor"]:
             return super().invoke(ctx)

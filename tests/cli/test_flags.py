@@ -7,7 +7,7 @@ import pytest
 
 from cubist_agents.arena import compare
 from cubist_agents.cli.main import app
-from cubist_agents.play import workers
+from cubist_agents.play import cluster
 
 
 def test_an_interrupted_comparison_has_no_verdict(cubist, monkeypatch):
@@ -52,7 +52,7 @@ def test_no_cluster_is_connected_to_while_a_flag_is_wrong(cubist, monkeypatch):
         addresses.append(address)
         yield None
 
-    monkeypatch.setattr(workers, "connect", connect)
+    monkeypatch.setattr(cluster, "connect", connect)
     assert (cubist("evaluate greedy --cluster mock --games 0")[0], addresses) == (2, [])
     status, _ = cubist("evaluate greedy --cluster mock --games 2 --workers 1")
     assert (status, addresses) == (0, ["mock"])

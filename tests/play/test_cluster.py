@@ -9,7 +9,7 @@ import pytest
 
 from cubist_agents.arena import tournament
 from cubist_agents.networks.weights import Weights
-from cubist_agents.play.workers import connect
+from cubist_agents.play.cluster import connect
 from cubist_env import CubistError, Deck
 
 distributed = pytest.importorskip("distributed")
@@ -113,7 +113,7 @@ def contents(path):
 
 
 def test_a_scheduler_that_is_not_there_is_a_clear_error(cubist, monkeypatch):
-    monkeypatch.setattr("cubist_agents.play.workers.CONNECT_TIME", 0.3)
+    monkeypatch.setattr("cubist_agents.play.cluster.CONNECT_TIME", 0.3)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # ours, and not listening
         status, text = cubist(f"evaluate greedy --cluster 127.0.0.1:{closed.getsockname()[1]}")
