@@ -46,10 +46,10 @@ CHANGES = {
     14: {"learning_rate": 5e-4},
     19: {"learning_rate": 3e-4},
     20: {"prune": True, "quick_budget": 24, "search_budget": 128},
-    25: {"learning_rate": 1.5e-4},
-    28: {"learning_rate": 7e-5},
+    24: {"learning_rate": 1.5e-4},
+    27: {"learning_rate": 7e-5},
 }
-LEGS, GAMES = 30, 1000
+LEGS, GAMES = 29, 1000
 
 
 def run_leg(folder, leg):
