@@ -16,15 +16,17 @@ MOST_POSITIONS = 15  # of one turn at each step
 
 def count(f):
     """The guide's count after each move, from its features."""
-    total = f["lead"] + 4 * f["sculptures"] + 3 * f["bonus_dice"] + 1.25 * f["room_dice"].sum(1)
-    total += 1.5 * f["held"] + 0.5 * f["held_faces"] + 0.1 * f["held_middle"]
-    total += 1.5 * f["bids"] - 3 * f["rival_bids"]
+    total = f["lead"] + 2 * f["sculptures"] + 3 * (f["sculptures"] >= 4)
+    total += 2 * f["bonus_dice"] + f["museum_fits"] / 4
+    total += (2 * f["room_dice"] + np.minimum(f["room_dice"], 2)).sum(1) / 3
+    total += f["held"] + f["held_faces"] / 3 + f["held_middle"] / 10
+    total += f["bids"] / 4 - 3.5 * f["rival_bids"]
+    total -= np.where(f["first_promise"] > 0, f["first_missing"], 6) / 4
     for name, weight in (("first", 1), ("second", 1 / 2), ("third", 1 / 4)):
-        exists = f[f"{name}_promise"] > 0
-        card = f[f"{name}_points"] + 4 + 3 * f[f"{name}_bonus"]
-        share = (2 / 3) ** f[f"{name}_short"] / 3 + f[f"{name}_faces"] / 50
-        total += exists * weight * card * share
-        total -= 0.5 * np.where(exists, f[f"{name}_missing"], 6) * (name != "third")
+        card = (f[f"{name}_promise"] > 0) * (f[f"{name}_points"] + 4 + 3 * f[f"{name}_bonus"])
+        share = 0.3 * (2 / 3) ** f[f"{name}_short"] * np.where(f[f"{name}_rival"] <= 1, 3 / 4, 1)
+        share += (2 / 3) ** f[f"{name}_unaided"] / 8 + f[f"{name}_faces"] / 80
+        total += weight * card * share
     return total + 1000 * f["result"]
 
 
