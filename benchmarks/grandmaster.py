@@ -49,7 +49,7 @@ CHANGES = {
     24: {"learning_rate": 1.5e-4},
     27: {"learning_rate": 7e-5},
 }
-LEGS, GAMES = 29, 1000
+LEGS, GAMES = 28, 1000
 
 
 def run_leg(folder, leg):
