@@ -60,6 +60,8 @@ class Child:
             self._process = subprocess.Popen(
                 command_line(command, folder),
                 cwd=folder,
+                # torch's threads spin as they wait, which on a busy machine eats a bot's clock.
+                env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},
                 bufsize=0,
                 stdin=pipe,
                 stdout=pipe,

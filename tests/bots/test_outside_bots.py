@@ -314,6 +314,16 @@ def test_a_command_is_not_given_to_a_shell(program, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.parametrize("own", [None, "ACTIVE"])
+def test_a_bots_threads_sleep_as_they_wait_unless_the_user_says_otherwise(own, monkeypatch):
+    monkeypatch.setenv("OMP_WAIT_POLICY", own or "")
+    if not own:
+        monkeypatch.delenv("OMP_WAIT_POLICY")
+    child = Child([sys.executable, "-c", "import os; print(os.environ['OMP_WAIT_POLICY'])"])
+    assert child.receive(30).decode().strip() == (own or "PASSIVE")
+    child.stop()
+
+
 def test_a_reply_may_have_a_byte_order_mark_and_windows_line_ends():
     assert read_reply(b'\xef\xbb\xbf {"move": "end", "note": 1} \r', "move") == "end"
 
