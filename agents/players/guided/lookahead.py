@@ -38,14 +38,14 @@ class _Pass(NamedTuple):
 
 
 _PASSES = [
-    _Pass(2, 6, 0.25, 36),
-    _Pass(2, 3, 0.1, 72),
+    _Pass(2, 8, 0.5, 36),
+    _Pass(2, 3, 0.15, 72),
     _Pass(3, 3, 0.08, 432),
     _Pass(4, 2, 0.05, 1728),
 ]
 MAX_DEPTH = _PASSES[-1].depth
 _RIVAL_BUDGET, _OWN_BUDGET = 6, 12
-_TRUST = 18  # the trials that the network's own figure counts as
+_TRUST = 6  # the trials that the network's own figure counts as
 _DECIDED = 0.005
 
 #: Searches some rows with a budget.
