@@ -54,7 +54,8 @@ def test_a_deeper_search_prefers_the_line_that_does_best_later():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lookahead, "_play_on", play_on)
         assert lookahead.look_ahead(None, packed(game), found, ranks, 4).tolist() == [1, 0, 2]
-    assert tried == [2] and found.chosen[:, 0] == pytest.approx([0.44, 0.57, 0.3])
+    means = (6 * 0.52 + 36 * 0.4) / 42, (6 * 0.51 + 36 * 0.6) / 42, 0.3
+    assert tried == [2] and found.chosen[:, 0] == pytest.approx(means)
 
 
 def test_it_plays_its_best_turn_whatever_the_real_dice_will_be():

@@ -21,7 +21,7 @@ def played_on(game, agent, turns):
 CASES = {f"{agent} in games": partial(agent_in_games, agent) for agent in AGENTS} | {
     "in a batch": partial(agent_in_a_batch, "grandmaster"),
     "under house rules": lambda: played_on(Game(2, 1, rules=HOUSE), "grandmaster", 40),
-    "at depth 2": lambda: played_on(position("2 players", 6), "grandmaster,depth=2", 12),
+    "at depth 2": lambda: played_on(position("2 players", 6), "grandmaster,depth=2", 50),
 }
 
 
