@@ -6,6 +6,7 @@ It goes on from the last leg in the folder. After each, `legs.csv` there gets th
 far and the share of wins against `master`, on seeds that the final measurements do not use.
 grandmaster_legs.csv, beside this script, is that file for the shipped weights. To go on from them,
 copy it to the folder as `legs.csv`, and the weights to `leg-N/policy.safetensors` for its last leg.
+`benchmarks.short_games` makes the shipped weights from that leg's.
 """
 
 import argparse

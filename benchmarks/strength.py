@@ -29,11 +29,15 @@ from .review import AGENTS, costs_of
 
 SEED = 2026
 DRIFT_SEED = 2015  # that of benchmarks.review's games
-SIZES, DEPTHS, JUDGES = [2, 3, 4], [2], ["grandmaster", "master"]
-EACH_OPTION = [
-    *(Rules(neighbours="any"), Rules(mirrors=True), Rules(first_roll=(1, 3, 2, 3))),
-    *(Rules(complete="at-once"), Rules(sculptures_to_end=3), Rules(museum_points=4)),
-]
+SIZES, DEPTHS, JUDGES, OPTIONS = [2, 3, 4], [2], ["grandmaster", "master"], []
+EACH_OPTION = {
+    "neighbours": Rules(neighbours="any"),
+    "mirrors": Rules(mirrors=True),
+    "first_roll": Rules(first_roll=(1, 3, 2, 3)),
+    "complete": Rules(complete="at-once"),
+    "sculptures_to_end": Rules(sculptures_to_end=3),
+    "museum_points": Rules(museum_points=4),
+}
 QUICK = "champion,budget=2000"  # it does not look ahead
 UNSEEN = [Deck.generate(number, shapes="all") for number in range(10)]
 HELD_OUT = [Deck.generate(number, shapes="held-out") for number in range(20)]
@@ -227,14 +231,19 @@ def grandmaster_held_out(games):
         report("grandmaster", "master", players, games, HELD_OUT)
 
 
+def chosen_rules():
+    return [rules for name, rules in EACH_OPTION.items() if name in (OPTIONS or EACH_OPTION)]
+
+
 def grandmaster_rules(games):
-    for players, rules in product(SIZES, EACH_OPTION):
+    for players, rules in product(SIZES, chosen_rules()):
         report("grandmaster", "master", players, games, rules=rules)
 
 
 def grandmaster_calibration(games):
-    calibration(games, "grandmaster,budget=30", HELD_OUT)
-    for rules in EACH_OPTION:
+    if not OPTIONS:
+        calibration(games, "grandmaster,budget=30", HELD_OUT)
+    for rules in chosen_rules():
         calibration(games, "grandmaster,budget=30", [], rules)
 
 
@@ -305,8 +314,9 @@ if __name__ == "__main__":
     parser.add_argument("--players", type=int, nargs="+", default=SIZES)
     parser.add_argument("--depths", type=int, nargs="+", default=DEPTHS)
     parser.add_argument("--judges", nargs="+", default=JUDGES, help="for drift and rollouts")
+    parser.add_argument("--options", nargs="+", default=OPTIONS, choices=EACH_OPTION)
     args = parser.parse_args()
-    SIZES, DEPTHS, JUDGES = args.players, args.depths, args.judges
+    SIZES, DEPTHS, JUDGES, OPTIONS = args.players, args.depths, args.judges, args.options
     for name in ("ppo", "champion", "master"):  # compiling is not timed
         play_games([make(name), make("planner")], [0], max_rounds=2)
     for name in args.parts:
