@@ -36,7 +36,7 @@ def test_a_rule_that_the_judge_follows_is_found_among_other_questions_and_is_pri
         "two dice in your tray go together",
     }
     assert str(rule).startswith("Abandon a workroom if ") and 0.85 < rule.taken < 0.95
-    assert (str(rest), rest.taken) == ("Otherwise, do not abandon a workroom.", 0)
+    assert (str(rest), rest.taken) == ("By default, do not abandon a workroom.", 0)
     assert rule.cases + rest.cases == 1000
     assert (rule.positions, rule.gain.value < -0.1) == (2, True)
 
@@ -61,3 +61,13 @@ def test_a_study_prints_its_rules_and_puts_them_on_its_page(tmp_path, monkeypatc
     rule = str(study.advice[-1])
     assert rule in str(study) and rule in study.report.read_text()
     assert study_games(["planner"], out=tmp_path / "without", priced=0, **options).advice == ()
+
+
+def test_a_condition_on_one_of_something_is_in_the_singular():
+    asked = [advice._QUESTIONS[name] for name in ("empty", "bonus", "faces")]
+    assert [advice._worded(each, "at most 1") for each in asked] == [
+        "you have at most 1 empty workroom",
+        "you have at most 1 bonus die",
+        "that bonus die has at most 1 face",
+    ]
+    assert advice._worded(asked[0], "at least 2") == "you have at least 2 empty workrooms"

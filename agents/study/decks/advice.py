@@ -4,6 +4,7 @@ An **option** is something that the mover can do, such as one bid. A kind's rule
 list: each says when to take an option, and the last is for all other cases.
 """
 
+import re
 from bisect import bisect
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -54,12 +55,13 @@ _QUESTIONS: dict[str, str | tuple[str, str]] = {
     "tray": "your tray has {} dice",
     "bonus": "you have {} bonus dice",
     "empty": "you have {} empty workrooms",
-    "unfit": "{} dice in your tray fit no sculpture of yours",
+    "unfit": "your tray has {} dice that no sculpture of yours takes",
     "value": "the value is {}",
     "edge": ("the value is 2 to 5", "the value is 1 or 6"),
     "alike": "your tray has {} of that value",
     "fits": ("that value fits no sculpture of yours", "that value fits a sculpture of yours"),
     "near": "building it would leave its sculpture {} dice short",
+    "better": "{} other values in your tray would bring a sculpture nearer",
     "cost": "the artist costs {}",
     "brings": ("the artist brings no die", "the artist brings a die"),
     "spent": "it takes {} bonus dice",
@@ -98,7 +100,7 @@ class Advice(Result):
 
     def __str__(self) -> str:
         act = _HOW_OFTEN[bisect((0.2, 0.5), self.taken)].format(ACTS[self.kind])
-        return f"{act.capitalize()} if {listed(self.when)}." if self.when else f"Otherwise, {act}."
+        return f"{act.capitalize()} if {listed(self.when)}." if self.when else f"By default, {act}."
 
 
 class Case(NamedTuple):
@@ -153,7 +155,9 @@ def _options(game: Game) -> Iterator[tuple[str, frozenset[Move], dict[str, Any]]
 
     for value in range(1, 7):
         if tray[value]:
-            yield "storing", _KEEPING[value], of_die(value) | {"near": near[value]}
+            better = sum(near[other] < near[value] for other in np.flatnonzero(tray[:7]))
+            facts = {"near": near[value], "better": better}
+            yield "storing", _KEEPING[value], of_die(value) | facts
         if not _IN_MUSEUM[value].isdisjoint(legal):
             faces = next(int(die).bit_count() for die in own["bonus"] if die >> value & 1)
             facts = {"missing": state["museum"]["missing"], "faces": faces}
@@ -203,10 +207,7 @@ def _fit(cases: Sequence[Case]) -> Iterator[tuple[tuple[str, ...], Flags]]:
             beam = [*dict.fromkeys(tuple(sorted(rule)) for rule in longer)][:_BEAM]
         if not best:
             break
-        yield (
-            tuple(words[at].replace(" 1 dice", " 1 die") for at in best),
-            (own := left & table[[*best]].all(axis=0)),
-        )
+        yield tuple(words[at] for at in best), (own := left & table[[*best]].all(axis=0))
         left = left & ~own
     if left.any():
         yield (), left
@@ -216,14 +217,16 @@ def _conditions(cases: Sequence[Case]) -> Iterator[tuple[str, Flags]]:
     for name in cases[0].facts:
         column, words = np.array([int(each.facts[name]) for each in cases]), _QUESTIONS[name]
         for low, high in pairwise(np.unique(column).tolist()):
-            below = f"at most {low}" if low else "0"
-            said = (
-                words
-                if isinstance(words, tuple)
-                else map(words.format, (below, f"at least {high}"))
-            )
+            bounds = f"at most {low}" if low else "0", f"at least {high}"
+            said = words if isinstance(words, tuple) else (_worded(words, at) for at in bounds)
             if high < _FAR or name in ("round", "lead"):
                 yield from zip(said, (column <= low, column >= high), strict=True)
+
+
+def _worded(question: str, bound: str) -> str:
+    if bound.endswith(" 1"):
+        question = re.sub("(workroom|value|face)s", r"\1", question.replace("dice", "die"))
+    return question.format(bound)
 
 
 def _gains(judge: Judge, cases: Sequence[Case]) -> Floats:
