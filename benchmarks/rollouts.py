@@ -107,7 +107,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=["savings", "coverage"])
     parser.add_argument("--decisions", type=int, default=40)
-    parser.add_argument("--trials", type=int, default=11_520, help="of the rollouts to the end")
+    parser.add_argument("--trials", type=int, default=5760, help="of the rollouts to the end")
     parser.add_argument("--first", type=int, default=1_000_000, help="the number of the first game")
     parser.add_argument("--workers", type=int)
     args = parser.parse_args()
