@@ -1,7 +1,7 @@
-"""What rollouts save, how long they take, and whether their intervals hold.
+"""What rollouts save, and whether their intervals hold and how long they take.
 
     python -m benchmarks.rollouts savings
-    python -m benchmarks.rollouts coverage --decisions 30
+    python -m benchmarks.rollouts coverage --decisions 30 --first 2000000
 
 Each decision is the judge's two best lines, where they are within 3 points. The positions are drawn
 as those of the test set are, from other games.
@@ -10,20 +10,24 @@ as those of the test set are, from other games.
 import argparse
 import time
 from functools import partial
-from itertools import count, islice
+from itertools import count, islice, product
 from unittest.mock import patch
 
 import numpy as np
 
 from cubist_agents.play import rollouts
-from cubist_agents.play.rollouts import Playouts, roll_out
+from cubist_agents.play.rollouts import Playouts, horizon_for, roll_out
 from cubist_agents.play.workers import run_blocks
 from cubist_agents.stats import share
 
 from .decisions import position_for
 
 ALONE = {"workers": 1, "executor": None, "progress": None}
-RUNS = 4  # of the default rollout, for each decision
+DEFAULTS = {
+    "--within 0.01": (Playouts(horizon=horizon_for(0.01)), 0, 0.01),
+    "--playouts 216": (Playouts(luck="search"), 216, None),
+}
+RUNS = 2  # of each, for each decision
 
 
 def close_decisions(first):
@@ -48,9 +52,7 @@ def variances(decision):
         found.append(
             np.var(gaps(Playouts(None, None, horizon, luck), decision, 72) @ [1, -1], ddof=1)
         )
-    began = time.process_time()
-    roll_out(*decision[1:], 2, Playouts(), decision[0], 0, 0.01, ALONE)
-    return *found, time.process_time() - began, decision[1].players
+    return found
 
 
 def savings(decisions, args):
@@ -66,41 +68,42 @@ def savings(decisions, args):
             for plain in (1, 0)
         ]
         print(f"| {name} | {' | '.join(cells)} |")
-    for name, rows in ("all", found), ("two players", found[found[:, -1] == 2]):
-        low, median, high = np.quantile(rows[:, -2], [0.25, 0.5, 0.75])
-        print(f"±1 point, {name}, {len(rows)} decisions: {median:.1f} s ({low:.1f} to {high:.1f})")
 
 
 def against_the_end(trials, decision):
-    """The default rollout beside the truth, and the truth's variance: of `won`, and of the gap."""
+    """By default and run: whether `won` and the gap held, their errors, the truth's, and the time."""
+    number, game, lines = decision
     long = gaps(Playouts(horizon=0), decision, trials) @ [[1, 1], [0, -1]]
-    found = []
-    for run in range(1, RUNS + 1):
-        first, second = roll_out(
-            *decision[1:], 2, Playouts(), decision[0] + run * 10**9, 0, 0.01, ALONE
-        )
-        gap, sign = (second.behind, 1) if second.behind else (first.behind, -1)
-        truth = long.mean(axis=0)
-        held = not first.won.excludes(truth[0]), not gap.excludes(sign * truth[1])
-        found.append([*held, first.won.value - truth[0], sign * gap.value - truth[1]])
-    return np.array(found), long.var(axis=0) / trials, decision[1].players
+    won, gap = long.mean(axis=0)
+    won, found = np.clip(won, 0, 1), []  # less its luck, a lost game can be below 0
+    for (method, *limits), run in product(DEFAULTS.values(), range(1, RUNS + 1)):
+        began = time.process_time()
+        first, second = roll_out(game, lines, 2, method, number + run * 10**9, *limits, ALONE)
+        behind, sign = (second.behind, 1) if second.behind else (first.behind, -1)
+        held = not first.won.excludes(won), not behind.excludes(sign * gap)
+        errors = first.won.value - won, sign * behind.value - gap
+        found.append([*held, *errors, *long.var(axis=0) / trials, time.process_time() - began])
+    return np.reshape(found, (len(DEFAULTS), RUNS, -1))
 
 
 def coverage(decisions, args):
     rows = []
-    for found, noise, players in run_blocks(
-        partial(against_the_end, args.trials), decisions, workers=args.workers
-    ):
-        errors = found[:, 2:]
-        squares = errors.mean(axis=0) ** 2 - errors.var(axis=0, ddof=1) / RUNS - noise
-        rows.append([*found[:, :2].mean(axis=0), *squares, *noise])
-        print(players, np.round(rows[-1], 7).tolist(), flush=True)
-    for place, name in enumerate(("won", "behind")):
-        held, squares, noise = np.array(rows)[:, place::2].T
+    for row in run_blocks(partial(against_the_end, args.trials), decisions, workers=args.workers):
+        rows.append(row)
+        print(len(rows), row.round(7).tolist(), flush=True)
+    for name, found in zip(DEFAULTS, np.swapaxes(rows, 0, 1), strict=True):
         print(
-            f"{name}: held {held.mean():.1%} of {RUNS * len(rows)}, by decision {share(held):.1%}; "
-            f"bias {max(squares.mean(), 0) ** 0.5:.2%}; the truth's error {noise.mean() ** 0.5:.2%}"
+            name, "seconds, by quartile:", np.quantile(found[..., -1], [0.25, 0.5, 0.75]).round(1)
         )
+        for place, figure in enumerate(("won", "behind")):
+            held, errors, noise = found[..., place:-1:2].T
+            bias = (
+                max(np.mean(errors[0] * errors[1] - noise[0]), 0) ** 0.5
+            )  # the runs' luck cancels
+            print(
+                f"  {figure}: held {share(held.mean(axis=0)):.1%}; bias {bias:.2%}; "
+                f"the truth's error {noise.mean() ** 0.5:.2%}"
+            )
 
 
 def main():

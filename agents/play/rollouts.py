@@ -39,9 +39,10 @@ BUDGET = 8  # of the default agent
 HORIZON = 3  # rounds
 _ROLLS = 36
 _FIRST_LOOK = 4 * _ROLLS  # trials
-# The root mean square of the bias that stopping early gives a line's result and a difference,
-# by `benchmarks.rollouts`. Each round multiplies it by the last.
-_BIAS_OF_WON, _BIAS_OF_BEHIND, _BIAS_DECAY = 0.065, 0.024, 0.52
+# The bias that stopping early gives a line's result and a difference, as the deviation of a normal
+# with the same 95% range. A few positions have most of it, so its root mean square is too small.
+# Each round multiplies it by the last. `benchmarks.rollouts` checks them.
+_BIAS_OF_WON, _BIAS_OF_BEHIND, _BIAS_DECAY = 0.105, 0.048, 0.52
 # Each look may drop a line in error. What is left of the 5% goes to the lines that stay.
 _DROP_ERROR, _LAST_ERROR = 0.001, 0.04
 _UNSEEN = 0.3  # a swing that a few trials may all have missed
