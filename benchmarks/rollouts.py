@@ -71,7 +71,7 @@ def savings(decisions, args):
 
 
 def against_the_end(trials, decision):
-    """By default and run: whether `won` and the gap held, their errors, the truth's, and the time."""
+    """For each run: whether `won` and the gap held, their errors, the truth's, and the time."""
     number, game, lines = decision
     long = gaps(Playouts(horizon=0), decision, trials) @ [[1, 1], [0, -1]]
     won, gap = long.mean(axis=0)

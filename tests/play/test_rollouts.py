@@ -97,7 +97,7 @@ def test_no_number_of_playouts_takes_away_the_bias_of_stopping_early():
 
 def test_a_finer_answer_plays_further_and_a_horizon_too_short_for_it_is_refused():
     assert 4 == rollouts.horizon_for(0.01) < rollouts.horizon_for(0.004)
-    with pytest.raises(CubistError, match="needs a horizon of 3, or 0"):
+    with pytest.raises(CubistError, match="needs a horizon of 4, or 0"):
         analyse(OPEN, within=0.01, horizon=1)
 
 
