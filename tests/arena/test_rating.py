@@ -96,7 +96,7 @@ def test_the_command_writes_a_page_of_the_worst_positions(cubist, tmp_path):
 
 def test_the_shipped_set_is_large_small_on_disk_and_sound():
     assert SHIPPED.stat().st_size < 5_000_000
-    assert len(gzip.decompress(SHIPPED.read_bytes()).splitlines()) > 600
+    assert len(gzip.decompress(SHIPPED.read_bytes()).splitlines()) > 3000
     decisions = read_decisions(SHIPPED, 40)[1]
     assert {each.game.players for each in decisions} == {2, 3, 4}
     for _, game, lines in decisions:
