@@ -1,7 +1,7 @@
 """What rollouts save, and whether their intervals hold and how long they take.
 
     python -m benchmarks.rollouts savings
-    python -m benchmarks.rollouts coverage --decisions 30 --first 2000000
+    python -m benchmarks.rollouts coverage --decisions 30 --first 3000000
 
 Each decision is the judge's two best lines, where they are within 3 points. The positions are drawn
 as those of the test set are, from other games.

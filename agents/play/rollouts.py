@@ -39,10 +39,10 @@ BUDGET = 8  # of the default agent
 HORIZON = 3  # rounds
 _ROLLS = 36
 _FIRST_LOOK = 4 * _ROLLS  # trials
-# The bias that stopping early gives a line's result and a difference, as the deviation of a normal
-# with the same 95% range. A few positions have most of it, so its root mean square is too small.
-# Each round multiplies it by the last. `benchmarks.rollouts` checks them.
-_BIAS_OF_WON, _BIAS_OF_BEHIND, _BIAS_DECAY = 0.105, 0.048, 0.52
+# The bias of stopping at once, as the deviation of a normal with the same 95% range, and what each
+# round multiplies it by. A few positions have most of it, so its root mean square is too small.
+# What lines share lasts longer than what tells them apart. `benchmarks.rollouts` checks both.
+_BIAS_OF_WON, _BIAS_OF_BEHIND = (0.030, 0.85), (0.048, 0.52)
 # Each look may drop a line in error. What is left of the 5% goes to the lines that stay.
 _DROP_ERROR, _LAST_ERROR = 0.001, 0.04
 _UNSEEN = 0.3  # a swing that a few trials may all have missed
@@ -143,8 +143,9 @@ def horizon_for(within: float | None) -> int:
     return horizon
 
 
-def _allowance(bias: float, horizon: int) -> float:
-    return normal_quantile() * bias * _BIAS_DECAY**horizon if horizon else 0.0
+def _allowance(bias: tuple[float, float], horizon: int) -> float:
+    size, decay = bias
+    return normal_quantile() * size * decay**horizon if horizon else 0.0
 
 
 def _estimate(results: Floats, error: float, allowance: float) -> Estimate:
