@@ -1,6 +1,6 @@
 """The ratings of `grandmaster,rating=N`, or with `--settings` those of budgets and temperatures.
 
-    python -m benchmarks.dial 600 800 1000 1200 1300
+    python -m benchmarks.dial 600 800 1000 1200 1400
     python -m benchmarks.dial --seed 1 --settings 8:30 8:15 30:0
 
 Each is from two-player games against planner, whose rating is 1000.

@@ -10,7 +10,12 @@ from test_release_0_1 import assert_same
 
 from cubist_env import Game, Rules
 
-AGENTS = ["grandmaster", "grandmaster,budget=8"]
+AGENTS = [
+    "grandmaster",
+    "grandmaster,budget=8",
+    "grandmaster,rating=700",
+    "grandmaster,rating=1150",
+]
 HOUSE = Rules(first_roll=(1, 3), complete="at-once", sculptures_to_end=3, museum_points=4)
 
 

@@ -1,6 +1,6 @@
 """`grandmaster,rating=N`: the settings at which it plays at each rating, with planner at 1000.
 
-A weaker setting searches less, and misjudges each ending by more. It still chooses among lines that
+A weaker setting has a short search, and misjudges each ending by more. It still chooses among lines that
 its policy thinks of, so small mistakes are common and large ones rare.
 """
 
@@ -9,7 +9,11 @@ from typing import Any
 import numpy as np
 
 # A rating, a budget and a temperature. `benchmarks.dial` finds them.
-_MEASURED = [(600, 30, 80.0), (800, 30, 31.0), (1000, 30, 14.5), (1300, 30, 0.0), (1340, 220, 0.0)]
+# At a high temperature a wider search is weaker, since it meets more bad lines to misjudge.
+_MEASURED = [
+    *((600, 43, 70.0), (705, 33, 65.0), (780, 30, 50.0), (865, 30, 31.0), (980, 30, 20.0)),
+    *((1090, 30, 13.0), (1250, 30, 7.0), (1345, 30, 3.5), (1385, 30, 0.0), (1420, 220, 0.0)),
+]
 RATINGS = range(_MEASURED[0][0], _MEASURED[-1][0] + 1)
 
 
