@@ -22,7 +22,8 @@ REINFORCEMENT |= {"num_envs": 64, "n_steps": 16, "batch_size": 256}
 VALUE = {"method": "value", "games_per_task": 6, "search_budget": 60}
 EXPERT = {"method": "master", "tasks": 1, "games_per_task": 8, "policy_width": 32}
 EXPERT |= {"batch_size": 64, "learning_rate": 3e-3, "max_rounds": 15}
-EXPERT |= {"teacher": None, "quick_share": 0.0, "search_budget": 16}
+# With a smaller search, a run can go for many rounds before it stumbles on its first sculpture.
+EXPERT |= {"teacher": None, "quick_share": 0.0, "search_budget": 40}
 
 
 def before_and_after(kind, rounds, budget=None, **settings):
@@ -54,7 +55,7 @@ def test_ppo_improves_by_reinforcement_with_no_teacher():
 def test_expert_iteration_teaches_the_policy_from_nothing():
     agents = before_and_after(MasterLearner, 16, budget=0, **EXPERT)
     before, after = map(points_against_greedy, agents)
-    assert after > before + 4
+    assert after > before + 6
 
 
 def test_the_value_learner_beats_the_network_that_it_began_with():
