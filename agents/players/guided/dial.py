@@ -1,7 +1,7 @@
 """`grandmaster,rating=N`: the settings at which it plays at each rating, with planner at 1000.
 
-A weaker setting has a short search, and misjudges each ending by more. It still chooses among lines that
-its policy thinks of, so small mistakes are common and large ones rare.
+A weaker setting has a short search, and misjudges each ending by more. It still chooses among
+lines that its policy thinks of, so small mistakes are common and large ones rare.
 """
 
 from typing import Any
