@@ -97,9 +97,8 @@ def coverage(decisions, args):
         )
         for place, figure in enumerate(("won", "behind")):
             held, errors, noise = found[..., place:-1:2].T
-            bias = (
-                max(np.mean(errors[0] * errors[1] - noise[0]), 0) ** 0.5
-            )  # the runs' luck cancels
+            # The two runs' luck is unrelated, so their product keeps only what they share.
+            bias = max(np.mean(errors[0] * errors[1] - noise[0]), 0) ** 0.5
             print(
                 f"  {figure}: held {share(held.mean(axis=0)):.1%}; bias {bias:.2%}; "
                 f"the truth's error {noise.mean() ** 0.5:.2%}"

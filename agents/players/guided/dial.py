@@ -11,8 +11,16 @@ import numpy as np
 # A rating, a budget and a temperature. `benchmarks.dial` finds them.
 # At a high temperature a wider search is weaker, since it meets more bad lines to misjudge.
 _MEASURED = [
-    *((600, 43, 70.0), (705, 33, 65.0), (780, 30, 50.0), (865, 30, 31.0), (980, 30, 20.0)),
-    *((1090, 30, 13.0), (1250, 30, 7.0), (1345, 30, 3.5), (1385, 30, 0.0), (1420, 220, 0.0)),
+    (600, 43, 70.0),
+    (705, 33, 65.0),
+    (780, 30, 50.0),
+    (865, 30, 31.0),
+    (980, 30, 20.0),
+    (1090, 30, 13.0),
+    (1250, 30, 7.0),
+    (1345, 30, 3.5),
+    (1385, 30, 0.0),
+    (1420, 220, 0.0),
 ]
 RATINGS = range(_MEASURED[0][0], _MEASURED[-1][0] + 1)
 
