@@ -170,8 +170,8 @@ def test_tianshou_trains_on_the_one_seat_env_with_no_illegal_action(tmp_path, ca
 def test_grpo_loads_the_puzzles_with_datasets_and_saves_a_model(cubist, tmp_path, capsys):
     cubist("puzzles --count 4 --difficulty easy --out", puzzles := tmp_path / "puzzles.jsonl")
     model, sizes = "HuggingFaceTB/SmolLM2-135M-Instruct", {"imitate": 2, "steps": 1, "checks": 1}
-    example("grpo")["main"](str(puzzles), str(puzzles), model, out=tmp_path, seed=0, **sizes)
-    assert len(re.findall(r"reward \S+ ± \S+ on 4 puzzles", capsys.readouterr().out)) == 3
+    example("grpo")["main"](*[str(puzzles)] * 2, model, out=tmp_path, seed=0, bf16=False, **sizes)
+    assert len(re.findall(r"reward \S+ ± \S+ on 4 puzzles", capsys.readouterr().out)) == 6
     assert (tmp_path / "model.safetensors").exists()
 
 
