@@ -1,7 +1,7 @@
 """What rollouts save, and whether their intervals hold and how long they take.
 
     python -m benchmarks.rollouts savings
-    python -m benchmarks.rollouts coverage --decisions 30 --first 3000000
+    python -m benchmarks.rollouts coverage
 
 Each decision is the judge's two best lines, where they are within 3 points. The positions are drawn
 as those of the test set are, from other games.
@@ -27,6 +27,7 @@ DEFAULTS = {
     "--within 0.01": (Playouts(horizon=horizon_for(0.01)), 0, 0.01),
     "--playouts 216": (Playouts(luck="search"), 216, None),
 }
+FIRST = {"savings": 1_000_000, "coverage": 3_000_000}  # earlier games set the allowance
 RUNS = 2  # of each, for each decision
 
 
@@ -107,13 +108,14 @@ def coverage(decisions, args):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["savings", "coverage"])
+    parser.add_argument("part", choices=FIRST)
     parser.add_argument("--decisions", type=int, default=40)
     parser.add_argument("--trials", type=int, default=5760, help="of the rollouts to the end")
-    parser.add_argument("--first", type=int, default=1_000_000, help="the number of the first game")
+    parser.add_argument("--first", type=int, help="the number of the first game")
     parser.add_argument("--workers", type=int)
     args = parser.parse_args()
-    globals()[args.part](islice(close_decisions(args.first), args.decisions), args)
+    first = FIRST[args.part] if args.first is None else args.first
+    globals()[args.part](islice(close_decisions(first), args.decisions), args)
 
 
 if __name__ == "__main__":
