@@ -1,10 +1,15 @@
 """Training. It needs torch, as only sb3.py and modules.py do besides. Read training.py first."""
 
+import os
 from typing import Any
 
 import lazy_loader
 
 from ..extras import require
+
+# Threads that spin as they wait make training many times slower beside another busy program.
+# torch reads this as it loads.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 # The public names are in __init__.pyi. Each is imported on first use.
 _import, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
